@@ -1,0 +1,43 @@
+"""Long-term memory for coding agents, in Markdown files that you own.
+
+The names in `__all__` are the public interface; start with `Workspace`.
+"""
+
+__version__ = "0.1.0"
+
+# Every command and hook imports this package, so it imports nothing until a name is used.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gemmamem.errors import (
+        FileError,
+        GemmamemError,
+        NotFoundError,
+        RefusedError,
+        SettingsError,
+        StaleError,
+    )
+    from gemmamem.model import AddResult, Memory, MemoryFile
+    from gemmamem.workspace import Workspace
+
+__all__ = [
+    "AddResult",
+    "FileError",
+    "GemmamemError",
+    "Memory",
+    "MemoryFile",
+    "NotFoundError",
+    "RefusedError",
+    "SettingsError",
+    "StaleError",
+    "Workspace",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module 'gemmamem' has no attribute {name!r}")
+        from importlib import import_module
+
+        module = "workspace" if name == "Workspace" else "errors" if "Error" in name else "model"
+        return getattr(import_module(f"gemmamem.{module}"), name)

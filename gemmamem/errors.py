@@ -1,0 +1,32 @@
+"""The errors that gemmamem raises. Each message is complete and fit to show a user."""
+
+
+class GemmamemError(Exception):
+    """Base class of every error that gemmamem raises on purpose."""
+
+
+class RefusedError(GemmamemError):
+    """The request breaks a rule or a limit. Nothing was changed."""
+
+
+class NotFoundError(GemmamemError):
+    """No memory or file matches. Nothing was changed."""
+
+
+class StaleError(GemmamemError):
+    """A generated document no longer matches its sources."""
+
+
+class SettingsError(GemmamemError):
+    """A setting is invalid, or an optional package is missing."""
+
+
+class FileError(GemmamemError):
+    """A file cannot be read, or cannot be written safely. It is as it was."""
+
+    def __init__(self, file: object, cause: str, line: int | None = None) -> None:
+        super().__init__(file, cause, line)
+        self.file, self.cause, self.line = str(file), cause, line
+
+    def __str__(self) -> str:
+        return f"{self.file}{f':{self.line}' if self.line else ''} {self.cause}"

@@ -1,0 +1,10 @@
+"""The sizes past which input is refused."""
+
+MIB = 1024 * 1024
+
+FACT_CHARACTERS = 2000
+CATEGORY_CHARACTERS = 64
+FILE_BYTES = 16 * MIB
+LIST_DEPTH = 50
+IMPORT_DEPTH = 5
+EXPANDED_BYTES = 32 * MIB

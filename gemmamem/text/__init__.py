@@ -1,0 +1,1 @@
+"""The rules of the file format, as pure functions: text in, text out."""

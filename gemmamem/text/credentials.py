@@ -1,0 +1,91 @@
+"""Recognises credentials by their published formats, which raises few false alarms."""
+
+import re
+from typing import NamedTuple
+
+from gemmamem.errors import RefusedError
+
+_VALUE = r"(?=[^\s\"'`]{0,200}\d)(?=[^\s\"'`]{0,200}[A-Za-z])"
+#: Each kind has cue words, so that most facts need no pattern compiled at all.
+_KINDS = [
+    (
+        "a private key",
+        ("private key",),
+        r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,9}-----"
+        r"(?:[\s\S]{0,9000}?-----END [A-Z ]{0,50}-----|(?:\s+[A-Za-z0-9+/=]{16,})*)",
+    ),
+    ("an AWS access key", ("akia", "asia"), r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
+    (
+        "a Google credential",
+        ("aiza", "ya29.", "gocspx-"),
+        r"\b(?:AIza[\w-]{30,}|ya29\.[\w-]{30,}|GOCSPX-[\w-]{20,})",
+    ),
+    (
+        "a GitHub token",
+        ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"),
+        r"\b(?:gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,})",
+    ),
+    ("a GitLab token", ("glpat-",), r"\bglpat-[\w-]{20,}"),
+    (
+        "a Slack credential",
+        ("xox", "xapp-", "hooks.slack"),
+        r"\b(?:(?:xox[a-z]|xapp)-\d[A-Za-z0-9-]{9,}|hooks\.slack\.com/services/T\w+/B\w+/\w{20,})",
+    ),
+    ("a Stripe key", ("k_live_", "k_test_"), r"\b[sr]k_(?:live|test)_[A-Za-z0-9]{16,}"),
+    ("an API key", ("sk-",), r"(?<![\w-])sk-(?:[a-z0-9]{2,10}-){0,2}(?=[\w-]*\w{16})[\w-]{20,}"),
+    (
+        "an access token",
+        ("npm_", "hf_", "pypi-", "sg.", "gsk_", "xai-", "dop_v1_"),
+        r"\b(?:(?:npm_|hf_|gsk_|xai-|dop_v1_)[A-Za-z0-9]{30,}|pypi-AgE[\w-]{30,}"
+        r"|SG\.[\w-]{20,}\.[\w-]{30,})",
+    ),
+    ("a JSON web token", ("eyj",), r"(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}"),
+    ("a Telegram bot token", (":aa",), r"(?<!\d)\d{8,12}:AA[\w-]{30,}"),
+    ("a bearer token", ("bearer ",), rf"\b[Bb]earer {_VALUE}[\w.~+/=-]{{20,}}"),
+    (
+        "a password in a URL",
+        ("://",),
+        r"(?<=://)[^\s:/@]{0,200}:(?![$<{\[%*]|\.\.\.)[^\s/@]{1,200}(?=@[\w\[])",
+    ),
+    (
+        "a password or key",
+        ("passw", "secret", "token", "key"),
+        r"(?i:(?:password|passwd|secret|token|(?:api|access|secret)[ _-]?key)[\"']?"
+        rf"(?: ?[:=] ?| is )[\"'`]?)(?![$<{{\[/~.]|\w+://|[A-Z0-9]+_[A-Z0-9_]+\b){_VALUE}"
+        r"(?![a-z0-9]+(?:[-_./][a-z0-9]{1,12})+(?![\w+=]))[\w+/=!@#$%^&*-]{12,}(?![\w(])",
+    ),
+]
+
+
+class Credential(NamedTuple):
+    kind: str
+    start: int
+    end: int
+
+
+def find_credentials(text: str) -> list[Credential]:
+    """Return the credentials in `text`, in order and without overlaps."""
+    lower = text.lower()
+    matches = [
+        Credential(kind, *match.span())
+        for kind, cues, pattern in _KINDS
+        if any(cue in lower for cue in cues)
+        for match in re.finditer(pattern, text, re.ASCII)
+    ]
+    found: list[Credential] = []
+    for match in sorted(matches, key=lambda match: match.start):
+        if found and match.start < found[-1].end:
+            found[-1] = found[-1]._replace(end=max(found[-1].end, match.end))
+        else:
+            found.append(match)
+    return found
+
+
+def refuse_credentials(fact: str) -> None:
+    """Raise if `fact` holds a credential. The message does not repeat it."""
+    if found := find_credentials(fact):
+        raise RefusedError(
+            f"The fact holds what looks like {found[0].kind}, so it was not saved: memories are "
+            "sent to a model and may be committed. Save where the secret is kept instead. If it "
+            "is no secret, use --allow-secret on the command line."
+        )

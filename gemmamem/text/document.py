@@ -1,0 +1,106 @@
+"""Reads the memory sections of a Markdown file. Lines count from zero."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from gemmamem.errors import FileError
+from gemmamem.text import conflicts
+from gemmamem.text.blocks import Block, outline
+from gemmamem.text.entries import Entry
+from gemmamem.text.generated import find_blocks
+from gemmamem.text.lines import BOM, bare, split_lines
+from gemmamem.text.stamps import split_stamp
+
+HEADING = "## Gemini Added Memories"
+BULLET = re.compile(r" {0,3}(?:[-+*]|[0-9]{1,9}[.)])(?: {1,4}(?![ \t])|[ \t]|$)")
+_TITLE = re.compile(r"(?::[\w+-]+:|[\W\dℹ])*+(?:gemini|qwen)\s+added\s+memories", re.IGNORECASE)
+_EMPHASIS = re.compile(r"[*_~`]|</?(?:b|i|em|strong)>")
+
+
+class Item(NamedTuple):
+    entry: Entry
+    lines: range
+
+
+class Section(NamedTuple):
+    heading: Block
+    blocks: list[Block]
+
+
+class Document:
+    """A parsed file. With `whole`, every top-level list item is a memory, in a section or not."""
+
+    def __init__(self, text: str, name: str, *, whole: bool = False) -> None:
+        self.text, self.name, self.whole = text, name, whole
+        self.bom = BOM if text.startswith(BOM) else ""
+        self.lines = split_lines(text.removeprefix(BOM))
+        #: The lines without their endings, and blank where they are no input of ours.
+        self.visible = [bare(line) for line in self.lines]
+        self._hide(_front_matter(self.visible))
+        self.generated = find_blocks(self.visible, name) if "gemmamem:begin" in text else []
+        for block in self.generated:
+            self._hide(block)
+            self.visible[block.start] = "***"  # It still parts what is above from what is below.
+        self.outline = outline(self.visible, name)
+        self.conflict = self._hide_conflicts() if "<<<<<<<" in text else None
+        self.sections = list(_sections(self.outline.blocks))
+        blocks = self.outline.blocks if whole else [b for s in self.sections for b in s.blocks]
+        items = (self._item(span) for block in blocks for span in block.items)
+        self.items = [item for item in items if item.entry.text]
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [item.entry for item in self.items]
+
+    def _hide(self, numbers: Sequence[int]) -> None:
+        for number in numbers:
+            self.visible[number] = ""
+
+    def _hide_conflicts(self) -> FileError | None:
+        markers = conflicts.conflict_lines(self.visible)
+        code = {number for span in self.outline.code for number in span}
+        real = [number for number in markers if number not in code]
+        if not real:
+            return None
+        self._hide(markers)
+        self.outline = outline(self.visible, self.name)
+        return FileError(self.name, conflicts.CAUSE, real[0] + 1)
+
+    def _item(self, span: range) -> Item:
+        first = self.visible[span.start]
+        bullet = bullet_of(first)
+        body, stamp, comment = split_stamp(first[len(bullet) :])
+        if len(span) > 1:
+            indent = re.compile(rf"^(?: {{0,3}}\t| {{1,{len(bullet.expandtabs(4))}}})")
+            rest = (indent.sub("", self.visible[number]) for number in span[1:])
+            body = "\n".join([body, *rest])
+        return Item(Entry.from_markdown(body, stamp, comment), span)
+
+
+def bullet_of(line: str) -> str:
+    """Return the indent, marker and spacing that open a top-level list item."""
+    found = BULLET.match(line)
+    assert found
+    return found[0]
+
+
+def _front_matter(lines: Sequence[str]) -> range:
+    closers = {"---": ("---", "..."), "+++": ("+++",)}.get(lines[0].rstrip()) if lines else None
+    if not closers:
+        return range(0)
+    return range(next((n + 1 for n in range(1, len(lines)) if lines[n].rstrip() in closers), 0))
+
+
+def _sections(blocks: Sequence[Block]) -> Iterator[Section]:
+    current: Section | None = None
+    for block in blocks:
+        if current and block.level and current.heading.level in (1, *range(block.level, 7)):
+            yield current
+            current = None
+        if current:
+            current.blocks.append(block)
+        elif block.level and _TITLE.match(_EMPHASIS.sub("", block.title[:200])):
+            current = Section(block, [])
+    if current:
+        yield current

@@ -1,0 +1,71 @@
+"""What a fact and a category may be, and when two facts are the same."""
+
+import hashlib
+import re
+import unicodedata
+
+from gemmamem import limits
+from gemmamem.errors import RefusedError
+from gemmamem.text.code_spans import CODE_SPAN
+
+_KEEPS_CASE = re.compile(rf"{CODE_SPAN.pattern}|(?<![^\s(\[\"'/|])--?[A-Za-z][\w-]*")
+_NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def clean_fact(text: str) -> str:
+    """Return `text` as the one line that is stored, or refuse it."""
+    fact = one_line(text)
+    if not fact:
+        raise RefusedError("The fact is empty.")
+    if len(fact) > limits.FACT_CHARACTERS:
+        raise RefusedError(
+            f"The fact has {len(fact):,} characters; the limit is {limits.FACT_CHARACTERS:,}. "
+            "Split it into shorter facts."
+        )
+    if found := _NOT_TEXT.search(fact):
+        kind = "a control character" if found[0] < "\xa0" else "bytes that are not UTF-8"
+        raise RefusedError(f"The fact holds {kind} at position {found.start() + 1}.")
+    return fact
+
+
+def is_category(word: str) -> bool:
+    return bool(word) and all(map(_fits_category, word))
+
+
+def _fits_category(character: str) -> bool:
+    return character in "-_" or unicodedata.category(character)[0] in "LMN"
+
+
+def clean_category(name: str | None) -> str | None:
+    """Return the stored form of a category (None for a blank one), or refuse it."""
+    category = "-".join((name or "").lower().split()).removeprefix("#")
+    if not category:
+        return None
+    if not is_category(category) or len(category) > limits.CATEGORY_CHARACTERS:
+        raise RefusedError(
+            f"A category is at most {limits.CATEGORY_CHARACTERS} letters, digits, '-' and '_', "
+            "such as personal, project or preference."
+        )
+    return category
+
+
+def normal_text(fact: str) -> str:
+    """Return the form that duplicates of a one-line fact share."""
+    text = unicodedata.normalize("NFC", fact)
+    # The dot of `git add .` or `cd ..` is no full stop.
+    if text.endswith((".", "。")) and text[-2:-1] not in ("", " ", "."):
+        text = text[:-1]
+    pieces, done = [], 0
+    if "`" in text or "-" in text:
+        for kept in _KEEPS_CASE.finditer(text):
+            pieces += [text[done : kept.start()].casefold(), kept[0]]
+            done = kept.end()
+    return unicodedata.normalize("NFC", "".join(pieces) + text[done:].casefold())
+
+
+def fact_id(fact: str) -> str:
+    return hashlib.sha256(normal_text(fact).encode()).hexdigest()[:8]

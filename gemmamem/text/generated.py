@@ -1,0 +1,69 @@
+"""The block of generated text in a document. All that stands around it is the user's."""
+
+import re
+from collections.abc import Sequence
+
+from gemmamem.errors import FileError
+from gemmamem.text import conflicts
+from gemmamem.text.blocks import outline
+from gemmamem.text.lines import BOM, bare, is_blank, line_ending, split_lines
+
+BEGIN = "<!-- gemmamem:begin (generated; edit the GEMINI.md files) -->"
+END = "<!-- gemmamem:end -->"
+_BEGIN = re.compile(r" {0,3}<!-- gemmamem:begin\b.*-->\s*")
+_QUOTED_MARKER = re.compile(r"^(\s*<!-- gemmamem):(?=begin|end)", re.MULTILINE)
+
+
+def find_blocks(lines: Sequence[str], name: str) -> list[range]:
+    """Return the lines of each block, markers included. Markers shown as code do not count."""
+    blocks: list[range] = []
+    done = 0
+    for start, line in enumerate(lines):
+        if start < done or "gemmamem:begin" not in line or not _BEGIN.fullmatch(line):
+            continue
+        if start > done and outline(lines[done:start], name).unclosed:
+            continue
+        end = next((n for n in range(start, len(lines)) if lines[n].strip() == END), None)
+        if end is None:
+            cause = f"begins generated text that never ends. Put back the line {END}"
+            raise FileError(name, cause, start + 1)
+        if blocks and start > done and all(map(conflicts.MARKER.fullmatch, lines[done:start])):
+            start = blocks.pop().start  # The sides of one conflict.
+        blocks.append(range(start, end + 1))
+        done = end + 1
+    return [_with_conflict_markers(block, lines) for block in blocks]
+
+
+def _with_conflict_markers(block: range, lines: Sequence[str]) -> range:
+    around = range(block.start - 1, block.stop + 1)
+    if around.start < 0 or around.stop > len(lines):
+        return block
+    first, last = lines[around.start], lines[around[-1]]
+    return around if first.startswith("<" * 7) and last.startswith(">" * 7) else block
+
+
+def block_text(text: str, name: str) -> str | None:
+    """Return what stands between the markers of the first block, if there is one."""
+    lines = [bare(line) for line in split_lines(text.removeprefix(BOM))]
+    blocks = find_blocks(lines, name)
+    return "\n".join(lines[blocks[0].start + 1 : blocks[0][-1]]).strip("\n") if blocks else None
+
+
+def with_block(text: str, content: str, name: str) -> str:
+    """Return `text` with `content` as its one block, which is added at the end if need be."""
+    lines = split_lines(text.removeprefix(BOM))
+    stripped = [bare(line) for line in lines]
+    ending = line_ending(lines)
+    content = _QUOTED_MARKER.sub(r"\1 ", content).strip("\n")
+    block = ("\n\n".join(filter(None, [BEGIN, content, END])) + "\n").replace("\n", ending)
+    blocks = find_blocks(stripped, name)
+    for span in reversed(blocks):
+        lines[span.start : span.stop] = [block] if span is blocks[0] else []
+    if not blocks:
+        if lines and (unclosed := outline(stripped, name).unclosed):
+            cause = f"opens {unclosed.what} that never closes. Close it and try again."
+            raise FileError(name, cause, unclosed.line + 1)
+        if lines:
+            lines += [ending] * ((lines[-1] == stripped[-1]) + (not is_blank(lines[-1])))
+        lines.append(block)
+    return BOM * text.startswith(BOM) + "".join(lines)

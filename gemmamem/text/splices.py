@@ -1,0 +1,154 @@
+"""Applies a change to a document: splice the lines, parse the result, and verify it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+from gemmamem.errors import FileError
+from gemmamem.text.document import HEADING, Document, Item, bullet_of
+from gemmamem.text.entries import Change, Entry
+from gemmamem.text.escapes import disarm_code
+from gemmamem.text.imports import gemini_imports
+from gemmamem.text.lines import bare, is_blank, line_ending
+
+
+class Spot(NamedTuple):
+    """Where new memories go: before `line`, after the `lead` lines, following `bullet`."""
+
+    line: int
+    lead: list[str]
+    bullet: str | None
+
+
+def apply(document: Document, change: Change) -> Document:
+    """Return the document after `change`, or raise if no splice has exactly that effect."""
+    if document.conflict:
+        raise document.conflict
+    spot = insertion_spot(document)
+    fates = _fates(document, change)
+    expected = [
+        (entry.text, entry.stamp)
+        for entry in (
+            *(fates.get(i, i.entry) for i in document.items if i.lines.start < spot.line),
+            *change.append,
+            *(fates.get(i, i.entry) for i in document.items if i.lines.start >= spot.line),
+        )
+        if entry
+    ]
+    titles = _titles(document) + [HEADING[3:]] * (bool(change.append) and HEADING in spot.lead)
+    # Blank lines are added only where the neighbours would otherwise run together.
+    for padded in (False, True):
+        text = _splice(document, fates, change.append, spot, padded)
+        result = _hide_exposed_imports(Document(text, document.name, whole=document.whole), change)
+        if [(e.text, e.stamp) for e in result.entries] == expected and _titles(result) == titles:
+            return result
+    raise _refusal(document, min([spot.line, *(item.lines.start for item in fates)]))
+
+
+def insertion_spot(document: Document) -> Spot:
+    lines, sections = document.lines, document.sections
+    if not sections:
+        gap = [""] if lines and not is_blank(lines[-1]) else []
+        return Spot(len(lines), [*gap, HEADING], None)
+    section = next((s for s in sections if s.heading.level > 1), sections[0])
+    direct = list(takewhile(lambda block: not block.level, section.blocks))
+    first = next((n for n, block in enumerate(direct) if block.items), None)
+    if first is not None:
+        last = list(takewhile(lambda block: block.items, direct[first:]))[-1].items[-1]
+        return Spot(last.stop, [], bullet_of(document.visible[last.start]))
+    intro = list(takewhile(lambda block: block.kind == "paragraph", direct))
+    if intro:
+        return Spot(intro[-1].lines.stop, [""], None)
+    return Spot(section.heading.lines.stop, [], None)
+
+
+def item_lines(entry: Entry, bullet: str) -> list[str]:
+    """Return the lines of a list item, without their endings."""
+    first, *rest = entry.body.split("\n")
+    bullet += "" if bullet[-1] in " \t" else " "
+    indent = " " * len(bullet.expandtabs(4))
+    head = bullet + " ".join(filter(None, [first, entry.comment]))
+    return [head, *(line and indent + line for line in rest)]
+
+
+def _fates(document: Document, change: Change) -> dict[Item, Entry | None]:
+    """Return what becomes of each item that changes. Equal items are taken from the top."""
+    wanted: dict[Entry, list[Entry | None]] = {}
+    for old, new in [*change.replace, *((entry, None) for entry in change.remove)]:
+        wanted.setdefault(old, []).append(new)
+    fates = {i: wanted[i.entry].pop(0) for i in document.items if wanted and wanted.get(i.entry)}
+    if any(wanted.values()):
+        raise FileError(document.name, "was edited by another program meanwhile. Try again.")
+    return fates
+
+
+def _splice(
+    document: Document,
+    fates: dict[Item, Entry | None],
+    append: Sequence[Entry],
+    spot: Spot,
+    padded: bool,
+) -> str:
+    lines = list(document.lines)
+    ending = line_ending(reversed(lines[: spot.line]))
+    for item, entry in fates.items():
+        old = lines[item.lines.start : item.lines.stop]
+        new = _rewritten(old, item.entry, entry, ending) if entry else ending * padded
+        lines[item.lines.start : item.lines.stop] = [new] + [""] * (len(old) - 1)
+    before, after = "".join(lines[: spot.line]), "".join(lines[spot.line :])
+    added = []
+    if append:
+        added = [""] * (before != "" and before == bare(before)) + spot.lead
+        for entry, bullet in zip(append, _bullets_after(spot.bullet), strict=False):
+            added += item_lines(entry, bullet)
+        if after and not is_blank(document.lines[spot.line]) and (padded or not spot.bullet):
+            added.append("")
+    return document.bom + before + "".join(line + ending for line in added) + after
+
+
+def _rewritten(old: list[str], was: Entry, entry: Entry, ending: str) -> str:
+    first, *rest = item_lines(entry, bullet_of(bare(old[0])))
+    if was.body.partition("\n")[2] == entry.body.partition("\n")[2]:
+        return first + old[0][len(bare(old[0])) :] + "".join(old[1:])
+    return ending.join([first, *rest]) + old[-1][len(bare(old[-1])) :]
+
+
+def _bullets_after(bullet: str | None) -> Iterator[str]:
+    bullet = bullet or "- "
+    while True:
+        bullet = re.sub("[0-9]+", lambda number: str(int(number[0]) + 1), bullet)
+        yield bullet
+
+
+def _hide_exposed_imports(document: Document, change: Change) -> Document:
+    """Escape each new `@word` in a code span that Gemini CLI would not take for code."""
+    written = [*change.append, *(new for _, new in change.replace)]
+    at_risk = {e.body for e in written if "\n" not in e.body and disarm_code(e.body) != e.body}
+    if not at_risk:
+        return document
+    exposed = {mention.line for mention in gemini_imports(document.text)}
+    lines = list(document.lines)
+    for item in document.items:
+        if item.entry.body in at_risk and item.lines.start in exposed:
+            lines[item.lines.start] = disarm_code(lines[item.lines.start])
+    return Document(document.bom + "".join(lines), document.name, whole=document.whole)
+
+
+def _titles(document: Document) -> list[str]:
+    return [block.title for block in document.outline.blocks if block.level]
+
+
+def _refusal(document: Document, line: int) -> FileError:
+    unclosed = document.outline.unclosed
+    if unclosed and unclosed.line < line:
+        cause = (
+            f"opens {unclosed.what} that never closes, so a memory added below it would be "
+            "hidden. Close it and try again."
+        )
+        return FileError(document.name, cause, unclosed.line + 1)
+    cause = (
+        "cannot be changed safely: the text around this line would join a memory or change its "
+        "meaning. Check the indentation there and try again."
+    )
+    return FileError(document.name, cause, line + 1)

@@ -1,0 +1,80 @@
+"""The comment that ends a memory's first line: `<!-- 2026-03-01 15:45 #project pinned -->`."""
+
+import re
+from datetime import datetime
+from functools import lru_cache
+from typing import NamedTuple
+
+from gemmamem.text.facts import is_category
+
+_FLAGS = ("auto", "pinned", "allowed")
+_DATE = re.compile(
+    r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)"
+    r"(?:(?:T|\s+)(\d\d?):(\d\d)(?::\d\d(?:\.\d+)?)?(?:\s*([ap])m|Z|[+-]\d\d:?\d\d)?)?(?=\s|$)",
+    re.IGNORECASE | re.ASCII,
+)
+
+
+class Stamp(NamedTuple):
+    created: str | None = None
+    category: str | None = None
+    auto: bool = False
+    pinned: bool = False
+    allowed: bool = False
+    unknown: tuple[str, ...] = ()
+
+    def comment(self) -> str:
+        """Return the stamp as it is written, or nothing if it says nothing."""
+        words = [self.created, self.category and f"#{self.category}"]
+        words += [flag for flag in _FLAGS if getattr(self, flag)]
+        said = " ".join(word for word in [*words, *self.unknown] if word)
+        return f"<!-- {said} -->" if said else ""
+
+
+NO_STAMP = Stamp()
+
+
+def format_time(moment: datetime) -> str:
+    return moment.isoformat(" ", "minutes")[:16]
+
+
+def leading_time(text: str) -> tuple[str | None, str]:
+    """Split off a year-first date, with or without a time, from the start of `text`."""
+    found = _DATE.match(text)
+    if not found:
+        return None, text
+    year, month, day, hour, minute = (int(number or 0) for number in found.groups()[:5])
+    if found[6]:
+        hour = hour % 12 + (12 if found[6] in "pP" else 0)
+    try:
+        return format_time(datetime(year, month, day, hour, minute)), text[found.end() :]
+    except ValueError:
+        return None, text
+
+
+def split_stamp(line: str) -> tuple[str, Stamp, str]:
+    """Split a line into its text, its stamp, and that stamp as it was typed."""
+    trimmed = line.rstrip()
+    start = trimmed.rfind("<!--") if trimmed.endswith("-->") else -1
+    stamp = _parse(trimmed[start + 4 : -3].strip()) if start >= 0 else NO_STAMP
+    if stamp == NO_STAMP:
+        return line, NO_STAMP, ""
+    return trimmed[:start].rstrip(), stamp, trimmed[start:]
+
+
+@lru_cache(maxsize=1024)  # A write parses its file twice.
+def _parse(inside: str) -> Stamp:
+    created, rest = leading_time(inside)
+    category, flags, unknown = None, set(), []
+    for word in rest.split():
+        lower = word.lower()
+        if lower in _FLAGS:
+            flags.add(lower)
+        elif category is None and word[0] == "#" and is_category(lower[1:]):
+            category = lower[1:]
+        else:
+            unknown.append(word)
+    if (unknown and not created) or "-->" in inside:
+        return NO_STAMP
+    auto, pinned, allowed = (flag in flags for flag in _FLAGS)
+    return Stamp(created, category, auto, pinned, allowed, tuple(unknown))
