@@ -1,0 +1,77 @@
+"""Runs git."""
+
+import os
+import re
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from gemmamem.disk.paths import lineage
+from gemmamem.errors import GemmamemError
+
+# The first setting names a program, and a folder that was unpacked may bring its own config.
+COMMAND = ("git", "-c", "core.fsmonitor=false", "-c", "safe.bareRepository=explicit")
+#: In a hook these describe the hook's repository, whichever folder we ask about.
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
+
+
+class GitError(GemmamemError):
+    """Git is missing or failed."""
+
+
+def repository_of(path: Path) -> Path | None:
+    """Return the top of the work tree that holds `path`."""
+    return next((top for top in lineage(path) if os.path.exists(top / ".git")), None)
+
+
+def environment(folder: Path) -> dict[str, str]:
+    """Return our environment, with a hook's variables only for the hook's own repository."""
+    variables = {key: value for key, value in os.environ.items() if key not in _HOOK_VARIABLES}
+    index = os.environ.get("GIT_INDEX_FILE")
+    if index and repository_of(folder) == repository_of(Path.cwd()):
+        variables["GIT_INDEX_FILE"] = os.path.abspath(index)
+    return variables
+
+
+def git(folder: Path, *arguments: str, stdin: bytes = b"", ok: Collection[int] = (0,)) -> bytes:
+    """Run git in `folder` and return what it prints."""
+    import subprocess
+
+    try:
+        done = subprocess.run(
+            [*COMMAND, *arguments],
+            cwd=folder,
+            env=environment(folder),
+            input=stdin,
+            capture_output=True,
+        )
+    except OSError as error:
+        raise GitError(f"git cannot be run: {error.strerror}.") from error
+    if done.returncode not in ok:
+        raise GitError(f"git {arguments[0]} failed: {os.fsdecode(done.stderr).strip()}")
+    return done.stdout
+
+
+def records(output: bytes) -> list[str]:
+    """Split the output of a command that was given `-z`."""
+    return os.fsdecode(output).split("\0")[:-1]
+
+
+def literal(name: str) -> str:
+    """Return a glob or ignore pattern that matches just `name`."""
+    return re.sub(r"([][*?\\ !#])", r"\\\1", name)
+
+
+def ignored(top: Path, paths: Iterable[Path], *, even_tracked: bool = False) -> set[Path]:
+    """Return those of `paths`, real paths below `top`, that git ignores."""
+    names = {f"./{path.relative_to(top).as_posix()}": path for path in paths}
+    if not names:
+        return set()
+    flags = ["--no-index"] if even_tracked else []
+    listing = os.fsencode("\0".join(names) + "\0")
+    output = git(top, "check-ignore", "-z", "--stdin", *flags, stdin=listing, ok=(0, 1))
+    return {names[name] for name in records(output)}
+
+
+def git_path(folder: Path, name: str) -> Path:
+    """Return where git keeps `name`, such as `hooks` or `info/exclude`."""
+    return folder / os.fsdecode(git(folder, "rev-parse", "--git-path", name)).removesuffix("\n")

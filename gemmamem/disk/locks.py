@@ -1,0 +1,79 @@
+"""Locks that every gemmamem process and thread honours, and that die with their holder.
+
+A lock is on a folder, because a file loses its lock when it is replaced. On POSIX systems the
+folder itself is locked, so no lock file exists and users with different homes still agree.
+"""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from gemmamem.disk.paths import real
+from gemmamem.errors import FileError
+
+PATIENCE = 30.0
+
+
+class BusyError(FileError):
+    """Another process holds the lock."""
+
+
+@contextmanager
+def locked(*folders: Path, patience: float = PATIENCE) -> Iterator[None]:
+    """Hold the locks of `folders`, which are created if need be. Calls must not nest."""
+    with ExitStack() as stack:
+        # One order for everybody rules out a deadlock.
+        for folder in sorted({real(folder) for folder in folders}):
+            stack.callback(_acquire(folder, time.monotonic() + patience))
+        yield
+
+
+def _acquire(folder: Path, deadline: float) -> Callable[[], None]:
+    pause = 0.0005
+    while True:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            if release := _try_lock(folder):
+                return release
+        except OSError as error:
+            raise FileError(folder, f"cannot be written to: {error.strerror}.") from error
+        if time.monotonic() >= deadline:
+            raise BusyError(folder, "is locked by another gemmamem process. Try again.")
+        time.sleep(pause)
+        pause = min(pause * 2, 0.01)
+
+
+if sys.platform == "win32":
+
+    def _try_lock(folder: Path) -> Callable[[], None] | None:
+        import hashlib
+        import tempfile
+
+        import filelock
+
+        digest = hashlib.sha256(os.fsencode(os.path.normcase(folder))).hexdigest()[:32]
+        lock = filelock.FileLock(Path(tempfile.gettempdir(), f"gemmamem-{digest}.lock"))
+        try:
+            lock.acquire(timeout=0)
+        except filelock.Timeout:
+            return None
+        return lock.release
+
+else:
+    import fcntl
+
+    def _try_lock(folder: Path) -> Callable[[], None] | None:
+        with ExitStack() as stack:
+            try:
+                descriptor = os.open(folder, os.O_RDONLY)
+                stack.callback(os.close, descriptor)
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                # The last holder may have removed the folder.
+                if os.path.samestat(os.fstat(descriptor), os.stat(folder)):
+                    return stack.pop_all().close
+            except (BlockingIOError, FileNotFoundError):
+                pass
+        return None

@@ -1,0 +1,47 @@
+"""Questions about paths that keep a project's links from leading us elsewhere."""
+
+import os
+from pathlib import Path
+
+from gemmamem.errors import FileError
+
+PathLike = str | os.PathLike[str]
+
+
+class OutsideError(FileError):
+    """A link or an import leads somewhere that it may not."""
+
+
+def real(path: PathLike) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def is_inside(path: Path, folder: Path) -> bool:
+    """Tell whether `path` is `folder` or lies below it, by their spelling alone."""
+    text, above = os.path.normcase(path), os.path.normcase(folder)
+    return text == above or text.startswith(above.rstrip(os.sep) + os.sep)
+
+
+def confined(path: Path, boundary: Path | None, name: object = None) -> Path:
+    """Resolve `path`, and raise if it leads out of `boundary` (a real path) or into `.git`."""
+    target = real(path)
+    if boundary is not None:
+        if not is_inside(target, boundary):
+            raise OutsideError(name or path, "leads outside the project, so it is not followed.")
+        if any(part.lower() == ".git" for part in target.parts[len(boundary.parts) :]):
+            raise OutsideError(name or path, "leads into .git, so it is not followed.")
+    return target
+
+
+def identity(path: Path) -> object:
+    """Return a value that all names of one physical file share."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return real(path)
+    return (status.st_dev, status.st_ino) if status.st_ino else real(path)
+
+
+def lineage(path: Path) -> list[Path]:
+    """Return `path` and its ancestors, nearest first."""
+    return [path, *path.parents]

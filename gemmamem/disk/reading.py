@@ -1,0 +1,49 @@
+"""Reads files within a size limit, and never waits on a pipe or a device."""
+
+import os
+import stat
+from pathlib import Path
+
+from gemmamem import limits
+from gemmamem.errors import FileError
+
+_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+
+
+def read_bytes(path: Path, name: object = None, limit: int = limits.FILE_BYTES) -> bytes | None:
+    """Return the file's bytes, or None if it does not exist. `name` is for messages."""
+    name = name or path
+    try:
+        descriptor = os.open(path, _FLAGS)
+        try:
+            status = os.fstat(descriptor)
+            if not stat.S_ISREG(status.st_mode):
+                raise FileError(name, "is not a regular file.")
+            check_size(status.st_size, name, limit)
+            with open(descriptor, "rb", buffering=0, closefd=False) as file:
+                return file.readall()
+        finally:
+            os.close(descriptor)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise FileError(name, f"cannot be read: {error.strerror}.") from error
+
+
+def check_size(size: int, name: object, limit: int = limits.FILE_BYTES) -> None:
+    if size > limit:
+        raise FileError(name, f"is larger than the limit of {limit // limits.MIB} MiB.")
+
+
+def decode(data: bytes, name: object) -> str:
+    """Return `data` as text. A BOM is kept, so that encoding the text gives the same bytes."""
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise FileError(name, "is not UTF-8. Save it as UTF-8 and try again.", line) from None
+
+
+def read_text(path: Path, name: object = None) -> str | None:
+    data = read_bytes(path, name)
+    return None if data is None else decode(data, name or path)

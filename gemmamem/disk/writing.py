@@ -1,0 +1,108 @@
+"""Replaces a file atomically and durably. The caller holds the lock of its folder."""
+
+import os
+import stat
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from gemmamem.disk.locks import locked
+from gemmamem.disk.paths import real
+from gemmamem.disk.reading import decode, read_bytes
+from gemmamem.errors import FileError
+
+#: The lock makes one name enough, and a known name lets the next command clean up after a crash.
+TEMPORARY = ".gemmamem.tmp"
+PRIVATE, SHARED = 0o600, 0o666
+
+
+def check_writable(path: Path, name: object) -> None:
+    """Raise if replacing the real path `path` would override something that the user set up."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return
+    if not status.st_mode & 0o222 or not os.access(path, os.W_OK):
+        raise FileError(name, "is read-only. Make it writable and try again.")
+    if status.st_nlink > 1:
+        cause = "has other hard links, which a safe write would cut off. Use a symlink instead."
+        raise FileError(name, cause)
+
+
+def replace(path: Path, old: bytes | None, new: bytes, name: object, mode: int = SHARED) -> bool:
+    """Put `new` at the real path `path` if it still holds `old`; tell whether it did.
+
+    The file keeps its mode and owner. A new file gets `mode`, less the umask.
+    """
+    check_writable(path, name)
+    temporary = path.with_name(TEMPORARY)
+    try:
+        temporary.unlink(missing_ok=True)
+        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+        with open(os.open(temporary, flags, mode if old is None else PRIVATE), "wb") as file:
+            file.write(new)
+            file.flush()
+            with suppress(FileNotFoundError):
+                _copy_metadata(path, file.fileno())
+            os.fsync(file.fileno())
+        # Editors and agents take no lock.
+        if read_bytes(path, name, sys.maxsize) != old:
+            return False
+        os.replace(temporary, path)
+    except OSError as error:
+        raise FileError(name, f"cannot be written: {error.strerror}.") from error
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+    _sync_folder(path.parent)
+    return True
+
+
+def attempts(name: object) -> Iterator[None]:
+    """Yield once for each try at a write that another program's edit may void."""
+    for attempt in range(50):
+        yield
+        time.sleep(0.001 * attempt)
+    raise FileError(name, "keeps being changed by another program. Try again.")
+
+
+def rewrite(path: Path, edit: Callable[[str], str], name: object, mode: int = SHARED) -> bool:
+    """Lock, pass the file's text through `edit`, and replace it; tell whether it changed."""
+    path = real(path)
+    with locked(path.parent):
+        for _ in attempts(name):
+            old = read_bytes(path, name, sys.maxsize)
+            new = edit(decode(old or b"", name)).encode(errors="surrogateescape")
+            if new == old or replace(path, old, new, name, mode):
+                break
+    return new != old
+
+
+def sweep(folder: Path) -> None:
+    """Remove what a killed writer left in `folder`, unless a live one is at work there."""
+    if os.path.lexists(os.path.join(folder, TEMPORARY)):
+        with suppress(FileError, OSError), locked(folder, patience=0):
+            (folder / TEMPORARY).unlink()
+
+
+def _copy_metadata(path: Path, descriptor: int) -> None:
+    if sys.platform != "win32":
+        old, new = os.stat(path), os.fstat(descriptor)
+        if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+            os.fchown(descriptor, old.st_uid, old.st_gid)
+        os.fchmod(descriptor, stat.S_IMODE(old.st_mode))
+    if sys.platform == "linux":
+        with suppress(OSError):  # Not every file system has access lists and the like.
+            for attribute in os.listxattr(path):
+                os.setxattr(descriptor, attribute, os.getxattr(path, attribute))
+
+
+def _sync_folder(folder: Path) -> None:
+    with suppress(OSError):  # Windows and some network file systems cannot.
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

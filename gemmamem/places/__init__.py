@@ -1,0 +1,1 @@
+"""Where things are: the home, the project, their settings, and their memory files."""

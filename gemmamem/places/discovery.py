@@ -1,0 +1,98 @@
+"""Which memory files apply, in merge order."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from gemmamem.disk.paths import OutsideError, confined, identity, is_inside
+from gemmamem.disk.writing import sweep
+from gemmamem.model import Scope
+from gemmamem.places import private
+from gemmamem.places.project import Project, marked
+
+
+class Source(NamedTuple):
+    """A memory file, which need not exist yet."""
+
+    path: Path
+    scope: Scope
+    folder: Path | None = None  # Where it applies; None is everywhere.
+    boundary: Path | None = None  # What its links must stay inside.
+
+
+def chain(project: Project) -> list[Source]:
+    """Return the files that apply in the project's current folder."""
+    folders = project.way_down()
+    paths = [folder / name for folder in folders for name in project.names]
+    return assemble(project, paths, private_sources(project, folders))
+
+
+def tree(project: Project, known: Iterable[Path] | None = None) -> list[Source]:
+    """Return the files of the whole project. With `known`, those stand in for a search."""
+    if known is None:
+        from gemmamem.places.scan import scan
+
+        known = scan(project, project.names)
+    return assemble(project, known, private_sources(project))
+
+
+def global_sources(project: Project) -> list[Source]:
+    # A project's settings have no say in which files outside it are read.
+    return [Source(project.home.gemini / name, "global") for name in project.user_gemini.file_names]
+
+
+def project_source(project: Project, path: Path) -> Source:
+    root = project.root
+    if path.parent in (root, root / ".gemini"):
+        return Source(path, "project", root, root)
+    return Source(path, "directory", path.parent, root)
+
+
+def project_sources(project: Project, paths: Iterable[Path], names: Sequence[str]) -> list[Source]:
+    """Return the root's files and `paths`, parents before children."""
+    top = [folder / name for folder in (project.root, project.root / ".gemini") for name in names]
+    below = sorted(
+        {path for path in paths if path.name in names} - set(top),
+        key=lambda path: (path.parts[:-1], names.index(path.name)),
+    )
+    return [project_source(project, path) for path in top + below]
+
+
+def private_sources(project: Project, folders: Sequence[Path] | None = None) -> list[Source]:
+    """Return the private files of `folders`, or of every folder of the project."""
+    found = []
+    slugs = private.slugs(project.home)
+    for base in dict.fromkeys([private.main_worktree(project.root), project.root]):
+        for owner in (owner for owner in slugs if is_inside(owner, base)):
+            folder = project.root / owner.relative_to(base)
+            if folder in folders if folders else _belongs(project, base, owner):
+                found.append(
+                    Source(private.memory_file(project.home, slugs[owner]), "private", folder)
+                )
+    return sorted(found, key=lambda source: source.folder.parts if source.folder else ())
+
+
+def _belongs(project: Project, base: Path, owner: Path) -> bool:
+    between = [path for path in (owner, *owner.parents) if len(path.parts) > len(base.parts)]
+    return not between or (project.scannable and not marked(between, (".git",)))
+
+
+def assemble(project: Project, paths: Iterable[Path], privates: Sequence[Source]) -> list[Source]:
+    """Return the files that exist, each physical one once, less links that lead astray."""
+    found: dict[object, Source] = {}
+    in_project = project_sources(project, paths, project.names)
+    candidates = [*global_sources(project), *in_project, *privates]
+    for folder in {source.path.parent for source in candidates}:
+        sweep(folder)
+    for source in candidates:
+        if not os.path.exists(source.path) or os.path.isdir(source.path):
+            continue
+        key = identity(source.path)
+        if key not in found:
+            try:
+                confined(source.path, source.boundary, project.show(source.path))
+                found[key] = source
+            except OutsideError as error:
+                project.warn(str(error))
+    return list(found.values())

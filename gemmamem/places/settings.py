@@ -1,0 +1,103 @@
+"""Our own settings: the user's file, then the project's, then `GEMMAMEM_*` variables."""
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gemmamem.disk.paths import confined
+from gemmamem.disk.reading import read_text
+from gemmamem.errors import FileError, SettingsError
+from gemmamem.places.home import Home
+from gemmamem.text.lines import BOM
+
+PROJECT_FILE = ".gemmamem.toml"
+ADD_SCOPES = ("global", "project", "private", "nearest")
+_SWITCHES = {"1": True, "true": True, "yes": True, "on": True}
+_SWITCHES |= {"0": False, "false": False, "no": False, "off": False}
+
+
+class Settings(NamedTuple):
+    default_scope: str = "global"
+    limit: int = 500
+    live: str = ""
+    snapshots: tuple[str, ...] = ()
+    extract: bool = True
+    ai_url: str = ""
+    ai_model: str = ""
+    semantic: bool = False
+    semantic_model: str = ""
+
+
+def user_file(home: Home) -> Path:
+    return home.gemini / "gemmamem.toml"
+
+
+def load(home: Home, root: Path, warn: Callable[[str], None]) -> Settings:
+    values: dict[str, Any] = {}
+    for path, boundary in ((user_file(home), None), (root / PROJECT_FILE, root)):
+        for typed, value in _read(path, boundary, warn).items():
+            key = typed.lower().replace("-", "_")
+            if key not in Settings._fields:
+                warn(f"{path}: unknown setting {typed!r}.{_suggestion(key, Settings._fields)}")
+            elif boundary is None and key == "snapshots":
+                warn(f"{path}: snapshots is not used here; set it in a project's {PROJECT_FILE}.")
+            elif boundary is not None and key not in ("snapshots", "extract"):
+                warn(f"{path}: a project may not set {key}; set it in {user_file(home)}.")
+            elif boundary is not None and key == "extract":
+                values[key] = _checked(key, value, path) and values.get(key, True)
+            else:
+                values[key] = _checked(key, value, path)
+    for key in Settings._fields:
+        variable = f"GEMMAMEM_{key.upper()}"
+        if key != "snapshots" and os.environ.get(variable):
+            values[key] = _checked(key, os.environ[variable], variable)
+    return Settings(**values)
+
+
+def _read(path: Path, boundary: Path | None, warn: Callable[[str], None]) -> dict[str, Any]:
+    if not os.path.lexists(path):
+        return {}
+    try:
+        path = confined(path, boundary)
+    except FileError as error:
+        warn(str(error))
+        return {}
+    import tomllib
+
+    try:
+        return tomllib.loads((read_text(path) or "").removeprefix(BOM))
+    except (ValueError, RecursionError) as error:
+        raise SettingsError(f"{path} is not valid TOML: {error}.") from None
+
+
+def _checked(key: str, value: Any, where: object) -> Any:
+    """Return `value` as the type of the setting's default, or say what is expected."""
+    default, word = Settings._field_defaults[key], str(value).strip().lower()
+    result: Any
+    if key == "default_scope":
+        result, expected = word if word in ADD_SCOPES else None, f"one of {', '.join(ADD_SCOPES)}"
+    elif isinstance(default, bool):
+        result, expected = _SWITCHES.get(word), "true or false"
+    elif isinstance(default, int):
+        result = int(word) if word.isdecimal() and len(word) < 12 else None
+        expected = "a whole number (0 for none)"
+    elif isinstance(default, tuple):
+        members = value if isinstance(value, list) else [value]
+        result = tuple(members) if all(map(_is_text, members)) else None
+        expected = 'a list of paths, such as ["AGENTS.md"]'
+    else:
+        result, expected = value.strip() if _is_text(value) else None, "a string"
+    if result is None:
+        raise SettingsError(f"{where}: {key} must be {expected}, not {value!r}.")
+    return result
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) and "\0" not in value
+
+
+def _suggestion(key: str, known: Iterable[str]) -> str:
+    import difflib
+
+    return f" Did you mean {difflib.get_close_matches(key, list(known), 1, 0)[0]!r}?"
