@@ -1,0 +1,62 @@
+import sys
+from typing import Any
+
+import click
+
+from gemmamem import limits
+from gemmamem.cli import options, output
+from gemmamem.disk.reading import check_size, decode
+from gemmamem.model import AddResult
+from gemmamem.text.lines import BOM, split_lines
+from gemmamem.workspace import Workspace
+
+
+@click.command(cls=options.TextCommand)
+@click.argument("text", nargs=-1, required=True)
+@options.routing
+@click.option("--category", help="Such as personal, project or preference.")
+@click.option("--pin", is_flag=True, help="Never drop it to save tokens.")
+@click.option("--dry-run", is_flag=True, help="Show the change as a diff, and write nothing.")
+@click.option("--allow-secret", is_flag=True, help="Save it though it looks like a credential.")
+@options.as_json
+def add(text: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
+    """Remember a fact.
+
+    The words make one fact. With - for TEXT, each line of the input is one. It goes to the
+    global file unless an option or the default_scope setting says otherwise.
+
+    \b
+      gemmamem add --category preference Prefers pnpm to npm
+      gemmamem add --scope project "Deploys go out on Fridays"
+      gemmamem add --for packages/api/server.py "Handlers return problem+json"
+      gemmamem add --scope private - < notes.txt
+    """
+    options.check_routing(chosen)
+    space = output.workspace()
+    results = space.add_many(_input_lines() if text == ("-",) else [" ".join(text)], **chosen)
+    if as_json:
+        for result in results:
+            output.as_json(result)
+    elif chosen["dry_run"] and results[0].diff:
+        output.result(results[0].diff, end="")
+    else:
+        _report(space, results)
+
+
+def _input_lines() -> list[str]:
+    data = sys.stdin.buffer.read(limits.FILE_BYTES + 1)
+    check_size(len(data), "The input")
+    text = decode(data, "The input").removeprefix(BOM)
+    if lines := [line for line in split_lines(text) if line.strip()]:
+        return lines
+    raise click.ClickException("The input holds no fact.")
+
+
+def _report(space: Workspace, results: list[AddResult]) -> None:
+    name = output.namer(space)
+    for result in results:
+        memory = result.memory
+        if result.status == "added":
+            output.result(f"Saved {memory.id} to {name(memory.file)}")
+        else:
+            output.result(f"Already saved as {memory.id} in {name(memory.file)} (a duplicate)")

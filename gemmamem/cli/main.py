@@ -1,0 +1,74 @@
+"""The command group: it loads each command on demand, and is the one error boundary."""
+
+import os
+from importlib import import_module
+from typing import Any
+
+import click
+
+from gemmamem import __version__
+from gemmamem.cli import output
+from gemmamem.errors import GemmamemError
+
+#: The commands as `--help` groups them, each with its module.
+GROUPS = {
+    "Every day": {"add": "add", "list": "list_", "context": "context"},
+    "Context documents": {"files": "files", "refresh": "refresh", "watch": "watch"},
+}
+_MODULES = {name: module for group in GROUPS.values() for name, module in group.items()}
+
+
+class Commands(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        output.set_up_streams()
+        # On Windows, click would expand the `*` and `%NAME%` in a fact.
+        return super().main(*arguments, **{"windows_expand_args": False, **options})
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        members = vars(import_module(f"gemmamem.cli.commands.{_MODULES[cmd_name]}")).values()
+        return next(m for m in members if isinstance(m, click.Command) and m.name == cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _MODULES))
+        for title, names in GROUPS.items():
+            commands = [(name, self.get_command(ctx, name)) for name in names]
+            rows = [(n.ljust(width), c.get_short_help_str(70)) for n, c in commands if c]
+            with formatter.section(title):
+                formatter.write_dl(rows)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except GemmamemError as error:
+            raise click.ClickException(output.harmless(str(error))) from error
+        except BrokenPipeError:
+            raise  # click ends quietly.
+        except OSError as error:
+            where = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(output.harmless(f"{where}{error.strerror}.")) from error
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "-C",
+    "folder",
+    type=click.Path(exists=True, file_okay=False),
+    metavar="DIR",
+    help="Run as if started in DIR.",
+)
+@click.version_option(__version__, message="gemmamem %(version)s")
+def main(folder: str | None) -> None:
+    """Long-term memory for coding agents, in Markdown files that you own.
+
+    \b
+      gemmamem add Prefers pnpm to npm
+      gemmamem add --scope project Deploys go out on Fridays
+      gemmamem context
+    """
+    if folder:
+        os.chdir(folder)

@@ -1,0 +1,68 @@
+"""Options and argument rules that several commands share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, get_args
+
+import click
+
+from gemmamem.errors import RefusedError
+from gemmamem.model import Scope
+from gemmamem.places.settings import ADD_SCOPES
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+whole_tree = click.option(
+    "--all", is_flag=True, help="Every folder of the project, not only those down to this one."
+)
+scope_filter = click.option(
+    "--scope", type=click.Choice(get_args(Scope), case_sensitive=False), help="Only this scope."
+)
+live_output = click.option(
+    "--output", type=click.Path(dir_okay=False), help="Write here, not to the usual place."
+)
+
+
+def routing(command: Function) -> Function:
+    """Add the options that say which file a memory goes to."""
+    for option in (
+        click.option("--target", metavar="FILE", help="This existing file, by its absolute path."),
+        click.option("--create", is_flag=True, help="With --for: make a file in that folder."),
+        click.option(
+            "--for", "for_", type=click.Path(), help="The nearest file at or above this path."
+        ),
+        click.option(
+            "--scope",
+            type=click.Choice(ADD_SCOPES, case_sensitive=False),
+            help="global: you, in every project. project: the team. private: you, in this "
+            "project. nearest: the closest file.",
+        ),
+    ):
+        command = option(command)
+    return command
+
+
+def check_routing(options: dict[str, Any]) -> bool:
+    """Refuse routing options that contradict each other, and tell whether any was given."""
+    from gemmamem.places.routing import Route
+
+    route = Route(**{name: options[name] for name in Route._fields})
+    try:
+        route.check()
+    except RefusedError as error:
+        raise click.UsageError(str(error)) from None
+    return route != Route()
+
+
+class TextCommand(click.Command):
+    """A command that takes a sentence, which may start with a dash: `add "--force is banned"`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        def is_sentence(word: str) -> bool:
+            return word.startswith("-") and len(word.partition("=")[0].split()) > 1
+
+        try:
+            return super().parse_args(ctx, [" " * is_sentence(word) + word for word in args])
+        except click.NoSuchOption as error:
+            hint = "If it is part of the text, put -- before the text."
+            raise click.UsageError(f"{error.format_message()} {hint}", ctx) from None

@@ -1,0 +1,84 @@
+"""Results go to stdout and messages to stderr. A terminal never gets a file's control codes."""
+
+import io
+import os
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from gemmamem.model import plain
+from gemmamem.places.project import short_name
+from gemmamem.workspace import Workspace
+
+_CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)"
+
+
+def set_up_streams() -> None:
+    """Programs get UTF-8 whatever the locale; a terminal gets what it can show."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            if stream.isatty():
+                stream.reconfigure(errors="backslashreplace")
+            else:
+                stream.reconfigure(encoding="utf-8", errors="surrogateescape", newline="")
+
+
+def harmless(text: str) -> str:
+    """Spell out control characters, in a way that is valid inside a JSON string too."""
+    if text.isprintable():
+        return text
+    return re.sub(_CONTROL, lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def on_terminal() -> bool:
+    return sys.stdout.isatty()
+
+
+def paint(text: str, **style: Any) -> str:
+    """Return `text` made harmless, and styled where a terminal wants that."""
+    coloured = on_terminal() and not os.environ.get("NO_COLOR")
+    return click.style(harmless(text), **style) if coloured else harmless(text)
+
+
+def result(text: str, *, end: str = "\n") -> None:
+    """Print text. A pipe gets it exactly."""
+    click.echo((harmless(text) if on_terminal() else text) + end, nl=False, color=True)
+
+
+def painted(lines: list[str]) -> None:
+    """Print lines whose variable parts have been through `paint`."""
+    if lines:
+        click.echo("\n".join(lines))
+
+
+def as_json(value: Any, *, indent: int | None = None) -> None:
+    import json
+
+    result(json.dumps(plain(value), ensure_ascii=False, indent=indent))
+
+
+def note(message: str) -> None:
+    click.echo(harmless(message), err=True)
+
+
+def warn(message: str) -> None:
+    seen = click.get_current_context().meta.setdefault("warnings", set())
+    if message not in seen:
+        seen.add(message)
+        note(f"Warning: {message}")
+
+
+def workspace() -> Workspace:
+    return Workspace(on_warning=warn)
+
+
+def namer(space: Workspace) -> Callable[[Path | None], str]:
+    """Return a function that gives the short name of a memory's file."""
+    from functools import cache
+
+    root = space.root
+    return cache(lambda path: short_name(path, root) if path else "the database")

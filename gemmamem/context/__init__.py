@@ -1,0 +1,1 @@
+"""Merges memory files into context documents, and keeps those fresh."""

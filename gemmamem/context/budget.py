@@ -1,0 +1,46 @@
+"""Fits a document into a number of tokens by dropping whole memories."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from gemmamem.context.parts import Part
+from gemmamem.context.render import Place, render, repeats
+from gemmamem.text.entries import oldest_first
+from gemmamem.text.tokens import estimate_tokens
+
+
+class Fitted(NamedTuple):
+    text: str
+    left_out: list[Place]
+
+
+def fit(parts: Sequence[Part], root: Path, budget: int | None = None) -> Fitted:
+    """Drop as few memories as will do. Rules and pinned memories stay, even over the budget."""
+    repeated = repeats(parts)
+    if budget is None:
+        return Fitted(render(parts, root, repeated), [])
+    order = _drop_order(parts, repeated)
+
+    def without(count: int) -> str:
+        return render(parts, root, [*repeated, *order[:count]])
+
+    count = bisect_left(
+        range(len(order)), True, key=lambda n: estimate_tokens(without(n)) <= budget
+    )
+    return Fitted(without(count), order[:count])
+
+
+def _drop_order(parts: Sequence[Part], repeated: dict[Place, Place]) -> list[Place]:
+    """The most distant file first. A repeated memory goes when its last copy would."""
+    order: dict[Place, None] = {}
+    pinned = set()
+    for number, part in enumerate(parts):
+        entries = part.piece.document.entries
+        places = {id(e): repeated.get((number, n), (number, n)) for n, e in enumerate(entries)}
+        pinned |= {places[id(entry)] for entry in entries if entry.stamp.pinned}
+        for entry in oldest_first(entries):
+            order.pop(places[id(entry)], None)
+            order[places[id(entry)]] = None
+    return [place for place in order if place not in pinned]

@@ -1,0 +1,117 @@
+"""The live document: the whole tree with the user's own files, for the user's own tools."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from gemmamem.context import records
+from gemmamem.context.budget import fit
+from gemmamem.context.parts import Files, Loader
+from gemmamem.disk import git, writing
+from gemmamem.disk.locks import locked
+from gemmamem.disk.paths import PathLike, confined, identity, is_inside, real
+from gemmamem.disk.reading import read_text
+from gemmamem.errors import RefusedError, StaleError
+from gemmamem.places import discovery
+from gemmamem.places.project import Project
+from gemmamem.text.generated import with_block
+
+
+class Built(NamedTuple):
+    text: str
+    sources: list[discovery.Source]
+
+
+def default_path(project: Project) -> Path:
+    return records.folder_of(project.home, project.root) / records.DOCUMENT
+
+
+def document_path(project: Project, output: PathLike | None = None) -> Path:
+    if output is not None:
+        return Path(os.path.abspath(project.folder / output))
+    if not project.settings.live:
+        return default_path(project)
+    path = Path(os.path.abspath(project.root / project.settings.live))
+    if not is_inside(path, project.root):
+        raise RefusedError("The live setting must be a path inside the project, relative to it.")
+    return path
+
+
+def check(project: Project, path: Path) -> None:
+    name = project.show(path)
+    built = _build(project, None, Files(), strict=True)
+    text = read_text(check_destination(project, path, built.sources), name)
+    if text is None or with_block(text, built.text, name) != text:
+        state = "does not exist" if text is None else "is stale"
+        raise StaleError(f"{name} {state}. Run `gemmamem refresh`.")
+
+
+def refresh(
+    project: Project,
+    paths: Sequence[Path],
+    known: Callable[[records.Record], Iterable[Path]] | None = None,
+    *,
+    strict: bool = True,
+    files: Files | None = None,
+) -> bool:
+    """Write the documents at `paths`, and tell whether any changed.
+
+    `known` gives the tree's files from the last record, in place of a search.
+    """
+    project.home.prepare_data()
+    folder = records.folder_of(project.home, project.root)
+    files = files or Files()
+    # Reading under a lock keeps a slow refresh from overwriting the result of a later one.
+    with locked(folder / "turn"):
+        last = records.read(folder)
+        built = _build(project, known(last) if known and last else None, files, strict=strict)
+        changed = [_write(project, path, built) for path in paths]
+        earlier = [path for path in last.documents if os.path.exists(path)] if last else []
+        record = records.Record(
+            root=str(project.root),
+            documents=sorted({*earlier, *map(str, paths)}),
+            files=[str(source.path) for source in built.sources if source.boundary],
+            inputs=sorted(map(str, files.inputs)),
+        )
+        with locked(folder):
+            records.write(folder, record)
+    return any(changed)
+
+
+def _build(project: Project, known: Iterable[Path] | None, files: Files, *, strict: bool) -> Built:
+    sources = discovery.tree(project, known)
+    for source in [*discovery.global_sources(project), *discovery.private_sources(project)]:
+        files.inputs |= {source.path, real(source.path)}
+    files.inputs |= {source.path for source in sources}
+    parts = Loader(project, files, strict=strict).load(sources)
+    return Built(fit(parts, project.root).text, sources)
+
+
+def _write(project: Project, path: Path, built: Built) -> bool:
+    name = project.show(path)
+    destination = check_destination(project, path, built.sources)
+    return writing.rewrite(
+        destination, lambda text: with_block(text, built.text, name), name, writing.PRIVATE
+    )
+
+
+def check_destination(
+    project: Project, path: Path, sources: Sequence[discovery.Source] = ()
+) -> Path:
+    """Return the real path of a live document, if private text may be written there."""
+    name = project.show(path)
+    if path == default_path(project):
+        return real(path)
+    inside = project.scannable and is_inside(path, project.root)
+    target = confined(path, project.root if inside else None, name)
+    if path.name in project.names or identity(target) in {identity(s.path) for s in sources}:
+        raise RefusedError(f"{name} is a memory file, so it cannot be the live document.")
+    top = git.repository_of(target.parent)
+    if top and not git.ignored(top, [target]):
+        raise RefusedError(
+            f"{name} is not ignored by git, and the live document holds your global and private "
+            "memories. Add it to .gitignore (and untrack it), or choose a path outside the "
+            "repository."
+        )
+    return target

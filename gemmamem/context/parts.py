@@ -1,0 +1,145 @@
+"""Reads each memory file, with the files that it imports, into a part of a document."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from gemmamem import limits
+from gemmamem.disk.paths import OutsideError, confined, identity, lineage, real
+from gemmamem.disk.reading import read_text
+from gemmamem.errors import FileError, RefusedError
+from gemmamem.places.discovery import Source
+from gemmamem.places.project import Project, marked
+from gemmamem.text.document import Document
+from gemmamem.text.imports import Mention, markdown_imports
+
+
+class Piece(NamedTuple):
+    """A file and its imports. An import is None where the document has that file already."""
+
+    document: Document
+    imports: list[tuple[Mention, "Piece | None"]]
+
+
+class Part(NamedTuple):
+    source: Source
+    piece: Piece
+
+
+class Files:
+    """The working tree. It notes each path that it is asked about, found or not."""
+
+    def __init__(self) -> None:
+        self.inputs: set[Path] = set()
+
+    def locate(self, path: Path, boundary: Path | None, name: str) -> Path | None:
+        """Return the real path of the file at `path`, or None if there is no such file."""
+        self.inputs.add(path)
+        if not os.path.exists(path) or os.path.isdir(path):
+            return None
+        found = confined(path, boundary, name)
+        self.inputs.add(found)
+        return found
+
+    def identity(self, path: Path) -> object:
+        return identity(path)
+
+    def read(self, path: Path, name: str) -> str:
+        return read_text(path, name) or ""
+
+
+def import_boundary(project: Project, source: Source) -> Path:
+    """Return the folder that the file's imports must stay inside, as in Gemini CLI."""
+    folder, markers = source.path.parent, project.user_gemini.boundary_markers
+    return source.boundary or real(marked(lineage(folder), markers) or folder)
+
+
+def import_path(importer: Path, mention: Mention) -> Path:
+    return Path(os.path.normpath(os.path.join(importer.parent, mention.path.replace("\0", "?"))))
+
+
+def check_expanded(size: int, name: object) -> None:
+    if size > limits.EXPANDED_BYTES:
+        limit = limits.EXPANDED_BYTES // limits.MIB
+        raise RefusedError(f"The imports of {name} expand past the limit of {limit} MiB.")
+
+
+class Loader:
+    """Loads the parts of one document. If `strict`, a file that cannot be read is an error."""
+
+    def __init__(self, project: Project, files: Files | None = None, *, strict: bool) -> None:
+        self._project, self._strict = project, strict
+        self._files = files or Files()
+        self._included: set[object] = set()
+        self._never: set[Path] = set()
+        self._size = 0
+
+    def load(self, sources: Sequence[Source], never: Iterable[Path] = ()) -> list[Part]:
+        """Return the parts. The files at `never` are left out, whether they exist or not."""
+        self._never = set(never)
+        located = [(s, self._locate(s.path, s.boundary, self._show(s.path))) for s in sources]
+        found: dict[object, tuple[Source, Path]] = {}
+        for source, path in located:
+            if path and path not in self._never:
+                found.setdefault(self._files.identity(path), (source, path))
+        self._included = set(found)
+        parts = []
+        for source, path in found.values():
+            self._size = 0
+            if piece := self._piece(source, source.path, path, 0):
+                parts.append(Part(source, piece))
+        return parts
+
+    def _show(self, path: Path) -> str:
+        return self._project.show(path)
+
+    def _locate(self, path: Path, boundary: Path | None, name: str) -> Path | None:
+        try:
+            return self._files.locate(path, boundary, name)
+        except OutsideError as error:
+            self._project.warn(str(error))
+            return None
+
+    def _piece(self, source: Source, spelled: Path, path: Path, depth: int) -> Piece | None:
+        name = self._show(spelled)
+        try:
+            text = self._files.read(path, name)
+            self._size += len(text.encode())
+            check_expanded(self._size, self._show(source.path))
+            document = Document(text, name, whole=source.scope == "private" and not depth)
+            if document.conflict and self._strict:
+                raise document.conflict
+        except FileError as error:
+            if self._strict:
+                raise
+            self._project.warn(f"{error} It is left out.")
+            return None
+        if document.conflict:
+            self._project.warn(str(document.conflict))
+        piece = Piece(document, [])
+        for mention in markdown_imports(document) if "@" in text else ():
+            self._import(piece, source, import_path(spelled, mention), mention, depth)
+        return piece
+
+    def _import(
+        self, piece: Piece, source: Source, spelled: Path, mention: Mention, depth: int
+    ) -> None:
+        where = f"{piece.document.name}:{mention.line + 1}: @{mention.path}"
+        if spelled in self._never:
+            piece.imports.append((mention, None))
+            return
+        path = self._locate(spelled, import_boundary(self._project, source), where)
+        if path is None:
+            return
+        key = self._files.identity(path)
+        if key in self._included or path in self._never:
+            piece.imports.append((mention, None))
+        elif depth >= limits.IMPORT_DEPTH:
+            self._project.warn(
+                f"{where} is not followed: the limit is {limits.IMPORT_DEPTH} imports deep."
+            )
+        else:
+            self._included.add(key)
+            if imported := self._piece(source, spelled, path, depth + 1):
+                piece.imports.append((mention, imported))

@@ -1,0 +1,58 @@
+"""The merged context that `context` prints, and the summary that `files` prints."""
+
+import json
+from collections.abc import Sequence
+
+from gemmamem.context.budget import fit
+from gemmamem.context.parts import Loader, Part, Piece
+from gemmamem.errors import RefusedError
+from gemmamem.model import MemoryFile, plain
+from gemmamem.places.discovery import Source
+from gemmamem.places.project import Project
+from gemmamem.stores.markdown import FileShelf
+from gemmamem.text.tokens import estimate_tokens
+from gemmamem.text.wording import count
+
+
+def summaries(project: Project, sources: Sequence[Source]) -> list[MemoryFile]:
+    return [_summary(part) for part in Loader(project, strict=False).load(sources)]
+
+
+def merged(project: Project, sources: Sequence[Source], budget: int | None, format: str) -> str:
+    if format not in ("markdown", "json"):
+        raise RefusedError("The format must be markdown, gemini or json.")
+    parts = Loader(project, strict=False).load(sources)
+    text, places = fit(parts, project.root, budget)
+    shelves = [FileShelf(project, part.source, part.piece.document) for part in parts]
+    left_out = [shelves[n].memory(parts[n].piece.document.items[i].entry, i) for n, i in places]
+    tokens = estimate_tokens(text)
+    if left_out:
+        numbers = [number for number, _ in places]
+        counts = (f"{numbers.count(n)} of {shelves[n].name}" for n in dict.fromkeys(numbers))
+        amount = count(len(left_out), "memory")
+        project.warn(f"Left out {amount} to fit the budget: {', '.join(counts)}.")
+    if budget is not None and tokens > budget:
+        project.warn(
+            f"The rules and pinned memories alone take about {tokens:,} tokens, which is over "
+            f"the budget of {budget:,}. They are never dropped."
+        )
+    if format == "markdown":
+        return text
+    files = plain([_summary(part) for part in parts])
+    data = {"context": text, "tokens": tokens, "files": files, "left_out": plain(left_out)}
+    return json.dumps(data, ensure_ascii=False, indent=2) + "\n"
+
+
+def _summary(part: Part) -> MemoryFile:
+    return MemoryFile(
+        path=part.source.path,
+        scope=part.source.scope,
+        memories=len(part.piece.document.items),
+        tokens=_tokens(part.piece),
+    )
+
+
+def _tokens(piece: Piece) -> int:
+    """Count the raw text with its imports, which is what an agent that loads the file reads."""
+    imported = (_tokens(child) for _, child in piece.imports if child)
+    return estimate_tokens(piece.document.text) + sum(imported)

@@ -1,0 +1,51 @@
+"""What the last refresh of each project saw, so that an update need not search the tree again."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from gemmamem.disk.reading import read_bytes
+from gemmamem.disk.writing import PRIVATE, replace
+from gemmamem.errors import FileError
+from gemmamem.places.home import Home
+from gemmamem.places.private import slugify
+
+DOCUMENT = "CONTEXT.md"
+_FILE = "refresh.json"
+
+
+class Record(NamedTuple):
+    root: str
+    documents: list[str]  # Every live document that was written for the project.
+    files: list[str]  # The memory files of its tree.
+    inputs: list[str]  # Every path whose change, creation or removal can alter the text.
+
+
+def folder_of(home: Home, root: Path) -> Path:
+    digest = hashlib.sha256(os.fsencode(root)).hexdigest()[:8]
+    return home.data / "context" / f"{slugify(root)[:60]}-{digest}"
+
+
+def folders(home: Home) -> Iterator[Path]:
+    with suppress(OSError):
+        yield from sorted((home.data / "context").iterdir())
+
+
+def read(folder: Path) -> Record | None:
+    """Return the record in `folder`. A missing or damaged one only costs a search."""
+    try:
+        return Record(**json.loads(read_bytes(folder / _FILE) or b""))
+    except (FileError, ValueError, TypeError):
+        return None
+
+
+def write(folder: Path, record: Record) -> None:
+    """The caller holds the lock of `folder`."""
+    path = folder / _FILE
+    old, new = read_bytes(path), json.dumps(record._asdict()).encode()
+    if new != old:
+        replace(path, old, new, path, PRIVATE)

@@ -1,0 +1,158 @@
+"""Turns parts into one Markdown document. The same parts always give the same text."""
+
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+
+from gemmamem.context.parts import Part, Piece
+from gemmamem.places.discovery import Source
+from gemmamem.text.code_spans import as_code
+from gemmamem.text.document import Document
+from gemmamem.text.facts import one_line
+from gemmamem.text.lines import is_blank
+
+#: A memory, as the number of its part and its position there.
+Place = tuple[int, int]
+LABEL_LEVEL = 2
+
+
+def render(parts: Sequence[Part], root: Path, dropped: Iterable[Place] = ()) -> str:
+    """Return one labelled section for each part that has text, less the `dropped` memories."""
+    skipped: dict[int, set[int]] = {}
+    for number, position in dropped:
+        skipped.setdefault(number, set()).add(position)
+    sections = []
+    for number, part in enumerate(parts):
+        if lines := _piece(part.piece, LABEL_LEVEL, skipped.get(number, ())):
+            sections.append("\n".join([label(part.source, root), "", *lines, ""]))
+    return "\n".join(sections)
+
+
+def repeats(parts: Sequence[Part]) -> dict[Place, Place]:
+    """Map each memory that one of its ancestors has too to the first of those."""
+    holders: dict[str, list[Place]] = {}
+    found = {}
+    for number, part in enumerate(parts):
+        for position, item in enumerate(part.piece.document.items):
+            earlier = holders.setdefault(item.entry.id, [])
+            for place in earlier:
+                if place[0] != number and _covers(parts[place[0]].source, part.source):
+                    found[number, position] = place
+                    break
+            else:
+                if not earlier or earlier[-1][0] != number:
+                    earlier.append((number, position))
+    return found
+
+
+def _covers(above: Source, below: Source) -> bool:
+    if above.folder is None or below.folder is None:
+        return above.folder is None
+    return below.folder.parts[: len(above.folder.parts)] == above.folder.parts
+
+
+def label(source: Source, root: Path) -> str:
+    def relative(path: Path) -> str:
+        return "/".join(path.parts[len(root.parts) :])
+
+    if source.folder is None:
+        title, reach = f"Global: {as_code(f'~/.gemini/{source.path.name}')}", "every project"
+    else:
+        folder = relative(source.folder)
+        reach = f"{as_code(folder + '/')} and below" if folder else "the whole project"
+        if source.scope == "private":
+            title = f"Private: {as_code(source.path.name)}"
+        else:
+            title = f"{source.scope.title()}: {as_code(relative(source.path))}"
+    return f"{'#' * LABEL_LEVEL} {title}\n\nApplies to {reach}."
+
+
+def _piece(piece: Piece, level: int, dropped: Collection[int] = ()) -> list[str]:
+    """Return the piece's lines, with its headings nested below a heading of `level`."""
+    document = piece.document
+    lines: list[str | None] = [*document.visible]
+    solo = _mark_imports(piece, lines)
+    _strip_memories(document, lines, dropped)
+    levels = _nest_headings(document, lines, level)
+    for block in document.generated:
+        lines[block.start : block.stop] = [None] * len(block)
+    inserts = _imported_text(piece, solo, levels, level)
+    if unclosed := document.outline.unclosed:
+        lines[-1] = f"{lines[-1] or ''}\n{unclosed.closer}"
+    output: list[str] = []
+    done = 0
+    for stop in sorted({*inserts, len(lines)}):
+        own = [line for line in lines[done:stop] if line is not None]
+        for chunk in (_trimmed(own), *inserts.get(stop, ())):
+            output += [""] * bool(output and chunk) + chunk
+        done = stop
+    return output
+
+
+def _mark_imports(piece: Piece, lines: list[str | None]) -> set[int]:
+    """Turn each import into a plain path, and return the lines that hold nothing else."""
+    document, solo = piece.document, set()
+    for mention, imported in reversed(piece.imports):
+        line = lines[mention.line] or ""
+        block = document.outline.blocks[_block_at(document, mention.line)]
+        if block.kind == "paragraph" and line.strip() == f"@{mention.path}":
+            solo.add(mention.line)
+            lines[mention.line] = None if imported else f"See {as_code(mention.path)}."
+        else:
+            lines[mention.line] = line[: mention.column] + line[mention.column + 1 :]
+    return solo
+
+
+def _block_at(document: Document, line: int) -> int:
+    return max(bisect_right(document.outline.blocks, line, key=lambda b: b.lines.start) - 1, 0)
+
+
+def _strip_memories(document: Document, lines: list[str | None], dropped: Collection[int]) -> None:
+    for position, (entry, span) in enumerate(document.items):
+        if position in dropped:
+            lines[span.start : span.stop] = [None] * len(span)
+        elif entry.comment:
+            lines[span.start] = (lines[span.start] or "").rpartition("<!--")[0].rstrip()
+
+
+def _nest_headings(document: Document, lines: list[str | None], level: int) -> dict[int, int]:
+    """Rewrite the headings, and return the new level of each by its line."""
+    headings = [block for block in document.outline.blocks if block.level]
+    shift = level + 1 - min((block.level for block in headings), default=0)
+    levels = {}
+    for block in headings:
+        span = block.lines
+        levels[span.start] = min(block.level + shift, 6)
+        if len(span) == 1:
+            title = (lines[span.start] or "").lstrip().lstrip("#")
+        else:  # The last line is the underline.
+            title = " ".join(line or "" for line in lines[span.start : span[-1]])
+        heading = f"{'#' * levels[span.start]} {one_line(title)}"
+        lines[span.start : span.stop] = [heading, *[None] * (len(span) - 1)]
+    return levels
+
+
+def _imported_text(
+    piece: Piece, solo: set[int], levels: dict[int, int], level: int
+) -> dict[int, list[list[str]]]:
+    """Return the imported text by the line before which it goes.
+
+    An import inside a sentence or a list follows that block, which so stays in one piece.
+    """
+    inserts: dict[int, list[list[str]]] = {}
+    starts = list(levels)
+    for mention, imported in piece.imports:
+        if imported:
+            block = piece.document.outline.blocks[_block_at(piece.document, mention.line)]
+            stop = mention.line + 1 if mention.line in solo else block.lines.stop
+            if (unclosed := piece.document.outline.unclosed) and mention.line >= unclosed.line:
+                stop = len(piece.document.lines)
+            above = bisect_right(starts, mention.line)
+            below = levels[starts[above - 1]] if above else level
+            inserts.setdefault(stop, []).append(_piece(imported, below))
+    return inserts
+
+
+def _trimmed(lines: list[str]) -> list[str]:
+    filled = [number for number, line in enumerate(lines) if not is_blank(line)]
+    return lines[filled[0] : filled[-1] + 1] if filled else []

@@ -1,0 +1,201 @@
+"""Keeps a live document fresh until it is told to stop."""
+
+import os
+import queue
+import time
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, suppress
+from enum import IntEnum
+from pathlib import Path
+
+from gemmamem.context import live, records, upkeep
+from gemmamem.context.observer import Event, FolderObserver
+from gemmamem.context.parts import Files
+from gemmamem.disk.locks import BusyError, locked
+from gemmamem.disk.paths import is_inside, lineage, real
+from gemmamem.errors import GemmamemError, RefusedError
+from gemmamem.places import discovery, scan
+from gemmamem.places.project import Project
+
+QUIET = 0.02  # A burst is over after this many seconds without an event that matters,
+LONGEST_BURST = 0.5  # or after this many in all.
+LOOK_EVERY = 1.0  # Between events, the inputs are compared this often.
+MOST_THREADS = 200  # Each watched folder costs threads; past this the root is watched whole.
+
+
+class Need(IntEnum):
+    NOTHING = 0
+    UPDATE = 1
+    SEARCH = 2
+
+
+class Watcher:
+    def __init__(
+        self, project: Project, output: Path | None, poll: bool, tell: Callable[[str], None]
+    ) -> None:
+        self._project, self._output, self._poll, self._tell = project, output, poll, tell
+        self._events: queue.SimpleQueue[Event] = queue.SimpleQueue()
+        self._folder = records.folder_of(project.home, project.root)
+        self._observer: FolderObserver | None = None
+        self._stopped = False
+        self._inputs: set[str] = set()
+        self._folders_of_inputs: set[str] = set()
+        self._top: dict[Path, bool] = {}
+        self._seen: dict[str, object] = {}
+        self._said: set[str] = set()
+        self._next_search = 0.0
+        self._new_folders = self._failed = False
+
+    def stop(self) -> None:
+        """End `run`. Safe in a signal handler and from another thread."""
+        self._stopped = True
+        self._events.put(Event(""))
+
+    def run(self, ready: Callable[[Path], None]) -> None:
+        self._project.home.prepare_data()
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(locked(self._folder / "watcher", patience=0))
+            except BusyError:
+                root = self._project.root
+                raise RefusedError(f"Another gemmamem is already watching {root}.") from None
+            path = live.document_path(self._project, self._output)
+            live.check_destination(self._project, path)
+            if not self._poll:
+                self._observer = FolderObserver(self._events)
+                stack.callback(self._stop_observing)
+            self._rebuild(Need.SEARCH, quiet=True)
+            ready(path)
+            while not self._stopped:
+                need = self._wait() or self._look()
+                if need and not self._stopped:
+                    self._rebuild(need)
+
+    def _wait(self) -> Need:
+        """Wait for a burst of events to end, or for the time of the next look."""
+        need = Need.NOTHING
+        deadline = last = time.monotonic() + (LOOK_EVERY if self._observer else LOOK_EVERY / 4)
+        while not self._stopped and (left := deadline - time.monotonic()) > 0:
+            try:
+                found = self._classify(self._events.get(timeout=left))
+            except queue.Empty:
+                break
+            if found:
+                now = time.monotonic()
+                last = last if need else now + LONGEST_BURST
+                need, deadline = max(need, found), min(now + QUIET, last)
+        return need
+
+    def _classify(self, event: Event) -> Need:
+        project = self._project
+        folder, name = os.path.split(event.path)
+        if event.lost or event.path in self._folders_of_inputs:
+            return Need.SEARCH
+        if event.is_folder:
+            self._new_folders = True
+            in_top = folder == str(project.root) and name != ".git"
+            return Need.SEARCH if in_top or (name == ".git") else Need.NOTHING
+        if name in project.names or name.startswith(".") or event.path in self._inputs:
+            path = Path(event.path)
+            if name == ".git" or upkeep.shapes_tree(project, path):
+                return Need.SEARCH
+            if event.path in self._inputs:
+                return Need.UPDATE
+            if upkeep.is_memory_file(project, path):
+                return Need.SEARCH
+        return Need.NOTHING
+
+    def _look(self) -> Need:
+        """Catch what no event told of. This is all that a polling watcher has."""
+        if self._observer and self._new_folders:
+            self._new_folders = False
+            self._observe(lambda observer: observer.probe(self._folder / "watcher"))
+        if not self._observer and time.monotonic() >= self._next_search:
+            return Need.SEARCH
+        privates = (str(source.path) for source in discovery.private_sources(self._project))
+        now = _states([*self._inputs, *privates])
+        changed = [Path(path) for path in now if now[path] != self._seen.get(path)]
+        if any(upkeep.shapes_tree(self._project, path) for path in changed):
+            return Need.SEARCH
+        return Need.UPDATE if changed else Need.NOTHING
+
+    def _rebuild(self, need: Need, *, quiet: bool = False) -> None:
+        started = time.monotonic()
+        said: list[str] = []
+        files, before = Files(), _states(self._inputs)
+        if self._failed:  # A failed refresh does not record the files that it found.
+            need = Need.SEARCH
+        try:
+            project = self._project = Project(self._project.root, said.append)
+            if need is Need.SEARCH and self._observer:
+                self._top = _top_folders(project)
+                self._follow()
+            path = live.document_path(project, self._output)
+            known = None if need is Need.SEARCH else lambda record: map(Path, record.files)
+            self._failed = False
+            if live.refresh(project, [path], known, files=files) and not quiet:
+                self._tell(f"Updated {project.show(path)}")
+        except (GemmamemError, OSError) as error:
+            self._failed = True
+            said.append(f"{error} The last good document stays.")
+        for message in said:
+            if message not in self._said:
+                self._tell(f"Warning: {message}")
+        self._said = set(said)
+        self._note_inputs(files.inputs, before)
+        if need is Need.SEARCH:
+            self._next_search = time.monotonic() + max(1.0, 10 * (time.monotonic() - started))
+
+    def _note_inputs(self, inputs: set[Path], before: dict[str, object]) -> None:
+        settings = upkeep.settings_files(self._project)
+        self._inputs = {str(path) for path in (*inputs, *settings, *map(real, settings))}
+        self._folders_of_inputs = {str(folder) for path in inputs for folder in path.parents}
+        # An input with no earlier state differs at the next look, which covers a change that
+        # came between our reading it and our watching it.
+        self._seen = before
+        self._follow()
+
+    def _follow(self) -> None:
+        folders = dict(self._top)
+        whole = [folder for folder, recursive in self._top.items() if recursive]
+        for folder in {os.path.dirname(path) for path in self._inputs}:
+            if not any(is_inside(Path(folder), top) for top in whole):
+                folders[next(filter(os.path.isdir, lineage(Path(folder))))] = False
+        self._observe(lambda observer: observer.follow(folders | self._top))
+
+    def _observe(self, action: Callable[[FolderObserver], object]) -> None:
+        try:
+            if self._observer:
+                action(self._observer)
+        except OSError as error:
+            self._tell(f"Warning: cannot watch for events ({error.strerror}); polling instead.")
+            self._stop_observing()
+
+    def _stop_observing(self) -> None:
+        if self._observer:
+            self._observer.close()
+        self._observer = None
+
+
+def _top_folders(project: Project) -> dict[Path, bool]:
+    """A recursive watch can exclude nothing, so each folder at the top gets its own."""
+    root = project.root
+    if not project.scannable:
+        return {root: False}
+    with os.scandir(root) as listing:
+        folders = {root / e.name for e in listing if e.is_dir(follow_symlinks=False)}
+    folders = {f for f in folders if f.name != ".git" and not os.path.lexists(f / ".git")}
+    folders -= scan.excluded_folders(project, folders)
+    if len(folders) > MOST_THREADS:
+        return {root: True}
+    return {root: False} | dict.fromkeys(folders, True)
+
+
+def _states(paths: Iterable[str]) -> dict[str, object]:
+    states: dict[str, object] = {}
+    for path in paths:
+        states[path] = None
+        with suppress(OSError):
+            status = os.stat(path)
+            states[path] = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return states
