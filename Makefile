@@ -1,0 +1,35 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+
+.PHONY: demo test test-external lint bench
+
+demo: $(VENV)/.base  ## Show the main job on a copy of fixtures/shop, in a throwaway home
+	@PATH="$(BIN):$$PATH" sh docs/demo.sh
+
+test: $(VENV)/.test  ## Tests that need only Python and git
+	"$(BIN)/pytest" -q -n auto --ignore tests/external
+
+test-external: $(VENV)/.test tests/rigs/node_modules  ## Tests that drive other programs
+	"$(BIN)/pytest" -q -n auto tests/external
+
+lint: $(VENV)/.lint
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+
+bench: $(VENV)/.base  ## ONLY=word picks some of the benchmarks
+	"$(BIN)/python" -m benchmarks $(ONLY)
+
+$(VENV)/.base: pyproject.toml
+	$(PYTHON) -m venv "$(VENV)"
+	"$(BIN)/pip" install -q -e .
+	@touch $@
+
+$(VENV)/.test $(VENV)/.lint: $(VENV)/.%: $(VENV)/.base
+	"$(BIN)/pip" install -q -e ".[$*]"
+	@touch $@
+
+%/node_modules: %/package.json
+	cd $* && npm install --no-package-lock --no-audit --no-fund --ignore-scripts --silent
+	@touch $@

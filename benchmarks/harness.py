@@ -1,0 +1,103 @@
+"""Times commands in interleaved rounds, in a throwaway home."""
+
+import os
+import statistics
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+PROGRAM = str(Path(sysconfig.get_path("scripts")) / "gemmamem")
+ROUNDS = int(os.environ.get("ROUNDS", "31"))
+
+
+class Command(NamedTuple):
+    words: Sequence[str]
+    stdin: str = ""
+    before: Callable[[], object] = lambda: None  # Runs untimed, to reset the scene.
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu: float
+    mib: float
+
+
+FLOOR = Command([sys.executable, "-c", "import click, markdown_it"])
+
+
+@contextmanager
+def scene() -> Iterator[Path]:
+    """Enter an empty repository, with a home of its own beside it."""
+    saved, folder = dict(os.environ), os.getcwd()
+    with tempfile.TemporaryDirectory() as scratch:
+        root, home = Path(scratch).resolve() / "project", Path(scratch).resolve() / "home"
+        root.mkdir()
+        home.mkdir()
+        for name in saved:
+            if name.startswith(("GEMINI_", "GEMMAMEM_", "GIT_", "XDG_", "PYTHONDONTWRITE")):
+                del os.environ[name]
+        os.environ["HOME"] = str(home)
+        (home / ".gitconfig").write_text("[user]\nname = B\nemail = b@example.com\n[gc]\nauto = 0")
+        os.chdir(root)
+        try:
+            call("git", "init", "-q")
+            yield root
+        finally:
+            os.chdir(folder)
+            os.environ.clear()
+            os.environ.update(saved)
+
+
+def call(*words: str) -> str:
+    return subprocess.run(words, check=True, capture_output=True, text=True).stdout.strip()
+
+
+def once(command: Command) -> Cost:
+    command.before()
+    with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as output:
+        stdin.write(command.stdin.encode())
+        stdin.seek(0)
+        start = time.perf_counter()
+        process = subprocess.Popen(command.words, stdin=stdin, stdout=output, stderr=output)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        process.returncode = status
+        if status:
+            output.seek(0)
+            raise RuntimeError(f"{command.words} failed: {output.read().decode()[-2000:]}")
+    per_mib = 1 << (20 if sys.platform == "darwin" else 10)
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / per_mib)
+
+
+def compare(
+    title: str,
+    command: Command,
+    goal: float | None,
+    baseline: Sequence[Command] = (FLOOR,),
+    against: str = "floor",
+    rounds: int = ROUNDS,
+) -> None:
+    """Print the median, over the rounds, of the command's time over that of the whole baseline."""
+    costs, ratios = [], []
+    for _ in range(rounds + 1):
+        costs.append(once(command))
+        ratios.append(costs[-1].seconds / sum(once(other).seconds for other in baseline))
+    del costs[0], ratios[0]  # The first round fills the caches.
+    milliseconds = 1000 * statistics.median(cost.seconds for cost in costs)
+    detail = f"{milliseconds:.0f} ms, {max(cost.mib for cost in costs):.0f} MiB"
+    report(title, statistics.median(ratios), f"x {against}", goal, detail)
+
+
+def report(title: str, value: float, unit: str, goal: float | None, detail: str = "") -> None:
+    verdict = "" if goal is None else f"goal {goal:g}: {'met' if value <= goal else 'MISSED'}"
+    print(f"{title:48} {value:7.2f} {unit:18} {verdict:18} {detail}", flush=True)
+
+
+def percentile_95(values: Sequence[float]) -> float:
+    return statistics.quantiles(values, n=20)[-1]

@@ -1,0 +1,41 @@
+"""Seeded memories and projects."""
+
+import random
+from datetime import datetime, timedelta
+from itertools import accumulate
+from pathlib import Path
+
+_COMMON = "the uses when before after tests should never always with for in service build".split()
+_SYLLABLES = "ba ko mi ten lor sha pre dux vi nal gro set um fi ra".split()
+_RARE = [a + b + c for a in _SYLLABLES for b in _SYLLABLES for c in _SYLLABLES]
+_ZIPF = list(accumulate(1 / (rank + 10) for rank in range(len(_RARE))))
+
+
+def facts(count: int, seed: int = 0) -> list[str]:
+    rng = random.Random(seed)
+    found = []
+    for _ in range(count):
+        words = rng.choices(_COMMON, k=4) + rng.choices(_RARE, cum_weights=_ZIPF, k=6)
+        rng.shuffle(words)
+        found.append(" ".join(words).capitalize())
+    return found
+
+
+def memory_file(path: Path, count: int, seed: int = 0) -> Path:
+    rules = "# Rules\n\nKeep changes small, and run `make test` before a commit.\n\n"
+    bullets = (
+        f"- {fact} <!-- {datetime(2026, 1, 1) + timedelta(hours=n):%Y-%m-%d %H:%M} #work -->\n"
+        for n, fact in enumerate(facts(count, seed))
+    )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"{rules}## Gemini Added Memories\n{''.join(bullets)}")
+    return path
+
+
+def global_file(count: int, name: str = "GEMINI.md") -> Path:
+    return memory_file(Path.home() / ".gemini" / name, count, seed=count)
+
+
+def packages(root: Path, files: int, memories: int = 20) -> list[Path]:
+    folders = [root, *(root / f"package{n}" for n in range(files - 1))]
+    return [memory_file(folder / "GEMINI.md", memories, n) for n, folder in enumerate(folders)]
