@@ -8,7 +8,10 @@ def main() -> None:
     gc.disable()
     from gemmamem.cli.main import main as command_line
 
-    command_line(prog_name="gemmamem")
+    try:
+        command_line(prog_name="gemmamem")
+    finally:
+        gc.freeze()  # The interpreter would otherwise collect once more as it exits.
 
 
 if __name__ == "__main__":

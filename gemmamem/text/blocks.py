@@ -21,6 +21,7 @@ _KINDS = {
     "paragraph_open": "paragraph",
     "html_block": "html",
 }
+_PLAIN_BULLET = re.compile(r"[-+*] (?:[^\W\d_]|[\\\"'(]|`(?!``)|\*\*\w)")
 _HTML_ENDS = {"<!--": "-->", "<?": "?>", "<![cdata[": "]]>", "<!": ">"}
 _HTML_START = re.compile(r"<(?:(script|pre|style|textarea)(?=[\s>]|$)|!--|\?|!\[CDATA\[|!)", re.I)
 
@@ -59,13 +60,33 @@ def _parser() -> "MarkdownIt":
 
 
 def outline(lines: Sequence[str], name: str) -> Outline:
-    """Parse `lines`, which have no line endings. `name` is for messages."""
+    """Parse `lines`, which have no line endings. `name` is for messages.
+
+    Memory files are mostly runs of plain bullets, and the parser takes its time over each. A
+    bullet between two others like it is an item of their list, or else a line of their fence,
+    so the parser is spared it. Only HTML can end in the middle of such a run.
+    """
+    bullets = ["", *(line[0] if _PLAIN_BULLET.match(line) else "" for line in lines), ""]
+    shown = [
+        number
+        for number in range(len(lines))
+        if not bullets[number] == bullets[number + 1] == bullets[number + 2] != ""
+    ]
+    found = _outline(lines, shown, name) or _outline(lines, range(len(lines)), name)
+    assert found
+    return found
+
+
+def _outline(lines: Sequence[str], shown: Sequence[int], name: str) -> Outline | None:
+    """Parse only the `shown` lines, or return None if the others may have mattered."""
     blocks: list[Block] = []
     code, paragraphs, unclosed = [], [], None
-    for token in _parser().parse("\n".join(lines) + "\n"):
+    numbers = [*shown, len(lines)]
+    for token in _parser().parse("".join(f"{lines[number]}\n" for number in shown)):
         if token.map is None:
             continue
-        start, end = token.map
+        start, end = numbers[token.map[0]], numbers[token.map[1]]
+        spared = end - start > token.map[1] - token.map[0]
         if token.level > _MAX_LEVEL:
             cause = f"nests lists or quotes deeper than the limit of {limits.LIST_DEPTH}."
             raise FileError(name, cause, start + 1)
@@ -73,18 +94,24 @@ def outline(lines: Sequence[str], name: str) -> Outline:
             end -= 1
         span = range(start, end)
         if token.level == 0:
+            if spared and token.type == "html_block":
+                return None
             kind = _KINDS.get(token.type, "other")
             blocks.append(Block(kind, span, int(token.tag[1]) if kind == "heading" else 0, "", []))
             unclosed = _unclosed(token, span, lines)
         if token.type == "inline":
-            paragraphs.append(span)
+            paragraphs += _each_line(span) if spared else [span]
             if blocks[-1].kind == "heading":
                 blocks[-1] = blocks[-1]._replace(title=token.content)
         elif token.type == "list_item_open" and token.level == 1:
-            blocks[-1].items.append(span)
+            blocks[-1].items.extend(_each_line(span) if spared else [span])
         elif token.type in ("fence", "code_block"):
             code.append(span)
     return Outline(blocks, code, paragraphs, unclosed)
+
+
+def _each_line(span: range) -> list[range]:
+    return [range(number, number + 1) for number in span]
 
 
 def _unclosed(token: "Token", span: range, lines: Sequence[str]) -> Unclosed | None:

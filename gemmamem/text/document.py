@@ -31,7 +31,11 @@ class Section(NamedTuple):
 class Document:
     """A parsed file. With `whole`, every top-level list item is a memory, in a section or not."""
 
-    def __init__(self, text: str, name: str, *, whole: bool = False) -> None:
+    def __init__(
+        self, text: str, name: str, *, whole: bool = False, like: "Document | None" = None
+    ) -> None:
+        #: The entry of each one-line item. An earlier version of the file has most of them.
+        self._by_line: dict[str, Entry] = like._by_line if like else {}
         self.text, self.name, self.whole = text, name, whole
         self.bom = BOM if text.startswith(BOM) else ""
         self.lines = split_lines(text.removeprefix(BOM))
@@ -53,6 +57,9 @@ class Document:
     def entries(self) -> list[Entry]:
         return [item.entry for item in self.items]
 
+    def revised(self, text: str) -> "Document":
+        return Document(text, self.name, whole=self.whole, like=self)
+
     def _hide(self, numbers: Sequence[int]) -> None:
         for number in numbers:
             self.visible[number] = ""
@@ -69,13 +76,18 @@ class Document:
 
     def _item(self, span: range) -> Item:
         first = self.visible[span.start]
+        if len(span) == 1 and first in self._by_line:
+            return Item(self._by_line[first], span)
         bullet = bullet_of(first)
         body, stamp, comment = split_stamp(first[len(bullet) :])
         if len(span) > 1:
             indent = re.compile(rf"^(?: {{0,3}}\t| {{1,{len(bullet.expandtabs(4))}}})")
             rest = (indent.sub("", self.visible[number]) for number in span[1:])
             body = "\n".join([body, *rest])
-        return Item(Entry.from_markdown(body, stamp, comment), span)
+        entry = Entry.from_markdown(body, stamp, comment)
+        if len(span) == 1:
+            self._by_line[first] = entry
+        return Item(entry, span)
 
 
 def bullet_of(line: str) -> str:

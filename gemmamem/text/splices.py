@@ -40,7 +40,7 @@ def apply(document: Document, change: Change) -> Document:
     # Blank lines are added only where the neighbours would otherwise run together.
     for padded in (False, True):
         text = _splice(document, fates, change.append, spot, padded)
-        result = _hide_exposed_imports(Document(text, document.name, whole=document.whole), change)
+        result = _hide_exposed_imports(document.revised(text), change)
         if [(e.text, e.stamp) for e in result.entries] == expected and _titles(result) == titles:
             return result
     raise _refusal(document, min([spot.line, *(item.lines.start for item in fates)]))
@@ -132,7 +132,7 @@ def _hide_exposed_imports(document: Document, change: Change) -> Document:
     for item in document.items:
         if item.entry.body in at_risk and item.lines.start in exposed:
             lines[item.lines.start] = disarm_code(lines[item.lines.start])
-    return Document(document.bom + "".join(lines), document.name, whole=document.whole)
+    return document.revised(document.bom + "".join(lines))
 
 
 def _titles(document: Document) -> list[str]:

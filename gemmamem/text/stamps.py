@@ -43,7 +43,7 @@ def leading_time(text: str) -> tuple[str | None, str]:
     found = _DATE.match(text)
     if not found:
         return None, text
-    year, month, day, hour, minute = (int(number or 0) for number in found.groups()[:5])
+    year, month, day, hour, minute = map(int, found.groups("0")[:5])
     if found[6]:
         hour = hour % 12 + (12 if found[6] in "pP" else 0)
     try:
@@ -62,9 +62,16 @@ def split_stamp(line: str) -> tuple[str, Stamp, str]:
     return trimmed[:start].rstrip(), stamp, trimmed[start:]
 
 
-@lru_cache(maxsize=1024)  # A write parses its file twice.
 def _parse(inside: str) -> Stamp:
     created, rest = leading_time(inside)
+    words = _words(rest)
+    if (words.unknown and not created) or "-->" in inside:
+        return NO_STAMP
+    return Stamp(created, *words[1:])
+
+
+@lru_cache(maxsize=256)  # Few stamps differ in more than their date.
+def _words(rest: str) -> Stamp:
     category, flags, unknown = None, set(), []
     for word in rest.split():
         lower = word.lower()
@@ -74,7 +81,5 @@ def _parse(inside: str) -> Stamp:
             category = lower[1:]
         else:
             unknown.append(word)
-    if (unknown and not created) or "-->" in inside:
-        return NO_STAMP
     auto, pinned, allowed = (flag in flags for flag in _FLAGS)
-    return Stamp(created, category, auto, pinned, allowed, tuple(unknown))
+    return Stamp(None, category, auto, pinned, allowed, tuple(unknown))
