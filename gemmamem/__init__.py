@@ -16,7 +16,7 @@ if TYPE_CHECKING:
         SettingsError,
         StaleError,
     )
-    from gemmamem.model import AddResult, Memory, MemoryFile
+    from gemmamem.model import AddResult, Memory, MemoryFile, Snapshot
     from gemmamem.workspace import Workspace
 
 __all__ = [
@@ -28,6 +28,7 @@ __all__ = [
     "NotFoundError",
     "RefusedError",
     "SettingsError",
+    "Snapshot",
     "StaleError",
     "Workspace",
 ]

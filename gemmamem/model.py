@@ -44,6 +44,14 @@ class MemoryFile:
     tokens: int
 
 
+@dataclass(frozen=True, kw_only=True)
+class Snapshot:
+    """A snapshot, and whether it had to be rewritten."""
+
+    path: Path
+    changed: bool
+
+
 def plain(value: Any) -> Any:
     """Return one of these values, or a list of them, as data that `json` can write."""
     if isinstance(value, list):

@@ -11,7 +11,7 @@ from typing import overload
 
 from gemmamem.disk.paths import PathLike, confined, is_inside, real
 from gemmamem.errors import FileError, NotFoundError, RefusedError
-from gemmamem.model import AddResult, Memory, MemoryFile
+from gemmamem.model import AddResult, Memory, MemoryFile, Snapshot
 from gemmamem.places import discovery
 from gemmamem.places.project import Project
 
@@ -169,6 +169,15 @@ class Workspace:
         from gemmamem.context import upkeep
 
         return upkeep.refresh(self._project(), output, changed, check=check, if_live=if_live)
+
+    def snapshot(self, *, check: bool = False, staged: bool = False) -> list[Snapshot]:
+        """Write the project's snapshots; with `staged`, from and to git's index too.
+
+        With `check`, write nothing and raise `StaleError` if one is out of date.
+        """
+        from gemmamem.context import snapshots
+
+        return snapshots.run(self._project(), check=check, staged=staged)
 
     def _project(self, path: PathLike | None = None) -> Project:
         project = Project(self.path, self._warn)

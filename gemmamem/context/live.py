@@ -107,6 +107,8 @@ def check_destination(
     target = confined(path, project.root if inside else None, name)
     if path.name in project.names or identity(target) in {identity(s.path) for s in sources}:
         raise RefusedError(f"{name} is a memory file, so it cannot be the live document.")
+    if target in (real(project.root / snapshot) for snapshot in project.settings.snapshots):
+        raise RefusedError(f"{name} is a snapshot, so it cannot be the live document.")
     top = git.repository_of(target.parent)
     if top and not git.ignored(top, [target]):
         raise RefusedError(

@@ -32,6 +32,7 @@ class Files:
 
     def __init__(self) -> None:
         self.inputs: set[Path] = set()
+        self.skipped: set[Path] = set()  # Imports that were not followed on purpose.
 
     def locate(self, path: Path, boundary: Path | None, name: str) -> Path | None:
         """Return the real path of the file at `path`, or None if there is no such file."""
@@ -127,6 +128,7 @@ class Loader:
     ) -> None:
         where = f"{piece.document.name}:{mention.line + 1}: @{mention.path}"
         if spelled in self._never:
+            self._files.skipped.add(spelled)
             piece.imports.append((mention, None))
             return
         path = self._locate(spelled, import_boundary(self._project, source), where)

@@ -3,9 +3,11 @@
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from gemmamem.context.parts import Part, Piece
 from gemmamem.places.discovery import Source
+from gemmamem.text.blocks import outline
 from gemmamem.text.code_spans import as_code
 from gemmamem.text.document import Document
 from gemmamem.text.facts import one_line
@@ -65,6 +67,28 @@ def label(source: Source, root: Path) -> str:
         else:
             title = f"{source.scope.title()}: {as_code(relative(source.path))}"
     return f"{'#' * LABEL_LEVEL} {title}\n\nApplies to {reach}."
+
+
+class PartKey(NamedTuple):
+    """Sorts the parts of a snapshot into merge order."""
+
+    is_directory: bool
+    folders: tuple[str, ...]
+    path: str
+
+
+def split_parts(text: str) -> dict[PartKey, str]:
+    """Take a snapshot's generated text apart again, at its labels."""
+    lines = text.split("\n")
+    labels = [block for block in outline(lines, "").blocks if block.level == LABEL_LEVEL]
+    parts = {}
+    for block, stop in zip(
+        labels, [*(b.lines.start for b in labels[1:]), len(lines)], strict=False
+    ):
+        path = block.title.partition(": ")[2].strip("` ")
+        key = PartKey(block.title.startswith("Directory"), tuple(path.split("/")[:-1]), path)
+        parts[key] = "\n".join(lines[block.lines.start : stop]).strip("\n") + "\n"
+    return parts
 
 
 def _piece(piece: Piece, level: int, dropped: Collection[int] = ()) -> list[str]:

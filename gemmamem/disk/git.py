@@ -34,6 +34,13 @@ def environment(folder: Path) -> dict[str, str]:
 
 def git(folder: Path, *arguments: str, stdin: bytes = b"", ok: Collection[int] = (0,)) -> bytes:
     """Run git in `folder` and return what it prints."""
+    return git_status(folder, *arguments, stdin=stdin, ok=ok)[1]
+
+
+def git_status(
+    folder: Path, *arguments: str, stdin: bytes = b"", ok: Collection[int] = (0,)
+) -> tuple[int, bytes]:
+    """Like `git`, with the exit status too."""
     import subprocess
 
     try:
@@ -48,7 +55,7 @@ def git(folder: Path, *arguments: str, stdin: bytes = b"", ok: Collection[int] =
         raise GitError(f"git cannot be run: {error.strerror}.") from error
     if done.returncode not in ok:
         raise GitError(f"git {arguments[0]} failed: {os.fsdecode(done.stderr).strip()}")
-    return done.stdout
+    return done.returncode, done.stdout
 
 
 def records(output: bytes) -> list[str]:

@@ -21,6 +21,10 @@ class Source(NamedTuple):
     boundary: Path | None = None  # What its links must stay inside.
 
 
+def archive_name(name: str) -> str:
+    return f"{name.removesuffix('.md')}.archive.md"
+
+
 def chain(project: Project) -> list[Source]:
     """Return the files that apply in the project's current folder."""
     folders = project.way_down()

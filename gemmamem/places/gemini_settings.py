@@ -39,7 +39,11 @@ class GeminiSettings(NamedTuple):
 
 def read_json(path: Path) -> Any:
     """Read JSON that may have comments. A missing or blank file is an empty object."""
-    text = (read_text(path) or "").removeprefix(BOM)
+    return parse_json(read_text(path) or "", path)
+
+
+def parse_json(text: str, path: Path) -> Any:
+    text = text.removeprefix(BOM)
     if not text.strip():
         return {}
     import jsonc

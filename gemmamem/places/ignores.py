@@ -34,6 +34,9 @@ class IgnoreRules:
     def excludes_folder(self, parts: Sequence[str]) -> bool:
         return any(self.matches(parts[: n + 1], folder=True) for n in range(len(parts)))
 
+    def excludes_file(self, parts: Sequence[str]) -> bool:
+        return self.excludes_folder(parts[:-1]) or self.matches(parts, folder=False)
+
     def _spec(self, parts: tuple[str, ...]) -> "GitIgnoreSpec | None":
         if parts not in self._specs:
             path = self._root.joinpath(*parts, self._name)

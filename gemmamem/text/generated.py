@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from gemmamem.errors import FileError
 from gemmamem.text import conflicts
 from gemmamem.text.blocks import outline
-from gemmamem.text.lines import BOM, bare, is_blank, line_ending, split_lines
+from gemmamem.text.lines import BOM, bare, line_ending, split_lines, with_paragraph
 
 BEGIN = "<!-- gemmamem:begin (generated; edit the GEMINI.md files) -->"
 END = "<!-- gemmamem:end -->"
 _BEGIN = re.compile(r" {0,3}<!-- gemmamem:begin\b.*-->\s*")
-_QUOTED_MARKER = re.compile(r"^(\s*<!-- gemmamem):(?=begin|end)", re.MULTILINE)
+_QUOTED_MARKER = re.compile(r"^([^\S\n]*<!-- gemmamem):(?=begin|end)", re.MULTILINE)
 
 
 def find_blocks(lines: Sequence[str], name: str) -> list[range]:
@@ -49,21 +49,23 @@ def block_text(text: str, name: str) -> str | None:
     return "\n".join(lines[blocks[0].start + 1 : blocks[0][-1]]).strip("\n") if blocks else None
 
 
+def quoted(content: str) -> str:
+    """Return `content` such that no line of it can be taken for a marker."""
+    return _QUOTED_MARKER.sub(r"\1 ", content).strip("\n")
+
+
 def with_block(text: str, content: str, name: str) -> str:
     """Return `text` with `content` as its one block, which is added at the end if need be."""
     lines = split_lines(text.removeprefix(BOM))
     stripped = [bare(line) for line in lines]
     ending = line_ending(lines)
-    content = _QUOTED_MARKER.sub(r"\1 ", content).strip("\n")
-    block = ("\n\n".join(filter(None, [BEGIN, content, END])) + "\n").replace("\n", ending)
+    block = ("\n\n".join(filter(None, [BEGIN, quoted(content), END])) + "\n").replace("\n", ending)
     blocks = find_blocks(stripped, name)
-    for span in reversed(blocks):
-        lines[span.start : span.stop] = [block] if span is blocks[0] else []
     if not blocks:
         if lines and (unclosed := outline(stripped, name).unclosed):
             cause = f"opens {unclosed.what} that never closes. Close it and try again."
             raise FileError(name, cause, unclosed.line + 1)
-        if lines:
-            lines += [ending] * ((lines[-1] == stripped[-1]) + (not is_blank(lines[-1])))
-        lines.append(block)
+        return with_paragraph(text, block, ending)
+    for span in reversed(blocks):
+        lines[span.start : span.stop] = [block] if span is blocks[0] else []
     return BOM * text.startswith(BOM) + "".join(lines)

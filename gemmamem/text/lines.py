@@ -26,3 +26,10 @@ def line_ending(lines: Iterable[str]) -> str:
 
 def line_number(text: str, offset: int) -> int:
     return len(split_lines(text[:offset] + "."))
+
+
+def with_paragraph(text: str, paragraph: str, ending: str) -> str:
+    """Return `text` with `paragraph` at its end, after a blank line."""
+    last = split_lines(text.removeprefix(BOM))[-1:]
+    gap = ending * ((last[0] == bare(last[0])) + (not is_blank(last[0]))) if last else ""
+    return text + gap + paragraph

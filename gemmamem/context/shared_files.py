@@ -1,0 +1,78 @@
+"""The files that a snapshot may draw on: only those that every teammate has."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from gemmamem.context.parts import Files
+from gemmamem.disk import git
+from gemmamem.disk.index import Index
+from gemmamem.disk.paths import identity, is_inside, real
+from gemmamem.disk.reading import decode
+from gemmamem.places import discovery, scan
+from gemmamem.places.ignores import GIT, IgnoreRules
+from gemmamem.places.project import Project, marked
+
+
+class SharedFiles(Files):
+    """The working tree, less what git ignores and the user's own files."""
+
+    def __init__(self, project: Project) -> None:
+        super().__init__()
+        self._project = project
+        self._ignored: dict[Path, bool] = {}
+        own = [*discovery.global_sources(project), *discovery.private_sources(project)]
+        self._personal = {identity(source.path) for source in own}
+
+    def memory_files(self, names: tuple[str, ...]) -> list[Path]:
+        paths = scan.scan(self._project, names)
+        self._ask(paths)
+        return paths
+
+    def locate(self, path: Path, boundary: Path | None, name: str) -> Path | None:
+        found = super().locate(path, boundary, name)
+        if found is None or identity(found) in self._personal:
+            return None
+        names = {found, real(path.parent) / path.name}
+        self._ask(names)
+        return None if any(self._ignored[name] for name in names) else found
+
+    def _ask(self, paths: Iterable[Path]) -> None:
+        project, root = self._project, self._project.root
+        new = {path for path in paths if path not in self._ignored}
+        own = {
+            path
+            for path in new
+            if is_inside(path, root) and not marked(project.way_down(path.parent)[1:], [".git"])
+        }
+        if project.repository:
+            own -= git.ignored(root, own)
+        else:
+            rules = IgnoreRules(root, GIT)
+            own = {path for path in own if not rules.excludes_file(path.relative_to(root).parts)}
+        self._ignored |= {path: path not in own for path in new}
+
+
+class StagedFiles(SharedFiles):
+    """Git's index. A path here says where the file would be in the working tree."""
+
+    def __init__(self, project: Project, index: Index) -> None:
+        super().__init__(project)
+        self._index = index
+
+    def memory_files(self, names: tuple[str, ...]) -> list[Path]:
+        staged = (name for name in self._index.names() if name.rpartition("/")[2] in names)
+        paths = (self._index.top / name for name in staged)
+        return scan.in_tree(self._project, (p for p in paths if is_inside(p, self._project.root)))
+
+    def locate(self, path: Path, boundary: Path | None, name: str) -> Path | None:
+        root, index = self._project.root, self._index
+        found = index.resolve(index.name_of(path)) if is_inside(path, root) else None
+        if found is None or identity(index.top / found) in self._personal:
+            return None
+        return index.top / found if is_inside(index.top / found, root) else None
+
+    def identity(self, path: Path) -> object:
+        return path
+
+    def read(self, path: Path, name: str) -> str:
+        return decode(self._index.read(self._index.name_of(path)) or b"", name)

@@ -1,0 +1,155 @@
+"""Snapshots: tracked documents for teammates' agents, the same on every machine."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from gemmamem.context.budget import fit
+from gemmamem.context.parts import Loader
+from gemmamem.context.render import split_parts
+from gemmamem.context.rescue import rescue
+from gemmamem.context.shared_files import SharedFiles, StagedFiles
+from gemmamem.disk import git, writing
+from gemmamem.disk.index import Index, opened
+from gemmamem.disk.paths import confined, identity, is_inside
+from gemmamem.disk.reading import decode, read_text
+from gemmamem.errors import RefusedError, SettingsError, StaleError
+from gemmamem.model import Snapshot
+from gemmamem.places import discovery
+from gemmamem.places.gemini_settings import DEFAULT_NAME
+from gemmamem.places.project import Project
+from gemmamem.places.settings import PROJECT_FILE
+from gemmamem.text.generated import block_text, with_block
+
+CODEX_LIMIT = 32 * 1024
+
+
+def run(project: Project, *, check: bool = False, staged: bool = False) -> list[Snapshot]:
+    if not project.settings.snapshots:
+        raise SettingsError(
+            f'No snapshot is set up. Put snapshots = ["AGENTS.md"] in {PROJECT_FILE}, or run '
+            "`gemmamem install git --snapshot AGENTS.md`."
+        )
+    if staged and not project.repository:
+        raise RefusedError("--staged needs a git repository.")
+    with _index(project) as index:
+        content = build(project, index if staged else None)
+        if check:
+            return verify(project, content, index if staged else None)
+        return write(project, content, index, stage=staged)
+
+
+@contextmanager
+def _index(project: Project) -> Iterator[Index | None]:
+    if project.repository:
+        with opened(project.repository) as index:
+            yield index
+    else:
+        yield None
+
+
+def location(project: Project, name: str) -> Path:
+    """Return the real path of the snapshot that the settings call `name`, or refuse it."""
+    path = Path(os.path.normpath(project.root / name))
+    if not is_inside(path, project.root) or path.suffix.lower() not in (".md", ".mdc", ".markdown"):
+        raise RefusedError(f"A snapshot must be a Markdown file in the project; {name} is not.")
+    target = confined(path, project.root, name)
+    if target.suffix.lower() != path.suffix.lower() or target.name.endswith(".archive.md"):
+        raise RefusedError(f"The snapshot {name} would overwrite {project.show(target)}.")
+    own = [source.path for source in discovery.global_sources(project)]
+    _refuse_twins(
+        project, path, [path.with_name(DEFAULT_NAME), target.with_name(DEFAULT_NAME), *own]
+    )
+    return target
+
+
+def _refuse_twins(project: Project, snapshot: Path, memory_files: list[Path]) -> None:
+    key = identity(snapshot)
+    if twin := next((path for path in memory_files if identity(path) == key), None):
+        raise RefusedError(
+            f"The snapshot {project.show(snapshot)} is the same file as {project.show(twin)}, so "
+            "it would be generated from itself. Remove the link, or choose another path."
+        )
+
+
+def locations(project: Project) -> list[Path]:
+    return list(dict.fromkeys(location(project, name) for name in project.settings.snapshots))
+
+
+def build(project: Project, index: Index | None) -> str:
+    """Return the generated text, from the index if one is given."""
+    files = StagedFiles(project, index) if index else SharedFiles(project)
+    # The user's own settings would make the text differ from a teammate's.
+    names = project.project_gemini.file_names
+    paths = files.memory_files(names)
+    spelled = [project.root / name for name in project.settings.snapshots]
+    for snapshot in spelled:
+        _refuse_twins(project, snapshot, [path for path in paths if path.name == DEFAULT_NAME])
+    sources = discovery.project_sources(project, paths, names)
+    parts = Loader(project, files, strict=True).load(sources, [*spelled, *locations(project)])
+    for snapshot in spelled:
+        if snapshot.name in project.names or snapshot in files.skipped:
+            project.warn(
+                f"Gemini CLI reads {project.show(snapshot)} too, by an import or by "
+                "context.fileName, so it reads the same text twice."
+            )
+    return fit(parts, project.root).text
+
+
+def verify(project: Project, content: str, index: Index | None) -> list[Snapshot]:
+    complaints = []
+    for path in locations(project):
+        name = project.show(path)
+        text = _staged(index, path) if index else read_text(path, name) or ""
+        if with_block(text, content, name) != text:
+            old, new = split_parts(block_text(text, name) or ""), split_parts(content)
+            changed = [key.path for key in sorted({*old, *new}) if old.get(key) != new.get(key)]
+            cause = f": {', '.join(changed[:5])} changed" if changed else ""
+            complaints.append(f"{name} is stale{cause}.")
+    if complaints:
+        command = "gemmamem snapshot" + " --staged" * bool(index)
+        raise StaleError(f"{' '.join(complaints)} Run `{command}`.")
+    return [Snapshot(path=path, changed=False) for path in locations(project)]
+
+
+def write(project: Project, content: str, index: Index | None, *, stage: bool) -> list[Snapshot]:
+    """Write the block to the working tree and, with `stage`, that block alone to the index.
+
+    With `stage`, a snapshot counts as changed if the index changed.
+    """
+    return [_write(project, path, content, index, stage) for path in locations(project)]
+
+
+def _write(
+    project: Project, path: Path, content: str, index: Index | None, stage: bool
+) -> Snapshot:
+    name = project.show(path)
+    staged = _staged(index, path) if index and stage else ""
+
+    def edit(text: str) -> str:
+        new = with_block(text, content, name)
+        rescue(project, path, [text, staged], new, index)
+        if new != text and len(new.encode()) > CODEX_LIMIT:
+            project.warn(f"{name} is larger than 32 KiB, where Codex cuts it off.")
+        return new
+
+    changed = writing.rewrite(path, edit, name)
+    if index and stage:
+        changed = stage_block(project, index, path, content)
+    return Snapshot(path=path, changed=changed)
+
+
+def stage_block(project: Project, index: Index, path: Path, content: str) -> bool:
+    old = _staged(index, path)
+    new = with_block(old, content, project.show(path))
+    if not old and git.ignored(index.top, [path]):
+        project.warn(f"{project.show(path)} is not staged, because git ignores it.")
+        return False
+    if new != old:
+        index.stage(index.name_of(path), new.encode())
+    return new != old
+
+
+def _staged(index: Index, path: Path) -> str:
+    return decode(index.read(index.name_of(path)) or b"", index.name_of(path))

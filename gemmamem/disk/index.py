@@ -1,0 +1,94 @@
+"""Git's index: what the next commit will hold."""
+
+import os
+import posixpath
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from gemmamem.disk import git
+from gemmamem.disk.reading import check_size
+from gemmamem.errors import FileError
+
+_SYMLINK, _SUBMODULE = "120000", "160000"
+
+
+class Index:
+    """Files are named from the top of the work tree, with forward slashes."""
+
+    def __init__(self, top: Path, ask: IO[bytes], answer: IO[bytes]) -> None:
+        self.top, self._ask, self._answer = top, ask, answer
+        self._entries: dict[str, str] = {}
+        for record in git.records(git.git(top, "ls-files", "-sz")):
+            details, _, name = record.partition("\t")
+            self._entries[name] = details
+
+    def names(self) -> list[str]:
+        return list(self._entries)
+
+    def name_of(self, path: Path) -> str:
+        return "/".join(path.parts[len(self.top.parts) :])
+
+    def resolve(self, name: str) -> str | None:
+        """Follow staged symlinks to a staged file, if they lead to one."""
+        for _ in range(40):
+            parts = name.split("/")
+            steps = ("/".join(parts[:depth]) for depth in range(1, len(parts) + 1))
+            link = next((s for s in steps if self._entries.get(s, "").startswith(_SYMLINK)), None)
+            if link is None:
+                staged = name in self._entries and not self._entries[name].startswith(_SUBMODULE)
+                return name if staged else None
+            target = posixpath.join(posixpath.dirname(link), os.fsdecode(self.read(link) or b""))
+            name = posixpath.normpath(target + name[len(link) :])
+        return None
+
+    def read(self, name: str) -> bytes | None:
+        if name not in self._entries:
+            return None
+        if self.is_unmerged(name):
+            raise FileError(name, "has an unresolved conflict. Resolve it and `git add` it.")
+        return self._object(self._entries[name].split()[1], name)
+
+    def is_unmerged(self, name: str) -> bool:
+        return not self._entries.get(name, "0").endswith("0")
+
+    def committed(self, name: str) -> list[bytes]:
+        """Return the file as each parent of the next commit has it."""
+        if "\n" in name:
+            return []
+        versions = (self._object(f"{commit}:{name}", name) for commit in ("HEAD", "MERGE_HEAD"))
+        return [version for version in versions if version is not None]
+
+    def changed(self) -> list[str]:
+        flags = ("--cached", "--name-only", "--no-renames", "--no-relative", "-z")
+        return git.records(git.git(self.top, "diff", *flags))
+
+    def stage(self, name: str, data: bytes) -> None:
+        blob = git.git(self.top, "hash-object", "-w", "--stdin", stdin=data).decode().strip()
+        mode = self._entries.get(name, "100644")[:6]
+        git.git(self.top, "update-index", "--add", "--cacheinfo", mode, blob, name)
+        self._entries[name] = f"{mode} {blob} 0"
+
+    def _object(self, revision: str, name: str) -> bytes | None:
+        self._ask.write(os.fsencode(revision) + b"\n")
+        self._ask.flush()
+        size = self._answer.readline().rstrip().rpartition(b" ")[2]
+        if not size.isdigit():
+            return None
+        check_size(int(size), name)
+        return self._answer.read(int(size) + 1)[:-1]
+
+
+@contextmanager
+def opened(top: Path) -> Iterator[Index]:
+    with subprocess.Popen(
+        [*git.COMMAND, "cat-file", "--batch"],
+        cwd=top,
+        env=git.environment(top),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+    ) as reader:
+        assert reader.stdin and reader.stdout
+        yield Index(top, reader.stdin, reader.stdout)

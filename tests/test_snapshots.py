@@ -1,0 +1,115 @@
+import os
+
+import pytest
+
+from gemmamem import GemmamemError
+from gemmamem.text.generated import BEGIN, END
+from tests.support import commit, files_below, git, read, section, write
+
+
+@pytest.fixture(autouse=True)
+def configured(repo):
+    write(".gemmamem.toml", 'snapshots = ["AGENTS.md"]\n')
+    write("GEMINI.md", section("shared"))
+
+
+def test_a_snapshot_holds_nothing_personal_and_keeps_the_text_around_it(space, repo, home):
+    space.add("MARKER global")
+    space.add("MARKER private", scope="private")
+    write(home / ".gemini/settings.json", '{"context": {"fileName": "MINE.md"}}')
+    write(".gitignore", "local*\nb/GEMINI.md\n")
+    for path in ("local.md", "b/GEMINI.md", "MINE.md"):
+        write(path, "MARKER")
+    write("a/GEMINI.md", "@../local.md\n")
+    os.mkdir("c")
+    os.symlink("../local.md", "c/GEMINI.md")
+    write("AGENTS.md", "# Ours")
+    space.snapshot()
+    text = read("AGENTS.md")
+    assert text.startswith(f"# Ours\n\n{BEGIN}\n") and "- shared" in text and "MARKER" not in text
+    commit(repo)
+    assert not space.snapshot(staged=True)[0].changed
+
+
+def test_check_names_the_changed_file_and_the_fix(cli):
+    cli("snapshot")
+    cli("snapshot", "--check")
+    write("api/GEMINI.md", "new")
+    message = "AGENTS.md is stale: api/GEMINI.md changed. Run `gemmamem snapshot`."
+    assert message in cli("snapshot", "--check", code=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("GEMINI.md", "rule\n\n@AGENTS.md\n"),
+        (".gemini/settings.json", '{"context": {"fileName": ["AGENTS.md"]}}'),
+    ],
+)
+def test_a_snapshot_that_gemini_cli_reads_too_stays_stable(space, warnings, path, text):
+    write(path, text)
+    assert [space.snapshot()[0].changed for _ in range(2)] == [True, False]
+    assert "twice" in warnings[0]
+    assert space.context().count("## Project") == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "link", "reason"),
+    [
+        ("AGENTS.md", "GEMINI.md", "same file"),
+        ("GEMINI.md", None, "same file"),
+        ("AGENTS.md", "../out.md", "outside"),
+        ("../out.md", None, "in the project"),
+        (".git/x.md", None, "into .git"),
+        ("Makefile", None, "Markdown"),
+    ],
+)
+def test_a_dangerous_path_is_refused(space, tmp_path, name, link, reason):
+    write(".gemmamem.toml", f'snapshots = ["{name}"]')
+    if link:
+        os.symlink(link, name)
+    before = files_below(tmp_path)
+    with pytest.raises(GemmamemError, match=reason):
+        space.snapshot()
+    assert files_below(tmp_path) == before
+
+
+def test_lines_typed_into_the_block_are_saved_under_git(space, repo, warnings):
+    space.snapshot()
+    commit(repo)
+    write("AGENTS.md", read("AGENTS.md").replace("- shared", "- shared\n- typed here"))
+    write("GEMINI.md", section("other"))
+    space.snapshot()
+    [saved] = (repo / ".git/gemmamem").iterdir()
+    assert read(saved) == "- typed here\n" and saved.name in warnings[0]
+
+
+@pytest.mark.parametrize(
+    "damaged",
+    [
+        f"{BEGIN}\n<<<<<<< a\nx\n=======\ny\n>>>>>>> b\n{END}\n",
+        f"<<<<<<< a\n{BEGIN}\nx\n{END}\n||||||| o\n=======\n{BEGIN}\ny\n{END}\n>>>>>>> b\n",
+    ],
+)
+def test_conflict_markers_are_mended(space, damaged):
+    space.snapshot()
+    good = read("AGENTS.md")
+    write("AGENTS.md", damaged)
+    space.snapshot()
+    assert read("AGENTS.md") == good
+
+
+def test_a_large_snapshot_warns_of_codex(space, warnings):
+    write("GEMINI.md", "word " * 7000)
+    space.snapshot()
+    assert "32 KiB" in warnings[0]
+
+
+def test_staged_symlinks_and_imports_are_read_from_the_index(space, repo):
+    write("docs/rules.md", "staged rules\n\n@more.md")
+    write("a/more.md", "staged import")
+    os.symlink("../docs/rules.md", "a/GEMINI.md")
+    git(repo, "add", "-A")
+    write("a/more.md", "unstaged")
+    space.snapshot(staged=True)
+    assert "staged rules\n\nstaged import" in git(repo, "show", ":AGENTS.md")
