@@ -1,0 +1,1 @@
+"""Three-way merges of memory files and snapshots, for the git merge driver."""
