@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from benchmarks import samples
-from benchmarks.harness import PROGRAM, Command, compare
+from benchmarks.harness import PROGRAM, Command, call, compare
 
 
 def adding(count: int) -> Command:
@@ -21,4 +21,26 @@ def context(root: Path) -> None:
     compare("context, a chain of 5", Command([PROGRAM, "-C", "a/b/c", "context"]), 1.5)
 
 
-BENCHMARKS = [add, context]
+def editor_save(root: Path) -> None:
+    samples.packages(root, 20)
+    call(PROGRAM, "refresh")
+    saved = Command([PROGRAM, "refresh", "--if-live", "--changed", "main.py"])
+    compare("refresh --changed, a file that plays no part", saved, 1.0)
+
+
+def pre_commit(root: Path) -> None:
+    files = samples.packages(root, 20)
+    call(PROGRAM, "install", "git", "--snapshot", "AGENTS.md")
+
+    def stage_a_memory() -> None:
+        call("git", "add", "-A")
+        call("git", "commit", "-qm", "work", "--no-verify", "--allow-empty")
+        with files[3].open("a") as file:
+            file.write(f"- A new fact, at byte {file.tell()}\n")
+        call("git", "add", "-A")
+
+    hook = Command([".git/hooks/pre-commit"], before=stage_a_memory)
+    compare("pre-commit hook, 20 files and a snapshot", hook, 2.5)
+
+
+BENCHMARKS = [add, context, editor_save, pre_commit]

@@ -13,7 +13,13 @@ from gemmamem.errors import GemmamemError
 #: The commands as `--help` groups them, each with its module.
 GROUPS = {
     "Every day": {"add": "add", "list": "list_", "context": "context"},
-    "Context documents": {"files": "files", "refresh": "refresh", "watch": "watch"},
+    "Context documents": {
+        "files": "files",
+        "refresh": "refresh",
+        "watch": "watch",
+        "snapshot": "snapshot",
+    },
+    "Integrations": {"install": "install", "uninstall": "install", "hook": "hook"},
 }
 _MODULES = {name: module for group in GROUPS.values() for name, module in group.items()}
 

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from gemmamem.model import plain
-from gemmamem.places.project import short_name
+from gemmamem.places.project import Project, short_name
 from gemmamem.workspace import Workspace
 
 _CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)"
@@ -74,6 +74,10 @@ def warn(message: str) -> None:
 
 def workspace() -> Workspace:
     return Workspace(on_warning=warn)
+
+
+def project() -> Project:
+    return Project(Path.cwd(), warn)
 
 
 def namer(space: Workspace) -> Callable[[Path | None], str]:

@@ -1,0 +1,67 @@
+from typing import Any
+
+import click
+
+from gemmamem.cli import output
+from gemmamem.integrations import registry
+from gemmamem.integrations.steps import Action, Options
+
+_name = click.Choice(list(registry.PURPOSES), case_sensitive=False)
+_dry_run = click.option("--dry-run", is_flag=True, help="Show the change, and make none.")
+
+
+@click.command()
+@click.argument("names", nargs=-1, type=_name, metavar="[NAME]...")
+@click.option(
+    "--snapshot",
+    "snapshots",
+    multiple=True,
+    metavar="PATH",
+    help="git: keep this tracked document fresh, such as AGENTS.md.",
+)
+@_dry_run
+def install(names: tuple[str, ...], dry_run: bool, **chosen: Any) -> None:
+    """Set gemmamem up in git, an editor or an agent.
+
+    With no NAME, list every integration and its state.
+
+    \b
+      gemmamem install git --snapshot AGENTS.md
+      gemmamem install neovim --dry-run
+    """
+    options, project = Options(**chosen), output.project()
+    if options.snapshots and "git" not in names:
+        raise click.UsageError("--snapshot goes with `install git`.")
+    if not names:
+        for name, purpose in registry.PURPOSES.items():
+            output.result(f"{name:8}{registry.state(name, project):18}{purpose}")
+    plans = {name: registry.installation(name, project, options) for name in names}
+    for name, actions in plans.items():
+        _carry_out(actions, dry_run, f"{name} is already installed")
+        for note in registry.notes(name, project, options) if actions else ():
+            output.note(note)
+
+
+@click.command()
+@click.argument("names", nargs=-1, required=True, type=_name, metavar="NAME...")
+@_dry_run
+def uninstall(names: tuple[str, ...], dry_run: bool) -> None:
+    """Undo `install`. Your memories stay.
+
+    \b
+      gemmamem uninstall git vim
+    """
+    project = output.project()
+    for name in names:
+        _carry_out(registry.removal(name, project), dry_run, f"{name} is not installed")
+
+
+def _carry_out(actions: list[Action], dry_run: bool, otherwise: str) -> None:
+    for action in actions:
+        if dry_run:
+            output.result(action.diff, end="")
+        else:
+            action.run()
+            output.result(action.summary)
+    if not actions:
+        output.result(otherwise)

@@ -1,0 +1,1 @@
+"""Sets gemmamem up in other programs, and holds the entries that those programs call."""

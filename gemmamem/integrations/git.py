@@ -1,0 +1,131 @@
+"""Git: the hooks, the merge driver and the snapshot setting of one clone."""
+
+import os
+import re
+import shlex
+from pathlib import Path
+from typing import NamedTuple
+
+from gemmamem.context import snapshots
+from gemmamem.disk.git import git, git_path, literal
+from gemmamem.disk.paths import confined, is_inside
+from gemmamem.errors import RefusedError
+from gemmamem.integrations.git_scripts import COMMAND_KEY, HookScript
+from gemmamem.integrations.steps import (
+    Action,
+    FileStep,
+    Lines,
+    Options,
+    Step,
+    program,
+    quoted_words,
+)
+from gemmamem.places.discovery import archive_name
+from gemmamem.places.project import Project
+from gemmamem.places.settings import PROJECT_FILE
+from gemmamem.text.lines import BOM
+
+HOOKS = (
+    "pre-commit",
+    "pre-merge-commit",
+    "post-commit",
+    "post-checkout",
+    "post-merge",
+    "post-rewrite",
+)
+
+
+class Config(NamedTuple):
+    key: str
+    value: str
+
+    def install(self, project: Project) -> Action | None:
+        if self._current(project) == self.value:
+            return None
+        return Action(
+            f"Set {self.key} in git's config",
+            f"+ git config {self.key} {shlex.quote(self.value)}\n",
+            lambda: git(project.root, "config", "--local", "--replace-all", self.key, self.value),
+        )
+
+    def uninstall(self, project: Project) -> Action | None:
+        if not self._current(project):
+            return None
+        return Action(
+            f"Removed {self.key} from git's config",
+            f"- git config {self.key}\n",
+            lambda: git(project.root, "config", "--local", "--unset-all", self.key),
+        )
+
+    def _current(self, project: Project) -> str:
+        value = git(project.root, "config", "--local", "--get", self.key, ok=(0, 1))
+        return os.fsdecode(value).removesuffix("\n")
+
+
+def steps(project: Project, options: Options) -> list[Step]:
+    top = project.repository
+    if not top:
+        raise RefusedError(f"{project.folder} is not in a git repository.")
+    names = tuple(_from_root(project, name) for name in options.snapshots)
+    hooks = Path(os.path.abspath(git_path(top, "hooks")))
+    if is_inside(hooks, top) and not is_inside(hooks, top / ".git"):
+        hooks = confined(hooks, top)
+    command = shlex.join(program())
+    ours = command.replace("%", "%%")
+    # With no driver at all, git would leave a conflict without markers and only our side.
+    driver = (
+        f"if {ours} --version >/dev/null 2>&1; then {ours} hook merge %O %A %B %L; "
+        "else git merge-file -L ours -L base -L theirs --marker-size=%L %A %O %B; fi"
+    )
+    setting = confined(project.root / PROJECT_FILE, project.root) if names else None
+    return [
+        Config(COMMAND_KEY, command),
+        Config("merge.gemmamem.driver", driver),
+        attributes(project, names).step(git_path(top, "info/attributes")),
+        *(HookScript(hooks / name) for name in HOOKS),
+        *([_snapshot_setting(project, setting, names)] if setting else []),
+    ]
+
+
+def notes(project: Project, options: Options) -> list[str]:
+    if not options.snapshots:
+        return []
+    return [f"Commit {PROJECT_FILE}. Each teammate then runs `gemmamem install git` once."]
+
+
+def attributes(project: Project, new_snapshots: tuple[str, ...] = ()) -> Lines:
+    """Return the lines that hand our files to the merge driver."""
+    assert project.repository
+    patterns = [literal(name) for name in (*project.names, *map(archive_name, project.names))]
+    for name in (*project.settings.snapshots, *new_snapshots):
+        path = snapshots.location(project, name).relative_to(project.repository)
+        patterns.append("/" + literal(path.as_posix()))
+    spelled = (quoted_words([p])[0] if re.search(r'[\s"]', p) else p for p in patterns)
+    return Lines("#", "".join(f"{pattern} merge=gemmamem\n" for pattern in dict.fromkeys(spelled)))
+
+
+def _from_root(project: Project, name: str) -> str:
+    path = Path(os.path.abspath(project.folder / name))
+    snapshots.location(project, str(path))
+    return path.relative_to(project.root).as_posix()
+
+
+def _snapshot_setting(project: Project, path: Path, names: tuple[str, ...]) -> FileStep:
+    """The setting belongs to the team, so `uninstall` leaves it."""
+
+    def add(text: str) -> str:
+        import tomlkit
+
+        known = project.settings.snapshots
+        if set(names) <= set(known):
+            return text
+        document = tomlkit.parse(text.removeprefix(BOM))
+        key = next((key for key in document if key.lower() == "snapshots"), "snapshots")
+        if not isinstance(document.get(key), list):
+            document[key] = list(known)
+        listed = document[key]
+        assert isinstance(listed, list)
+        listed.extend(name for name in dict.fromkeys(names) if name not in known)
+        return BOM * text.startswith(BOM) + tomlkit.dumps(document)
+
+    return FileStep(path, add, lambda text: text)

@@ -1,0 +1,118 @@
+"""What runs inside git's hooks. None of it amends a commit or moves a ref."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from gemmamem.checks.staged import refuse_leaks
+from gemmamem.context import live, snapshots, upkeep
+from gemmamem.disk import writing
+from gemmamem.disk.git import git_path
+from gemmamem.disk.index import Index, opened
+from gemmamem.disk.reading import read_text
+from gemmamem.errors import GemmamemError, RefusedError, StaleError
+from gemmamem.model import Snapshot
+from gemmamem.places.project import Project
+from gemmamem.text.generated import block_text
+
+Tell = Callable[[str], None]
+
+
+def pre_commit(project: Project, arguments: Sequence[str], tell: Tell) -> None:
+    with _index(project) as index:
+        refuse_leaks(project, index, upkeep.documents(project))
+        if names := _names(project, _rebuild(project, index, stage=True)):
+            tell(f"gemmamem: updated {names} in this commit.")
+    after_checkout(project, arguments, tell)
+
+
+def pre_commit_framework(project: Project, arguments: Sequence[str], tell: Tell) -> None:
+    """Rewrite and fail, as a formatter does: staging here can lose the user's unstaged edits."""
+    after_checkout(project, arguments, tell)
+    with _index(project) as index:
+        refuse_leaks(project, index, upkeep.documents(project))
+        if project.settings.snapshots:
+            content = snapshots.build(project, index)
+            written = snapshots.write(project, content, index, stage=False)
+            try:
+                snapshots.verify(project, content, index)
+            except StaleError:
+                names = ", ".join(project.show(snapshot.path) for snapshot in written)
+                raise StaleError(f"Updated {names}. `git add` it and commit again.") from None
+
+
+def pre_merge_commit(project: Project, arguments: Sequence[str], tell: Tell) -> None:
+    """Git has chosen the commit's content already, so a change means stopping."""
+    with _index(project) as index:
+        if names := _names(project, _rebuild(project, index, stage=True)):
+            raise StaleError(
+                f"gemmamem rebuilt and staged {names} from the merged memory files. "
+                "Finish with `git merge --continue`."
+            )
+
+
+def post_commit(project: Project, arguments: Sequence[str], tell: Tell) -> None:
+    """`git commit PATH` works on a copy of the index, so the real one lacks the new block."""
+    if project.settings.snapshots:
+        with _index(project) as index:
+            for path in snapshots.locations(project):
+                name = index.name_of(path)
+                for committed in index.committed(name)[:1]:
+                    if (block := block_text(committed.decode(errors="replace"), name)) is not None:
+                        snapshots.stage_block(project, index, path, block)
+
+
+def post_rewrite(project: Project, arguments: Sequence[str], tell: Tell) -> None:
+    if "rebase" in arguments:
+        with _index(project) as index:
+            if names := _names(project, _rebuild(project, index, stage=False)):
+                tell(f"gemmamem: rebuilt {names} in the working tree after the rebase. Commit it.")
+        after_checkout(project, arguments, tell)
+
+
+def after_checkout(project: Project, arguments: Sequence[str], tell: Tell) -> None:
+    try:
+        _follow_settings(project)
+        paths = [live.document_path(project), *upkeep.documents(project)]
+        live.refresh(project, list(dict.fromkeys(paths)))
+    except GemmamemError as error:
+        project.warn(f"The live document was not updated: {error}")
+
+
+HOOKS = {
+    "pre-commit": pre_commit,
+    "pre-commit-framework": pre_commit_framework,
+    "pre-merge-commit": pre_merge_commit,
+    "post-commit": post_commit,
+    "post-checkout": after_checkout,
+    "post-merge": after_checkout,
+    "post-rewrite": post_rewrite,
+}
+
+
+@contextmanager
+def _index(project: Project) -> Iterator[Index]:
+    if not project.repository:
+        raise RefusedError(f"{project.folder} is not in a git repository.")
+    with opened(project.repository) as index:
+        yield index
+
+
+def _rebuild(project: Project, index: Index, *, stage: bool) -> list[Snapshot]:
+    if not project.settings.snapshots:
+        return []
+    return snapshots.write(project, snapshots.build(project, index), index, stage=stage)
+
+
+def _names(project: Project, written: list[Snapshot]) -> str:
+    return ", ".join(project.show(snapshot.path) for snapshot in written if snapshot.changed)
+
+
+def _follow_settings(project: Project) -> None:
+    """Hand a snapshot that was set up after `install git` to the merge driver too."""
+    if project.repository and (project.settings.snapshots or len(project.names) > 1):
+        from gemmamem.integrations.git import attributes
+
+        path, lines = git_path(project.repository, "info/attributes"), attributes(project)
+        text = read_text(path) or ""
+        if lines.remove(text) != text != lines.add(text):
+            writing.rewrite(path, lines.add, path)

@@ -1,0 +1,120 @@
+"""The hook scripts. They hold no path of this machine, because a team may track its hooks.
+
+In a shell script our lines go at the top. They run the script once more, for its own part and
+under its own name, and gemmamem after that, so that we see what a formatter has staged.
+"""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from gemmamem.integrations.steps import Action, FileStep, Lines
+from gemmamem.places.project import Project
+from gemmamem.text.diffs import unified_diff
+
+COMMAND_KEY = "gemmamem.command"
+_ASIDE = "-before-gemmamem"
+_SHELL = re.compile(rb"#!.*[/ ](?:ba|da|z|k)?sh\b.*\n")
+
+_LINES = """\
+if [ "${{GEMMAMEM_HOOK-}}" != {name} ]; then
+  own=0
+  GEMMAMEM_HOOK={name} "$0" "$@" || own=$?
+{stop}  gemmamem=$(git config --local {key}) || exit $own
+  eval "set -- $gemmamem"
+  # A gemmamem that is gone, or no longer starts, blocks nothing.
+  if [ -x "$1" ] && ! "$@" hook {name} {arguments}&& "$@" --version >/dev/null 2>&1; then exit 1; fi
+  exit $own
+fi
+unset GEMMAMEM_HOOK
+"""
+_FORWARD = """\
+earlier="$(dirname "$0"){aside}/{name}"
+[ -e "$earlier" ] || earlier="$0{aside}"
+[ ! -x "$earlier" ] || exec "$earlier" "$@"
+"""
+
+
+class HookScript(NamedTuple):
+    path: Path
+
+    def install(self, project: Project) -> Action | None:
+        if not os.path.lexists(self.path) or self._is_shell_script():
+            return self._step().install(project)
+
+        def run() -> None:
+            self.path.rename(self._aside)
+            self._mirror()
+            action = self._step().install(project)
+            assert action
+            action.run()
+
+        name = project.show(self.path)
+        summary = f"Wrote {name}, which first runs the hook that is now {self._aside.name}"
+        return Action(summary, unified_diff("", self._step(moved=True).add(""), name), run)
+
+    def uninstall(self, project: Project) -> Action | None:
+        action = self._step().uninstall(project) if self._is_shell_script() else None
+        if action is None or not os.path.lexists(self._aside):
+            return action
+
+        def run() -> None:
+            action.run()
+            if not os.path.lexists(self.path):
+                self._aside.rename(self.path)
+            self._mirror()
+
+        return Action(f"Restored {project.show(self.path)}", action.diff, run)
+
+    @property
+    def _aside(self) -> Path:
+        return self.path.with_name(self.path.name + _ASIDE)
+
+    def _is_shell_script(self) -> bool:
+        if self.path.is_symlink() or not self.path.is_file() or not os.access(self.path, os.X_OK):
+            return False
+        with self.path.open("rb") as file:
+            return bool(_SHELL.match(file.readline(200)))
+
+    def _step(self, *, moved: bool = False) -> FileStep:
+        name = self.path.name
+        content = _LINES.format(
+            name=name,
+            key=COMMAND_KEY,
+            stop='  [ "$own" = 0 ] || exit $own\n' * name.startswith("pre-"),
+            arguments='"$what" ' * (name == "post-rewrite"),
+        )
+        if name == "post-rewrite":
+            content = content.replace("  own=0\n", '  own=0 what="${1-}"\n')
+        if moved or os.path.lexists(self._aside):
+            content += _FORWARD.format(name=name, aside=_ASIDE)
+        lines, shebang = Lines("#", content), "#!/bin/sh\n"
+        return FileStep(
+            self.path,
+            lambda text: lines.add(text or shebang, at=1),
+            lambda text: "" if lines.remove(text) == shebang != text else lines.remove(text),
+            executable=True,
+        )
+
+    def _mirror(self) -> None:
+        """Keep a folder of links in which a moved hook has its old name, depth and neighbours.
+
+        Hooks find their work by any of these. Without links, a hook runs under its new name.
+        """
+        hooks = self.path.parent
+        mirror = hooks.with_name(hooks.name + _ASIDE)
+        names = sorted(os.listdir(hooks), key=lambda name: name.endswith(_ASIDE))
+        with suppress(OSError):
+            if mirror.is_dir() and not mirror.is_symlink():
+                for entry in mirror.iterdir():
+                    if entry.is_symlink() or entry.name == ".gitignore":
+                        entry.unlink()
+                mirror.rmdir()
+            if names and names[-1].endswith(_ASIDE):
+                mirror.mkdir()
+                (mirror / ".gitignore").write_text("*\n", encoding="utf-8")
+                for shown, name in {n.removesuffix(_ASIDE): n for n in names}.items():
+                    if shown != ".gitignore":
+                        (mirror / shown).symlink_to(Path("..", hooks.name, name))

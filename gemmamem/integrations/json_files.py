@@ -1,0 +1,44 @@
+"""Edits another program's JSON settings."""
+
+import copy
+import json
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from gemmamem.errors import FileError
+from gemmamem.integrations.steps import FileStep
+from gemmamem.places.gemini_settings import parse_json
+from gemmamem.text.lines import BOM, line_ending, split_lines
+
+Edit = Callable[[dict[str, Any]], None]
+
+
+def json_step(path: Path, add: Edit, remove: Edit) -> FileStep:
+    """`add` and `remove` change the parsed object in place."""
+
+    def edited(text: str, edit: Edit, verb: str) -> str:
+        before = parse_json(text, path)
+        after = copy.deepcopy(before)
+        try:
+            edit(after)
+        except (AttributeError, TypeError):
+            raise FileError(path, "does not have the expected shape, so it is unchanged.") from None
+        if after == before:
+            return text
+        if _has_comments(text):
+            ours: dict[str, Any] = {}
+            add(ours)
+            cause = f"has comments, which an edit would lose. {verb} this yourself:\n"
+            raise FileError(path, cause + json.dumps(ours, indent=2, ensure_ascii=False))
+        indent = re.search(r"^[ \t]+", text, re.MULTILINE)
+        dumped = json.dumps(after, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
+        return BOM * text.startswith(BOM) + dumped.replace("\n", line_ending(split_lines(text)))
+
+    return FileStep(path, lambda t: edited(t, add, "Add"), lambda t: edited(t, remove, "Remove"))
+
+
+def _has_comments(text: str) -> bool:
+    """Outside a string, JSON has no slash."""
+    return "/" in re.sub(r'"(?:[^"\\]|\\.)*"', "", text)

@@ -1,0 +1,153 @@
+import os
+import sys
+
+import pytest
+
+from gemmamem.integrations import git as integration
+from tests.support import PROGRAM, TOKEN, commit, files_below, git, read, run, section, write
+
+BARE_PATH = "/usr/bin:/bin"
+
+
+@pytest.fixture
+def hooked(cli, repo, monkeypatch):
+    monkeypatch.setenv("PATH", BARE_PATH)
+    cli("install", "git", "--snapshot", "AGENTS.md")
+    write("GEMINI.md", section("first"))
+    commit(repo)
+    return repo
+
+
+def committed(folder, name="AGENTS.md"):
+    return git(folder, "show", f"HEAD:{name}")
+
+
+def test_the_first_commit_has_the_snapshot_and_the_live_document_is_fresh(hooked, cli):
+    assert "- first" in committed(hooked)
+    assert git(hooked, "status", "--porcelain") == ""
+    cli("refresh", "--check")
+
+
+def test_only_staged_memories_and_only_the_block_are_committed(hooked):
+    git(hooked, "add", write("GEMINI.md", section("first", "staged")))
+    write("GEMINI.md", section("first", "staged", "unstaged"))
+    write("AGENTS.md", "Unstaged prose\n\n" + read("AGENTS.md"))
+    git(hooked, "commit", "-qm", "part")
+    assert "- staged" in committed(hooked) and "nstaged" not in committed(hooked)
+    assert read("AGENTS.md") == "Unstaged prose\n\n" + committed(hooked)
+    assert "unstaged" in read("GEMINI.md")
+
+
+@pytest.mark.parametrize("how", [["-a"], ["GEMINI.md"], ["-a", "--amend"], ["-i", "GEMINI.md"]])
+def test_every_way_to_commit_leaves_a_clean_tree(hooked, how):
+    write("GEMINI.md", section("second"))
+    git(hooked, "commit", "-qm", "more", *how)
+    assert "- second" in committed(hooked)
+    assert git(hooked, "status", "--porcelain") == ""
+
+
+def test_a_linked_worktree_has_the_hooks_too(hooked, tmp_path):
+    linked = tmp_path / "linked"
+    git(hooked, "worktree", "add", "-q", linked)
+    write(linked / "a/GEMINI.md", "from the worktree")
+    commit(linked)
+    assert "from the worktree" in committed(linked)
+    assert git(linked, "status", "--porcelain") + git(hooked, "status", "--porcelain") == ""
+
+
+def test_no_commit_holds_a_personal_word(hooked, space):
+    space.add("MARKER global")
+    space.add("MARKER private", scope="private")
+    write(".gitignore", "mine*\nlocal/GEMINI.md\n")
+    write("local/GEMINI.md", "MARKER")
+    write("mine.md", "MARKER")
+    write("GEMINI.md", "@mine.md\n")
+    assert "MARKER" in read(space.refresh(output="mine-live.md"))
+    commit(hooked)
+    git(hooked, "add", "-f", "mine-live.md")
+    assert "live document" in run("git", "commit", "-m", "leak", code=1).stderr
+    assert "MARKER" not in git(hooked, "log", "-p", "--all")
+
+
+def test_a_new_credential_stops_the_commit_unless_allowed(hooked):
+    write("GEMINI.md", section("first", f"key {TOKEN}"))
+    message = run("git", "commit", "-am", "key", code=1).stderr
+    assert "GEMINI.md:3 adds what looks like a GitHub token" in message and TOKEN not in message
+    write("GEMINI.md", section(f"key {TOKEN} <!-- allowed -->"))
+    commit(hooked)
+    write("GEMINI.md", section(f"key {TOKEN}", "it was committed before"))
+    commit(hooked)
+
+
+def test_a_checkout_refreshes_the_live_document(hooked, space):
+    live = space.refresh()
+    git(hooked, "checkout", "-qb", "side")
+    write("a/GEMINI.md", "on the side")
+    commit(hooked)
+    git(hooked, "checkout", "-q", "main")
+    assert "on the side" not in read(live)
+    git(hooked, "merge", "-q", "side")
+    assert "on the side" in read(live)
+
+
+SHELL = '#!/bin/sh -e\nbasename "$0" >ran\n. "$(dirname "$0")/verdict"\n'
+PYTHON = (
+    f"#!{sys.executable}\nimport pathlib, sys\nme = pathlib.Path(sys.argv[0])\n"
+    "open('ran', 'w').write(me.name)\nsys.exit(int(me.with_name('verdict').read_text()[-1]))\n"
+)
+
+
+@pytest.mark.parametrize("script", [SHELL, PYTHON], ids=["shell", "python"])
+@pytest.mark.parametrize("folder", [".git/hooks", "team hooks"])
+def test_an_existing_hook_keeps_working_and_comes_back(cli, repo, script, folder):
+    if folder != ".git/hooks":
+        git(repo, "config", "core.hooksPath", folder)
+    write(f"{folder}/pre-commit", script).chmod(0o755)
+    write(f"{folder}/verdict", "exit 1")
+    before = files_below(repo)
+    assert "+" in cli("install", "git", "--dry-run").stdout
+    assert files_below(repo) == before
+    cli("install", "git")
+    installed = files_below(repo)
+    assert "already installed" in cli("install", "git").stdout
+    assert files_below(repo) == installed
+    assert PROGRAM not in read(f"{folder}/pre-commit")
+    cli("uninstall", "git")
+    assert files_below(repo) == before
+
+    cli("install", "git", "--snapshot", "AGENTS.md")
+    git(repo, "add", write("GEMINI.md", "rule"))
+    git(repo, "commit", "-m", "stopped", code=1)
+    assert read("ran").strip() == "pre-commit"
+    write(f"{folder}/verdict", "exit 0")
+    git(repo, "commit", "-m", "passed")
+    assert "rule" in committed(repo)
+
+
+@pytest.mark.parametrize("broken", [None, "#!/bin/sh\nexit 1\n"])
+def test_a_removed_program_blocks_nothing_and_git_merges_by_itself(
+    cli, repo, tmp_path, monkeypatch, broken
+):
+    gone = tmp_path / "100% gone"
+    if broken:
+        write(gone, broken).chmod(0o755)
+    monkeypatch.setattr(integration, "program", lambda: [str(gone)])
+    cli("install", "git")
+    for branch, text in [("main", "base"), ("side", "theirs")]:
+        git(repo, "checkout", "-qB", branch)
+        write("GEMINI.md", section(text))
+        commit(repo)
+    git(repo, "checkout", "-q", "main")
+    write("GEMINI.md", section("ours"))
+    commit(repo)
+    git(repo, "merge", "side", code=1)
+    assert "<<<<<<< ours\n- ours\n=======\n- theirs\n" in read("GEMINI.md")
+
+
+def test_the_snapshot_setting_joins_the_users_own_text(cli, repo):
+    write(".gemmamem.toml", '# ours\nsnapshots = ["A.md"]  # first\nextract = false\n')
+    os.mkdir("docs")
+    cli("-C", "docs", "install", "git", "--snapshot", "my notes.md")
+    expected = '# ours\nsnapshots = ["A.md", "docs/my notes.md"]  # first\nextract = false\n'
+    assert read(".gemmamem.toml") == expected
+    assert git(repo, "check-attr", "merge", "docs/my notes.md").endswith(": gemmamem\n")
