@@ -13,6 +13,10 @@ class NotFoundError(GemmamemError):
     """No memory or file matches. Nothing was changed."""
 
 
+class AmbiguousError(RefusedError):
+    """An id matches several memories, which the message lists. Nothing was changed."""
+
+
 class StaleError(GemmamemError):
     """A generated document no longer matches its sources."""
 

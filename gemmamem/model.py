@@ -52,6 +52,59 @@ class Snapshot:
     changed: bool
 
 
+@dataclass(frozen=True, kw_only=True)
+class MoveResult:
+    """A memory before and after it changed places, and those that it pushed into the archive."""
+
+    before: Memory
+    memory: Memory
+    evicted: list[Memory]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClearResult:
+    """What was deleted, and a sentence for each related thing that was not."""
+
+    deleted: list[Memory]
+    remaining: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImportResult:
+    """`archived` counts what the import put into archives; `tokens` is added to each request."""
+
+    added: int
+    duplicates: int
+    archived: int
+    tokens: int
+    files: list[Path]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stats:
+    """Only `archived` counts archived memories. `by_category` leaves out those that have none."""
+
+    total: int
+    explicit: int
+    automatic: int
+    archived: int
+    by_category: dict[str, int]
+    by_scope: dict[str, int]
+    tokens: int
+    limit: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """A problem that `check` found. The message ends with the fix."""
+
+    code: str
+    severity: Literal["error", "warning"]
+    file: Path
+    line: int
+    message: str
+
+
 def plain(value: Any) -> Any:
     """Return one of these values, or a list of them, as data that `json` can write."""
     if isinstance(value, list):

@@ -79,6 +79,12 @@ def refresh(
     return any(changed)
 
 
+def empty(path: Path) -> None:
+    """Drop the generated text of a document, if it exists."""
+    if path.is_file():
+        writing.rewrite(path, lambda text: with_block(text, "", str(path)), path)
+
+
 def _build(project: Project, known: Iterable[Path] | None, files: Files, *, strict: bool) -> Built:
     sources = discovery.tree(project, known)
     for source in [*discovery.global_sources(project), *discovery.private_sources(project)]:

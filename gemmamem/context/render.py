@@ -38,7 +38,7 @@ def repeats(parts: Sequence[Part]) -> dict[Place, Place]:
         for position, item in enumerate(part.piece.document.items):
             earlier = holders.setdefault(item.entry.id, [])
             for place in earlier:
-                if place[0] != number and _covers(parts[place[0]].source, part.source):
+                if place[0] != number and covers(parts[place[0]].source, part.source):
                     found[number, position] = place
                     break
             else:
@@ -47,7 +47,8 @@ def repeats(parts: Sequence[Part]) -> dict[Place, Place]:
     return found
 
 
-def _covers(above: Source, below: Source) -> bool:
+def covers(above: Source, below: Source) -> bool:
+    """Tell whether `above` applies wherever `below` does."""
     if above.folder is None or below.folder is None:
         return above.folder is None
     return below.folder.parts[: len(above.folder.parts)] == above.folder.parts

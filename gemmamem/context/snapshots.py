@@ -36,7 +36,7 @@ def run(project: Project, *, check: bool = False, staged: bool = False) -> list[
     with _index(project) as index:
         content = build(project, index if staged else None)
         if check:
-            return verify(project, content, index if staged else None)
+            return _verify(project, content, index if staged else None)
         return write(project, content, index, stage=staged)
 
 
@@ -97,8 +97,9 @@ def build(project: Project, index: Index | None) -> str:
     return fit(parts, project.root).text
 
 
-def verify(project: Project, content: str, index: Index | None) -> list[Snapshot]:
-    complaints = []
+def stale(project: Project, content: str, index: Index | None) -> dict[Path, str]:
+    """Return a sentence for each snapshot whose block is not `content`."""
+    complaints = {}
     for path in locations(project):
         name = project.show(path)
         text = _staged(index, path) if index else read_text(path, name) or ""
@@ -106,10 +107,14 @@ def verify(project: Project, content: str, index: Index | None) -> list[Snapshot
             old, new = split_parts(block_text(text, name) or ""), split_parts(content)
             changed = [key.path for key in sorted({*old, *new}) if old.get(key) != new.get(key)]
             cause = f": {', '.join(changed[:5])} changed" if changed else ""
-            complaints.append(f"{name} is stale{cause}.")
-    if complaints:
+            complaints[path] = f"{name} is stale{cause}."
+    return complaints
+
+
+def _verify(project: Project, content: str, index: Index | None) -> list[Snapshot]:
+    if complaints := stale(project, content, index):
         command = "gemmamem snapshot" + " --staged" * bool(index)
-        raise StaleError(f"{' '.join(complaints)} Run `{command}`.")
+        raise StaleError(f"{' '.join(complaints.values())} Run `{command}`.")
     return [Snapshot(path=path, changed=False) for path in locations(project)]
 
 

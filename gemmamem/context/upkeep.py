@@ -81,7 +81,7 @@ def _same_root(project: Project, path: Path) -> bool:
 
 def affected(project: Project, changed: Collection[Path]) -> list[Project]:
     """Return the other projects whose live documents draw on the `changed` files."""
-    names = {str(name) for path in changed for name in (path, real(path))}
+    names = _spellings(changed)
     found = []
     for record in filter(None, map(records.read, records.folders(project.home))):
         root = Path(record.root)
@@ -95,6 +95,29 @@ def affected(project: Project, changed: Collection[Path]) -> list[Project]:
 def after_change(project: Project, changed: Collection[Path]) -> None:
     """Update every live document that a saved change concerns. A failure only warns."""
     _update_all([project, *affected(project, changed)], changed, project.warn)
+
+
+def after_erasure(project: Project, changed: Collection[Path]) -> None:
+    """Like `after_change`, but a document that cannot be rebuilt is emptied, not kept."""
+    rebuilt = set()
+    for owner in [project, *affected(project, changed)]:
+        try:
+            if paths := documents(owner):
+                update(owner, paths, changed, strict=False)
+            rebuilt.add(records.folder_of(project.home, owner.root))
+        except GemmamemError as error:
+            project.warn(f"The live document of {owner.root} was emptied: {error}")
+    names = _spellings(changed)
+    for folder in set(records.folders(project.home)) - rebuilt:
+        record = records.read(folder)
+        if record is None or not names.isdisjoint(record.inputs):
+            from gemmamem.context import live
+
+            live.empty(folder / records.DOCUMENT)
+
+
+def _spellings(paths: Collection[Path]) -> set[str]:
+    return {str(name) for path in paths for name in (path, real(path))}
 
 
 def _update_all(projects: list[Project], changed: Collection[Path], warn: Warn) -> None:

@@ -80,6 +80,16 @@ def rewrite(path: Path, edit: Callable[[str], str], name: object, mode: int = SH
     return new != old
 
 
+def append_line(path: Path, line: str) -> None:
+    """Add a line to one of git's own files, unless it is there. This takes no lock."""
+    old = read_bytes(path) or b""
+    new = os.fsencode(line)
+    if new not in old.splitlines(keepends=True):
+        path.parent.mkdir(exist_ok=True)
+        with path.open("ab") as file:
+            file.write(b"\n" * (old[-1:] not in (b"", b"\n")) + new)
+
+
 def sweep(folder: Path) -> None:
     """Remove what a killed writer left in `folder`, unless a live one is at work there."""
     if os.path.lexists(os.path.join(folder, TEMPORARY)):

@@ -1,46 +1,116 @@
-"""Adds facts to a shelf."""
+"""Adds facts to a store."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from datetime import datetime
 
-from gemmamem.model import AddResult
-from gemmamem.stores.shelf import Shelf
+from gemmamem.errors import RefusedError
+from gemmamem.memories import placing
+from gemmamem.memories.aftermath import after_change
+from gemmamem.model import AddResult, Memory
+from gemmamem.places.project import Project
+from gemmamem.places.routing import Route
+from gemmamem.stores import access
+from gemmamem.stores.shelf import Store, holding, write
 from gemmamem.text.credentials import find_credentials, refuse_credentials
-from gemmamem.text.entries import Change, Entry
+from gemmamem.text.entries import Entry
 from gemmamem.text.facts import clean_category, clean_fact
+from gemmamem.text.similarity import most_similar
 from gemmamem.text.stamps import Stamp, format_time
 
+#: Past this many facts at once, nobody reads the hints, and their cost would be quadratic.
+MOST_WITH_HINTS = 50
 
-def new_entry(text: str, category: str | None, *, pin: bool, allow_secret: bool) -> Entry:
+
+def vetted(fact: str, stamp: Stamp, *, allow_secret: bool) -> Stamp:
+    """Refuse a credential, or else return the stamp that says whether one was allowed."""
+    if not allow_secret:
+        refuse_credentials(fact)
+    return stamp._replace(allowed=allow_secret and bool(find_credentials(fact)))
+
+
+def new_entry(
+    text: str, category: str | None, *, pin: bool = False, allow_secret: bool = False
+) -> Entry:
     """Return the entry for a fact given now, or refuse it."""
     fact = clean_fact(text)
-    if not allow_secret:
-        refuse_credentials(f"{fact} {category or ''}")
-    allowed = allow_secret and bool(find_credentials(fact))
-    stamp = Stamp(format_time(datetime.now()), clean_category(category), False, pin, allowed)
-    return Entry.from_fact(fact, stamp)
+    refuse_credentials(category or "")
+    stamp = Stamp(format_time(datetime.now()), clean_category(category), pinned=pin)
+    return Entry.from_fact(fact, vetted(fact, stamp, allow_secret=allow_secret))
 
 
-def add(shelf: Shelf, entries: Sequence[Entry], *, dry_run: bool) -> list[AddResult]:
-    """Add the entries that `shelf` lacks, in one write. The caller holds its lock."""
-    present = shelf.by_id()
-    new: dict[str, Entry] = {}
-    for entry in entries:
-        if entry.id not in present:
-            new.setdefault(entry.id, entry)
-    if new:
-        shelf.stage(Change(append=list(new.values())))
-        if not dry_run:
-            shelf.commit()
-        present = shelf.by_id()
-    diff = shelf.diff() if dry_run else None
+def new_entries(
+    texts: Sequence[str], category: str | None, *, pin: bool, allow_secret: bool
+) -> list[Entry]:
+    entries = []
+    for number, text in enumerate(texts, 1):
+        try:
+            entries.append(new_entry(text, category, pin=pin, allow_secret=allow_secret))
+        except RefusedError as error:
+            if len(texts) == 1:
+                raise
+            raise RefusedError(f"Fact {number}: {error} None was saved.") from None
+    return entries
+
+
+def add(
+    project: Project,
+    route: Route,
+    entries: Sequence[Entry],
+    *,
+    on_demand: bool = False,
+    dry_run: bool = False,
+) -> list[AddResult]:
+    store = access.routed(project, route, dry_run=dry_run)
+    with nullcontext() if dry_run else holding([store]):
+        if on_demand:
+            plan = placing.plan(project, store, archived=entries)
+        else:
+            entries = _revived(store, entries)
+            plan = placing.plan(project, store, entries, spare=[e.id for e in entries[-1:]])
+        changed = write(plan.writes, dry_run=dry_run)
+        memories = placing.locate(store, [entry.id for entry in entries])
+        evicted = placing.locate(store, [entry.id for entry in plan.evicted])
+    if not dry_run:
+        after_change(project, changed)
+    new = set(map(id, plan.new))
+    last = plan.new[-1] if plan.new else None
     return [
         AddResult(
-            status="added" if new.get(entry.id) is entry else "duplicate",
-            memory=shelf.memory(*present[entry.id]),
-            evicted=[],
-            similar=[],
-            diff=diff,
+            status="added" if id(entry) in new else "duplicate",
+            memory=memory,
+            evicted=evicted if entry is last else [],
+            similar=similar,
+            diff="".join(shelf.diff() for shelf in changed) if dry_run else None,
         )
-        for entry in entries
+        for entry, memory, similar in zip(
+            entries, memories, _similar(project, store, memories), strict=True
+        )
     ]
+
+
+def _revived(store: Store, entries: Sequence[Entry]) -> list[Entry]:
+    """A fact that returns from the archive keeps its wording and labels, with today's date."""
+    archived = {entry.id: entry for entry in store.archive.entries()}
+
+    def merged(new: Entry, old: Entry) -> Entry:
+        category, pinned = new.stamp.category or old.stamp.category, new.stamp.pinned
+        stamp = new.stamp._replace(category=category, pinned=pinned or old.stamp.pinned)
+        return old.restamped(stamp._replace(unknown=old.stamp.unknown))
+
+    return [merged(e, archived[e.id]) if e.id in archived else e for e in entries]
+
+
+def _similar(project: Project, store: Store, memories: list[Memory]) -> list[list[Memory]]:
+    if len(memories) > MOST_WITH_HINTS:
+        return [[] for _ in memories]
+    others = [] if store.active.scope == "user" else access.visible(project)
+    stores = [store, *(other for other in others if other.key != store.key)]
+    shelves = [shelf for _, shelf in access.readable(project, stores)]
+    held = [(shelf, entry, n) for shelf in shelves for n, entry in enumerate(shelf.entries())]
+    found = []
+    for memory in memories:
+        rest = [h for h in held if h[1].id != memory.id or h[0] is not store.active]
+        positions = most_similar(memory.text, [entry.text for _, entry, _ in rest])
+        found.append([rest[n][0].memory(*rest[n][1:]) for n in positions])
+    return found

@@ -20,16 +20,23 @@ class Source(NamedTuple):
     folder: Path | None = None  # Where it applies; None is everywhere.
     boundary: Path | None = None  # What its links must stay inside.
 
+    @property
+    def archive(self) -> Path:
+        return self.path.with_name(archive_name(self.path.name))
+
 
 def archive_name(name: str) -> str:
     return f"{name.removesuffix('.md')}.archive.md"
 
 
-def chain(project: Project) -> list[Source]:
-    """Return the files that apply in the project's current folder."""
+def chain(project: Project, *, archives: bool = False) -> list[Source]:
+    """Return the files that apply in the current folder.
+
+    With `archives`, a file counts even if only its archive exists.
+    """
     folders = project.way_down()
     paths = [folder / name for folder in folders for name in project.names]
-    return assemble(project, paths, private_sources(project, folders))
+    return assemble(project, paths, private_sources(project, folders), archives=archives)
 
 
 def tree(project: Project, known: Iterable[Path] | None = None) -> list[Source]:
@@ -39,6 +46,15 @@ def tree(project: Project, known: Iterable[Path] | None = None) -> list[Source]:
 
         known = scan(project, project.names)
     return assemble(project, known, private_sources(project))
+
+
+def tree_with_archives(project: Project) -> list[Source]:
+    from gemmamem.places.scan import scan
+
+    names = {archive_name(name): name for name in project.names}
+    found = scan(project, [*project.names, *names])
+    paths = [path.with_name(names.get(path.name, path.name)) for path in found]
+    return assemble(project, paths, private_sources(project), archives=True)
 
 
 def global_sources(project: Project) -> list[Source]:
@@ -82,7 +98,9 @@ def _belongs(project: Project, base: Path, owner: Path) -> bool:
     return not between or (project.scannable and not marked(between, (".git",)))
 
 
-def assemble(project: Project, paths: Iterable[Path], privates: Sequence[Source]) -> list[Source]:
+def assemble(
+    project: Project, paths: Iterable[Path], privates: Sequence[Source], *, archives: bool = False
+) -> list[Source]:
     """Return the files that exist, each physical one once, less links that lead astray."""
     found: dict[object, Source] = {}
     in_project = project_sources(project, paths, project.names)
@@ -90,7 +108,8 @@ def assemble(project: Project, paths: Iterable[Path], privates: Sequence[Source]
     for folder in {source.path.parent for source in candidates}:
         sweep(folder)
     for source in candidates:
-        if not os.path.exists(source.path) or os.path.isdir(source.path):
+        paths = [source.path, source.archive] if archives else [source.path]
+        if os.path.isdir(source.path) or not any(map(os.path.exists, paths)):
             continue
         key = identity(source.path)
         if key not in found:

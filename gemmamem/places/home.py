@@ -27,7 +27,8 @@ class Home(NamedTuple):
         ignore = self.data / ".gitignore"
         try:
             if not ignore.exists() or not ignore.stat().st_size:
-                self.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+                self.data.mkdir(parents=True, exist_ok=True)
+                self.data.chmod(0o700)
                 ignore.write_text("*\n", encoding="utf-8")
         except OSError as error:
             raise FileError(self.data, f"cannot be written to: {error.strerror}.") from error

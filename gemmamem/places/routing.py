@@ -20,10 +20,14 @@ class Route(NamedTuple):
     for_: PathLike | None = None
     create: bool = False
     target: PathLike | None = None
+    user: str | None = None
 
     def check(self) -> None:
-        if sum(option is not None for option in (self.scope, self.for_, self.target)) > 1:
-            raise RefusedError("Give only one of --scope, --for and --target.")
+        if (
+            sum(option is not None for option in (self.scope, self.for_, self.target, self.user))
+            > 1
+        ):
+            raise RefusedError("Give only one of --scope, --for, --target and --user.")
         if self.create and self.for_ is None:
             raise RefusedError("--create needs --for PATH, to say in which folder.")
         if self.scope not in (None, *ADD_SCOPES):

@@ -1,14 +1,15 @@
 """Memories kept in a Markdown file."""
 
+from functools import cached_property
 from pathlib import Path
 
-from gemmamem.disk import writing
-from gemmamem.disk.paths import confined
+from gemmamem.disk import git, writing
+from gemmamem.disk.paths import confined, real
 from gemmamem.disk.reading import check_size, decode, read_bytes
 from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project
-from gemmamem.stores.shelf import Shelf
-from gemmamem.text.document import Document
+from gemmamem.stores.shelf import Shelf, Store
+from gemmamem.text.document import HEADING, Document
 from gemmamem.text.entries import Change, Entry
 
 
@@ -17,9 +18,16 @@ class FileShelf(Shelf):
 
     path: Path
 
-    def __init__(self, project: Project, source: Source, document: Document | None = None) -> None:
-        self.source, self.scope, self.archived = source, source.scope, False
-        self.path = source.path
+    def __init__(
+        self,
+        project: Project,
+        source: Source,
+        document: Document | None = None,
+        *,
+        archived: bool = False,
+    ) -> None:
+        self.source, self.scope, self.archived = source, source.scope, archived
+        self.path = source.archive if archived else source.path
         self.name = project.show(self.path)
         self._real = confined(self.path, source.boundary, self.name)
         self.folder = self._real.parent
@@ -51,18 +59,56 @@ class FileShelf(Shelf):
 
     def commit(self) -> None:
         assert self._change is not None
+        if self.archived:
+            _ignore_like(self.source.path, self._real)
         mode = writing.SHARED if self.source.boundary else writing.PRIVATE
         for _ in writing.attempts(self.name):
             new = self.document.text.encode()
             if writing.replace(self._real, self._bytes, new, self.name, mode):
                 self._bytes = new
                 return
-            self._document = None
+            self.forget()
             present = self.by_id()
             missing = [entry for entry in self._change.append if entry.id not in present]
             self.stage(self._change._replace(append=missing))
+
+    def forget(self) -> None:
+        self._document = None
+
+    def discard(self) -> None:
+        if self.document.text.strip() == HEADING and not self.path.is_symlink():
+            self.path.unlink()
 
     def diff(self) -> str:
         from gemmamem.text.diffs import unified_diff
 
         return unified_diff(decode(self._bytes or b"", self.name), self.document.text, self.name)
+
+
+class FileStore(Store):
+    """A memory file and the archive beside it."""
+
+    def __init__(self, project: Project, source: Source) -> None:
+        self.source, self._project = source, project
+        self._active = FileShelf(project, source)
+        self.key = self._active.folder / real(source.path).name
+
+    @property
+    def active(self) -> FileShelf:
+        return self._active
+
+    @cached_property
+    def archive(self) -> FileShelf:
+        return FileShelf(self._project, self.source, archived=True)
+
+    def folders(self) -> list[Path]:
+        return [self.active.folder, self.archive.folder]
+
+
+def _ignore_like(file: Path, archive: Path) -> None:
+    """What git ignores must not reach a commit by way of its archive."""
+    top, file = git.repository_of(archive.parent), real(file.parent) / file.name
+    if top and top in file.parents and git.ignored(top, [file, archive]) == {file}:
+        exclude = git.git_path(top, "info/exclude")
+        line = f"/{git.literal(archive.relative_to(top).as_posix())}\n"
+        writing.append_line(exclude, line)

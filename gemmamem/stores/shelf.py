@@ -1,8 +1,11 @@
 """The small interface between the rules for memories and whatever keeps them."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
+from gemmamem.disk.locks import locked
 from gemmamem.model import Memory, Scope
 from gemmamem.text.entries import Change, Entry
 
@@ -26,6 +29,14 @@ class Shelf(ABC):
     @abstractmethod
     def commit(self) -> None:
         """Write the staged change."""
+
+    @abstractmethod
+    def forget(self) -> None:
+        """Drop what has been read, so that the next look is a fresh one."""
+
+    @abstractmethod
+    def discard(self) -> None:
+        """Remove the emptied shelf itself, if nothing of the user's is left in it."""
 
     def line(self, position: int) -> int | None:
         return None
@@ -54,3 +65,59 @@ class Shelf(ABC):
     def by_id(self) -> dict[str, tuple[Entry, int]]:
         """Return the first entry with each id, and its position."""
         return {entry.id: (entry, n) for n, entry in reversed(list(enumerate(self.entries())))}
+
+
+class Store(ABC):
+    """The memories that an agent loads, and their archive."""
+
+    #: Equal for two objects that stand for the same store.
+    key: object
+
+    @property
+    @abstractmethod
+    def active(self) -> Shelf: ...
+
+    @property
+    @abstractmethod
+    def archive(self) -> Shelf: ...
+
+    def folders(self) -> list[Path]:
+        """Return the folders whose locks guard the store."""
+        return []
+
+    def transaction(self) -> AbstractContextManager[object]:
+        """Return what else must be held during a change."""
+        return nullcontext()
+
+
+@contextmanager
+def holding(stores: Sequence[Store]) -> Iterator[None]:
+    """Shut other writers out of `stores`, which are then read afresh."""
+    with ExitStack() as stack:
+        stack.enter_context(locked(*(folder for store in stores for folder in store.folders())))
+        for store in stores:
+            stack.enter_context(store.transaction())
+            store.active.forget()
+            store.archive.forget()
+        yield
+
+
+Write = tuple[Shelf, Change]
+
+
+def write(writes: Sequence[Write], *, dry_run: bool = False) -> list[Shelf]:
+    """Make the changes in order, and return the shelves that changed.
+
+    Each shelf's first change is checked before any is written. Callers put a destination before
+    its source, so a crash in between leaves a memory twice, not never.
+    """
+    writes = [(shelf, change) for shelf, change in writes if any(change)]
+    firsts = dict(reversed(writes))
+    for shelf, change in firsts.items():
+        shelf.stage(change)
+    for shelf, change in writes:
+        if firsts[shelf] is not change:
+            shelf.stage(change)
+        if not dry_run:
+            shelf.commit()
+    return list(dict(writes))

@@ -35,7 +35,8 @@ class Document:
         self, text: str, name: str, *, whole: bool = False, like: "Document | None" = None
     ) -> None:
         #: The entry of each one-line item. An earlier version of the file has most of them.
-        self._by_line: dict[str, Entry] = like._by_line if like else {}
+        self._by_line: dict[str, Entry] = {}
+        self._known = dict(like._by_line) if like else {}
         self.text, self.name, self.whole = text, name, whole
         self.bom = BOM if text.startswith(BOM) else ""
         self.lines = split_lines(text.removeprefix(BOM))
@@ -76,7 +77,8 @@ class Document:
 
     def _item(self, span: range) -> Item:
         first = self.visible[span.start]
-        if len(span) == 1 and first in self._by_line:
+        if len(span) == 1 and first in self._known:
+            self._by_line[first] = self._known.pop(first)  # Each item gets an object of its own.
             return Item(self._by_line[first], span)
         bullet = bullet_of(first)
         body, stamp, comment = split_stamp(first[len(bullet) :])

@@ -73,11 +73,13 @@ def item_lines(entry: Entry, bullet: str) -> list[str]:
 
 
 def _fates(document: Document, change: Change) -> dict[Item, Entry | None]:
-    """Return what becomes of each item that changes. Equal items are taken from the top."""
+    """Return what becomes of each item that changes. Of equal items, the very one is preferred."""
     wanted: dict[Entry, list[Entry | None]] = {}
     for old, new in [*change.replace, *((entry, None) for entry in change.remove)]:
         wanted.setdefault(old, []).append(new)
-    fates = {i: wanted[i.entry].pop(0) for i in document.items if wanted and wanted.get(i.entry)}
+    named = {id(old) for old in (*change.remove, *(old for old, _ in change.replace))}
+    items = sorted(document.items, key=lambda item: id(item.entry) not in named) if wanted else []
+    fates = {item: wanted[item.entry].pop(0) for item in items if wanted.get(item.entry)}
     if any(wanted.values()):
         raise FileError(document.name, "was edited by another program meanwhile. Try again.")
     return fates

@@ -1,0 +1,87 @@
+"""Rewords, labels and pins a memory where it stands."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from gemmamem.errors import RefusedError
+from gemmamem.memories import lookup
+from gemmamem.memories.adding import vetted
+from gemmamem.memories.aftermath import after_erasure
+from gemmamem.model import Memory
+from gemmamem.places.project import Project
+from gemmamem.stores.shelf import write
+from gemmamem.text.credentials import refuse_credentials
+from gemmamem.text.entries import Change, Entry
+from gemmamem.text.facts import clean_category, clean_fact
+from gemmamem.text.lines import BOM, bare, split_lines
+
+
+class Edit(NamedTuple):
+    """None leaves a thing as it is. An empty category removes the category."""
+
+    text: str | None = None
+    category: str | None = None
+    pin: bool | None = None
+    keep: bool = False
+    allow_secret: bool = False
+    is_markdown: bool = False  # The text is an item's own lines, not a fact.
+
+
+def edit(
+    project: Project,
+    query: lookup.Query,
+    wanted: Edit,
+    editor: Callable[[str], str | None] | None = None,
+) -> Memory:
+    if editor:
+        wanted = _typed_in(project, query, wanted, editor)
+    with lookup.found(project, query) as found:
+        match = found.matches[0]
+        old, shelf = match.entry, match.shelf
+        new = _edited(old, wanted)
+        if new == old:
+            return match.memory
+        for other in (match.store.active, match.store.archive):
+            if new.id != old.id and new.id in other.by_id():
+                raise RefusedError(
+                    f"{other.name} has that fact already, as {new.id}. "
+                    f"To drop this one, run `gemmamem delete {old.id}`."
+                )
+        write([(shelf, Change(replace=[(old, new)]))])
+        memory = shelf.memory(new, [e.id for e in shelf.entries()].index(new.id))
+    after_erasure(project, [shelf], [old.text] * (new.text != old.text))
+    return memory
+
+
+def _typed_in(
+    project: Project, query: lookup.Query, wanted: Edit, editor: Callable[[str], str | None]
+) -> Edit:
+    """No lock is held while the user types."""
+    with lookup.found(project, query) as found:
+        entry = found.matches[0].entry
+    several_lines = "\n" in entry.body
+    shown = entry.body if several_lines else entry.text
+    lines = split_lines((editor(shown + "\n") or shown).removeprefix(BOM))
+    typed = "\n".join(map(bare, lines)).strip()
+    return (
+        wanted if typed == shown.strip() else wanted._replace(text=typed, is_markdown=several_lines)
+    )
+
+
+def _edited(old: Entry, wanted: Edit) -> Entry:
+    stamp = old.stamp
+    if wanted.category is not None:
+        refuse_credentials(wanted.category)
+        stamp = stamp._replace(category=clean_category(wanted.category))
+    if wanted.pin is not None:
+        stamp = stamp._replace(pinned=wanted.pin)
+    if wanted.keep:
+        stamp = stamp._replace(auto=False)
+    fact = old.text if wanted.text is None else clean_fact(wanted.text)
+    if fact != old.text or wanted.allow_secret:
+        stamp = vetted(fact, stamp, allow_secret=wanted.allow_secret)
+    if wanted.text is None or (fact == old.text and not wanted.is_markdown):
+        return old.restamped(stamp)
+    if wanted.is_markdown:
+        return Entry.from_markdown(wanted.text, old.stamp, old.comment).restamped(stamp)
+    return Entry.from_fact(fact, old.stamp)._replace(comment=old.comment).restamped(stamp)

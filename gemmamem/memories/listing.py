@@ -1,0 +1,55 @@
+"""Lists and counts memories."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from gemmamem.model import Memory, Stats
+from gemmamem.places import discovery
+from gemmamem.places.project import Project
+from gemmamem.stores import access
+from gemmamem.text.facts import clean_category
+from gemmamem.text.tokens import estimate_tokens
+
+
+class Filters(NamedTuple):
+    scope: str | None = None
+    category: str | None = None
+    source: str | None = None
+    archived: bool = False
+
+
+def memories(project: Project, filters: Filters, *, all: bool, user: str | None) -> list[Memory]:
+    scope, category, source, archived = filters._replace(category=clean_category(filters.category))
+    stores = [
+        s for s in access.visible(project, all=all, user=user) if scope in (None, s.active.scope)
+    ]
+    return [
+        memory
+        for _, shelf in access.readable(project, stores, archived=archived)
+        for memory in shelf.memories()
+        if category in (None, memory.category) and source in (None, memory.source)
+    ]
+
+
+def stats(project: Project, *, all: bool = False, user: str | None = None) -> Stats:
+    stores = access.visible(project, all=all, user=user)
+    active = [m for _, shelf in access.readable(project, stores) for m in shelf.memories()]
+    archives = access.readable(project, stores, archived=True)
+    automatic = sum(memory.source == "automatic" for memory in active)
+    if user is None:
+        from gemmamem.context.printed import summaries
+
+        sources = discovery.tree(project) if all else discovery.chain(project)
+        tokens = sum(file.tokens for file in summaries(project, sources))
+    else:
+        tokens = estimate_tokens("".join(f"- {memory.text}\n" for memory in active))
+    return Stats(
+        total=len(active),
+        explicit=len(active) - automatic,
+        automatic=automatic,
+        archived=sum(len(shelf.entries()) for _, shelf in archives),
+        by_category=dict(Counter(m.category for m in active if m.category).most_common()),
+        by_scope=dict(Counter(memory.scope for memory in active)),
+        tokens=tokens,
+        limit=project.settings.limit,
+    )

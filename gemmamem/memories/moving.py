@@ -1,0 +1,93 @@
+"""Moves memories to another file, into the archive, and back. A memory keeps its stamp."""
+
+from collections.abc import Sequence
+
+from gemmamem.errors import RefusedError
+from gemmamem.memories import lookup, placing
+from gemmamem.memories.aftermath import after_change
+from gemmamem.memories.lookup import Match, Query
+from gemmamem.model import MoveResult
+from gemmamem.places.project import Project
+from gemmamem.places.routing import Route
+from gemmamem.stores import access
+from gemmamem.stores.shelf import Shelf, Store, Write, write
+from gemmamem.text.entries import Change, Entry
+
+
+def move(project: Project, query: Query, route: Route) -> list[MoveResult]:
+    """An archived memory goes to the destination's archive."""
+    if route == Route():
+        raise RefusedError("Say where to, with --scope, --for, --target or --user.")
+    destination = access.routed(project, route)
+    with lookup.found(project, query, destination) as (matches, _):
+        moving = [match for match in matches if match.store is not destination]
+        active, archived = (
+            [m.entry for m in moving if m.shelf.archived is a] for a in (False, True)
+        )
+        plan = placing.plan(project, destination, active, archived, spare={e.id for e in active})
+        changed = write([*plan.writes, *removals(moving)])
+        results = _results(destination, matches, plan.evicted)
+    after_change(project, changed)
+    return results
+
+
+def archive(project: Project, query: Query) -> list[MoveResult]:
+    with lookup.found(project, query) as (matches, _):
+        active = [match for match in matches if not match.shelf.archived]
+        writes: list[Write] = []
+        for store, group in _by_store(active).items():
+            known = store.archive.by_id()
+            new = {m.entry.id: m.entry for m in group if m.entry.id not in known}
+            twins = {known[m.entry.id][0]: m.entry for m in group if m.entry.id in known}
+            writes.append((store.archive, Change(list(new.values()), (), list(twins.items()))))
+        changed = write([*writes, *removals(active)])
+        results = [_result(m, m.store.archive) for m in matches]
+    after_change(project, changed)
+    return results
+
+
+def restore(project: Project, query: Query) -> list[MoveResult]:
+    with lookup.found(project, query._replace(archives_first=True)) as (matches, _):
+        groups, plans = _by_store(matches), {}
+        writes: list[Write] = []
+        for store, group in groups.items():
+            entries = [match.entry for match in group]
+            plans[store] = placing.plan(project, store, entries, spare={e.id for e in entries})
+            # The plan clears from the archive only what was not active as well.
+            new = {entry.id for entry in plans[store].new}
+            twins = [m for m in group if m.shelf.archived and m.entry.id not in new]
+            writes += [*plans[store].writes, *removals(twins)]
+        changed = write(writes)
+        results = [
+            r for store in groups for r in _results(store, groups[store], plans[store].evicted)
+        ]
+    after_change(project, changed)
+    return results
+
+
+def removals(matches: Sequence[Match]) -> list[Write]:
+    entries: dict[Shelf, list[Entry]] = {}
+    for match in matches:
+        entries.setdefault(match.shelf, []).append(match.entry)
+    return [(shelf, Change(remove=leaving)) for shelf, leaving in entries.items()]
+
+
+def _by_store(matches: Sequence[Match]) -> dict[Store, list[Match]]:
+    groups: dict[Store, list[Match]] = {}
+    for match in matches:
+        groups.setdefault(match.store, []).append(match)
+    return groups
+
+
+def _result(match: Match, shelf: Shelf) -> MoveResult:
+    memory = shelf.memory(*shelf.by_id()[match.entry.id])
+    return MoveResult(before=match.memory, memory=memory, evicted=[])
+
+
+def _results(store: Store, matches: Sequence[Match], evicted: Sequence[Entry]) -> list[MoveResult]:
+    memories = placing.locate(store, [match.entry.id for match in matches])
+    pushed = placing.locate(store, [entry.id for entry in evicted])
+    return [
+        MoveResult(before=match.memory, memory=memory, evicted=pushed * (match is matches[-1]))
+        for match, memory in zip(matches, memories, strict=True)
+    ]

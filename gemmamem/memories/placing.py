@@ -1,0 +1,81 @@
+"""Plans how entries enter a store: duplicates stay out, and the oldest give way to the limit."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from gemmamem.model import Memory
+from gemmamem.places.project import Project
+from gemmamem.stores.shelf import Store, Write
+from gemmamem.text.entries import Change, Entry, oldest_first
+
+
+class Plan(NamedTuple):
+    writes: list[Write]
+    new: list[Entry]  # Those that the store, or its active shelf, did not have.
+    evicted: list[Entry]
+
+
+def plan(
+    project: Project,
+    store: Store,
+    active: Sequence[Entry] = (),
+    archived: Sequence[Entry] = (),
+    *,
+    spare: Collection[str] = (),
+) -> Plan:
+    """Plan to put entries on each shelf. One that is to be active leaves the archive.
+
+    The ids in `spare` are not evicted. The caller holds the store.
+    """
+    present = store.active.entries()
+    incoming = _unknown(active, present)
+    evicted = _over_limit(project, store, [*present, *incoming], spare) if incoming else []
+    old = store.archive.entries() if incoming or archived else []
+    on_demand = _unknown(archived, [*present, *incoming, *old])
+    leaving = Counter(evicted)
+    staying = [entry for entry in incoming if entry not in leaving]
+    revived = {entry.id for entry in staying}
+    writes = [
+        (store.archive, Change(append=_unknown([*on_demand, *evicted], old))),
+        (store.active, Change(staying, list((leaving & Counter(present)).elements()))),
+        (store.archive, Change(remove=[entry for entry in old if entry.id in revived])),
+    ]
+    return Plan(writes, [*incoming, *on_demand], evicted)
+
+
+def _unknown(entries: Iterable[Entry], known: Iterable[Entry]) -> list[Entry]:
+    ids = {entry.id for entry in known}
+    new: dict[str, Entry] = {}
+    for entry in entries:
+        if entry.id not in ids:
+            new.setdefault(entry.id, entry)
+    return list(new.values())
+
+
+def _over_limit(
+    project: Project, store: Store, entries: list[Entry], spare: Collection[str]
+) -> list[Entry]:
+    limit, shelf = project.settings.limit, store.active
+    excess = len(entries) - limit
+    if not limit or excess <= 0:
+        return []
+    shared = shelf.scope in ("project", "directory")
+    evicted = [] if shared else [e for e in oldest_first(entries) if e.id not in spare][:excess]
+    if len(evicted) < excess:
+        reason = "it belongs to the team" if shared else "pinned memories stay"
+        project.warn(
+            f"{shelf.name} is over the limit of {limit} memories, and {reason}. "
+            "Make room with `gemmamem archive ID`."
+        )
+    return evicted
+
+
+def locate(store: Store, ids: Sequence[str]) -> list[Memory]:
+    """Return the store's memories with these ids, active ones by preference."""
+    active = store.active.by_id() if ids else {}
+    archived = {} if all(id in active for id in ids) else store.archive.by_id()
+    return [
+        store.active.memory(*active[id]) if id in active else store.archive.memory(*archived[id])
+        for id in ids
+    ]

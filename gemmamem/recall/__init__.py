@@ -1,0 +1,1 @@
+"""Picks the memories that a prompt needs."""

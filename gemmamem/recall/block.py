@@ -1,0 +1,69 @@
+"""The block of memories that is ready to put in a prompt."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from gemmamem.model import Memory
+from gemmamem.text.escapes import escape
+from gemmamem.text.tokens import estimate_tokens
+from gemmamem.text.wording import count
+
+TITLE = "MEMORY CONTEXT"
+NO_CATEGORY = "uncategorised"
+
+
+class Block(NamedTuple):
+    text: str
+    memories: list[Memory]
+
+
+def by_category(memories: Sequence[Memory]) -> list[Memory]:
+    return sorted(memories, key=lambda memory: (memory.category is None, memory.category))
+
+
+def block(
+    memories: Sequence[Memory], *, ranked: bool, budget: int | None = None, limit: int | None = None
+) -> Block:
+    """Keep the first of `ranked` memories; of others the pinned, then the nearest and newest.
+
+    Unranked memories come in merge order, and go out by category.
+    """
+    order = list(memories) if ranked else _by_worth(memories)
+    most = len(order) if limit is None else min(limit, len(order))
+
+    def keeping(number: int) -> Block:
+        kept = order[:number]
+        if not ranked:
+            chosen = set(map(id, kept))
+            kept = by_category([memory for memory in memories if id(memory) in chosen])
+        return Block(_text(kept, len(order) - number, ranked), kept)
+
+    def too_long(number: int) -> bool:
+        return budget is not None and estimate_tokens(keeping(number).text) > budget
+
+    if not too_long(most):
+        return keeping(most)
+    return keeping(max(bisect_left(range(most), True, key=too_long) - 1, 0))
+
+
+def _by_worth(memories: Sequence[Memory]) -> list[Memory]:
+    nearness = {file: n for n, file in enumerate(dict.fromkeys(m.file for m in memories))}
+    return sorted(
+        memories[::-1],  # Of equals, the later is the newer.
+        key=lambda m: (m.pinned, nearness[m.file], m.created is None, m.created),
+        reverse=True,
+    )
+
+
+def _text(memories: Sequence[Memory], left_out: int, ranked: bool) -> str:
+    lines = [TITLE]
+    for category, group in groupby(memories, lambda m: "" if ranked else m.category or NO_CATEGORY):
+        lines += ["", f"{category}:"] if category else [""]
+        lines += [f"- {escape(m.text)}{f' ({m.created[:10]})' if m.created else ''}" for m in group]
+    if left_out:
+        lines += ["", f"({count(left_out, 'memory')} left out.)"]
+    elif not memories:
+        lines += ["", "(No memory matches.)" if ranked else "(No memories yet.)"]
+    return "\n".join(lines) + "\n"
