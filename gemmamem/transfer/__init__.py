@@ -1,0 +1,1 @@
+"""Carries memories to and from JSON, and in from any Markdown file."""

@@ -1,0 +1,50 @@
+"""Writes memories out as our own JSON, or as Gemma CLI's."""
+
+from typing import Any
+
+from gemmamem import limits
+from gemmamem.errors import RefusedError
+from gemmamem.model import Memory, plain
+from gemmamem.places.project import Project
+from gemmamem.stores import access
+from gemmamem.text.entries import Entry
+from gemmamem.text.escapes import escape
+
+FORMAT = 1
+
+
+def export(project: Project, format: str, scope: str | None, user: str | None) -> Any:
+    """Return the memories of the whole tree and its archives, as data for `json`."""
+    if format not in ("json", "gemma"):
+        raise RefusedError("The format must be json or gemma.")
+    # An export that passed over an unreadable file would be a backup with a hole in it.
+    held = [
+        pair
+        for store in access.visible(project, all=True, user=user)
+        if scope in (None, store.active.scope)
+        for shelf in (store.active, store.archive)
+        for pair in zip(shelf.entries(), shelf.memories(), strict=True)
+    ]
+    if format == "gemma":
+        return [
+            {"date": m.created or "", "category": m.category or "", "fact": m.text} for _, m in held
+        ]
+    records = [_record(project, entry, memory) for entry, memory in held]
+    return {"format": FORMAT, **({} if user is None else {"user": user}), "memories": records}
+
+
+def _record(project: Project, entry: Entry, memory: Memory) -> dict[str, Any]:
+    record: dict[str, Any] = plain(memory)
+    if memory.file and memory.scope in ("project", "directory"):
+        record["file"] = memory.file.relative_to(project.root).as_posix()
+    elif memory.scope == "user":
+        del record["file"], record["line"]
+    else:
+        record["file"] = None  # Its scope says where it belongs, on any machine.
+    if entry.body != escape(entry.text) or len(entry.text) > limits.FACT_CHARACTERS:
+        record["markdown"] = entry.body
+    if entry.stamp.allowed:
+        record["allowed"] = True
+    if entry.stamp.unknown:
+        record["stamp_words"] = list(entry.stamp.unknown)
+    return record

@@ -1,0 +1,96 @@
+"""Puts imported memories into their stores: all of them, or none."""
+
+import os
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from gemmamem import limits
+from gemmamem.disk.paths import PathLike, is_inside
+from gemmamem.disk.reading import read_bytes
+from gemmamem.errors import NotFoundError, RefusedError
+from gemmamem.memories import placing
+from gemmamem.memories.aftermath import after_change
+from gemmamem.model import ImportResult
+from gemmamem.places import discovery
+from gemmamem.places.project import Project
+from gemmamem.places.routing import Route
+from gemmamem.stores import access
+from gemmamem.stores.markdown import FileStore
+from gemmamem.stores.shelf import Store, holding, write
+from gemmamem.text.tokens import estimate_tokens
+from gemmamem.transfer.parsing import Incoming, parse
+
+
+def import_file(
+    project: Project, file: PathLike, route: Route, *, on_demand: bool, allow_secret: bool
+) -> ImportResult:
+    route.check()
+    name = os.fspath(file)
+    data = read_bytes(project.folder / file, name, limits.IMPORT_BYTES)
+    if data is None:
+        raise NotFoundError(f"{name} does not exist.")
+    incoming = parse(data, name, allow_secret=allow_secret)
+    groups = _by_store(project, route, incoming, name)
+    with holding(list(groups)):
+        before = _tokens(list(groups))
+        plans = [_plan(project, store, group, on_demand) for store, group in groups.items()]
+        changed = write([step for plan in plans for step in plan.writes])
+        tokens = _tokens(list(groups)) - before
+    after_change(project, changed)
+    added = sum(len(plan.new) for plan in plans)
+    return ImportResult(
+        added=added,
+        duplicates=len(incoming) - added,
+        archived=sum(len(c.append) for plan in plans for shelf, c in plan.writes if shelf.archived),
+        tokens=tokens,
+        files=[shelf.path for shelf in changed if shelf.path],
+    )
+
+
+def _plan(project: Project, store: Store, group: list[Incoming], on_demand: bool) -> placing.Plan:
+    known = store.archive.by_id()  # Or a second import would undo what the limit archived.
+    fresh = [member for member in group if member.entry.id not in known]
+    active = [m.entry for m in fresh if not (on_demand or m.archived)]
+    return placing.plan(project, store, active, [m.entry for m in fresh if on_demand or m.archived])
+
+
+def _tokens(stores: Sequence[Store]) -> int:
+    entries = (entry for store in stores for entry in store.active.entries())
+    return estimate_tokens("".join(f"- {entry.body} {entry.comment}\n" for entry in entries))
+
+
+def _by_store(
+    project: Project, route: Route, incoming: list[Incoming], name: str
+) -> dict[Store, list[Incoming]]:
+    stores: dict[object, Store] = {}
+
+    @cache
+    def store_for(scope: str | None, file: str | None, user: str | None) -> Store:
+        if route != Route() or scope is None:
+            store = access.routed(project, route)
+        elif scope in ("project", "directory") and file:
+            store = FileStore(project, _project_file(project, file))
+        elif scope == "user" and user is None:
+            raise RefusedError("It is a user's memory: say whose with --user.")
+        else:
+            store = access.routed(project, Route(user=user) if scope == "user" else Route(scope))
+        return stores.setdefault(store.key, store)
+
+    groups: dict[Store, list[Incoming]] = {}
+    for number, member in enumerate(incoming, 1):
+        try:
+            groups.setdefault(store_for(member.scope, member.file, member.user), []).append(member)
+        except RefusedError as error:
+            raise RefusedError(f"{name}, entry {number}: {error}\nNothing was imported.") from None
+    return groups
+
+
+def _project_file(project: Project, file: str) -> discovery.Source:
+    path = Path(os.path.normpath(project.root / file.replace("\0", "?")))
+    names = {
+        spelled: name for name in project.names for spelled in (name, discovery.archive_name(name))
+    }
+    if path.name not in names or not is_inside(path.parent, project.root):
+        raise RefusedError(f"{file!r} is not a memory file inside this project.")
+    return discovery.project_source(project, path.with_name(names[path.name]))
