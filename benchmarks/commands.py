@@ -1,9 +1,10 @@
 """The everyday commands, against the floor."""
 
+import os
 from pathlib import Path
 
 from benchmarks import samples
-from benchmarks.harness import PROGRAM, Command, call, compare
+from benchmarks.harness import FEW, PROGRAM, Command, call, compare
 
 
 def adding(count: int) -> Command:
@@ -43,4 +44,20 @@ def pre_commit(root: Path) -> None:
     compare("pre-commit hook, 20 files and a snapshot", hook, 2.5)
 
 
-BENCHMARKS = [add, context, editor_save, pre_commit]
+def listing(root: Path) -> None:
+    samples.global_file(500)
+    compare("list 500", Command([PROGRAM, "list"]), 1.6)
+
+
+def growth(root: Path) -> None:
+    os.environ["GEMMAMEM_LIMIT"] = "0"
+    compare("add to 5,000", adding(5000), 12, [adding(500)], "at 500", FEW)
+    small, large = (
+        Command([PROGRAM, "check"], before=lambda n=n: samples.memory_file(root / "GEMINI.md", n))
+        for n in (500, 5000)
+    )
+    samples.global_file(0)
+    compare("check 5,000", large, 12, [small], "at 500", FEW)
+
+
+BENCHMARKS = [add, context, listing, growth, editor_save, pre_commit]

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 PROGRAM = str(Path(sysconfig.get_path("scripts")) / "gemmamem")
 ROUNDS = int(os.environ.get("ROUNDS", "31"))
+FEW = min(ROUNDS, 7)  # For slow commands, whose times vary less.
 
 
 class Command(NamedTuple):

@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gemmamem.errors import (
+        AmbiguousError,
         FileError,
         GemmamemError,
         NotFoundError,
@@ -16,20 +17,36 @@ if TYPE_CHECKING:
         SettingsError,
         StaleError,
     )
-    from gemmamem.model import AddResult, Memory, MemoryFile, Snapshot
+    from gemmamem.model import (
+        AddResult,
+        ClearResult,
+        Finding,
+        ImportResult,
+        Memory,
+        MemoryFile,
+        MoveResult,
+        Snapshot,
+        Stats,
+    )
     from gemmamem.workspace import Workspace
 
 __all__ = [
     "AddResult",
+    "AmbiguousError",
+    "ClearResult",
     "FileError",
+    "Finding",
     "GemmamemError",
+    "ImportResult",
     "Memory",
     "MemoryFile",
+    "MoveResult",
     "NotFoundError",
     "RefusedError",
     "SettingsError",
     "Snapshot",
     "StaleError",
+    "Stats",
     "Workspace",
 ]
 

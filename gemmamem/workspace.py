@@ -7,11 +7,21 @@ that a command takes.
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import overload
+from typing import Any, overload
 
 from gemmamem.disk.paths import PathLike, confined, is_inside, real
-from gemmamem.errors import FileError, NotFoundError, RefusedError
-from gemmamem.model import AddResult, Memory, MemoryFile, Snapshot
+from gemmamem.errors import NotFoundError, RefusedError
+from gemmamem.model import (
+    AddResult,
+    ClearResult,
+    Finding,
+    ImportResult,
+    Memory,
+    MemoryFile,
+    MoveResult,
+    Snapshot,
+    Stats,
+)
 from gemmamem.places import discovery
 from gemmamem.places.project import Project
 
@@ -51,23 +61,20 @@ class Workspace:
         for_: PathLike | None = None,
         create: bool = False,
         target: PathLike | None = None,
+        user: str | None = None,
         category: str | None = None,
         pin: bool = False,
+        on_demand: bool = False,
         dry_run: bool = False,
         allow_secret: bool = False,
     ) -> AddResult:
         """Save one fact. A duplicate changes nothing and is no error."""
-        return self.add_many(
-            [text],
-            scope=scope,
-            for_=for_,
-            create=create,
-            target=target,
-            category=category,
-            pin=pin,
-            dry_run=dry_run,
-            allow_secret=allow_secret,
-        )[0]
+        from gemmamem.memories import adding
+        from gemmamem.places.routing import Route
+
+        entry = adding.new_entry(text, category, pin=pin, allow_secret=allow_secret)
+        route = Route(scope, for_, create, target, user)
+        return adding.add(self._project(), route, [entry], on_demand=on_demand, dry_run=dry_run)[0]
 
     def add_many(
         self,
@@ -77,41 +84,176 @@ class Workspace:
         for_: PathLike | None = None,
         create: bool = False,
         target: PathLike | None = None,
+        user: str | None = None,
         category: str | None = None,
         pin: bool = False,
+        on_demand: bool = False,
         dry_run: bool = False,
         allow_secret: bool = False,
     ) -> list[AddResult]:
         """Save several facts in one write. If one is refused, none is saved."""
-        from gemmamem.context import upkeep
-        from gemmamem.disk.locks import locked
         from gemmamem.memories import adding
-        from gemmamem.places import routing
-        from gemmamem.stores.markdown import FileShelf
+        from gemmamem.places.routing import Route
 
-        project = self._project()
-        entries = [adding.new_entry(t, category, pin=pin, allow_secret=allow_secret) for t in texts]
-        route = routing.Route(scope, for_, create, target)
-        shelf = FileShelf(project, routing.resolve(project, route, dry_run=dry_run))
-        with locked(*[shelf.folder] * (not dry_run)):
-            results = adding.add(shelf, entries, dry_run=dry_run)
-        if not dry_run and any(result.status == "added" for result in results):
-            upkeep.after_change(project, [shelf.path])
-        return results
+        entries = adding.new_entries(list(texts), category, pin=pin, allow_secret=allow_secret)
+        route = Route(scope, for_, create, target, user)
+        return adding.add(self._project(), route, entries, on_demand=on_demand, dry_run=dry_run)
 
-    def memories(self, *, all: bool = False, scope: str | None = None) -> list[Memory]:
+    def memories(
+        self,
+        *,
+        all: bool = False,
+        scope: str | None = None,
+        user: str | None = None,
+        category: str | None = None,
+        source: str | None = None,
+        archived: bool = False,
+    ) -> list[Memory]:
         """Return the memories of the chain, or with `all` of the tree, in merge and file order."""
-        from gemmamem.stores.markdown import FileShelf
+        from gemmamem.memories import listing
 
-        project = self._project()
-        found = []
-        for source in _sources(project, all):
-            try:
-                if scope in (None, source.scope):
-                    found += FileShelf(project, source).memories()
-            except FileError as error:
-                project.warn(f"{error} It is left out.")
-        return found
+        filters = listing.Filters(scope, category, source, archived)
+        return listing.memories(self._project(), filters, all=all, user=user)
+
+    def recall(
+        self,
+        *,
+        limit: int | None = None,
+        budget: int | None = None,
+        all: bool = False,
+        user: str | None = None,
+    ) -> list[Memory]:
+        """Return the memories by category."""
+        from gemmamem.recall.block import block
+
+        memories = self.memories(all=all, user=user)
+        return block(memories, ranked=False, budget=budget, limit=limit).memories
+
+    def edit(
+        self,
+        id: str,
+        text: str | None = None,
+        *,
+        category: str | None = None,
+        pin: bool | None = None,
+        keep: bool = False,
+        allow_secret: bool = False,
+        editor: Callable[[str], str | None] | None = None,
+        in_: PathLike | None = None,
+        user: str | None = None,
+    ) -> Memory:
+        """Change what is given, and return the memory, whose id follows its text.
+
+        An empty `category` removes it, and `keep` drops the `auto` mark. `editor` is given the
+        present text, and returns the new one or None.
+        """
+        from gemmamem.memories import editing, lookup
+
+        wanted = editing.Edit(text, category, pin, keep, allow_secret)
+        return editing.edit(self._project(), lookup.Query([id], in_, user), wanted, editor)
+
+    def move(
+        self,
+        *ids: str,
+        scope: str | None = None,
+        for_: PathLike | None = None,
+        create: bool = False,
+        target: PathLike | None = None,
+        user: str | None = None,
+        in_: PathLike | None = None,
+    ) -> list[MoveResult]:
+        """Move memories, with their stamps.
+
+        `user` alone is the destination. Beside another destination, it is where they come from.
+        """
+        from gemmamem.memories import lookup, moving
+        from gemmamem.places.routing import Route
+
+        route = Route(scope, for_, create, target)
+        if route == Route():
+            route, user = Route(user=user), None
+        return moving.move(self._project(), lookup.Query(ids, in_, user), route)
+
+    def archive(
+        self, *ids: str, in_: PathLike | None = None, user: str | None = None
+    ) -> list[MoveResult]:
+        """Move memories to their archives, where they cost no tokens."""
+        from gemmamem.memories import lookup, moving
+
+        return moving.archive(self._project(), lookup.Query(ids, in_, user))
+
+    def restore(
+        self, *ids: str, in_: PathLike | None = None, user: str | None = None
+    ) -> list[MoveResult]:
+        """Bring memories back from their archives."""
+        from gemmamem.memories import lookup, moving
+
+        return moving.restore(self._project(), lookup.Query(ids, in_, user))
+
+    def delete(
+        self,
+        *ids: str,
+        in_: PathLike | None = None,
+        everywhere: bool = False,
+        user: str | None = None,
+    ) -> list[Memory]:
+        """Delete memories for good, and return every copy that went. One unknown id stops all."""
+        from gemmamem.memories import erasing, lookup
+
+        return erasing.delete(self._project(), lookup.Query(ids, in_, user, everywhere))
+
+    def clear(
+        self,
+        *,
+        scope: str | None = None,
+        target: PathLike | None = None,
+        user: str | None = None,
+        dry_run: bool = False,
+    ) -> ClearResult:
+        """Delete all memories of one scope, file or user, archived ones too, without asking."""
+        from gemmamem.memories import erasing
+
+        return erasing.clear(self._project(), scope, target, user, dry_run=dry_run)
+
+    def stats(self, *, all: bool = False, user: str | None = None) -> Stats:
+        from gemmamem.memories import listing
+
+        return listing.stats(self._project(), all=all, user=user)
+
+    def check(self, *, user: str | None = None) -> list[Finding]:
+        """Return the problems of the whole tree."""
+        from gemmamem.checks import linter
+
+        return linter.check(self._project(), user)
+
+    def import_(
+        self,
+        file: PathLike,
+        *,
+        scope: str | None = None,
+        for_: PathLike | None = None,
+        create: bool = False,
+        target: PathLike | None = None,
+        user: str | None = None,
+        on_demand: bool = False,
+        allow_secret: bool = False,
+    ) -> ImportResult:
+        """Import our JSON, Gemma CLI's, or the bullets of a Markdown file: all or nothing."""
+        from gemmamem.places.routing import Route
+        from gemmamem.transfer.importing import import_file
+
+        route = Route(scope, for_, create, target, user)
+        return import_file(
+            self._project(), file, route, on_demand=on_demand, allow_secret=allow_secret
+        )
+
+    def export(
+        self, *, format: str = "json", scope: str | None = None, user: str | None = None
+    ) -> Any:
+        """Return the tree's memories, archived ones too, as data for `json.dump`."""
+        from gemmamem.transfer.exporting import export
+
+        return export(self._project(), format, scope, user)
 
     def files(self, path: PathLike | None = None, *, all: bool = False) -> list[MemoryFile]:
         """Return the memory files that apply to `path`, or with `all` those of the tree."""

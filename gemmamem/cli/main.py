@@ -12,15 +12,29 @@ from gemmamem.errors import GemmamemError
 
 #: The commands as `--help` groups them, each with its module.
 GROUPS = {
-    "Every day": {"add": "add", "list": "list_", "context": "context"},
+    "Every day": {
+        "add": "add",
+        "list": "list_",
+        "recall": "recall",
+        "edit": "edit",
+        "delete": "delete",
+    },
+    "Look after memories": {
+        "move": "move",
+        "archive": "move",
+        "restore": "move",
+        "clear": "delete",
+        "stats": "stats",
+        "check": "check",
+        "import": "transfer",
+        "export": "transfer",
+    },
     "Context documents": {
-        "files": "files",
-        "refresh": "refresh",
-        "watch": "watch",
-        "snapshot": "snapshot",
+        name: name for name in ("files", "context", "refresh", "watch", "snapshot")
     },
     "Integrations": {"install": "install", "uninstall": "install", "hook": "hook"},
 }
+_ALIASES = {"forget": "delete"}
 _MODULES = {name: module for group in GROUPS.values() for name, module in group.items()}
 
 
@@ -34,6 +48,7 @@ class Commands(click.Group):
         return list(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        cmd_name = _ALIASES.get(cmd_name, cmd_name)
         if cmd_name not in _MODULES:
             return None
         members = vars(import_module(f"gemmamem.cli.commands.{_MODULES[cmd_name]}")).values()

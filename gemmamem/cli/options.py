@@ -5,6 +5,7 @@ from typing import Any, TypeVar, get_args
 
 import click
 
+from gemmamem.cli import completion
 from gemmamem.errors import RefusedError
 from gemmamem.model import Scope
 from gemmamem.places.settings import ADD_SCOPES
@@ -18,14 +19,34 @@ whole_tree = click.option(
 scope_filter = click.option(
     "--scope", type=click.Choice(get_args(Scope), case_sensitive=False), help="Only this scope."
 )
+user = click.option("--user", metavar="NAME", help="This person's separate store.")
+in_file = click.option(
+    "--in",
+    "in_",
+    type=click.Path(),
+    metavar="FILE",
+    help="Pick among matches; FILE:LINE works too.",
+)
+ids = click.argument("ids", nargs=-1, required=True, metavar="ID...", shell_complete=completion.ids)
+on_demand = click.option(
+    "--on-demand", is_flag=True, help="Straight to the archive: no tokens until it is recalled."
+)
+allow_secret = click.option(
+    "--allow-secret", is_flag=True, help="Save it though it looks like a credential."
+)
 live_output = click.option(
     "--output", type=click.Path(dir_okay=False), help="Write here, not to the usual place."
 )
 
 
+def category(help: str) -> Callable[[Function], Function]:
+    return click.option("--category", help=help, shell_complete=completion.categories)
+
+
 def routing(command: Function) -> Function:
     """Add the options that say which file a memory goes to."""
     for option in (
+        user,
         click.option("--target", metavar="FILE", help="This existing file, by its absolute path."),
         click.option("--create", is_flag=True, help="With --for: make a file in that folder."),
         click.option(

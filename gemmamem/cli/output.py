@@ -10,8 +10,9 @@ from typing import Any
 
 import click
 
-from gemmamem.model import plain
+from gemmamem.model import Memory, plain
 from gemmamem.places.project import Project, short_name
+from gemmamem.text.wording import count
 from gemmamem.workspace import Workspace
 
 _CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)"
@@ -86,3 +87,11 @@ def namer(space: Workspace) -> Callable[[Path | None], str]:
 
     root = space.root
     return cache(lambda path: short_name(path, root) if path else "the database")
+
+
+def evictions(memories: list[Memory], name: Callable[[Path | None], str]) -> None:
+    if memories:
+        amount = count(len(memories), "old memory")
+        note(f"Over the limit, so {amount} moved to the archive, {name(memories[0].file)}:")
+        for memory in memories[:5]:
+            note(f"  {memory.id}  {memory.text}")

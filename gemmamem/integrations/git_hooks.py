@@ -32,12 +32,9 @@ def pre_commit_framework(project: Project, arguments: Sequence[str], tell: Tell)
         refuse_leaks(project, index, upkeep.documents(project))
         if project.settings.snapshots:
             content = snapshots.build(project, index)
-            written = snapshots.write(project, content, index, stage=False)
-            try:
-                snapshots.verify(project, content, index)
-            except StaleError:
-                names = ", ".join(project.show(snapshot.path) for snapshot in written)
-                raise StaleError(f"Updated {names}. `git add` it and commit again.") from None
+            snapshots.write(project, content, index, stage=False)
+            if names := ", ".join(map(project.show, snapshots.stale(project, content, index))):
+                raise StaleError(f"Updated {names}. `git add` it and commit again.")
 
 
 def pre_merge_commit(project: Project, arguments: Sequence[str], tell: Tell) -> None:

@@ -1,3 +1,4 @@
+import shlex
 import sys
 from typing import Any
 
@@ -14,10 +15,11 @@ from gemmamem.workspace import Workspace
 @click.command(cls=options.TextCommand)
 @click.argument("text", nargs=-1, required=True)
 @options.routing
-@click.option("--category", help="Such as personal, project or preference.")
-@click.option("--pin", is_flag=True, help="Never drop it to save tokens.")
+@options.category("Such as personal, project or preference.")
+@click.option("--pin", is_flag=True, help="Never archive or drop it to save tokens.")
+@options.on_demand
 @click.option("--dry-run", is_flag=True, help="Show the change as a diff, and write nothing.")
-@click.option("--allow-secret", is_flag=True, help="Save it though it looks like a credential.")
+@options.allow_secret
 @options.as_json
 def add(text: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
     """Remember a fact.
@@ -31,7 +33,7 @@ def add(text: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
       gemmamem add --for packages/api/server.py "Handlers return problem+json"
       gemmamem add --scope private - < notes.txt
     """
-    options.check_routing(chosen)
+    routed = options.check_routing(chosen)
     space = output.workspace()
     results = space.add_many(_input_lines() if text == ("-",) else [" ".join(text)], **chosen)
     if as_json:
@@ -41,6 +43,8 @@ def add(text: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
         output.result(results[0].diff, end="")
     else:
         _report(space, results)
+        if not routed and not chosen["dry_run"]:
+            _hint_at_move(results)
 
 
 def _input_lines() -> list[str]:
@@ -56,7 +60,23 @@ def _report(space: Workspace, results: list[AddResult]) -> None:
     name = output.namer(space)
     for result in results:
         memory = result.memory
-        if result.status == "added":
-            output.result(f"Saved {memory.id} to {name(memory.file)}")
-        else:
+        if result.status == "duplicate":
             output.result(f"Already saved as {memory.id} in {name(memory.file)} (a duplicate)")
+            continue
+        output.result(f"Saved {memory.id} to {name(memory.file)}")
+        output.evictions(result.evicted, name)
+        for other in result.similar:
+            which = f" --in {shlex.quote(name(other.file))}" if other.id == memory.id else ""
+            whose = click.get_current_context().params["user"]
+            which += f" --user {shlex.quote(whose)}" if whose else ""
+            output.note(f"Similar, in {name(other.file)}: {other.text}")
+            output.note(f"  If the new one replaces it: gemmamem delete {other.id}{which}")
+
+
+def _hint_at_move(results: list[AddResult]) -> None:
+    saved = [r.memory for r in results if r.status == "added" and r.memory.scope == "global"]
+    if saved and output.project().repository:
+        which = saved[0].id if len(saved) == 1 else "ID"
+        output.note(
+            f"It applies in every project. For this one: gemmamem move {which} --scope project"
+        )

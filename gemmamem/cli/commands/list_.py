@@ -8,18 +8,35 @@ from gemmamem.cli import options, output
 @click.command("list")
 @options.whole_tree
 @options.scope_filter
+@options.user
+@options.category("Only this category.")
+@click.option(
+    "--source",
+    type=click.Choice(["explicit", "automatic"], case_sensitive=False),
+    help="Only those that were asked for, or only the extracted ones.",
+)
+@click.option("--archived", is_flag=True, help="The archived memories instead.")
 @options.as_json
 def list_(as_json: bool, **filters: Any) -> None:
-    """List the memories that apply here.
+    """List the memories that apply here, with their ids.
+
+    A pipe gets a line for each, with tabs between id, source, category, date, file and text.
 
     \b
       gemmamem list
-      gemmamem list --all --scope directory --json
+      gemmamem list --all --category preference --json
     """
     space = output.workspace()
     memories = space.memories(**filters)
     name = output.namer(space)
     if as_json:
         output.as_json(memories)
+    elif not memories:
+        output.note("No memories here. `gemmamem add TEXT` saves one.")
+    elif output.on_terminal():
+        from gemmamem.cli.layout import table
+
+        output.painted(table(memories, name))
     else:
-        output.painted([output.paint(f"{m.id}\t{name(m.file)}\t{m.text}") for m in memories])
+        rows = ([m.id, m.source, m.category, m.created, name(m.file), m.text] for m in memories)
+        output.painted(["\t".join(output.harmless(cell or "-") for cell in row) for row in rows])

@@ -1,0 +1,71 @@
+import sys
+from collections import Counter
+from typing import Any
+
+import click
+
+from gemmamem.cli import options, output
+from gemmamem.text.wording import count
+
+
+@click.command()
+@options.ids
+@options.in_file
+@click.option("--everywhere", is_flag=True, help="Every copy in the project and your own files.")
+@options.user
+@options.as_json
+def delete(ids: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
+    """Delete memories for good (also: forget).
+
+    \b
+      gemmamem delete 3fa2
+      gemmamem delete 3fa2b1c9 --everywhere
+    """
+    space = output.workspace()
+    deleted, name = space.delete(*ids, **chosen), output.namer(space)
+    if as_json:
+        output.as_json(deleted)
+    else:
+        for memory in deleted:
+            output.result(f"Deleted {memory.id} from {name(memory.file)}: {memory.text}")
+
+
+@click.command()
+@click.option(
+    "--scope",
+    type=click.Choice(["global", "project", "directory", "private"], case_sensitive=False),
+    help="Every file of this scope.",
+)
+@click.option("--target", metavar="FILE", help="This file, by its absolute path.")
+@options.user
+@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+@options.as_json
+def clear(yes: bool, as_json: bool, **which: Any) -> None:
+    """Delete all memories of a scope, a file or a user.
+
+    Archived ones go too. Other text in the files stays.
+
+    \b
+      gemmamem clear --scope private
+      gemmamem clear --user ana@example.com --yes
+    """
+    if sum(choice is not None for choice in which.values()) != 1:
+        raise click.UsageError("Say what to clear with one of --scope, --target and --user.")
+    space = output.workspace()
+    name = output.namer(space)
+    if not yes and (doomed := space.clear(dry_run=True, **which).deleted):
+        files = ", ".join(dict.fromkeys(name(memory.file) for memory in doomed))
+        what = f"{count(len(doomed), 'memory')} from {files}"
+        if not sys.stdin.isatty():
+            raise click.ClickException(f"This would delete {what}. Pass --yes to do it.")
+        click.confirm(output.harmless(f"Delete {what} for good?"), abort=True, err=True)
+    result = space.clear(**which)
+    if as_json:
+        output.as_json(result)
+        return
+    for file, number in Counter(memory.file for memory in result.deleted).items():
+        output.result(f"Deleted {count(number, 'memory')} from {name(file)}")
+    if not result.deleted:
+        output.result("There were no memories to delete")
+    for sentence in result.remaining:
+        output.result(sentence)

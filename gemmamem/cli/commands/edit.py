@@ -1,0 +1,43 @@
+import os
+import sys
+from typing import Any
+
+import click
+
+from gemmamem.cli import completion, options, output
+
+
+@click.command(cls=options.TextCommand)
+@click.argument("id", shell_complete=completion.ids)
+@click.argument("text", nargs=-1)
+@options.category("The new category; '' for none.")
+@click.option("--pin/--no-pin", default=None, help="A pinned memory is never archived or dropped.")
+@click.option("--keep", is_flag=True, help="Drop the mark of an automatic memory.")
+@options.allow_secret
+@options.in_file
+@options.user
+@options.as_json
+def edit(id: str, text: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
+    """Reword, categorise or pin a memory.
+
+    With nothing to change, it opens your editor.
+
+    \b
+      gemmamem edit 3fa2 Deploys go out on Thursdays
+      gemmamem edit 3fa2 --pin --category project
+    """
+    labelled = chosen["category"] is not None or chosen["pin"] is not None
+    use_editor = not (text or labelled or chosen["keep"] or chosen["allow_secret"])
+    space = output.workspace()
+    new = " ".join(text) if text else None
+    memory = space.edit(id, new, editor=in_editor if use_editor else None, **chosen)
+    if as_json:
+        output.as_json(memory)
+    else:
+        output.result(f"{memory.id} in {output.namer(space)(memory.file)} reads: {memory.text}")
+
+
+def in_editor(text: str) -> str | None:
+    if not (sys.stdin.isatty() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
+        raise click.UsageError("Give the new text, or set EDITOR.")
+    return click.edit(text, extension=".md", require_save=False)

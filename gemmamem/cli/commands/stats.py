@@ -1,0 +1,43 @@
+from collections import Counter
+
+import click
+
+from gemmamem.cli import options, output
+from gemmamem.recall.block import NO_CATEGORY
+
+
+@click.command()
+@options.whole_tree
+@options.user
+@options.as_json
+def stats(all: bool, user: str | None, as_json: bool) -> None:
+    """Count the memories, and the tokens that they cost.
+
+    \b
+      gemmamem stats
+      gemmamem stats --all --json
+    """
+    space = output.workspace()
+    found = space.stats(all=all, user=user)
+    if as_json:
+        output.as_json(found)
+        return
+    categories = found.by_category | {NO_CATEGORY: found.total - sum(found.by_category.values())}
+    limit = f"{found.limit:,} a file" if found.limit else "none"
+    for file, number in Counter(m.file for m in space.memories(all=all, user=user)).most_common(1):
+        if found.limit:
+            limit += f"; the fullest, {output.namer(space)(file)}, has {number:,}"
+            limit += f" ({number / found.limit:.0%})"
+    rows = {
+        "Total": f"{found.total:,} ({found.explicit:,} explicit, {found.automatic:,} automatic)",
+        "Archived": f"{found.archived:,}",
+        "By category": _counts(categories),
+        "By scope": _counts(found.by_scope),
+        "Limit": limit,
+        "Tokens": f"about {found.tokens:,} " + ("in all" if all else "on each request"),
+    }
+    output.painted([output.paint(f"{k:13}", bold=True) + output.paint(v) for k, v in rows.items()])
+
+
+def _counts(counts: dict[str, int]) -> str:
+    return ", ".join(f"{name} {number:,}" for name, number in counts.items() if number) or "-"

@@ -1,0 +1,73 @@
+"""Tables and boxes that fit the terminal, wide scripts included."""
+
+import shutil
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from pathlib import Path
+
+from wcwidth import ljust, width, wrap
+
+from gemmamem.cli.output import harmless, paint
+from gemmamem.model import Memory
+from gemmamem.recall.block import NO_CATEGORY
+from gemmamem.text.wording import count
+
+_LEAST_TEXT = 30
+
+
+def _columns() -> int:
+    return max(shutil.get_terminal_size().columns, 24)
+
+
+def _wrapped(text: str, room: int) -> list[str]:
+    return wrap(harmless(text), room) or [""]
+
+
+def table(memories: Sequence[Memory], name: Callable[[Path | None], str]) -> list[str]:
+    """Return a table for each file. A narrow terminal loses columns, never text."""
+    columns = {
+        "ID": [memory.id for memory in memories],
+        "SOURCE": ["auto" if m.source == "automatic" else m.source for m in memories],
+        "CATEGORY": [memory.category or "" for memory in memories],
+        "DATE": [(memory.created or "")[:10] for memory in memories],
+    }
+    widths = {title: max(map(width, [title, *cells])) + 2 for title, cells in columns.items()}
+    for title in ("SOURCE", "DATE", "CATEGORY"):
+        if sum(widths.values()) + _LEAST_TEXT > _columns():
+            del widths[title]
+    indent = sum(widths.values())
+    lines = [paint("".join(title.ljust(widths[title]) for title in widths) + "TEXT", dim=True)]
+    for file, rows in groupby(enumerate(memories), lambda row: row[1].file):
+        lines += ["", *(paint(line, bold=True) for line in _wrapped(name(file), _columns()))]
+        for row, memory in rows:
+            id, *cells = (ljust(columns[title][row], widths[title]) for title in widths)
+            first, *rest = _wrapped(memory.text + " (pinned)" * memory.pinned, _columns() - indent)
+            lines.append(paint(id, fg="yellow") + paint("".join(cells), dim=True) + first)
+            lines += [" " * indent + line for line in rest]
+    return lines
+
+
+def box(memories: Sequence[Memory], left_out: int) -> list[str]:
+    """Return a box of memories that are sorted by category."""
+    inner = min(_columns(), 100) - 4
+
+    def row(text: str, shown: str | None = None) -> str:
+        return f"│ {shown or text}{' ' * (inner - width(text))} │"
+
+    title = f" {count(len(memories), 'memory')}{f', {left_out:,} left out' * bool(left_out)} "
+    lines = [f"╭─{title[:inner].ljust(inner, '─')}─╮"]
+    date_room = 12 if inner > 40 else 0
+    for category, group in groupby(memories, lambda memory: memory.category or NO_CATEGORY):
+        members = list(group)
+        lines += [row("")] * (len(lines) > 1)
+        for line in _wrapped(f"{category} ({len(members)})", inner):
+            lines.append(row(line, paint(line, bold=True, fg="cyan")))
+        for memory in members:
+            first, *rest = _wrapped(memory.text, inner - 2 - date_room)
+            left = ljust(f"• {first}", inner - date_room)
+            date = (memory.created or "")[:10].rjust(date_room) if date_room else ""
+            lines += [
+                row(left + date, left + paint(date, dim=True)),
+                *(row(f"  {r}") for r in rest),
+            ]
+    return [*lines, f"╰{'─' * (inner + 2)}╯"]
