@@ -3,9 +3,8 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import groupby
-from typing import NamedTuple
 
-from gemmamem.model import Memory
+from gemmamem.model import Memory, MemoryContext
 from gemmamem.text.escapes import escape
 from gemmamem.text.tokens import estimate_tokens
 from gemmamem.text.wording import count
@@ -14,18 +13,13 @@ TITLE = "MEMORY CONTEXT"
 NO_CATEGORY = "uncategorised"
 
 
-class Block(NamedTuple):
-    text: str
-    memories: list[Memory]
-
-
 def by_category(memories: Sequence[Memory]) -> list[Memory]:
     return sorted(memories, key=lambda memory: (memory.category is None, memory.category))
 
 
 def block(
     memories: Sequence[Memory], *, ranked: bool, budget: int | None = None, limit: int | None = None
-) -> Block:
+) -> MemoryContext:
     """Keep the first of `ranked` memories; of others the pinned, then the nearest and newest.
 
     Unranked memories come in merge order, and go out by category.
@@ -33,15 +27,18 @@ def block(
     order = list(memories) if ranked else _by_worth(memories)
     most = len(order) if limit is None else min(limit, len(order))
 
-    def keeping(number: int) -> Block:
+    def keeping(number: int) -> MemoryContext:
         kept = order[:number]
         if not ranked:
             chosen = set(map(id, kept))
             kept = by_category([memory for memory in memories if id(memory) in chosen])
-        return Block(_text(kept, len(order) - number, ranked), kept)
+        left_out = len(order) - number
+        return MemoryContext(
+            context=_text(kept, left_out, ranked), memories=kept, left_out=left_out
+        )
 
     def too_long(number: int) -> bool:
-        return budget is not None and estimate_tokens(keeping(number).text) > budget
+        return budget is not None and estimate_tokens(keeping(number).context) > budget
 
     if not too_long(most):
         return keeping(most)
@@ -51,8 +48,8 @@ def block(
 def _by_worth(memories: Sequence[Memory]) -> list[Memory]:
     nearness = {file: n for n, file in enumerate(dict.fromkeys(m.file for m in memories))}
     return sorted(
-        memories[::-1],  # Of equals, the later is the newer.
-        key=lambda m: (m.pinned, nearness[m.file], m.created is None, m.created),
+        memories,
+        key=lambda m: (m.pinned, nearness[m.file], m.created is None, m.created, m.line or 0),
         reverse=True,
     )
 

@@ -1,5 +1,6 @@
 """Memories kept in a Markdown file."""
 
+import hashlib
 from functools import cached_property
 from pathlib import Path
 
@@ -32,16 +33,25 @@ class FileShelf(Shelf):
         self._real = confined(self.path, source.boundary, self.name)
         self.folder = self._real.parent
         self._bytes: bytes | None = None
+        self._was_read = False
         self._document = document
         self._change: Change | None = None
 
     @property
     def document(self) -> Document:
         if self._document is None:
-            self._bytes = read_bytes(self._real, self.name)
-            text = decode(self._bytes or b"", self.name)
+            text = decode(self._content(), self.name)
             self._document = Document(text, self.name, whole=self.scope == "private")
         return self._document
+
+    def _content(self) -> bytes:
+        if not self._was_read:
+            self._bytes, self._was_read = read_bytes(self._real, self.name), True
+        return self._bytes or b""
+
+    def fingerprint(self) -> str:
+        """Return a value that changes with the file's content, without parsing it."""
+        return hashlib.sha256(self._content()).hexdigest()
 
     def entries(self) -> list[Entry]:
         return self.document.entries
@@ -73,7 +83,7 @@ class FileShelf(Shelf):
             self.stage(self._change._replace(append=missing))
 
     def forget(self) -> None:
-        self._document = None
+        self._document, self._was_read = None, False
 
     def discard(self) -> None:
         if self.document.text.strip() == HEADING and not self.path.is_symlink():

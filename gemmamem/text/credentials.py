@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from gemmamem.errors import RefusedError
 
+BLANK = "[redacted]"
 _VALUE = r"(?=[^\s\"'`]{0,200}\d)(?=[^\s\"'`]{0,200}[A-Za-z])"
 #: Each kind has cue words, so that most facts need no pattern compiled at all.
 _KINDS = [
@@ -79,6 +80,14 @@ def find_credentials(text: str) -> list[Credential]:
         else:
             found.append(match)
     return found
+
+
+def blanked(text: str) -> str:
+    pieces, done = [], 0
+    for _, start, end in find_credentials(text):
+        pieces += [text[done:start], BLANK]
+        done = end
+    return "".join(pieces) + text[done:]
 
 
 def refuse_credentials(fact: str) -> None:

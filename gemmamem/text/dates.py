@@ -5,9 +5,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from gemmamem.errors import RefusedError
-from gemmamem.text.stamps import format_time, leading_time
-
-_MONTHS = "january february march april may june july august september october november december"
+from gemmamem.text.stamps import MONTHS, format_time, leading_time
 
 
 def parse_date(typed: str) -> str | None:
@@ -39,7 +37,7 @@ def _year_first(text: str) -> str:
     month = r"(?P<month>[a-z]{3,})\.?"
     for order in (f"{day}[ -]{month}", f"{month} {day}"):
         if found := re.match(rf"(?:[a-z]+, )?{order},?[ -](?P<year>\d{{4}}),?", text, re.I):
-            for number, name in enumerate(_MONTHS.split(), 1):
+            for number, name in enumerate(MONTHS, 1):
                 if name.startswith(found["month"].lower()):
                     return f"{found['year']}-{number}-{found['day']}{text[found.end() :]}"
     return text

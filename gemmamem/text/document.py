@@ -15,6 +15,7 @@ from gemmamem.text.stamps import split_stamp
 HEADING = "## Gemini Added Memories"
 BULLET = re.compile(r" {0,3}(?:[-+*]|[0-9]{1,9}[.)])(?: {1,4}(?![ \t])|[ \t]|$)")
 _TITLE = re.compile(r"(?::[\w+-]+:|[\W\dℹ])*+(?:gemini|qwen)\s+added\s+memories", re.IGNORECASE)
+_HARD_SPACE = re.compile(r"^( {0,3}(?:#{1,6}|[-+*]|[0-9]{1,9}[.)]))\xa0")
 _EMPHASIS = re.compile(r"[*_~`]|</?(?:b|i|em|strong)>")
 
 
@@ -42,6 +43,8 @@ class Document:
         self.lines = split_lines(text.removeprefix(BOM))
         #: The lines without their endings, and blank where they are no input of ours.
         self.visible = [bare(line) for line in self.lines]
+        if "\xa0" in text:  # A Mac types one where Option is still down after the #.
+            self.visible = [_HARD_SPACE.sub(r"\1 ", line) for line in self.visible]
         self._hide(_front_matter(self.visible))
         self.generated = find_blocks(self.visible, name) if "gemmamem:begin" in text else []
         for block in self.generated:

@@ -15,7 +15,7 @@ _COMPARISONS_PER_WORD = 30
 
 
 @lru_cache(maxsize=4096)
-def _stem(word: str) -> str:
+def stem(word: str) -> str:
     for ending in ("ing", "ed", "s"):
         if word.endswith(ending) and len(word) > len(ending) + 2:
             return word.removesuffix(ending).removesuffix("e")
@@ -23,7 +23,7 @@ def _stem(word: str) -> str:
 
 
 def topic(text: str) -> frozenset[str]:
-    return frozenset(_stem(word) for word in words(text) if word not in _FILLER)
+    return frozenset(stem(word) for word in words(text) if word not in _FILLER)
 
 
 def likeness(one: frozenset[str], other: frozenset[str]) -> float:

@@ -96,7 +96,8 @@ def _splice(
     ending = line_ending(reversed(lines[: spot.line]))
     for item, entry in fates.items():
         old = lines[item.lines.start : item.lines.stop]
-        new = _rewritten(old, item.entry, entry, ending) if entry else ending * padded
+        bullet = bullet_of(document.visible[item.lines.start])
+        new = _rewritten(old, bullet, item.entry, entry, ending) if entry else ending * padded
         lines[item.lines.start : item.lines.stop] = [new] + [""] * (len(old) - 1)
     before, after = "".join(lines[: spot.line]), "".join(lines[spot.line :])
     added = []
@@ -109,8 +110,8 @@ def _splice(
     return document.bom + before + "".join(line + ending for line in added) + after
 
 
-def _rewritten(old: list[str], was: Entry, entry: Entry, ending: str) -> str:
-    first, *rest = item_lines(entry, bullet_of(bare(old[0])))
+def _rewritten(old: list[str], bullet: str, was: Entry, entry: Entry, ending: str) -> str:
+    first, *rest = item_lines(entry, bullet)
     if was.body.partition("\n")[2] == entry.body.partition("\n")[2]:
         return first + old[0][len(bare(old[0])) :] + "".join(old[1:])
     return ending.join([first, *rest]) + old[-1][len(bare(old[-1])) :]

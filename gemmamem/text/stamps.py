@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from gemmamem.text.facts import is_category
 
+MONTHS = """january february march april may june july august september october november
+    december""".split()
 _FLAGS = ("auto", "pinned", "allowed")
 _DATE = re.compile(
     r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)"

@@ -1,0 +1,19 @@
+"""Optional packages."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from gemmamem.errors import SettingsError
+
+
+def hint(extra: str) -> str:
+    return f'This needs the {extra} extra. In a clone of gemmamem, run: pip install ".[{extra}]"'
+
+
+@contextmanager
+def needs(extra: str) -> Iterator[None]:
+    """Turn a failed import of an extra's packages into a one-line hint."""
+    try:
+        yield
+    except ImportError as error:
+        raise SettingsError(hint(extra)) from error

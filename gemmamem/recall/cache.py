@@ -1,0 +1,48 @@
+"""What recall keeps between calls. Any of it may be deleted at any time."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+
+from gemmamem.places.home import Home
+
+VECTORS = "vectors.sqlite"
+MOST_INDEXES = 32
+
+
+def folder(home: Home) -> Path:
+    return home.data / "cache"
+
+
+def text_key(text: str) -> bytes:
+    return hashlib.sha256(text.encode()).digest()[:16]
+
+
+def index_path(home: Home, shelves: Sequence[object]) -> Path:
+    """Return the file of the index for these shelves, making room for it if it is new."""
+    path = folder(home) / f"index-{text_key(ascii(shelves)).hex()}.sqlite"
+    if not path.exists():
+        home.prepare_data()
+        path.parent.mkdir(exist_ok=True)
+        with suppress(OSError):
+            for old in sorted(path.parent.glob("index-*"), key=os.path.getmtime)[:-MOST_INDEXES]:
+                old.unlink()
+    return path
+
+
+def erase(home: Home, texts: Sequence[str]) -> None:
+    """Leave no trace of `texts`. Indexes are quick to rebuild; other vectors are not, and stay."""
+    for path in folder(home).glob("index-*"):
+        path.unlink(missing_ok=True)
+    vectors = folder(home) / VECTORS
+    if vectors.exists():
+        import sqlite3
+
+        try:
+            with closing(sqlite3.connect(vectors)) as db, db:
+                db.execute("PRAGMA secure_delete = ON")
+                db.executemany("DELETE FROM vectors WHERE text = ?", ([text_key(t)] for t in texts))
+        except sqlite3.Error:
+            vectors.unlink(missing_ok=True)

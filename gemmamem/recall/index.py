@@ -1,0 +1,86 @@
+"""A full-text index of memories: SQLite's FTS5, which gives BM25 and Porter stemming."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from gemmamem.model import Memory, plain
+from gemmamem.recall.terms import label_terms, terms
+
+_SCHEMA = """
+PRAGMA secure_delete = ON;
+CREATE TABLE IF NOT EXISTS shelves (number INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS memories (row INTEGER PRIMARY KEY, data TEXT NOT NULL);
+CREATE VIRTUAL TABLE IF NOT EXISTS search
+    USING fts5(terms, labels, tokenize = "porter ascii tokenchars '+#'");
+"""
+_ROWS_PER_SHELF = 1 << 32
+
+
+class Index:
+    """A memory's row says which shelf it is on and where, so rows sort in merge order."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        self._db = sqlite3.connect(path or ":memory:", timeout=2, isolation_level=None)
+        try:
+            self._db.executescript(_SCHEMA + "BEGIN;")
+        except sqlite3.Error:
+            self._db.close()
+            raise
+
+    def close(self) -> None:
+        self._db.close()
+
+    def fingerprints(self) -> dict[int, str]:
+        return dict(self._db.execute("SELECT number, fingerprint FROM shelves"))
+
+    def put(self, number: int, fingerprint: str, memories: Sequence[Memory]) -> None:
+        first = number * _ROWS_PER_SHELF
+        for table in ("memories", "search"):
+            span = (first, first + _ROWS_PER_SHELF - 1)
+            self._db.execute(f"DELETE FROM {table} WHERE rowid BETWEEN ? AND ?", span)
+        rows = list(enumerate(memories, first))
+        self._db.executemany(
+            "INSERT INTO memories VALUES (?, ?)", ((n, json.dumps(plain(m))) for n, m in rows)
+        )
+        self._db.executemany(
+            "INSERT INTO search (rowid, terms, labels) VALUES (?, ?, ?)",
+            (
+                (n, " ".join(terms(m.text)), " ".join(label_terms(m.category, m.created)))
+                for n, m in rows
+            ),
+        )
+        self._db.execute("REPLACE INTO shelves VALUES (?, ?)", (number, fingerprint))
+
+    def save(self) -> None:
+        self._db.commit()
+
+    def scores(self, asked: Sequence[str]) -> dict[int, float]:
+        """Return the BM25 score of each row that has one of the terms."""
+        if not asked:
+            return {}
+        query = "SELECT rowid, -bm25(search) FROM search WHERE search MATCH ?"
+        return dict(self._db.execute(query, (" OR ".join(map(_phrase, asked)),)))
+
+    def rows_with(self, term: str, *, first: bool = False) -> list[int]:
+        query = "SELECT rowid FROM search WHERE search MATCH ?"
+        return [
+            row for (row,) in self._db.execute(query, (f"terms: {'^' * first}{_phrase(term)}",))
+        ]
+
+    def size(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM memories").fetchone()[0])
+
+    def texts(self) -> dict[int, str]:
+        return dict(self._db.execute("SELECT row, json_extract(data, '$.text') FROM memories"))
+
+    def memories(self, rows: Iterable[int]) -> list[Memory]:
+        query = "SELECT data FROM memories WHERE row = ?"
+        found = (json.loads(self._db.execute(query, (row,)).fetchone()[0]) for row in rows)
+        return [Memory(**data | {"file": data["file"] and Path(data["file"])}) for data in found]
+
+
+def _phrase(term: str) -> str:
+    """Terms hold no quote, so quoting makes them text. One ideograph is sought within pairs."""
+    return f'"{term}"' + "*" * (len(term) == 1 and term > "\u2e7f")

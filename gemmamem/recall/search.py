@@ -1,0 +1,106 @@
+"""Ranks memories for a query."""
+
+import sqlite3
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from typing import TypeVar
+
+from gemmamem import __version__
+from gemmamem.errors import FileError
+from gemmamem.model import Memory, MemoryContext
+from gemmamem.places.project import Project
+from gemmamem.recall import cache
+from gemmamem.recall.block import block
+from gemmamem.recall.index import Index
+from gemmamem.recall.terms import query_terms
+from gemmamem.stores import access
+from gemmamem.stores.markdown import FileShelf, FileStore
+from gemmamem.stores.shelf import Store
+
+DEFAULT_LIMIT = 10
+#: Below this cosine, a memory that shares no word with the query is no match.
+LEAST_SIMILARITY = 0.3
+T = TypeVar("T")
+
+
+def recall(
+    project: Project,
+    query: str | None,
+    *,
+    limit: int | None = None,
+    budget: int | None = None,
+    all: bool = False,
+    user: str | None = None,
+) -> MemoryContext:
+    stores = access.visible(project, all=all, user=user)
+    if not query or query.isspace():
+        memories = [m for _, shelf in access.readable(project, stores) for m in shelf.memories()]
+        return block(memories, ranked=False, budget=budget, limit=limit)
+
+    def best(index: Index) -> list[Memory]:
+        scores = index.scores(query_terms(query))
+        if project.settings.semantic:
+            from gemmamem.recall.semantic import similarities
+
+            scores = _blend(scores, similarities(project, query, index.texts()))
+        # Of equals, the nearest file's newest comes first.
+        rows = sorted(scores, key=lambda row: (scores[row], row), reverse=True)
+        return index.memories(rows[: DEFAULT_LIMIT if limit is None else limit])
+
+    return block(with_index(project, stores, best), ranked=True, budget=budget)
+
+
+def _blend(lexical: dict[int, float], similarity: dict[int, float]) -> dict[int, float]:
+    """Add the two scores with equal weight, each scaled so that its best is 1."""
+    top_words, top_meaning = max(lexical.values(), default=1), max([*similarity.values(), 0.01])
+    return {
+        row: lexical.get(row, 0) / top_words + cosine / top_meaning
+        for row, cosine in similarity.items()
+        if row in lexical or cosine >= LEAST_SIMILARITY
+    }
+
+
+def with_index(project: Project, stores: Sequence[Store], use: Callable[[Index], T]) -> T:
+    """Call `use` with an index of the stores and their archives, as they are now."""
+    files = [store for store in stores if isinstance(store, FileStore)]
+    # A user's store is small and one of many, and is better off with no copy on disk.
+    if files and files[0].source.scope != "user":
+        key = [__version__, *((str(store.source.path), store.source.scope) for store in files)]
+        with suppress(OSError, FileError):
+            path = cache.index_path(project.home, key)
+            try:
+                with closing(Index(path)) as index:
+                    _bring_up_to_date(project, files, index)
+                    result = use(index)
+                    index.save()
+                    return result
+            except sqlite3.Error as error:
+                if "locked" not in str(error):
+                    path.unlink()
+    with closing(Index()) as index:
+        for archived in (False, True):
+            for store, shelf in access.readable(project, stores, archived=archived):
+                index.put(_number(stores.index(store), archived), "", shelf.memories())
+        return use(index)
+
+
+def _number(position: int, archived: bool) -> int:
+    return 2 * position + (not archived)
+
+
+def _bring_up_to_date(project: Project, stores: Sequence[FileStore], index: Index) -> None:
+    known = index.fingerprints()
+    for position, store in enumerate(stores):
+        for archived in (False, True):
+            number = _number(position, archived)
+            try:
+                shelf: FileShelf = store.archive if archived else store.active
+                if known.get(number) != shelf.fingerprint():
+                    # A file with a problem gets no fingerprint, so it is reported every time.
+                    fingerprint = "" if shelf.document.conflict else shelf.fingerprint()
+                    index.put(number, fingerprint, shelf.memories())
+                    if shelf.document.conflict:
+                        project.warn(str(shelf.document.conflict))
+            except FileError as error:
+                project.warn(f"{error} It is left out.")
+                index.put(number, "", [])
