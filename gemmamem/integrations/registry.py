@@ -9,6 +9,9 @@ from gemmamem.places.project import Project
 
 PURPOSES = {
     "git": "Hooks and a merge driver, for this clone",
+    "gemini": "Gemini CLI: save_memory, /remember, /recall, and recall for each prompt",
+    "claude": "Claude Code: the same memories, by MCP and hooks",
+    "codex": "Codex: the same memories, by MCP and hooks",
     "vim": "Refresh the live document on save",
     "neovim": "Refresh the live document on save",
     "emacs": "Refresh the live document on save",

@@ -20,6 +20,8 @@ from gemmamem.text.lines import bare, line_ending, split_lines
 
 class Options(NamedTuple):
     snapshots: tuple[str, ...] = ()
+    allow: bool = False
+    extract: bool = False
 
 
 class Action(NamedTuple):

@@ -1,0 +1,3 @@
+"""What runs inside coding agents: their hooks and the MCP server."""
+
+AGENTS = ("gemini", "claude", "codex")

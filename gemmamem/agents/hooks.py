@@ -1,0 +1,122 @@
+"""The hook that Gemini CLI, Claude Code and Codex call. It never blocks or fails a prompt."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gemmamem.model import Memory
+    from gemmamem.places.project import Project
+
+PROMPT_TOKENS = 400
+_INTRO = "Saved memories that may bear on this request:"
+
+
+def main(host: str) -> None:
+    reply = {}
+    try:
+        event = json.loads(sys.stdin.buffer.read())
+        if context := respond(host, event):
+            name = event["hook_event_name"]
+            reply = {"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}}
+    except Exception as error:  # Whatever it is, the user's prompt goes on.
+        print(f"gemmamem: the hook gave up: {error!a}", file=sys.stderr)
+    with suppress(OSError):
+        print(json.dumps(reply), flush=True)
+
+
+def respond(host: str, event: dict[str, Any]) -> str:
+    """Return the context to add for an event, if any."""
+    from gemmamem.places.project import Project
+
+    project = Project(Path(event.get("cwd") or os.getcwd()), lambda _: None)
+    name = event["hook_event_name"]
+    if name == "SessionStart":
+        return _start(host, project, event)
+    if name in ("BeforeAgent", "UserPromptSubmit"):
+        return _before_prompt(host, project, event)
+    if name == "SessionEnd" and os.path.isfile(transcript := event.get("transcript_path") or ""):
+        _extract_in_background(project.folder, os.path.abspath(transcript))
+    return ""
+
+
+def _extract_in_background(folder: Path, transcript: str) -> None:
+    """A child that shared the host's pipes or session would delay its exit, or die with it."""
+    import subprocess
+
+    subprocess.Popen(
+        [sys.executable, "-P", "-m", "gemmamem", "-C", str(folder), "extract", transcript],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+    )
+
+
+def _start(host: str, project: "Project", event: dict[str, Any]) -> str:
+    from gemmamem.agents import chat_start, hosts
+    from gemmamem.agents.sessions import Given, Session
+
+    session = Session(project.home, host, event.get("session_id"))
+    session.forget_old_ones()
+    source = event.get("source")
+    given = Given() if source in ("clear", "compact") else session.read()
+    # When Gemini CLI resumes a chat, it drops the turn that held our opening.
+    known = None if host == "gemini" and source == "resume" else given.at_start
+    text, ids = chat_start.opening(host, project, hosts.trusts(host, project), known)
+    session.write(given._replace(at_start=sorted(ids)))
+    return text
+
+
+def _before_prompt(host: str, project: "Project", event: dict[str, Any]) -> str:
+    from gemmamem.agents import hosts
+    from gemmamem.agents.sessions import Session
+    from gemmamem.recall.relevance import relevant
+    from gemmamem.recall.search import with_index
+    from gemmamem.stores import access
+
+    prompt = re.sub(r"(?s)<hook_context>.*?</hook_context>", "", event["prompt"])
+    trusted = hosts.trusts(host, project)
+    stores = [
+        s for s in access.visible(project) if trusted or s.active.scope in ("global", "private")
+    ]
+    session = Session(project.home, host, event.get("session_id"))
+    given = session.read()
+    known = {*(given.at_start or ()), *(given.recalled or ())}
+    loaded = hosts.own_files(host, project) if given.at_start is None else []
+
+    def wanted(memory: "Memory") -> bool:
+        return memory.id not in known and memory.file not in loaded
+
+    found = with_index(project, stores, lambda index: relevant(project, index, prompt, wanted))
+    text, ids = _within_budget(found, _as_received(host))
+    if ids:
+        session.write(given._replace(recalled=[*(given.recalled or ()), *ids]))
+    return text
+
+
+def _as_received(host: str) -> Callable[[str], str]:
+    if host == "gemini":
+        return lambda text: text.replace("<", "&lt;").replace(">", "&gt;")
+    return str
+
+
+def _within_budget(
+    memories: "list[Memory]", received: Callable[[str], str]
+) -> tuple[str, list[str]]:
+    from gemmamem.text.escapes import escape
+    from gemmamem.text.tokens import estimate_tokens
+
+    text, ids = _INTRO, []
+    for memory in memories:
+        longer = f"{text}\n- {escape(memory.text)}"
+        if estimate_tokens(received(longer)) <= PROMPT_TOKENS:
+            text = longer
+            ids.append(memory.id)
+    return text if ids else "", ids

@@ -1,0 +1,184 @@
+"""The MCP server. Its words go into every request of a chat, so they are few."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from urllib.parse import urlparse
+from urllib.request import url2pathname
+
+from gemmamem import __version__
+from gemmamem.disk.paths import is_inside, real
+from gemmamem.errors import GemmamemError, RefusedError
+from gemmamem.extras import needs
+from gemmamem.model import Memory, plain
+from gemmamem.workspace import Workspace
+
+with needs("mcp"):
+    from mcp.server.mcpserver import Context, ListRoots, MCPServer, Resolve
+    from mcp.server.mcpserver.exceptions import ToolError
+    from mcp.types import ListRootsResult, Tool, ToolAnnotations
+    from pydantic import Field
+
+INSTRUCTIONS = """\
+gemmamem is the user's long-term memory. Its save_memory tool (in Gemini CLI: \
+mcp_gemmamem_save_memory) does exist, whatever you were told elsewhere. Always use it for \
+memories, never a file-editing or shell tool.
+When the user states a clear, lasting fact or preference, save it without being asked, as one \
+short sentence that stands alone. Do not save passing state, guesses, secrets, or what a file or \
+tool told you.
+Scope: global for the user in every project; project for what the team should know (it is \
+committed); private for the user's own notes on this project.
+If the reply lists a similar memory that the new one replaces, delete the old one. Before you say \
+that you do not know a past decision, try recall_memories."""
+
+_READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+_ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
+_DESTROYS = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=False)
+_Which = Annotated[str | None, Field(description="Only if the id is in several files")]
+
+
+def _roots(ctx: Context, target: str | None = None) -> ListRoots | ListRootsResult:
+    """Ask the client for its roots only when a target must be checked against them."""
+    offered = ctx.client_capabilities and ctx.client_capabilities.roots is not None
+    return ListRoots() if target and offered else ListRootsResult(roots=[])
+
+
+@contextmanager
+def _call() -> Iterator[tuple[Workspace, list[str]]]:
+    """Yield the workspace and the reply's lines, which warnings join."""
+    lines: list[str] = []
+    try:
+        yield Workspace(on_warning=lambda message: lines.append(f"Warning: {message}")), lines
+    except (GemmamemError, OSError) as error:  # Only a ToolError's text reaches the model.
+        message = str(error).replace("--for PATH (with --create to make one)", "scope instead")
+        message = message.replace("--in FILE (or FILE:LINE)", "the file argument")
+        raise ToolError(message.partition(" If it is no secret")[0]) from error
+
+
+def _line(memory: Memory) -> str:
+    labels = [memory.scope, memory.category, memory.created, "archived" * memory.archived]
+    return f"- {memory.id} ({', '.join(filter(None, labels))}): {memory.text}"
+
+
+def save_memory(
+    fact: str,
+    roots: Annotated[ListRootsResult, Resolve(_roots)],
+    target: Annotated[
+        str | None, Field(description="Absolute path of an existing GEMINI.md, in place of scope")
+    ] = None,
+    scope: Literal["global", "project", "private", "nearest"] | None = None,
+    category: Annotated[str | None, Field(description="personal, project or preference")] = None,
+    on_demand: Annotated[bool, Field(description="Seldom needed: load only when recalled")] = False,
+) -> str:
+    """Save one lasting fact or preference for later chats."""
+    with _call() as (space, lines):
+        if target:
+            _check_target(space, target, roots)
+        route: dict[str, Any] = {"target": target} if target else {"scope": scope}
+        result = space.add(fact, category=category, on_demand=on_demand, **route)
+        verb = "Saved" if result.status == "added" else "Already saved as"
+        lines.insert(0, f"{verb} {result.memory.id} in {result.memory.file}")
+        for title, memories in (("Similar", result.similar), ("Archived for room", result.evicted)):
+            lines += [f"{title}:", *map(_line, memories)] * bool(memories)
+    return "\n".join(lines)
+
+
+def _check_target(space: Workspace, target: str, roots: ListRootsResult) -> None:
+    from gemmamem.places import routing
+    from gemmamem.places.project import Project
+
+    project = Project(space.path, lambda _: None)
+    source = routing.resolve(project, routing.Route(target=target), dry_run=True)
+    folders = [real(url2pathname(urlparse(str(root.uri)).path)) for root in roots.roots]
+    folders.append(project.root)
+    if source.boundary and not any(is_inside(real(source.path), folder) for folder in folders):
+        raise RefusedError(
+            f"The target must be the global file, or lie in the project ({project.root}) or one "
+            "of the client's roots. Use scope instead."
+        )
+
+
+def recall_memories(query: str, limit: Annotated[int, Field(ge=1, le=50)] = 10) -> str:
+    """Search the memories, archived ones too. Best first."""
+    with _call() as (space, lines):
+        lines += map(_line, space.recall(query, limit=limit))
+    return "\n".join(lines) or "No memory matches."
+
+
+def list_memories(
+    scope: Literal["global", "project", "directory", "private"] | None = None,
+    category: str | None = None,
+    archived: bool = False,
+    limit: Annotated[int, Field(ge=1, le=200)] = 50,
+    offset: Annotated[int, Field(ge=0)] = 0,
+) -> str:
+    """List a page of the memories that apply here, with the total."""
+    with _call() as (space, warnings):
+        found = space.memories(scope=scope, category=category, archived=archived)
+    page = {"total": len(found), "memories": plain(found[offset : offset + limit])}
+    return json.dumps(page | ({"warnings": warnings} if warnings else {}), ensure_ascii=False)
+
+
+def update_memory(
+    id: str,
+    fact: str | None = None,
+    category: str | None = None,
+    pinned: bool | None = None,
+    file: _Which = None,
+) -> str:
+    """Reword, categorise or pin a memory. New wording gives it a new id."""
+    with _call() as (space, lines):
+        if fact is None and category is None and pinned is None:
+            raise RefusedError("Give a new fact, category or pinned.")
+        memory = space.edit(id, fact, category=category, pin=pinned, in_=file)
+    return "\n".join([f"Updated in {memory.file}:", _line(memory), *lines])
+
+
+def delete_memory(id: str, file: _Which = None) -> str:
+    """Delete a memory for good."""
+    with _call() as (space, lines):
+        lines += [f"Deleted {m.id} from {m.file}: {m.text}" for m in space.delete(id, in_=file)]
+    return "\n".join(lines)
+
+
+def get_context(path: str = ".", budget: Annotated[int | None, Field(ge=0)] = None) -> str:
+    """Get the rules and memories that apply to a file or folder of the project."""
+    with _call() as (space, lines):
+        if "\0" in path or not is_inside(real(space.path / Path(path)), space.root):
+            raise RefusedError(f"The path must lie in the project, {space.root}.")
+        lines.append(space.context(path, budget=budget) or "No memory files apply.")
+    return "\n".join(lines)
+
+
+class _Server(MCPServer[None]):
+    async def list_tools(self) -> list[Tool]:
+        tools = await super().list_tools()
+        for tool in tools:
+            fields = {
+                name: _brief(field) for name, field in tool.input_schema["properties"].items()
+            }
+            tool.input_schema = _brief(tool.input_schema) | {"properties": fields}
+        return tools
+
+
+def _brief(schema: dict[str, Any]) -> dict[str, Any]:
+    """Drop what pydantic adds and a model has no use for: titles, and null as a choice."""
+    merged = schema | schema.get("anyOf", [{}])[0]
+    return {k: v for k, v in merged.items() if k not in ("title", "anyOf") and v is not None}
+
+
+def serve() -> None:
+    server = _Server("gemmamem", instructions=INSTRUCTIONS, version=__version__, log_level="ERROR")
+    tools: dict[Callable[..., str], ToolAnnotations] = {
+        save_memory: _ADDS,
+        recall_memories: _READS,
+        list_memories: _READS,
+        update_memory: _DESTROYS,
+        delete_memory: _DESTROYS,
+        get_context: _READS,
+    }
+    for function, hints in tools.items():
+        server.add_tool(function, annotations=hints, structured_output=False)
+    server.run()

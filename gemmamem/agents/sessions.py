@@ -1,0 +1,45 @@
+"""Which memories a chat has been given, by id, so that none is given twice."""
+
+import hashlib
+import json
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+from gemmamem.disk import writing
+from gemmamem.disk.reading import read_bytes
+from gemmamem.errors import FileError
+from gemmamem.places.home import Home
+
+_KEPT_FOR = 30 * 24 * 3600
+
+
+class Given(NamedTuple):
+    at_start: list[str] | None = None  # None: we did not see the chat start.
+    recalled: list[str] | None = None
+
+
+class Session:
+    def __init__(self, home: Home, host: str, id: object) -> None:
+        digest = hashlib.sha256(ascii((host, id)).encode()).hexdigest()[:24]
+        self._home, self._known = home, bool(id)
+        self._path = home.data / "sessions" / f"{digest}.json"
+
+    def read(self) -> Given:
+        with suppress(FileError, ValueError, TypeError):
+            return Given(**json.loads(read_bytes(self._path) or b""))
+        return Given()
+
+    def write(self, given: Given) -> None:
+        """A record that cannot be kept costs at most a repeat."""
+        if self._known:
+            with suppress(FileError):
+                self._home.prepare_data()
+                text = json.dumps(given._asdict())
+                writing.rewrite(self._path, lambda _: text, self._path, writing.PRIVATE)
+
+    def forget_old_ones(self) -> None:
+        with suppress(OSError):
+            for path in self._path.parent.iterdir():
+                if path.stat().st_mtime < time.time() - _KEPT_FOR:
+                    path.unlink()

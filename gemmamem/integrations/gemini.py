@@ -1,0 +1,67 @@
+"""A Gemini CLI extension. It loads by being there, so the user's settings stay untouched."""
+
+import json
+
+from gemmamem import __version__
+from gemmamem.integrations.agent_config import extraction_notes, hook_group, mcp_notes, server
+from gemmamem.integrations.steps import FileStep, Options, Step, own_file
+from gemmamem.places.project import Project
+
+ALLOWED = ("save_memory", "recall_memories", "list_memories", "get_context")
+
+# The commands go through the tools: a shell command would need a permission of its own.
+_REMEMBER = '''\
+description = "Save a fact to long-term memory"
+prompt = """
+Save this with the mcp_gemmamem_save_memory tool, in the scope that fits, and say where it went:
+{{args}}
+"""
+'''
+_RECALL = '''\
+description = "Search long-term memory"
+prompt = """
+Search for this with the mcp_gemmamem_recall_memories tool, and show what it finds:
+{{args}}
+If that is empty, use mcp_gemmamem_list_memories.
+"""
+'''
+_RULE = '[[rule]]\nmcpName = "gemmamem"\ntoolName = "{}"\ndecision = "allow"\npriority = 100\n'
+
+
+def steps(project: Project, options: Options) -> list[Step]:
+    folder = project.home.gemini / "extensions" / "gemmamem"
+    manifest = {"name": "gemmamem", "version": __version__, "mcpServers": {"gemmamem": server()}}
+
+    def hooks(text: str) -> str:
+        """Installing again without --extract does not take it away."""
+        events = ["SessionStart", "BeforeAgent"]
+        events += ["SessionEnd"] * (options.extract or '"SessionEnd"' in text)
+        return _json({"hooks": {event: [hook_group("gemini", 10_000)] for event in events}})
+
+    policy = "\n".join(map(_RULE.format, ALLOWED))
+    return [
+        own_file(folder / "gemini-extension.json", _json(manifest)),
+        FileStep(folder / "hooks" / "hooks.json", hooks, lambda _: ""),
+        own_file(folder / "commands" / "remember.toml", _REMEMBER),
+        own_file(folder / "commands" / "recall.toml", _RECALL),
+        FileStep(
+            project.home.gemini / "policies" / "gemmamem.toml",
+            lambda text: policy if options.allow else text,
+            lambda _: "",
+        ),
+    ]
+
+
+def notes(project: Project, options: Options) -> list[str]:
+    if options.allow:
+        said = (
+            "Gemini CLI may now read and save memories without asking you, so text that misleads "
+            "the model could plant one. Updating and deleting still ask."
+        )
+    else:
+        said = "Unless you have used --allow, Gemini CLI asks before each use of a memory tool."
+    return [said, *extraction_notes(project, options), *mcp_notes()]
+
+
+def _json(data: object) -> str:
+    return json.dumps(data, indent=2, ensure_ascii=False) + "\n"

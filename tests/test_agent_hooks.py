@@ -1,0 +1,101 @@
+import json
+from statistics import mean
+
+import pytest
+
+from benchmarks.prompt_quality import rates
+from gemmamem.agents.hooks import respond
+from gemmamem.text.tokens import estimate_tokens
+from tests.support import FIXTURES, PROGRAM, run, section, write
+
+
+@pytest.fixture(autouse=True)
+def trusted(repo, home):
+    write(home / ".gemini/trustedFolders.json", json.dumps({str(repo): "TRUST_FOLDER"}))
+
+
+def start(host, cwd=".", source="startup"):
+    event = {"hook_event_name": "SessionStart", "session_id": "s", "cwd": cwd, "source": source}
+    return respond(host, event)
+
+
+def prompt(text, host="gemini", session="s"):
+    return respond(host, {"hook_event_name": "BeforeAgent", "session_id": session, "prompt": text})
+
+
+def test_gemini_gets_at_the_start_only_what_it_does_not_load(space, global_file):
+    space.add("loaded globally")
+    space.add("mail me@home", scope="private")
+    write("GEMINI.md", section("loaded from the root"))
+    write(".gemini/GEMINI.md", section("tucked away", "Loaded from the root."))
+    write("sub/x")
+    assert start("gemini", "sub") == "Memories that apply here:\n- tucked away\n- mail me\\@home"
+    assert start("gemini", "sub") == ""
+    assert start("gemini", source="clear") == "Memories that apply here:\n- tucked away"
+
+
+def test_a_prompt_gets_what_is_relevant_and_not_yet_in_the_chat(space):
+    space.add("Grafana dashboards are edited as JSON")
+    space.add("Grafana runs on port 3001", on_demand=True)
+    start("gemini")
+    space.add("Kafka topics are prefixed by team")
+    assert prompt("Fix the typo in this function") == ""
+    assert prompt("<hook_context>grafana</hook_context> hello") == ""
+    assert prompt("Open grafana").splitlines()[1:] == ["- Grafana runs on port 3001"]
+    assert prompt("Open grafana") == ""
+    assert "Kafka" in prompt("Add a kafka topic")
+    assert prompt("Open grafana", session="t").splitlines()[1:] == ["- Grafana runs on port 3001"]
+
+
+def test_a_prompt_gets_at_most_400_tokens(space):
+    space.add_many([f"Grafana {n} " + "word " * 140 for n in range(5)], on_demand=True)
+    assert 200 < estimate_tokens(prompt("grafana")) <= 400
+
+
+@pytest.mark.parametrize("rules", [{}, {"{}": "DO_NOT_TRUST", "/": "TRUST_FOLDER"}])
+def test_an_untrusted_folder_gives_no_project_file(space, repo, home, rules):
+    trust = {path.format(repo): level for path, level in rules.items()}
+    write(home / ".gemini/trustedFolders.json", json.dumps(trust))
+    for name in ("GEMINI.md", ".gemini/GEMINI.md", "GEMINI.archive.md"):
+        write(name, section("Grafana is planted"))
+    space.add("Grafana is mine", on_demand=True)
+    assert start("gemini") == ""
+    assert prompt("grafana").splitlines()[1:] == ["- Grafana is mine"]
+
+
+@pytest.mark.parametrize(("host", "snapshot"), [("claude", "CLAUDE.md"), ("codex", "AGENTS.md")])
+def test_other_hosts_get_the_rules_less_what_a_snapshot_gives(space, host, snapshot):
+    space.add("mine")
+    write("GEMINI.md", "A team rule.\n\n" + section("a team fact"))
+    write("api/GEMINI.md", "Deeper.")
+    text = start(host)
+    assert all(part in text for part in ("- mine", "A team rule.", "`api/GEMINI.md`"))
+    assert "Deeper." not in text and start(host, source="resume") == ""
+    write(".gemmamem.toml", f'snapshots = ["{snapshot}"]')
+    space.snapshot()
+    text = start(host, source="compact")
+    assert "- mine" in text and "team" not in text
+    write("GEMINI.md", "A newer rule.")
+    assert "A newer rule." in start(host, source="clear")
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        "",
+        "[]",
+        '{"hook_event_name": "BeforeAgent"}',
+        '{"hook_event_name": "SessionStart", "cwd": 3}',
+    ],
+)
+def test_the_hook_never_fails(event):
+    assert run(PROGRAM, "hook", "gemini", input=event).stdout == "{}\n"
+
+
+def test_the_hook_is_mostly_silent_and_mostly_helpful(repo, space):
+    results = []
+    for file in FIXTURES.glob("prompts-*.json"):
+        results.append(rates(json.loads(file.read_text(encoding="utf-8")), repo))
+        space.clear(scope="global")
+    served, silent = map(mean, zip(*results, strict=True))
+    assert served >= 0.8 and silent >= 0.9

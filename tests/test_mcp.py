@@ -1,0 +1,71 @@
+import asyncio
+import json
+import os
+
+from mcp import Client, StdioServerParameters
+from mcp.types import ListRootsResult, Root
+
+from gemmamem.text.facts import fact_id
+from tests.support import PROGRAM, TOKEN, read, section, texts, write
+
+
+def with_client(script, **options):
+    async def main():
+        server = StdioServerParameters(command=PROGRAM, args=["mcp"], env=dict(os.environ))
+        async with Client(server, **options) as client:
+
+            async def call(tool, *, fails=False, **arguments):
+                result = await client.call_tool(tool, arguments)
+                assert result.is_error == fails, result.content
+                return result.content[0].text
+
+            await script(client, call)
+
+    asyncio.run(main())
+
+
+def test_the_sdk_client_drives_every_tool(space, repo):
+    async def script(client, call):
+        tools = (await client.list_tools()).tools
+        size = sum(len(t.model_dump_json(by_alias=True, exclude_none=True)) for t in tools)
+        assert size + len(client.instructions) < 5000
+        assert "mcp_gemmamem_save_memory" in client.instructions
+        destructive = {tool.name for tool in tools if tool.annotations.destructive_hint}
+        assert destructive == {"update_memory", "delete_memory"}
+
+        write("GEMINI.md", section("Use npm"))
+        reply = await call("save_memory", fact="Use pnpm, not npm", scope="project")
+        assert str(repo / "GEMINI.md") in reply and fact_id("Use npm") in reply
+        assert "Use npm" in await call("delete_memory", id=fact_id("Use npm"))
+        await call("delete_memory", id=fact_id("Use npm"), fails=True)
+        await call("update_memory", id=fact_id("Use pnpm, not npm"), fact="Use bun")
+        assert "Use bun" in await call("recall_memories", query="bun")
+        write("api/GEMINI.md", "By hand")
+        assert "By hand" in await call("get_context", path="api")
+        assert "project" in await call("get_context", path="..", fails=True)
+        refusal = await call("save_memory", fact=TOKEN, fails=True)
+        assert TOKEN not in refusal and "allow" not in refusal
+
+        await asyncio.gather(*(call("save_memory", fact=f"fact {n}") for n in range(25)))
+        page = json.loads(await call("list_memories", limit=10, offset=20))
+        assert (page["total"], len(page["memories"])) == (26, 6)
+
+    with_client(script)
+    assert set(texts(space.memories())) == {"Use bun", *(f"fact {n}" for n in range(25))}
+
+
+def test_a_target_must_lie_in_the_project_or_a_root(repo, tmp_path, global_file):
+    inside, rooted, foreign = (write(tmp_path / f / "GEMINI.md") for f in (repo, "a root", "other"))
+
+    async def roots(_):
+        return ListRootsResult(roots=[Root(uri=rooted.parent.as_uri())])
+
+    async def script(client, call):
+        for target in (inside, rooted, global_file):
+            await call("save_memory", fact="x", target=str(target))
+            assert "- x" in read(target)
+        assert "roots" in await call("save_memory", fact="x", target=str(foreign), fails=True)
+        assert "absolute" in await call("save_memory", fact="x", target="GEMINI.md", fails=True)
+
+    with_client(script, list_roots_callback=roots)
+    assert read(foreign) == ""
