@@ -18,7 +18,7 @@ lint: $(VENV)/.lint
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
 
-bench: $(VENV)/.base  ## ONLY=word picks some of the benchmarks
+bench: $(VENV)/.test  ## ONLY=word picks some of the benchmarks
 	"$(BIN)/python" -m benchmarks $(ONLY)
 
 $(VENV)/.base: pyproject.toml

@@ -1,10 +1,13 @@
 """The everyday commands, against the floor."""
 
+import json
 import os
+import shutil
+import subprocess
 from pathlib import Path
 
 from benchmarks import samples
-from benchmarks.harness import FEW, PROGRAM, Command, call, compare
+from benchmarks.harness import FEW, PROGRAM, Command, call, compare, once, report
 
 
 def adding(count: int) -> Command:
@@ -60,4 +63,42 @@ def growth(root: Path) -> None:
     compare("check 5,000", large, 12, [small], "at 500", FEW)
 
 
-BENCHMARKS = [add, context, listing, growth, editor_save, pre_commit]
+def searching() -> Command:
+    return Command([PROGRAM, "recall", *samples.facts(500, 500)[7].split()[:5]])
+
+
+def prompt_hook(root: Path, archived: int) -> Command:
+    samples.global_file(20)
+    samples.global_file(archived, "GEMINI.archive.md")
+    prompt = f"Please check the handler: {samples.facts(archived, archived)[7]}"
+    event = {
+        "hook_event_name": "BeforeAgent",
+        "cwd": str(root),
+        "session_id": "s",
+        "prompt": prompt,
+    }
+    sessions = Path.home() / ".gemini/gemmamem/sessions"
+    hook = [PROGRAM, "hook", "gemini"]
+    reply = subprocess.run(hook, input=json.dumps(event), capture_output=True, text=True).stdout
+    assert "additionalContext" in reply, "the hook must have work to do"
+    return Command(hook, json.dumps(event), lambda: shutil.rmtree(sessions))
+
+
+def recall(root: Path) -> None:
+    samples.global_file(500)
+    compare("recall among 500", searching(), 1.5)
+    cold = searching()._replace(before=lambda: shutil.rmtree(Path.home() / ".gemini/gemmamem"))
+    compare("recall among 500, with no cache", cold, None)
+    compare("prompt hook, 5,000 archived", prompt_hook(root, 5000), 1.0)
+
+
+def semantic(root: Path) -> None:
+    os.environ["GEMMAMEM_SEMANTIC"] = "1"
+    samples.global_file(500)
+    compare("semantic: recall among 500", searching(), None, rounds=FEW)
+    hook = prompt_hook(root, 5000)
+    report("semantic: first indexing of 5,000", once(searching()).seconds, "s", None)
+    compare("semantic: prompt hook, 5,000 archived", hook, None, rounds=FEW)
+
+
+BENCHMARKS = [add, context, listing, recall, semantic, growth, editor_save, pre_commit]

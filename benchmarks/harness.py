@@ -33,14 +33,15 @@ FLOOR = Command([sys.executable, "-c", "import click, markdown_it"])
 
 
 @contextmanager
-def scene() -> Iterator[Path]:
-    """Enter an empty repository, with a home of its own beside it."""
+def scene(keep: str = "-") -> Iterator[Path]:
+    """Enter an empty repository, with a home of its own beside it. Variables in `keep`* stay."""
     saved, folder = dict(os.environ), os.getcwd()
     with tempfile.TemporaryDirectory() as scratch:
         root, home = Path(scratch).resolve() / "project", Path(scratch).resolve() / "home"
         root.mkdir()
         home.mkdir()
-        for name in saved:
+        os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
+        for name in (name for name in saved if not name.startswith(keep)):
             if name.startswith(("GEMINI_", "GEMMAMEM_", "GIT_", "XDG_", "PYTHONDONTWRITE")):
                 del os.environ[name]
         os.environ["HOME"] = str(home)

@@ -1,15 +1,24 @@
 """The `gemmamem` program."""
 
 import gc
+import sys
+
+from gemmamem.agents import AGENTS
 
 
 def main() -> None:
     # Most commands end within a tenth of a second. Those that stay turn the collector back on.
     gc.disable()
-    from gemmamem.cli.main import main as command_line
-
     try:
-        command_line(prog_name="gemmamem")
+        if len(sys.argv) == 3 and sys.argv[1] == "hook" and sys.argv[2] in AGENTS:
+            # This runs before every prompt, and has no use for click.
+            from gemmamem.agents.hooks import main as agent_hook
+
+            agent_hook(sys.argv[2])
+        else:
+            from gemmamem.cli.main import main as command_line
+
+            command_line(prog_name="gemmamem")
     finally:
         gc.freeze()  # The interpreter would otherwise collect once more as it exits.
 

@@ -21,6 +21,10 @@ class StaleError(GemmamemError):
     """A generated document no longer matches its sources."""
 
 
+class ModelError(GemmamemError):
+    """The model failed or answered nonsense. Nothing was saved, and a later try may work."""
+
+
 class SettingsError(GemmamemError):
     """A setting is invalid, or an optional package is missing."""
 

@@ -105,6 +105,26 @@ class Finding:
     message: str
 
 
+@dataclass(frozen=True, kw_only=True)
+class MemoryContext:
+    """A block of text for a prompt, the memories in it, and how many did not fit."""
+
+    context: str
+    memories: list[Memory]
+    left_out: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExtractResult:
+    """`reason` says why a chat was skipped; `rejected` counts the proposals that were not kept."""
+
+    status: Literal["extracted", "skipped"]
+    reason: str | None
+    memories: list[Memory]
+    evicted: list[Memory]
+    rejected: int
+
+
 def plain(value: Any) -> Any:
     """Return one of these values, or a list of them, as data that `json` can write."""
     if isinstance(value, list):

@@ -5,7 +5,7 @@ that a command takes.
 """
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, overload
 
@@ -14,9 +14,11 @@ from gemmamem.errors import NotFoundError, RefusedError
 from gemmamem.model import (
     AddResult,
     ClearResult,
+    ExtractResult,
     Finding,
     ImportResult,
     Memory,
+    MemoryContext,
     MemoryFile,
     MoveResult,
     Snapshot,
@@ -117,17 +119,29 @@ class Workspace:
 
     def recall(
         self,
+        query: str | None = None,
         *,
         limit: int | None = None,
         budget: int | None = None,
         all: bool = False,
         user: str | None = None,
     ) -> list[Memory]:
-        """Return the memories by category."""
-        from gemmamem.recall.block import block
+        """Return the best matches for `query`, archived ones too; with none, all by category."""
+        return self.memory_context(query, limit=limit, budget=budget, all=all, user=user).memories
 
-        memories = self.memories(all=all, user=user)
-        return block(memories, ranked=False, budget=budget, limit=limit).memories
+    def memory_context(
+        self,
+        query: str | None = None,
+        *,
+        limit: int | None = None,
+        budget: int | None = None,
+        all: bool = False,
+        user: str | None = None,
+    ) -> MemoryContext:
+        """Like `recall`, with the text for a prompt, which fits `budget`."""
+        from gemmamem.recall import search
+
+        return search.recall(self._project(), query, limit=limit, budget=budget, all=all, user=user)
 
     def edit(
         self,
@@ -254,6 +268,22 @@ class Workspace:
         from gemmamem.transfer.exporting import export
 
         return export(self._project(), format, scope, user)
+
+    def extract(
+        self,
+        transcript: PathLike | Iterable[Mapping[str, Any]],
+        *,
+        user: str | None = None,
+        dry_run: bool = False,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> ExtractResult:
+        """Save the lasting facts of a chat, given as a file or as `{"role", "content"}` messages.
+
+        `progress` is told the number of each piece that goes to the model, and the total.
+        """
+        from gemmamem.extraction.extracting import extract
+
+        return extract(self._project(), transcript, user, dry_run, progress)
 
     def files(self, path: PathLike | None = None, *, all: bool = False) -> list[MemoryFile]:
         """Return the memory files that apply to `path`, or with `all` those of the tree."""

@@ -6,7 +6,8 @@ from hypothesis import HealthCheck, settings
 
 from gemmamem import Workspace
 from gemmamem.cli.main import main
-from tests.support import git, write
+from tests.rigs.mock_http import Model, serving
+from tests.support import PROJECT, git, write
 
 settings.register_profile(
     "seeded",
@@ -30,6 +31,7 @@ def home(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("GEMINI_", "GEMMAMEM_", "GIT_", "XDG_", "CLAUDE", "CODEX", "NO_COLOR")):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("HF_HOME", str(PROJECT / "build" / "models"))
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(path))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
@@ -78,3 +80,12 @@ def cli():
         return result
 
     return invoke
+
+
+@pytest.fixture
+def model(home):
+    mock = Model()
+    with serving(mock) as url:
+        mock.settings = f'ai_url = "{url}/v1"\nai_model = "mock"\nai_timeout = 1\n'
+        write(home / ".gemini/gemmamem.toml", mock.settings)
+        yield mock

@@ -1,8 +1,12 @@
 """What the tests use to set a scene and to run real programs."""
 
+import os
+import pty
 import subprocess
 import sysconfig
+import termios
 import time
+from contextlib import suppress
 from pathlib import Path
 
 PROJECT = Path(__file__).parent.parent
@@ -59,3 +63,20 @@ def eventually(condition, seconds=20):
 def files_below(folder):
     """Return the content of every file, for comparing a folder before and after."""
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def on_terminal(*arguments, columns=60, typed=b"", **environment):
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, columns))
+    env = {k: v for k, v in os.environ.items() if k != "COLUMNS"} | environment
+    with subprocess.Popen(
+        [PROGRAM, *arguments], stdin=theirs, stdout=theirs, stderr=theirs, env=env
+    ):
+        os.close(theirs)
+        os.write(ours, typed)
+        shown = b""
+        with suppress(OSError):
+            while chunk := os.read(ours, 65536):
+                shown += chunk
+    os.close(ours)
+    return shown.decode()

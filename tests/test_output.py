@@ -1,40 +1,19 @@
 import json
 import os
-import pty
 import re
-import subprocess
-import termios
-from contextlib import suppress
 
 import pytest
 from wcwidth import width
 
 from gemmamem.text.facts import fact_id
 from gemmamem.text.tokens import estimate_tokens
-from tests.support import PROGRAM, read, run, section, write
+from tests.support import PROGRAM, on_terminal, read, run, section, write
 
 MEMORIES = [
     "Prefers tea <!-- 2026-03-01 15:45 #preference -->",
     "日本語の長い文章" * 12 + " <!-- 2026-03-02 09:10 #project auto -->",
     "A bell\x07 and \x1b]0;a title\x07 and \x9b2J",
 ]
-
-
-def on_terminal(*arguments, columns=60, typed=b"", **environment):
-    ours, theirs = pty.openpty()
-    termios.tcsetwinsize(theirs, (24, columns))
-    env = {k: v for k, v in os.environ.items() if k != "COLUMNS"} | environment
-    with subprocess.Popen(
-        [PROGRAM, *arguments], stdin=theirs, stdout=theirs, stderr=theirs, env=env
-    ):
-        os.close(theirs)
-        os.write(ours, typed)
-        shown = b""
-        with suppress(OSError):
-            while chunk := os.read(ours, 65536):
-                shown += chunk
-    os.close(ours)
-    return shown.decode()
 
 
 @pytest.fixture(autouse=True)

@@ -47,14 +47,14 @@ def table(memories: Sequence[Memory], name: Callable[[Path | None], str]) -> lis
     return lines
 
 
-def box(memories: Sequence[Memory], left_out: int) -> list[str]:
+def box(memories: Sequence[Memory]) -> list[str]:
     """Return a box of memories that are sorted by category."""
     inner = min(_columns(), 100) - 4
 
     def row(text: str, shown: str | None = None) -> str:
         return f"│ {shown or text}{' ' * (inner - width(text))} │"
 
-    title = f" {count(len(memories), 'memory')}{f', {left_out:,} left out' * bool(left_out)} "
+    title = f" {count(len(memories), 'memory')} "
     lines = [f"╭─{title[:inner].ljust(inner, '─')}─╮"]
     date_room = 12 if inner > 40 else 0
     for category, group in groupby(memories, lambda memory: memory.category or NO_CATEGORY):

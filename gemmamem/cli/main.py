@@ -29,10 +29,11 @@ GROUPS = {
         "import": "transfer",
         "export": "transfer",
     },
+    "Automatic memories": {"extract": "extract", "review": "review"},
     "Context documents": {
         name: name for name in ("files", "context", "refresh", "watch", "snapshot")
     },
-    "Integrations": {"install": "install", "uninstall": "install", "hook": "hook"},
+    "Integrations": {"install": "install", "uninstall": "install", "hook": "hook", "mcp": "mcp"},
 }
 _ALIASES = {"forget": "delete"}
 _MODULES = {name: module for group in GROUPS.values() for name, module in group.items()}

@@ -13,7 +13,7 @@ from gemmamem.places.project import Project
 from gemmamem.places.routing import Route
 from gemmamem.stores import access
 from gemmamem.stores.markdown import FileShelf
-from gemmamem.stores.shelf import Shelf, Store, holding, write
+from gemmamem.stores.shelf import Shelf, Store, UserStore, holding, write
 from gemmamem.text.lines import is_blank
 
 SCOPES = ("global", "project", "directory", "private")
@@ -50,11 +50,12 @@ def clear(
     with holding(stores):
         doomed = [m for s in stores for shelf in (s.active, s.archive) for m in _all_of(s, shelf)]
         changed = write(removals(doomed), dry_run=dry_run)
-        remaining = list(_remains(project, stores))
         for store in () if dry_run else stores:
             store.archive.discard()
-            if user is not None:
+            if isinstance(store, UserStore):
                 store.active.discard()
+                store.ledger.erase()
+        remaining = list(_remains(project, stores))
     if not dry_run:
         after_erasure(project, changed, [match.entry.text for match in doomed])
     return ClearResult(deleted=[match.memory for match in doomed], remaining=remaining)

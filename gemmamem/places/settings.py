@@ -1,6 +1,7 @@
 """Our own settings: the user's file, then the project's, then `GEMMAMEM_*` variables."""
 
 import os
+import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,8 +26,14 @@ class Settings(NamedTuple):
     extract: bool = True
     ai_url: str = ""
     ai_model: str = ""
+    ai_timeout: int = 60
     semantic: bool = False
     semantic_model: str = ""
+
+
+def endpoint(settings: Settings) -> str:
+    """Return `ai_url` fit to be shown: without a password or a query, which may hold a key."""
+    return re.sub(r"(?<=//)[^/]*@|\?.*", "", settings.ai_url)
 
 
 def user_file(home: Home) -> Path:

@@ -7,13 +7,13 @@ from gemmamem.errors import FileError
 from gemmamem.places import discovery
 from gemmamem.places.project import Project
 from gemmamem.stores.markdown import FileShelf, FileStore
-from gemmamem.stores.shelf import Shelf, Store
+from gemmamem.stores.shelf import Shelf, Store, UserStore
 
 if TYPE_CHECKING:
     from gemmamem.places.routing import Route
 
 
-def user_store(project: Project, name: str) -> Store:
+def user_store(project: Project, name: str) -> UserStore:
     from gemmamem.stores.users import UserFiles
 
     return UserFiles(project, name)

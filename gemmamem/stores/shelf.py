@@ -4,10 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gemmamem.disk.locks import locked
 from gemmamem.model import Memory, Scope
 from gemmamem.text.entries import Change, Entry
+
+if TYPE_CHECKING:
+    from gemmamem.stores.ledger import Ledger
 
 
 class Shelf(ABC):
@@ -100,6 +104,12 @@ def holding(stores: Sequence[Store]) -> Iterator[None]:
             store.active.forget()
             store.archive.forget()
         yield
+
+
+class UserStore(Store):
+    """One person's store, with the record of their chats."""
+
+    ledger: "Ledger"
 
 
 Write = tuple[Shelf, Change]

@@ -7,7 +7,9 @@ from contextlib import contextmanager, suppress
 from gemmamem.errors import RefusedError
 from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project
+from gemmamem.stores.ledger import FileLedger
 from gemmamem.stores.markdown import FileStore
+from gemmamem.stores.shelf import UserStore
 
 LONGEST_NAME = 254  # That of an e-mail address.
 #: All but lower-case letters and the like; a dot at either end; the start of a device's name.
@@ -32,10 +34,11 @@ def folder_name(name: str) -> str:
     return f"{spelled[:100]}={hashlib.sha256(name.encode()).hexdigest()}"
 
 
-class UserFiles(FileStore):
+class UserFiles(FileStore, UserStore):
     def __init__(self, project: Project, name: str) -> None:
         path = project.home.data / "users" / folder_name(name) / "GEMINI.md"
         super().__init__(project, Source(path, "user"))
+        self.ledger = FileLedger(path.with_name("chats"))
         self._home = project.home
 
     @contextmanager

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support import PROJECT
+from tests.rigs.gemini_rig import Rig
+from tests.support import PROJECT, git
 
 
 @pytest.fixture(scope="session")
@@ -10,3 +11,13 @@ def node_modules():
     path = PROJECT / "tests" / "rigs" / "node_modules"
     assert (path / ".bin" / "gemini").exists(), "Run `make test-external`, which installs it."
     return path
+
+
+@pytest.fixture
+def rig(node_modules, tmp_path, monkeypatch):
+    """The real Gemini CLI, with its home and project as ours."""
+    with Rig(node_modules, tmp_path / "rig") as rig:
+        monkeypatch.setenv("GEMINI_CLI_HOME", str(rig.home))
+        monkeypatch.chdir(rig.project)
+        git(rig.project, "init", "-q")
+        yield rig

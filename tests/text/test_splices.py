@@ -36,6 +36,7 @@ def only_inserts(old, new):
         (f"{H}9.  a\n    b\n", f"{H}9.  a\n    b\n10.  new\n"),
         (f"{H}- a\n### Sub\n- b\n", f"{H}- a\n- new\n### Sub\n- b\n"),
         (f"{H}### Sub\n- b\n", f"{H}- new\n\n### Sub\n- b\n"),
+        ("##\xa0Gemini Added Memories\n*\xa0a\n", "##\xa0Gemini Added Memories\n*\xa0a\n* new\n"),
         (f"{H}Intro.\n", f"{H}Intro.\n\n- new\n"),
         (f"{H}- ```\n  a\n  ```\ntext\n", f"{H}- ```\n  a\n  ```\n- new\n\ntext\n"),
         (f"{H[1:]}- a\n{H}- b\n{H}", f"{H[1:]}- a\n{H}- b\n- new\n{H}"),

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from gemmamem.agents import AGENTS
 from gemmamem.cli import output
 
 
@@ -16,6 +17,11 @@ def hook(name: str, arguments: tuple[str, ...]) -> None:
     """
     if name == "merge":
         _merge(arguments)
+        return
+    if name in AGENTS:
+        from gemmamem.agents.hooks import main
+
+        main(name)
         return
     from gemmamem.integrations.git_hooks import HOOKS
 

@@ -19,6 +19,8 @@ _dry_run = click.option("--dry-run", is_flag=True, help="Show the change, and ma
     metavar="PATH",
     help="git: keep this tracked document fresh, such as AGENTS.md.",
 )
+@click.option("--allow", is_flag=True, help="gemini: let it read and save memories without asking.")
+@click.option("--extract", is_flag=True, help="gemini, claude: extract memories as a chat ends.")
 @_dry_run
 def install(names: tuple[str, ...], dry_run: bool, **chosen: Any) -> None:
     """Set gemmamem up in git, an editor or an agent.
@@ -27,18 +29,23 @@ def install(names: tuple[str, ...], dry_run: bool, **chosen: Any) -> None:
 
     \b
       gemmamem install git --snapshot AGENTS.md
+      gemmamem install gemini --allow
       gemmamem install neovim --dry-run
     """
     options, project = Options(**chosen), output.project()
     if options.snapshots and "git" not in names:
         raise click.UsageError("--snapshot goes with `install git`.")
+    if options.allow and "gemini" not in names:
+        raise click.UsageError("--allow goes with `install gemini`.")
+    if options.extract and not {"gemini", "claude"} & set(names):
+        raise click.UsageError("--extract goes with `install gemini` or `install claude`.")
     if not names:
         for name, purpose in registry.PURPOSES.items():
             output.result(f"{name:8}{registry.state(name, project):18}{purpose}")
     plans = {name: registry.installation(name, project, options) for name in names}
     for name, actions in plans.items():
         _carry_out(actions, dry_run, f"{name} is already installed")
-        for note in registry.notes(name, project, options) if actions else ():
+        for note in registry.notes(name, project, options) if actions or any(options) else ():
             output.note(note)
 
 

@@ -1,37 +1,40 @@
+from typing import Any
+
 import click
 
 from gemmamem.cli import options, output
-from gemmamem.recall.block import block
 from gemmamem.text.wording import count
 
 
 @click.command(cls=options.TextCommand)
-@click.option("--limit", type=click.IntRange(min=1), help="At most this many.")
+@click.argument("query", nargs=-1)
+@click.option("--limit", type=click.IntRange(min=1), help="At most this many; 10 with a query.")
 @click.option("--budget", type=click.IntRange(min=0), metavar="TOKENS", help="At most this long.")
 @options.whole_tree
 @options.user
 @options.as_json
-def recall(
-    limit: int | None, budget: int | None, all: bool, user: str | None, as_json: bool
-) -> None:
-    """Show what is remembered.
+def recall(query: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
+    """Search the memories, or show them all by category.
 
-    A pipe gets a block that is ready for a prompt.
+    A search includes the archives. A pipe gets a block that is ready for a prompt.
 
     \b
-      gemmamem recall
+      gemmamem recall when do we deploy
       gemmamem recall --budget 500 | llm "What do you know about me?"
     """
-    found = output.workspace().memories(all=all, user=user)
-    text, memories = block(found, ranked=False, budget=budget, limit=limit)
-    left_out = len(found) - len(memories)
+    space, asked = output.workspace(), " ".join(query).strip()
+    found = space.memory_context(asked, **chosen)
+    if not as_json and not output.on_terminal():
+        output.result(found.context, end="")
+        return
     if as_json:
-        output.as_json(memories)
-        if left_out:
-            output.note(f"{count(left_out, 'memory')} left out.")
-    elif output.on_terminal():
-        from gemmamem.cli.layout import box
+        output.as_json(found.memories)
+    elif found.memories:
+        from gemmamem.cli import layout
 
-        output.painted(box(memories, left_out))
-    else:
-        output.result(text, end="")
+        name = output.namer(space)
+        output.painted(layout.table(found.memories, name) if asked else layout.box(found.memories))
+    elif not found.left_out:
+        output.note("No memory matches." if asked else "No memories yet.")
+    if found.left_out:
+        output.note(f"{count(found.left_out, 'memory')} left out.")

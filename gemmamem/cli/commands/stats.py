@@ -3,6 +3,9 @@ from collections import Counter
 import click
 
 from gemmamem.cli import options, output
+from gemmamem.extraction import status
+from gemmamem.model import plain
+from gemmamem.places.home import Home
 from gemmamem.recall.block import NO_CATEGORY
 
 
@@ -19,8 +22,9 @@ def stats(all: bool, user: str | None, as_json: bool) -> None:
     """
     space = output.workspace()
     found = space.stats(all=all, user=user)
+    extraction = status.last(Home.find()) if user is None else None
     if as_json:
-        output.as_json(found)
+        output.as_json(plain(found) | ({"last_extraction": extraction} if extraction else {}))
         return
     categories = found.by_category | {NO_CATEGORY: found.total - sum(found.by_category.values())}
     limit = f"{found.limit:,} a file" if found.limit else "none"
@@ -36,6 +40,9 @@ def stats(all: bool, user: str | None, as_json: bool) -> None:
         "Limit": limit,
         "Tokens": f"about {found.tokens:,} " + ("in all" if all else "on each request"),
     }
+    if user is None:
+        unset = "" if output.project().settings.ai_model else " (no model is set)"
+        rows["Extraction"] = (extraction or "never ran") + unset
     output.painted([output.paint(f"{k:13}", bold=True) + output.paint(v) for k, v in rows.items()])
 
 

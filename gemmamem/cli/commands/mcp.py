@@ -1,0 +1,19 @@
+import gc
+
+import click
+
+
+@click.command()
+def mcp() -> None:
+    """Serve the memories to an agent, by MCP over stdio.
+
+    `gemmamem install gemini` (or claude, or codex) sets this up. Any other client needs the
+    command below, started in the project's folder.
+
+    \b
+      gemmamem mcp
+    """
+    from gemmamem.agents.mcp_server import serve
+
+    gc.enable()
+    serve()

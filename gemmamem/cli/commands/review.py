@@ -1,0 +1,63 @@
+import sys
+
+import click
+
+from gemmamem.cli import options, output
+from gemmamem.cli.commands.edit import in_editor
+from gemmamem.errors import GemmamemError
+from gemmamem.model import Memory
+from gemmamem.workspace import Workspace
+
+_ACTIONS = ("keep", "edit", "move", "delete", "skip", "quit")
+
+
+@click.command()
+@options.whole_tree
+@options.user
+def review(all: bool, user: str | None) -> None:
+    """Go through the automatic memories: keep, edit, move or delete each.
+
+    Keeping, editing or moving one drops its `auto` mark. With no terminal, they are only listed.
+
+    \b
+      gemmamem review
+    """
+    space = output.workspace()
+    memories, name = space.memories(all=all, user=user, source="automatic"), output.namer(space)
+    for number, memory in enumerate(memories, 1):
+        where = f"[{number}/{len(memories)}] {memory.id} in {name(memory.file)}:"
+        output.painted([f"{output.paint(where, dim=True)} {output.paint(memory.text, bold=True)}"])
+        if sys.stdin.isatty() and not _decide(space, memory, user):
+            break
+    if not memories:
+        output.note("No automatic memories to review.")
+    elif not sys.stdin.isatty():
+        output.note("Reviewing needs a terminal. Without one: edit ID --keep, move ID, delete ID.")
+
+
+def _decide(space: Workspace, memory: Memory, user: str | None) -> bool:
+    """Ask until something is done, and tell whether to go on."""
+    choices = {word[:length]: word for word in _ACTIONS for length in (1, None)}
+    while True:
+        answer = click.prompt(
+            "  (k)eep, (e)dit, (m)ove to the project, (d)elete, (s)kip, (q)uit",
+            type=click.Choice(list(choices), case_sensitive=False),
+            default="s",
+            show_choices=False,
+        )
+        try:
+            _carry_out(choices[answer], space, memory, user)
+            return choices[answer] != "quit"
+        except GemmamemError as error:
+            output.note(f"Error: {error}")
+
+
+def _carry_out(action: str, space: Workspace, memory: Memory, user: str | None) -> None:
+    if action == "delete":
+        space.delete(memory.id, in_=memory.file, user=user)
+    elif action == "move":
+        [moved] = space.move(memory.id, scope="project", in_=memory.file, user=user)
+        space.edit(memory.id, keep=True, in_=moved.memory.file)
+    elif action in ("keep", "edit"):
+        editor = in_editor if action == "edit" else None
+        space.edit(memory.id, keep=True, editor=editor, in_=memory.file, user=user)

@@ -1,0 +1,1 @@
+"""Finds the lasting facts in a finished chat. Precision comes before recall."""

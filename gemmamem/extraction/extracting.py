@@ -1,0 +1,196 @@
+"""Extracts a chat: ask the model about its new turns, test each answer, and save what passes."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from gemmamem import limits
+from gemmamem.disk.locks import locked
+from gemmamem.disk.paths import PathLike
+from gemmamem.disk.reading import read_bytes
+from gemmamem.errors import GemmamemError, NotFoundError
+from gemmamem.extraction import destinations, guards, status, transcripts
+from gemmamem.extraction.pieces import pieces
+from gemmamem.extraction.turns import Chat
+from gemmamem.memories import placing
+from gemmamem.memories.aftermath import after_change
+from gemmamem.model import ExtractResult
+from gemmamem.places.project import Project
+from gemmamem.places.routing import Route
+from gemmamem.stores import access
+from gemmamem.stores.ledger import FileLedger, Ledger
+from gemmamem.stores.shelf import Store, holding, write
+from gemmamem.text.credentials import blanked
+from gemmamem.text.entries import Entry
+from gemmamem.text.facts import one_line
+from gemmamem.text.stamps import Stamp, format_time
+from gemmamem.text.wording import count
+
+Transcript = PathLike | Iterable[Any]
+Progress = Callable[[int, int], None]
+_CATEGORIES = ("personal", "preference", "project")
+_PATIENCE = 1800
+
+
+class Fact(NamedTuple):
+    entry: Entry
+    turn: str  # The hash of the turn that bears it out.
+
+
+def extract(
+    project: Project,
+    transcript: Transcript,
+    user: str | None,
+    dry_run: bool,
+    progress: Progress | None,
+) -> ExtractResult:
+    watched = user is None and not dry_run
+    try:
+        chat = _read(project, transcript)
+        if not project.settings.extract:
+            return _skipped("the extract setting is off")
+        if not project.settings.ai_model:
+            return _skipped("no model is set (ai_url and ai_model)")
+        result = _Extraction(project, chat, user, dry_run).run(progress)
+    except (GemmamemError, OSError) as error:
+        if watched:
+            status.record(project.home, str(error), ok=False)
+        raise
+    if watched and result.status == "extracted":
+        status.record(project.home, f"saved {count(len(result.memories), 'memory')}", ok=True)
+    return result
+
+
+def _read(project: Project, transcript: Transcript) -> Chat:
+    if not isinstance(transcript, str | os.PathLike):
+        return transcripts.from_messages(transcript, "The list of messages")
+    name = os.fspath(transcript)
+    data = read_bytes(project.folder / name, name, limits.TRANSCRIPT_BYTES)
+    if data is None:
+        raise NotFoundError(f"{name} does not exist.")
+    return transcripts.parse(data, name, project.warn)
+
+
+def _skipped(reason: str) -> ExtractResult:
+    return ExtractResult(status="skipped", reason=reason, memories=[], evicted=[], rejected=0)
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:24]
+
+
+class _Extraction:
+    def __init__(self, project: Project, chat: Chat, user: str | None, dry_run: bool) -> None:
+        self._project, self._chat, self._dry_run = project, chat, dry_run
+        self._own = None if user is None else access.user_store(project, user)
+        self._personal = FileLedger(project.home.data / "chats")
+        self._ledger: Ledger = self._own.ledger if self._own else self._personal
+        # A chat with no id is known by its turns so far, so that a longer copy continues it.
+        self._hashes: dict[int, str] = {}
+        last = ""
+        for number, turn in enumerate(chat.turns):
+            if turn.role == "user":
+                last = self._hashes[number] = _hash((chat.id or last) + turn.text)
+        self._key = _hash(chat.id or next(iter(self._hashes.values()), ""))
+
+    def run(self, progress: Progress | None) -> ExtractResult:
+        if not self._hashes:
+            return _skipped("the user typed nothing in this chat")
+        alone = self._own is None and not self._dry_run
+        if alone:
+            self._project.home.prepare_data()
+        # A chat's end is signalled several times at once. One process asks; the others wait.
+        with locked(*[self._personal.folder(self._key)] * alone, patience=_PATIENCE):
+            done = self._ledger.read(self._key)
+            new = {number for number, turn in self._hashes.items() if turn not in done}
+            if not new:
+                return _skipped("this chat has been processed already")
+            if self._room(done) <= 0:
+                return _skipped(f"this chat has given its {guards.MOST_PER_CHAT} memories")
+            return self._save(*self._propose(new, progress))
+
+    def _room(self, done: dict[str, int]) -> int:
+        turns = done if self._chat.id else set(self._hashes.values())
+        return guards.MOST_PER_CHAT - sum(done.get(turn, 0) for turn in turns)
+
+    def _propose(self, new: set[int], progress: Progress | None) -> tuple[list[Fact], int]:
+        """Return the facts that the user's words bear out, and how many were proposed."""
+        from gemmamem.extraction.model import ask
+
+        parts, candidates = pieces(self._chat.turns, new), []
+        for number, piece in enumerate(parts, 1):
+            if progress:
+                progress(number, len(parts))
+            candidates += ask(self._project.settings, piece)
+        numbers = sorted(new)
+        typed = [blanked(self._chat.turns[number].text) for number in numbers]
+        facts = []
+        for candidate in candidates:
+            if (found := guards.quoted_turn(candidate, typed)) is not None:
+                category = candidate.category.strip().lower()
+                stamp = Stamp(
+                    format_time(datetime.now()),
+                    category if category in _CATEGORIES else None,
+                    auto=True,
+                )
+                entry = Entry.from_fact(one_line(candidate.fact), stamp)
+                facts.append(Fact(entry, self._hashes[numbers[found]]))
+        return facts, len(candidates)
+
+    def _save(self, facts: list[Fact], proposed: int) -> ExtractResult:
+        project = self._project
+        homes = self._homes({fact.entry.stamp.category for fact in facts})
+        stores = [self._own] if self._own else list(dict.fromkeys(homes.values()))
+        with nullcontext() if self._dry_run else holding(stores):
+            done = self._ledger.read(self._key)
+            known = guards.Known(self._known_texts())
+            kept = [f for f in facts if f.turn not in done and known.admit(f.entry.text)]
+            kept = kept[: max(self._room(done), 0)]
+            groups = {
+                s: [f.entry for f in kept if homes[f.entry.stamp.category] is s] for s in stores
+            }
+            plans = {
+                s: placing.plan(project, s, g, spare={e.id for e in g}) for s, g in groups.items()
+            }
+            writes = [step for plan in plans.values() for step in plan.writes]
+            changed = write(writes, dry_run=self._dry_run)
+            if not self._dry_run:
+                given = {turn: sum(f.turn == turn for f in kept) for turn in self._hashes.values()}
+                self._ledger.write(self._key, given | done)
+            saved = [m for s, plan in plans.items() for m in placing.locate(s, _ids(plan.new))]
+            evicted = [
+                m for s, plan in plans.items() for m in placing.locate(s, _ids(plan.evicted))
+            ]
+        if not self._dry_run:
+            after_change(project, changed)
+        return ExtractResult(
+            status="extracted",
+            reason=None,
+            memories=saved,
+            evicted=evicted,
+            rejected=proposed - len(saved),
+        )
+
+    def _homes(self, categories: set[str | None]) -> dict[str | None, Store]:
+        if self._own:
+            return dict.fromkeys(categories, self._own)
+        routes: dict[str | None, Route] = {
+            c: destinations.route_for(self._project, c) for c in categories
+        }
+        stores = {
+            r: access.routed(self._project, r, dry_run=self._dry_run) for r in routes.values()
+        }
+        return {category: stores[route] for category, route in routes.items()}
+
+    def _known_texts(self) -> Iterable[str]:
+        stores = [self._own] if self._own else access.visible(self._project)
+        for archived in (False, True):
+            for _, shelf in access.readable(self._project, stores, archived=archived):
+                yield from (entry.text for entry in shelf.entries())
+
+
+def _ids(entries: Sequence[Entry]) -> list[str]:
+    return [entry.id for entry in entries]
