@@ -1,5 +1,6 @@
 """Opens the stores that a command reads, or the one that it writes to."""
 
+import os
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
@@ -14,8 +15,12 @@ if TYPE_CHECKING:
 
 
 def user_store(project: Project, name: str) -> UserStore:
-    from gemmamem.stores.users import UserFiles
+    from gemmamem.stores.users import UserFiles, check_name
 
+    if url := os.environ.get("GEMMAMEM_DATABASE_URL"):
+        from gemmamem.stores.postgres import DatabaseStore
+
+        return DatabaseStore(url, check_name(name))
     return UserFiles(project, name)
 
 

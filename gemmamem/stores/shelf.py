@@ -42,6 +42,9 @@ class Shelf(ABC):
     def discard(self) -> None:
         """Remove the emptied shelf itself, if nothing of the user's is left in it."""
 
+    def settle(self) -> None:  # noqa: B027
+        """Make what was committed durable now, if it waits for the end of a transaction."""
+
     def line(self, position: int) -> int | None:
         return None
 
@@ -125,9 +128,11 @@ def write(writes: Sequence[Write], *, dry_run: bool = False) -> list[Shelf]:
     firsts = dict(reversed(writes))
     for shelf, change in firsts.items():
         shelf.stage(change)
-    for shelf, change in writes:
+    for number, (shelf, change) in enumerate(writes):
         if firsts[shelf] is not change:
             shelf.stage(change)
         if not dry_run:
+            if shelf.path and number:
+                writes[number - 1][0].settle()
             shelf.commit()
     return list(dict(writes))

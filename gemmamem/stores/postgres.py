@@ -1,0 +1,142 @@
+"""A user's memories as rows in PostgreSQL, so that several servers can share them."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, LiteralString
+
+from gemmamem.stores import database
+from gemmamem.stores.ledger import Ledger, Progress
+from gemmamem.stores.shelf import Shelf, UserStore
+from gemmamem.text.entries import Change, Entry
+from gemmamem.text.stamps import split_stamp
+
+
+class DatabaseStore(UserStore):
+    def __init__(self, url: str, user: str) -> None:
+        self._url, self._user = url, user
+        self._connection: database.Connection | None = None
+        self._active, self._archive = _Rows(self, archived=False), _Rows(self, archived=True)
+        self.key, self.ledger = (url, user), _Chats(self)
+
+    @property
+    def active(self) -> Shelf:
+        return self._active
+
+    @property
+    def archive(self) -> Shelf:
+        return self._archive
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with database.transaction(
+            self._url, database.LOCK, [f"gemmamem user {self._user}"]
+        ) as cursor:
+            self._connection = cursor.connection
+            try:
+                yield
+            finally:
+                self._connection = None
+
+    def select(self, query: LiteralString, *values: object) -> list[Any]:
+        """In every statement here, the first value is the user's name."""
+        if self._connection:
+            return self._connection.execute(query, [self._user, *values]).fetchall()
+        with database.transaction(self._url, query, [self._user, *values]) as cursor:
+            return cursor.fetchall()
+
+    def execute(self, statement: LiteralString, rows: Sequence[Sequence[object]]) -> None:
+        assert self._connection, "the store must be held"
+        if len(rows) == 1:
+            self._connection.execute(statement, [self._user, *rows[0]])
+        elif rows:
+            self._connection.cursor().executemany(statement, [[self._user, *row] for row in rows])
+
+    def settle(self) -> None:
+        assert self._connection, "the store must be held"
+        self._connection.commit()
+
+
+class _Rows(Shelf):
+    def __init__(self, store: DatabaseStore, *, archived: bool) -> None:
+        self._store, self.archived, self.scope = store, archived, "user"
+        self.name = "the database's archive" if archived else "the database"
+        self._entries: list[Entry] | None = None
+        self._change = Change()
+
+    def entries(self) -> list[Entry]:
+        if self._entries is None:
+            query = (
+                "SELECT id, text, markdown, stamp FROM gemmamem_memories "
+                "WHERE user_name = %s AND archived = %s ORDER BY position"
+            )
+            self._entries = [
+                Entry(id, text, markdown or text, split_stamp(stamp)[1], stamp)
+                for id, text, markdown, stamp in self._store.select(query, self.archived)
+            ]
+        return self._entries
+
+    def stage(self, change: Change) -> None:
+        gone = {entry.id for entry in change.remove}
+        edited = {old.id: new for old, new in change.replace}
+        kept = (edited.get(entry.id, entry) for entry in self.entries() if entry.id not in gone)
+        self._entries, self._change = [*kept, *change.append], change
+
+    def commit(self) -> None:
+        change, shelf = self._change, self.archived
+        self._store.execute(
+            "DELETE FROM gemmamem_memories WHERE (user_name, archived, id) = (%s, %s, %s)",
+            [(shelf, entry.id) for entry in change.remove],
+        )
+        self._store.execute(
+            "WITH old (user_name, archived, id) AS (VALUES (%s, %s, %s)) "
+            "UPDATE gemmamem_memories m SET (id, text, markdown, stamp) = (%s, %s, %s, %s) "
+            "FROM old WHERE (m.user_name, m.archived, m.id) = (old.user_name, old.archived, old.id)",
+            [(shelf, old.id, *_columns(new)) for old, new in change.replace],
+        )
+        self._store.execute(
+            "INSERT INTO gemmamem_memories (user_name, archived, id, text, markdown, stamp) "
+            "VALUES (%s, %s, %s, %s, %s, %s)",
+            [(shelf, *_columns(entry)) for entry in change.append],
+        )
+
+    def settle(self) -> None:
+        self._store.settle()
+
+    def forget(self) -> None:
+        self._entries = None
+
+    def discard(self) -> None:
+        """With its rows gone, nothing is left of a shelf."""
+
+    def diff(self) -> str:
+        signs = (("-", self._change.remove), ("+", self._change.append))
+        lines = [
+            f"{sign}- {entry.body} {entry.comment}\n"
+            for sign, entries in signs
+            for entry in entries
+        ]
+        return "".join([f"--- {self.name}\n+++ {self.name}\n", *lines])
+
+
+def _columns(entry: Entry) -> tuple[str, str, str | None, str]:
+    return entry.id, entry.text, None if entry.body == entry.text else entry.body, entry.comment
+
+
+class _Chats(Ledger):
+    def __init__(self, store: DatabaseStore) -> None:
+        self._store = store
+
+    def read(self, chat: str) -> Progress:
+        query = "SELECT turns FROM gemmamem_chats WHERE user_name = %s AND chat = %s"
+        return next((dict(turns) for (turns,) in self._store.select(query, chat)), {})
+
+    def write(self, chat: str, progress: Progress) -> None:
+        self._store.execute(
+            "INSERT INTO gemmamem_chats VALUES (%s, %s, %s) "
+            "ON CONFLICT (user_name, chat) DO UPDATE SET turns = excluded.turns",
+            [(chat, json.dumps(progress))],
+        )
+
+    def erase(self) -> None:
+        self._store.execute("DELETE FROM gemmamem_chats WHERE user_name = %s", [()])
