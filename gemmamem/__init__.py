@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         RefusedError,
         SettingsError,
         StaleError,
+        UnavailableError,
     )
     from gemmamem.model import (
         AddResult,
@@ -53,6 +54,7 @@ __all__ = [
     "Snapshot",
     "StaleError",
     "Stats",
+    "UnavailableError",
     "Workspace",
 ]
 

@@ -17,12 +17,20 @@ class AmbiguousError(RefusedError):
     """An id matches several memories, which the message lists. Nothing was changed."""
 
 
+class CredentialError(RefusedError):
+    """The fact holds what looks like a credential. The message does not repeat it."""
+
+
 class StaleError(GemmamemError):
     """A generated document no longer matches its sources."""
 
 
 class ModelError(GemmamemError):
     """The model failed or answered nonsense. Nothing was saved, and a later try may work."""
+
+
+class UnavailableError(GemmamemError):
+    """The database or another service cannot be reached. A later try may work."""
 
 
 class SettingsError(GemmamemError):

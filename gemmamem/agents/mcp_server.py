@@ -54,7 +54,7 @@ def _call() -> Iterator[tuple[Workspace, list[str]]]:
     except (GemmamemError, OSError) as error:  # Only a ToolError's text reaches the model.
         message = str(error).replace("--for PATH (with --create to make one)", "scope instead")
         message = message.replace("--in FILE (or FILE:LINE)", "the file argument")
-        raise ToolError(message.partition(" If it is no secret")[0]) from error
+        raise ToolError(message) from error
 
 
 def _line(memory: Memory) -> str:

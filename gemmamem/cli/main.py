@@ -8,7 +8,7 @@ import click
 
 from gemmamem import __version__
 from gemmamem.cli import output
-from gemmamem.errors import GemmamemError
+from gemmamem.errors import CredentialError, GemmamemError
 
 #: The commands as `--help` groups them, each with its module.
 GROUPS = {
@@ -34,6 +34,7 @@ GROUPS = {
         name: name for name in ("files", "context", "refresh", "watch", "snapshot")
     },
     "Integrations": {"install": "install", "uninstall": "install", "hook": "hook", "mcp": "mcp"},
+    "Many users": {"serve": "serve", "bot": "serve"},
 }
 _ALIASES = {"forget": "delete"}
 _MODULES = {name: module for group in GROUPS.values() for name, module in group.items()}
@@ -67,7 +68,8 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except GemmamemError as error:
-            raise click.ClickException(output.harmless(str(error))) from error
+            hint = " If it is no secret, use --allow-secret." * isinstance(error, CredentialError)
+            raise click.ClickException(output.harmless(f"{error}{hint}")) from error
         except BrokenPipeError:
             raise  # click ends quietly.
         except OSError as error:

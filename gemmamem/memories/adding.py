@@ -49,7 +49,7 @@ def new_entries(
         except RefusedError as error:
             if len(texts) == 1:
                 raise
-            raise RefusedError(f"Fact {number}: {error} None was saved.") from None
+            raise type(error)(f"Fact {number}: {error} None was saved.") from None
     return entries
 
 

@@ -14,6 +14,7 @@ from gemmamem.places.routing import Route
 from gemmamem.stores import access
 from gemmamem.stores.markdown import FileShelf
 from gemmamem.stores.shelf import Shelf, Store, UserStore, holding, write
+from gemmamem.stores.users import UserFiles
 from gemmamem.text.lines import is_blank
 
 SCOPES = ("global", "project", "directory", "private")
@@ -55,7 +56,7 @@ def clear(
             if isinstance(store, UserStore):
                 store.active.discard()
                 store.ledger.erase()
-        remaining = list(_remains(project, stores))
+        remaining = list(_remains(project, stores, user))
     if not dry_run:
         after_erasure(project, changed, [match.entry.text for match in doomed])
     return ClearResult(deleted=[match.memory for match in doomed], remaining=remaining)
@@ -67,7 +68,7 @@ def _all_of(store: Store, shelf: Shelf) -> list[Match]:
     ]
 
 
-def _remains(project: Project, stores: Sequence[Store]) -> Iterator[str]:
+def _remains(project: Project, stores: Sequence[Store], user: str | None) -> Iterator[str]:
     for shelf in (shelf for store in stores for shelf in (store.active, store.archive)):
         if not isinstance(shelf, FileShelf):
             continue
@@ -80,5 +81,9 @@ def _remains(project: Project, stores: Sequence[Store]) -> Iterator[str]:
             for path in sorted(shelf.path.parent.iterdir()):
                 if path not in ours:
                     yield f"{project.show(path)} is not gemmamem's, and stays."
+    if user is not None and stores[0].active.path is None:
+        folder = UserFiles(project, user).source.path.parent
+        if folder.exists():
+            yield f"{project.show(folder)} stays. Clear it with GEMMAMEM_DATABASE_URL unset."
     if project.repository and any(s.active.scope in ("project", "directory") for s in stores):
         yield "What was committed stays in git's history, and in a snapshot until it is rebuilt."

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from gemmamem.errors import RefusedError
+from gemmamem.errors import CredentialError
 
 BLANK = "[redacted]"
 _VALUE = r"(?=[^\s\"'`]{0,200}\d)(?=[^\s\"'`]{0,200}[A-Za-z])"
@@ -93,8 +93,7 @@ def blanked(text: str) -> str:
 def refuse_credentials(fact: str) -> None:
     """Raise if `fact` holds a credential. The message does not repeat it."""
     if found := find_credentials(fact):
-        raise RefusedError(
+        raise CredentialError(
             f"The fact holds what looks like {found[0].kind}, so it was not saved: memories are "
-            "sent to a model and may be committed. Save where the secret is kept instead. If it "
-            "is no secret, use --allow-secret on the command line."
+            "sent to a model and may be committed. Save where the secret is kept instead."
         )

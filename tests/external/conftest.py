@@ -3,6 +3,7 @@
 import pytest
 
 from tests.rigs.gemini_rig import Rig
+from tests.rigs.servers import postgres
 from tests.support import PROJECT, git
 
 
@@ -21,3 +22,18 @@ def rig(node_modules, tmp_path, monkeypatch):
         monkeypatch.chdir(rig.project)
         git(rig.project, "init", "-q")
         yield rig
+
+
+@pytest.fixture(scope="session")
+def database():
+    with postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["files", "postgres"])
+def store(request, monkeypatch):
+    """Runs a test once for each store of users' memories."""
+    if request.param == "postgres":
+        url = request.getfixturevalue("database").new_database()
+        monkeypatch.setenv("GEMMAMEM_DATABASE_URL", url)
+    return request.param

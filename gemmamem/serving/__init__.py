@@ -1,0 +1,1 @@
+"""Front ends that serve many users: the HTTP API and the Telegram bot."""

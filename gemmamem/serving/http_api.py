@@ -1,0 +1,135 @@
+"""The HTTP API: each route makes one call to the workspace."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.security import HTTPBearer
+
+from gemmamem import __version__
+from gemmamem.errors import GemmamemError, ModelError, NotFoundError, RefusedError
+from gemmamem.model import Stats
+from gemmamem.serving import schemas
+from gemmamem.serving.gate import HEALTH, Gate, failure
+from gemmamem.serving.service import newest_first
+from gemmamem.workspace import Workspace
+
+_STATUS: dict[type, int] = {NotFoundError: 404, RefusedError: 422, ModelError: 502}
+
+
+async def _workspace(request: Request) -> Workspace:
+    space: Workspace = request.app.state.workspace
+    return space
+
+
+Space = Annotated[Workspace, Depends(_workspace)]
+router = APIRouter(
+    prefix="/v1/users/{user}",
+    dependencies=[Depends(HTTPBearer(auto_error=False))],  # For the description; Gate checks it.
+    responses={status: {"model": schemas.Failure} for status in (401, 404, 413, 422, 503)},
+)
+
+
+@router.post(
+    "/memories",
+    status_code=201,
+    response_model=schemas.Added,
+    responses={200: {"model": schemas.Added, "description": "A duplicate"}},
+)
+def add_memory(user: str, new: schemas.NewMemory, response: Response, space: Space) -> Any:
+    result = space.add(new.text, category=new.category, pin=new.pinned, user=user)
+    response.status_code = 201 if result.status == "added" else 200
+    return result
+
+
+@router.get("/memories", response_model=schemas.Page)
+def list_memories(
+    user: str,
+    space: Space,
+    limit: Annotated[int, Query(ge=0)] = 100,
+    offset: Annotated[int, Query(ge=0)] = 0,
+    archived: bool = False,
+) -> Any:
+    """Newest first."""
+    memories = newest_first(space.memories(user=user, archived=archived))
+    return {"memories": memories[offset : offset + limit], "total": len(memories)}
+
+
+@router.patch("/memories/{id}", response_model=schemas.Memory)
+def edit_memory(user: str, id: str, patch: schemas.MemoryPatch, space: Space) -> Any:
+    """New text gives the memory a new id."""
+    category = (patch.category or "") if "category" in patch.model_fields_set else None
+    return space.edit(id, patch.text, category=category, pin=patch.pinned, user=user)
+
+
+@router.delete("/memories/{id}", status_code=204)
+def delete_memory(user: str, id: str, space: Space) -> None:
+    space.delete(id, user=user)
+
+
+@router.delete("/memories", status_code=204)
+def erase_user(user: str, space: Space) -> None:
+    """The archive and the record of extracted chats go too."""
+    space.clear(user=user)
+
+
+@router.get("/stats")
+def get_stats(user: str, space: Space) -> Stats:
+    return space.stats(user=user)
+
+
+@router.get("/export")
+def export_memories(user: str, space: Space) -> Any:
+    """The JSON that `gemmamem import` reads."""
+    return space.export(user=user)
+
+
+@router.get("/context", response_model=schemas.Context)
+def get_context(
+    user: str,
+    space: Space,
+    query: str | None = None,
+    budget: Annotated[int | None, Query(ge=0)] = None,
+) -> Any:
+    """The block for the start of a chat: the best matches of `query`, or else all memories."""
+    return space.memory_context(query, budget=budget, user=user)
+
+
+@router.post(
+    "/sessions", response_model=schemas.Extraction, responses={502: {"model": schemas.Failure}}
+)
+def end_session(user: str, session: schemas.Session, space: Space) -> Any:
+    """Extract the lasting facts of a finished chat."""
+    return space.extract([message.model_dump() for message in session.messages], user=user)
+
+
+async def _refused(_: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):  # The usual reply would repeat the input.
+        causes = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+        return failure(422, "; ".join(causes))
+    status = next((_STATUS[kind] for kind in type(error).__mro__ if kind in _STATUS), 503)
+    return failure(status, str(error))
+
+
+async def _undecodable(_: Request, error: Exception) -> Response:
+    return failure(422, "The body is not JSON in UTF-8.")
+
+
+def create_app(space: Workspace, secret: str) -> FastAPI:
+    # A redirect would turn the deletion of an empty id, /memories/, into that of everything.
+    app = FastAPI(
+        title="gemmamem", version=__version__, docs_url=None, redoc_url=None, redirect_slashes=False
+    )
+    app.state.workspace = space
+    app.include_router(router)
+    app.add_middleware(Gate, secret=secret)
+    for kind in (GemmamemError, RequestValidationError):
+        app.add_exception_handler(kind, _refused)
+    app.add_exception_handler(400, _undecodable)
+
+    @app.get(HEALTH)
+    async def health() -> dict[str, str]:
+        """The process is up. It says nothing of the store."""
+        return {"status": "ok"}
+
+    return app

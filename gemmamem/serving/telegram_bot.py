@@ -1,0 +1,154 @@
+"""A Telegram bot in which each person sees and erases their own memories."""
+
+import asyncio
+import secrets
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
+
+from telegram import InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions, Message, Update
+from telegram.constants import ChatType, MessageLimit
+from telegram.error import TelegramError
+from telegram.ext import Application, CallbackQueryHandler, CommandHandler, ContextTypes, filters
+
+from gemmamem.errors import GemmamemError, NotFoundError, RefusedError, UnavailableError
+from gemmamem.model import Memory
+from gemmamem.serving.service import log, log_failure, newest_first
+from gemmamem.text.wording import count
+from gemmamem.workspace import Workspace
+
+HELP = """\
+/remember TEXT saves a fact
+/memories shows the ten most recent
+/recall QUERY searches them all
+/forget ID deletes one
+/forget all deletes everything"""
+
+Context = ContextTypes.DEFAULT_TYPE
+
+
+def split(text: str) -> Iterator[str]:
+    """Cut at line ends where possible. Telegram counts UTF-16 units."""
+    while text:
+        units = text.encode("utf-16-le")[: 2 * MessageLimit.MAX_TEXT_LENGTH]
+        head = units.decode("utf-16-le", errors="ignore")
+        if head != text and "\n" in head:
+            head = head.rpartition("\n")[0]
+        yield head
+        text = text[len(head) :].lstrip("\n")
+
+
+def _listed(memories: list[Memory], otherwise: str) -> str:
+    return "\n".join(f"{memory.id} {memory.text}" for memory in memories) or otherwise
+
+
+class Bot:
+    def __init__(self, space: Workspace, allowed: Collection[int] | None) -> None:
+        """With `allowed` None, the bot is open to all."""
+        self._space, self._allowed = space, allowed
+        self._questions: dict[str, str] = {}  # The one open confirmation of each user.
+
+    def _remember(self, user: str, text: str) -> str:
+        result = self._space.add(text, user=user)
+        lines = [
+            f"{'Saved' if result.status == 'added' else 'Already saved as'} {result.memory.id}"
+        ]
+        for title, memories in (("Similar", result.similar), ("Archived for room", result.evicted)):
+            lines += [f"{title}:", _listed(memories, "")] * bool(memories)
+        return "\n".join(lines)
+
+    def _memories(self, user: str, _: str) -> str:
+        return _listed(newest_first(self._space.memories(user=user))[:10], "No memories yet.")
+
+    def _recall(self, user: str, text: str) -> str:
+        return _listed(self._space.recall(text, user=user), "No memory matches.")
+
+    def _forget(self, user: str, text: str) -> str:
+        return f"Deleted {_listed(self._space.delete(text, user=user)[:1], '')}"
+
+    def _erase(self, user: str) -> str:
+        return f"Deleted {count(len(self._space.clear(user=user).deleted), 'memory')}."
+
+    def _user(self, update: Update) -> str | None:
+        """Return whose memories an update may reach: only ever its sender's."""
+        sender, chat = update.effective_user, update.effective_chat
+        if not sender or not chat or chat.type != ChatType.PRIVATE:
+            return None
+        if self._allowed is not None and sender.id not in self._allowed:
+            log.info("Ignored the Telegram id %d, which is not allowed", sender.id)
+            return None
+        return f"telegram:{sender.id}"
+
+    async def on_command(self, update: Update, _: Context) -> None:
+        user, message = self._user(update), update.message
+        if not user or not message:
+            return
+        command, *rest = (message.text or "").split(None, 1)
+        name, text = command[1:].partition("@")[0].lower(), "".join(rest).strip()
+        actions = {"remember": self._remember, "recall": self._recall, "forget": self._forget}
+        action = self._memories if name == "memories" else actions.get(name) if text else None
+        if name == "forget" and text.lower() == "all":
+            await self._ask(message, user)
+        else:
+            await _reply(message, await _outcome(partial(action, user, text)) if action else HELP)
+
+    async def _ask(self, message: Message, user: str) -> None:
+        question = self._questions[user] = secrets.token_hex(8)
+        buttons = [
+            InlineKeyboardButton("Yes, delete everything", callback_data=f"yes:{question}"),
+            InlineKeyboardButton("Cancel", callback_data=f"no:{question}"),
+        ]
+        text = "Delete all your memories? This cannot be undone."
+        await message.reply_text(text, reply_markup=InlineKeyboardMarkup([buttons]))
+
+    async def on_button(self, update: Update, _: Context) -> None:
+        user, query = self._user(update), update.callback_query
+        if not user or not query:
+            return
+        choice, _colon, question = (query.data or "").partition(":")
+        if self._questions.get(user) != question:
+            await query.answer("That question is no longer open.")
+            return
+        del self._questions[user]
+        await query.answer()
+        said = (
+            await _outcome(partial(self._erase, user))
+            if choice == "yes"
+            else "Nothing was deleted."
+        )
+        await query.edit_message_text(said)
+
+
+async def _outcome(action: Callable[[], str]) -> str:
+    try:
+        return await asyncio.to_thread(action)
+    except NotFoundError:
+        return "You have no memory with that id. /memories shows the ids."
+    except RefusedError as error:
+        return str(error)
+    except GemmamemError as error:  # It names the operator's files.
+        log.error("%s", error)
+        return "Your memories cannot be reached right now. Try again later."
+
+
+async def _reply(message: Message, text: str) -> None:
+    for piece in split(text):
+        await message.reply_text(piece, link_preview_options=LinkPreviewOptions(is_disabled=True))
+
+
+async def _on_error(_: object, context: Context) -> None:
+    if context.error:
+        log_failure(context.error)
+
+
+def run(space: Workspace, token: str, allowed: Collection[int] | None, api_url: str) -> None:
+    bot = Bot(space, allowed)
+    names = ["start", "help", "remember", "memories", "recall", "forget"]
+    try:
+        app = Application.builder().token(token).base_url(f"{api_url.rstrip('/')}/bot").build()
+        app.add_handler(CommandHandler(names, bot.on_command, filters.UpdateType.MESSAGE))
+        app.add_handler(CallbackQueryHandler(bot.on_button))
+        app.add_error_handler(_on_error)
+        app.run_polling(allowed_updates=[Update.MESSAGE, Update.CALLBACK_QUERY])
+    except TelegramError as error:  # Its text can hold the token.
+        cause = f"Telegram refused or cannot be reached ({type(error).__name__})."
+        raise UnavailableError(f"{cause} Check GEMMAMEM_TELEGRAM_TOKEN and the network.") from None

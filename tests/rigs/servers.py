@@ -1,0 +1,101 @@
+"""Real PostgreSQL and gemmamem servers on loopback, for tests and benchmarks."""
+
+import glob
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from tests.support import PROGRAM, eventually
+
+SECRET = "a-secret-for-the-tests"
+AUTHORISED = {"Authorization": f"Bearer {SECRET}"}
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class Postgres:
+    def __init__(self, folder):
+        found = shutil.which("initdb") or max(
+            glob.glob("/usr/lib/postgresql/*/bin/initdb"), default=""
+        )
+        assert found, "PostgreSQL is not installed"
+        self._programs, self._folder, self._port = Path(found).parent, folder, free_port()
+        self._user = "postgres" if os.geteuid() == 0 else None  # It will not run as root.
+        if self._user:
+            shutil.chown(folder, self._user)
+        self._run("initdb", "-A", "trust", "-U", "test", "-E", "UTF8", "--no-locale", "--no-sync")
+        self._databases = 0
+
+    def _run(self, program, *arguments):
+        command = [self._programs / program, "-D", f"{self._folder}/data", *arguments]
+        subprocess.run(command, user=self._user, cwd="/", check=True, stdout=subprocess.DEVNULL)
+
+    def start(self):
+        options = f"-p {self._port} -h 127.0.0.1 -k {self._folder}"
+        self._run("pg_ctl", "start", "-w", "-o", options, "-l", f"{self._folder}/log")
+
+    def crash(self):
+        self._run("pg_ctl", "stop", "-w", "-m", "immediate")
+
+    def new_database(self):
+        import psycopg
+
+        self._databases += 1
+        base = f"postgresql://test@127.0.0.1:{self._port}"
+        with psycopg.connect(f"{base}/postgres", autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE d{self._databases}")
+        return f"{base}/d{self._databases}"
+
+
+@contextmanager
+def postgres():
+    with tempfile.TemporaryDirectory() as folder:
+        server = Postgres(folder)
+        server.start()
+        try:
+            yield server
+        finally:
+            server.crash()
+
+
+class Server:
+    """`gemmamem serve`, with the present environment."""
+
+    def __init__(self, log):
+        self.port, self._log = free_port(), log
+        self.url = f"http://127.0.0.1:{self.port}"
+
+    def start(self):
+        with open(self._log, "a") as log:
+            self.process = subprocess.Popen(
+                [PROGRAM, "serve", "--port", str(self.port)],
+                env=os.environ | {"GEMMAMEM_SECRET": SECRET},
+                stdout=log,
+                stderr=log,
+            )
+        eventually(self._listens, 60)
+
+    def _listens(self):
+        assert self.process.poll() is None, Path(self._log).read_text()
+        with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
+            return True
+        return False
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
