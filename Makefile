@@ -17,8 +17,10 @@ lint: $(VENV)/.lint
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
+	"$(BIN)/mypy" --platform win32
+	"$(BIN)/lint-imports" --no-logo
 
-bench: $(VENV)/.test  ## ONLY=word picks some of the benchmarks
+bench: $(VENV)/.test benchmarks/node_modules  ## ONLY=word picks some of the benchmarks
 	"$(BIN)/python" -m benchmarks $(ONLY)
 
 $(VENV)/.base: pyproject.toml

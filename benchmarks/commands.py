@@ -3,19 +3,22 @@
 import json
 import os
 import shutil
-import subprocess
+from functools import partial
 from pathlib import Path
 
 from benchmarks import samples
-from benchmarks.harness import FEW, PROGRAM, Command, call, compare, once, report
+from benchmarks.harness import FEW, PROGRAM, SCALE, Command, call, compare, once, report
+
+SIZE = 500 * SCALE
 
 
 def adding(count: int) -> Command:
-    return Command([PROGRAM, "add", "Prefers pnpm"], before=lambda: samples.global_file(count))
+    reset = partial(samples.global_file, count)
+    return Command([PROGRAM, "add", "Prefers pnpm"], before=reset, expect="Saved")
 
 
 def add(root: Path) -> None:
-    compare("add to 500", adding(500), 1.5)
+    compare(f"add to {SIZE:,}", adding(SIZE), 1.5 * SCALE)
 
 
 def context(root: Path) -> None:
@@ -48,8 +51,8 @@ def pre_commit(root: Path) -> None:
 
 
 def listing(root: Path) -> None:
-    samples.global_file(500)
-    compare("list 500", Command([PROGRAM, "list"]), 1.6)
+    samples.global_file(SIZE)
+    compare(f"list {SIZE:,}", Command([PROGRAM, "list"]), 1.6 * SCALE)
 
 
 def growth(root: Path) -> None:
@@ -64,7 +67,7 @@ def growth(root: Path) -> None:
 
 
 def searching() -> Command:
-    return Command([PROGRAM, "recall", *samples.facts(500, 500)[7].split()[:5]])
+    return Command([PROGRAM, "recall", *samples.facts(SIZE, SIZE)[7].split()[:5]], expect="\n- ")
 
 
 def prompt_hook(root: Path, archived: int) -> Command:
@@ -78,24 +81,22 @@ def prompt_hook(root: Path, archived: int) -> Command:
         "prompt": prompt,
     }
     sessions = Path.home() / ".gemini/gemmamem/sessions"
-    hook = [PROGRAM, "hook", "gemini"]
-    reply = subprocess.run(hook, input=json.dumps(event), capture_output=True, text=True).stdout
-    assert "additionalContext" in reply, "the hook must have work to do"
-    return Command(hook, json.dumps(event), lambda: shutil.rmtree(sessions))
+    forget = partial(shutil.rmtree, sessions, ignore_errors=True)
+    return Command([PROGRAM, "hook", "gemini"], json.dumps(event), forget, "additionalContext")
 
 
 def recall(root: Path) -> None:
-    samples.global_file(500)
-    compare("recall among 500", searching(), 1.5)
+    samples.global_file(SIZE)
+    compare(f"recall among {SIZE:,}", searching(), 1.5 * SCALE)
     cold = searching()._replace(before=lambda: shutil.rmtree(Path.home() / ".gemini/gemmamem"))
-    compare("recall among 500, with no cache", cold, None)
-    compare("prompt hook, 5,000 archived", prompt_hook(root, 5000), 1.0)
+    compare(f"recall among {SIZE:,}, with no cache", cold, None)
+    compare(f"prompt hook, {10 * SIZE:,} archived", prompt_hook(root, 10 * SIZE), SCALE)
 
 
 def semantic(root: Path) -> None:
     os.environ["GEMMAMEM_SEMANTIC"] = "1"
-    samples.global_file(500)
-    compare("semantic: recall among 500", searching(), None, rounds=FEW)
+    samples.global_file(SIZE)
+    compare(f"semantic: recall among {SIZE:,}", searching(), None, rounds=FEW)
     hook = prompt_hook(root, 5000)
     report("semantic: first indexing of 5,000", once(searching()).seconds, "s", None)
     compare("semantic: prompt hook, 5,000 archived", hook, None, rounds=FEW)

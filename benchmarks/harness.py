@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 PROGRAM = str(Path(sysconfig.get_path("scripts")) / "gemmamem")
 ROUNDS = int(os.environ.get("ROUNDS", "31"))
+SCALE = int(os.environ.get("SCALE", "1"))
 FEW = min(ROUNDS, 7)  # For slow commands, whose times vary less.
 
 
@@ -21,6 +22,7 @@ class Command(NamedTuple):
     words: Sequence[str]
     stdin: str = ""
     before: Callable[[], object] = lambda: None  # Runs untimed, to reset the scene.
+    expect: str = ""  # In its output, to show that it did the work.
 
 
 class Cost(NamedTuple):
@@ -70,9 +72,10 @@ def once(command: Command) -> Cost:
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         process.returncode = status
-        if status:
-            output.seek(0)
-            raise RuntimeError(f"{command.words} failed: {output.read().decode()[-2000:]}")
+        output.seek(0)
+        said = output.read(1 << 16).decode(errors="replace")
+        if status or command.expect not in said:
+            raise RuntimeError(f"{command.words} failed: {said[-2000:]}")
     per_mib = 1 << (20 if sys.platform == "darwin" else 10)
     return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / per_mib)
 
@@ -86,18 +89,21 @@ def compare(
     rounds: int = ROUNDS,
 ) -> None:
     """Print the median, over the rounds, of the command's time over that of the whole baseline."""
-    costs, ratios = [], []
+    costs, ratios, cpu_ratios = [], [], []
     for _ in range(rounds + 1):
         costs.append(once(command))
-        ratios.append(costs[-1].seconds / sum(once(other).seconds for other in baseline))
-    del costs[0], ratios[0]  # The first round fills the caches.
+        others = [once(other) for other in baseline]
+        ratios.append(costs[-1].seconds / sum(other.seconds for other in others))
+        cpu_ratios.append(costs[-1].cpu / sum(other.cpu for other in others))
+    del costs[0], ratios[0], cpu_ratios[0]  # The first round fills the caches.
     milliseconds = 1000 * statistics.median(cost.seconds for cost in costs)
     detail = f"{milliseconds:.0f} ms, {max(cost.mib for cost in costs):.0f} MiB"
+    detail += f", {statistics.median(cpu_ratios):.2f} x by CPU"
     report(title, statistics.median(ratios), f"x {against}", goal, detail)
 
 
 def report(title: str, value: float, unit: str, goal: float | None, detail: str = "") -> None:
-    verdict = "" if goal is None else f"goal {goal:g}: {'met' if value <= goal else 'MISSED'}"
+    verdict = "" if goal is None else f"goal {goal:.3g}: {'met' if value <= goal else 'MISSED'}"
     print(f"{title:48} {value:7.2f} {unit:18} {verdict:18} {detail}", flush=True)
 
 

@@ -44,5 +44,9 @@ class FileError(GemmamemError):
         super().__init__(file, cause, line)
         self.file, self.cause, self.line = str(file), cause, line
 
+    @classmethod
+    def of(cls, error: OSError) -> "FileError":
+        return cls(error.filename or "A file", f"cannot be used: {error.strerror or error}.")
+
     def __str__(self) -> str:
         return f"{self.file}{f':{self.line}' if self.line else ''} {self.cause}"

@@ -11,3 +11,4 @@ EXPANDED_BYTES = 32 * MIB
 IMPORT_BYTES = 64 * MIB
 TRANSCRIPT_BYTES = 256 * MIB
 REQUEST_BYTES = 4 * MIB
+DOCUMENT_BYTES = 256 * MIB  # A live document or a snapshot, which merge many files.

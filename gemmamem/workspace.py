@@ -6,11 +6,12 @@ that a command takes.
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from functools import wraps
 from pathlib import Path
-from typing import Any, overload
+from typing import Any, TypeVar, overload
 
 from gemmamem.disk.paths import PathLike, confined, is_inside, real
-from gemmamem.errors import NotFoundError, RefusedError
+from gemmamem.errors import FileError, NotFoundError, RefusedError
 from gemmamem.model import (
     AddResult,
     ClearResult,
@@ -27,6 +28,8 @@ from gemmamem.model import (
 from gemmamem.places import discovery
 from gemmamem.places.project import Project
 
+T = TypeVar("T")
+
 
 def _log_warning(message: str) -> None:
     import logging
@@ -34,6 +37,26 @@ def _log_warning(message: str) -> None:
     logging.getLogger("gemmamem").warning(message)
 
 
+def _with_our_errors(cls: type[T]) -> type[T]:
+    """Whatever system call fails below a method, its caller gets a `FileError`."""
+
+    def guarded(method: Callable[..., object]) -> Callable[..., object]:
+        @wraps(method)
+        def call(*arguments: object, **options: object) -> object:
+            try:
+                return method(*arguments, **options)
+            except OSError as error:
+                raise FileError.of(error) from error
+
+        return call
+
+    for name, member in list(vars(cls).items()):
+        if callable(member) and not name.startswith("_"):
+            setattr(cls, name, guarded(member))
+    return cls
+
+
+@_with_our_errors
 class Workspace:
     """The memories that apply in the folder `path`.
 

@@ -51,7 +51,7 @@ def _call() -> Iterator[tuple[Workspace, list[str]]]:
     lines: list[str] = []
     try:
         yield Workspace(on_warning=lambda message: lines.append(f"Warning: {message}")), lines
-    except (GemmamemError, OSError) as error:  # Only a ToolError's text reaches the model.
+    except GemmamemError as error:  # Only a ToolError's text reaches the model.
         message = str(error).replace("--for PATH (with --create to make one)", "scope instead")
         message = message.replace("--in FILE (or FILE:LINE)", "the file argument")
         raise ToolError(message) from error

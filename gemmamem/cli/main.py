@@ -8,7 +8,7 @@ import click
 
 from gemmamem import __version__
 from gemmamem.cli import output
-from gemmamem.errors import CredentialError, GemmamemError
+from gemmamem.errors import CredentialError, FileError, GemmamemError
 
 #: The commands as `--help` groups them, each with its module.
 GROUPS = {
@@ -73,8 +73,7 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly.
         except OSError as error:
-            where = f"{error.filename}: " if error.filename else ""
-            raise click.ClickException(output.harmless(f"{where}{error.strerror}.")) from error
+            raise click.ClickException(output.harmless(str(FileError.of(error)))) from error
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from gemmamem import limits
 from gemmamem.context import records
 from gemmamem.context.budget import fit
 from gemmamem.context.parts import Files, Loader
@@ -24,7 +25,7 @@ class Built(NamedTuple):
 
 
 def default_path(project: Project) -> Path:
-    return records.folder_of(project.home, project.root) / records.DOCUMENT
+    return project.own_folder / records.DOCUMENT
 
 
 def document_path(project: Project, output: PathLike | None = None) -> Path:
@@ -41,7 +42,7 @@ def document_path(project: Project, output: PathLike | None = None) -> Path:
 def check(project: Project, path: Path) -> None:
     name = project.show(path)
     built = _build(project, None, Files(), strict=True)
-    text = read_text(check_destination(project, path, built.sources), name)
+    text = read_text(check_destination(project, path, built.sources), name, limits.DOCUMENT_BYTES)
     if text is None or with_block(text, built.text, name) != text:
         state = "does not exist" if text is None else "is stale"
         raise StaleError(f"{name} {state}. Run `gemmamem refresh`.")
@@ -60,7 +61,7 @@ def refresh(
     `known` gives the tree's files from the last record, in place of a search.
     """
     project.home.prepare_data()
-    folder = records.folder_of(project.home, project.root)
+    folder = project.own_folder
     files = files or Files()
     # Reading under a lock keeps a slow refresh from overwriting the result of a later one.
     with locked(folder / "turn"):

@@ -1,8 +1,6 @@
 """What the last refresh of each project saw, so that an update need not search the tree again."""
 
-import hashlib
 import json
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +10,6 @@ from gemmamem.disk.reading import read_bytes
 from gemmamem.disk.writing import PRIVATE, replace
 from gemmamem.errors import FileError
 from gemmamem.places.home import Home
-from gemmamem.places.private import slugify
 
 DOCUMENT = "CONTEXT.md"
 _FILE = "refresh.json"
@@ -23,11 +20,6 @@ class Record(NamedTuple):
     documents: list[str]  # Every live document that was written for the project.
     files: list[str]  # The memory files of its tree.
     inputs: list[str]  # Every path whose change, creation or removal can alter the text.
-
-
-def folder_of(home: Home, root: Path) -> Path:
-    digest = hashlib.sha256(os.fsencode(root)).hexdigest()[:8]
-    return home.data / "context" / f"{slugify(root)[:60]}-{digest}"
 
 
 def folders(home: Home) -> Iterator[Path]:

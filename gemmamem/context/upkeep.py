@@ -43,13 +43,13 @@ def plays_part(project: Project, path: Path) -> bool:
         return True
     if is_inside(path, real(project.home.gemini)) and path.name in (*project.names, "MEMORY.md"):
         return True
-    record = records.read(records.folder_of(project.home, project.root))
+    record = records.read(project.own_folder)
     return record is not None and not {str(path), str(real(path))}.isdisjoint(record.inputs)
 
 
 def documents(project: Project) -> list[Path]:
     """Return the project's live documents that exist."""
-    folder = records.folder_of(project.home, project.root)
+    folder = project.own_folder
     record = records.read(folder)
     paths = [folder / records.DOCUMENT, *map(Path, record.documents if record else ())]
     if project.settings.live:
@@ -104,7 +104,7 @@ def after_erasure(project: Project, changed: Collection[Path]) -> None:
         try:
             if paths := documents(owner):
                 update(owner, paths, changed, strict=False)
-            rebuilt.add(records.folder_of(project.home, owner.root))
+            rebuilt.add(owner.own_folder)
         except GemmamemError as error:
             project.warn(f"The live document of {owner.root} was emptied: {error}")
     names = _spellings(changed)

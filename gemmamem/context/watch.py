@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 from enum import IntEnum
 from pathlib import Path
 
-from gemmamem.context import live, records, upkeep
+from gemmamem.context import live, upkeep
 from gemmamem.context.observer import Event, FolderObserver
 from gemmamem.context.parts import Files
 from gemmamem.disk.locks import BusyError, locked
@@ -35,7 +35,7 @@ class Watcher:
     ) -> None:
         self._project, self._output, self._poll, self._tell = project, output, poll, tell
         self._events: queue.SimpleQueue[Event] = queue.SimpleQueue()
-        self._folder = records.folder_of(project.home, project.root)
+        self._folder = project.own_folder
         self._observer: FolderObserver | None = None
         self._stopped = False
         self._inputs: set[str] = set()

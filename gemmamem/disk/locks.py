@@ -8,13 +8,15 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from gemmamem.disk.paths import real
 from gemmamem.errors import FileError
 
 PATIENCE = 30.0
+#: The lock makes one name enough, and a known name lets the next holder clean up after a crash.
+TEMPORARY = ".gemmamem.tmp"
 
 
 class BusyError(FileError):
@@ -28,6 +30,8 @@ def locked(*folders: Path, patience: float = PATIENCE) -> Iterator[None]:
         # One order for everybody rules out a deadlock.
         for folder in sorted({real(folder) for folder in folders}):
             stack.callback(_acquire(folder, time.monotonic() + patience))
+            with suppress(OSError):
+                os.unlink(folder / TEMPORARY)
         yield
 
 

@@ -44,6 +44,6 @@ def decode(data: bytes, name: object) -> str:
         raise FileError(name, "is not UTF-8. Save it as UTF-8 and try again.", line) from None
 
 
-def read_text(path: Path, name: object = None) -> str | None:
-    data = read_bytes(path, name)
+def read_text(path: Path, name: object = None, limit: int = limits.FILE_BYTES) -> str | None:
+    data = read_bytes(path, name, limit)
     return None if data is None else decode(data, name or path)

@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from gemmamem.disk.locks import locked
+from gemmamem import limits
+from gemmamem.disk.locks import TEMPORARY, locked
 from gemmamem.disk.paths import real
 from gemmamem.disk.reading import decode, read_bytes
+from gemmamem.disk.swapping import swap
 from gemmamem.errors import FileError
 
-#: The lock makes one name enough, and a known name lets the next command clean up after a crash.
-TEMPORARY = ".gemmamem.tmp"
 PRIVATE, SHARED = 0o600, 0o666
 
 
@@ -39,7 +39,6 @@ def replace(path: Path, old: bytes | None, new: bytes, name: object, mode: int =
     check_writable(path, name)
     temporary = path.with_name(TEMPORARY)
     try:
-        temporary.unlink(missing_ok=True)
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
         with open(os.open(temporary, flags, mode if old is None else PRIVATE), "wb") as file:
             file.write(new)
@@ -47,17 +46,19 @@ def replace(path: Path, old: bytes | None, new: bytes, name: object, mode: int =
             with suppress(FileNotFoundError):
                 _copy_metadata(path, file.fileno())
             os.fsync(file.fileno())
-        # Editors and agents take no lock.
-        if read_bytes(path, name, sys.maxsize) != old:
-            return False
-        os.replace(temporary, path)
+        done, late = swap(temporary, path, old)
+        if late is not None and old is not None and late.startswith(old):
+            with path.open("ab") as file:  # As if the other program had come a moment later.
+                file.write(late[len(old) :])
+            late = None
     except OSError as error:
         raise FileError(name, f"cannot be written: {error.strerror}.") from error
     finally:
         with suppress(OSError):
             temporary.unlink()
     _sync_folder(path.parent)
-    return True
+    # Another program rewrote the file that we replaced: put its version back, and start over.
+    return done and not (late is not None and replace(path, new, late, name, mode))
 
 
 def attempts(name: object) -> Iterator[None]:
@@ -73,7 +74,7 @@ def rewrite(path: Path, edit: Callable[[str], str], name: object, mode: int = SH
     path = real(path)
     with locked(path.parent):
         for _ in attempts(name):
-            old = read_bytes(path, name, sys.maxsize)
+            old = read_bytes(path, name, limits.DOCUMENT_BYTES)
             new = edit(decode(old or b"", name)).encode(errors="surrogateescape")
             if new == old or replace(path, old, new, name, mode):
                 break
@@ -94,7 +95,7 @@ def sweep(folder: Path) -> None:
     """Remove what a killed writer left in `folder`, unless a live one is at work there."""
     if os.path.lexists(os.path.join(folder, TEMPORARY)):
         with suppress(FileError, OSError), locked(folder, patience=0):
-            (folder / TEMPORARY).unlink()
+            pass  # Taking the lock does it.
 
 
 def _copy_metadata(path: Path, descriptor: int) -> None:

@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from gemmamem.disk.locks import TEMPORARY
 from gemmamem.disk.paths import OutsideError, confined, identity, is_inside
 from gemmamem.disk.writing import sweep
 from gemmamem.model import Scope
@@ -105,8 +107,7 @@ def assemble(
     found: dict[object, Source] = {}
     in_project = project_sources(project, paths, project.names)
     candidates = [*global_sources(project), *in_project, *privates]
-    for folder in {source.path.parent for source in candidates}:
-        sweep(folder)
+    _clean_up(project, candidates)
     for source in candidates:
         paths = [source.path, source.archive] if archives else [source.path]
         if os.path.isdir(source.path) or not any(map(os.path.exists, paths)):
@@ -119,3 +120,13 @@ def assemble(
             except OutsideError as error:
                 project.warn(str(error))
     return list(found.values())
+
+
+def _clean_up(project: Project, sources: Sequence[Source]) -> None:
+    """Any command removes what a killed one left beside these files."""
+    for source in sources:
+        if os.path.islink(source.path) or os.path.lexists(source.path.with_name(TEMPORARY)):
+            with suppress(OutsideError):
+                sweep(confined(source.path, source.boundary).parent)
+                sweep(confined(source.path.parent, source.boundary))
+    sweep(project.own_folder)

@@ -9,7 +9,7 @@ from pathlib import Path
 from gemmamem.disk.locks import locked
 from gemmamem.disk.paths import real
 from gemmamem.disk.reading import read_bytes
-from gemmamem.disk.writing import SHARED, replace
+from gemmamem.disk.writing import rewrite, sweep
 from gemmamem.errors import FileError
 from gemmamem.places.gemini_settings import dig, read_json
 from gemmamem.places.home import Home
@@ -30,6 +30,8 @@ def slugs(home: Home) -> dict[Path, str]:
             for slug in sorted(os.listdir(home.gemini / base)):
                 if owner := _first_line(home.gemini / base / slug / _MARKER):
                     owners[slug] = Path(owner)
+                else:
+                    sweep(home.gemini / base / slug)
     found = {owner: slug for slug, owner in reversed(owners.items())}
     with suppress(FileError):  # Gemini CLI, too, starts afresh when its registry is damaged.
         registry = dig(read_json(home.gemini / "projects.json"), "projects")
@@ -62,8 +64,7 @@ def claim(home: Home, folder: Path) -> str:
         slug = slug_for(home, folder)
         marker = home.gemini / "tmp" / slug / _MARKER
         if not marker.exists():
-            marker.parent.mkdir(exist_ok=True)
-            replace(marker, None, os.fsencode(os.path.normcase(folder)), marker, SHARED)
+            rewrite(marker, lambda text: text or os.path.normcase(folder), marker)
     return slug
 
 

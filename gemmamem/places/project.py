@@ -9,6 +9,7 @@ from pathlib import Path
 from gemmamem.disk.paths import is_inside, lineage, real
 from gemmamem.places import gemini_settings, settings
 from gemmamem.places.home import Home
+from gemmamem.places.private import slugify
 
 Warn = Callable[[str], None]
 
@@ -38,6 +39,14 @@ class Project:
     def repository(self) -> Path | None:
         """The top of the project's git work tree. A home's dotfiles repository is none."""
         return marked(self._climb(self.root), (".git",))
+
+    @cached_property
+    def own_folder(self) -> Path:
+        """Where the project's live document and the record of its last refresh are kept."""
+        import hashlib
+
+        digest = hashlib.sha256(os.fsencode(self.root)).hexdigest()[:8]
+        return self.home.data / "context" / f"{slugify(self.root)[:60]}-{digest}"
 
     @property
     def scannable(self) -> bool:

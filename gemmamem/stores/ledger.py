@@ -47,6 +47,7 @@ class FileLedger(Ledger):
     def write(self, chat: str, progress: Progress) -> None:
         path = self.folder(chat) / "turns.json"
         path.parent.mkdir(parents=True, exist_ok=True)
+        writing.sweep(path.parent)
         new = json.dumps({"format": 1, "turns": progress}).encode()
         writing.replace(path, read_bytes(path), new, path, writing.PRIVATE)
 

@@ -91,7 +91,8 @@ class _Rows(Shelf):
         self._store.execute(
             "WITH old (user_name, archived, id) AS (VALUES (%s, %s, %s)) "
             "UPDATE gemmamem_memories m SET (id, text, markdown, stamp) = (%s, %s, %s, %s) "
-            "FROM old WHERE (m.user_name, m.archived, m.id) = (old.user_name, old.archived, old.id)",
+            "FROM old WHERE (m.user_name, m.archived, m.id) = "
+            "(old.user_name, old.archived, old.id)",
             [(shelf, old.id, *_columns(new)) for old, new in change.replace],
         )
         self._store.execute(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from gemmamem.disk.writing import sweep
 from gemmamem.errors import RefusedError
 from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project
@@ -39,6 +40,7 @@ class UserFiles(FileStore, UserStore):
         path = project.home.data / "users" / folder_name(name) / "GEMINI.md"
         super().__init__(project, Source(path, "user"))
         self.ledger = FileLedger(path.with_name("chats"))
+        sweep(path.parent)
         self._home = project.home
 
     @contextmanager
