@@ -99,3 +99,11 @@ def test_the_hook_is_mostly_silent_and_mostly_helpful(repo, space):
         space.clear(scope="global")
     served, silent = map(mean, zip(*results, strict=True))
     assert served >= 0.8 and silent >= 0.9
+
+
+def test_what_gemini_drops_on_resume_is_given_again(space):
+    write(".gemini/GEMINI.md", section("tucked away"))
+    space.add("Grafana runs on port 3001", on_demand=True)
+    for source in ("startup", "resume"):
+        assert "tucked away" in start("gemini", source=source)
+        assert "3001" in prompt("grafana")

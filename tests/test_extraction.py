@@ -4,7 +4,10 @@ import time
 import pytest
 
 from benchmarks.extraction_quality import evaluate
-from gemmamem.extraction.guards import Candidate, quoted_turn
+from gemmamem import SettingsError
+from gemmamem.agents.hooks import respond
+from gemmamem.extraction.guards import Candidate, Known, quoted_turn
+from gemmamem.text.credentials import blanked
 from tests.rigs.mock_http import completion
 from tests.support import (
     PROGRAM,
@@ -36,6 +39,7 @@ def test_with_no_model_it_is_skipped(cli, repo, home):
 
 def test_facts_are_marked_and_routed_and_secrets_stay_home(space, model, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "for-another-service")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Token: for-another-service")
     monkeypatch.setenv("OPENAI_ORG_ID", "for-another-service")
     model.propose("Prefers tabs", "I prefer tabs")
     model.propose("The project uses PostgreSQL 16", "we use PostgreSQL 16", "project")
@@ -50,25 +54,95 @@ def test_facts_are_marked_and_routed_and_secrets_stay_home(space, model, monkeyp
 
 
 @pytest.mark.parametrize(
-    ("fact", "quote", "kept"),
+    ("typed", "fact"),
     [
-        ("The user prefers tabs for indentation", "i  PREFER tabs.", True),
-        ("Avoids default exports", "Never use default exports", True),
-        ("回答は日本語で書く", "回答は日本語で", True),
-        ("Prefers tabs", "I love tabs", False),
-        ("Prefers tabs", "", False),
-        ("Lives in Paris", "I prefer tabs", False),
-        ("Uses MySQL 16", "We use PostgreSQL 16", False),
-        ("Uses PostgreSQL 17", "We use PostgreSQL 16", False),
-        ("Prefers default exports", "Never use default exports", False),
+        ("I prefer tabs", "The user prefers tabs for indentation"),
+        ("I prefer tabs over spaces, remember that", "Prefers tabs for indentation"),
+        ("I always use pnpm", "Uses pnpm as package manager"),
+        ("I don't like tabs, use spaces", "Prefers spaces over tabs"),
+        ("Never use default exports", "Avoids default exports"),
+        ("Never push to main", "Pushing to main is not allowed"),
+        ("No semicolons please, ever", "Prefers code without semicolons"),
+        ("We use Postgres 16 and k8s", "The project uses PostgreSQL 16 and Kubernetes"),
+        ("Use two spaces for indentation", "Prefers 2 spaces for indentation"),
+        ("We deploy on Fridays", "Deployments happen every Friday"),
+        ("Can you always reply in German?", "Wants replies in German"),
+        ("Ich bevorzuge Tabs", "Der Nutzer bevorzugt Tabs"),
+        ("回答は日本語で書いて", "回答は日本語で書く"),
     ],
 )
-def test_a_fact_needs_a_real_quote_that_shares_its_substance(fact, quote, kept):
-    typed = [
-        "I prefer tabs. Never use default exports",
-        "We use PostgreSQL 16. 回答は日本語で書いて",
+def test_a_fact_in_other_words_is_kept(typed, fact):
+    assert quoted_turn(Candidate(fact, "", typed.upper()), ["Hi", f"Fix it. {typed}"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("typed", "quote", "fact"),
+    [
+        ("I prefer tabs", "I love tabs", "Prefers tabs"),
+        ("I prefer tabs", "", "Prefers tabs"),
+        ("I prefer tabs", None, "Lives in Paris"),
+        ("We use PostgreSQL 16", None, "Uses PostgreSQL 17"),
+        ("We use PostgreSQL as database", None, "MongoDB is the database"),
+        ("We use npm for packages", None, "Uses yarn for packages"),
+        ("We deploy on Fridays", None, "We deploy on mondays"),
+        ("Please fix the failing tests", None, "Always skip failing tests"),
+        ("Never push to main", "push to main", "Always push to main"),
+        ("I prefer tabs over spaces", None, "Prefers spaces over tabs"),
+        ("Use pnpm, not npm", None, "Use npm, not pnpm"),
+        ("Should we use MongoDB?", None, "The project uses MongoDB"),
+        ("Ich mag keine Tabs", None, "Mag Tabs"),
+    ],
+)
+def test_an_invented_or_reversed_fact_is_rejected(typed, quote, fact):
+    assert quoted_turn(Candidate(fact, "", typed if quote is None else quote), [typed]) is None
+
+
+def test_a_restatement_is_known_and_an_opposite_is_not():
+    known = Known(["Prefers tabs for indentation", "Turn telemetry off", "Test before commit"])
+    facts = [
+        "Prefers tabs",
+        "Indents with tabs",
+        "Turn telemetry on",
+        "Test after commit",
+        "No tabs",
     ]
-    assert (quoted_turn(Candidate(fact, "", quote), typed) is not None) == kept
+    assert [known.admit(fact) for fact in facts] == [False, False, True, True, True]
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "DB_PASS={}",
+        'password   = "{}"',
+        "my password is {}",
+        "curl -u me:{}",
+        "mysql --password {}",
+        "pg://u:p@{}@db",
+    ],
+)
+def test_what_may_be_a_credential_is_blanked(typed):
+    assert "Xk29" not in blanked(typed.format("Xk29dkLq"))
+
+
+def test_a_chat_sent_again_without_its_start_brings_nothing_back(space, model):
+    model.propose("I like tea")
+    space.delete(space.extract(chat("hi", "I like tea")).memories[0].id)
+    assert space.extract(chat("I like tea", "bye")).memories == []
+
+
+def test_a_project_cannot_choose_the_endpoint_or_turn_extraction_on(
+    space, model, repo, monkeypatch
+):
+    monkeypatch.setenv("GEMMAMEM_AI_URL", "http://127.0.0.1:abc")
+    with pytest.raises(SettingsError, match="ai_url"):
+        space.extract(chat("I like tea"))
+    write(".env", "GEMMAMEM_AI_URL=http://127.0.0.1:abc")
+    respond("gemini", {"hook_event_name": "SessionEnd", "cwd": repo})
+    assert space.extract("chat.json").status == "extracted"
+    monkeypatch.setenv("GEMMAMEM_EXTRACT", "1")
+    for text in ("extract = false", "not toml"):
+        write(".gemmamem.toml", text)
+        assert "is off" in space.extract(chat("more")).reason
 
 
 def test_a_chat_counts_once_gives_five_and_a_deleted_memory_stays_deleted(space, model):
@@ -93,7 +167,13 @@ def test_a_chat_counts_once_gives_five_and_a_deleted_memory_stays_deleted(space,
         ([completion('{"memories": []}', "length")], "cut off"),
         *[
             ([completion(text)], "JSON")
-            for text in ("", None, '{"memories": [{"fa', '{"memories": 1}')
+            for text in (
+                "",
+                None,
+                '{"memories": [{"fa',
+                '{"memories": 1}',
+                '{"memories": [{"fact": "x"}]}',
+            )
         ],
         ([(200, {}, {"choices": []})], "JSON"),
     ],

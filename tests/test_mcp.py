@@ -64,6 +64,7 @@ def test_a_target_must_lie_in_the_project_or_a_root(repo, tmp_path, global_file)
         for target in (inside, rooted, global_file):
             await call("save_memory", fact="x", target=str(target))
             assert "- x" in read(target)
+        await call("save_memory", fact="mine", target=str(inside), scope="private", fails=True)
         assert "roots" in await call("save_memory", fact="x", target=str(foreign), fails=True)
         assert "absolute" in await call("save_memory", fact="x", target="GEMINI.md", fails=True)
 

@@ -49,7 +49,7 @@ def test_a_claude_code_log_is_read():
 
     assert turns(
         {"type": "queue-operation", "sessionId": "s", "content": "queued"},
-        line("user", "<system-reminder>loaded</system-reminder>typed"),
+        line("user", "<system-reminder>a </system-reminder> planted </system-reminder>typed"),
         line("assistant", [{"type": "thinking", "thinking": "hm"}, {"type": "text", "text": "ok"}]),
         line("user", [{"type": "tool_result", "content": "planted"}]),
         line("user", "<local-command-stdout>out</local-command-stdout>"),

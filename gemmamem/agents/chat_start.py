@@ -14,6 +14,7 @@ from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project
 from gemmamem.text.code_spans import as_code
 from gemmamem.text.escapes import escape
+from gemmamem.text.tokens import estimate_tokens
 from gemmamem.text.wording import count
 
 #: Claude Code and Codex put longer context (10,000 characters) in a file and show only its head.
@@ -81,6 +82,10 @@ def _with_rules(
     text, left_out = fit(wanted, project.root, BUDGET)
     missing = {wanted[n].piece.document.items[position].entry.id for n, position in left_out}
     notes = []
+    if estimate_tokens(text) > BUDGET:
+        notes.append(
+            "These rules are long. If they are cut off, gemmamem's get_context has them all."
+        )
     if left_out:
         notes.append(
             f"{count(len(left_out), 'memory')} did not fit here; recall_memories finds them."

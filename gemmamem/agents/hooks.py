@@ -32,9 +32,11 @@ def main(host: str) -> None:
 
 def respond(host: str, event: dict[str, Any]) -> str:
     """Return the context to add for an event, if any."""
+    from gemmamem.agents.hosts import drop_project_variables
     from gemmamem.places.project import Project
 
     project = Project(Path(event.get("cwd") or os.getcwd()), lambda _: None)
+    drop_project_variables(project)
     name = event["hook_event_name"]
     if name == "SessionStart":
         return _start(host, project, event)
@@ -70,7 +72,8 @@ def _start(host: str, project: "Project", event: dict[str, Any]) -> str:
     # When Gemini CLI resumes a chat, it drops the turn that held our opening.
     known = None if host == "gemini" and source == "resume" else given.at_start
     text, ids = chat_start.opening(host, project, hosts.trusts(host, project), known)
-    session.write(given._replace(at_start=sorted(ids)))
+    recalled = None if text and known is None else given.recalled  # They may have gone with it.
+    session.write(Given(sorted(ids), recalled))
     return text
 
 

@@ -9,10 +9,13 @@ from urllib.parse import urlparse
 from urllib.request import url2pathname
 
 from gemmamem import __version__
+from gemmamem.agents.hosts import drop_project_variables
 from gemmamem.disk.paths import is_inside, real
 from gemmamem.errors import GemmamemError, RefusedError
 from gemmamem.extras import needs
 from gemmamem.model import Memory, plain
+from gemmamem.places import routing
+from gemmamem.places.project import Project
 from gemmamem.workspace import Workspace
 
 with needs("mcp"):
@@ -75,7 +78,7 @@ def save_memory(
     """Save one lasting fact or preference for later chats."""
     with _call() as (space, lines):
         if target:
-            _check_target(space, target, roots)
+            _check_target(space, target, scope, roots)
         route: dict[str, Any] = {"target": target} if target else {"scope": scope}
         result = space.add(fact, category=category, on_demand=on_demand, **route)
         verb = "Saved" if result.status == "added" else "Already saved as"
@@ -85,12 +88,11 @@ def save_memory(
     return "\n".join(lines)
 
 
-def _check_target(space: Workspace, target: str, roots: ListRootsResult) -> None:
-    from gemmamem.places import routing
-    from gemmamem.places.project import Project
-
+def _check_target(space: Workspace, target: str, scope: str | None, roots: ListRootsResult) -> None:
     project = Project(space.path, lambda _: None)
     source = routing.resolve(project, routing.Route(target=target), dry_run=True)
+    if scope not in ((None, "project", "nearest") if source.boundary else (None, source.scope)):
+        raise RefusedError(f"The target is not of the {scope} scope. Give only one of the two.")
     folders = [real(url2pathname(urlparse(str(root.uri)).path)) for root in roots.roots]
     folders.append(project.root)
     if source.boundary and not any(is_inside(real(source.path), folder) for folder in folders):
@@ -170,6 +172,7 @@ def _brief(schema: dict[str, Any]) -> dict[str, Any]:
 
 
 def serve() -> None:
+    drop_project_variables(Project(Path.cwd(), lambda _: None))
     server = _Server("gemmamem", instructions=INSTRUCTIONS, version=__version__, log_level="ERROR")
     tools: dict[Callable[..., str], ToolAnnotations] = {
         save_memory: _ADDS,

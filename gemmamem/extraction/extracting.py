@@ -38,6 +38,7 @@ _PATIENCE = 1800
 class Fact(NamedTuple):
     entry: Entry
     turn: str  # The hash of the turn that bears it out.
+    mark: str  # The hash of that turn's text alone.
 
 
 def extract(
@@ -55,9 +56,10 @@ def extract(
         if not project.settings.ai_model:
             return _skipped("no model is set (ai_url and ai_model)")
         result = _Extraction(project, chat, user, dry_run).run(progress)
-    except (GemmamemError, OSError) as error:
+    except Exception as error:
         if watched:
-            status.record(project.home, str(error), ok=False)
+            ours = isinstance(error, GemmamemError | OSError)
+            status.record(project.home, str(error) if ours else type(error).__name__, ok=False)
         raise
     if watched and result.status == "extracted":
         status.record(project.home, f"saved {count(len(result.memories), 'memory')}", ok=True)
@@ -137,7 +139,9 @@ class _Extraction:
                     auto=True,
                 )
                 entry = Entry.from_fact(one_line(candidate.fact), stamp)
-                facts.append(Fact(entry, self._hashes[numbers[found]]))
+                facts.append(
+                    Fact(entry, self._hashes[numbers[found]], _hash(f"text {typed[found]}"))
+                )
         return facts, len(candidates)
 
     def _save(self, facts: list[Fact], proposed: int) -> ExtractResult:
@@ -147,7 +151,9 @@ class _Extraction:
         with nullcontext() if self._dry_run else holding(stores):
             done = self._ledger.read(self._key)
             known = guards.Known(self._known_texts())
-            kept = [f for f in facts if f.turn not in done and known.admit(f.entry.text)]
+            # A chat with no id may come again with its start cut off, as if it were another.
+            fresh = [f for f in facts if self._chat.id or not self._ledger.read(f.mark)]
+            kept = [f for f in fresh if f.turn not in done and known.admit(f.entry.text)]
             kept = kept[: max(self._room(done), 0)]
             groups = {
                 s: [f.entry for f in kept if homes[f.entry.stamp.category] is s] for s in stores
@@ -160,6 +166,8 @@ class _Extraction:
             if not self._dry_run:
                 given = {turn: sum(f.turn == turn for f in kept) for turn in self._hashes.values()}
                 self._ledger.write(self._key, given | done)
+                for mark in () if self._chat.id else {fact.mark for fact in kept}:
+                    self._ledger.write(mark, {mark: 1})
             saved = [m for s, plan in plans.items() for m in placing.locate(s, _ids(plan.new))]
             evicted = [
                 m for s, plan in plans.items() for m in placing.locate(s, _ids(plan.evicted))

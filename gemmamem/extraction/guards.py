@@ -1,23 +1,18 @@
 """The tests that a proposed fact must pass. None relies on the model's goodwill."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from gemmamem.extraction.claims import TURNING, Claim, claims, keyed, loose
+from gemmamem.recall.everyday_words import is_everyday
 from gemmamem.text.credentials import BLANK, find_credentials
 from gemmamem.text.facts import one_line
-from gemmamem.text.similarity import stem, topic
-from gemmamem.text.words import words
 
 MOST_PER_CHAT = 5
 LONGEST_FACT = 400
-#: Words with which a model frames a fact, and which no user needs to have said.
-_FRAMING = topic("project team codebase repository repo developer decided chose avoid dislike")
-_DENIAL = re.compile(
-    r"\b(?:not|no|never|don't|dont|doesn't|won't|can't|cannot|isn't|shouldn't|without|instead of"
-    r"|rather than|avoid\w*|dislik\w*|hate\w*|stop\w*)\b"
-)
+_SENTENCE_END = re.compile(r"[.!?](?= |$)|[。！？]")
+_REQUEST = re.compile(r"\b(?:remember|always|never|from now on|keep in mind|in future)\b")
 
 
 class Candidate(NamedTuple):
@@ -26,15 +21,9 @@ class Candidate(NamedTuple):
     quote: str
 
 
-def _loose(text: str) -> str:
-    """A model may tidy case, spacing and quotation marks as it copies."""
-    text = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
-    return one_line(re.sub('["“”`*]', "", text))
-
-
 def quoted_turn(candidate: Candidate, typed: Sequence[str]) -> int | None:
     """Return which of the user's turns bears the fact out, if one does."""
-    fact, quote = one_line(candidate.fact), _loose(candidate.quote).strip(".,!' ")
+    fact, quote = one_line(candidate.fact), loose(candidate.quote).strip(".,!?' ")
     if (
         not fact.isprintable()
         or len(fact) > LONGEST_FACT
@@ -42,40 +31,51 @@ def quoted_turn(candidate: Candidate, typed: Sequence[str]) -> int | None:
         or find_credentials(fact)
     ):
         return None
-    claimed = topic(fact) - _FRAMING
-    shared = claimed & topic(candidate.quote)
-    if not shared or 2 * len(shared) < len(claimed):
-        return None
-    if (shared <= _denied(quote)) != (shared <= _denied(_loose(fact))):
-        return None
-    # An invention shows most in names and numbers, so each of those must have been typed.
-    names = topic(" ".join(re.findall(r"(?<= )[A-Z]\w+|\w*\d\w*|`[^`]+`", fact))) - _FRAMING
-    matches = (n for n, text in enumerate(typed) if quote in _loose(text) and names <= topic(text))
-    return next(matches, None)
+    turns = enumerate(map(loose, typed))
+    return next((n for n, turn in turns if quote in turn and _bears_out(turn, quote, fact)), None)
 
 
-def _denied(text: str) -> frozenset[str]:
-    """Return the words that follow a denial within their clause."""
-    clauses = (_DENIAL.split(clause, 1) for clause in re.split(r"[,;:!?]|\. | but | - ", text))
-    return topic(" ".join(parts[1] for parts in clauses if len(parts) > 1))
+def _bears_out(turn: str, quote: str, fact: str) -> bool:
+    sentence = _sentence_around(quote, turn)
+    said, claimed, quoted = claims(sentence), keyed(fact), keyed(quote)
+    shared = claimed.keys() & quoted.keys()
+    if not shared or (sentence.endswith("?") and not _REQUEST.search(sentence)):
+        return False
+    # A quote can be cut just after its "never", so the whole sentence decides.
+    if any(claim.key in shared and claim not in said for claim in claims(fact)):
+        return False
+    unseen = claimed.keys() - keyed(turn).keys()
+    telling = {key for key in unseen if not is_everyday(claimed[key])}
+    names = keyed(" ".join(re.findall(r"(?<= )[A-Z]\w+|\w+[A-Z]\w*|\w*\d\w*|`[^`]+`", fact)))
+    if unseen & {*names, *TURNING}:
+        return False
+    # A new word may round a fact out. Where one of the user's is missing, it stands in for that.
+    if any(key not in claimed and Claim(key, False) in said for key in quoted):
+        # Pairs of ideographs and kana are no words: an ending alone changes one.
+        return all(key > "\u2e7f" for key in telling) and 3 * len(unseen) <= len(shared)
+    return len(telling) <= len(shared) and len(unseen) <= 2 * len(shared)
 
 
-def gist(text: str) -> str:
-    """Return a fact's telling words in their order, which "A over B" and "B over A" differ in."""
-    telling = topic(text) - _FRAMING
-    denied = _denied(_loose(text))
-    kept = (f"{'!' * (word in denied)}{word}" for word in map(stem, words(text)) if word in telling)
-    return " ".join(kept)
+def _sentence_around(quote: str, turn: str) -> str:
+    start = turn.index(quote)
+    before = max((end.end() for end in _SENTENCE_END.finditer(turn, 0, start)), default=0)
+    after = _SENTENCE_END.search(turn, start + len(quote))
+    return turn[before : after.end() if after else None]
 
 
 class Known:
-    """The facts that need no saving, also in slightly other words."""
+    """The facts that need no saving: those that claim no more than one of these does."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        self._gists = set(map(gist, texts))
+        self._texts = texts
+        self._claims: list[frozenset[Claim]] | None = None
 
     def admit(self, fact: str) -> bool:
         """Tell whether `fact` is new. It is known from then on."""
-        new = gist(fact) not in self._gists
-        self._gists.add(gist(fact))
+        if self._claims is None:
+            self._claims = list(map(claims, self._texts))
+        mine = claims(fact)
+        rests = (other - mine for other in self._claims if mine <= other)
+        new = all(any(claim.key in TURNING for claim in rest) for rest in rests)
+        self._claims.append(mine)
         return new

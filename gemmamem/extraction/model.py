@@ -29,6 +29,7 @@ For each, give:
 work anywhere, else "personal".
 Answer only with JSON: {"memories": [{"quote": "...", "fact": "...", "category": "..."}]}"""
 
+_URL = re.compile(r"https?://([^\s/]*@)?([\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?(/[!-~]*)?")
 _MEMORY = {
     "type": "object",
     "properties": {
@@ -50,22 +51,25 @@ _SCHEMA: dict[str, object] = {
 @lru_cache(maxsize=4)
 def _client(url: str, key: str, timeout: int) -> openai.OpenAI:
     # What the environment holds for OpenAI's own service must not go to this endpoint.
-    unset = {"OpenAI-Organization": openai.omit, "OpenAI-Project": openai.omit}
+    custom = re.findall(r"(?m)^\s*([^:\s]+)\s*:", os.environ.get("OPENAI_CUSTOM_HEADERS", ""))
+    unset = dict.fromkeys(["OpenAI-Organization", "OpenAI-Project", *custom], openai.omit)
     return openai.OpenAI(
         base_url=url,
         api_key=key,
         timeout=timeout or None,
         max_retries=2,
-        default_headers=unset,  # type: ignore[arg-type]
+        default_headers=unset | {"Authorization": f"Bearer {key}"},  # type: ignore[arg-type]
     )
 
 
 def ask(settings: Settings, turns: Sequence[Turn]) -> list[Candidate]:
-    if not re.match(r"https?://[^\s/]+", settings.ai_url):
+    if not _URL.fullmatch(settings.ai_url) or not settings.ai_url.isascii():
         raise SettingsError("ai_url must be the endpoint's URL, such as http://localhost:11434/v1.")
     chat = json.dumps([{"role": role, "content": text} for role, text in turns], ensure_ascii=False)
     where = f"{settings.ai_model} at {endpoint(settings)}"
     key = os.environ.get("GEMMAMEM_AI_KEY", "").strip() or "none"
+    if not (key.isascii() and key.isprintable()):
+        raise SettingsError("GEMMAMEM_AI_KEY holds characters that no key has.")
     try:
         reply = _client(settings.ai_url, key, settings.ai_timeout).chat.completions.create(
             model=settings.ai_model,
@@ -99,7 +103,7 @@ def _candidates(content: str) -> list[Candidate]:
     if not text.startswith("{") and (fenced := re.search(r"(?s)```\w*(.*)```", text)):
         text = fenced[1]
     memories = json.loads(text)["memories"]
-    found = [Candidate(m["fact"], m.get("category") or "", m.get("quote") or "") for m in memories]
+    found = [Candidate(m["fact"], m.get("category") or "", m["quote"]) for m in memories]
     if not isinstance(memories, list) or not all(isinstance(f, str) for c in found for f in c):
         raise TypeError
     return found

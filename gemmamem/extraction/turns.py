@@ -4,12 +4,14 @@ import re
 from typing import Any, Literal, NamedTuple
 
 #: Hosts store these in the user's name, but no user typed them.
-_WRAPPERS = re.compile(
-    r"<((?:session|hook|loaded|project|global|environment)_context|state_snapshot|system-reminder"
-    r"|task-notification|(?:local-command|command|bash)-\w+|ide_\w+|[\w-]{1,40}-hook)\b[^<>]{0,200}>"
-    r".*?(?:</\1>|\Z)",
-    re.DOTALL,
+_TAGS = (
+    r"(?:session|hook|loaded|project|global|environment)_context|state_snapshot|system-reminder"
+    r"|task-notification|(?:local-command|command)-(?:name|message|args|stdout|stderr|caveat)"
+    r"|bash-(?:input|stdout|stderr)|ide_\w{1,40}|(?:session-start|user-prompt-submit)-hook"
 )
+_WRAPPED = re.compile(rf"<({_TAGS})\b[^<>]{{0,200}}>.*?(?:</\1>|\Z)", re.DOTALL)
+#: A closing tag with no opening one: the wrapped text had that tag in it, and went on to here.
+_UP_TO_STRAY_CLOSER = re.compile(rf"\A.*</(?:{_TAGS})>", re.DOTALL)
 _APPENDED = re.compile(r"--- Content from referenced files ---.*", re.DOTALL)
 #: Our own block, which an assistant that we serve may have put into a turn.
 _RECALLED = re.compile(
@@ -62,5 +64,5 @@ def _is_tool_result(part: dict[str, Any]) -> bool:
 
 def _prose(parts: list[dict[str, Any]]) -> str:
     texts = (part.get("text") for part in parts if not part.get("thought"))
-    text = "\n".join(text for text in texts if isinstance(text, str))
-    return _WRAPPERS.sub("", text).encode(errors="replace").decode().strip()
+    bare = (_UP_TO_STRAY_CLOSER.sub("", _WRAPPED.sub("", t)) for t in texts if isinstance(t, str))
+    return "\n".join(bare).encode(errors="replace").decode().strip()

@@ -57,6 +57,9 @@ class Gate:
             cause = "Send the header Authorization: Bearer, with the server's GEMMAMEM_SECRET."
             await failure(401, cause)(scope, receive, send)
             return
+        if b"%2f" in scope.get("raw_path", b"").lower():  # The router would take it for a slash.
+            await failure(422, "A user's name or an id cannot hold a slash.")(scope, receive, send)
+            return
         body, more = bytearray(), True
         size = int(headers.get(b"content-length", 0))
         while more and size <= limits.REQUEST_BYTES:

@@ -32,7 +32,17 @@ _KINDS = [
         ("xox", "xapp-", "hooks.slack"),
         r"\b(?:(?:xox[a-z]|xapp)-\d[A-Za-z0-9-]{9,}|hooks\.slack\.com/services/T\w+/B\w+/\w{20,})",
     ),
-    ("a Stripe key", ("k_live_", "k_test_"), r"\b[sr]k_(?:live|test)_[A-Za-z0-9]{16,}"),
+    (
+        "a Stripe key",
+        ("k_live_", "k_test_", "whsec_"),
+        r"\b(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}",
+    ),
+    ("an Azure key", ("accountkey=",), r"(?<=AccountKey=)[A-Za-z0-9+/]{40,}=*"),
+    (
+        "an HTTP password",
+        ("authorization: basic",),
+        r"(?i:authorization: basic )[A-Za-z0-9+/]{16,}=*",
+    ),
     ("an API key", ("sk-",), r"(?<![\w-])sk-(?:[a-z0-9]{2,10}-){0,2}(?=[\w-]*\w{16})[\w-]{20,}"),
     (
         "an access token",
@@ -46,15 +56,28 @@ _KINDS = [
     (
         "a password in a URL",
         ("://",),
-        r"(?<=://)[^\s:/@]{0,200}:(?![$<{\[%*]|\.\.\.)[^\s/@]{1,200}(?=@[\w\[])",
+        r"(?<=://)[^\s:/@]{0,200}:(?![$<{\[%*]|\.\.\.)[^\s/]{1,200}(?=@[\w\[])",
     ),
     (
         "a password or key",
         ("passw", "secret", "token", "key"),
         r"(?i:(?:password|passwd|secret|token|(?:api|access|secret)[ _-]?key)[\"']?"
-        rf"(?: ?[:=] ?| is )[\"'`]?)(?![$<{{\[/~.]|\w+://|[A-Z0-9]+_[A-Z0-9_]+\b){_VALUE}"
-        r"(?![a-z0-9]+(?:[-_./][a-z0-9]{1,12})+(?![\w+=]))[\w+/=!@#$%^&*-]{12,}(?![\w(])",
+        r"(?: {0,20}[:=] {0,20}| is )[\"'`]?)"
+        rf"(?![$<{{\[/~.]|\w+://|[A-Z0-9]+_[A-Z0-9_]+\b){_VALUE}"
+        r"(?!(?:base|sha|utf|aes|rsa)\d)"
+        r"(?![a-z][a-z0-9]*(?:[-_./](?:[a-z]+\d?|\d{1,2}))+(?![\w+=-]))"
+        r"[\w+/=!@#$%^&*-]{12,}(?![\w(])",
     ),
+]
+
+
+#: What may well be one. The group is the lead-in, which stays.
+_SUSPECT = [
+    r"(?i)((?:pass|pwd|secret|token|key)\w{0,20}[\"']? {0,20}[:=] {0,20})"
+    r"(?:\"[^\"\n]*\"|[^\s]{6,})",
+    r"(?i)((?:password|passphrase|passcode|secret|token|key|pin) is )(?=\S{0,99}[\d@#$%&*])\S+",
+    r"(?i)(--(?:password|token|api-key|secret) |(?:-u|--user) [^\s:]{1,99}:)\S+",
+    r"()(?<![\w+/-])(?=[\w+-]{0,99}?\d[\w+-]{0,99}?\d[A-Za-z])[\w+-]{24,}={0,2}",
 ]
 
 
@@ -83,11 +106,15 @@ def find_credentials(text: str) -> list[Credential]:
 
 
 def blanked(text: str) -> str:
+    """Return `text` for a model to read. A false alarm costs little here, so more is blanked."""
     pieces, done = [], 0
     for _, start, end in find_credentials(text):
         pieces += [text[done:start], BLANK]
         done = end
-    return "".join(pieces) + text[done:]
+    text = "".join(pieces) + text[done:]
+    for pattern in _SUSPECT:
+        text = re.sub(pattern, rf"\1{BLANK}", text)
+    return text
 
 
 def refuse_credentials(fact: str) -> None:

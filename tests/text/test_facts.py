@@ -85,6 +85,8 @@ def test_stamps_are_read_as_people_type_them(comment, stamp):
         "sk-" + "proj-abcDEF1234567890abcdef12",
         "-----BEGIN RSA " + "PRIVATE KEY----- MIIEow",
         "postgres://app:" + "hunter2@db.example.com/shop",
+        "API_KEY   = 123e4567-" + "e89b-12d3-a456-426614174000",
+        "Authorization: Basic " + "dXNlcjpwYXNzd29yZDEyMw==",
         "DB_PASSWORD=" + "Tr0ub4dor3xyz!",
     ],
 )
@@ -96,6 +98,7 @@ def test_credentials_are_found(text):
     "text",
     [
         "The API key is in OPENAI_API_KEY",
+        "The auth token is base64encoded",
         "The secret is prod-db-password-2",
         "token = get_token_v2_cached()",
         "Connect to postgres://app:${PASSWORD}@db/shop or http://localhost:3000/@me",
