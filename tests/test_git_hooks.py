@@ -151,3 +151,49 @@ def test_the_snapshot_setting_joins_the_users_own_text(cli, repo):
     expected = '# ours\nsnapshots = ["A.md", "docs/my notes.md"]  # first\nextract = false\n'
     assert read(".gemmamem.toml") == expected
     assert git(repo, "check-attr", "merge", "docs/my notes.md").endswith(": gemmamem\n")
+
+
+def test_a_second_foreign_hook_does_not_destroy_the_first(cli, repo):
+    for word in ("first", "second"):
+        if os.path.exists(".git/hooks/pre-commit"):
+            os.remove(".git/hooks/pre-commit")
+        write(".git/hooks/pre-commit", f"#!/usr/bin/perl\n# {word}\n").chmod(0o755)
+        cli("install", "git")
+    kept = b"".join(files_below(".git/hooks").values())
+    assert b"# first" in kept and b"# second" in kept
+
+
+def test_hooks_that_others_share_outlive_an_uninstall(cli, repo, home):
+    git(repo, "config", "--global", "core.hooksPath", home / "hooks")
+    cli("install", "git")
+    cli("uninstall", "git")
+    assert "git     not installed" in cli("install").stdout and (home / "hooks/pre-commit").exists()
+
+
+def test_unstaged_and_personal_settings_play_no_part_in_a_commit(hooked, home):
+    write(home / ".gemini/gemmamem.toml", "limit = ")
+    write(".geminiignore", "a/")
+    write(".gemini/settings.json", '{"context": {"fileName": "NOTES.md"}}')
+    git(hooked, "add", write("a/GEMINI.md", "for the team"), write("NOTES.md", "no memory file"))
+    git(hooked, "commit", "-m", "more")
+    assert "for the team" in committed(hooked) and "no memory file" not in committed(hooked)
+    git(hooked, "diff-index", "--quiet", "HEAD")
+
+
+def test_a_credential_reaches_the_snapshot_only_if_allowed(hooked):
+    write(".gemini/settings.json", '{"context": {"fileName": "AGENTS.md"}}')
+    write("notes.md", TOKEN)
+    write("GEMINI.md", "@notes.md")
+    git(hooked, "add", "-A")
+    assert "imports" in run("git", "commit", "-m", "key", code=1).stderr
+    write("GEMINI.md", section(f"{TOKEN} <!-- allowed -->"))
+    run(PROGRAM, "snapshot")
+    commit(hooked)
+
+
+def test_a_snapshot_that_is_not_checked_out_keeps_its_own_text(hooked):
+    write("AGENTS.md", "By hand\n\n" + read("AGENTS.md"))
+    commit(hooked)
+    os.remove("AGENTS.md")
+    git(hooked, "commit", "--allow-empty", "-m", "more")
+    assert read("AGENTS.md").startswith("By hand")

@@ -60,10 +60,10 @@ def test_agents_keep_the_rest_of_their_config_when_it_has_changed_since(cli, hom
     config = home / ".codex/config.toml"
     assert tomllib.loads(read(config))["mcp_servers"]["gemmamem"]["args"] == ["mcp"]
     write(settings, json.dumps(json.loads(read(settings)) | {"model": "x"}))
-    write(config, 'model = "x" # mine\n' + read(config))
+    write(config, 'model = "x" # mine\n' + read(config) + "\n# notes\n[b]\n")
     cli("uninstall", "claude", "codex")
     assert json.loads(read(settings)) == {"hooks": {"SessionStart": [mine]}, "model": "x"}
-    assert read(config) == 'model = "x" # mine\n'
+    assert read(config) == 'model = "x" # mine\n\n# notes\n[b]\n'
 
 
 def test_allow_covers_reading_and_saving_only(cli, home):

@@ -27,6 +27,16 @@ def merged(base, ours, theirs):
         ("", S("o"), "# T\n\n" + S("t"), "# T\n\n" + S("o", "t")),
         ("x", "x\n\n" + S("o"), "x\ny\n\n" + S("t"), "x\ny\n\n" + S("o", "t")),
         (f"{H}\n- a\n\n# B\n", f"{H}\n\n# B\n", f"{H}\n- a\n- t\n\n# B\n", f"{H}\n- t\n\n# B\n"),
+        (S("a"), f"{H}* a\n", S("a <!-- pinned -->"), S("a <!-- pinned -->")),
+        (S(), S("a"), S("a <!-- pinned -->"), S("a <!-- pinned -->")),
+        (S("port 80"), S("new", "port 81"), S("port 81"), S("new", "port 81")),
+        ("", S("o"), f"{H}  - t\n", S("o", "t")),
+        (
+            f"{H}Do:\n- a\n\nNever:\n- b\n",
+            f"{H}Ops:\n- o\n\nDo:\n- a\n\nNever:\n- b\n",
+            f"{H}Do:\n- a\n\nNever:\n- b\n- t\n",
+            f"{H}Ops:\n- o\n\nDo:\n- a\n\nNever:\n- b\n- t\n",
+        ),
         (H[:-1], S("o"), S("t"), S("o", "t")),
         (S("a")[:-1], S("a", "o"), S("a", "t")[:-1], S("a", "o", "t")),
         (f"x\n\n{H}- a\n", "x\n", f"x\n\n{H}- a\n- t\n", f"x\n\n{H}- t\n"),
@@ -48,6 +58,25 @@ def test_two_edits_of_one_memory_conflict_and_the_rest_merges():
     text, clean = merged(S("a", "b"), S("one", "b", "o"), S("two", "b", "t"))
     assert not clean
     assert text == f"{H}<<<<<<< ours\n- one\n=======\n- two\n>>>>>>> theirs\n- b\n- o\n- t\n"
+
+
+@pytest.mark.parametrize(
+    ("base", "ours", "theirs"),
+    [
+        (S("use npm", "port 80"), S("port 81"), S("use npm", "port 82")),
+        (S("port 80"), S("new <!-- pinned -->", "port 81"), S("port 82")),
+        (f"{H}- a\n### Never\n- b\n", S("a"), f"{H}- a\n### Never\n- b\n- t\n"),
+    ],
+)
+def test_what_only_a_person_can_settle_conflicts(base, ours, theirs):
+    text, clean = merged(base, ours, theirs)
+    assert not clean and theirs.splitlines()[-1] in text.partition("=======")[2]
+
+
+def test_a_change_of_line_endings_carries_over_to_the_other_sides_memories():
+    assert merged(S("a"), S("a").replace("\n", "\r\n"), S("a", "t"))[0] == S("a", "t").replace(
+        "\n", "\r\n"
+    )
 
 
 def test_a_replacement_with_a_new_stamp_is_no_edit():
@@ -138,3 +167,9 @@ def test_after_a_rebase_the_snapshot_is_rebuilt_in_the_working_tree(cli, repo, i
     assert git(repo, "rev-parse", "HEAD~") == upstream
     assert git(repo, "status", "--porcelain") == " M AGENTS.md\n"
     cli("snapshot", "--check")
+
+
+def test_a_rebase_with_autostash_gives_the_users_edits_back(repo, inexact):
+    write("AGENTS.md", read("AGENTS.md") + "By hand\n")
+    assert "is stale" in run("git", "rebase", "--autostash", "side").stderr
+    assert read("AGENTS.md").endswith("By hand\n") and git(repo, "stash", "list") == ""

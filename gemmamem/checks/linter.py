@@ -106,7 +106,7 @@ def _stale_documents(project: Project) -> Iterator[Finding]:
             yield finding("stale-document", path, 1, "It is stale. Run `gemmamem refresh`.")
         except GemmamemError as error:
             project.warn(f"{project.show(path)} was not checked: {error}")
-    if project.settings.snapshots:
+    if project.snapshots:
         try:
             content = snapshots.build(project, None)
             for path, complaint in snapshots.stale(project, content, None).items():

@@ -22,6 +22,7 @@ def secrets_in(text: str, *, whole: bool = False) -> list[Secret]:
     ]
     allowed: set[int] = set()
     with suppress(FileError):
-        items = Document(text, "", whole=whole).items if found else []
-        allowed = {line + 1 for item in items if item.entry.stamp.allowed for line in item.lines}
+        document = Document(text if found else "", "", whole=whole)
+        spans = [item.lines for item in document.items if item.entry.stamp.allowed]
+        allowed = {line + 1 for span in (*spans, *document.generated) for line in span}
     return [secret for secret in found if secret.line not in allowed]

@@ -9,6 +9,7 @@ from gemmamem.disk.paths import is_inside, real
 from gemmamem.errors import RefusedError
 from gemmamem.places.discovery import archive_name
 from gemmamem.places.project import Project
+from gemmamem.text.credentials import find_credentials
 
 
 def refuse_leaks(project: Project, index: Index, live_documents: Sequence[Path]) -> None:
@@ -38,3 +39,25 @@ def refuse_leaks(project: Project, index: Index, live_documents: Sequence[Path])
 
 def _text(data: bytes | None) -> str:
     return (data or b"").decode(errors="replace")
+
+
+def refuse_imported_secrets(
+    project: Project, index: Index, content: str, snapshots: Sequence[Path]
+) -> None:
+    """Raise if an import would bring a new credential into the snapshots.
+
+    Those in memory files have passed `refuse_leaks`.
+    """
+    if found := find_credentials(content):
+        staged = [index.resolve(n) for n in index.names() if n.rpartition("/")[2] in project.names]
+        own = {index.name_of(path) for path in snapshots}
+        texts = [index.read(name) for name in staged if name and name not in own]
+        known = "\n".join(
+            map(_text, [*texts, *(old for name in own for old in index.committed(name))])
+        )
+        for kind, start, end in found:
+            if content[start:end] not in known:
+                raise RefusedError(
+                    f"A file that a memory file imports holds what looks like {kind}. "
+                    "`gemmamem check` shows where."
+                )

@@ -1,5 +1,6 @@
 """Codex: an MCP server in `config.toml`, and hooks in `hooks.json`."""
 
+import re
 import tomllib
 
 import tomlkit
@@ -11,6 +12,13 @@ from gemmamem.integrations.steps import FileStep, Options, Step
 from gemmamem.places.gemini_settings import dig
 from gemmamem.places.project import Project
 from gemmamem.text.lines import BOM, line_ending, split_lines, with_paragraph
+
+#: A header, and each setting below it. Comments after the last one belong to the next table.
+_OUR_TABLES = re.compile(
+    r"(?:^\r?\n)?^\[mcp_servers\.gemmamem(?:\..*)?\].*\n?"
+    r"(?:(?:[ \t]*(?:#.*)?\r?\n)*[ \t]*[^\s#\[].*\n?)*",
+    re.MULTILINE,
+)
 
 
 def steps(project: Project, options: Options) -> list[Step]:
@@ -27,11 +35,12 @@ def steps(project: Project, options: Options) -> list[Step]:
     def remove(text: str) -> str:
         if not current(text):
             return text
-        document = tomlkit.parse(text.removeprefix(BOM))
-        servers = document["mcp_servers"]
-        assert isinstance(servers, dict)
-        del servers["gemmamem"]
-        return BOM * text.startswith(BOM) + tomlkit.dumps(document)
+        new = _OUR_TABLES.sub("", text)
+        if current(new):
+            raise FileError(
+                path, "has mcp_servers.gemmamem in a form of its own. Remove it yourself."
+            )
+        return new
 
     def add(text: str) -> str:
         old = current(text)

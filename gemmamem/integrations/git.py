@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gemmamem.context import snapshots
 from gemmamem.disk.git import git, git_path, literal
 from gemmamem.disk.paths import confined, is_inside
-from gemmamem.errors import RefusedError
+from gemmamem.errors import FileError, RefusedError
 from gemmamem.integrations.git_scripts import COMMAND_KEY, HookScript
 from gemmamem.integrations.steps import (
     Action,
@@ -67,9 +67,11 @@ def steps(project: Project, options: Options) -> list[Step]:
     if not top:
         raise RefusedError(f"{project.folder} is not in a git repository.")
     names = tuple(_from_root(project, name) for name in options.snapshots)
-    hooks = Path(os.path.abspath(git_path(top, "hooks")))
-    if is_inside(hooks, top) and not is_inside(hooks, top / ".git"):
-        hooks = confined(hooks, top)
+    if names and project.root != top:
+        raise RefusedError(
+            f"Git's hooks see only the project at {top}, so set the snapshot up there."
+        )
+    hooks = _hooks_folder(top)
     command = shlex.join(program())
     ours = command.replace("%", "%%")
     # With no driver at all, git would leave a conflict without markers and only our side.
@@ -82,22 +84,49 @@ def steps(project: Project, options: Options) -> list[Step]:
         Config(COMMAND_KEY, command),
         Config("merge.gemmamem.driver", driver),
         attributes(project, names).step(git_path(top, "info/attributes")),
-        *(HookScript(hooks / name) for name in HOOKS),
+        *(HookScript(hooks / name, _is_shared(top, hooks / name)) for name in HOOKS),
         *([_snapshot_setting(project, setting, names)] if setting else []),
     ]
 
 
 def notes(project: Project, options: Options) -> list[str]:
-    if not options.snapshots:
-        return []
-    return [f"Commit {PROJECT_FILE}. Each teammate then runs `gemmamem install git` once."]
+    assert project.repository
+    said = []
+    if options.snapshots:
+        said.append(f"Commit {PROJECT_FILE}. Each teammate then runs `gemmamem install git` once.")
+    if _in_work_tree(project.repository, hooks := _hooks_folder(project.repository)):
+        said.append(
+            f"If the team tracks {project.show(hooks)}, commit all of its files or none. Our "
+            "scripts do nothing for those who have not run `gemmamem install git`."
+        )
+    return said
+
+
+def _in_work_tree(top: Path, path: Path) -> bool:
+    return is_inside(path, top) and not is_inside(path, top / ".git")
+
+
+def _hooks_folder(top: Path) -> Path:
+    hooks = Path(os.path.abspath(git_path(top, "hooks")))
+    if hooks.exists() and not hooks.is_dir():
+        raise RefusedError(f"core.hooksPath is {hooks}, which is no folder, so git runs no hooks.")
+    return confined(hooks, top) if _in_work_tree(top, hooks) else hooks
+
+
+def _is_shared(top: Path, script: Path) -> bool:
+    """Tell whether our lines are committed, or serve all the user's repositories."""
+    if _in_work_tree(top, script):
+        committed = git(top, "show", f"HEAD:{script.relative_to(top).as_posix()}", ok=(0, 128))
+        return b"gemmamem:begin" in committed
+    scope = git(top, "config", "--show-scope", "--get", "core.hooksPath", ok=(0, 1))
+    return scope.startswith((b"global", b"system"))
 
 
 def attributes(project: Project, new_snapshots: tuple[str, ...] = ()) -> Lines:
     """Return the lines that hand our files to the merge driver."""
     assert project.repository
     patterns = [literal(name) for name in (*project.names, *map(archive_name, project.names))]
-    for name in (*project.settings.snapshots, *new_snapshots):
+    for name in (*project.snapshots, *new_snapshots):
         path = snapshots.location(project, name).relative_to(project.repository)
         patterns.append("/" + literal(path.as_posix()))
     spelled = (quoted_words([p])[0] if re.search(r'[\s"]', p) else p for p in patterns)
@@ -116,10 +145,13 @@ def _snapshot_setting(project: Project, path: Path, names: tuple[str, ...]) -> F
     def add(text: str) -> str:
         import tomlkit
 
-        known = project.settings.snapshots
+        known = project.snapshots
         if set(names) <= set(known):
             return text
-        document = tomlkit.parse(text.removeprefix(BOM))
+        try:
+            document = tomlkit.parse(text.removeprefix(BOM))
+        except ValueError:
+            raise FileError(path, "is not valid TOML. Mend it and try again.") from None
         key = next((key for key in document if key.lower() == "snapshots"), "snapshots")
         if not isinstance(document.get(key), list):
             document[key] = list(known)

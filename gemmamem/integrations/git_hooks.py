@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
-from gemmamem.checks.staged import refuse_leaks
+from gemmamem.checks.staged import refuse_imported_secrets, refuse_leaks
 from gemmamem.context import live, snapshots, upkeep
 from gemmamem.disk import writing
 from gemmamem.disk.git import git_path
 from gemmamem.disk.index import Index, opened
 from gemmamem.disk.reading import read_text
-from gemmamem.errors import GemmamemError, RefusedError, StaleError
+from gemmamem.errors import FileError, GemmamemError, RefusedError, SettingsError, StaleError
 from gemmamem.model import Snapshot
 from gemmamem.places.project import Project
 from gemmamem.text.generated import block_text
@@ -19,9 +20,9 @@ Tell = Callable[[str], None]
 
 def pre_commit(project: Project, arguments: Sequence[str], tell: Tell) -> None:
     with _index(project) as index:
-        refuse_leaks(project, index, upkeep.documents(project))
+        refuse_leaks(project, index, _live_documents(project))
         if names := _names(project, _rebuild(project, index, stage=True)):
-            tell(f"gemmamem: updated {names} in this commit.")
+            tell(f"gemmamem: updated and staged {names}.")
     after_checkout(project, arguments, tell)
 
 
@@ -29,9 +30,9 @@ def pre_commit_framework(project: Project, arguments: Sequence[str], tell: Tell)
     """Rewrite and fail, as a formatter does: staging here can lose the user's unstaged edits."""
     after_checkout(project, arguments, tell)
     with _index(project) as index:
-        refuse_leaks(project, index, upkeep.documents(project))
-        if project.settings.snapshots:
-            content = snapshots.build(project, index)
+        refuse_leaks(project, index, _live_documents(project))
+        if project.snapshots:
+            content = _content(project, index)
             snapshots.write(project, content, index, stage=False)
             if names := ", ".join(map(project.show, snapshots.stale(project, content, index))):
                 raise StaleError(f"Updated {names}. `git add` it and commit again.")
@@ -49,7 +50,7 @@ def pre_merge_commit(project: Project, arguments: Sequence[str], tell: Tell) -> 
 
 def post_commit(project: Project, arguments: Sequence[str], tell: Tell) -> None:
     """`git commit PATH` works on a copy of the index, so the real one lacks the new block."""
-    if project.settings.snapshots:
+    if project.snapshots:
         with _index(project) as index:
             for path in snapshots.locations(project):
                 name = index.name_of(path)
@@ -61,7 +62,12 @@ def post_commit(project: Project, arguments: Sequence[str], tell: Tell) -> None:
 def post_rewrite(project: Project, arguments: Sequence[str], tell: Tell) -> None:
     if "rebase" in arguments:
         with _index(project) as index:
-            if names := _names(project, _rebuild(project, index, stage=False)):
+            stashes = (git_path(index.top, f"rebase-{way}/autostash") for way in ("merge", "apply"))
+            # Git is about to apply the user's stashed edits, and a changed file would stop that.
+            if project.snapshots and any(stash.exists() for stash in stashes):
+                if stale := snapshots.stale(project, snapshots.build(project, index), index):
+                    tell(f"gemmamem: {' '.join(stale.values())} Your next commit rebuilds it.")
+            elif names := _names(project, _rebuild(project, index, stage=False)):
                 tell(f"gemmamem: rebuilt {names} in the working tree after the rebase. Commit it.")
         after_checkout(project, arguments, tell)
 
@@ -95,9 +101,22 @@ def _index(project: Project) -> Iterator[Index]:
 
 
 def _rebuild(project: Project, index: Index, *, stage: bool) -> list[Snapshot]:
-    if not project.settings.snapshots:
+    if not project.snapshots:
         return []
-    return snapshots.write(project, snapshots.build(project, index), index, stage=stage)
+    return snapshots.write(project, _content(project, index), index, stage=stage)
+
+
+def _content(project: Project, index: Index) -> str:
+    content = snapshots.build(project, index)
+    refuse_imported_secrets(project, index, content, snapshots.locations(project))
+    return content
+
+
+def _live_documents(project: Project) -> list[Path]:
+    try:
+        return upkeep.documents(project)
+    except (SettingsError, FileError):  # The refresh that follows warns of it.
+        return []
 
 
 def _names(project: Project, written: list[Snapshot]) -> str:
@@ -106,7 +125,7 @@ def _names(project: Project, written: list[Snapshot]) -> str:
 
 def _follow_settings(project: Project) -> None:
     """Hand a snapshot that was set up after `install git` to the merge driver too."""
-    if project.repository and (project.settings.snapshots or len(project.names) > 1):
+    if project.repository and (project.snapshots or len(project.names) > 1):
         from gemmamem.integrations.git import attributes
 
         path, lines = git_path(project.repository, "info/attributes"), attributes(project)

@@ -7,21 +7,26 @@ under its own name, and gemmamem after that, so that we see what a formatter has
 import os
 import re
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+from gemmamem.disk.reading import read_text
+from gemmamem.disk.writing import check_writable
+from gemmamem.errors import FileError
 from gemmamem.integrations.steps import Action, FileStep, Lines
 from gemmamem.places.project import Project
 from gemmamem.text.diffs import unified_diff
 
 COMMAND_KEY = "gemmamem.command"
 _ASIDE = "-before-gemmamem"
-_SHELL = re.compile(rb"#!.*[/ ](?:ba|da|z|k)?sh\b.*\n")
+_SHELL = re.compile(r"#!.*[/ ](?:ba|da|z|k)?sh\b.*\n")
 
 _LINES = """\
 if [ "${{GEMMAMEM_HOOK-}}" != {name} ]; then
   own=0
-  GEMMAMEM_HOOK={name} "$0" "$@" || own=$?
+  case $0 in */*) me=$0 ;; *) me=./$0 ;; esac
+  GEMMAMEM_HOOK={name} "$me" "$@" || own=$?
 {stop}  gemmamem=$(git config --local {key}) || exit $own
   eval "set -- $gemmamem"
   # A gemmamem that is gone, or no longer starts, blocks nothing.
@@ -39,12 +44,17 @@ earlier="$(dirname "$0"){aside}/{name}"
 
 class HookScript(NamedTuple):
     path: Path
+    shared: bool  # Other clones use this very script. It does nothing where we are not set up.
 
     def install(self, project: Project) -> Action | None:
         if not os.path.lexists(self.path) or self._is_shell_script():
             return self._step().install(project)
 
         def run() -> None:
+            if os.path.lexists(self._aside):  # Another tool has overwritten our script since.
+                spare = (Path(f"{self._aside}.{number}") for number in count(1))
+                kept = self._aside.rename(next(p for p in spare if not os.path.lexists(p)))
+                project.warn(f"The hook that {name} had replaced is kept as {kept.name}.")
             self.path.rename(self._aside)
             self._mirror()
             action = self._step().install(project)
@@ -56,7 +66,9 @@ class HookScript(NamedTuple):
         return Action(summary, unified_diff("", self._step(moved=True).add(""), name), run)
 
     def uninstall(self, project: Project) -> Action | None:
-        action = self._step().uninstall(project) if self._is_shell_script() else None
+        action = (
+            self._step().uninstall(project) if self._is_shell_script() and not self.shared else None
+        )
         if action is None or not os.path.lexists(self._aside):
             return action
 
@@ -75,8 +87,11 @@ class HookScript(NamedTuple):
     def _is_shell_script(self) -> bool:
         if self.path.is_symlink() or not self.path.is_file() or not os.access(self.path, os.X_OK):
             return False
-        with self.path.open("rb") as file:
-            return bool(_SHELL.match(file.readline(200)))
+        try:
+            check_writable(self.path, "")
+            return bool(_SHELL.match(read_text(self.path) or ""))
+        except FileError:  # One that we cannot edit is moved aside, as in any other language.
+            return False
 
     def _step(self, *, moved: bool = False) -> FileStep:
         name = self.path.name

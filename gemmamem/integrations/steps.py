@@ -69,6 +69,7 @@ class FileStep(NamedTuple):
         new = self.add(old or "")
         if new == (old or ""):
             return None
+        writing.check_writable(real(self.path), project.show(self.path))
 
         def run() -> None:
             receipt = self._receipt(project)

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 from gemmamem.context.render import split_parts
 from gemmamem.errors import FileError
 from gemmamem.merging.sets import Clash, merge_sets
-from gemmamem.merging.skeletons import PLACEHOLDER, Version
+from gemmamem.merging.skeletons import PLACEHOLDER, SECTION, Version
 from gemmamem.text import generated
 from gemmamem.text.document import HEADING, Document
 from gemmamem.text.lines import line_ending, split_lines, with_paragraph
@@ -56,7 +56,8 @@ def _merge_memories(
     for document in documents:
         if document.conflict:
             raise document.conflict
-    ending = line_ending(documents[1].lines)
+    was, mine, other = (line_ending(document.lines) for document in documents)
+    ending = other if mine == was and documents[0].lines else mine
     if not documents[0].sections and documents[1].sections and documents[2].sections:
         # Both sides made the section. Given one, the base makes each side's other text an edit.
         span = documents[1].sections[0].heading.lines
@@ -66,11 +67,17 @@ def _merge_memories(
     ours, theirs = (Version(document, ending, base) for document in documents[1:])
     versions = [base, ours, theirs]
     skeleton, clean = text_merge(*(version.skeleton(versions) for version in versions))
-    lists = merge_sets(base, ours, theirs, clash)
+    lists = merge_sets(base, ours, theirs, clash, ending)
     slot = re.compile(rf"{PLACEHOLDER}([^\r\n]+)(?:\r\n?|\n)")
     slots = slot.findall(skeleton)
-    # One side may have added to a list whose heading the other side removed.
-    if homeless := "".join(text for name, text in lists.items() if name not in slots):
+    # One side may have added to a list whose anchor the other side removed. Under another
+    # anchor, the words could mean their opposite, so then a person has to look.
+    homeless = ""
+    for name, text in lists.items():
+        if text and name not in slots:
+            sides = (text, "") if ours.keys(name) else ("", text)
+            homeless += text if name.startswith(SECTION) else clash(*sides)
+    if homeless:
         if not slots:
             slots = ["new"]
             skeleton = with_paragraph(skeleton, HEADING + ending + base.placeholder("new"), ending)

@@ -1,29 +1,35 @@
 """Merges the memories of three versions as sets."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
+from functools import partial
 
 from gemmamem.merging.skeletons import Bullet, Key, Version
+from gemmamem.text.lines import bare, split_lines
+from gemmamem.text.similarity import likeness, topic
+from gemmamem.text.splices import item_lines
 
 #: Writes the two sides of a conflict.
 Clash = Callable[[str, str], str]
 
 
-def merge_sets(base: Version, ours: Version, theirs: Version, clash: Clash) -> dict[str, str]:
+def merge_sets(
+    base: Version, ours: Version, theirs: Version, clash: Clash, ending: str
+) -> dict[str, str]:
     """Return the text of each list, by its name."""
     kept: dict[Key, Bullet] = {}
     for key in {**ours.bullets, **theirs.bullets}:
         was, mine, other = (version.bullets.get(key) for version in (base, ours, theirs))
         if was and mine and other:
-            kept[key] = other if mine.text == was.text else mine
-        elif not was and (added := mine or other):
-            kept[key] = added
+            kept[key] = max(mine, other, key=partial(_distance, was))
+        elif not was:
+            kept[key] = max(filter(None, (mine, other)), key=_labels)
     our_edits, their_edits = _edits(base, ours), _edits(base, theirs)
     for key in our_edits.keys() & their_edits.keys():
         mine, other = our_edits[key], their_edits[key]
         if _content(mine) != _content(other):
             kept.pop(other.key, None)
-            kept[mine.key] = mine._replace(text=clash(mine.text, other.text))
+            kept[mine.key] = mine._replace(text=clash(mine.text, other.text), marker="")
 
     def home(key: Key) -> str:
         moved = key in ours.homes and ours.homes[key] != base.homes.get(key)
@@ -38,8 +44,35 @@ def merge_sets(base: Version, ours: Version, theirs: Version, clash: Clash) -> d
             [k for k in keys if k in kept and home(k) == name] for keys in (first, second)
         )
         bullets = [kept[key] for key in _interleave(first, second, set(base.bullets))]
-        lists[name] = "".join(b.gap * bool(n) + b.text for n, b in enumerate(bullets))
+        lists[name] = "".join(_joined(bullets, ending))
     return lists
+
+
+def _distance(was: Bullet, now: Bullet) -> tuple[bool, bool]:
+    """A change of words or stamp outweighs one of layout."""
+    return _content(now) != _content(was), now.text != was.text
+
+
+def _labels(bullet: Bullet) -> tuple[bool, bool]:
+    return bullet.entry.stamp.pinned, bool(bullet.entry.stamp.category)
+
+
+def _joined(bullets: list[Bullet], ending: str) -> Iterator[str]:
+    """Bullets from two sides may differ in line ending, or in an indent that would nest one."""
+    model = next((bullet.marker for bullet in bullets if bullet.marker), "")
+    for number, bullet in enumerate(bullets):
+        lines = [bare(line) for line in split_lines(bullet.text)]
+        if _indent(bullet.marker) >= len(model) > 0:
+            lines = item_lines(bullet.entry, model)
+        yield ending * len(split_lines(bullet.gap)) * bool(number)
+        yield from (line + ending for line in lines)
+        model = (
+            bullet.marker if _indent(bullet.marker) < _indent(model) and bullet.marker else model
+        )
+
+
+def _indent(marker: str) -> int:
+    return len(marker) - len(marker.lstrip())
 
 
 def _content(bullet: Bullet) -> object:
@@ -61,10 +94,21 @@ def _edits(base: Version, side: Version) -> dict[Key, Bullet]:
         for kind, a, b, c, d in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
             new = [side.bullets[key] for key in after[c:d] if key not in base.bullets]
             gone = [key for key in before[a:b] if key not in side.bullets]
-            for key in gone if kind == "replace" else ():
-                if new and new[0].entry.stamp == base.bullets[key].entry.stamp:
-                    edits[key] = new.pop(0)
+            if kind == "replace":
+                edits |= _paired([base.bullets[key] for key in gone], new)
     return edits
+
+
+def _paired(gone: list[Bullet], new: list[Bullet]) -> dict[Key, Bullet]:
+    """Where several bullets could have taken one's place, the most alike did."""
+    topics = {bullet.key: topic(bullet.entry.text) for bullet in (*gone, *new)}
+    pairs = [(g, n) for g in gone[:200] for n in new[:200] if g.entry.stamp == n.entry.stamp]
+    pairs.sort(key=lambda pair: -likeness(topics[pair[0].key], topics[pair[1].key]))
+    found: dict[Key, Bullet] = {}
+    for old, bullet in pairs:
+        if old.key not in found and bullet not in found.values():
+            found[old.key] = bullet
+    return found
 
 
 def _interleave(first: list[Key], second: list[Key], old: set[Key]) -> list[Key]:
