@@ -7,6 +7,11 @@ from gemmamem.agents import AGENTS
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() == "ascii":
+        # Such a locale says nothing of other bytes. In arguments and names they are UTF-8.
+        import os
+
+        os.execv(sys.executable, [sys.executable, "-PXutf8", "-m", "gemmamem", *sys.argv[1:]])
     # Most commands end within a tenth of a second. Those that stay turn the collector back on.
     gc.disable()
     try:

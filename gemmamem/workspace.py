@@ -47,6 +47,10 @@ def _with_our_errors(cls: type[T]) -> type[T]:
                 return method(*arguments, **options)
             except OSError as error:
                 raise FileError.of(error) from error
+            except ValueError as error:
+                if "null" not in str(error):
+                    raise
+                raise RefusedError("A path cannot hold a NUL character.") from error
 
         return call
 
@@ -120,7 +124,12 @@ class Workspace:
         from gemmamem.memories import adding
         from gemmamem.places.routing import Route
 
-        entries = adding.new_entries(list(texts), category, pin=pin, allow_secret=allow_secret)
+        entries = adding.new_entries(
+            [texts] if isinstance(texts, str) else list(texts),
+            category,
+            pin=pin,
+            allow_secret=allow_secret,
+        )
         route = Route(scope, for_, create, target, user)
         return adding.add(self._project(), route, entries, on_demand=on_demand, dry_run=dry_run)
 

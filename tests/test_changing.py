@@ -239,3 +239,72 @@ def test_opposite_moves_adds_and_deletes_neither_lose_nor_deadlock(space):
     homes = {"global": "project", "project": "global", "new": "global"}
     expected = [(f"{word} {n}", scope) for word, scope in homes.items() for n in range(20)]
     assert sorted((m.text, m.scope) for m in space.memories()) == sorted(expected)
+
+
+@pytest.mark.parametrize(("command", "code"), [("archive", 1), ("restore", 0)])
+def test_an_archive_that_is_its_own_file_destroys_nothing(cli, repo, command, code):
+    write("GEMINI.md", section("a"))
+    os.symlink("GEMINI.md", "GEMINI.archive.md")
+    assert "symlink" in cli(command, fact_id("a"), code=code).stderr
+    assert read("GEMINI.md") == section("a")
+
+
+def test_an_ignored_file_does_not_archive_into_a_tracked_one(space, repo):
+    write(".gitignore", "local.md")
+    write("GEMINI.archive.md")
+    os.symlink(write("local.md", section("mine")).name, "GEMINI.md")
+    commit(repo)
+    with pytest.raises(FileError, match="tracked"):
+        space.archive(fact_id("mine"))
+    assert git(repo, "status", "--porcelain") == "" and "mine" in read("local.md")
+
+
+def test_a_file_with_two_names_has_one_archive(space, repo):
+    write(".gemini/settings.json", '{"context": {"fileName": "AGENTS.md"}}')
+    os.symlink(write("AGENTS.md").name, "GEMINI.md")
+    space.add("later", target=repo / "GEMINI.md", on_demand=True)
+    assert texts(space.memories(archived=True)) == ["later"]
+
+
+def test_a_move_onto_a_duplicate_hands_over_the_stamp(space, global_file):
+    write(global_file, section("a <!-- 2026-01-01 10:00 #x pinned -->"))
+    write("GEMINI.md", section("A."))
+    space.move(fact_id("a"), in_=global_file, scope="project")
+    assert read("GEMINI.md") == section("A. <!-- 2026-01-01 10:00 #x pinned -->")
+
+
+def test_the_editor_leaves_a_hand_written_import_alive(space):
+    write("GEMINI.md", section("Follow @./a.md alwys <!-- TODO -->"))
+    space.edit(space.memories()[0].id, editor=lambda text: text.replace("alwys", "always"))
+    assert read("GEMINI.md") == section("Follow @./a.md always <!-- TODO -->")
+
+
+def test_erasing_reaches_documents_that_are_stale_or_left_behind(
+    space, home, global_file, tmp_path
+):
+    write(tmp_path / "old/GEMINI.md", section("MARKER one"))
+    Workspace(tmp_path / "old").refresh()
+    Workspace((tmp_path / "old").rename(tmp_path / "new")).delete(fact_id("MARKER one"))
+    write(global_file, section("MARKER two"))
+    space.refresh()
+    write(global_file)
+    space.clear(scope="global")
+    assert not any(b"MARKER" in data for data in files_below(home).values())
+
+
+def test_delete_fails_rather_than_leave_a_copy_in_an_unreadable_archive(space):
+    write("GEMINI.md", section("a"))
+    write("GEMINI.archive.md", section("a").encode() + b"\xe9")
+    with pytest.raises(FileError, match="UTF-8"):
+        space.delete(fact_id("a"))
+
+
+def test_a_duplicate_says_that_its_pin_was_not_applied(space, warnings):
+    space.add("a")
+    assert not space.add("a", pin=True).memory.pinned and "Edit it" in warnings[0]
+
+
+def test_a_mistyped_filter_is_an_error_not_an_empty_answer(space):
+    for call in (lambda: space.export(scope="nope"), lambda: space.memories(source="auto")):
+        with pytest.raises(RefusedError):
+            call()

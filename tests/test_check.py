@@ -70,6 +70,7 @@ def test_stale_documents_are_warnings(cli, space):
         ("Tests match src/**/*.test.ts, *.py, src/<name>.py and src/{a,b}.py", False),
         ("Use and/or, CI/CD, application/json, origin/main and feature/ branches", False),
         ("The bundle is dist/app.html; logs are in /var/log/a.txt and ~/b.txt", False),
+        ("Runs on llama.cpp with discord.py; see docs.rs and get.docker.sh", False),
         ("Never add a setup.py", False),
         ("src/old.py was removed", False),
         ("Call `response.json()` and keep `.d.ts` files tidy", False),

@@ -92,6 +92,13 @@ def test_a_clone_cannot_lead_us_outside_itself(space, repo, home, tmp_path, warn
     assert read(outside) == section("OUTSIDE")
 
 
+def test_cleaning_up_follows_no_link_out_of_the_project(space, tmp_path):
+    stray = write(tmp_path / "out/.gemmamem.tmp")
+    os.symlink(stray.parent, ".gemini")
+    space.memories()
+    assert stray.exists()
+
+
 def test_settings_layer_and_name_their_mistakes(space, home, warnings, monkeypatch):
     write(home / ".gemini/gemmamem.toml", '\ufeffdefault_scope = "Project"\r\nlimt = 3\r\n')
     assert space.add("x").memory.scope == "project"

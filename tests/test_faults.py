@@ -116,7 +116,7 @@ def huge(path, size):
 
 def many_imports():
     for name in "abc":
-        write(f"{name}.md", "word " * 2_500_000)
+        write(f"{name}.md", "a paragraph\n\n" * 1_000_000)
     write("GEMINI.md", "@a.md @b.md @c.md")
 
 

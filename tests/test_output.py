@@ -91,4 +91,5 @@ def test_a_closed_pipe_and_a_plain_locale_raise_nothing():
     done = run("sh", "-c", '"$0" -C a list --scope directory | head -1', PROGRAM, env=env)
     assert done.stdout.endswith("é 0\n") and done.stderr == ""
     run(PROGRAM, "add", "café", env=env)
-    assert "café" in run(PROGRAM, "list", env=env).stdout
+    assert "café" in run(PROGRAM, "recall", "café", env=env).stdout
+    assert "no fact" in run("sh", "-c", '"$0" add - <&-', PROGRAM, code=1).stderr

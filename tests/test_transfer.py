@@ -13,7 +13,11 @@ def test_our_json_round_trips_whole(cli, space, home, tmp_path):
     space.add("global", category="a", pin=True)
     space.add(f"key {TOKEN}", scope="private", allow_secret=True)
     space.add("for later", scope="project", on_demand=True)
-    nested = section("two <!-- 2026-01-02 03:04 auto by me -->\n  - lines", "x" * 2100)
+    nested = section(
+        "two <!-- 2026-01-02 03:04 auto by me -->\n  - lines",
+        "x" * 2100,
+        "See @./a.md <!-- TODO -->",
+    )
     write("a b/GEMINI.md", nested)
     exported = cli("export").stdout
     assert str(tmp_path) not in exported
@@ -22,8 +26,8 @@ def test_our_json_round_trips_whole(cli, space, home, tmp_path):
     shutil.rmtree("a b")
     space.clear(scope="project")
     backup = write(tmp_path / "backup.json", exported)
-    assert "Imported 5 memories" in cli("import", backup).stdout
-    assert "Imported 0 memories; 5 already known" in cli("import", backup).stdout
+    assert "Imported 6 memories" in cli("import", backup).stdout
+    assert "Imported 0 memories; 6 already known" in cli("import", backup).stdout
     backup.unlink()
     assert files_below(tmp_path) == before
 
@@ -93,3 +97,13 @@ def test_ten_thousand_entries_are_one_write_to_each_file(space, monkeypatch):
     assert space.import_(file).added == 0
     assert written == ["GEMINI.archive.md", "GEMINI.md"]
     assert texts(space.memories())[0] == "fact 9500"
+
+
+def test_what_git_ignored_is_not_imported_into_a_file_that_it_would_track(space):
+    write(".gitignore", "GEMINI.md")
+    space.add("mine", scope="project")
+    backup = write("backup.json", json.dumps(space.export()))
+    space.clear(scope="project")
+    write(".gitignore")
+    space.import_(backup)
+    assert [memory.scope for memory in space.memories()] == ["private"]

@@ -70,6 +70,8 @@ class Commands(click.Group):
         except GemmamemError as error:
             hint = " If it is no secret, use --allow-secret." * isinstance(error, CredentialError)
             raise click.ClickException(output.harmless(f"{error}{hint}")) from error
+        except MemoryError:
+            raise click.ClickException("There is not enough memory for these files.") from None
         except BrokenPipeError:
             raise  # click ends quietly.
         except OSError as error:

@@ -78,6 +78,9 @@ def check_routing(options: dict[str, Any]) -> bool:
 class TextCommand(click.Command):
     """A command that takes a sentence, which may start with a dash: `add "--force is banned"`."""
 
+    def get_help_option_names(self, ctx: click.Context) -> list[str]:
+        return ["--help"]  # Or `add use ls -h` would save nothing, and exit 0.
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         def is_sentence(word: str) -> bool:
             return word.startswith("-") and len(word.partition("=")[0].split()) > 1

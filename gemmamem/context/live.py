@@ -16,7 +16,7 @@ from gemmamem.disk.reading import read_text
 from gemmamem.errors import RefusedError, StaleError
 from gemmamem.places import discovery
 from gemmamem.places.project import Project
-from gemmamem.text.generated import with_block
+from gemmamem.text.generated import BEGIN, with_block
 
 
 class Built(NamedTuple):
@@ -82,8 +82,10 @@ def refresh(
 
 def empty(path: Path) -> None:
     """Drop the generated text of a document, if it exists."""
-    if path.is_file():
-        writing.rewrite(path, lambda text: with_block(text, "", str(path)), path)
+    if path.is_file() and not path.is_symlink():
+        writing.rewrite(
+            path, lambda text: with_block(text, "", str(path)) if BEGIN in text else text, path
+        )
 
 
 def _build(project: Project, known: Iterable[Path] | None, files: Files, *, strict: bool) -> Built:
@@ -112,9 +114,12 @@ def check_destination(
         return real(path)
     inside = project.scannable and is_inside(path, project.root)
     target = confined(path, project.root if inside else None, name)
-    if path.name in project.names or identity(target) in {identity(s.path) for s in sources}:
+    if target.suffix in (".json", ".toml"):
+        raise RefusedError(f"The live document is Markdown, so it cannot be {name}.")
+    is_memory_name = path.name in project.names or path.name.endswith(".archive.md")
+    if is_memory_name or identity(target) in {identity(s.path) for s in sources}:
         raise RefusedError(f"{name} is a memory file, so it cannot be the live document.")
-    if target in (real(project.root / snapshot) for snapshot in project.settings.snapshots):
+    if target in (real(project.root / snapshot) for snapshot in project.snapshots):
         raise RefusedError(f"{name} is a snapshot, so it cannot be the live document.")
     top = git.repository_of(target.parent)
     if top and not git.ignored(top, [target]):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from gemmamem.errors import FileError, RefusedError
 from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project, marked
 from gemmamem.text.document import Document
-from gemmamem.text.imports import Mention, markdown_imports
+from gemmamem.text.imports import Mention, gemini_imports, markdown_imports
 
 
 class Piece(NamedTuple):
@@ -74,7 +75,8 @@ class Loader:
         self._files = files or Files()
         self._included: set[object] = set()
         self._never: set[Path] = set()
-        self._size = 0
+        self._parts: set[object] = set()
+        self._top, self._size, self._weighed = Path(), 0, False  # Of the part being loaded.
 
     def load(self, sources: Sequence[Source], never: Iterable[Path] = ()) -> list[Part]:
         """Return the parts. The files at `never` are left out, whether they exist or not."""
@@ -84,10 +86,10 @@ class Loader:
         for source, path in located:
             if path and path not in self._never:
                 found.setdefault(self._files.identity(path), (source, path))
-        self._included = set(found)
+        self._parts, self._included = set(found), set(found)
         parts = []
         for source, path in found.values():
-            self._size = 0
+            self._top, self._size, self._weighed = path, 0, False
             if piece := self._piece(source, source.path, path, 0):
                 parts.append(Part(source, piece))
         return parts
@@ -107,6 +109,11 @@ class Loader:
         try:
             text = self._files.read(path, name)
             self._size += len(text.encode())
+            if self._size > limits.MIB and not self._weighed:
+                # Parsing this much is slow, so first see how much there is in all.
+                self._weighed = True
+                top = self._files.read(self._top, name)
+                self._weigh(source, source.path, top, 0, {*self._parts}, len(top.encode()))
             check_expanded(self._size, self._show(source.path))
             document = Document(text, name, whole=source.scope == "private" and not depth)
             if document.conflict and self._strict:
@@ -122,6 +129,22 @@ class Loader:
         for mention in markdown_imports(document) if "@" in text else ():
             self._import(piece, source, import_path(spelled, mention), mention, depth)
         return piece
+
+    def _weigh(
+        self, source: Source, importer: Path, text: str, depth: int, seen: set[object], size: int
+    ) -> int:
+        """Add the sizes of all imports to `size`, and raise as soon as it passes the limit."""
+        for mention in gemini_imports(text) if depth < limits.IMPORT_DEPTH else ():
+            with suppress(FileError):
+                spelled = import_path(importer, mention)
+                path = self._files.locate(spelled, import_boundary(self._project, source), "")
+                if path and (key := self._files.identity(path)) not in seen:
+                    seen.add(key)
+                    imported = self._files.read(path, "")
+                    size += len(imported.encode())
+                    check_expanded(size, self._show(source.path))
+                    size = self._weigh(source, spelled, imported, depth + 1, seen, size)
+        return size
 
     def _import(
         self, piece: Piece, source: Source, spelled: Path, mention: Mention, depth: int

@@ -1,6 +1,7 @@
 """The files that a snapshot may draw on: only those that every teammate has."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from gemmamem.context.parts import Files
@@ -8,8 +9,9 @@ from gemmamem.disk import git
 from gemmamem.disk.index import Index
 from gemmamem.disk.paths import identity, is_inside, real
 from gemmamem.disk.reading import decode
-from gemmamem.places import discovery, scan
-from gemmamem.places.ignores import GIT, IgnoreRules
+from gemmamem.errors import FileError
+from gemmamem.places import discovery, gemini_settings, scan
+from gemmamem.places.ignores import GEMINI, GIT, IgnoreRules
 from gemmamem.places.project import Project, marked
 
 
@@ -22,6 +24,17 @@ class SharedFiles(Files):
         self._ignored: dict[Path, bool] = {}
         own = [*discovery.global_sources(project), *discovery.private_sources(project)]
         self._personal = {identity(source.path) for source in own}
+
+    def names(self) -> tuple[str, ...]:
+        """The user's own settings would make the text differ from a teammate's."""
+        root, text = self._project.root, self._shared_text(".gemini/settings.json")
+        return gemini_settings.load(root, self._project.warn, root, text).file_names
+
+    def _shared_text(self, name: str) -> str:
+        with suppress(FileError):
+            if path := self.locate(self._project.root / name, self._project.root, name):
+                return self.read(path, name)
+        return ""
 
     def memory_files(self, names: tuple[str, ...]) -> list[Path]:
         paths = scan.scan(self._project, names)
@@ -62,7 +75,8 @@ class StagedFiles(SharedFiles):
     def memory_files(self, names: tuple[str, ...]) -> list[Path]:
         staged = (name for name in self._index.names() if name.rpartition("/")[2] in names)
         paths = (self._index.top / name for name in staged)
-        return scan.in_tree(self._project, (p for p in paths if is_inside(p, self._project.root)))
+        inside = (path for path in paths if is_inside(path, self._project.root))
+        return scan.in_tree(self._project, inside, self._shared_text(GEMINI))
 
     def locate(self, path: Path, boundary: Path | None, name: str) -> Path | None:
         root, index = self._project.root, self._index

@@ -18,7 +18,7 @@ from gemmamem.errors import RefusedError, SettingsError, StaleError
 from gemmamem.model import Snapshot
 from gemmamem.places import discovery
 from gemmamem.places.gemini_settings import DEFAULT_NAME
-from gemmamem.places.project import Project
+from gemmamem.places.project import Project, marked
 from gemmamem.places.settings import PROJECT_FILE
 from gemmamem.text.generated import block_text, with_block
 
@@ -26,7 +26,7 @@ CODEX_LIMIT = 32 * 1024
 
 
 def run(project: Project, *, check: bool = False, staged: bool = False) -> list[Snapshot]:
-    if not project.settings.snapshots:
+    if not project.snapshots:
         raise SettingsError(
             f'No snapshot is set up. Put snapshots = ["AGENTS.md"] in {PROJECT_FILE}, or run '
             "`gemmamem install git --snapshot AGENTS.md`."
@@ -57,6 +57,8 @@ def location(project: Project, name: str) -> Path:
     target = confined(path, project.root, name)
     if target.suffix.lower() != path.suffix.lower() or target.name.endswith(".archive.md"):
         raise RefusedError(f"The snapshot {name} would overwrite {project.show(target)}.")
+    if marked(project.way_down(target.parent)[1:], [".git"]):
+        raise RefusedError(f"The snapshot {name} lies in another repository.")
     own = [source.path for source in discovery.global_sources(project)]
     _refuse_twins(
         project, path, [path.with_name(DEFAULT_NAME), target.with_name(DEFAULT_NAME), *own]
@@ -74,16 +76,15 @@ def _refuse_twins(project: Project, snapshot: Path, memory_files: list[Path]) ->
 
 
 def locations(project: Project) -> list[Path]:
-    return list(dict.fromkeys(location(project, name) for name in project.settings.snapshots))
+    return list(dict.fromkeys(location(project, name) for name in project.snapshots))
 
 
 def build(project: Project, index: Index | None) -> str:
     """Return the generated text, from the index if one is given."""
     files = StagedFiles(project, index) if index else SharedFiles(project)
-    # The user's own settings would make the text differ from a teammate's.
-    names = project.project_gemini.file_names
+    names = files.names()
     paths = files.memory_files(names)
-    spelled = [project.root / name for name in project.settings.snapshots]
+    spelled = [project.root / name for name in project.snapshots]
     for snapshot in spelled:
         _refuse_twins(project, snapshot, [path for path in paths if path.name == DEFAULT_NAME])
     sources = discovery.project_sources(project, paths, names)
@@ -133,7 +134,8 @@ def _write(
     staged = _staged(index, path) if index and stage else ""
 
     def edit(text: str) -> str:
-        new = with_block(text, content, name)
+        # A sparse checkout has the file, with the user's text, in the index alone.
+        new = with_block(text if path.exists() else staged, content, name)
         rescue(project, path, [text, staged], new, index)
         if new != text and len(new.encode()) > CODEX_LIMIT:
             project.warn(f"{name} is larger than 32 KiB, where Codex cuts it off.")
@@ -152,7 +154,7 @@ def stage_block(project: Project, index: Index, path: Path, content: str) -> boo
         project.warn(f"{project.show(path)} is not staged, because git ignores it.")
         return False
     if new != old:
-        index.stage(index.name_of(path), new.encode())
+        index.stage(index.name_of(path), new.encode(), as_on_disk=read_text(path) == new)
     return new != old
 
 

@@ -110,10 +110,13 @@ def after_erasure(project: Project, changed: Collection[Path]) -> None:
     names = _spellings(changed)
     for folder in set(records.folders(project.home)) - rebuilt:
         record = records.read(folder)
-        if record is None or not names.isdisjoint(record.inputs):
+        # A project that was moved has left its document behind, under its old path.
+        if not record or not names.isdisjoint(record.inputs) or not os.path.isdir(record.root):
             from gemmamem.context import live
 
             live.empty(folder / records.DOCUMENT)
+            for document in record.documents if record else ():
+                live.empty(Path(document))
 
 
 def _spellings(paths: Collection[Path]) -> set[str]:

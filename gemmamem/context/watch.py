@@ -37,6 +37,7 @@ class Watcher:
         self._events: queue.SimpleQueue[Event] = queue.SimpleQueue()
         self._folder = project.own_folder
         self._observer: FolderObserver | None = None
+        self._path = live.document_path(project, output)
         self._stopped = False
         self._inputs: set[str] = set()
         self._folders_of_inputs: set[str] = set()
@@ -59,13 +60,12 @@ class Watcher:
             except BusyError:
                 root = self._project.root
                 raise RefusedError(f"Another gemmamem is already watching {root}.") from None
-            path = live.document_path(self._project, self._output)
-            live.check_destination(self._project, path)
+            live.check_destination(self._project, self._path)
             if not self._poll:
                 self._observer = FolderObserver(self._events)
                 stack.callback(self._stop_observing)
             self._rebuild(Need.SEARCH, quiet=True)
-            ready(path)
+            ready(self._path)
             while not self._stopped:
                 need = self._wait() or self._look()
                 if need and not self._stopped:
@@ -112,6 +112,8 @@ class Watcher:
             self._observe(lambda observer: observer.probe(self._folder / "watcher"))
         if not self._observer and time.monotonic() >= self._next_search:
             return Need.SEARCH
+        if not self._failed and not self._path.exists():
+            return Need.UPDATE
         privates = (str(source.path) for source in discovery.private_sources(self._project))
         now = _states([*self._inputs, *privates])
         changed = [Path(path) for path in now if now[path] != self._seen.get(path)]
@@ -130,7 +132,7 @@ class Watcher:
             if need is Need.SEARCH and self._observer:
                 self._top = _top_folders(project)
                 self._follow()
-            path = live.document_path(project, self._output)
+            path = self._path = live.document_path(project, self._output)
             known = None if need is Need.SEARCH else lambda record: map(Path, record.files)
             self._failed = False
             if live.refresh(project, [path], known, files=files) and not quiet:

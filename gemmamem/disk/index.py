@@ -65,10 +65,12 @@ class Index:
         flags = ("--cached", "--name-only", "--no-renames", "--no-relative", "-z")
         return git.records(git.git(self.top, "diff", *flags))
 
-    def stage(self, name: str, data: bytes) -> None:
+    def stage(self, name: str, data: bytes, *, as_on_disk: bool) -> None:
         blob = git.git(self.top, "hash-object", "-w", "--stdin", stdin=data).decode().strip()
         mode = self._entries.get(name, "100644")[:6]
         git.git(self.top, "update-index", "--add", "--cacheinfo", mode, blob, name)
+        if as_on_disk:  # This records the file's times, without which git takes it for changed.
+            git.git(self.top, "update-index", "--", name)
         self._entries[name] = f"{mode} {blob} 0"
 
     def _object(self, revision: str, name: str) -> bytes | None:

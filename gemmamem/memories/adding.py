@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from datetime import datetime
 
+from gemmamem import limits
 from gemmamem.errors import RefusedError
 from gemmamem.memories import placing
 from gemmamem.memories.aftermath import after_change
@@ -74,6 +75,15 @@ def add(
     if not dry_run:
         after_change(project, changed)
     new = set(map(id, plan.new))
+    for entry, memory in zip(entries, memories, strict=True):
+        unmet = entry.stamp.pinned > memory.pinned or entry.stamp.category not in (
+            None,
+            memory.category,
+        )
+        if unmet and id(entry) not in new:
+            project.warn(
+                f"{memory.id} is a duplicate, and keeps its labels. Edit it to change them."
+            )
     last = plan.new[-1] if plan.new else None
     return [
         AddResult(
@@ -106,6 +116,7 @@ def _similar(project: Project, store: Store, memories: list[Memory]) -> list[lis
         return [[] for _ in memories]
     others = [] if store.active.scope == "user" else access.visible(project)
     stores = [store, *(other for other in others if other.key != store.key)]
+    stores = [other for other in stores if other is store or other.active.size() < limits.MIB]
     shelves = [shelf for _, shelf in access.readable(project, stores)]
     held = [(shelf, entry, n) for shelf in shelves for n, entry in enumerate(shelf.entries())]
     found = []

@@ -16,10 +16,9 @@ def after_change(project: Project, shelves: Sequence[Shelf]) -> None:
 
 def after_erasure(project: Project, shelves: Sequence[Shelf], texts: Sequence[str]) -> None:
     """Leave no copy of `texts` in anything that we derived from the shelves."""
-    if texts:
-        from gemmamem.recall import cache
+    from gemmamem.recall import cache
 
-        cache.erase(project.home, texts)
+    cache.erase(project.home, texts)
     if paths := _loaded(shelves):
         from gemmamem.context import upkeep
 

@@ -6,12 +6,13 @@ from typing import NamedTuple
 from gemmamem.errors import RefusedError
 from gemmamem.memories import lookup
 from gemmamem.memories.adding import vetted
-from gemmamem.memories.aftermath import after_erasure
+from gemmamem.memories.aftermath import after_change, after_erasure
 from gemmamem.model import Memory
 from gemmamem.places.project import Project
 from gemmamem.stores.shelf import write
 from gemmamem.text.credentials import refuse_credentials
 from gemmamem.text.entries import Change, Entry
+from gemmamem.text.escapes import escape
 from gemmamem.text.facts import clean_category, clean_fact
 from gemmamem.text.lines import BOM, bare, split_lines
 
@@ -49,7 +50,10 @@ def edit(
                 )
         write([(shelf, Change(replace=[(old, new)]))])
         memory = shelf.memory(new, [e.id for e in shelf.entries()].index(new.id))
-    after_erasure(project, [shelf], [old.text] * (new.text != old.text))
+    if new.text == old.text:
+        after_change(project, [shelf])
+    else:
+        after_erasure(project, [shelf], [old.text])
     return memory
 
 
@@ -59,13 +63,11 @@ def _typed_in(
     """No lock is held while the user types."""
     with lookup.found(project, query) as found:
         entry = found.matches[0].entry
-    several_lines = "\n" in entry.body
-    shown = entry.body if several_lines else entry.text
+    by_hand = entry.body != escape(entry.text)  # It has more lines, an import or a comment.
+    shown = entry.body if by_hand else entry.text
     lines = split_lines((editor(shown + "\n") or shown).removeprefix(BOM))
     typed = "\n".join(map(bare, lines)).strip()
-    return (
-        wanted if typed == shown.strip() else wanted._replace(text=typed, is_markdown=several_lines)
-    )
+    return wanted if typed == shown.strip() else wanted._replace(text=typed, is_markdown=by_hand)
 
 
 def _edited(old: Entry, wanted: Edit) -> Entry:

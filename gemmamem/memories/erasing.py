@@ -17,13 +17,13 @@ from gemmamem.stores.shelf import Shelf, Store, UserStore, holding, write
 from gemmamem.stores.users import UserFiles
 from gemmamem.text.lines import is_blank
 
-SCOPES = ("global", "project", "directory", "private")
-
 
 def delete(project: Project, query: lookup.Query) -> list[Memory]:
     with lookup.found(project, query) as (matches, stores):
         ids = {match.entry.id for match in matches}
         owners = stores if query.in_ is None else list(dict.fromkeys(m.store for m in matches))
+        for match in matches:
+            match.store.archive.entries()  # If it cannot be read, a copy might stay.
         copies = [
             match
             for store, shelf in access.readable(project, owners, archived=True)
@@ -31,8 +31,10 @@ def delete(project: Project, query: lookup.Query) -> list[Memory]:
             if match.entry.id in ids and match not in matches
         ]
         doomed = matches + copies
-        changed = write(removals(doomed))
-    after_erasure(project, changed, [match.entry.text for match in doomed])
+        write(removals(doomed))
+    after_erasure(
+        project, [match.store.active for match in doomed], [match.entry.text for match in doomed]
+    )
     return [match.memory for match in doomed]
 
 
@@ -43,14 +45,11 @@ def clear(
         raise RefusedError("Say what to clear with one of --scope, --target and --user.")
     if scope is None:
         stores = [access.routed(project, Route(target=target, user=user))]
-    elif scope in SCOPES:
-        everything = access.visible(project, all=scope in ("directory", "private"))
-        stores = [store for store in everything if store.active.scope == scope]
     else:
-        raise RefusedError(f"The scope must be one of {', '.join(SCOPES)}.")
+        stores = access.visible(project, all=scope in ("directory", "private"), scope=scope)
     with holding(stores):
         doomed = [m for s in stores for shelf in (s.active, s.archive) for m in _all_of(s, shelf)]
-        changed = write(removals(doomed), dry_run=dry_run)
+        write(removals(doomed), dry_run=dry_run)
         for store in () if dry_run else stores:
             store.archive.discard()
             if isinstance(store, UserStore):
@@ -58,7 +57,9 @@ def clear(
                 store.ledger.erase()
         remaining = list(_remains(project, stores, user))
     if not dry_run:
-        after_erasure(project, changed, [match.entry.text for match in doomed])
+        after_erasure(
+            project, [store.active for store in stores], [match.entry.text for match in doomed]
+        )
     return ClearResult(deleted=[match.memory for match in doomed], remaining=remaining)
 
 

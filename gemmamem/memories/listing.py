@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
+from gemmamem.errors import RefusedError
 from gemmamem.model import Memory, Stats
 from gemmamem.places import discovery
 from gemmamem.places.project import Project
@@ -20,9 +21,9 @@ class Filters(NamedTuple):
 
 def memories(project: Project, filters: Filters, *, all: bool, user: str | None) -> list[Memory]:
     scope, category, source, archived = filters._replace(category=clean_category(filters.category))
-    stores = [
-        s for s in access.visible(project, all=all, user=user) if scope in (None, s.active.scope)
-    ]
+    if source not in (None, "explicit", "automatic"):
+        raise RefusedError("The source must be explicit or automatic.")
+    stores = access.visible(project, all=all, user=user, scope=scope)
     return [
         memory
         for _, shelf in access.readable(project, stores, archived=archived)

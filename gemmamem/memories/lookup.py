@@ -1,5 +1,6 @@
 """Finds memories by id: in the chain, then its archives, then the tree."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -97,7 +98,8 @@ def _matches(project: Project, groups: list[list[Store]], prefix: str, query: Qu
     picked = query.everywhere or query.in_ is not None
     if len({match.entry.id for match in matches}) > 1 or (len(matches) > 1 and not picked):
         lines = [f"  {m.entry.id}  {m.shelf.name}:{m.memory.line}  {m.entry.text}" for m in matches]
-        advice = "Give more digits, or pick one with --in FILE (or FILE:LINE)."
+        same = len({match.entry.id for match in matches}) == 1
+        advice = "Pick one with --in FILE (or FILE:LINE)." if same else "Give more digits."
         raise AmbiguousError("\n".join([f"{prefix} matches several memories:", *lines, advice]))
     return matches
 
@@ -109,4 +111,4 @@ def _is_in(project: Project, match: Match, place: PathLike) -> bool:
     if path is None or (line and int(line) != match.memory.line):
         return False
     typed = project.folder / name
-    return identity(typed) == identity(path) if typed.exists() else name == match.shelf.name
+    return identity(typed) == identity(path) if os.path.exists(typed) else name == match.shelf.name

@@ -12,6 +12,7 @@ from gemmamem.places.routing import Route
 from gemmamem.stores import access
 from gemmamem.stores.shelf import Shelf, Store, Write, write
 from gemmamem.text.entries import Change, Entry
+from gemmamem.text.imports import gemini_imports
 
 
 def move(project: Project, query: Query, route: Route) -> list[MoveResult]:
@@ -24,8 +25,15 @@ def move(project: Project, query: Query, route: Route) -> list[MoveResult]:
         active, archived = (
             [m.entry for m in moving if m.shelf.archived is a] for a in (False, True)
         )
-        plan = placing.plan(project, destination, active, archived, spare={e.id for e in active})
+        plan = placing.plan(
+            project, destination, active, archived, spare={e.id for e in active}, restamp=True
+        )
         changed = write([*plan.writes, *removals(moving)])
+        for match in moving:
+            if gemini_imports(match.entry.body):
+                project.warn(
+                    f"{match.entry.id} has an @import, whose path now starts from its new file."
+                )
         results = _results(destination, matches, plan.evicted)
     after_change(project, changed)
     return results
@@ -34,12 +42,10 @@ def move(project: Project, query: Query, route: Route) -> list[MoveResult]:
 def archive(project: Project, query: Query) -> list[MoveResult]:
     with lookup.found(project, query) as (matches, _):
         active = [match for match in matches if not match.shelf.archived]
-        writes: list[Write] = []
-        for store, group in _by_store(active).items():
-            known = store.archive.by_id()
-            new = {m.entry.id: m.entry for m in group if m.entry.id not in known}
-            twins = {known[m.entry.id][0]: m.entry for m in group if m.entry.id in known}
-            writes.append((store.archive, Change(list(new.values()), (), list(twins.items()))))
+        writes = [
+            placing.shelve(store, [m.entry for m in group])
+            for store, group in _by_store(active).items()
+        ]
         changed = write([*writes, *removals(active)])
         results = [_result(m, m.store.archive) for m in matches]
     after_change(project, changed)

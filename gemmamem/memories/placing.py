@@ -23,10 +23,12 @@ def plan(
     archived: Sequence[Entry] = (),
     *,
     spare: Collection[str] = (),
+    restamp: bool = False,
 ) -> Plan:
     """Plan to put entries on each shelf. One that is to be active leaves the archive.
 
-    The ids in `spare` are not evicted. The caller holds the store.
+    The ids in `spare` are not evicted. With `restamp`, a duplicate hands over its stamp. The
+    caller holds the store.
     """
     present = store.active.entries()
     incoming = _unknown(active, present)
@@ -36,12 +38,28 @@ def plan(
     leaving = Counter(evicted)
     staying = [entry for entry in incoming if entry not in leaving]
     revived = {entry.id for entry in staying}
+    removed = list((leaving & Counter(present)).elements())
+    restamped = _restamps([e for e in present if e not in leaving], active) if restamp else []
     writes = [
-        (store.archive, Change(append=_unknown([*on_demand, *evicted], old))),
-        (store.active, Change(staying, list((leaving & Counter(present)).elements()))),
+        shelve(store, [*(_unknown(archived, present) if restamp else on_demand), *evicted]),
+        (store.active, Change(staying, removed, restamped)),
         (store.archive, Change(remove=[entry for entry in old if entry.id in revived])),
     ]
     return Plan(writes, [*incoming, *on_demand], evicted)
+
+
+def shelve(store: Store, entries: Sequence[Entry]) -> Write:
+    """Plan to copy entries into the archive."""
+    old = store.archive.entries() if entries else []
+    return store.archive, Change(_unknown(entries, old), (), _restamps(old, entries))
+
+
+def _restamps(held: Sequence[Entry], arriving: Sequence[Entry]) -> list[tuple[Entry, Entry]]:
+    """Pair each held duplicate of an arriving entry with itself under that entry's stamp."""
+    stamps = {entry.id: entry.stamp for entry in arriving if entry.comment}
+    pairs = [(entry, stamps[entry.id]) for entry in held if entry.id in stamps]
+    new = [(e, e.restamped(s._replace(pinned=s.pinned or e.stamp.pinned))) for e, s in pairs]
+    return [(old, entry) for old, entry in new if old != entry]
 
 
 def _unknown(entries: Iterable[Entry], known: Iterable[Entry]) -> list[Entry]:
@@ -63,7 +81,11 @@ def _over_limit(
     shared = shelf.scope in ("project", "directory")
     evicted = [] if shared else [e for e in oldest_first(entries) if e.id not in spare][:excess]
     if len(evicted) < excess:
-        reason = "it belongs to the team" if shared else "pinned memories stay"
+        reason = (
+            "it belongs to the team"
+            if shared
+            else "pinned memories stay, as do those that just came"
+        )
         project.warn(
             f"{shelf.name} is over the limit of {limit} memories, and {reason}. "
             "Make room with `gemmamem archive ID`."

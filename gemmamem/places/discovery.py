@@ -111,6 +111,8 @@ def assemble(
     for source in candidates:
         paths = [source.path, source.archive] if archives else [source.path]
         if os.path.isdir(source.path) or not any(map(os.path.exists, paths)):
+            if os.path.islink(source.path) and not os.path.exists(source.path):
+                project.warn(f"{project.show(source.path)} is a link that leads nowhere.")
             continue
         key = identity(source.path)
         if key not in found:

@@ -61,13 +61,19 @@ def dig(data: Any, *keys: str) -> Any:
     return data
 
 
-def load(folder: Path, warn: Callable[[str], None], boundary: Path | None = None) -> GeminiSettings:
-    """Read the settings of the home, or of a folder of the project at `boundary`."""
+def load(
+    folder: Path, warn: Callable[[str], None], boundary: Path | None = None, text: str | None = None
+) -> GeminiSettings:
+    """Read the settings of the home, or of a folder of the project at `boundary`.
+
+    `text` stands in for the file.
+    """
     path = folder / ".gemini" / "settings.json"
-    if not os.path.lexists(path):
+    if text is None and not os.path.lexists(path):
         return GeminiSettings()
     try:
-        context = dig(read_json(confined(path, boundary)), "context")
+        data = read_json(confined(path, boundary)) if text is None else parse_json(text, path)
+        context = dig(data, "context")
     except FileError as error:
         warn(f"{error} Its settings are not used.")
         return GeminiSettings()

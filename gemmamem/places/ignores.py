@@ -18,9 +18,12 @@ GIT, GEMINI = ".gitignore", ".geminiignore"
 class IgnoreRules:
     """The rules of the files called `name` below `root`, each read when it is first needed."""
 
-    def __init__(self, root: Path, name: str) -> None:
+    def __init__(self, root: Path, name: str, top: str | None = None) -> None:
+        """`top` stands in for the text of the root's file."""
         self._root, self._name = root, name
         self._specs: dict[tuple[str, ...], GitIgnoreSpec | None] = {}
+        if top is not None:
+            self._specs[()] = _compile(top.encode()) if top else None
 
     def matches(self, parts: Sequence[str], *, folder: bool) -> bool:
         """Tell whether a rule excludes this path itself. The deepest file with a say decides."""

@@ -33,7 +33,12 @@ class Project:
 
     @cached_property
     def settings(self) -> settings.Settings:
-        return settings.load(self.home, self.root, self.warn)
+        return settings.load(self.home, settings.load_team(self.root, self.warn), self.warn)
+
+    @cached_property
+    def snapshots(self) -> tuple[str, ...]:
+        """Read apart from the user's settings, whose mistakes must not block a commit."""
+        return settings.load_team(self.root, self.warn).snapshots
 
     @cached_property
     def repository(self) -> Path | None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gemmamem.disk.paths import PathLike, confined, is_inside, real
 from gemmamem.errors import RefusedError
-from gemmamem.places import discovery, private
+from gemmamem.places import discovery, private, scan
 from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project
 from gemmamem.places.settings import ADD_SCOPES
@@ -69,11 +69,15 @@ def _folder_of(project: Project, given: PathLike) -> Path:
 
 def _nearest(project: Project, folder: Path, *, create: bool = False) -> Source:
     def candidates(place: Path) -> list[Source]:
-        snapshots = [project.root / name for name in project.settings.snapshots]
+        snapshots = [project.root / name for name in project.snapshots]
         paths = [path for name in project.names if (path := place / name) not in snapshots]
         return [discovery.project_source(project, path) for path in paths or [place / "GEMINI.md"]]
 
     folders = [folder] if create else project.way_down(folder)[::-1]
+    if create and scan.excluded_folders(project, {folder} - {project.root}):
+        project.warn(
+            f"{project.show(folder)} is an ignored folder: only commands run in it see its file."
+        )
     found = _existing([source for place in folders for source in candidates(place)])
     if not found and create and not folder.is_dir():
         raise RefusedError(f"--create makes a file, not a folder, and {folder} does not exist.")

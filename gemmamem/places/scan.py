@@ -21,18 +21,21 @@ def scan(project: Project, names: Sequence[str]) -> list[Path]:
     return list(_walk(project, names))
 
 
-def in_tree(project: Project, paths: Iterable[Path]) -> list[Path]:
+def in_tree(project: Project, paths: Iterable[Path], geminiignore: str | None = None) -> list[Path]:
     """Return those of `paths` whose folder no ignore file excludes."""
     paths = list(paths)
-    excluded = excluded_folders(project, {path.parent for path in paths} - {project.root})
+    excluded = excluded_folders(
+        project, {path.parent for path in paths} - {project.root}, geminiignore
+    )
     return [path for path in paths if path.parent not in excluded]
 
 
-def excluded_folders(project: Project, folders: set[Path]) -> set[Path]:
+def excluded_folders(
+    project: Project, folders: set[Path], geminiignore: str | None = None
+) -> set[Path]:
     root = project.root
-    rules = [
-        IgnoreRules(root, name) for name in ([GEMINI] if project.repository else [GEMINI, GIT])
-    ]
+    rules = [IgnoreRules(root, GEMINI, geminiignore)]
+    rules += [] if project.repository else [IgnoreRules(root, GIT)]
     excluded = {
         folder
         for folder in folders

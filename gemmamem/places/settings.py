@@ -40,36 +40,43 @@ def user_file(home: Home) -> Path:
     return home.gemini / "gemmamem.toml"
 
 
-def load(home: Home, root: Path, warn: Callable[[str], None]) -> Settings:
-    values: dict[str, Any] = {}
-    for path, boundary in ((user_file(home), None), (root / PROJECT_FILE, root)):
-        for typed, value in _read(path, boundary, warn).items():
-            key = typed.lower().replace("-", "_")
-            if key not in Settings._fields:
-                warn(f"{path}: unknown setting {typed!r}.{_suggestion(key, Settings._fields)}")
-            elif boundary is None and key == "snapshots":
-                warn(f"{path}: snapshots is not used here; set it in a project's {PROJECT_FILE}.")
-            elif boundary is not None and key not in ("snapshots", "extract"):
-                warn(f"{path}: a project may not set {key}; set it in {user_file(home)}.")
-            elif boundary is not None and key == "extract":
-                values[key] = _checked(key, value, path) and values.get(key, True)
-            else:
-                values[key] = _checked(key, value, path)
+def load(home: Home, team: Settings, warn: Callable[[str], None]) -> Settings:
+    values = _from_file(user_file(home), None, warn)
     for key in Settings._fields:
         variable = f"GEMMAMEM_{key.upper()}"
         if key != "snapshots" and os.environ.get(variable):
             values[key] = _checked(key, os.environ[variable], variable)
-    return Settings(**values)
+    own = Settings(**values)
+    return own._replace(snapshots=team.snapshots, extract=own.extract and team.extract)
 
 
-def _read(path: Path, boundary: Path | None, warn: Callable[[str], None]) -> dict[str, Any]:
+def load_team(root: Path, warn: Callable[[str], None]) -> Settings:
+    try:
+        return Settings(**_from_file(root / PROJECT_FILE, root, warn))
+    except (SettingsError, FileError) as error:  # It must not keep the user from their own files.
+        warn(f"{error} Its settings are not used, and extraction is off.")
+        return Settings(extract=False)
+
+
+def _from_file(path: Path, project: Path | None, warn: Callable[[str], None]) -> dict[str, Any]:
+    values = {}
+    for typed, value in _read(path, project).items():
+        key = typed.lower().replace("-", "_")
+        if key not in Settings._fields:
+            warn(f"{path}: unknown setting {typed!r}.{_suggestion(key, Settings._fields)}")
+        elif not project and key == "snapshots":
+            warn(f"{path}: snapshots is not used here; set it in a project's {PROJECT_FILE}.")
+        elif project and key not in ("snapshots", "extract"):
+            warn(f"{path}: a project may not set {key}; set it in your own gemmamem.toml.")
+        else:
+            values[key] = _checked(key, value, path)
+    return values
+
+
+def _read(path: Path, boundary: Path | None) -> dict[str, Any]:
     if not os.path.lexists(path):
         return {}
-    try:
-        path = confined(path, boundary)
-    except FileError as error:
-        warn(str(error))
-        return {}
+    path = confined(path, boundary)
     import tomllib
 
     try:

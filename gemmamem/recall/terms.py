@@ -33,7 +33,11 @@ def terms(text: str) -> list[str]:
         if len(parts := _HUMP.split(name)) > 1:
             found += words(" ".join(parts))
     found += [re.sub("[_.-]", "", name).lower() for name in _JOINED.findall(text)]
-    return [_IRREGULAR.get(word, word) for word in found if word not in STOP_WORDS]
+    return [base_form(word) for word in found if word not in STOP_WORDS]
+
+
+def base_form(word: str) -> str:
+    return _IRREGULAR.get(word, word)
 
 
 def query_terms(query: str) -> list[str]:

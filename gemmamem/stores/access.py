@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
-from gemmamem.errors import FileError
+from gemmamem.disk.paths import identity
+from gemmamem.errors import FileError, RefusedError
+from gemmamem.model import Scope
 from gemmamem.places import discovery
 from gemmamem.places.project import Project
 from gemmamem.stores.markdown import FileShelf, FileStore
@@ -24,13 +26,18 @@ def user_store(project: Project, name: str) -> UserStore:
     return UserFiles(project, name)
 
 
-def visible(project: Project, *, all: bool = False, user: str | None = None) -> list[Store]:
+def visible(
+    project: Project, *, all: bool = False, user: str | None = None, scope: str | None = None
+) -> list[Store]:
     """Return the stores of the chain, of the tree, or of one user, in merge order."""
+    if scope not in (None, *get_args(Scope)):
+        raise RefusedError(f"The scope must be one of {', '.join(get_args(Scope))}.")
     if user is not None:
-        return [user_store(project, user)]
-    if all:
-        return [FileStore(project, source) for source in discovery.tree_with_archives(project)]
-    return [FileStore(project, source) for source in discovery.chain(project, archives=True)]
+        return [user_store(project, user)] if scope in (None, "user") else []
+    sources = (
+        discovery.tree_with_archives(project) if all else discovery.chain(project, archives=True)
+    )
+    return [FileStore(project, source) for source in sources if scope in (None, source.scope)]
 
 
 def routed(project: Project, route: "Route", *, dry_run: bool = False) -> Store:
@@ -39,7 +46,12 @@ def routed(project: Project, route: "Route", *, dry_run: bool = False) -> Store:
     route.check()
     if route.user is not None:
         return user_store(project, route.user)
-    return FileStore(project, routing.resolve(project, route, dry_run=dry_run))
+    source = routing.resolve(project, route, dry_run=dry_run)
+    if source.folder and source.boundary and (len(project.names) > 1 or source.path.is_symlink()):
+        # A file with two names has one archive: beside the name by which it is listed.
+        listed = discovery.chain(project.at(source.folder))
+        source = next((s for s in listed if identity(s.path) == identity(source.path)), source)
+    return FileStore(project, source)
 
 
 def readable(

@@ -1,12 +1,14 @@
 """Memories kept in a Markdown file."""
 
 import hashlib
+import os
 from functools import cached_property
 from pathlib import Path
 
 from gemmamem.disk import git, writing
 from gemmamem.disk.paths import confined, real
 from gemmamem.disk.reading import check_size, decode, read_bytes
+from gemmamem.errors import FileError
 from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project
 from gemmamem.stores.shelf import Shelf, Store
@@ -30,7 +32,15 @@ class FileShelf(Shelf):
         self.source, self.scope, self.archived = source, source.scope, archived
         self.path = source.archive if archived else source.path
         self.name = project.show(self.path)
-        self._real = confined(self.path, source.boundary, self.name)
+        # An archive that is another name for a memory file would make a move into a deletion.
+        self._is_alias = (
+            archived
+            and os.path.islink(self.path)
+            and (source.boundary is not None or real(self.path) == real(source.path))
+        )
+        self._real = confined(
+            source.path if self._is_alias else self.path, source.boundary, self.name
+        )
         self.folder = self._real.parent
         self._bytes: bytes | None = None
         self._was_read = False
@@ -45,6 +55,8 @@ class FileShelf(Shelf):
         return self._document
 
     def _content(self) -> bytes:
+        if self._is_alias:
+            raise FileError(self.name, "is a symlink, which is not followed. Make it a file.")
         if not self._was_read:
             self._bytes, self._was_read = read_bytes(self._real, self.name), True
         return self._bytes or b""
@@ -52,6 +64,9 @@ class FileShelf(Shelf):
     def fingerprint(self) -> str:
         """Return a value that changes with the file's content, without parsing it."""
         return hashlib.sha256(self._content()).hexdigest()
+
+    def size(self) -> int:
+        return os.path.getsize(self._real) if os.path.isfile(self._real) else 0
 
     def entries(self) -> list[Entry]:
         return self.document.entries
@@ -69,8 +84,8 @@ class FileShelf(Shelf):
 
     def commit(self) -> None:
         assert self._change is not None
-        if self.archived:
-            _ignore_like(self.source.path, self._real)
+        if self.archived and self._change.append:
+            _ignore_like(self.source.path, self._real, self.name)
         mode = writing.SHARED if self.source.boundary else writing.PRIVATE
         for _ in writing.attempts(self.name):
             new = self.document.text.encode()
@@ -115,10 +130,17 @@ class FileStore(Store):
         return [self.active.folder, self.archive.folder]
 
 
-def _ignore_like(file: Path, archive: Path) -> None:
+def _ignore_like(file: Path, archive: Path, name: str) -> None:
     """What git ignores must not reach a commit by way of its archive."""
-    top, file = git.repository_of(archive.parent), real(file.parent) / file.name
-    if top and top in file.parents and git.ignored(top, [file, archive]) == {file}:
-        exclude = git.git_path(top, "info/exclude")
+    top = git.repository_of(archive.parent)
+    if top is None:
+        return
+    spellings = [
+        path for path in (real(file.parent) / file.name, real(file)) if top in path.parents
+    ]
+    ignored = git.ignored(top, [*spellings, archive])
+    if ignored and archive not in ignored:
         line = f"/{git.literal(archive.relative_to(top).as_posix())}\n"
-        writing.append_line(exclude, line)
+        writing.append_line(git.git_path(top, "info/exclude"), line)
+        if not git.ignored(top, [archive]):
+            raise FileError(name, "is tracked by git, but its memory file is ignored. Untrack it.")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gemmamem.disk.locks import locked
+from gemmamem.errors import FileError
 from gemmamem.model import Memory, Scope
 from gemmamem.text.entries import Change, Entry
 
@@ -44,6 +45,10 @@ class Shelf(ABC):
 
     def settle(self) -> None:  # noqa: B027
         """Make what was committed durable now, if it waits for the end of a transaction."""
+
+    def size(self) -> int:
+        """Return the bytes that reading it would have to parse."""
+        return 0
 
     def line(self, position: int) -> int | None:
         return None
@@ -129,10 +134,16 @@ def write(writes: Sequence[Write], *, dry_run: bool = False) -> list[Shelf]:
     for shelf, change in firsts.items():
         shelf.stage(change)
     for number, (shelf, change) in enumerate(writes):
-        if firsts[shelf] is not change:
-            shelf.stage(change)
-        if not dry_run:
-            if shelf.path and number:
-                writes[number - 1][0].settle()
-            shelf.commit()
+        try:
+            if firsts[shelf] is not change:
+                shelf.stage(change)
+            if not dry_run:
+                if shelf.path and number:
+                    writes[number - 1][0].settle()
+                shelf.commit()
+        except FileError as error:
+            if number and not dry_run:
+                names = " and ".join(earlier.name for earlier in dict(writes[:number]))
+                error.cause += f" By then {names} had been written; nothing is lost."
+            raise
     return list(dict(writes))

@@ -18,7 +18,8 @@ _UNSAFE = r"[^a-z0-9@._+-]|^\.|\.$|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)).
 
 
 def check_name(name: str) -> str:
-    if not name.strip(". ") or not name.isprintable() or re.search(r"[/\\]", name):
+    # U+FFFD is what a decoder makes of any bad byte, so it could stand for several names.
+    if not name.strip(". ") or not name.isprintable() or re.search(r"[/\\\ufffd]", name):
         raise RefusedError("A user's name must be visible text with no slash, and more than dots.")
     if len(name) > LONGEST_NAME:
         raise RefusedError(f"A user's name has at most {LONGEST_NAME} characters.")

@@ -3,7 +3,6 @@
 import hashlib
 import re
 import unicodedata
-from contextlib import suppress
 
 from gemmamem import limits
 from gemmamem.errors import RefusedError
@@ -19,9 +18,6 @@ def one_line(text: str) -> str:
 
 def clean_fact(text: str) -> str:
     """Return `text` as the one line that is stored, or refuse it."""
-    # Where the locale is not UTF-8, Python hands over an argument's bytes as surrogates.
-    with suppress(UnicodeError):
-        text = text.encode(errors="surrogateescape").decode()
     fact = one_line(text)
     if not fact:
         raise RefusedError("The fact is empty.")

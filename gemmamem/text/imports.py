@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from gemmamem.text.code_spans import code_spans
 from gemmamem.text.document import Document
-from gemmamem.text.lines import split_lines
 
 _IMPORT = re.compile(r"@(?<![^ \t\r\n]@)([./A-Za-z][^ \t\r\n]*)")
 _TICKS = re.compile("`+")
@@ -44,13 +43,14 @@ def markdown_imports(document: Document) -> list[Mention]:
 
 
 def _mentions(text: str) -> list[Mention]:
-    found = list(_IMPORT.finditer(text))
-    starts = [0, *accumulate(map(len, split_lines(text)))] if found else []
-    lines = (bisect_right(starts, match.start()) - 1 for match in found)
-    return [
-        Mention(match[1], line, match.start() - starts[line], match.start())
-        for match, line in zip(found, lines, strict=True)
-    ]
+    mentions, line, start, done = [], 0, 0, 0
+    for match in _IMPORT.finditer(text):
+        between, done = text[done : match.start()], match.start()
+        if ends := between.count("\n") + between.count("\r") - between.count("\r\n"):
+            line += ends
+            start = done - len(between) + max(between.rfind("\n"), between.rfind("\r")) + 1
+        mentions.append(Mention(match[1], line, done - start, done))
+    return mentions
 
 
 def _backtick_regions(text: str) -> list[range]:

@@ -10,6 +10,12 @@ _EXTENSIONS = frozenset(
 )
 #: With these, `name/file` may as well be a module of a package, and a bare name a library.
 _PACKAGED = frozenset("js mjs cjs css scss h hpp".split())
+#: With these, a bare name may be a product or a host: discord.py, llama.cpp, docs.rs.
+_BRANDED = frozenset("py rs sh cpp cc c rb".split())
+_USUAL_NAMES = frozenset(
+    """app build cli config conftest deploy install lib main manage models release run server
+    settings setup start test utils views""".split()
+)
 _USUAL_FOLDERS = frozenset(
     """src lib app apps bin cmd config docs internal packages pkg public scripts test tests
     tools""".split()
@@ -50,5 +56,7 @@ def _is_path(word: str, extension: str | None, is_folder: Callable[[str], bool])
         return False
     if extension in _PACKAGED:
         return not slash and word.count(".") > 1 and not word.startswith(".")
+    if not slash and extension in _BRANDED:
+        return "_" in word or word.rpartition(".")[0] in _USUAL_NAMES
     # `response.json` is as likely code as a file, and `.d.ts` is a kind of file.
     return not re.match(r"\.|(?:res|req|resp|response|request|self|this|np|pd|db)\.", word)

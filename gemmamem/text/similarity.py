@@ -7,7 +7,7 @@ from functools import lru_cache
 from gemmamem.text.words import STOP_WORDS, words
 
 #: Words that most memories have, whatever they are about.
-_FILLER = STOP_WORDS | frozenset(
+FILLER = STOP_WORDS | frozenset(
     "always never use uses used using user users prefer prefers preferred like likes want wants "
     "instead rather please".split()
 )
@@ -16,6 +16,7 @@ _COMPARISONS_PER_WORD = 30
 
 @lru_cache(maxsize=4096)
 def stem(word: str) -> str:
+    word = word[:-3] + "y" if word.endswith(("ies", "ied")) and len(word) > 4 else word
     for ending in ("ing", "ed", "s"):
         if word.endswith(ending) and len(word) > len(ending) + 2:
             return word.removesuffix(ending).removesuffix("e")
@@ -23,7 +24,7 @@ def stem(word: str) -> str:
 
 
 def topic(text: str) -> frozenset[str]:
-    return frozenset(stem(word) for word in words(text) if word not in _FILLER)
+    return frozenset(stem(word) for word in words(text) if word not in FILLER)
 
 
 def likeness(one: frozenset[str], other: frozenset[str]) -> float:

@@ -1,8 +1,11 @@
 """Writes memories out as our own JSON, or as Gemma CLI's."""
 
+from pathlib import Path
 from typing import Any
 
 from gemmamem import limits
+from gemmamem.disk import git
+from gemmamem.disk.paths import is_inside, real
 from gemmamem.errors import RefusedError
 from gemmamem.model import Memory, plain
 from gemmamem.places.project import Project
@@ -20,8 +23,7 @@ def export(project: Project, format: str, scope: str | None, user: str | None) -
     # An export that passed over an unreadable file would be a backup with a hole in it.
     held = [
         pair
-        for store in access.visible(project, all=True, user=user)
-        if scope in (None, store.active.scope)
+        for store in access.visible(project, all=True, user=user, scope=scope)
         for shelf in (store.active, store.archive)
         for pair in zip(shelf.entries(), shelf.memories(), strict=True)
     ]
@@ -29,8 +31,21 @@ def export(project: Project, format: str, scope: str | None, user: str | None) -
         return [
             {"date": m.created or "", "category": m.category or "", "fact": m.text} for _, m in held
         ]
-    records = [_record(project, entry, memory) for entry, memory in held]
+    ignored = git_ignored(project, {memory.file for _, memory in held if memory.file})
+    records = [
+        _record(project, e, m) | ({"ignored": True} if m.file in ignored else {}) for e, m in held
+    ]
     return {"format": FORMAT, **({} if user is None else {"user": user}), "memories": records}
+
+
+def git_ignored(project: Project, files: set[Path]) -> set[Path]:
+    """Return those of `files` that lie in the project and that git keeps out of commits."""
+    inside = {real(file): file for file in files if is_inside(real(file), project.root)}
+    return (
+        {inside[path] for path in git.ignored(project.root, inside)}
+        if project.repository
+        else set()
+    )
 
 
 def _record(project: Project, entry: Entry, memory: Memory) -> dict[str, Any]:

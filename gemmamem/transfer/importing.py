@@ -19,6 +19,7 @@ from gemmamem.stores import access
 from gemmamem.stores.markdown import FileStore
 from gemmamem.stores.shelf import Store, holding, write
 from gemmamem.text.tokens import estimate_tokens
+from gemmamem.transfer.exporting import git_ignored
 from gemmamem.transfer.parsing import Incoming, parse
 
 
@@ -66,11 +67,17 @@ def _by_store(
     stores: dict[object, Store] = {}
 
     @cache
-    def store_for(scope: str | None, file: str | None, user: str | None) -> Store:
+    def store_for(scope: str | None, file: str | None, user: str | None, ignored: bool) -> Store:
         if route != Route() or scope is None:
             store = access.routed(project, route)
         elif scope in ("project", "directory") and file:
-            store = FileStore(project, _project_file(project, file))
+            source = _project_file(project, file)
+            store = FileStore(project, source)
+            if ignored and not git_ignored(project, {source.path}):
+                project.warn(
+                    f"Git ignored {file} there, and not here: its memories go to the private file."
+                )
+                store = access.routed(project, Route("private"))
         elif scope == "user" and user is None:
             raise RefusedError("It is a user's memory: say whose with --user.")
         else:
@@ -80,7 +87,8 @@ def _by_store(
     groups: dict[Store, list[Incoming]] = {}
     for number, member in enumerate(incoming, 1):
         try:
-            groups.setdefault(store_for(member.scope, member.file, member.user), []).append(member)
+            store = store_for(member.scope, member.file, member.user, member.ignored)
+            groups.setdefault(store, []).append(member)
         except RefusedError as error:
             raise RefusedError(f"{name}, entry {number}: {error}\nNothing was imported.") from None
     return groups

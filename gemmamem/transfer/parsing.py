@@ -1,6 +1,7 @@
 """Reads the three kinds of file that can be imported. A bad entry is named."""
 
 import json
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -27,6 +28,7 @@ class Incoming(NamedTuple):
     scope: str | None = None
     file: str | None = None
     user: str | None = None
+    ignored: bool = False  # Git ignored its file.
 
 
 def parse(data: bytes, name: str, *, allow_secret: bool) -> list[Incoming]:
@@ -121,9 +123,17 @@ def _ours(record: Any, export: Any, allow_secret: bool) -> Incoming:
     if split_stamp(stamp.comment())[1] != stamp or not stamp.comment().isprintable():
         raise RefusedError('"stamp_words" would not read back from a stamp.')
     markdown = (_field(record, "markdown", str) or "").encode(errors="replace").decode()
-    entry = Entry.from_markdown(disarm(markdown), stamp)
-    if not markdown.strip() or entry.text != text:  # Someone has edited the text since.
+    entry = Entry.from_markdown(markdown, stamp)
+    # Someone may have edited the text since.
+    if not markdown.strip() or entry.text != text or re.search(r"[\x00-\x08\x0d-\x1f]", markdown):
         entry = Entry.from_fact(clean_fact(text), stamp)
     scope, file = (_field(record, key, str) for key in ("scope", "file"))
     archived = bool(_field(record, "archived", bool))
-    return Incoming(entry, archived, scope, file, _field(export, "user", str))
+    return Incoming(
+        entry,
+        archived,
+        scope,
+        file,
+        _field(export, "user", str),
+        bool(_field(record, "ignored", bool)),
+    )

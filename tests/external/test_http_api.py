@@ -69,7 +69,8 @@ def test_errors_are_json_with_a_cause(api):
     as_json = {"Content-Type": "application/json"}
     for content in ("{", '{"text": "\\ud800"}', b"\xff"):
         api("POST", "memories", 422, content=content, headers=as_json)
-    api("GET", "/v1/users/%2E%2E/stats", 422)
+    for name in ("%2E%2E", "d%FF", "a%2Fb"):
+        api("GET", f"/v1/users/{name}/stats", 422)
     api("GET", "memories?limit=-1", 422)
 
 

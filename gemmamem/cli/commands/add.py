@@ -65,8 +65,9 @@ def _report(space: Workspace, results: list[AddResult]) -> None:
             continue
         output.result(f"Saved {memory.id} to {name(memory.file)}")
         output.evictions(result.evicted, name)
+        ids = [found.id for found in (memory, *result.similar)]
         for other in result.similar:
-            which = f" --in {shlex.quote(name(other.file))}" if other.id == memory.id else ""
+            which = f" --in {shlex.quote(name(other.file))}" if ids.count(other.id) > 1 else ""
             whose = click.get_current_context().params["user"]
             which += f" --user {shlex.quote(whose)}" if whose else ""
             output.note(f"Similar, in {name(other.file)}: {other.text}")

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from gemmamem.cli import completion, options, output
+from gemmamem.disk.reading import decode
 
 
 @click.command(cls=options.TextCommand)
@@ -40,4 +41,5 @@ def edit(id: str, text: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
 def in_editor(text: str) -> str | None:
     if not (sys.stdin.isatty() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
         raise click.UsageError("Give the new text, or set EDITOR.")
-    return click.edit(text, extension=".md", require_save=False)
+    edited = click.edit(text.encode(), extension=".md", require_save=False)
+    return None if edited is None else decode(edited, "The edited text")

@@ -23,7 +23,12 @@ def review(all: bool, user: str | None) -> None:
       gemmamem review
     """
     space = output.workspace()
-    memories, name = space.memories(all=all, user=user, source="automatic"), output.namer(space)
+    name = output.namer(space)
+    memories = [
+        memory
+        for archived in (False, True)
+        for memory in space.memories(all=all, user=user, source="automatic", archived=archived)
+    ]
     for number, memory in enumerate(memories, 1):
         where = f"[{number}/{len(memories)}] {memory.id} in {name(memory.file)}:"
         output.painted([f"{output.paint(where, dim=True)} {output.paint(memory.text, bold=True)}"])
