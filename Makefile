@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 
-.PHONY: demo test test-external lint bench
+.PHONY: demo test test-external lint bench fuzz
 
 demo: $(VENV)/.base  ## Show the main job on a copy of fixtures/shop, in a throwaway home
 	@PATH="$(BIN):$$PATH" sh docs/demo.sh
@@ -23,12 +23,16 @@ lint: $(VENV)/.lint
 bench: $(VENV)/.test benchmarks/node_modules  ## ONLY=word picks some of the benchmarks
 	"$(BIN)/python" -m benchmarks $(ONLY)
 
+fuzz: $(VENV)/.fuzz  ## SECONDS for each parser
+	for target in sections stamps imports transcripts merging; do \
+	  "$(BIN)/python" -m tests.fuzz $$target -max_total_time=$(or $(SECONDS),180) || exit; done
+
 $(VENV)/.base: pyproject.toml
 	$(PYTHON) -m venv "$(VENV)"
 	"$(BIN)/pip" install -q -e .
 	@touch $@
 
-$(VENV)/.test $(VENV)/.lint: $(VENV)/.%: $(VENV)/.base
+$(VENV)/.test $(VENV)/.lint $(VENV)/.fuzz: $(VENV)/.%: $(VENV)/.base
 	"$(BIN)/pip" install -q -e ".[$*]"
 	@touch $@
 

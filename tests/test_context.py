@@ -97,6 +97,12 @@ def test_an_unclosed_block_does_not_swallow_the_next_file(space, opening, closer
     assert body(space).startswith(f"{opening}\n# x\n{closer}\n\n## Directory")
 
 
+def test_a_fence_that_joins_a_list_once_generated_text_is_gone_swallows_nothing(space):
+    write("GEMINI.md", f"- a\n\n{BEGIN}\n{END}\n  ```\ncode\n```\n")
+    write("a/GEMINI.md", "next")
+    assert "```\n```\n\n## Directory" in body(space)
+
+
 def test_a_repeat_is_dropped_below_its_ancestor_but_not_beside_a_sibling(space):
     write("GEMINI.md", section("root"))
     write("a/GEMINI.md", section("Root.", "twin"))

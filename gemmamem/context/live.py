@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,10 +14,12 @@ from gemmamem.disk import git, writing
 from gemmamem.disk.locks import locked
 from gemmamem.disk.paths import PathLike, confined, identity, is_inside, real
 from gemmamem.disk.reading import read_text
-from gemmamem.errors import RefusedError, StaleError
+from gemmamem.errors import FileError, RefusedError, StaleError
 from gemmamem.places import discovery
 from gemmamem.places.project import Project
 from gemmamem.text.generated import BEGIN, with_block
+
+_WORTH_A_THREAD = 30
 
 
 class Built(NamedTuple):
@@ -41,7 +44,7 @@ def document_path(project: Project, output: PathLike | None = None) -> Path:
 
 def check(project: Project, path: Path) -> None:
     name = project.show(path)
-    built = _build(project, None, Files(), strict=True)
+    built = _build(project, discovery.tree(project), Files(), strict=True)
     text = read_text(check_destination(project, path, built.sources), name, limits.DOCUMENT_BYTES)
     if text is None or with_block(text, built.text, name) != text:
         state = "does not exist" if text is None else "is stale"
@@ -66,7 +69,11 @@ def refresh(
     # Reading under a lock keeps a slow refresh from overwriting the result of a later one.
     with locked(folder / "turn"):
         last = records.read(folder)
-        built = _build(project, known(last) if known and last else None, files, strict=strict)
+        if known and last:
+            sources = discovery.tree(project, known(last))
+        else:
+            sources = _search(project, files, last.files if last else [])
+        built = _build(project, sources, files, strict=strict)
         changed = [_write(project, path, built) for path in paths]
         earlier = [path for path in last.documents if os.path.exists(path)] if last else []
         record = records.Record(
@@ -88,8 +95,26 @@ def empty(path: Path) -> None:
         )
 
 
-def _build(project: Project, known: Iterable[Path] | None, files: Files, *, strict: bool) -> Built:
-    sources = discovery.tree(project, known)
+def _search(project: Project, files: Files, expected: list[str]) -> list[discovery.Source]:
+    """Search the tree. In a large one, parse the `expected` files while git is at work."""
+    if len(expected) < _WORTH_A_THREAD:
+        return discovery.tree(project)
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as pool:
+        search = pool.submit(discovery.tree, project)
+        for path in map(Path, expected):
+            name = project.show(path)
+            with suppress(FileError):
+                text = files.read(confined(path, project.root), name)
+                if len(text) < limits.MIB:
+                    files.parse(text, name)
+        return search.result()
+
+
+def _build(
+    project: Project, sources: list[discovery.Source], files: Files, *, strict: bool
+) -> Built:
     for source in [*discovery.global_sources(project), *discovery.private_sources(project)]:
         files.inputs |= {source.path, real(source.path)}
     files.inputs |= {source.path for source in sources}

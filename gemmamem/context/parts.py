@@ -31,7 +31,10 @@ class Part(NamedTuple):
 class Files:
     """The working tree. It notes each path that it is asked about, found or not."""
 
-    def __init__(self) -> None:
+    def __init__(self, earlier: "Files | None" = None) -> None:
+        """What `earlier` has parsed is not parsed again, where the text is still the same."""
+        self._earlier = earlier._parsed if earlier else {}
+        self._parsed: dict[tuple[str, str, bool], Document] = {}
         self.inputs: set[Path] = set()
         self.skipped: set[Path] = set()  # Imports that were not followed on purpose.
 
@@ -49,6 +52,12 @@ class Files:
 
     def read(self, path: Path, name: str) -> str:
         return read_text(path, name) or ""
+
+    def parse(self, text: str, name: str, *, whole: bool = False) -> Document:
+        key = (text, name, whole)
+        if key not in self._parsed:
+            self._parsed[key] = self._earlier.get(key) or Document(text, name, whole=whole)
+        return self._parsed[key]
 
 
 def import_boundary(project: Project, source: Source) -> Path:
@@ -115,7 +124,7 @@ class Loader:
                 top = self._files.read(self._top, name)
                 self._weigh(source, source.path, top, 0, {*self._parts}, len(top.encode()))
             check_expanded(self._size, self._show(source.path))
-            document = Document(text, name, whole=source.scope == "private" and not depth)
+            document = self._files.parse(text, name, whole=source.scope == "private" and not depth)
             if document.conflict and self._strict:
                 raise document.conflict
         except FileError as error:

@@ -12,7 +12,7 @@ from gemmamem.context import live, upkeep
 from gemmamem.context.observer import Event, FolderObserver
 from gemmamem.context.parts import Files
 from gemmamem.disk.locks import BusyError, locked
-from gemmamem.disk.paths import is_inside, lineage, real
+from gemmamem.disk.paths import lineage, real
 from gemmamem.errors import GemmamemError, RefusedError
 from gemmamem.places import discovery, scan
 from gemmamem.places.project import Project
@@ -38,6 +38,7 @@ class Watcher:
         self._folder = project.own_folder
         self._observer: FolderObserver | None = None
         self._path = live.document_path(project, output)
+        self._files = Files()
         self._stopped = False
         self._inputs: set[str] = set()
         self._folders_of_inputs: set[str] = set()
@@ -124,7 +125,8 @@ class Watcher:
     def _rebuild(self, need: Need, *, quiet: bool = False) -> None:
         started = time.monotonic()
         said: list[str] = []
-        files, before = Files(), _states(self._inputs)
+        files = self._files = Files(self._files)
+        before = _states(self._inputs)
         if self._failed:  # A failed refresh does not record the files that it found.
             need = Need.SEARCH
         try:
@@ -159,9 +161,9 @@ class Watcher:
 
     def _follow(self) -> None:
         folders = dict(self._top)
-        whole = [folder for folder, recursive in self._top.items() if recursive]
+        whole = tuple(os.path.join(top, "") for top, recursive in self._top.items() if recursive)
         for folder in {os.path.dirname(path) for path in self._inputs}:
-            if not any(is_inside(Path(folder), top) for top in whole):
+            if not os.path.join(folder, "").startswith(whole):
                 folders[next(filter(os.path.isdir, lineage(Path(folder))))] = False
         self._observe(lambda observer: observer.follow(folders | self._top))
 

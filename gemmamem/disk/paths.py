@@ -13,10 +13,12 @@ class OutsideError(FileError):
 
 
 def real(path: PathLike) -> Path:
-    return Path(os.path.realpath(path))
+    resolved = os.path.realpath(path)
+    # Making a Path costs as much as resolving one, and most paths are real already.
+    return path if isinstance(path, Path) and resolved == str(path) else Path(resolved)
 
 
-def is_inside(path: Path, folder: Path) -> bool:
+def is_inside(path: PathLike, folder: PathLike) -> bool:
     """Tell whether `path` is `folder` or lies below it, by their spelling alone."""
     text, above = os.path.normcase(path), os.path.normcase(folder)
     return text == above or text.startswith(above.rstrip(os.sep) + os.sep)

@@ -127,7 +127,9 @@ def assemble(
 def _clean_up(project: Project, sources: Sequence[Source]) -> None:
     """Any command removes what a killed one left beside these files."""
     for source in sources:
-        if os.path.islink(source.path) or os.path.lexists(source.path.with_name(TEMPORARY)):
+        if os.path.islink(source.path) or os.path.lexists(
+            os.path.join(os.path.dirname(source.path), TEMPORARY)
+        ):
             with suppress(OutsideError):
                 sweep(confined(source.path, source.boundary).parent)
                 sweep(confined(source.path.parent, source.boundary))

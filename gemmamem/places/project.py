@@ -93,7 +93,7 @@ class Project:
 
 def short_name(path: Path, root: Path) -> str:
     """Spell `path` from the project's root or the home, where it lies in one of them."""
-    home = Path(os.path.expanduser("~"))
+    home = os.path.expanduser("~")
     if is_inside(path, root) and not is_inside(home, root):
         return "/".join(path.parts[len(root.parts) :]) or "."
     return f"~/{path.relative_to(home).as_posix()}" if is_inside(path, home) else str(path)

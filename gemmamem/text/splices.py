@@ -134,7 +134,8 @@ def _hide_exposed_imports(document: Document, change: Change) -> Document:
     lines = list(document.lines)
     for item in document.items:
         if item.entry.body in at_risk and item.lines.start in exposed:
-            lines[item.lines.start] = disarm_code(lines[item.lines.start])
+            body = item.entry.body
+            lines[item.lines.start] = lines[item.lines.start].replace(body, disarm_code(body), 1)
     return document.revised(document.bom + "".join(lines))
 
 

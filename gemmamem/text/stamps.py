@@ -1,6 +1,7 @@
 """The comment that ends a memory's first line: `<!-- 2026-03-01 15:45 #project pinned -->`."""
 
 import re
+from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
@@ -45,11 +46,18 @@ def leading_time(text: str) -> tuple[str | None, str]:
     found = _DATE.match(text)
     if not found:
         return None, text
+    if len(found[0]) == 16 and found[0][4:11:3] == "-- ":
+        with suppress(ValueError):  # Our own spelling, as nearly all have, needs only a check.
+            datetime.fromisoformat(found[0])
+            return found[0], text[16:]
     year, month, day, hour, minute = map(int, found.groups("0")[:5])
-    if found[6]:
+    end = found.end()
+    if found[6] and 1 <= hour <= 12:
         hour = hour % 12 + (12 if found[6] in "pP" else 0)
+    elif found[6]:
+        end = found.end(5)
     try:
-        return format_time(datetime(year, month, day, hour, minute)), text[found.end() :]
+        return format_time(datetime(year, month, day, hour, minute)), text[end:]
     except ValueError:
         return None, text
 

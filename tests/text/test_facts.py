@@ -66,6 +66,7 @@ def test_a_category_is_lower_case_with_dashes():
         ("2026/3/2T9:10:59 PINNED #Work", Stamp("2026-03-02 09:10", "work", pinned=True)),
         ("2026-03-02 9:10 PM", Stamp("2026-03-02 21:10")),
         ("2026-03-02 by me", Stamp("2026-03-02 00:00", unknown=("by", "me"))),
+        ("2026-03-02 00:00 pm", Stamp("2026-03-02 00:00", unknown=("pm",))),
         ("allowed", Stamp(allowed=True)),
         ("see the wiki", NO_STAMP),
         ("2026-13-45", NO_STAMP),

@@ -75,6 +75,11 @@ def test_an_import_in_code_is_escaped_only_after_a_stray_backtick():
     assert result.entries[0].text == "Run `npm i @a/b`"
 
 
+def test_escaping_an_exposed_import_leaves_the_stamp_alone():
+    stamp = Stamp("2026-03-01 00:00", unknown=("`a", "@b`"))
+    assert added("` stray\n", "`a @b`", stamp).entries[0].stamp == stamp
+
+
 @pytest.mark.parametrize("path", sorted((FIXTURES / "shapes").iterdir()), ids=lambda p: p.name)
 @pytest.mark.parametrize(
     "saved",
