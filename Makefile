@@ -18,6 +18,7 @@ lint: $(VENV)/.lint
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
 	"$(BIN)/mypy" --platform win32
+	"$(BIN)/mypy" --platform darwin
 	"$(BIN)/lint-imports" --no-logo
 
 bench: $(VENV)/.test benchmarks/node_modules  ## ONLY=word picks some of the benchmarks

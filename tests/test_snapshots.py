@@ -113,3 +113,9 @@ def test_staged_symlinks_and_imports_are_read_from_the_index(space, repo):
     write("a/more.md", "unstaged")
     space.snapshot(staged=True)
     assert "staged rules\n\nstaged import" in git(repo, "show", ":AGENTS.md")
+
+
+def test_several_blocks_become_one_in_one_run(space):
+    block = f"{BEGIN}\n{END}\n"
+    write("AGENTS.md", f"{block}- a\n{block}  ```\n{block}")
+    assert [space.snapshot()[0].changed for _ in range(2)] == [True, False]

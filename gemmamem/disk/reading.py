@@ -21,7 +21,7 @@ def read_bytes(path: Path, name: object = None, limit: int = limits.FILE_BYTES) 
                 raise FileError(name, "is not a regular file.")
             check_size(status.st_size, name, limit)
             with open(descriptor, "rb", buffering=0, closefd=False) as file:
-                return file.readall()
+                return file.read()
         finally:
             os.close(descriptor)
     except (FileNotFoundError, NotADirectoryError):

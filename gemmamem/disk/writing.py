@@ -45,7 +45,7 @@ def replace(path: Path, old: bytes | None, new: bytes, name: object, mode: int =
             file.flush()
             with suppress(FileNotFoundError):
                 _copy_metadata(path, file.fileno())
-            os.fsync(file.fileno())
+            _sync(file.fileno())
         done, late = swap(temporary, path, old)
         if late is not None and old is not None and late.startswith(old):
             with path.open("ab") as file:  # As if the other program had come a moment later.
@@ -108,6 +108,15 @@ def _copy_metadata(path: Path, descriptor: int) -> None:
         with suppress(OSError):  # Not every file system has access lists and the like.
             for attribute in os.listxattr(path):
                 os.setxattr(descriptor, attribute, os.getxattr(path, attribute))
+
+
+def _sync(descriptor: int) -> None:
+    os.fsync(descriptor)
+    if sys.platform == "darwin":  # There, fsync leaves the data in the drive's own cache.
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
 
 
 def _sync_folder(folder: Path) -> None:

@@ -68,4 +68,6 @@ def with_block(text: str, content: str, name: str) -> str:
         return with_paragraph(text, block, ending)
     for span in reversed(blocks):
         lines[span.start : span.stop] = [block] if span is blocks[0] else []
-    return BOM * text.startswith(BOM) + "".join(lines)
+    result = BOM * text.startswith(BOM) + "".join(lines)
+    # Taking a block out can bring to light one that stood in a fence.
+    return with_block(result, content, name) if len(blocks) > 1 else result
