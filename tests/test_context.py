@@ -75,6 +75,12 @@ def test_imports_are_inlined_once_and_never_from_code(space):
     )
 
 
+def test_an_import_in_a_link_definition_is_inlined(space):
+    write("GEMINI.md", "[a]:\n@a.md\n")
+    write("a.md", "A")
+    assert body(space) == "[a]:\na.md\n\nA\n"
+
+
 def test_imports_stop_five_deep(space, warnings):
     for number, name in enumerate(["GEMINI", *"abcdef"]):
         write(f"{name}.md", f"level{number}\n\n@{'abcdefg'[number]}.md\n")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gemmamem.context.parts import Part, Piece
 from gemmamem.places.discovery import Source
-from gemmamem.text.blocks import outline
+from gemmamem.text.blocks import Block, outline
 from gemmamem.text.code_spans import as_code
 from gemmamem.text.document import Document
 from gemmamem.text.facts import one_line
@@ -125,7 +125,7 @@ def _mark_imports(piece: Piece, lines: list[str | None]) -> set[int]:
     document, solo = piece.document, set()
     for mention, imported in reversed(piece.imports):
         line = lines[mention.line] or ""
-        block = document.outline.blocks[_block_at(document, mention.line)]
+        block = _block_at(document, mention.line)
         if block.kind == "paragraph" and line.strip() == f"@{mention.path}":
             solo.add(mention.line)
             lines[mention.line] = None if imported else f"See {as_code(mention.path)}."
@@ -134,8 +134,12 @@ def _mark_imports(piece: Piece, lines: list[str | None]) -> set[int]:
     return solo
 
 
-def _block_at(document: Document, line: int) -> int:
-    return max(bisect_right(document.outline.blocks, line, key=lambda b: b.lines.start) - 1, 0)
+def _block_at(document: Document, line: int) -> Block:
+    blocks = document.outline.blocks
+    after = bisect_right(blocks, line, key=lambda block: block.lines.start)
+    if after and line in blocks[after - 1].lines:
+        return blocks[after - 1]
+    return Block("other", range(line, line + 1), 0, "", [])  # A link definition is in no block.
 
 
 def _strip_memories(document: Document, lines: list[str | None], dropped: Collection[int]) -> None:
@@ -174,7 +178,7 @@ def _imported_text(
     starts = list(levels)
     for mention, imported in piece.imports:
         if imported:
-            block = piece.document.outline.blocks[_block_at(piece.document, mention.line)]
+            block = _block_at(piece.document, mention.line)
             stop = mention.line + 1 if mention.line in solo else block.lines.stop
             if (unclosed := piece.document.outline.unclosed) and mention.line >= unclosed.line:
                 stop = len(piece.document.lines)
