@@ -109,6 +109,12 @@ def test_a_fence_that_joins_a_list_once_generated_text_is_gone_swallows_nothing(
     assert "```\n```\n\n## Directory" in body(space)
 
 
+def test_a_fence_that_leaves_html_once_generated_text_is_gone_swallows_nothing(space):
+    write("GEMINI.md", f"</details>\n{BEGIN}\n{END}\n<pre>\n\n~~~")
+    write("a/GEMINI.md", "next")
+    assert "~~~\n</pre>\n~~~\n\n## Directory" in body(space)
+
+
 def test_a_repeat_is_dropped_below_its_ancestor_but_not_beside_a_sibling(space):
     write("GEMINI.md", section("root"))
     write("a/GEMINI.md", section("Root.", "twin"))

@@ -17,7 +17,7 @@ from gemmamem.text.lines import is_blank
 #: A memory, as the number of its part and its position there.
 Place = tuple[int, int]
 LABEL_LEVEL = 2
-_MAY_OPEN = re.compile(" +[`~<]")
+_MAY_OPEN = re.compile(" *[`~<]")
 
 
 def render(parts: Sequence[Part], root: Path, dropped: Iterable[Place] = ()) -> str:
@@ -113,7 +113,7 @@ def _piece(piece: Piece, level: int, dropped: Collection[int] = ()) -> list[str]
         for chunk in (_trimmed(own), *inserts.get(stop, ())):
             output += [""] * bool(output and chunk) + chunk
         done = stop
-    # With lines taken out or put in, an indented fence may have joined a list or left one.
+    # With lines taken out or put in, a fence may have joined or left a list or HTML.
     if (dropped or inserts or document.generated) and any(map(_MAY_OPEN.match, output)):
         still_open = outline("\n".join(output).split("\n"), document.name).unclosed
         output += [still_open.closer] if still_open else []
