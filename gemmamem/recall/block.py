@@ -1,6 +1,6 @@
 """The block of memories that is ready to put in a prompt."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -40,6 +40,11 @@ def block(
     def too_long(number: int) -> bool:
         return budget is not None and estimate_tokens(keeping(number).context) > budget
 
+    if budget is not None:  # Where the bare texts are too long, no block need be laid out.
+        texts = [memory.text for memory in order[:most]]
+        most = bisect_right(
+            range(1, most + 1), budget, key=lambda n: estimate_tokens("".join(texts[:n]))
+        )
     if not too_long(most):
         return keeping(most)
     return keeping(max(bisect_left(range(most), True, key=too_long) - 1, 0))

@@ -1,17 +1,21 @@
 """A full-text index of memories: SQLite's FTS5, which gives BM25 and Porter stemming."""
 
-import json
+import os
 import sqlite3
 from collections.abc import Iterable, Sequence
+from dataclasses import fields
+from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
-from gemmamem.model import Memory, plain
+from gemmamem.model import Memory
 from gemmamem.recall.terms import label_terms, terms
 
-_SCHEMA = """
+_FIELDS = [field.name for field in fields(Memory) if field.name != "file"]
+_SCHEMA = f"""
 PRAGMA secure_delete = ON;
 CREATE TABLE IF NOT EXISTS shelves (number INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS memories (row INTEGER PRIMARY KEY, data TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS memories (row INTEGER PRIMARY KEY, file, {", ".join(_FIELDS)});
 CREATE VIRTUAL TABLE IF NOT EXISTS search
     USING fts5(terms, labels, tokenize = "porter ascii tokenchars '+#'");
 """
@@ -41,8 +45,10 @@ class Index:
             span = (first, first + _ROWS_PER_SHELF - 1)
             self._db.execute(f"DELETE FROM {table} WHERE rowid BETWEEN ? AND ?", span)
         rows = list(enumerate(memories, first))
+        values = attrgetter(*_FIELDS)
         self._db.executemany(
-            "INSERT INTO memories VALUES (?, ?)", ((n, json.dumps(plain(m))) for n, m in rows)
+            f"INSERT INTO memories VALUES (?, ?{', ?' * len(_FIELDS)})",
+            ((n, m.file and os.fsencode(m.file), *values(m)) for n, m in rows),
         )
         self._db.executemany(
             "INSERT INTO search (rowid, terms, labels) VALUES (?, ?, ?)",
@@ -73,12 +79,17 @@ class Index:
         return int(self._db.execute("SELECT count(*) FROM memories").fetchone()[0])
 
     def texts(self) -> dict[int, str]:
-        return dict(self._db.execute("SELECT row, json_extract(data, '$.text') FROM memories"))
+        return dict(self._db.execute("SELECT row, text FROM memories"))
 
     def memories(self, rows: Iterable[int]) -> list[Memory]:
-        query = "SELECT data FROM memories WHERE row = ?"
-        found = (json.loads(self._db.execute(query, (row,)).fetchone()[0]) for row in rows)
-        return [Memory(**data | {"file": data["file"] and Path(data["file"])}) for data in found]
+        query = "SELECT * FROM memories WHERE row = ?"
+        return [_memory(*self._db.execute(query, (row,)).fetchone()[1:]) for row in rows]
+
+
+def _memory(file: bytes | None, *values: Any) -> Memory:
+    data = dict(zip(_FIELDS, values, strict=True))
+    data |= {flag: bool(data[flag]) for flag in ("pinned", "archived")}
+    return Memory(file=Path(os.fsdecode(file)) if file else None, **data)
 
 
 def _phrase(term: str) -> str:

@@ -9,7 +9,7 @@ from gemmamem.stores import database
 from gemmamem.stores.ledger import Ledger, Progress
 from gemmamem.stores.shelf import Shelf, UserStore
 from gemmamem.text.entries import Change, Entry
-from gemmamem.text.stamps import split_stamp
+from gemmamem.text.stamps import parse_stamp
 
 
 class DatabaseStore(UserStore):
@@ -71,7 +71,7 @@ class _Rows(Shelf):
                 "WHERE user_name = %s AND archived = %s ORDER BY position"
             )
             self._entries = [
-                Entry(id, text, markdown or text, split_stamp(stamp)[1], stamp)
+                Entry(id, text, markdown or text, parse_stamp(stamp), stamp)
                 for id, text, markdown, stamp in self._store.select(query, self.archived)
             ]
         return self._entries

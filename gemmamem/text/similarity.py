@@ -37,8 +37,7 @@ def most_similar(fact: str, others: Sequence[str], most: int = 3) -> list[int]:
     mine, scores = topic(fact), {}
     needed = 2 if len(mine) > 3 else 1  # A quick look spares most texts the full one.
     for position, text in enumerate(others):
-        lower = text.lower()
-        if text.isascii() and sum(word in lower for word in mine) < needed:
+        if text.isascii() and sum(map(text.lower().__contains__, mine)) < needed:
             continue
         other = topic(text)
         score = likeness(mine, other)

@@ -1,7 +1,6 @@
 """The comment that ends a memory's first line: `<!-- 2026-03-01 15:45 #project pinned -->`."""
 
 import re
-from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
@@ -15,6 +14,12 @@ _DATE = re.compile(
     r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)"
     r"(?:(?:T|\s+)(\d\d?):(\d\d)(?::\d\d(?:\.\d+)?)?(?:\s*([ap])m|Z|[+-]\d\d:?\d\d)?)?(?=\s|$)",
     re.IGNORECASE | re.ASCII,
+)
+#: Our own spelling, as nearly all have. Month ends take the long way, where they are checked.
+_PLAIN = re.compile(
+    r"<!-- ([1-9]\d{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8]) (?:[01]\d|2[0-3]):[0-5]\d)"
+    r"((?: #\w+)?(?: auto)?(?: pinned)?) -->",
+    re.ASCII,
 )
 
 
@@ -46,10 +51,6 @@ def leading_time(text: str) -> tuple[str | None, str]:
     found = _DATE.match(text)
     if not found:
         return None, text
-    if len(found[0]) == 16 and found[0][4:11:3] == "-- ":
-        with suppress(ValueError):  # Our own spelling, as nearly all have, needs only a check.
-            datetime.fromisoformat(found[0])
-            return found[0], text[16:]
     year, month, day, hour, minute = map(int, found.groups("0")[:5])
     end = found.end()
     if found[6] and 1 <= hour <= 12:
@@ -66,16 +67,20 @@ def split_stamp(line: str) -> tuple[str, Stamp, str]:
     """Split a line into its text, its stamp, and that stamp as it was typed."""
     trimmed = line.rstrip()
     start = trimmed.rfind("<!--") if trimmed.endswith("-->") else -1
-    stamp = _parse(trimmed[start + 4 : -3].strip()) if start >= 0 else NO_STAMP
-    if stamp == NO_STAMP:
+    stamp = parse_stamp(trimmed[start:]) if start >= 0 else NO_STAMP
+    if stamp is NO_STAMP:
         return line, NO_STAMP, ""
     return trimmed[:start].rstrip(), stamp, trimmed[start:]
 
 
-def _parse(inside: str) -> Stamp:
+def parse_stamp(comment: str) -> Stamp:
+    """Return what a comment says, or `NO_STAMP` itself if it is no stamp."""
+    if plain := _PLAIN.fullmatch(comment):
+        return Stamp._make((plain[1], *_words(plain[2])[1:]))
+    inside = comment[4:-3].strip()
     created, rest = leading_time(inside)
     words = _words(rest)
-    if (words.unknown and not created) or "-->" in inside:
+    if not inside or (words.unknown and not created) or "-->" in inside:
         return NO_STAMP
     return Stamp(created, *words[1:])
 
