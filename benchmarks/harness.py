@@ -28,7 +28,7 @@ class Command(NamedTuple):
 class Cost(NamedTuple):
     seconds: float
     cpu: float
-    mib: float
+    output: str
 
 
 FLOOR = Command([sys.executable, "-c", "import click, markdown_it"])
@@ -73,11 +73,18 @@ def once(command: Command) -> Cost:
         seconds = time.perf_counter() - start
         process.returncode = status
         output.seek(0)
-        said = output.read(1 << 16).decode(errors="replace")
+        said = output.read().decode(errors="replace")
         if status or command.expect not in said:
             raise RuntimeError(f"{command.words} failed: {said[-2000:]}")
-    per_mib = 1 << (20 if sys.platform == "darwin" else 10)
-    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / per_mib)
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, said)
+
+
+def peak_mib(command: Command) -> float:
+    """A child's peak starts at its parent's size, so a small process starts it in our place."""
+    code = "import os, sys; pid = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ); "
+    code += "_, status, usage = os.wait4(pid, 0); print('', usage.ru_maxrss); sys.exit(status > 0)"
+    said = once(command._replace(words=[sys.executable, "-Sc", code, *command.words])).output
+    return int(said.split()[-1]) / (1 << (20 if sys.platform == "darwin" else 10))
 
 
 def compare(
@@ -97,7 +104,7 @@ def compare(
         cpu_ratios.append(costs[-1].cpu / sum(other.cpu for other in others))
     del costs[0], ratios[0], cpu_ratios[0]  # The first round fills the caches.
     milliseconds = 1000 * statistics.median(cost.seconds for cost in costs)
-    detail = f"{milliseconds:.0f} ms, {max(cost.mib for cost in costs):.0f} MiB"
+    detail = f"{milliseconds:.0f} ms, {peak_mib(command):.0f} MiB"
     detail += f", {statistics.median(cpu_ratios):.2f} x by CPU"
     report(title, statistics.median(ratios), f"x {against}", goal, detail)
 
