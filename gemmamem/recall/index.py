@@ -4,6 +4,7 @@ import os
 import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
+from itertools import chain
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ CREATE VIRTUAL TABLE IF NOT EXISTS search
     USING fts5(terms, labels, tokenize = "porter ascii tokenchars '+#'");
 """
 _ROWS_PER_SHELF = 1 << 32
+_ROWS_AT_ONCE = 90  # Older SQLite takes at most 999 values.
 
 
 class Index:
@@ -46,18 +48,22 @@ class Index:
             self._db.execute(f"DELETE FROM {table} WHERE rowid BETWEEN ? AND ?", span)
         rows = list(enumerate(memories, first))
         values = attrgetter(*_FIELDS)
-        self._db.executemany(
-            f"INSERT INTO memories VALUES (?, ?{', ?' * len(_FIELDS)})",
-            ((n, m.file and os.fsencode(m.file), *values(m)) for n, m in rows),
-        )
-        self._db.executemany(
-            "INSERT INTO search (rowid, terms, labels) VALUES (?, ?, ?)",
-            (
+        self._insert("memories", [(n, m.file and os.fsencode(m.file), *values(m)) for n, m in rows])
+        self._insert(
+            "search (rowid, terms, labels)",
+            [
                 (n, " ".join(terms(m.text)), " ".join(label_terms(m.category, m.created)))
                 for n, m in rows
-            ),
+            ],
         )
         self._db.execute("REPLACE INTO shelves VALUES (?, ?)", (number, fingerprint))
+
+    def _insert(self, table: str, rows: Sequence[tuple[object, ...]]) -> None:
+        """`executemany` hands over the GIL at each row, which halves a threaded server's speed."""
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            batch = rows[start : start + _ROWS_AT_ONCE]
+            places = ", ".join([f"({', '.join('?' * len(batch[0]))})"] * len(batch))
+            self._db.execute(f"INSERT INTO {table} VALUES {places}", [*chain(*batch)])
 
     def save(self) -> None:
         self._db.commit()
