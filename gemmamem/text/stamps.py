@@ -36,6 +36,10 @@ class Stamp(NamedTuple):
         words = [self.created, self.category and f"#{self.category}"]
         words += [flag for flag in _FLAGS if getattr(self, flag)]
         said = " ".join(word for word in [*words, *self.unknown] if word)
+        if self.unknown and self.created and leading_time(said)[1] != said[len(self.created) :]:
+            # The first word is "am" or "pm", and would be read as part of the time.
+            half = "pm" if self.created[11:13] == "12" else "am"
+            said = said.replace(self.created, f"{self.created} {half}", 1)
         return f"<!-- {said} -->" if said else ""
 
 

@@ -80,6 +80,13 @@ def test_stamps_are_read_as_people_type_them(comment, stamp):
     assert split_stamp(f"fact <!-- {comment} --> ")[1] == stamp
 
 
+@pytest.mark.parametrize("time", ["00:10", "09:10", "12:10", "21:10"])
+@pytest.mark.parametrize("word", ["am", "PM", "Z", "+01:00", "10:30"])
+def test_a_word_after_the_time_does_not_become_part_of_it(time, word):
+    stamp = Stamp(f"2026-03-01 {time}", unknown=(word, "said"))
+    assert split_stamp(f"fact {stamp.comment()}")[1] == stamp
+
+
 @pytest.mark.parametrize(
     "text",
     [
