@@ -80,8 +80,31 @@ def test_lines_typed_into_the_block_are_saved_under_git(space, repo, warnings):
     write("AGENTS.md", read("AGENTS.md").replace("- shared", "- shared\n- typed here"))
     write("GEMINI.md", section("other"))
     space.snapshot()
-    [saved] = (repo / ".git/gemmamem").iterdir()
+    [saved] = (repo / ".git/gemmamem").glob("*.md")
     assert read(saved) == "- typed here\n" and saved.name in warnings[0]
+
+
+@pytest.mark.parametrize("staged", [False, True])
+def test_a_deleted_memory_is_not_saved_as_if_typed(space, repo, warnings, staged):
+    first, second = (space.add(f"MARKER {n}", scope="project").memory for n in (1, 2))
+    space.snapshot()
+    git(repo, "add", "-A")
+    for memory, from_index in ((first, False), (second, staged)):
+        space.delete(memory.id)
+        git(repo, "add", "GEMINI.md")
+        space.snapshot(staged=from_index)
+    kept = files_below(repo / ".git/gemmamem")
+    assert not warnings and kept and not any(b"MARKER" in data for data in kept.values())
+
+
+def test_untracked_sources_are_named(space, repo, warnings):
+    write("GEMINI.md", "@notes.md\n")
+    space.snapshot()
+    commit(repo)
+    write("notes.md", "draft")
+    write("scratch/GEMINI.md", "draft")
+    space.snapshot()
+    assert [warning.split()[0] for warning in warnings] == ["scratch/GEMINI.md", "notes.md"]
 
 
 @pytest.mark.parametrize(

@@ -1,45 +1,88 @@
-"""Saves what someone typed into a snapshot's generated block, before a rewrite drops it."""
+"""Saves what someone typed into a snapshot's generated block, before a rewrite drops it.
+
+Hashes of the lines that we wrote tell them from typed ones. Without those, a memory that was
+deleted before any commit held it would be saved here too.
+"""
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from gemmamem.disk import git, writing
 from gemmamem.disk.index import Index
+from gemmamem.disk.reading import read_bytes
+from gemmamem.errors import FileError
 from gemmamem.places.project import Project
 from gemmamem.text import conflicts
 from gemmamem.text.generated import find_blocks
 from gemmamem.text.lines import BOM, bare, split_lines
 
 
-def rescue(project: Project, path: Path, old: Sequence[str], new: str, index: Index | None) -> None:
-    """Save each line of the `old` texts' blocks that is neither in `new` nor committed."""
-    name = project.show(path)
-    kept = set(_lines(new))
-    dropped = [
-        lines[number]
-        for lines in map(_lines, old)
-        for block in find_blocks(lines, name)
-        for number in block
-        if lines[number] not in kept and not conflicts.MARKER.fullmatch(lines[number])
-    ]
-    if dropped and index:
-        for version in index.committed(index.name_of(path)):
-            kept.update(_lines(version.decode(errors="replace")))
-    text = "".join(f"{line}\n" for line in dict.fromkeys(dropped) if line not in kept)
-    if not text.strip():
-        return
-    if index:
-        folder = git.git_path(index.top, "gemmamem")
-    else:
-        project.home.prepare_data()
-        folder = project.home.data / "dropped"
-    saved = folder / f"{path.stem}-{hashlib.sha256(text.encode()).hexdigest()[:8]}.dropped.md"
-    writing.rewrite(saved, lambda _: text, saved, writing.PRIVATE)
-    project.warn(
-        f"Uncommitted lines in the generated part of {name} were dropped, and saved in "
-        f"{project.show(saved)}. To keep them, put them in a GEMINI.md."
-    )
+class Rescuer:
+    def __init__(self, project: Project, path: Path, index: Index | None) -> None:
+        self._project, self._path, self._index = project, path, index
+        self._name = project.show(path)
+
+    def save_typed(self, old: Sequence[str], new: str) -> None:
+        """Save each line of the `old` blocks that is not in `new`, generated or committed."""
+        kept = set(_lines(new))
+        dropped = [
+            line
+            for text in old
+            for line in self._block_lines(text)
+            if line not in kept
+            and not conflicts.MARKER.fullmatch(line)
+            and _hash(line) not in self._generated
+        ]
+        if dropped and self._index:
+            for version in self._index.committed(self._index.name_of(self._path)):
+                kept.update(_lines(version.decode(errors="replace")))
+        text = "".join(f"{line}\n" for line in dict.fromkeys(dropped) if line not in kept)
+        if not text.strip():
+            return
+        saved = self._folder / f"{self._path.stem}-{_hash(text)[:8]}.dropped.md"
+        writing.rewrite(saved, lambda _: text, saved, writing.PRIVATE)
+        self._project.warn(
+            f"Uncommitted lines in the generated part of {self._name} were dropped, and saved in "
+            f"{self._project.show(saved)}. To keep them, put them in a GEMINI.md."
+        )
+
+    def note_generated(self, content: str) -> None:
+        """Record the lines just written, and keep those of an earlier block that is staged."""
+        hashes = set(map(_hash, _lines(content)))
+        with suppress(FileError, OSError):  # A lost or torn record only has more lines saved.
+            if (index := self._index) and not index.is_unmerged(name := index.name_of(self._path)):
+                staged = (index.read(name) or b"").decode(errors="replace")
+                hashes |= self._generated.intersection(map(_hash, _lines(staged)))
+            self._folder.mkdir(exist_ok=True)
+            self._record.unlink(missing_ok=True)
+            self._record.write_bytes("\n".join(sorted(hashes)).encode())
+
+    @cached_property
+    def _folder(self) -> Path:
+        if self._index:
+            return git.git_path(self._index.top, "gemmamem")
+        self._project.home.prepare_data()
+        return self._project.home.data / "dropped"
+
+    @property
+    def _record(self) -> Path:
+        place = self._index.name_of(self._path) if self._index else str(self._path)
+        return self._folder / f"{_hash(place)}.hashes"
+
+    @cached_property
+    def _generated(self) -> set[str]:
+        return set((read_bytes(self._record) or b"").decode(errors="replace").split())
+
+    def _block_lines(self, text: str) -> list[str]:
+        lines = _lines(text)
+        return [lines[number] for block in find_blocks(lines, self._name) for number in block]
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()[:12]
 
 
 def _lines(text: str) -> list[str]:

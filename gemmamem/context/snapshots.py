@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gemmamem.context.budget import fit
-from gemmamem.context.parts import Loader
+from gemmamem.context.parts import Loader, Part
 from gemmamem.context.render import split_parts
-from gemmamem.context.rescue import rescue
+from gemmamem.context.rescue import Rescuer
 from gemmamem.context.shared_files import SharedFiles, StagedFiles
 from gemmamem.disk import git, writing
 from gemmamem.disk.index import Index, opened
@@ -20,7 +20,7 @@ from gemmamem.places import discovery
 from gemmamem.places.gemini_settings import DEFAULT_NAME
 from gemmamem.places.project import Project, marked
 from gemmamem.places.settings import PROJECT_FILE
-from gemmamem.text.generated import block_text, with_block
+from gemmamem.text.generated import block_text, quoted, with_block
 
 CODEX_LIMIT = 32 * 1024
 
@@ -34,7 +34,10 @@ def run(project: Project, *, check: bool = False, staged: bool = False) -> list[
     if staged and not project.repository:
         raise RefusedError("--staged needs a git repository.")
     with _index(project) as index:
-        content = build(project, index if staged else None)
+        parts = _parts(project, index if staged else None)
+        if index and not staged:
+            _warn_of_untracked(project, parts, index)
+        content = fit(parts, project.root).text
         if check:
             return _verify(project, content, index if staged else None)
         return write(project, content, index, stage=staged)
@@ -81,6 +84,10 @@ def locations(project: Project) -> list[Path]:
 
 def build(project: Project, index: Index | None) -> str:
     """Return the generated text, from the index if one is given."""
+    return fit(_parts(project, index), project.root).text
+
+
+def _parts(project: Project, index: Index | None) -> list[Part]:
     files = StagedFiles(project, index) if index else SharedFiles(project)
     names = files.names()
     paths = files.memory_files(names)
@@ -95,7 +102,20 @@ def build(project: Project, index: Index | None) -> str:
                 f"Gemini CLI reads {project.show(snapshot)} too, by an import or by "
                 "context.fileName, so it reads the same text twice."
             )
-    return fit(parts, project.root).text
+    return parts
+
+
+def _warn_of_untracked(project: Project, parts: list[Part], index: Index) -> None:
+    if not any(index.resolve(index.name_of(path)) for path in locations(project)):
+        return  # Before a snapshot's first `git add`, its sources are new too.
+    pieces = [part.piece for part in parts]
+    for piece in pieces:
+        pieces += [imported for _, imported in piece.imports if imported]
+        if not index.resolve(index.name_of(project.root / piece.document.name)):
+            project.warn(
+                f"{piece.document.name} counts here, but git does not track it, so the pre-commit "
+                "hook leaves it out. `git add` it, or have git ignore it."
+            )
 
 
 def stale(project: Project, content: str, index: Index | None) -> dict[Path, str]:
@@ -132,16 +152,19 @@ def _write(
 ) -> Snapshot:
     name = project.show(path)
     staged = _staged(index, path) if index and stage else ""
+    rescuer = Rescuer(project, path, index)
 
     def edit(text: str) -> str:
         # A sparse checkout has the file, with the user's text, in the index alone.
         new = with_block(text if path.exists() else staged, content, name)
-        rescue(project, path, [text, staged], new, index)
+        rescuer.save_typed([text, staged], new)
         if new != text and len(new.encode()) > CODEX_LIMIT:
             project.warn(f"{name} is larger than 32 KiB, where Codex cuts it off.")
         return new
 
     changed = writing.rewrite(path, edit, name)
+    if changed or stage:
+        rescuer.note_generated(quoted(content))
     if index and stage:
         changed = stage_block(project, index, path, content)
     return Snapshot(path=path, changed=changed)
