@@ -7,7 +7,10 @@ from gemmamem.errors import SettingsError
 
 
 def hint(extra: str) -> str:
-    return f'This needs the {extra} extra. In a clone of gemmamem, run: pip install ".[{extra}]"'
+    return (
+        f"This needs the {extra} extra, gemmamem[{extra}]. In a clone, run "
+        f'`pip install ".[{extra}]"`, or `pipx install --force ".[{extra}]"` if you use pipx.'
+    )
 
 
 @contextmanager

@@ -173,3 +173,35 @@ def test_a_killed_writer_leaves_a_whole_file_and_no_lock(space, global_file):
         )
         subprocess.run([PROGRAM, "add", f"after {turn}"], check=True, capture_output=True)
         assert os.listdir(global_file.parent) == ["GEMINI.md"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "add Run pip with --user flag set",
+        "add --scope project Run pytest with --json flag",
+        "edit abcd Deploy with --keep flag",
+        "recall the --all flag",
+    ],
+)
+def test_an_option_inside_the_text_is_refused(cli, repo, home, words):
+    assert "put -- before" in cli(*words.split(), code=2).stderr
+    assert not (home / ".gemini").exists() and not (repo / "GEMINI.md").exists()
+
+
+def test_options_may_stand_around_the_text(cli, space):
+    cli(*"add --category a a b --pin".split())
+    cli(*"add --pin -- Run pytest with --json -- x".split())
+    assert [m.text for m in space.memories()] == ["a b", "Run pytest with --json -- x"]
+
+
+def test_a_folder_that_does_not_exist_is_named(space, warnings):
+    space.add("a", for_="new.py")
+    assert not warnings
+    space.add("b", for_="pakages/web/x.ts")
+    assert "no folder pakages/web" in warnings[0]
+
+
+def test_in_a_batch_only_the_later_fact_names_the_similar_one(space):
+    first, second = space.add_many(["Deploys go out on Fridays", "Deploys go out on Mondays"])
+    assert (first.similar, second.similar) == ([], [first.memory])

@@ -48,7 +48,9 @@ def test_json_with_comments_is_left_alone_and_the_snippet_is_printed(cli, repo):
     text = '{\n  // mine\n  "tasks": []\n}'
     write(".vscode/tasks.json", text)
     assert '"runOn": "folderOpen"' in cli("install", "vscode", code=1).stderr
+    assert "Nothing was installed" in cli("install", "vim", "vscode", code=1).stderr
     assert read(".vscode/tasks.json") == text
+    assert "not installed" in cli("uninstall", "vim").stdout
 
 
 def test_agents_keep_the_rest_of_their_config_when_it_has_changed_since(cli, home):

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import sys
 
 import pytest
 from wcwidth import width
@@ -93,3 +94,29 @@ def test_a_closed_pipe_and_a_plain_locale_raise_nothing():
     run(PROGRAM, "add", "café", env=env)
     assert "café" in run(PROGRAM, "recall", "café", env=env).stdout
     assert "no fact" in run("sh", "-c", '"$0" add - <&-', PROGRAM, code=1).stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux names a redirected file")
+@pytest.mark.parametrize(
+    "command", ["export", "export --format gemma", "context", "list", "recall"]
+)
+def test_personal_memories_redirected_into_the_work_tree_draw_a_warning(space, command):
+    def warned(target):
+        return "personal" in run("sh", "-c", f'"$0" {command} > {target}', PROGRAM).stderr
+
+    write(".gitignore", "ignored.txt\n")
+    assert not warned("out.txt")
+    space.add("Earns well", scope="private")
+    assert [warned(t) for t in ("out.txt", "ignored.txt", "../out.txt")] == [True, False, False]
+
+
+def test_an_empty_list_points_to_the_other_folders(cli):
+    assert "--all" in cli("list", "--scope", "directory").stderr
+    assert "--all" not in cli("list", "--scope", "directory", "--all").stderr
+
+
+def test_a_missing_extra_gets_a_one_line_hint():
+    code = "import runpy, sys; sys.modules['mcp'] = None; "
+    code += "runpy.run_module('gemmamem', run_name='__main__')"
+    [hint] = run(sys.executable, "-c", code, "mcp", code=1).stderr.splitlines()
+    assert 'pip install ".[mcp]"' in hint

@@ -75,6 +75,10 @@ def check_routing(options: dict[str, Any]) -> bool:
     return route != Route()
 
 
+def hint_at_tree(options: dict[str, Any]) -> str:
+    return "" if options["all"] or options["user"] else " --all looks in other folders too."
+
+
 class TextCommand(click.Command):
     """A command that takes a sentence, which may start with a dash: `add "--force is banned"`."""
 
@@ -85,8 +89,18 @@ class TextCommand(click.Command):
         def is_sentence(word: str) -> bool:
             return word.startswith("-") and len(word.partition("=")[0].split()) > 1
 
+        words = [" " * is_sentence(word) + word for word in args]
+        hint = "If it is part of the text, put -- before the text."
         try:
-            return super().parse_args(ctx, [" " * is_sentence(word) + word for word in args])
+            rest = super().parse_args(ctx, list(words))
         except click.NoSuchOption as error:
-            hint = "If it is part of the text, put -- before the text."
             raise click.UsageError(f"{error.format_message()} {hint}", ctx) from None
+        if "--" in words:
+            words.remove("--")
+        # Or `add Run pip with --user flag set` would save for a user named "flag".
+        text = ctx.params.get("text") or ctx.params.get("query") or ()
+        starts = (n for n, word in enumerate(words) if text and word == text[0])
+        whole = not text or any(tuple(words[n : n + len(text)]) == text for n in starts)
+        if not (whole or ctx.resilient_parsing):
+            raise click.UsageError(f"An option stands between the words of the text. {hint}", ctx)
+        return rest

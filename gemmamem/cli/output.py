@@ -4,7 +4,8 @@ import io
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -74,6 +75,18 @@ def warn(message: str) -> None:
     if message not in seen:
         seen.add(message)
         note(f"Warning: {message}")
+
+
+def warn_if_committable(scopes: Callable[[], Iterable[str]]) -> None:
+    """Warn when personal memories are redirected into a work tree. Only Linux names the file."""
+    path = Path(os.path.realpath("/dev/stdout"))
+    if path.is_file():
+        from gemmamem.disk import git
+
+        top = git.repository_of(path.parent)
+        with suppress(git.GitError):
+            if top and set(scopes()) - {"project", "directory"} and not git.ignored(top, [path]):
+                warn(f"{path.name} gets personal memories, and git does not ignore it.")
 
 
 def workspace() -> Workspace:

@@ -93,7 +93,8 @@ def notes(project: Project, options: Options) -> list[str]:
     assert project.repository
     said = []
     if options.snapshots:
-        said.append(f"Commit {PROJECT_FILE}. Each teammate then runs `gemmamem install git` once.")
+        said.append(f"Commit {PROJECT_FILE}; that commit also writes the snapshot.")
+        said.append("Each teammate then runs `gemmamem install git` once.")
     if _in_work_tree(project.repository, hooks := _hooks_folder(project.repository)):
         said.append(
             f"If the team tracks {project.show(hooks)}, commit all of its files or none. Our "

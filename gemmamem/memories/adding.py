@@ -120,8 +120,9 @@ def _similar(project: Project, store: Store, memories: list[Memory]) -> list[lis
     shelves = [shelf for _, shelf in access.readable(project, stores)]
     held = [(shelf, entry, n) for shelf in shelves for n, entry in enumerate(shelf.entries())]
     found = []
-    for memory in memories:
-        rest = [h for h in held if h[1].id != memory.id or h[0] is not store.active]
+    for number, memory in enumerate(memories):
+        later = {other.id for other in memories[number:]}  # A fact replaces only earlier ones.
+        rest = [h for h in held if h[1].id not in later or h[0] is not store.active]
         positions = most_similar(memory.text, [entry.text for _, entry, _ in rest])
         found.append([rest[n][0].memory(*rest[n][1:]) for n in positions])
     return found

@@ -59,7 +59,7 @@ def found(project: Project, query: Query, also: Store | None = None) -> Iterator
             where = f" in {query.in_}" if query.in_ is not None else ""
             raise NotFoundError(
                 f"No memory{where} has the id {prefixes[matches.index([])]}. "
-                "`gemmamem list` shows the ids; an edit gives a memory a new one."
+                "List the memories to see their ids; an edit gives a memory a new one."
             )
         beyond, searched = _holders(project, chain, prefixes), True
 

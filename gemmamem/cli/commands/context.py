@@ -26,5 +26,7 @@ def context(path: str | None, all: bool, budget: int | None, format: str) -> Non
       gemmamem context packages/api --budget 2000
       gemmamem context --format gemini
     """
-    text = output.workspace().context(path, all=all, budget=budget, format=format)
+    space = output.workspace()
+    text = space.context(path, all=all, budget=budget, format=format)
+    output.warn_if_committable(lambda: (file.scope for file in space.files(path)))
     output.result(text, end="\n" if format == "gemini" and output.on_terminal() else "")

@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from gemmamem.cli import output
+from gemmamem.errors import GemmamemError, RefusedError
 from gemmamem.integrations import registry
 from gemmamem.integrations.steps import Action, Options
 
@@ -42,7 +43,10 @@ def install(names: tuple[str, ...], dry_run: bool, **chosen: Any) -> None:
     if not names:
         for name, purpose in registry.PURPOSES.items():
             output.result(f"{name:8}{registry.state(name, project):18}{purpose}")
-    plans = {name: registry.installation(name, project, options) for name in names}
+    try:
+        plans = {name: registry.installation(name, project, options) for name in names}
+    except GemmamemError as error:
+        raise RefusedError(f"{error}\nNothing was installed.") from error
     for name, actions in plans.items():
         _carry_out(actions, dry_run, f"{name} is already installed")
         for note in registry.notes(name, project, options) if actions or any(options) else ():

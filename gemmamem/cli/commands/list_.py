@@ -28,11 +28,14 @@ def list_(as_json: bool, **filters: Any) -> None:
     """
     space = output.workspace()
     memories = space.memories(**filters)
+    output.warn_if_committable(lambda: (memory.scope for memory in memories))
     name = output.namer(space)
     if as_json:
         output.as_json(memories)
     elif not memories:
-        output.note("No memories here. `gemmamem add TEXT` saves one.")
+        filtered = any(filters[key] for key in ("scope", "category", "source", "archived"))
+        said = "No memory matches." if filtered else "No memories yet; `gemmamem add` saves one."
+        output.note(said + options.hint_at_tree(filters))
     elif output.on_terminal():
         from gemmamem.cli.layout import table
 

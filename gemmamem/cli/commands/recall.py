@@ -24,6 +24,7 @@ def recall(query: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
     """
     space, asked = output.workspace(), " ".join(query).strip()
     found = space.memory_context(asked, **chosen)
+    output.warn_if_committable(lambda: (memory.scope for memory in found.memories))
     if not as_json and not output.on_terminal():
         output.result(found.context, end="")
         return
@@ -35,6 +36,7 @@ def recall(query: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
         name = output.namer(space)
         output.painted(layout.table(found.memories, name) if asked else layout.box(found.memories))
     elif not found.left_out:
-        output.note("No memory matches." if asked else "No memories yet.")
+        said = "No memory matches." if asked else "No memories yet."
+        output.note(said + options.hint_at_tree(chosen))
     if found.left_out:
         output.note(f"{count(found.left_out, 'memory')} left out.")

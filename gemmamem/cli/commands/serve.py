@@ -32,9 +32,11 @@ def serve(host: str, port: int) -> None:
         from gemmamem.serving import http_api, service
 
     gc.enable()
-    uvicorn.run(
-        http_api.create_app(service.start(), secret), host=host, port=port, access_log=False
-    )
+    app = http_api.create_app(service.start(), secret)
+    try:
+        uvicorn.run(app, host=host, port=port, access_log=False)
+    except SystemExit as stop:  # uvicorn has logged the cause, and has exit codes of its own.
+        raise SystemExit(1 if stop.code else 0) from None
 
 
 @click.command()

@@ -19,7 +19,7 @@ def import_(file: str, as_json: bool, **chosen: Any) -> None:
     entry stops the whole import, and importing twice adds nothing.
 
     \b
-      gemmamem import backup.json
+      gemmamem import ~/backup.json
       gemmamem import MEMORY.md --scope private --on-demand
     """
     options.check_routing(chosen)
@@ -53,7 +53,11 @@ def export(**chosen: Any) -> None:
     """Print all memories as JSON, archived ones too.
 
     \b
-      gemmamem export > backup.json
-      gemmamem export --scope global --format gemma > memory.json
+      gemmamem export > ~/backup.json
+      gemmamem export --scope global --format gemma > ~/memory.json
     """
-    output.as_json(output.workspace().export(**chosen), indent=2)
+    space = output.workspace()
+    output.as_json(space.export(**chosen), indent=2)
+    output.warn_if_committable(
+        lambda: (m["scope"] for m in space.export(**chosen | {"format": "json"})["memories"])
+    )
