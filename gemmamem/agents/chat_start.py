@@ -1,12 +1,12 @@
 """What an agent is told as a chat starts: what applies here, and that it does not read itself."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import NamedTuple
 
 from gemmamem.agents import hosts
 from gemmamem.context.budget import fit
-from gemmamem.context.parts import Loader, Part, Piece
+from gemmamem.context.parts import Loader, Part, Piece, with_imports
 from gemmamem.context.render import render, repeats
 from gemmamem.disk.paths import identity, is_inside
 from gemmamem.places import discovery
@@ -15,7 +15,7 @@ from gemmamem.places.project import Project
 from gemmamem.text.code_spans import as_code
 from gemmamem.text.escapes import escape
 from gemmamem.text.tokens import estimate_tokens
-from gemmamem.text.wording import count
+from gemmamem.text.wording import START_TITLE, count
 
 #: Claude Code and Codex put longer context (10,000 characters) in a file and show only its head.
 BUDGET = 2000
@@ -36,7 +36,7 @@ def opening(host: str, project: Project, trusted: bool, known: Collection[str] |
     if host == "gemini" or known is not None:
         entries = {e.id: e for p in parts for e in p.piece.document.entries if e.id not in ids}
         lines = [f"- {escape(entry.text)}" for entry in entries.values()]
-        text = "\n".join(["Memories that apply here:", *lines]) if lines else ""
+        text = "\n".join([START_TITLE, *lines]) if lines else ""
         # Headless, Gemini CLI takes any @word in this text for a file to inline.
         return Opening(re.sub(r"(?<!\\)@", r"\\@", text), ids | set(entries))
     return _with_rules(project, parts, own, ids, trusted)
@@ -52,14 +52,7 @@ def _host_reads(host: str, project: Project, trusted: bool) -> list[Piece]:
     parts = Loader(project, strict=False).load(sources)
     if host == "codex":  # It has no imports.
         return [part.piece for part in parts]
-    return [piece for part in parts for piece in _with_imports(part.piece)]
-
-
-def _with_imports(piece: Piece) -> Iterator[Piece]:
-    yield piece
-    for _, imported in piece.imports:
-        if imported:
-            yield from _with_imports(imported)
+    return with_imports(parts)
 
 
 def _with_rules(

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from gemmamem.places.project import Project
 
 PROMPT_TOKENS = 400
-_INTRO = "Saved memories that may bear on this request:"
 
 
 def main(host: str) -> None:
@@ -115,8 +114,9 @@ def _within_budget(
 ) -> tuple[str, list[str]]:
     from gemmamem.text.escapes import escape
     from gemmamem.text.tokens import estimate_tokens
+    from gemmamem.text.wording import PROMPT_TITLE
 
-    text, ids = _INTRO, []
+    text, ids = PROMPT_TITLE, []
     for memory in memories:
         longer = f"{text}\n- {escape(memory.text)}"
         if estimate_tokens(received(longer)) <= PROMPT_TOKENS:

@@ -23,7 +23,7 @@ def refuse_leaks(project: Project, index: Index, live_documents: Sequence[Path])
                 f"Unstage it (`git rm --cached`), and add it to .gitignore."
             )
     names = {*project.names, *map(archive_name, project.names)}
-    linked = {index.resolve(name) for name in index.names() if name.rpartition("/")[2] in names}
+    linked = {index.resolve(name) for name in index.named(names)}
     files = [name for name in changed if name.rpartition("/")[2] in names or name in linked]
     found = [(name, secret) for name in files for secret in secrets_in(_text(index.read(name)))]
     if not found:
@@ -49,7 +49,7 @@ def refuse_imported_secrets(
     Those in memory files have passed `refuse_leaks`.
     """
     if found := find_credentials(content):
-        staged = [index.resolve(n) for n in index.names() if n.rpartition("/")[2] in project.names]
+        staged = map(index.resolve, index.named(project.names))
         own = {index.name_of(path) for path in snapshots}
         texts = [index.read(name) for name in staged if name and name not in own]
         known = "\n".join(

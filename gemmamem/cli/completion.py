@@ -11,8 +11,6 @@ from gemmamem.workspace import Workspace
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
-SUGGESTED = ("personal", "preference", "project")
-
 
 def _memories(ctx: click.Context) -> list[Memory]:
     try:
@@ -32,5 +30,7 @@ def ids(ctx: click.Context, _: click.Parameter, typed: str) -> "list[CompletionI
 
 
 def categories(ctx: click.Context, _: click.Parameter, typed: str) -> list[str]:
-    known = {*SUGGESTED, *(memory.category for memory in _memories(ctx) if memory.category)}
+    from gemmamem.text.facts import SUGGESTED_CATEGORIES
+
+    known = {*SUGGESTED_CATEGORIES, *(m.category for m in _memories(ctx) if m.category)}
     return sorted(category for category in known if category.startswith(typed))

@@ -28,6 +28,14 @@ class Part(NamedTuple):
     piece: Piece
 
 
+def with_imports(parts: Iterable[Part]) -> list[Piece]:
+    """Return the parts' own files, then all that they import."""
+    pieces = [part.piece for part in parts]
+    for piece in pieces:
+        pieces += [imported for _, imported in piece.imports if imported]
+    return pieces
+
+
 class Files:
     """The working tree. It notes each path that it is asked about, found or not."""
 

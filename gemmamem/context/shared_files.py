@@ -73,8 +73,7 @@ class StagedFiles(SharedFiles):
         self._index = index
 
     def memory_files(self, names: tuple[str, ...]) -> list[Path]:
-        staged = (name for name in self._index.names() if name.rpartition("/")[2] in names)
-        paths = (self._index.top / name for name in staged)
+        paths = (self._index.top / name for name in self._index.named(names))
         inside = (path for path in paths if is_inside(path, self._project.root))
         return scan.in_tree(self._project, inside, self._shared_text(GEMINI))
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gemmamem.context.budget import fit
-from gemmamem.context.parts import Loader, Part
+from gemmamem.context.parts import Loader, Part, with_imports
 from gemmamem.context.render import split_parts
 from gemmamem.context.rescue import Rescuer
 from gemmamem.context.shared_files import SharedFiles, StagedFiles
@@ -108,9 +108,7 @@ def _parts(project: Project, index: Index | None) -> list[Part]:
 def _warn_of_untracked(project: Project, parts: list[Part], index: Index) -> None:
     if not any(index.resolve(index.name_of(path)) for path in locations(project)):
         return  # Before a snapshot's first `git add`, its sources are new too.
-    pieces = [part.piece for part in parts]
-    for piece in pieces:
-        pieces += [imported for _, imported in piece.imports if imported]
+    for piece in with_imports(parts):
         if not index.resolve(index.name_of(project.root / piece.document.name)):
             project.warn(
                 f"{piece.document.name} counts here, but git does not track it, so the pre-commit "

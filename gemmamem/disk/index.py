@@ -3,7 +3,7 @@
 import os
 import posixpath
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -25,8 +25,9 @@ class Index:
             details, _, name = record.partition("\t")
             self._entries[name] = details
 
-    def names(self) -> list[str]:
-        return list(self._entries)
+    def named(self, file_names: Collection[str]) -> list[str]:
+        """Return the files, in any folder, that have one of these names."""
+        return [name for name in self._entries if name.rpartition("/")[2] in file_names]
 
     def name_of(self, path: Path) -> str:
         return "/".join(path.parts[len(self.top.parts) :])

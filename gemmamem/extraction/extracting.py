@@ -25,13 +25,12 @@ from gemmamem.stores.ledger import FileLedger, Ledger
 from gemmamem.stores.shelf import Store, holding, write
 from gemmamem.text.credentials import blanked
 from gemmamem.text.entries import Entry
-from gemmamem.text.facts import one_line
+from gemmamem.text.facts import SUGGESTED_CATEGORIES, one_line
 from gemmamem.text.stamps import Stamp, format_time
 from gemmamem.text.wording import count
 
 Transcript = PathLike | Iterable[Any]
 Progress = Callable[[int, int], None]
-_CATEGORIES = ("personal", "preference", "project")
 _PATIENCE = 1800
 
 
@@ -135,7 +134,7 @@ class _Extraction:
                 category = candidate.category.strip().lower()
                 stamp = Stamp(
                     format_time(datetime.now()),
-                    category if category in _CATEGORIES else None,
+                    category if category in SUGGESTED_CATEGORIES else None,
                     auto=True,
                 )
                 entry = Entry.from_fact(one_line(candidate.fact), stamp)

@@ -11,6 +11,7 @@ from gemmamem.extraction.guards import Candidate
 from gemmamem.extraction.turns import Turn
 from gemmamem.extras import needs
 from gemmamem.places.settings import Settings, endpoint
+from gemmamem.text.facts import SUGGESTED_CATEGORIES
 
 with needs("ai"):
     import openai
@@ -35,7 +36,7 @@ _MEMORY = {
     "properties": {
         "quote": {"type": "string"},
         "fact": {"type": "string"},
-        "category": {"type": "string", "enum": ["personal", "preference", "project"]},
+        "category": {"type": "string", "enum": list(SUGGESTED_CATEGORIES)},
     },
     "required": ["quote", "fact", "category"],
     "additionalProperties": False,

@@ -3,6 +3,8 @@
 import re
 from typing import Any, Literal, NamedTuple
 
+from gemmamem.text.wording import PROMPT_TITLE, RECALL_TITLE, START_TITLE
+
 #: Hosts store these in the user's name, but no user typed them.
 _TAGS = (
     r"(?:session|hook|loaded|project|global|environment)_context|state_snapshot|system-reminder"
@@ -15,7 +17,7 @@ _UP_TO_STRAY_CLOSER = re.compile(rf"\A.*</(?:{_TAGS})>", re.DOTALL)
 _APPENDED = re.compile(r"--- Content from referenced files ---.*", re.DOTALL)
 #: Our own block, which an assistant that we serve may have put into a turn.
 _RECALLED = re.compile(
-    r"^(?:MEMORY CONTEXT|Saved memories that may bear on this request:|Memories that apply here:)"
+    f"^(?:{'|'.join(map(re.escape, (RECALL_TITLE, PROMPT_TITLE, START_TITLE)))})"
     r"[ \r]*\n(?:(?:- .*|[\w-]+:|\(.*\)|)\r?(?:\n|\Z))*+",
     re.MULTILINE,
 )

@@ -32,13 +32,17 @@ class Project:
         self.names = self.project_gemini.over(self.user_gemini).file_names
 
     @cached_property
-    def settings(self) -> settings.Settings:
-        return settings.load(self.home, settings.load_team(self.root, self.warn), self.warn)
+    def _team(self) -> settings.Settings:
+        return settings.load_team(self.root, self.warn)
 
     @cached_property
+    def settings(self) -> settings.Settings:
+        return settings.load(self.home, self._team, self.warn)
+
+    @property
     def snapshots(self) -> tuple[str, ...]:
         """Read apart from the user's settings, whose mistakes must not block a commit."""
-        return settings.load_team(self.root, self.warn).snapshots
+        return self._team.snapshots
 
     @cached_property
     def repository(self) -> Path | None:

@@ -7,9 +7,8 @@ from itertools import groupby
 from gemmamem.model import Memory, MemoryContext
 from gemmamem.text.escapes import escape
 from gemmamem.text.tokens import estimate_tokens
-from gemmamem.text.wording import count
+from gemmamem.text.wording import RECALL_TITLE, count
 
-TITLE = "MEMORY CONTEXT"
 NO_CATEGORY = "uncategorised"
 
 
@@ -60,7 +59,7 @@ def _by_worth(memories: Sequence[Memory]) -> list[Memory]:
 
 
 def _text(memories: Sequence[Memory], left_out: int, ranked: bool) -> str:
-    lines = [TITLE]
+    lines = [RECALL_TITLE]
     for category, group in groupby(memories, lambda m: "" if ranked else m.category or NO_CATEGORY):
         lines += ["", f"{category}:"] if category else [""]
         lines += [f"- {escape(m.text)}{f' ({m.created[:10]})' if m.created else ''}" for m in group]

@@ -10,7 +10,7 @@ from gemmamem.model import Memory
 from gemmamem.places.project import Project
 from gemmamem.recall.everyday_words import LANGUAGES, is_everyday
 from gemmamem.recall.index import Index
-from gemmamem.recall.terms import MOST_QUERY_TERMS, terms
+from gemmamem.recall.terms import MOST_QUERY_CHARACTERS, MOST_QUERY_TERMS, terms
 from gemmamem.text.similarity import stem
 
 MOST = 3
@@ -22,7 +22,7 @@ def relevant(
     project: Project, index: Index, prompt: str, wanted: Callable[[Memory], bool]
 ) -> list[Memory]:
     """Return the few `wanted` memories that the prompt is about, archived ones first."""
-    evidence = _evidence(index, terms(prompt[:20_000]))
+    evidence = _evidence(index, terms(prompt[:MOST_QUERY_CHARACTERS]))
     if project.settings.semantic:
         with suppress(SettingsError):  # Until the model is there, words must do.
             from gemmamem.recall.semantic import similarities

@@ -95,12 +95,12 @@ def _bring_up_to_date(project: Project, stores: Sequence[FileStore], index: Inde
             number = _number(position, archived)
             try:
                 shelf: FileShelf = store.archive if archived else store.active
-                if known.get(number) != shelf.fingerprint():
+                if known.get(number) != (fingerprint := shelf.fingerprint()):
+                    conflict = shelf.document.conflict
                     # A file with a problem gets no fingerprint, so it is reported every time.
-                    fingerprint = "" if shelf.document.conflict else shelf.fingerprint()
-                    index.put(number, fingerprint, shelf.memories())
-                    if shelf.document.conflict:
-                        project.warn(str(shelf.document.conflict))
+                    index.put(number, "" if conflict else fingerprint, shelf.memories())
+                    if conflict:
+                        project.warn(str(conflict))
             except FileError as error:
                 project.warn(f"{error} It is left out.")
                 index.put(number, "", [])

@@ -23,7 +23,7 @@ _IRREGULAR = dict(
     kubectl:kubernetes dockerfile:docker deps:dependency env:environment repository:repo
     configuration:config authentication:auth docs:documentation""".split()
 )
-MOST_QUERY_TERMS = 200
+MOST_QUERY_CHARACTERS, MOST_QUERY_TERMS = 20_000, 200
 
 
 def terms(text: str) -> list[str]:
@@ -41,7 +41,7 @@ def base_form(word: str) -> str:
 
 
 def query_terms(query: str) -> list[str]:
-    return list(dict.fromkeys(terms(query[:20_000])))[:MOST_QUERY_TERMS]
+    return list(dict.fromkeys(terms(query[:MOST_QUERY_CHARACTERS])))[:MOST_QUERY_TERMS]
 
 
 def label_terms(category: str | None, created: str | None) -> list[str]:

@@ -8,6 +8,7 @@ from gemmamem import limits
 from gemmamem.errors import RefusedError
 from gemmamem.text.code_spans import CODE_SPAN
 
+SUGGESTED_CATEGORIES = ("personal", "preference", "project")
 _KEEPS_CASE = re.compile(rf"{CODE_SPAN.pattern}|(?<![^\s(\[\"'/|])--?[A-Za-z][\w-]*")
 _NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 

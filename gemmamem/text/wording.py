@@ -1,5 +1,11 @@
 """Phrases that many messages share."""
 
+#: These head the memories that we give a model. Extraction knows such a block by them, so that
+#: recalled text is not taken for the user's.
+RECALL_TITLE = "MEMORY CONTEXT"
+START_TITLE = "Memories that apply here:"
+PROMPT_TITLE = "Saved memories that may bear on this request:"
+
 
 def count(number: int, noun: str) -> str:
     plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
