@@ -311,7 +311,7 @@ class Workspace:
     ) -> ExtractResult:
         """Save the lasting facts of a chat, given as a file or as `{"role", "content"}` messages.
 
-        `progress` is told the number of each piece that goes to the model, and the total.
+        `progress` is told the number of each chunk that goes to the model, and the total.
         """
         from gemmamem.extraction.extracting import extract
 
@@ -319,7 +319,7 @@ class Workspace:
 
     def files(self, path: PathLike | None = None, *, all: bool = False) -> list[MemoryFile]:
         """Return the memory files that apply to `path`, or with `all` those of the tree."""
-        from gemmamem.context.printed import summaries
+        from gemmamem.context.merged_text import summaries
 
         project = self._project(path)
         return summaries(project, _sources(project, all))
@@ -335,7 +335,7 @@ class Workspace:
         """Return the files that apply to `path`, merged, as `markdown`, `json` or `gemini`."""
         project = self._project(path)
         if format != "gemini":
-            from gemmamem.context.printed import merged
+            from gemmamem.context.merged_text import merged
 
             return merged(project, _sources(project, all), budget, format)
         if all or budget is not None:
@@ -370,9 +370,9 @@ class Workspace:
         With `check`, write nothing and raise `StaleError` if it is out of date. Return None
         where the `changed` file plays no part, or with `if_live` where no document exists.
         """
-        from gemmamem.context import upkeep
+        from gemmamem.context import live_updates
 
-        return upkeep.refresh(self._project(), output, changed, check=check, if_live=if_live)
+        return live_updates.refresh(self._project(), output, changed, check=check, if_live=if_live)
 
     def snapshot(self, *, check: bool = False, staged: bool = False) -> list[Snapshot]:
         """Write the project's snapshots; with `staged`, from and to git's index too.

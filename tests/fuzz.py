@@ -15,7 +15,7 @@ import atheris
 from tests.strategies import FRAGMENTS, LINES
 
 with atheris.instrument_imports(include=["gemmamem"]):
-    from gemmamem.context.parts import Part, Piece
+    from gemmamem.context.parts import LoadedFile, Part
     from gemmamem.context.render import render
     from gemmamem.errors import GemmamemError
     from gemmamem.extraction.transcripts import parse
@@ -25,7 +25,7 @@ with atheris.instrument_imports(include=["gemmamem"]):
     from gemmamem.places.discovery import Source
     from gemmamem.text import blocks, escapes, generated, imports, splices, stamps
     from gemmamem.text.document import Document
-    from gemmamem.text.entries import Change, Entry
+    from gemmamem.text.entries import Entry, Splice
     from gemmamem.text.facts import clean_fact
 
 MARKDOWN = [f"{line}\n" for line in [*LINES, generated.BEGIN, generated.END, "@a.md"]]
@@ -43,12 +43,12 @@ def sections(data):
     document = Document(text_of(data), "f")
     assert document.outline == blocks._outline(document.visible, range(len(document.lines)), "f")
     new = Entry.from_fact("a new fact", stamps.Stamp(pinned=True))
-    added = splices.apply(document, Change([new]))
+    added = splices.apply(document, Splice([new]))
     assert [e for e in Document(added.text, "f").entries if e.text != new.text] == document.entries
     for entry in document.entries[:2]:
         with suppress(GemmamemError):
             assert (
-                len(splices.apply(document, Change(remove=[entry])).items)
+                len(splices.apply(document, Splice(remove=[entry])).items)
                 == len(document.items) - 1
             )
 
@@ -60,7 +60,7 @@ def stamp(data):
     fact = clean_fact(line)
     assert escapes.unescape(escapes.escape(fact)) == fact
     try:
-        splices.apply(Document("", "f"), Change([Entry.from_fact(fact, found)]))
+        splices.apply(Document("", "f"), Splice([Entry.from_fact(fact, found)]))
     except GemmamemError as error:
         raise AssertionError("a clean file refused a valid fact") from error
 
@@ -71,8 +71,8 @@ def imported(data):
     words = re.finditer(r"(?<![^ \t\r\n])@[./A-Za-z][^ \t\r\n]*", text)
     expected = [w.start() for w in words if not any(w.start() in span for span in code)]
     assert [mention.offset for mention in imports.gemini_imports(text)] == expected
-    document, inner = Document(text, "f"), Piece(Document("inner", "g"), [])
-    piece = Piece(document, [(mention, inner) for mention in imports.markdown_imports(document)])
+    document, inner = Document(text, "f"), LoadedFile(Document("inner", "g"), [])
+    piece = LoadedFile(document, [(mention, inner) for mention in imports.markdown_imports(document)])
     source = Source(Path("/GEMINI.md"), "project", Path("/"))
     merged = render([Part(source, piece), Part(source, inner)], Path("/"))
     assert merged.count("inner") == len(piece.imports) + 1

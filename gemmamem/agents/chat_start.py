@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gemmamem.agents import hosts
 from gemmamem.context.budget import fit
-from gemmamem.context.parts import Loader, Part, Piece, with_imports
+from gemmamem.context.parts import LoadedFile, Loader, Part, with_imports
 from gemmamem.context.render import render, repeats
 from gemmamem.disk.paths import identity, is_inside
 from gemmamem.places import discovery
@@ -30,11 +30,11 @@ class Opening(NamedTuple):
 def opening(host: str, project: Project, trusted: bool, known: Collection[str] | None) -> Opening:
     """`known` is what a resumed chat has already, and None for a fresh one."""
     own = _host_reads(host, project, trusted)
-    ids = {entry.id for piece in own for entry in piece.document.entries} | set(known or ())
+    ids = {entry.id for loaded in own for entry in loaded.document.entries} | set(known or ())
     sources = [source for source in discovery.chain(project) if trusted or not source.boundary]
     parts = Loader(project, strict=False).load(sources)
     if host == "gemini" or known is not None:
-        entries = {e.id: e for p in parts for e in p.piece.document.entries if e.id not in ids}
+        entries = {e.id: e for p in parts for e in p.loaded.document.entries if e.id not in ids}
         lines = [f"- {escape(entry.text)}" for entry in entries.values()]
         text = "\n".join([START_TITLE, *lines]) if lines else ""
         # Headless, Gemini CLI takes any @word in this text for a file to inline.
@@ -42,7 +42,7 @@ def opening(host: str, project: Project, trusted: bool, known: Collection[str] |
     return _with_rules(project, parts, own, ids, trusted)
 
 
-def _host_reads(host: str, project: Project, trusted: bool) -> list[Piece]:
+def _host_reads(host: str, project: Project, trusted: bool) -> list[LoadedFile]:
     sources = []
     for path in hosts.own_files(host, project):
         if is_inside(path, project.home.gemini):
@@ -51,15 +51,15 @@ def _host_reads(host: str, project: Project, trusted: bool) -> list[Piece]:
             sources.append(discovery.project_source(project, path))
     parts = Loader(project, strict=False).load(sources)
     if host == "codex":  # It has no imports.
-        return [part.piece for part in parts]
+        return [part.loaded for part in parts]
     return with_imports(parts)
 
 
 def _with_rules(
-    project: Project, parts: list[Part], own: list[Piece], ids: set[str], trusted: bool
+    project: Project, parts: list[Part], own: list[LoadedFile], ids: set[str], trusted: bool
 ) -> Opening:
-    read = ["\n".join(piece.document.text.splitlines()) + "\n" for piece in own]
-    texts = {piece.document.text for piece in own}
+    read = ["\n".join(loaded.document.text.splitlines()) + "\n" for loaded in own]
+    texts = {loaded.document.text for loaded in own}
     shared = [part for part in parts if part.source.boundary]
     dropped = repeats(shared)
 
@@ -69,11 +69,11 @@ def _with_rules(
             return False
         skipped = [(0, position) for n, position in dropped if shared[n] is part]
         text = render([part], project.root, skipped)
-        return part.piece.document.text in texts or any(text in other for other in read)
+        return part.loaded.document.text in texts or any(text in other for other in read)
 
     wanted = [part for part in parts if not is_given(part)]
     text, left_out = fit(wanted, project.root, BUDGET)
-    missing = {wanted[n].piece.document.items[position].entry.id for n, position in left_out}
+    missing = {wanted[n].loaded.document.items[position].entry.id for n, position in left_out}
     notes = []
     if estimate_tokens(text) > BUDGET:
         notes.append(
@@ -88,7 +88,7 @@ def _with_rules(
             "Before you work in one of these folders, call gemmamem's get_context with its path, "
             f"for its own rules: {deeper}."
         )
-    everything = {entry.id for part in parts for entry in part.piece.document.entries}
+    everything = {entry.id for part in parts for entry in part.loaded.document.entries}
     return Opening("\n\n".join(filter(None, [*notes, text])), ids | (everything - missing))
 
 

@@ -8,7 +8,7 @@ from gemmamem.checks.contents import ContentCheck
 from gemmamem.checks.findings import finding
 from gemmamem.checks.repeats import check_repeats
 from gemmamem.checks.stale_paths import check_paths
-from gemmamem.context import live, snapshots, upkeep
+from gemmamem.context import live, live_updates, snapshots
 from gemmamem.context.parts import Files, Loader
 from gemmamem.disk.paths import OutsideError, confined, identity
 from gemmamem.disk.reading import read_text
@@ -99,7 +99,7 @@ def _imported(project: Project, path: Path) -> bool:
 
 def _stale_documents(project: Project) -> Iterator[Finding]:
     """A source that cannot be read has a finding of its own, and says nothing of staleness."""
-    for path in upkeep.documents(project):
+    for path in live_updates.documents(project):
         try:
             live.check(project, path)
         except StaleError:

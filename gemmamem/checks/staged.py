@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gemmamem.checks.secrets import secrets_in
-from gemmamem.disk.index import Index
+from gemmamem.disk.git_index import GitIndex
 from gemmamem.disk.paths import is_inside, real
 from gemmamem.errors import RefusedError
 from gemmamem.places.discovery import archive_name
@@ -12,7 +12,7 @@ from gemmamem.places.project import Project
 from gemmamem.text.credentials import find_credentials
 
 
-def refuse_leaks(project: Project, index: Index, live_documents: Sequence[Path]) -> None:
+def refuse_leaks(project: Project, index: GitIndex, live_documents: Sequence[Path]) -> None:
     """Raise if the commit adds a credential to a memory file, or holds a live document."""
     changed = index.changed()
     for path in map(real, live_documents):
@@ -42,7 +42,7 @@ def _text(data: bytes | None) -> str:
 
 
 def refuse_imported_secrets(
-    project: Project, index: Index, content: str, snapshots: Sequence[Path]
+    project: Project, index: GitIndex, content: str, snapshots: Sequence[Path]
 ) -> None:
     """Raise if an import would bring a new credential into the snapshots.
 

@@ -24,7 +24,7 @@ class _Listing:
     def _by_name(self) -> dict[str, set[str]]:
         root = self._project.root
         if self._project.repository:
-            files = git.records(git.git(root, "ls-files", "-zco", "--exclude-standard"))
+            files = git.split_at_nul(git.git(root, "ls-files", "-zco", "--exclude-standard"))
         else:
             files = [path.relative_to(root).as_posix() for path in root.rglob("*")]
         by_name: dict[str, set[str]] = {}

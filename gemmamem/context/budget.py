@@ -37,7 +37,7 @@ def _drop_order(parts: Sequence[Part], repeated: dict[Place, Place]) -> list[Pla
     order: dict[Place, None] = {}
     pinned = set()
     for number, part in enumerate(parts):
-        entries = part.piece.document.entries
+        entries = part.loaded.document.entries
         places = {id(e): repeated.get((number, n), (number, n)) for n, e in enumerate(entries)}
         pinned |= {places[id(entry)] for entry in entries if entry.stamp.pinned}
         for entry in oldest_first(entries):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gemmamem import limits
-from gemmamem.context import records
+from gemmamem.context import last_refresh
 from gemmamem.context.budget import fit
 from gemmamem.context.parts import Files, Loader
 from gemmamem.disk import git, writing
@@ -28,7 +28,7 @@ class Built(NamedTuple):
 
 
 def default_path(project: Project) -> Path:
-    return project.own_folder / records.DOCUMENT
+    return project.own_folder / last_refresh.DOCUMENT
 
 
 def document_path(project: Project, output: PathLike | None = None) -> Path:
@@ -54,7 +54,7 @@ def check(project: Project, path: Path) -> None:
 def refresh(
     project: Project,
     paths: Sequence[Path],
-    known: Callable[[records.Record], Iterable[Path]] | None = None,
+    known: Callable[[last_refresh.Refresh], Iterable[Path]] | None = None,
     *,
     strict: bool = True,
     files: Files | None = None,
@@ -68,7 +68,7 @@ def refresh(
     files = files or Files()
     # Reading under a lock keeps a slow refresh from overwriting the result of a later one.
     with locked(folder / "turn"):
-        last = records.read(folder)
+        last = last_refresh.read(folder)
         if known and last:
             sources = discovery.tree(project, known(last))
         else:
@@ -76,14 +76,14 @@ def refresh(
         built = _build(project, sources, files, strict=strict)
         changed = [_write(project, path, built) for path in paths]
         earlier = [path for path in last.documents if os.path.exists(path)] if last else []
-        record = records.Record(
+        record = last_refresh.Refresh(
             root=str(project.root),
             documents=sorted({*earlier, *map(str, paths)}),
             files=[str(source.path) for source in built.sources if source.boundary],
             inputs=sorted(map(str, files.inputs)),
         )
         with locked(folder):
-            records.write(folder, record)
+            last_refresh.write(folder, record)
     return any(changed)
 
 

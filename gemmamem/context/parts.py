@@ -16,24 +16,24 @@ from gemmamem.text.document import Document
 from gemmamem.text.imports import Mention, gemini_imports, markdown_imports
 
 
-class Piece(NamedTuple):
+class LoadedFile(NamedTuple):
     """A file and its imports. An import is None where the document has that file already."""
 
     document: Document
-    imports: list[tuple[Mention, "Piece | None"]]
+    imports: list[tuple[Mention, "LoadedFile | None"]]
 
 
 class Part(NamedTuple):
     source: Source
-    piece: Piece
+    loaded: LoadedFile
 
 
-def with_imports(parts: Iterable[Part]) -> list[Piece]:
+def with_imports(parts: Iterable[Part]) -> list[LoadedFile]:
     """Return the parts' own files, then all that they import."""
-    pieces = [part.piece for part in parts]
-    for piece in pieces:
-        pieces += [imported for _, imported in piece.imports if imported]
-    return pieces
+    files = [part.loaded for part in parts]
+    for loaded in files:
+        files += [imported for _, imported in loaded.imports if imported]
+    return files
 
 
 class Files:
@@ -107,8 +107,8 @@ class Loader:
         parts = []
         for source, path in found.values():
             self._top, self._size, self._weighed = path, 0, False
-            if piece := self._piece(source, source.path, path, 0):
-                parts.append(Part(source, piece))
+            if loaded := self._load_file(source, source.path, path, 0):
+                parts.append(Part(source, loaded))
         return parts
 
     def _show(self, path: Path) -> str:
@@ -121,7 +121,9 @@ class Loader:
             self._project.warn(str(error))
             return None
 
-    def _piece(self, source: Source, spelled: Path, path: Path, depth: int) -> Piece | None:
+    def _load_file(
+        self, source: Source, spelled: Path, path: Path, depth: int
+    ) -> LoadedFile | None:
         name = self._show(spelled)
         try:
             text = self._files.read(path, name)
@@ -142,10 +144,10 @@ class Loader:
             return None
         if document.conflict:
             self._project.warn(str(document.conflict))
-        piece = Piece(document, [])
+        loaded = LoadedFile(document, [])
         for mention in markdown_imports(document) if "@" in text else ():
-            self._import(piece, source, import_path(spelled, mention), mention, depth)
-        return piece
+            self._import(loaded, source, import_path(spelled, mention), mention, depth)
+        return loaded
 
     def _weigh(
         self, source: Source, importer: Path, text: str, depth: int, seen: set[object], size: int
@@ -164,24 +166,24 @@ class Loader:
         return size
 
     def _import(
-        self, piece: Piece, source: Source, spelled: Path, mention: Mention, depth: int
+        self, loaded: LoadedFile, source: Source, spelled: Path, mention: Mention, depth: int
     ) -> None:
-        where = f"{piece.document.name}:{mention.line + 1}: @{mention.path}"
+        where = f"{loaded.document.name}:{mention.line + 1}: @{mention.path}"
         if spelled in self._never:
             self._files.skipped.add(spelled)
-            piece.imports.append((mention, None))
+            loaded.imports.append((mention, None))
             return
         path = self._locate(spelled, import_boundary(self._project, source), where)
         if path is None:
             return
         key = self._files.identity(path)
         if key in self._included or path in self._never:
-            piece.imports.append((mention, None))
+            loaded.imports.append((mention, None))
         elif depth >= limits.IMPORT_DEPTH:
             self._project.warn(
                 f"{where} is not followed: the limit is {limits.IMPORT_DEPTH} imports deep."
             )
         else:
             self._included.add(key)
-            if imported := self._piece(source, spelled, path, depth + 1):
-                piece.imports.append((mention, imported))
+            if imported := self._load_file(source, spelled, path, depth + 1):
+                loaded.imports.append((mention, imported))

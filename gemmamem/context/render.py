@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from gemmamem.context.parts import Part, Piece
+from gemmamem.context.parts import LoadedFile, Part
 from gemmamem.places.discovery import Source
 from gemmamem.text.blocks import Block, outline
 from gemmamem.text.code_spans import as_code
@@ -27,7 +27,7 @@ def render(parts: Sequence[Part], root: Path, dropped: Iterable[Place] = ()) -> 
         skipped.setdefault(number, set()).add(position)
     sections = []
     for number, part in enumerate(parts):
-        if lines := _piece(part.piece, LABEL_LEVEL, skipped.get(number, ())):
+        if lines := _file_lines(part.loaded, LABEL_LEVEL, skipped.get(number, ())):
             sections.append("\n".join([label(part.source, root), "", *lines, ""]))
     return "\n".join(sections)
 
@@ -37,7 +37,7 @@ def repeats(parts: Sequence[Part]) -> dict[Place, Place]:
     holders: dict[str, list[Place]] = {}
     found = {}
     for number, part in enumerate(parts):
-        for position, item in enumerate(part.piece.document.items):
+        for position, item in enumerate(part.loaded.document.items):
             earlier = holders.setdefault(item.entry.id, [])
             for place in earlier:
                 if place[0] != number and covers(parts[place[0]].source, part.source):
@@ -94,16 +94,16 @@ def split_parts(text: str) -> dict[PartKey, str]:
     return parts
 
 
-def _piece(piece: Piece, level: int, dropped: Collection[int] = ()) -> list[str]:
-    """Return the piece's lines, with its headings nested below a heading of `level`."""
-    document = piece.document
+def _file_lines(loaded: LoadedFile, level: int, dropped: Collection[int] = ()) -> list[str]:
+    """Return the loaded's lines, with its headings nested below a heading of `level`."""
+    document = loaded.document
     lines: list[str | None] = [*document.visible]
-    solo = _mark_imports(piece, lines)
+    solo = _mark_imports(loaded, lines)
     _strip_memories(document, lines, dropped)
     levels = _nest_headings(document, lines, level)
     for block in document.generated:
         lines[block.start : block.stop] = [None] * len(block)
-    inserts = _imported_text(piece, solo, levels, level)
+    inserts = _imported_text(loaded, solo, levels, level)
     if unclosed := document.outline.unclosed:
         lines[-1] = f"{lines[-1] or ''}\n{unclosed.closer}"
     output: list[str] = []
@@ -120,10 +120,10 @@ def _piece(piece: Piece, level: int, dropped: Collection[int] = ()) -> list[str]
     return output
 
 
-def _mark_imports(piece: Piece, lines: list[str | None]) -> set[int]:
+def _mark_imports(loaded: LoadedFile, lines: list[str | None]) -> set[int]:
     """Turn each import into a plain path, and return the lines that hold nothing else."""
-    document, solo = piece.document, set()
-    for mention, imported in reversed(piece.imports):
+    document, solo = loaded.document, set()
+    for mention, imported in reversed(loaded.imports):
         line = lines[mention.line] or ""
         block = _block_at(document, mention.line)
         if block.kind == "paragraph" and line.strip() == f"@{mention.path}":
@@ -168,7 +168,7 @@ def _nest_headings(document: Document, lines: list[str | None], level: int) -> d
 
 
 def _imported_text(
-    piece: Piece, solo: set[int], levels: dict[int, int], level: int
+    loaded: LoadedFile, solo: set[int], levels: dict[int, int], level: int
 ) -> dict[int, list[list[str]]]:
     """Return the imported text by the line before which it goes.
 
@@ -176,15 +176,15 @@ def _imported_text(
     """
     inserts: dict[int, list[list[str]]] = {}
     starts = list(levels)
-    for mention, imported in piece.imports:
+    for mention, imported in loaded.imports:
         if imported:
-            block = _block_at(piece.document, mention.line)
+            block = _block_at(loaded.document, mention.line)
             stop = mention.line + 1 if mention.line in solo else block.lines.stop
-            if (unclosed := piece.document.outline.unclosed) and mention.line >= unclosed.line:
-                stop = len(piece.document.lines)
+            if (unclosed := loaded.document.outline.unclosed) and mention.line >= unclosed.line:
+                stop = len(loaded.document.lines)
             above = bisect_right(starts, mention.line)
             below = levels[starts[above - 1]] if above else level
-            inserts.setdefault(stop, []).append(_piece(imported, below))
+            inserts.setdefault(stop, []).append(_file_lines(imported, below))
     return inserts
 
 

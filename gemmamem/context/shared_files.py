@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gemmamem.context.parts import Files
 from gemmamem.disk import git
-from gemmamem.disk.index import Index
+from gemmamem.disk.git_index import GitIndex
 from gemmamem.disk.paths import identity, is_inside, real
 from gemmamem.disk.reading import decode
 from gemmamem.errors import FileError
@@ -68,7 +68,7 @@ class SharedFiles(Files):
 class StagedFiles(SharedFiles):
     """Git's index. A path here says where the file would be in the working tree."""
 
-    def __init__(self, project: Project, index: Index) -> None:
+    def __init__(self, project: Project, index: GitIndex) -> None:
         super().__init__(project)
         self._index = index
 

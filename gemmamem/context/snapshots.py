@@ -8,10 +8,10 @@ from pathlib import Path
 from gemmamem.context.budget import fit
 from gemmamem.context.parts import Loader, Part, with_imports
 from gemmamem.context.render import split_parts
-from gemmamem.context.rescue import Rescuer
 from gemmamem.context.shared_files import SharedFiles, StagedFiles
+from gemmamem.context.typed_lines import TypedLineSaver
 from gemmamem.disk import git, writing
-from gemmamem.disk.index import Index, opened
+from gemmamem.disk.git_index import GitIndex, opened
 from gemmamem.disk.paths import confined, identity, is_inside
 from gemmamem.disk.reading import decode, read_text
 from gemmamem.errors import RefusedError, SettingsError, StaleError
@@ -44,7 +44,7 @@ def run(project: Project, *, check: bool = False, staged: bool = False) -> list[
 
 
 @contextmanager
-def _index(project: Project) -> Iterator[Index | None]:
+def _index(project: Project) -> Iterator[GitIndex | None]:
     if project.repository:
         with opened(project.repository) as index:
             yield index
@@ -82,12 +82,12 @@ def locations(project: Project) -> list[Path]:
     return list(dict.fromkeys(location(project, name) for name in project.snapshots))
 
 
-def build(project: Project, index: Index | None) -> str:
+def build(project: Project, index: GitIndex | None) -> str:
     """Return the generated text, from the index if one is given."""
     return fit(_parts(project, index), project.root).text
 
 
-def _parts(project: Project, index: Index | None) -> list[Part]:
+def _parts(project: Project, index: GitIndex | None) -> list[Part]:
     files = StagedFiles(project, index) if index else SharedFiles(project)
     names = files.names()
     paths = files.memory_files(names)
@@ -105,18 +105,18 @@ def _parts(project: Project, index: Index | None) -> list[Part]:
     return parts
 
 
-def _warn_of_untracked(project: Project, parts: list[Part], index: Index) -> None:
+def _warn_of_untracked(project: Project, parts: list[Part], index: GitIndex) -> None:
     if not any(index.resolve(index.name_of(path)) for path in locations(project)):
         return  # Before a snapshot's first `git add`, its sources are new too.
-    for piece in with_imports(parts):
-        if not index.resolve(index.name_of(project.root / piece.document.name)):
+    for loaded in with_imports(parts):
+        if not index.resolve(index.name_of(project.root / loaded.document.name)):
             project.warn(
-                f"{piece.document.name} counts here, but git does not track it, so the pre-commit "
+                f"{loaded.document.name} counts here, but git does not track it, so the pre-commit "
                 "hook leaves it out. `git add` it, or have git ignore it."
             )
 
 
-def stale(project: Project, content: str, index: Index | None) -> dict[Path, str]:
+def stale(project: Project, content: str, index: GitIndex | None) -> dict[Path, str]:
     """Return a sentence for each snapshot whose block is not `content`."""
     complaints = {}
     for path in locations(project):
@@ -130,14 +130,14 @@ def stale(project: Project, content: str, index: Index | None) -> dict[Path, str
     return complaints
 
 
-def _verify(project: Project, content: str, index: Index | None) -> list[Snapshot]:
+def _verify(project: Project, content: str, index: GitIndex | None) -> list[Snapshot]:
     if complaints := stale(project, content, index):
         command = "gemmamem snapshot" + " --staged" * bool(index)
         raise StaleError(f"{' '.join(complaints.values())} Run `{command}`.")
     return [Snapshot(path=path, changed=False) for path in locations(project)]
 
 
-def write(project: Project, content: str, index: Index | None, *, stage: bool) -> list[Snapshot]:
+def write(project: Project, content: str, index: GitIndex | None, *, stage: bool) -> list[Snapshot]:
     """Write the block to the working tree and, with `stage`, that block alone to the index.
 
     With `stage`, a snapshot counts as changed if the index changed.
@@ -146,29 +146,29 @@ def write(project: Project, content: str, index: Index | None, *, stage: bool) -
 
 
 def _write(
-    project: Project, path: Path, content: str, index: Index | None, stage: bool
+    project: Project, path: Path, content: str, index: GitIndex | None, stage: bool
 ) -> Snapshot:
     name = project.show(path)
     staged = _staged(index, path) if index and stage else ""
-    rescuer = Rescuer(project, path, index)
+    saver = TypedLineSaver(project, path, index)
 
     def edit(text: str) -> str:
         # A sparse checkout has the file, with the user's text, in the index alone.
         new = with_block(text if path.exists() else staged, content, name)
-        rescuer.save_typed([text, staged], new)
+        saver.save_typed([text, staged], new)
         if new != text and len(new.encode()) > CODEX_LIMIT:
             project.warn(f"{name} is larger than 32 KiB, where Codex cuts it off.")
         return new
 
     changed = writing.rewrite(path, edit, name)
     if changed or stage:
-        rescuer.note_generated(quoted(content))
+        saver.note_generated(quoted(content))
     if index and stage:
         changed = stage_block(project, index, path, content)
     return Snapshot(path=path, changed=changed)
 
 
-def stage_block(project: Project, index: Index, path: Path, content: str) -> bool:
+def stage_block(project: Project, index: GitIndex, path: Path, content: str) -> bool:
     old = _staged(index, path)
     new = with_block(old, content, project.show(path))
     if not old and git.ignored(index.top, [path]):
@@ -179,5 +179,5 @@ def stage_block(project: Project, index: Index, path: Path, content: str) -> boo
     return new != old
 
 
-def _staged(index: Index, path: Path) -> str:
+def _staged(index: GitIndex, path: Path) -> str:
     return decode(index.read(index.name_of(path)) or b"", index.name_of(path))

@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 from enum import IntEnum
 from pathlib import Path
 
-from gemmamem.context import live, upkeep
+from gemmamem.context import live, live_updates
 from gemmamem.context.observer import Event, FolderObserver
 from gemmamem.context.parts import Files
 from gemmamem.disk.locks import BusyError, locked
@@ -98,11 +98,11 @@ class Watcher:
             return Need.SEARCH if in_top or (name == ".git") else Need.NOTHING
         if name in project.names or name.startswith(".") or event.path in self._inputs:
             path = Path(event.path)
-            if name == ".git" or upkeep.shapes_tree(project, path):
+            if name == ".git" or live_updates.shapes_tree(project, path):
                 return Need.SEARCH
             if event.path in self._inputs:
                 return Need.UPDATE
-            if upkeep.is_memory_file(project, path):
+            if live_updates.is_memory_file(project, path):
                 return Need.SEARCH
         return Need.NOTHING
 
@@ -118,7 +118,7 @@ class Watcher:
         privates = (str(source.path) for source in discovery.private_sources(self._project))
         now = _states([*self._inputs, *privates])
         changed = [Path(path) for path in now if now[path] != self._seen.get(path)]
-        if any(upkeep.shapes_tree(self._project, path) for path in changed):
+        if any(live_updates.shapes_tree(self._project, path) for path in changed):
             return Need.SEARCH
         return Need.UPDATE if changed else Need.NOTHING
 
@@ -151,7 +151,7 @@ class Watcher:
             self._next_search = time.monotonic() + max(1.0, 10 * (time.monotonic() - started))
 
     def _note_inputs(self, inputs: set[Path], before: dict[str, object]) -> None:
-        settings = upkeep.settings_files(self._project)
+        settings = live_updates.settings_files(self._project)
         self._inputs = {str(path) for path in (*inputs, *settings, *map(real, settings))}
         self._folders_of_inputs = {str(folder) for path in inputs for folder in path.parents}
         # An input with no earlier state differs at the next look, which covers a change that

@@ -58,7 +58,7 @@ def git_status(
     return done.returncode, done.stdout
 
 
-def records(output: bytes) -> list[str]:
+def split_at_nul(output: bytes) -> list[str]:
     """Split the output of a command that was given `-z`."""
     return os.fsdecode(output).split("\0")[:-1]
 
@@ -76,7 +76,7 @@ def ignored(top: Path, paths: Iterable[Path], *, even_tracked: bool = False) -> 
     flags = ["--no-index"] if even_tracked else []
     listing = os.fsencode("\0".join(names) + "\0")
     output = git(top, "check-ignore", "-z", "--stdin", *flags, stdin=listing, ok=(0, 1))
-    return {names[name] for name in records(output)}
+    return {names[name] for name in split_at_nul(output)}
 
 
 def git_path(folder: Path, name: str) -> Path:

@@ -13,16 +13,16 @@ from gemmamem.disk.paths import PathLike
 from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import GemmamemError, NotFoundError
 from gemmamem.extraction import destinations, guards, status, transcripts
-from gemmamem.extraction.pieces import pieces
+from gemmamem.extraction.chunks import chunks
 from gemmamem.extraction.turns import Chat
-from gemmamem.memories import placing
-from gemmamem.memories.aftermath import after_change
+from gemmamem.memories import inserting
+from gemmamem.memories.follow_up import after_change
 from gemmamem.model import ExtractResult
 from gemmamem.places.project import Project
 from gemmamem.places.routing import Route
 from gemmamem.stores import access
-from gemmamem.stores.ledger import FileLedger, Ledger
-from gemmamem.stores.shelf import Store, holding, write
+from gemmamem.stores.extracted_chats import ExtractedChatFiles, ExtractedChats
+from gemmamem.stores.interface import Store, holding, write
 from gemmamem.text.credentials import blanked
 from gemmamem.text.entries import Entry
 from gemmamem.text.facts import SUGGESTED_CATEGORIES, one_line
@@ -87,8 +87,8 @@ class _Extraction:
     def __init__(self, project: Project, chat: Chat, user: str | None, dry_run: bool) -> None:
         self._project, self._chat, self._dry_run = project, chat, dry_run
         self._own = None if user is None else access.user_store(project, user)
-        self._personal = FileLedger(project.home.data / "chats")
-        self._ledger: Ledger = self._own.ledger if self._own else self._personal
+        self._personal = ExtractedChatFiles(project.home.data / "chats")
+        self._chats: ExtractedChats = self._own.chats if self._own else self._personal
         # A chat with no id is known by its turns so far, so that a longer copy continues it.
         self._hashes: dict[int, str] = {}
         last = ""
@@ -105,7 +105,7 @@ class _Extraction:
             self._project.home.prepare_data()
         # A chat's end is signalled several times at once. One process asks; the others wait.
         with locked(*[self._personal.folder(self._key)] * alone, patience=_PATIENCE):
-            done = self._ledger.read(self._key)
+            done = self._chats.read(self._key)
             new = {number for number, turn in self._hashes.items() if turn not in done}
             if not new:
                 return _skipped("this chat has been processed already")
@@ -119,13 +119,13 @@ class _Extraction:
 
     def _propose(self, new: set[int], progress: Progress | None) -> tuple[list[Fact], int]:
         """Return the facts that the user's words bear out, and how many were proposed."""
-        from gemmamem.extraction.model import ask
+        from gemmamem.extraction.llm import ask
 
-        parts, candidates = pieces(self._chat.turns, new), []
-        for number, piece in enumerate(parts, 1):
+        parts, candidates = chunks(self._chat.turns, new), []
+        for number, chunk in enumerate(parts, 1):
             if progress:
                 progress(number, len(parts))
-            candidates += ask(self._project.settings, piece)
+            candidates += ask(self._project.settings, chunk)
         numbers = sorted(new)
         typed = [blanked(self._chat.turns[number].text) for number in numbers]
         facts = []
@@ -148,28 +148,28 @@ class _Extraction:
         homes = self._homes({fact.entry.stamp.category for fact in facts})
         stores = [self._own] if self._own else list(dict.fromkeys(homes.values()))
         with nullcontext() if self._dry_run else holding(stores):
-            done = self._ledger.read(self._key)
+            done = self._chats.read(self._key)
             known = guards.Known(self._known_texts())
             # A chat with no id may come again with its start cut off, as if it were another.
-            fresh = [f for f in facts if self._chat.id or not self._ledger.read(f.mark)]
+            fresh = [f for f in facts if self._chat.id or not self._chats.read(f.mark)]
             kept = [f for f in fresh if f.turn not in done and known.admit(f.entry.text)]
             kept = kept[: max(self._room(done), 0)]
             groups = {
                 s: [f.entry for f in kept if homes[f.entry.stamp.category] is s] for s in stores
             }
             plans = {
-                s: placing.plan(project, s, g, spare={e.id for e in g}) for s, g in groups.items()
+                s: inserting.plan(project, s, g, spare={e.id for e in g}) for s, g in groups.items()
             }
             writes = [step for plan in plans.values() for step in plan.writes]
             changed = write(writes, dry_run=self._dry_run)
             if not self._dry_run:
                 given = {turn: sum(f.turn == turn for f in kept) for turn in self._hashes.values()}
-                self._ledger.write(self._key, given | done)
+                self._chats.write(self._key, given | done)
                 for mark in () if self._chat.id else {fact.mark for fact in kept}:
-                    self._ledger.write(mark, {mark: 1})
-            saved = [m for s, plan in plans.items() for m in placing.locate(s, _ids(plan.new))]
+                    self._chats.write(mark, {mark: 1})
+            saved = [m for s, plan in plans.items() for m in inserting.locate(s, _ids(plan.new))]
             evicted = [
-                m for s, plan in plans.items() for m in placing.locate(s, _ids(plan.evicted))
+                m for s, plan in plans.items() for m in inserting.locate(s, _ids(plan.evicted))
             ]
         if not self._dry_run:
             after_change(project, changed)
@@ -195,8 +195,8 @@ class _Extraction:
     def _known_texts(self) -> Iterable[str]:
         stores = [self._own] if self._own else access.visible(self._project)
         for archived in (False, True):
-            for _, shelf in access.readable(self._project, stores, archived=archived):
-                yield from (entry.text for entry in shelf.entries())
+            for _, memory_list in access.readable(self._project, stores, archived=archived):
+                yield from (entry.text for entry in memory_list.entries())
 
 
 def _ids(entries: Sequence[Entry]) -> list[str]:

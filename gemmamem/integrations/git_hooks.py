@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gemmamem.checks.staged import refuse_imported_secrets, refuse_leaks
-from gemmamem.context import live, snapshots, upkeep
+from gemmamem.context import live, live_updates, snapshots
 from gemmamem.disk import writing
 from gemmamem.disk.git import git_path
-from gemmamem.disk.index import Index, opened
+from gemmamem.disk.git_index import GitIndex, opened
 from gemmamem.disk.reading import read_text
 from gemmamem.errors import FileError, GemmamemError, RefusedError, SettingsError, StaleError
 from gemmamem.model import Snapshot
@@ -75,7 +75,7 @@ def post_rewrite(project: Project, arguments: Sequence[str], tell: Tell) -> None
 def after_checkout(project: Project, arguments: Sequence[str], tell: Tell) -> None:
     try:
         _follow_settings(project)
-        paths = [live.document_path(project), *upkeep.documents(project)]
+        paths = [live.document_path(project), *live_updates.documents(project)]
         live.refresh(project, list(dict.fromkeys(paths)))
     except GemmamemError as error:
         project.warn(f"The live document was not updated: {error}")
@@ -93,20 +93,20 @@ HOOKS = {
 
 
 @contextmanager
-def _index(project: Project) -> Iterator[Index]:
+def _index(project: Project) -> Iterator[GitIndex]:
     if not project.repository:
         raise RefusedError(f"{project.folder} is not in a git repository.")
     with opened(project.repository) as index:
         yield index
 
 
-def _rebuild(project: Project, index: Index, *, stage: bool) -> list[Snapshot]:
+def _rebuild(project: Project, index: GitIndex, *, stage: bool) -> list[Snapshot]:
     if not project.snapshots:
         return []
     return snapshots.write(project, _content(project, index), index, stage=stage)
 
 
-def _content(project: Project, index: Index) -> str:
+def _content(project: Project, index: GitIndex) -> str:
     content = snapshots.build(project, index)
     refuse_imported_secrets(project, index, content, snapshots.locations(project))
     return content
@@ -114,7 +114,7 @@ def _content(project: Project, index: Index) -> str:
 
 def _live_documents(project: Project) -> list[Path]:
     try:
-        return upkeep.documents(project)
+        return live_updates.documents(project)
     except (SettingsError, FileError):  # The refresh that follows warns of it.
         return []
 

@@ -6,13 +6,13 @@ from datetime import datetime
 
 from gemmamem import limits
 from gemmamem.errors import RefusedError
-from gemmamem.memories import placing
-from gemmamem.memories.aftermath import after_change
+from gemmamem.memories import inserting
+from gemmamem.memories.follow_up import after_change
 from gemmamem.model import AddResult, Memory
 from gemmamem.places.project import Project
 from gemmamem.places.routing import Route
 from gemmamem.stores import access
-from gemmamem.stores.shelf import Store, holding, write
+from gemmamem.stores.interface import Store, holding, write
 from gemmamem.text.credentials import find_credentials, refuse_credentials
 from gemmamem.text.entries import Entry
 from gemmamem.text.facts import clean_category, clean_fact
@@ -65,13 +65,13 @@ def add(
     store = access.routed(project, route, dry_run=dry_run)
     with nullcontext() if dry_run else holding([store]):
         if on_demand:
-            plan = placing.plan(project, store, archived=entries)
+            plan = inserting.plan(project, store, archived=entries)
         else:
             entries = _revived(store, entries)
-            plan = placing.plan(project, store, entries, spare=[e.id for e in entries[-1:]])
+            plan = inserting.plan(project, store, entries, spare=[e.id for e in entries[-1:]])
         changed = write(plan.writes, dry_run=dry_run)
-        memories = placing.locate(store, [entry.id for entry in entries])
-        evicted = placing.locate(store, [entry.id for entry in plan.evicted])
+        memories = inserting.locate(store, [entry.id for entry in entries])
+        evicted = inserting.locate(store, [entry.id for entry in plan.evicted])
     if not dry_run:
         after_change(project, changed)
     new = set(map(id, plan.new))
@@ -91,7 +91,7 @@ def add(
             memory=memory,
             evicted=evicted if entry is last else [],
             similar=similar,
-            diff="".join(shelf.diff() for shelf in changed) if dry_run else None,
+            diff="".join(memory_list.diff() for memory_list in changed) if dry_run else None,
         )
         for entry, memory, similar in zip(
             entries, memories, _similar(project, store, memories), strict=True
@@ -117,8 +117,12 @@ def _similar(project: Project, store: Store, memories: list[Memory]) -> list[lis
     others = [] if store.active.scope == "user" else access.visible(project)
     stores = [store, *(other for other in others if other.key != store.key)]
     stores = [other for other in stores if other is store or other.active.size() < limits.MIB]
-    shelves = [shelf for _, shelf in access.readable(project, stores)]
-    held = [(shelf, entry, n) for shelf in shelves for n, entry in enumerate(shelf.entries())]
+    lists = [memory_list for _, memory_list in access.readable(project, stores)]
+    held = [
+        (memory_list, entry, n)
+        for memory_list in lists
+        for n, entry in enumerate(memory_list.entries())
+    ]
     found = []
     for number, memory in enumerate(memories):
         later = {other.id for other in memories[number:]}  # A fact replaces only earlier ones.

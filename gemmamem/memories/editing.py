@@ -6,12 +6,12 @@ from typing import NamedTuple
 from gemmamem.errors import RefusedError
 from gemmamem.memories import lookup
 from gemmamem.memories.adding import vetted
-from gemmamem.memories.aftermath import after_change, after_erasure
+from gemmamem.memories.follow_up import after_change, after_erasure
 from gemmamem.model import Memory
 from gemmamem.places.project import Project
-from gemmamem.stores.shelf import write
+from gemmamem.stores.interface import write
 from gemmamem.text.credentials import refuse_credentials
-from gemmamem.text.entries import Change, Entry
+from gemmamem.text.entries import Entry, Splice
 from gemmamem.text.escapes import escape
 from gemmamem.text.facts import clean_category, clean_fact
 from gemmamem.text.lines import BOM, bare, split_lines
@@ -38,7 +38,7 @@ def edit(
         wanted = _typed_in(project, query, wanted, editor)
     with lookup.found(project, query) as found:
         match = found.matches[0]
-        old, shelf = match.entry, match.shelf
+        old, memory_list = match.entry, match.memory_list
         new = _edited(old, wanted)
         if new == old:
             return match.memory
@@ -48,12 +48,12 @@ def edit(
                     f"{other.name} has that fact already, as {new.id}. "
                     f"To drop this one, run `gemmamem delete {old.id}`."
                 )
-        write([(shelf, Change(replace=[(old, new)]))])
-        memory = shelf.memory(new, [e.id for e in shelf.entries()].index(new.id))
+        write([(memory_list, Splice(replace=[(old, new)]))])
+        memory = memory_list.memory(new, [e.id for e in memory_list.entries()].index(new.id))
     if new.text == old.text:
-        after_change(project, [shelf])
+        after_change(project, [memory_list])
     else:
-        after_erasure(project, [shelf], [old.text])
+        after_erasure(project, [memory_list], [old.text])
     return memory
 
 

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from gemmamem.disk.paths import PathLike
 from gemmamem.errors import RefusedError
 from gemmamem.memories import lookup
-from gemmamem.memories.aftermath import after_erasure
+from gemmamem.memories.follow_up import after_erasure
 from gemmamem.memories.lookup import Match
 from gemmamem.memories.moving import removals
 from gemmamem.model import ClearResult, Memory
 from gemmamem.places.project import Project
 from gemmamem.places.routing import Route
 from gemmamem.stores import access
-from gemmamem.stores.markdown import FileShelf
-from gemmamem.stores.shelf import Shelf, Store, UserStore, holding, write
+from gemmamem.stores.interface import MemoryList, Store, UserStore, holding, write
+from gemmamem.stores.markdown import MarkdownList
 from gemmamem.stores.users import UserFiles
 from gemmamem.text.lines import is_blank
 
@@ -26,8 +26,8 @@ def delete(project: Project, query: lookup.Query) -> list[Memory]:
             match.store.archive.entries()  # If it cannot be read, a copy might stay.
         copies = [
             match
-            for store, shelf in access.readable(project, owners, archived=True)
-            for match in _all_of(store, shelf)
+            for store, memory_list in access.readable(project, owners, archived=True)
+            for match in _all_of(store, memory_list)
             if match.entry.id in ids and match not in matches
         ]
         doomed = matches + copies
@@ -48,13 +48,18 @@ def clear(
     else:
         stores = access.visible(project, all=scope in ("directory", "private"), scope=scope)
     with holding(stores):
-        doomed = [m for s in stores for shelf in (s.active, s.archive) for m in _all_of(s, shelf)]
+        doomed = [
+            m
+            for s in stores
+            for memory_list in (s.active, s.archive)
+            for m in _all_of(s, memory_list)
+        ]
         write(removals(doomed), dry_run=dry_run)
         for store in () if dry_run else stores:
             store.archive.discard()
             if isinstance(store, UserStore):
                 store.active.discard()
-                store.ledger.erase()
+                store.chats.erase()
         remaining = list(_remains(project, stores, user))
     if not dry_run:
         after_erasure(
@@ -63,23 +68,26 @@ def clear(
     return ClearResult(deleted=[match.memory for match in doomed], remaining=remaining)
 
 
-def _all_of(store: Store, shelf: Shelf) -> list[Match]:
+def _all_of(store: Store, memory_list: MemoryList) -> list[Match]:
     return [
-        Match(store, shelf, *pair) for pair in zip(shelf.entries(), shelf.memories(), strict=True)
+        Match(store, memory_list, *pair)
+        for pair in zip(memory_list.entries(), memory_list.memories(), strict=True)
     ]
 
 
 def _remains(project: Project, stores: Sequence[Store], user: str | None) -> Iterator[str]:
-    for shelf in (shelf for store in stores for shelf in (store.active, store.archive)):
-        if not isinstance(shelf, FileShelf):
+    for memory_list in (
+        memory_list for store in stores for memory_list in (store.active, store.archive)
+    ):
+        if not isinstance(memory_list, MarkdownList):
             continue
-        document = shelf.document
+        document = memory_list.document
         headings = {line for section in document.sections for line in section.heading.lines}
         if any(n not in headings and not is_blank(line) for n, line in enumerate(document.lines)):
-            yield f"{shelf.name} keeps its other text."
-        if shelf.scope in ("private", "user") and not shelf.archived:
-            ours = (shelf.source.path, shelf.source.archive)
-            for path in sorted(shelf.path.parent.iterdir()):
+            yield f"{memory_list.name} keeps its other text."
+        if memory_list.scope in ("private", "user") and not memory_list.archived:
+            ours = (memory_list.source.path, memory_list.source.archive)
+            for path in sorted(memory_list.path.parent.iterdir()):
                 if path not in ours:
                     yield f"{project.show(path)} is not gemmamem's, and stays."
     if user is not None and stores[0].active.path is None:

@@ -26,19 +26,21 @@ def memories(project: Project, filters: Filters, *, all: bool, user: str | None)
     stores = access.visible(project, all=all, user=user, scope=scope)
     return [
         memory
-        for _, shelf in access.readable(project, stores, archived=archived)
-        for memory in shelf.memories()
+        for _, memory_list in access.readable(project, stores, archived=archived)
+        for memory in memory_list.memories()
         if category in (None, memory.category) and source in (None, memory.source)
     ]
 
 
 def stats(project: Project, *, all: bool = False, user: str | None = None) -> Stats:
     stores = access.visible(project, all=all, user=user)
-    active = [m for _, shelf in access.readable(project, stores) for m in shelf.memories()]
+    active = [
+        m for _, memory_list in access.readable(project, stores) for m in memory_list.memories()
+    ]
     archives = access.readable(project, stores, archived=True)
     automatic = sum(memory.source == "automatic" for memory in active)
     if user is None:
-        from gemmamem.context.printed import summaries
+        from gemmamem.context.merged_text import summaries
 
         sources = discovery.tree(project) if all else discovery.chain(project)
         tokens = sum(file.tokens for file in summaries(project, sources))
@@ -48,7 +50,7 @@ def stats(project: Project, *, all: bool = False, user: str | None = None) -> St
         total=len(active),
         explicit=len(active) - automatic,
         automatic=automatic,
-        archived=sum(len(shelf.entries()) for _, shelf in archives),
+        archived=sum(len(memory_list.entries()) for _, memory_list in archives),
         by_category=dict(Counter(m.category for m in active if m.category).most_common()),
         by_scope=dict(Counter(memory.scope for memory in active)),
         tokens=tokens,

@@ -11,7 +11,7 @@ from gemmamem.errors import AmbiguousError, NotFoundError
 from gemmamem.model import Memory
 from gemmamem.places.project import Project
 from gemmamem.stores import access
-from gemmamem.stores.shelf import Shelf, Store, holding
+from gemmamem.stores.interface import MemoryList, Store, holding
 from gemmamem.text.entries import Entry
 
 
@@ -25,7 +25,7 @@ class Query(NamedTuple):
 
 class Match(NamedTuple):
     store: Store
-    shelf: Shelf
+    memory_list: MemoryList
     entry: Entry
     memory: Memory
 
@@ -52,7 +52,9 @@ def found(project: Project, query: Query, also: Store | None = None) -> Iterator
         with holding(stores):
             matches = [_matches(project, [near, far], prefix, query) for prefix in prefixes]
             if all(matches):
-                unique = {(m.shelf, m.memory.line, m.entry): m for group in matches for m in group}
+                unique = {
+                    (m.memory_list, m.memory.line, m.entry): m for group in matches for m in group
+                }
                 yield Found(list(unique.values()), stores)
                 return
         if searched:
@@ -76,8 +78,8 @@ def _holders(project: Project, chain: Sequence[Store], prefixes: Sequence[str]) 
     holders = (
         store
         for archived in (False, True)
-        for store, shelf in access.readable(project, stores, archived=archived)
-        if any(entry.id.startswith(tuple(prefixes)) for entry in shelf.entries())
+        for store, memory_list in access.readable(project, stores, archived=archived)
+        if any(entry.id.startswith(tuple(prefixes)) for entry in memory_list.entries())
     )
     return list(dict.fromkeys(holders))
 
@@ -89,15 +91,17 @@ def _matches(project: Project, groups: list[list[Store]], prefix: str, query: Qu
             if matches and not query.everywhere:
                 break
             tier = [
-                Match(store, shelf, entry, shelf.memory(entry, position))
-                for store, shelf in access.readable(project, stores, archived=archived)
-                for position, entry in enumerate(shelf.entries())
+                Match(store, memory_list, entry, memory_list.memory(entry, position))
+                for store, memory_list in access.readable(project, stores, archived=archived)
+                for position, entry in enumerate(memory_list.entries())
                 if entry.id.startswith(prefix)
             ]
             matches += [m for m in tier if query.in_ is None or _is_in(project, m, query.in_)]
     picked = query.everywhere or query.in_ is not None
     if len({match.entry.id for match in matches}) > 1 or (len(matches) > 1 and not picked):
-        lines = [f"  {m.entry.id}  {m.shelf.name}:{m.memory.line}  {m.entry.text}" for m in matches]
+        lines = [
+            f"  {m.entry.id}  {m.memory_list.name}:{m.memory.line}  {m.entry.text}" for m in matches
+        ]
         same = len({match.entry.id for match in matches}) == 1
         advice = "Pick one with --in FILE (or FILE:LINE)." if same else "Give more digits."
         raise AmbiguousError("\n".join([f"{prefix} matches several memories:", *lines, advice]))
@@ -107,8 +111,12 @@ def _matches(project: Project, groups: list[list[Store]], prefix: str, query: Qu
 def _is_in(project: Project, match: Match, place: PathLike) -> bool:
     """Take the file as typed here, or as our own messages spell it."""
     name, line = re.findall(r"(?s)^(.*?)(?::(\d+))?$", str(place))[0]
-    path = match.shelf.path
+    path = match.memory_list.path
     if path is None or (line and int(line) != match.memory.line):
         return False
     typed = project.folder / name
-    return identity(typed) == identity(path) if os.path.exists(typed) else name == match.shelf.name
+    return (
+        identity(typed) == identity(path)
+        if os.path.exists(typed)
+        else name == match.memory_list.name
+    )

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 from gemmamem.errors import RefusedError
-from gemmamem.memories import lookup, placing
-from gemmamem.memories.aftermath import after_change
+from gemmamem.memories import inserting, lookup
+from gemmamem.memories.follow_up import after_change
 from gemmamem.memories.lookup import Match, Query
 from gemmamem.model import MoveResult
 from gemmamem.places.project import Project
 from gemmamem.places.routing import Route
 from gemmamem.stores import access
-from gemmamem.stores.shelf import Shelf, Store, Write, write
-from gemmamem.text.entries import Change, Entry
+from gemmamem.stores.interface import MemoryList, Store, Write, write
+from gemmamem.text.entries import Entry, Splice
 from gemmamem.text.imports import gemini_imports
 
 
@@ -23,9 +23,9 @@ def move(project: Project, query: Query, route: Route) -> list[MoveResult]:
     with lookup.found(project, query, destination) as (matches, _):
         moving = [match for match in matches if match.store is not destination]
         active, archived = (
-            [m.entry for m in moving if m.shelf.archived is a] for a in (False, True)
+            [m.entry for m in moving if m.memory_list.archived is a] for a in (False, True)
         )
-        plan = placing.plan(
+        plan = inserting.plan(
             project, destination, active, archived, spare={e.id for e in active}, restamp=True
         )
         changed = write([*plan.writes, *removals(moving)])
@@ -41,9 +41,9 @@ def move(project: Project, query: Query, route: Route) -> list[MoveResult]:
 
 def archive(project: Project, query: Query) -> list[MoveResult]:
     with lookup.found(project, query) as (matches, _):
-        active = [match for match in matches if not match.shelf.archived]
+        active = [match for match in matches if not match.memory_list.archived]
         writes = [
-            placing.shelve(store, [m.entry for m in group])
+            inserting.shelve(store, [m.entry for m in group])
             for store, group in _by_store(active).items()
         ]
         changed = write([*writes, *removals(active)])
@@ -58,10 +58,10 @@ def restore(project: Project, query: Query) -> list[MoveResult]:
         writes: list[Write] = []
         for store, group in groups.items():
             entries = [match.entry for match in group]
-            plans[store] = placing.plan(project, store, entries, spare={e.id for e in entries})
+            plans[store] = inserting.plan(project, store, entries, spare={e.id for e in entries})
             # The plan clears from the archive only what was not active as well.
             new = {entry.id for entry in plans[store].new}
-            twins = [m for m in group if m.shelf.archived and m.entry.id not in new]
+            twins = [m for m in group if m.memory_list.archived and m.entry.id not in new]
             writes += [*plans[store].writes, *removals(twins)]
         changed = write(writes)
         results = [
@@ -72,10 +72,10 @@ def restore(project: Project, query: Query) -> list[MoveResult]:
 
 
 def removals(matches: Sequence[Match]) -> list[Write]:
-    entries: dict[Shelf, list[Entry]] = {}
+    entries: dict[MemoryList, list[Entry]] = {}
     for match in matches:
-        entries.setdefault(match.shelf, []).append(match.entry)
-    return [(shelf, Change(remove=leaving)) for shelf, leaving in entries.items()]
+        entries.setdefault(match.memory_list, []).append(match.entry)
+    return [(memory_list, Splice(remove=leaving)) for memory_list, leaving in entries.items()]
 
 
 def _by_store(matches: Sequence[Match]) -> dict[Store, list[Match]]:
@@ -85,14 +85,14 @@ def _by_store(matches: Sequence[Match]) -> dict[Store, list[Match]]:
     return groups
 
 
-def _result(match: Match, shelf: Shelf) -> MoveResult:
-    memory = shelf.memory(*shelf.by_id()[match.entry.id])
+def _result(match: Match, memory_list: MemoryList) -> MoveResult:
+    memory = memory_list.memory(*memory_list.by_id()[match.entry.id])
     return MoveResult(before=match.memory, memory=memory, evicted=[])
 
 
 def _results(store: Store, matches: Sequence[Match], evicted: Sequence[Entry]) -> list[MoveResult]:
-    memories = placing.locate(store, [match.entry.id for match in matches])
-    pushed = placing.locate(store, [entry.id for entry in evicted])
+    memories = inserting.locate(store, [match.entry.id for match in matches])
+    pushed = inserting.locate(store, [entry.id for entry in evicted])
     return [
         MoveResult(before=match.memory, memory=memory, evicted=pushed * (match is matches[-1]))
         for match, memory in zip(matches, memories, strict=True)

@@ -59,15 +59,17 @@ def _labels(bullet: Bullet) -> tuple[bool, bool]:
 
 def _joined(bullets: list[Bullet], ending: str) -> Iterator[str]:
     """Bullets from two sides may differ in line ending, or in an indent that would nest one."""
-    model = next((bullet.marker for bullet in bullets if bullet.marker), "")
+    outermost = next((bullet.marker for bullet in bullets if bullet.marker), "")
     for number, bullet in enumerate(bullets):
         lines = [bare(line) for line in split_lines(bullet.text)]
-        if _indent(bullet.marker) >= len(model) > 0:
-            lines = item_lines(bullet.entry, model)
+        if _indent(bullet.marker) >= len(outermost) > 0:
+            lines = item_lines(bullet.entry, outermost)
         yield ending * len(split_lines(bullet.gap)) * bool(number)
         yield from (line + ending for line in lines)
-        model = (
-            bullet.marker if _indent(bullet.marker) < _indent(model) and bullet.marker else model
+        outermost = (
+            bullet.marker
+            if _indent(bullet.marker) < _indent(outermost) and bullet.marker
+            else outermost
         )
 
 

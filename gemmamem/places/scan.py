@@ -52,7 +52,9 @@ def _ask_git(root: Path, names: Sequence[str]) -> list[Path]:
     unignored = [f"--exclude=!{git.literal(name)}" for name in names]
     wanted = [f":(glob)**/{git.literal(name)}" for name in names]
     output = git.git(root, "ls-files", "-zco", "--exclude-standard", *unignored, "--", *wanted)
-    return [root / name for name in dict.fromkeys(git.records(output)) if not name.endswith("/")]
+    return [
+        root / name for name in dict.fromkeys(git.split_at_nul(output)) if not name.endswith("/")
+    ]
 
 
 def _walk(project: Project, names: Sequence[str]) -> Iterator[Path]:

@@ -20,9 +20,9 @@ def text_key(text: str) -> bytes:
     return hashlib.sha256(text.encode()).digest()[:16]
 
 
-def index_path(home: Home, shelves: Sequence[object]) -> Path:
-    """Return the file of the index for these shelves, making room for it if it is new."""
-    path = folder(home) / f"index-{text_key(ascii(shelves)).hex()}.sqlite"
+def index_path(home: Home, lists: Sequence[object]) -> Path:
+    """Return the file of the index for these lists, making room for it if it is new."""
+    path = folder(home) / f"index-{text_key(ascii(lists)).hex()}.sqlite"
     if not path.exists():
         home.prepare_data()
         path.parent.mkdir(exist_ok=True)

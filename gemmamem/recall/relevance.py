@@ -9,7 +9,7 @@ from gemmamem.errors import SettingsError
 from gemmamem.model import Memory
 from gemmamem.places.project import Project
 from gemmamem.recall.everyday_words import LANGUAGES, is_everyday
-from gemmamem.recall.index import Index
+from gemmamem.recall.search_index import SearchIndex
 from gemmamem.recall.terms import MOST_QUERY_CHARACTERS, MOST_QUERY_TERMS, terms
 from gemmamem.text.similarity import stem
 
@@ -19,7 +19,7 @@ _SURE, _PLAUSIBLE = 0.4, 0.1  # Cosines.
 
 
 def relevant(
-    project: Project, index: Index, prompt: str, wanted: Callable[[Memory], bool]
+    project: Project, index: SearchIndex, prompt: str, wanted: Callable[[Memory], bool]
 ) -> list[Memory]:
     """Return the few `wanted` memories that the prompt is about, archived ones first."""
     evidence = _evidence(index, terms(prompt[:MOST_QUERY_CHARACTERS]))
@@ -38,7 +38,7 @@ def relevant(
     return sorted(found.values(), key=lambda memory: not memory.archived)[:MOST]
 
 
-def _evidence(index: Index, said: list[str]) -> dict[int, float]:
+def _evidence(index: SearchIndex, said: list[str]) -> dict[int, float]:
     """Weigh the words that each memory shares with the prompt, such that 1 is enough."""
     weights: defaultdict[int, float] = defaultdict(float)
     ordinary = max(6, index.size() // 20)  # A word that more memories have tells none apart.

@@ -11,11 +11,11 @@ from gemmamem.model import Memory, MemoryContext
 from gemmamem.places.project import Project
 from gemmamem.recall import cache
 from gemmamem.recall.block import block
-from gemmamem.recall.index import Index
+from gemmamem.recall.search_index import SearchIndex
 from gemmamem.recall.terms import query_terms
 from gemmamem.stores import access
-from gemmamem.stores.markdown import FileShelf, FileStore
-from gemmamem.stores.shelf import Store
+from gemmamem.stores.interface import Store
+from gemmamem.stores.markdown import FileStore, MarkdownList
 
 DEFAULT_LIMIT = 10
 #: Below this cosine, a memory that shares no word with the query is no match.
@@ -34,10 +34,12 @@ def recall(
 ) -> MemoryContext:
     stores = access.visible(project, all=all, user=user)
     if not query or query.isspace():
-        memories = [m for _, shelf in access.readable(project, stores) for m in shelf.memories()]
+        memories = [
+            m for _, memory_list in access.readable(project, stores) for m in memory_list.memories()
+        ]
         return block(memories, ranked=False, budget=budget, limit=limit)
 
-    def best(index: Index) -> list[Memory]:
+    def best(index: SearchIndex) -> list[Memory]:
         scores = index.scores(query_terms(query))
         if project.settings.semantic:
             from gemmamem.recall.semantic import similarities
@@ -60,7 +62,7 @@ def _blend(lexical: dict[int, float], similarity: dict[int, float]) -> dict[int,
     }
 
 
-def with_index(project: Project, stores: Sequence[Store], use: Callable[[Index], T]) -> T:
+def with_index(project: Project, stores: Sequence[Store], use: Callable[[SearchIndex], T]) -> T:
     """Call `use` with an index of the stores and their archives, as they are now."""
     files = [store for store in stores if isinstance(store, FileStore)]
     # A user's store is small and one of many, and is better off with no copy on disk.
@@ -69,7 +71,7 @@ def with_index(project: Project, stores: Sequence[Store], use: Callable[[Index],
         with suppress(OSError, FileError):
             path = cache.index_path(project.home, key)
             try:
-                with closing(Index(path)) as index:
+                with closing(SearchIndex(path)) as index:
                     _bring_up_to_date(project, files, index)
                     result = use(index)
                     index.save()
@@ -77,10 +79,10 @@ def with_index(project: Project, stores: Sequence[Store], use: Callable[[Index],
             except sqlite3.Error as error:
                 if "locked" not in str(error):
                     path.unlink()
-    with closing(Index()) as index:
+    with closing(SearchIndex()) as index:
         for archived in (False, True):
-            for store, shelf in access.readable(project, stores, archived=archived):
-                index.put(_number(stores.index(store), archived), "", shelf.memories())
+            for store, memory_list in access.readable(project, stores, archived=archived):
+                index.put(_number(stores.index(store), archived), "", memory_list.memories())
         return use(index)
 
 
@@ -88,17 +90,17 @@ def _number(position: int, archived: bool) -> int:
     return 2 * position + (not archived)
 
 
-def _bring_up_to_date(project: Project, stores: Sequence[FileStore], index: Index) -> None:
+def _bring_up_to_date(project: Project, stores: Sequence[FileStore], index: SearchIndex) -> None:
     known = index.fingerprints()
     for position, store in enumerate(stores):
         for archived in (False, True):
             number = _number(position, archived)
             try:
-                shelf: FileShelf = store.archive if archived else store.active
-                if known.get(number) != (fingerprint := shelf.fingerprint()):
-                    conflict = shelf.document.conflict
+                memory_list: MarkdownList = store.archive if archived else store.active
+                if known.get(number) != (fingerprint := memory_list.fingerprint()):
+                    conflict = memory_list.document.conflict
                     # A file with a problem gets no fingerprint, so it is reported every time.
-                    index.put(number, "" if conflict else fingerprint, shelf.memories())
+                    index.put(number, "" if conflict else fingerprint, memory_list.memories())
                     if conflict:
                         project.warn(str(conflict))
             except FileError as error:

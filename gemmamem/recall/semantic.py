@@ -24,7 +24,7 @@ _LONGEST = 256  # Tokens; the model was trained on no more.
 _BATCH = 32
 
 
-class Model:
+class Embedder:
     def __init__(self, weights: Path, tokenizer: Path) -> None:
         onnxruntime.disable_telemetry_events()
         try:
@@ -53,11 +53,11 @@ class Model:
 
 
 @cache
-def _model(location: str, download: bool) -> Model:
+def _embedder(location: str, download: bool) -> Embedder:
     if location:
         base = Path(location).expanduser()
         weights = base / _FILES[0] if (base / _FILES[0]).exists() else base / "model.onnx"
-        return Model(weights, base / _FILES[1])
+        return Embedder(weights, base / _FILES[1])
     with needs("semantic"):
         from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
@@ -72,7 +72,7 @@ def _model(location: str, download: bool) -> Model:
                 "semantic_model to a folder that holds model.onnx and tokenizer.json."
             ) from error
 
-    return Model(*map(fetch, _FILES))
+    return Embedder(*map(fetch, _FILES))
 
 
 def similarities(
@@ -85,23 +85,23 @@ def similarities(
     if not texts:
         return {}
     name = project.settings.semantic_model
-    model = _model(name, not hurried)
+    embedder = _embedder(name, not hurried)
     project.home.prepare_data()
     path = folder(project.home) / VECTORS
     path.parent.mkdir(exist_ok=True)
     try:
-        vectors = _vectors(path, model, name, set(texts.values()), hurried)
+        vectors = _vectors(path, embedder, name, set(texts.values()), hurried)
     except sqlite3.Error:
         path.unlink(missing_ok=True)
-        vectors = _vectors(":memory:", model, name, set(texts.values()), hurried)
+        vectors = _vectors(":memory:", embedder, name, set(texts.values()), hurried)
     rows = [row for row, text in texts.items() if text in vectors]
     matrix = np.frombuffer(b"".join(vectors[texts[row]] for row in rows), np.float32)
-    asked = model.embed([query[:5000].encode(errors="replace").decode()])[0]
+    asked = embedder.embed([query[:5000].encode(errors="replace").decode()])[0]
     return dict(zip(rows, (matrix.reshape(len(rows), -1) @ asked).tolist(), strict=True))
 
 
 def _vectors(
-    path: Path | str, model: Model, name: str, texts: set[str], hurried: bool
+    path: Path | str, embedder: Embedder, name: str, texts: set[str], hurried: bool
 ) -> dict[str, bytes]:
     with closing(sqlite3.connect(path)) as db:
         db.execute("CREATE TABLE IF NOT EXISTS vectors (text, model, vector, UNIQUE (text, model))")
@@ -114,7 +114,7 @@ def _vectors(
 
             batches = tqdm(batches, "Indexing memories", unit_scale=_BATCH, unit="", leave=False)
         for batch in batches:
-            new = {text: v.tobytes() for text, v in zip(batch, model.embed(batch), strict=True)}
+            new = {text: v.tobytes() for text, v in zip(batch, embedder.embed(batch), strict=True)}
             with db:
                 rows = [(text_key(text), name, vector) for text, vector in new.items()]
                 db.executemany("REPLACE INTO vectors VALUES (?, ?, ?)", rows)

@@ -9,8 +9,8 @@ from gemmamem.errors import FileError, RefusedError
 from gemmamem.model import Scope
 from gemmamem.places import discovery
 from gemmamem.places.project import Project
-from gemmamem.stores.markdown import FileShelf, FileStore
-from gemmamem.stores.shelf import Shelf, Store, UserStore
+from gemmamem.stores.interface import MemoryList, Store, UserStore
+from gemmamem.stores.markdown import FileStore, MarkdownList
 
 if TYPE_CHECKING:
     from gemmamem.places.routing import Route
@@ -56,17 +56,17 @@ def routed(project: Project, route: "Route", *, dry_run: bool = False) -> Store:
 
 def readable(
     project: Project, stores: Iterable[Store], *, archived: bool = False
-) -> Iterator[tuple[Store, Shelf]]:
-    """Yield one shelf of each store, and warn of those that cannot be read."""
+) -> Iterator[tuple[Store, MemoryList]]:
+    """Yield one list of each store, and warn of those that cannot be read."""
     for store in stores:
         try:
-            shelf = store.archive if archived else store.active
-            shelf.entries()
+            memory_list = store.archive if archived else store.active
+            memory_list.entries()
         except FileError as error:
             if store.active.scope == "user":  # It is all that was asked for.
                 raise
             project.warn(f"{error} It is left out.")
             continue
-        if isinstance(shelf, FileShelf) and shelf.document.conflict:
-            project.warn(str(shelf.document.conflict))
-        yield store, shelf
+        if isinstance(memory_list, MarkdownList) and memory_list.document.conflict:
+            project.warn(str(memory_list.document.conflict))
+        yield store, memory_list

@@ -11,12 +11,12 @@ from gemmamem.disk.reading import check_size, decode, read_bytes
 from gemmamem.errors import FileError
 from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project
-from gemmamem.stores.shelf import Shelf, Store
+from gemmamem.stores.interface import MemoryList, Store
 from gemmamem.text.document import HEADING, Document
-from gemmamem.text.entries import Change, Entry
+from gemmamem.text.entries import Entry, Splice
 
 
-class FileShelf(Shelf):
+class MarkdownList(MemoryList):
     """Reads its file once. To write, take the lock of `folder` before the first read."""
 
     path: Path
@@ -45,7 +45,7 @@ class FileShelf(Shelf):
         self._bytes: bytes | None = None
         self._was_read = False
         self._document = document
-        self._change: Change | None = None
+        self._change: Splice | None = None
 
     @property
     def document(self) -> Document:
@@ -74,7 +74,7 @@ class FileShelf(Shelf):
     def line(self, position: int) -> int:
         return self.document.items[position].lines.start + 1
 
-    def stage(self, change: Change) -> None:
+    def stage(self, change: Splice) -> None:
         from gemmamem.text import splices
 
         result = splices.apply(self.document, change)
@@ -115,16 +115,16 @@ class FileStore(Store):
 
     def __init__(self, project: Project, source: Source) -> None:
         self.source, self._project = source, project
-        self._active = FileShelf(project, source)
+        self._active = MarkdownList(project, source)
         self.key = self._active.folder / real(source.path).name
 
     @property
-    def active(self) -> FileShelf:
+    def active(self) -> MarkdownList:
         return self._active
 
     @cached_property
-    def archive(self) -> FileShelf:
-        return FileShelf(self._project, self.source, archived=True)
+    def archive(self) -> MarkdownList:
+        return MarkdownList(self._project, self.source, archived=True)
 
     def folders(self) -> list[Path]:
         return [self.active.folder, self.archive.folder]

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from typing import Any, LiteralString
 
 from gemmamem.stores import database
-from gemmamem.stores.ledger import Ledger, Progress
-from gemmamem.stores.shelf import Shelf, UserStore
-from gemmamem.text.entries import Change, Entry
+from gemmamem.stores.extracted_chats import ExtractedChats, TurnCounts
+from gemmamem.stores.interface import MemoryList, UserStore
+from gemmamem.text.entries import Entry, Splice
 from gemmamem.text.stamps import parse_stamp
 
 
@@ -17,14 +17,14 @@ class DatabaseStore(UserStore):
         self._url, self._user = url, user
         self._connection: database.Connection | None = None
         self._active, self._archive = _Rows(self, archived=False), _Rows(self, archived=True)
-        self.key, self.ledger = (url, user), _Chats(self)
+        self.key, self.chats = (url, user), _Chats(self)
 
     @property
-    def active(self) -> Shelf:
+    def active(self) -> MemoryList:
         return self._active
 
     @property
-    def archive(self) -> Shelf:
+    def archive(self) -> MemoryList:
         return self._archive
 
     @contextmanager
@@ -57,12 +57,12 @@ class DatabaseStore(UserStore):
         self._connection.commit()
 
 
-class _Rows(Shelf):
+class _Rows(MemoryList):
     def __init__(self, store: DatabaseStore, *, archived: bool) -> None:
         self._store, self.archived, self.scope = store, archived, "user"
         self.name = "the database's archive" if archived else "the database"
         self._entries: list[Entry] | None = None
-        self._change = Change()
+        self._change = Splice()
 
     def entries(self) -> list[Entry]:
         if self._entries is None:
@@ -76,29 +76,29 @@ class _Rows(Shelf):
             ]
         return self._entries
 
-    def stage(self, change: Change) -> None:
+    def stage(self, change: Splice) -> None:
         gone = {entry.id for entry in change.remove}
         edited = {old.id: new for old, new in change.replace}
         kept = (edited.get(entry.id, entry) for entry in self.entries() if entry.id not in gone)
         self._entries, self._change = [*kept, *change.append], change
 
     def commit(self) -> None:
-        change, shelf = self._change, self.archived
+        change, memory_list = self._change, self.archived
         self._store.execute(
             "DELETE FROM gemmamem_memories WHERE (user_name, archived, id) = (%s, %s, %s)",
-            [(shelf, entry.id) for entry in change.remove],
+            [(memory_list, entry.id) for entry in change.remove],
         )
         self._store.execute(
             "WITH old (user_name, archived, id) AS (VALUES (%s, %s, %s)) "
             "UPDATE gemmamem_memories m SET (id, text, markdown, stamp) = (%s, %s, %s, %s) "
             "FROM old WHERE (m.user_name, m.archived, m.id) = "
             "(old.user_name, old.archived, old.id)",
-            [(shelf, old.id, *_columns(new)) for old, new in change.replace],
+            [(memory_list, old.id, *_columns(new)) for old, new in change.replace],
         )
         self._store.execute(
             "INSERT INTO gemmamem_memories (user_name, archived, id, text, markdown, stamp) "
             "VALUES (%s, %s, %s, %s, %s, %s)",
-            [(shelf, *_columns(entry)) for entry in change.append],
+            [(memory_list, *_columns(entry)) for entry in change.append],
         )
 
     def settle(self) -> None:
@@ -108,7 +108,7 @@ class _Rows(Shelf):
         self._entries = None
 
     def discard(self) -> None:
-        """With its rows gone, nothing is left of a shelf."""
+        """With its rows gone, nothing is left of a list."""
 
     def diff(self) -> str:
         signs = (("-", self._change.remove), ("+", self._change.append))
@@ -124,19 +124,19 @@ def _columns(entry: Entry) -> tuple[str, str, str | None, str]:
     return entry.id, entry.text, None if entry.body == entry.text else entry.body, entry.comment
 
 
-class _Chats(Ledger):
+class _Chats(ExtractedChats):
     def __init__(self, store: DatabaseStore) -> None:
         self._store = store
 
-    def read(self, chat: str) -> Progress:
+    def read(self, chat: str) -> TurnCounts:
         query = "SELECT turns FROM gemmamem_chats WHERE user_name = %s AND chat = %s"
         return next((dict(turns) for (turns,) in self._store.select(query, chat)), {})
 
-    def write(self, chat: str, progress: Progress) -> None:
+    def write(self, chat: str, turns: TurnCounts) -> None:
         self._store.execute(
             "INSERT INTO gemmamem_chats VALUES (%s, %s, %s) "
             "ON CONFLICT (user_name, chat) DO UPDATE SET turns = excluded.turns",
-            [(chat, json.dumps(progress))],
+            [(chat, json.dumps(turns))],
         )
 
     def erase(self) -> None:

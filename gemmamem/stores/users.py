@@ -8,9 +8,9 @@ from gemmamem.disk.writing import sweep
 from gemmamem.errors import RefusedError
 from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project
-from gemmamem.stores.ledger import FileLedger
+from gemmamem.stores.extracted_chats import ExtractedChatFiles
+from gemmamem.stores.interface import UserStore
 from gemmamem.stores.markdown import FileStore
-from gemmamem.stores.shelf import UserStore
 
 LONGEST_NAME = 254  # That of an e-mail address.
 #: All but lower-case letters and the like; a dot at either end; the start of a device's name.
@@ -40,7 +40,7 @@ class UserFiles(FileStore, UserStore):
     def __init__(self, project: Project, name: str) -> None:
         path = project.home.data / "users" / folder_name(name) / "GEMINI.md"
         super().__init__(project, Source(path, "user"))
-        self.ledger = FileLedger(path.with_name("chats"))
+        self.chats = ExtractedChatFiles(path.with_name("chats"))
         sweep(path.parent)
         self._home = project.home
 

@@ -28,7 +28,7 @@ class Entry(NamedTuple):
         return self if stamp == self.stamp else self._replace(stamp=stamp, comment=stamp.comment())
 
 
-class Change(NamedTuple):
+class Splice(NamedTuple):
     """Entries are named by value, so a change still applies after someone else's edit."""
 
     append: Sequence[Entry] = ()

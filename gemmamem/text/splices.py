@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gemmamem.errors import FileError
 from gemmamem.text.document import HEADING, Document, Item, bullet_of
-from gemmamem.text.entries import Change, Entry
+from gemmamem.text.entries import Entry, Splice
 from gemmamem.text.escapes import disarm_code
 from gemmamem.text.imports import gemini_imports
 from gemmamem.text.lines import bare, is_blank, line_ending
@@ -21,7 +21,7 @@ class Spot(NamedTuple):
     bullet: str | None
 
 
-def apply(document: Document, change: Change) -> Document:
+def apply(document: Document, change: Splice) -> Document:
     """Return the document after `change`, or raise if no splice has exactly that effect."""
     if document.conflict:
         raise document.conflict
@@ -72,7 +72,7 @@ def item_lines(entry: Entry, bullet: str) -> list[str]:
     return [head, *(line and indent + line for line in rest)]
 
 
-def _fates(document: Document, change: Change) -> dict[Item, Entry | None]:
+def _fates(document: Document, change: Splice) -> dict[Item, Entry | None]:
     """Return what becomes of each item that changes. Of equal items, the very one is preferred."""
     wanted: dict[Entry, list[Entry | None]] = {}
     for old, new in [*change.replace, *((entry, None) for entry in change.remove)]:
@@ -124,7 +124,7 @@ def _bullets_after(bullet: str | None) -> Iterator[str]:
         yield bullet
 
 
-def _hide_exposed_imports(document: Document, change: Change) -> Document:
+def _hide_exposed_imports(document: Document, change: Splice) -> Document:
     """Escape each new `@word` in a code span that Gemini CLI would not take for code."""
     written = [*change.append, *(new for _, new in change.replace)]
     at_risk = {e.body for e in written if "\n" not in e.body and disarm_code(e.body) != e.body}

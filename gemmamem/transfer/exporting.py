@@ -24,8 +24,8 @@ def export(project: Project, format: str, scope: str | None, user: str | None) -
     held = [
         pair
         for store in access.visible(project, all=True, user=user, scope=scope)
-        for shelf in (store.active, store.archive)
-        for pair in zip(shelf.entries(), shelf.memories(), strict=True)
+        for memory_list in (store.active, store.archive)
+        for pair in zip(memory_list.entries(), memory_list.memories(), strict=True)
     ]
     if format == "gemma":
         return [

@@ -9,15 +9,15 @@ from gemmamem import limits
 from gemmamem.disk.paths import PathLike, is_inside
 from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import NotFoundError, RefusedError
-from gemmamem.memories import placing
-from gemmamem.memories.aftermath import after_change
+from gemmamem.memories import inserting
+from gemmamem.memories.follow_up import after_change
 from gemmamem.model import ImportResult
 from gemmamem.places import discovery
 from gemmamem.places.project import Project
 from gemmamem.places.routing import Route
 from gemmamem.stores import access
+from gemmamem.stores.interface import Store, holding, write
 from gemmamem.stores.markdown import FileStore
-from gemmamem.stores.shelf import Store, holding, write
 from gemmamem.text.tokens import estimate_tokens
 from gemmamem.transfer.exporting import git_ignored
 from gemmamem.transfer.parsing import Incoming, parse
@@ -43,17 +43,24 @@ def import_file(
     return ImportResult(
         added=added,
         duplicates=len(incoming) - added,
-        archived=sum(len(c.append) for plan in plans for shelf, c in plan.writes if shelf.archived),
+        archived=sum(
+            len(c.append)
+            for plan in plans
+            for memory_list, c in plan.writes
+            if memory_list.archived
+        ),
         tokens=tokens,
-        files=[shelf.path for shelf in changed if shelf.path],
+        files=[memory_list.path for memory_list in changed if memory_list.path],
     )
 
 
-def _plan(project: Project, store: Store, group: list[Incoming], on_demand: bool) -> placing.Plan:
+def _plan(project: Project, store: Store, group: list[Incoming], on_demand: bool) -> inserting.Plan:
     known = store.archive.by_id()  # Or a second import would undo what the limit archived.
     fresh = [member for member in group if member.entry.id not in known]
     active = [m.entry for m in fresh if not (on_demand or m.archived)]
-    return placing.plan(project, store, active, [m.entry for m in fresh if on_demand or m.archived])
+    return inserting.plan(
+        project, store, active, [m.entry for m in fresh if on_demand or m.archived]
+    )
 
 
 def _tokens(stores: Sequence[Store]) -> int:

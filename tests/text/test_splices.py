@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from gemmamem import FileError, RefusedError
 from gemmamem.text.document import Document
-from gemmamem.text.entries import Change, Entry
+from gemmamem.text.entries import Entry, Splice
 from gemmamem.text.facts import clean_fact
 from gemmamem.text.imports import _backtick_regions, gemini_imports
 from gemmamem.text.splices import apply
@@ -18,7 +18,7 @@ H = HEADING
 
 
 def added(text, fact="new", stamp=NO_STAMP):
-    return apply(Document(text, "GEMINI.md"), Change([Entry.from_fact(fact, stamp)]))
+    return apply(Document(text, "GEMINI.md"), Splice([Entry.from_fact(fact, stamp)]))
 
 
 def only_inserts(old, new):

@@ -15,7 +15,7 @@ DOCUMENT = "CONTEXT.md"
 _FILE = "refresh.json"
 
 
-class Record(NamedTuple):
+class Refresh(NamedTuple):
     root: str
     documents: list[str]  # Every live document that was written for the project.
     files: list[str]  # The memory files of its tree.
@@ -27,15 +27,15 @@ def folders(home: Home) -> Iterator[Path]:
         yield from sorted((home.data / "context").iterdir())
 
 
-def read(folder: Path) -> Record | None:
+def read(folder: Path) -> Refresh | None:
     """Return the record in `folder`. A missing or damaged one only costs a search."""
     try:
-        return Record(**json.loads(read_bytes(folder / _FILE) or b""))
+        return Refresh(**json.loads(read_bytes(folder / _FILE) or b""))
     except (FileError, ValueError, TypeError):
         return None
 
 
-def write(folder: Path, record: Record) -> None:
+def write(folder: Path, record: Refresh) -> None:
     """The caller holds the lock of `folder`."""
     path = folder / _FILE
     old, new = read_bytes(path), json.dumps(record._asdict()).encode()

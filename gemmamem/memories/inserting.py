@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from gemmamem.model import Memory
 from gemmamem.places.project import Project
-from gemmamem.stores.shelf import Store, Write
-from gemmamem.text.entries import Change, Entry, oldest_first
+from gemmamem.stores.interface import Store, Write
+from gemmamem.text.entries import Entry, Splice, oldest_first
 
 
 class Plan(NamedTuple):
     writes: list[Write]
-    new: list[Entry]  # Those that the store, or its active shelf, did not have.
+    new: list[Entry]  # Those that the store, or its active memory_list, did not have.
     evicted: list[Entry]
 
 
@@ -25,7 +25,7 @@ def plan(
     spare: Collection[str] = (),
     restamp: bool = False,
 ) -> Plan:
-    """Plan to put entries on each shelf. One that is to be active leaves the archive.
+    """Plan to put entries on each list. One that is to be active leaves the archive.
 
     The ids in `spare` are not evicted. With `restamp`, a duplicate hands over its stamp. The
     caller holds the store.
@@ -42,8 +42,8 @@ def plan(
     restamped = _restamps([e for e in present if e not in leaving], active) if restamp else []
     writes = [
         shelve(store, [*(_unknown(archived, present) if restamp else on_demand), *evicted]),
-        (store.active, Change(staying, removed, restamped)),
-        (store.archive, Change(remove=[entry for entry in old if entry.id in revived])),
+        (store.active, Splice(staying, removed, restamped)),
+        (store.archive, Splice(remove=[entry for entry in old if entry.id in revived])),
     ]
     return Plan(writes, [*incoming, *on_demand], evicted)
 
@@ -51,7 +51,7 @@ def plan(
 def shelve(store: Store, entries: Sequence[Entry]) -> Write:
     """Plan to copy entries into the archive."""
     old = store.archive.entries() if entries else []
-    return store.archive, Change(_unknown(entries, old), (), _restamps(old, entries))
+    return store.archive, Splice(_unknown(entries, old), (), _restamps(old, entries))
 
 
 def _restamps(held: Sequence[Entry], arriving: Sequence[Entry]) -> list[tuple[Entry, Entry]]:
@@ -74,11 +74,11 @@ def _unknown(entries: Iterable[Entry], known: Iterable[Entry]) -> list[Entry]:
 def _over_limit(
     project: Project, store: Store, entries: list[Entry], spare: Collection[str]
 ) -> list[Entry]:
-    limit, shelf = project.settings.limit, store.active
+    limit, memory_list = project.settings.limit, store.active
     excess = len(entries) - limit
     if not limit or excess <= 0:
         return []
-    shared = shelf.scope in ("project", "directory")
+    shared = memory_list.scope in ("project", "directory")
     evicted = [] if shared else [e for e in oldest_first(entries) if e.id not in spare][:excess]
     if len(evicted) < excess:
         reason = (
@@ -87,7 +87,7 @@ def _over_limit(
             else "pinned memories stay, as do those that just came"
         )
         project.warn(
-            f"{shelf.name} is over the limit of {limit} memories, and {reason}. "
+            f"{memory_list.name} is over the limit of {limit} memories, and {reason}. "
             "Make room with `gemmamem archive ID`."
         )
     return evicted

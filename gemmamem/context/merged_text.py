@@ -4,12 +4,12 @@ import json
 from collections.abc import Sequence
 
 from gemmamem.context.budget import fit
-from gemmamem.context.parts import Loader, Part, Piece
+from gemmamem.context.parts import LoadedFile, Loader, Part
 from gemmamem.errors import RefusedError
 from gemmamem.model import MemoryFile, plain
 from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project
-from gemmamem.stores.markdown import FileShelf
+from gemmamem.stores.markdown import MarkdownList
 from gemmamem.text.tokens import estimate_tokens
 from gemmamem.text.wording import count
 
@@ -23,12 +23,12 @@ def merged(project: Project, sources: Sequence[Source], budget: int | None, form
         raise RefusedError("The format must be markdown, gemini or json.")
     parts = Loader(project, strict=False).load(sources)
     text, places = fit(parts, project.root, budget)
-    shelves = [FileShelf(project, part.source, part.piece.document) for part in parts]
-    left_out = [shelves[n].memory(parts[n].piece.document.items[i].entry, i) for n, i in places]
+    lists = [MarkdownList(project, part.source, part.loaded.document) for part in parts]
+    left_out = [lists[n].memory(parts[n].loaded.document.items[i].entry, i) for n, i in places]
     tokens = estimate_tokens(text)
     if left_out:
         numbers = [number for number, _ in places]
-        counts = (f"{numbers.count(n)} of {shelves[n].name}" for n in dict.fromkeys(numbers))
+        counts = (f"{numbers.count(n)} of {lists[n].name}" for n in dict.fromkeys(numbers))
         amount = count(len(left_out), "memory")
         project.warn(f"Left out {amount} to fit the budget: {', '.join(counts)}.")
     if budget is not None and tokens > budget:
@@ -47,12 +47,12 @@ def _summary(part: Part) -> MemoryFile:
     return MemoryFile(
         path=part.source.path,
         scope=part.source.scope,
-        memories=len(part.piece.document.items),
-        tokens=_tokens(part.piece),
+        memories=len(part.loaded.document.items),
+        tokens=_tokens(part.loaded),
     )
 
 
-def _tokens(piece: Piece) -> int:
+def _tokens(loaded: LoadedFile) -> int:
     """Count the raw text with its imports, which is what an agent that loads the file reads."""
-    imported = (_tokens(child) for _, child in piece.imports if child)
-    return estimate_tokens(piece.document.text) + sum(imported)
+    imported = (_tokens(child) for _, child in loaded.imports if child)
+    return estimate_tokens(loaded.document.text) + sum(imported)

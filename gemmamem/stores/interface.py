@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 from gemmamem.disk.locks import locked
 from gemmamem.errors import FileError
 from gemmamem.model import Memory, Scope
-from gemmamem.text.entries import Change, Entry
+from gemmamem.text.entries import Entry, Splice
 
 if TYPE_CHECKING:
-    from gemmamem.stores.ledger import Ledger
+    from gemmamem.stores.extracted_chats import ExtractedChats
 
 
-class Shelf(ABC):
+class MemoryList(ABC):
     """One ordered list of memories."""
 
     name: str
@@ -28,7 +28,7 @@ class Shelf(ABC):
         """Return the memories, as they will be once a staged change is committed."""
 
     @abstractmethod
-    def stage(self, change: Change) -> None:
+    def stage(self, change: Splice) -> None:
         """Prepare `change`, and raise if it cannot be made. Nothing is written."""
 
     @abstractmethod
@@ -41,7 +41,7 @@ class Shelf(ABC):
 
     @abstractmethod
     def discard(self) -> None:
-        """Remove the emptied shelf itself, if nothing of the user's is left in it."""
+        """Remove the emptied list itself, if nothing of the user's is left in it."""
 
     def settle(self) -> None:  # noqa: B027
         """Make what was committed durable now, if it waits for the end of a transaction."""
@@ -87,11 +87,11 @@ class Store(ABC):
 
     @property
     @abstractmethod
-    def active(self) -> Shelf: ...
+    def active(self) -> MemoryList: ...
 
     @property
     @abstractmethod
-    def archive(self) -> Shelf: ...
+    def archive(self) -> MemoryList: ...
 
     def folders(self) -> list[Path]:
         """Return the folders whose locks guard the store."""
@@ -117,30 +117,30 @@ def holding(stores: Sequence[Store]) -> Iterator[None]:
 class UserStore(Store):
     """One person's store, with the record of their chats."""
 
-    ledger: "Ledger"
+    chats: "ExtractedChats"
 
 
-Write = tuple[Shelf, Change]
+Write = tuple[MemoryList, Splice]
 
 
-def write(writes: Sequence[Write], *, dry_run: bool = False) -> list[Shelf]:
-    """Make the changes in order, and return the shelves that changed.
+def write(writes: Sequence[Write], *, dry_run: bool = False) -> list[MemoryList]:
+    """Make the changes in order, and return the lists that changed.
 
-    Each shelf's first change is checked before any is written. Callers put a destination before
+    Each memory_list's first change is checked before any is written. Put a destination before
     its source, so a crash in between leaves a memory twice, not never.
     """
-    writes = [(shelf, change) for shelf, change in writes if any(change)]
+    writes = [(memory_list, change) for memory_list, change in writes if any(change)]
     firsts = dict(reversed(writes))
-    for shelf, change in firsts.items():
-        shelf.stage(change)
-    for number, (shelf, change) in enumerate(writes):
+    for memory_list, change in firsts.items():
+        memory_list.stage(change)
+    for number, (memory_list, change) in enumerate(writes):
         try:
-            if firsts[shelf] is not change:
-                shelf.stage(change)
+            if firsts[memory_list] is not change:
+                memory_list.stage(change)
             if not dry_run:
-                if shelf.path and number:
+                if memory_list.path and number:
                     writes[number - 1][0].settle()
-                shelf.commit()
+                memory_list.commit()
         except FileError as error:
             if number and not dry_run:
                 names = " and ".join(earlier.name for earlier in dict(writes[:number]))

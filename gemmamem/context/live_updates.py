@@ -7,7 +7,7 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-from gemmamem.context import records
+from gemmamem.context import last_refresh
 from gemmamem.disk.paths import PathLike, is_inside, real
 from gemmamem.errors import GemmamemError
 from gemmamem.places import settings
@@ -43,15 +43,15 @@ def plays_part(project: Project, path: Path) -> bool:
         return True
     if is_inside(path, real(project.home.gemini)) and path.name in (*project.names, "MEMORY.md"):
         return True
-    record = records.read(project.own_folder)
+    record = last_refresh.read(project.own_folder)
     return record is not None and not {str(path), str(real(path))}.isdisjoint(record.inputs)
 
 
 def documents(project: Project) -> list[Path]:
     """Return the project's live documents that exist."""
     folder = project.own_folder
-    record = records.read(folder)
-    paths = [folder / records.DOCUMENT, *map(Path, record.documents if record else ())]
+    record = last_refresh.read(folder)
+    paths = [folder / last_refresh.DOCUMENT, *map(Path, record.documents if record else ())]
     if project.settings.live:
         paths.append(project.root / project.settings.live)
     return [path for path in dict.fromkeys(paths) if os.path.isfile(path)]
@@ -63,7 +63,7 @@ def update(
     """Rewrite the documents at `paths`, searching the tree only if its rules have changed."""
     from gemmamem.context import live
 
-    def known(record: records.Record) -> list[Path]:
+    def known(record: last_refresh.Refresh) -> list[Path]:
         files = [*map(Path, record.files)]
         if new := [path for path in changed if is_memory_file(project, path) and path not in files]:
             from gemmamem.places.scan import in_tree
@@ -83,7 +83,7 @@ def affected(project: Project, changed: Collection[Path]) -> list[Project]:
     """Return the other projects whose live documents draw on the `changed` files."""
     names = _spellings(changed)
     found = []
-    for record in filter(None, map(records.read, records.folders(project.home))):
+    for record in filter(None, map(last_refresh.read, last_refresh.folders(project.home))):
         root = Path(record.root)
         owns = any(is_inside(path, root) and path.name in project.names for path in changed)
         if root != project.root and (owns or not names.isdisjoint(record.inputs)) and root.is_dir():
@@ -108,13 +108,13 @@ def after_erasure(project: Project, changed: Collection[Path]) -> None:
         except GemmamemError as error:
             project.warn(f"The live document of {owner.root} was emptied: {error}")
     names = _spellings(changed)
-    for folder in set(records.folders(project.home)) - rebuilt:
-        record = records.read(folder)
+    for folder in set(last_refresh.folders(project.home)) - rebuilt:
+        record = last_refresh.read(folder)
         # A project that was moved has left its document behind, under its old path.
         if not record or not names.isdisjoint(record.inputs) or not os.path.isdir(record.root):
             from gemmamem.context import live
 
-            live.empty(folder / records.DOCUMENT)
+            live.empty(folder / last_refresh.DOCUMENT)
             for document in record.documents if record else ():
                 live.empty(Path(document))
 

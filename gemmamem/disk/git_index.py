@@ -15,13 +15,13 @@ from gemmamem.errors import FileError
 _SYMLINK, _SUBMODULE = "120000", "160000"
 
 
-class Index:
+class GitIndex:
     """Files are named from the top of the work tree, with forward slashes."""
 
     def __init__(self, top: Path, ask: IO[bytes], answer: IO[bytes]) -> None:
         self.top, self._ask, self._answer = top, ask, answer
         self._entries: dict[str, str] = {}
-        for record in git.records(git.git(top, "ls-files", "-sz")):
+        for record in git.split_at_nul(git.git(top, "ls-files", "-sz")):
             details, _, name = record.partition("\t")
             self._entries[name] = details
 
@@ -64,7 +64,7 @@ class Index:
 
     def changed(self) -> list[str]:
         flags = ("--cached", "--name-only", "--no-renames", "--no-relative", "-z")
-        return git.records(git.git(self.top, "diff", *flags))
+        return git.split_at_nul(git.git(self.top, "diff", *flags))
 
     def stage(self, name: str, data: bytes, *, as_on_disk: bool) -> None:
         blob = git.git(self.top, "hash-object", "-w", "--stdin", stdin=data).decode().strip()
@@ -85,7 +85,7 @@ class Index:
 
 
 @contextmanager
-def opened(top: Path) -> Iterator[Index]:
+def opened(top: Path) -> Iterator[GitIndex]:
     with subprocess.Popen(
         [*git.COMMAND, "cat-file", "--batch"],
         cwd=top,
@@ -94,4 +94,4 @@ def opened(top: Path) -> Iterator[Index]:
         stdout=subprocess.PIPE,
     ) as reader:
         assert reader.stdin and reader.stdout
-        yield Index(top, reader.stdin, reader.stdout)
+        yield GitIndex(top, reader.stdin, reader.stdout)

@@ -1,33 +1,33 @@
-"""Cuts the new part of a chat into pieces that a small model can take."""
+"""Cuts the new part of a chat into chunks that a small model can take."""
 
 from collections.abc import Collection, Iterator, Sequence
 
 from gemmamem.extraction.turns import Turn
 from gemmamem.text.credentials import blanked
 
-PIECE_CHARACTERS = 8000
+CHUNK_CHARACTERS = 8000
 _CONTEXT_CHARACTERS = 500
 _OVERLAP = 300  # So that a cut through a long turn spares each sentence once.
 
 
-def pieces(turns: Sequence[Turn], new: Collection[int]) -> list[list[Turn]]:
+def chunks(turns: Sequence[Turn], new: Collection[int]) -> list[list[Turn]]:
     """Return the user's turns at `new`, with the assistant's words around them, blanked."""
     found: list[list[Turn]] = [[]]
     size = 0
     for turn in _shortened(turns, new):
-        if size + len(turn.text) > PIECE_CHARACTERS + _CONTEXT_CHARACTERS:
+        if size + len(turn.text) > CHUNK_CHARACTERS + _CONTEXT_CHARACTERS:
             found.append([])
             size = 0
         found[-1].append(turn)
         size += len(turn.text) + 30
-    return [piece for piece in found if any(turn.role == "user" for turn in piece)]
+    return [chunk for chunk in found if any(turn.role == "user" for turn in chunk)]
 
 
 def _shortened(turns: Sequence[Turn], new: Collection[int]) -> Iterator[Turn]:
     for number, (role, text) in enumerate(turns):
         if number in new:
             text = blanked(text)
-            for start in range(0, max(len(text) - _OVERLAP, 1), PIECE_CHARACTERS - _OVERLAP):
-                yield Turn(role, text[start : start + PIECE_CHARACTERS])
+            for start in range(0, max(len(text) - _OVERLAP, 1), CHUNK_CHARACTERS - _OVERLAP):
+                yield Turn(role, text[start : start + CHUNK_CHARACTERS])
         elif role == "assistant" and (number + 1 in new or number - 1 in new):
             yield Turn(role, blanked(text)[-_CONTEXT_CHARACTERS:])

@@ -1,4 +1,4 @@
-"""Asks an OpenAI-compatible endpoint for the facts in one piece of a chat."""
+"""Asks an OpenAI-compatible endpoint for the facts in one chunk of a chat."""
 
 import json
 import os

@@ -15,17 +15,17 @@ from gemmamem.recall.terms import label_terms, terms
 _FIELDS = [field.name for field in fields(Memory) if field.name != "file"]
 _SCHEMA = f"""
 PRAGMA secure_delete = ON;
-CREATE TABLE IF NOT EXISTS shelves (number INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS lists (number INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS memories (row INTEGER PRIMARY KEY, file, {", ".join(_FIELDS)});
 CREATE VIRTUAL TABLE IF NOT EXISTS search
     USING fts5(terms, labels, tokenize = "porter ascii tokenchars '+#'");
 """
-_ROWS_PER_SHELF = 1 << 32
+_ROWS_PER_LIST = 1 << 32
 _ROWS_AT_ONCE = 90  # Older SQLite takes at most 999 values.
 
 
-class Index:
-    """A memory's row says which shelf it is on and where, so rows sort in merge order."""
+class SearchIndex:
+    """A memory's row says which list it is on and where, so rows sort in merge order."""
 
     def __init__(self, path: Path | None = None) -> None:
         self._db = sqlite3.connect(path or ":memory:", timeout=2, isolation_level=None)
@@ -39,12 +39,12 @@ class Index:
         self._db.close()
 
     def fingerprints(self) -> dict[int, str]:
-        return dict(self._db.execute("SELECT number, fingerprint FROM shelves"))
+        return dict(self._db.execute("SELECT number, fingerprint FROM lists"))
 
     def put(self, number: int, fingerprint: str, memories: Sequence[Memory]) -> None:
-        first = number * _ROWS_PER_SHELF
+        first = number * _ROWS_PER_LIST
         for table in ("memories", "search"):
-            span = (first, first + _ROWS_PER_SHELF - 1)
+            span = (first, first + _ROWS_PER_LIST - 1)
             self._db.execute(f"DELETE FROM {table} WHERE rowid BETWEEN ? AND ?", span)
         rows = list(enumerate(memories, first))
         values = attrgetter(*_FIELDS)
@@ -56,7 +56,7 @@ class Index:
                 for n, m in rows
             ],
         )
-        self._db.execute("REPLACE INTO shelves VALUES (?, ?)", (number, fingerprint))
+        self._db.execute("REPLACE INTO lists VALUES (?, ?)", (number, fingerprint))
 
     def _insert(self, table: str, rows: Sequence[tuple[object, ...]]) -> None:
         """`executemany` hands over the GIL at each row, which halves a threaded server's speed."""

@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from gemmamem.disk import git, writing
-from gemmamem.disk.index import Index
+from gemmamem.disk.git_index import GitIndex
 from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import FileError
 from gemmamem.places.project import Project
@@ -20,8 +20,8 @@ from gemmamem.text.generated import find_blocks
 from gemmamem.text.lines import BOM, bare, split_lines
 
 
-class Rescuer:
-    def __init__(self, project: Project, path: Path, index: Index | None) -> None:
+class TypedLineSaver:
+    def __init__(self, project: Project, path: Path, index: GitIndex | None) -> None:
         self._project, self._path, self._index = project, path, index
         self._name = project.show(path)
 
@@ -50,7 +50,7 @@ class Rescuer:
         )
 
     def note_generated(self, content: str) -> None:
-        """Record the lines just written, and keep those of an earlier block that is staged."""
+        """Refresh the lines just written, and keep those of an earlier block that is staged."""
         hashes = set(map(_hash, _lines(content)))
         with suppress(FileError, OSError):  # A lost or torn record only has more lines saved.
             if (index := self._index) and not index.is_unmerged(name := index.name_of(self._path)):

@@ -13,30 +13,30 @@ from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import FileError
 
 #: For each turn's hash, the number of memories that it gave.
-Progress = dict[str, int]
+TurnCounts = dict[str, int]
 
 
-class Ledger(ABC):
+class ExtractedChats(ABC):
     """The caller of `write` holds a lock that covers the chat."""
 
     @abstractmethod
-    def read(self, chat: str) -> Progress: ...
+    def read(self, chat: str) -> TurnCounts: ...
 
     @abstractmethod
-    def write(self, chat: str, progress: Progress) -> None: ...
+    def write(self, chat: str, turns: TurnCounts) -> None: ...
 
     @abstractmethod
     def erase(self) -> None: ...
 
 
-class FileLedger(Ledger):
+class ExtractedChatFiles(ExtractedChats):
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
     def folder(self, chat: str) -> Path:
         return self._folder / chat
 
-    def read(self, chat: str) -> Progress:
+    def read(self, chat: str) -> TurnCounts:
         path = self.folder(chat) / "turns.json"
         try:
             turns = json.loads(read_bytes(path) or b'{"turns": {}}')["turns"]
@@ -44,11 +44,11 @@ class FileLedger(Ledger):
         except (ValueError, LookupError, TypeError, AttributeError):
             raise FileError(path, "is damaged. Delete it to have the chat read again.") from None
 
-    def write(self, chat: str, progress: Progress) -> None:
+    def write(self, chat: str, turns: TurnCounts) -> None:
         path = self.folder(chat) / "turns.json"
         path.parent.mkdir(parents=True, exist_ok=True)
         writing.sweep(path.parent)
-        new = json.dumps({"format": 1, "turns": progress}).encode()
+        new = json.dumps({"format": 1, "turns": turns}).encode()
         writing.replace(path, read_bytes(path), new, path, writing.PRIVATE)
 
     def erase(self) -> None:
