@@ -72,7 +72,9 @@ def imported(data):
     expected = [w.start() for w in words if not any(w.start() in span for span in code)]
     assert [mention.offset for mention in imports.gemini_imports(text)] == expected
     document, inner = Document(text, "f"), LoadedFile(Document("inner", "g"), [])
-    piece = LoadedFile(document, [(mention, inner) for mention in imports.markdown_imports(document)])
+    piece = LoadedFile(
+        document, [(mention, inner) for mention in imports.markdown_imports(document)]
+    )
     source = Source(Path("/GEMINI.md"), "project", Path("/"))
     merged = render([Part(source, piece), Part(source, inner)], Path("/"))
     assert merged.count("inner") == len(piece.imports) + 1

@@ -1,0 +1,22 @@
+import json
+
+import pytest
+
+from gemmamem.text.tokens import estimate_tokens
+from tests.support import read
+
+
+@pytest.mark.usefixtures("memories")
+def test_stats_counts(cli, space):
+    space.add("later", on_demand=True)
+    assert json.loads(cli("stats", "--json").stdout) == {
+        "total": 3,
+        "explicit": 2,
+        "automatic": 1,
+        "archived": 1,
+        "by_category": {"preference": 1, "project": 1},
+        "by_scope": {"project": 3},
+        "tokens": estimate_tokens(read("GEMINI.md")),
+        "limit": 500,
+    }
+    assert "GEMINI.md, has 3 (1%)" in cli("stats").stdout

@@ -1,0 +1,27 @@
+import pytest
+
+from gemmamem import FileError
+from gemmamem.text.facts import fact_id
+from tests.memories.samples import FILE, HAND, MULTI, TWO
+from tests.support import HEADING, read, section, write
+
+
+def test_a_move_keeps_the_lines_and_the_stamp(space, global_file):
+    write("GEMINI.md", FILE)
+    space.move(TWO, scope="global")
+    assert read(global_file) == f"{HEADING}- Two lines <!-- 2026/1/2 by me -->\n    - and a child\n"
+    assert read("GEMINI.md") == FILE.replace(MULTI, "")
+
+
+def test_a_move_from_a_read_only_file_changes_nothing(space, global_file):
+    write("GEMINI.md", FILE).chmod(0o444)
+    with pytest.raises(FileError, match="read-only"):
+        space.move(HAND, scope="global")
+    assert not global_file.exists()
+
+
+def test_a_move_onto_a_duplicate_hands_over_the_stamp(space, global_file):
+    write(global_file, section("a <!-- 2026-01-01 10:00 #x pinned -->"))
+    write("GEMINI.md", section("A."))
+    space.move(fact_id("a"), in_=global_file, scope="project")
+    assert read("GEMINI.md") == section("A. <!-- 2026-01-01 10:00 #x pinned -->")
