@@ -1,3 +1,5 @@
+"""The API on the file store. `tests/external/serving` runs these again on PostgreSQL."""
+
 import json
 
 import httpx
@@ -8,7 +10,7 @@ from tests.support import TOKEN, files_below, read
 
 
 @pytest.fixture
-def api(store, model, tmp_path, monkeypatch):
+def api(model, tmp_path, monkeypatch):
     monkeypatch.setenv("GEMMAMEM_LIMIT", "3")
     with (
         Server(tmp_path / "log") as server,

@@ -1,0 +1,10 @@
+"""Every test of the HTTP API, again with PostgreSQL as the store."""
+
+import pytest
+
+from tests.serving.test_http_api import *  # noqa: F403
+
+
+@pytest.fixture(autouse=True)
+def on_postgres(database, home, monkeypatch):
+    monkeypatch.setenv("GEMMAMEM_DATABASE_URL", database.new_database())
