@@ -7,19 +7,23 @@ from gemmamem import FileError
 from tests.support import commit, read, section, texts, write
 
 
-def test_the_chain_runs_from_the_global_file_down_to_the_private_one(space, repo, global_file):
+def test_the_chain_runs_from_the_global_file_down_to_the_private_one(
+    fake_space, fake_repo, global_file
+):
     for path in (global_file, "GEMINI.md", ".gemini/GEMINI.md", "A/GEMINI.md", "b/GEMINI.md"):
         write(path, section("x"))
-    space.add("mine", scope="private")
-    scopes = [file.scope for file in space.files("A/new.py")]
+    private = global_file.parent / "tmp/shop"
+    write(private / ".project_root", str(fake_repo))
+    write(private / "memory/MEMORY.md", section("mine"))
+    scopes = [file.scope for file in fake_space.files("A/new.py")]
     assert scopes == ["global", "project", "project", "directory", "private"]
 
 
-def test_one_physical_file_counts_once(space, repo):
+def test_one_physical_file_counts_once(fake_space, fake_repo):
     write("GEMINI.md", section("a"))
     os.mkdir("b")
     os.symlink("../GEMINI.md", "b/GEMINI.md")
-    assert texts(space.memories(all=True)) == ["a"]
+    assert texts(fake_space.memories(all=True)) == ["a"]
 
 
 def test_a_clone_cannot_lead_us_outside_itself(space, repo, home, tmp_path, warnings):

@@ -1,3 +1,6 @@
-def test_gemini_cli_home_moves_the_home(space, tmp_path, monkeypatch):
-    monkeypatch.setenv("GEMINI_CLI_HOME", str(tmp_path / "other"))
-    assert space.add("x").memory.file == tmp_path / "other/.gemini/GEMINI.md"
+from pathlib import Path
+
+
+def test_gemini_cli_home_moves_the_home(fake_space, monkeypatch):
+    monkeypatch.setenv("GEMINI_CLI_HOME", "/other")
+    assert fake_space.add("x", dry_run=True).memory.file == Path("/other/.gemini/GEMINI.md")

@@ -28,6 +28,17 @@ def test_routing_options_pick_the_file(space, repo):
 
 
 @pytest.mark.parametrize(
+    ("for_", "folder"),
+    [("api", "api"), ("api/src/new.py", "api"), ("api/v2/x.py", "api/v2"), ("web", ""), (".", "")],
+)
+def test_a_path_leads_to_the_nearest_file_at_or_above_it(fake_space, fake_repo, for_, folder):
+    for path in ("api/GEMINI.md", "api/v2/GEMINI.md", "api/src/old.py", "web/index.ts"):
+        write(path)
+    memory = fake_space.add("x", for_=for_, dry_run=True).memory
+    assert memory.file == fake_repo / folder / "GEMINI.md"
+
+
+@pytest.mark.parametrize(
     ("target", "rule"),
     [
         ("GEMINI.md", "absolute"),
@@ -36,21 +47,21 @@ def test_routing_options_pick_the_file(space, repo):
         ("{}/api/GEMINI.md", "existing"),
     ],
 )
-def test_a_bad_target_is_refused_with_its_rule(cli, repo, tmp_path, target, rule):
+def test_a_bad_target_is_refused_with_its_rule(cli, fake_repo, target, rule):
     for name in ("GEMINI.md", "README.md", "api/x"):
-        write(repo / name)
-    before = files_below(tmp_path)
-    message = cli("add", "--target", target.format(repo), "x", code=1).stderr
+        write(fake_repo / name)
+    before = files_below("/")
+    message = cli("add", "--target", target.format(fake_repo), "x", code=1).stderr
     assert rule in message and "--for" in message
-    assert files_below(tmp_path) == before
+    assert files_below("/") == before
 
 
-def test_the_missing_global_file_is_a_valid_target(space, global_file):
-    assert space.add("x", target=global_file).memory.scope == "global"
+def test_the_missing_global_file_is_a_valid_target(fake_space, global_file):
+    assert fake_space.add("x", target=global_file, dry_run=True).memory.scope == "global"
 
 
-def test_a_folder_that_does_not_exist_is_named(space, warnings):
-    space.add("a", for_="new.py")
+def test_a_folder_that_does_not_exist_is_named(fake_space, warnings):
+    fake_space.add("a", for_="new.py", dry_run=True)
     assert not warnings
-    space.add("b", for_="pakages/web/x.ts")
+    fake_space.add("b", for_="pakages/web/x.ts", dry_run=True)
     assert "no folder pakages/web" in warnings[0]

@@ -6,15 +6,15 @@ from tests.extraction.samples import chat
 from tests.support import write
 
 
-def test_settings_layer_and_name_their_mistakes(space, home, warnings, monkeypatch):
+def test_settings_layer_and_name_their_mistakes(fake_space, home, warnings, monkeypatch):
     write(home / ".gemini/gemmamem.toml", '\ufeffdefault_scope = "Project"\r\nlimt = 3\r\n')
-    assert space.add("x").memory.scope == "project"
+    assert fake_space.add("x", dry_run=True).memory.scope == "project"
     assert "Did you mean 'limit'?" in warnings[0]
     monkeypatch.setenv("GEMMAMEM_DEFAULT_SCOPE", "private")
-    assert space.add("x").memory.scope == "private"
+    assert fake_space.add("x", dry_run=True).memory.scope == "private"
     monkeypatch.setenv("GEMMAMEM_LIMIT", "many")
     with pytest.raises(SettingsError, match="GEMMAMEM_LIMIT: limit must be a whole number"):
-        space.add("y")
+        fake_space.add("y", dry_run=True)
 
 
 def test_a_project_cannot_choose_the_endpoint_or_turn_extraction_on(
