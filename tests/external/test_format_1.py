@@ -1,0 +1,34 @@
+"""A database that release 0.1.0 wrote still opens whole."""
+
+import psycopg
+import pytest
+
+from tests.rigs.format_1 import STORED, as_of_then, exported
+from tests.support import read, texts
+
+
+@pytest.fixture(autouse=True)
+def restored(database, home, monkeypatch):
+    url = database.new_database()
+    lines = read(STORED / "postgres.sql").splitlines(keepends=True)
+    with psycopg.connect(url) as connection:
+        # A line that starts with a backslash is for psql, and is no SQL.
+        connection.execute("".join(line for line in lines if not line.startswith("\\")))
+    monkeypatch.setenv("GEMMAMEM_DATABASE_URL", url)
+
+
+def test_every_row_reads_as_it_did(space):
+    then = exported("export-postgres.json")
+    assert len(then["memories"]) == 4
+    assert as_of_then(space.export(user="ana"), then) == then["memories"]
+
+
+def test_a_new_memory_joins_the_old_ones(space):
+    before = texts(space.memories(user="ana"))
+    space.add("new", user="ana")
+    assert texts(space.memories(user="ana")) == [*before, "new"]
+
+
+def test_an_extracted_chat_is_not_read_again(space, model):
+    assert space.extract(STORED / "chat.json", user="ana").status == "skipped"
+    assert model.requests == []
