@@ -1,4 +1,4 @@
-"""What an agent is told as a chat starts: what applies here, and that it does not read itself."""
+"""What an agent is told as a chat starts: the rules and memories that it does not load itself."""
 
 import re
 from collections.abc import Collection
@@ -50,7 +50,7 @@ def _host_reads(host: str, project: Project, trusted: bool) -> list[LoadedFile]:
         elif trusted:
             sources.append(discovery.project_source(project, path))
     parts = Loader(project, strict=False).load(sources)
-    if host == "codex":  # It has no imports.
+    if host == "codex":  # Codex does not follow @imports.
         return [part.loaded for part in parts]
     return with_imports(parts)
 
@@ -96,5 +96,6 @@ def _deeper_files(project: Project, parts: list[Part]) -> str:
     given = {identity(part.source.path) for part in parts}
     tree = (s for s in discovery.tree(project) if s.boundary and identity(s.path) not in given)
     names = [as_code(project.show(source.path)) for source in tree]
-    more = [f"and {len(names) - MOST_LISTED} more"] * (len(names) > MOST_LISTED)
-    return ", ".join([*names[:MOST_LISTED], *more])
+    if len(names) > MOST_LISTED:
+        names[MOST_LISTED:] = [f"and {len(names) - MOST_LISTED} more"]
+    return ", ".join(names)

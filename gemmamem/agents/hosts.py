@@ -33,7 +33,7 @@ def drop_project_variables(project: Project) -> None:
 
 
 def trusts(host: str, project: Project) -> bool:
-    """Claude Code runs no hook in a folder until the user has trusted it."""
+    """Tell whether the host trusts the folder. Claude Code does, or it would run no hook."""
     try:
         return {"gemini": _gemini_trusts, "codex": _codex_trusts}.get(host, bool)(project)
     except (FileError, ValueError):

@@ -31,7 +31,7 @@ class Session:
         return Given()
 
     def write(self, given: Given) -> None:
-        """A record that cannot be kept costs at most a repeat."""
+        """A failed write is ignored: at worst, the chat is given a memory twice."""
         if self._known:
             with suppress(FileError):
                 self._home.prepare_data()

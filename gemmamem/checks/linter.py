@@ -75,7 +75,7 @@ def _passed_over(project: Project, sources: list[Source]) -> Iterator[Finding]:
         except OutsideError as error:
             yield finding("unreadable", path, 1, f"The file {error.cause} Replace the link.")
             continue
-        # Elsewhere, such a name is more likely a page about Gemini.
+        # A gemini.md below the root with no memory section is probably a page about Gemini.
         if path.name not in project.names and (path.parent == project.root or _has_section(path)):
             message = f"Gemini CLI does not read this file. Rename it to {spellings[path.name]}."
             yield finding("not-loaded", path, 1, message)
@@ -98,7 +98,7 @@ def _imported(project: Project, path: Path) -> bool:
 
 
 def _stale_documents(project: Project) -> Iterator[Finding]:
-    """A source that cannot be read has a finding of its own, and says nothing of staleness."""
+    """An unreadable source only warns here, because another check reports it."""
     for path in live_updates.documents(project):
         try:
             live.check(project, path)

@@ -41,7 +41,8 @@ def table(memories: Sequence[Memory], name: Callable[[Path | None], str]) -> lis
         lines += ["", *(paint(line, bold=True) for line in _wrapped(name(file), _columns()))]
         for row, memory in rows:
             id, *cells = (ljust(columns[title][row], widths[title]) for title in widths)
-            first, *rest = _wrapped(memory.text + " (pinned)" * memory.pinned, _columns() - indent)
+            text = f"{memory.text} (pinned)" if memory.pinned else memory.text
+            first, *rest = _wrapped(text, _columns() - indent)
             lines.append(paint(id, fg="yellow") + paint("".join(cells), dim=True) + first)
             lines += [" " * indent + line for line in rest]
     return lines
@@ -59,7 +60,8 @@ def box(memories: Sequence[Memory]) -> list[str]:
     date_room = 12 if inner > 40 else 0
     for category, group in groupby(memories, lambda memory: memory.category or NO_CATEGORY):
         members = list(group)
-        lines += [row("")] * (len(lines) > 1)
+        if len(lines) > 1:
+            lines.append(row(""))
         for line in _wrapped(f"{category} ({len(members)})", inner):
             lines.append(row(line, paint(line, bold=True, fg="cyan")))
         for memory in members:

@@ -89,7 +89,8 @@ class TextCommand(click.Command):
         def is_sentence(word: str) -> bool:
             return word.startswith("-") and len(word.partition("=")[0].split()) > 1
 
-        words = [" " * is_sentence(word) + word for word in args]
+        # The leading space keeps Click from reading the sentence as an option.
+        words = [f" {word}" if is_sentence(word) else word for word in args]
         hint = "If it is part of the text, put -- before the text."
         try:
             rest = super().parse_args(ctx, list(words))

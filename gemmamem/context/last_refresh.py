@@ -28,16 +28,16 @@ def folders(home: Home) -> Iterator[Path]:
 
 
 def read(folder: Path) -> Refresh | None:
-    """Return the record in `folder`. A missing or damaged one only costs a search."""
+    """Return None if the file is missing or damaged; the caller then searches the tree."""
     try:
         return Refresh(**json.loads(read_bytes(folder / _FILE) or b""))
     except (FileError, ValueError, TypeError):
         return None
 
 
-def write(folder: Path, record: Refresh) -> None:
+def write(folder: Path, refresh: Refresh) -> None:
     """The caller holds the lock of `folder`."""
     path = folder / _FILE
-    old, new = read_bytes(path), json.dumps(record._asdict()).encode()
+    old, new = read_bytes(path), json.dumps(refresh._asdict()).encode()
     if new != old:
         replace(path, old, new, path, PRIVATE)

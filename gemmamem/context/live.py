@@ -61,7 +61,7 @@ def refresh(
 ) -> bool:
     """Write the documents at `paths`, and tell whether any changed.
 
-    `known` gives the tree's files from the last record, in place of a search.
+    `known` gives the tree's files from the last refresh, in place of a search.
     """
     project.home.prepare_data()
     folder = project.own_folder
@@ -76,14 +76,14 @@ def refresh(
         built = _build(project, sources, files, strict=strict)
         changed = [_write(project, path, built) for path in paths]
         earlier = [path for path in last.documents if os.path.exists(path)] if last else []
-        record = last_refresh.Refresh(
+        current = last_refresh.Refresh(
             root=str(project.root),
             documents=sorted({*earlier, *map(str, paths)}),
             files=[str(source.path) for source in built.sources if source.boundary],
             inputs=sorted(map(str, files.inputs)),
         )
         with locked(folder):
-            last_refresh.write(folder, record)
+            last_refresh.write(folder, current)
     return any(changed)
 
 

@@ -43,15 +43,15 @@ def plays_part(project: Project, path: Path) -> bool:
         return True
     if is_inside(path, real(project.home.gemini)) and path.name in (*project.names, "MEMORY.md"):
         return True
-    record = last_refresh.read(project.own_folder)
-    return record is not None and not {str(path), str(real(path))}.isdisjoint(record.inputs)
+    last = last_refresh.read(project.own_folder)
+    return last is not None and not {str(path), str(real(path))}.isdisjoint(last.inputs)
 
 
 def documents(project: Project) -> list[Path]:
     """Return the project's live documents that exist."""
     folder = project.own_folder
-    record = last_refresh.read(folder)
-    paths = [folder / last_refresh.DOCUMENT, *map(Path, record.documents if record else ())]
+    last = last_refresh.read(folder)
+    paths = [folder / last_refresh.DOCUMENT, *map(Path, last.documents if last else ())]
     if project.settings.live:
         paths.append(project.root / project.settings.live)
     return [path for path in dict.fromkeys(paths) if os.path.isfile(path)]
@@ -63,8 +63,8 @@ def update(
     """Rewrite the documents at `paths`, searching the tree only if its rules have changed."""
     from gemmamem.context import live
 
-    def known(record: last_refresh.Refresh) -> list[Path]:
-        files = [*map(Path, record.files)]
+    def known(last: last_refresh.Refresh) -> list[Path]:
+        files = [*map(Path, last.files)]
         if new := [path for path in changed if is_memory_file(project, path) and path not in files]:
             from gemmamem.places.scan import in_tree
 
@@ -83,11 +83,11 @@ def affected(project: Project, changed: Collection[Path]) -> list[Project]:
     """Return the other projects whose live documents draw on the `changed` files."""
     names = _spellings(changed)
     found = []
-    for record in filter(None, map(last_refresh.read, last_refresh.folders(project.home))):
-        root = Path(record.root)
+    for last in filter(None, map(last_refresh.read, last_refresh.folders(project.home))):
+        root = Path(last.root)
         owns = any(is_inside(path, root) and path.name in project.names for path in changed)
-        if root != project.root and (owns or not names.isdisjoint(record.inputs)) and root.is_dir():
-            # Another project's remarks would only puzzle the user here.
+        if root != project.root and (owns or not names.isdisjoint(last.inputs)) and root.is_dir():
+            # Warnings about another project would only confuse the user here.
             found.append(Project(root, lambda message: None))
     return found
 
@@ -109,13 +109,13 @@ def after_erasure(project: Project, changed: Collection[Path]) -> None:
             project.warn(f"The live document of {owner.root} was emptied: {error}")
     names = _spellings(changed)
     for folder in set(last_refresh.folders(project.home)) - rebuilt:
-        record = last_refresh.read(folder)
+        last = last_refresh.read(folder)
         # A project that was moved has left its document behind, under its old path.
-        if not record or not names.isdisjoint(record.inputs) or not os.path.isdir(record.root):
+        if not last or not names.isdisjoint(last.inputs) or not os.path.isdir(last.root):
             from gemmamem.context import live
 
             live.empty(folder / last_refresh.DOCUMENT)
-            for document in record.documents if record else ():
+            for document in last.documents if last else ():
                 live.empty(Path(document))
 
 

@@ -45,7 +45,7 @@ class FolderObserver(events.FileSystemEventHandler):
             self._sink.put(Event(os.fsdecode(path), event.is_directory, lost))
 
     def follow(self, folders: Mapping[Path, bool]) -> None:
-        """Watch just `folders`, each with all below it or not.
+        """Watch only `folders`. Each maps to whether its subfolders are watched too.
 
         Raises OSError when the system has no more watches to give.
         """

@@ -17,7 +17,7 @@ from gemmamem.text.imports import Mention, gemini_imports, markdown_imports
 
 
 class LoadedFile(NamedTuple):
-    """A file and its imports. An import is None where the document has that file already."""
+    """A file and its imports. An import is None if that file is already included elsewhere."""
 
     document: Document
     imports: list[tuple[Mention, "LoadedFile | None"]]

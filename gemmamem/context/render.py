@@ -33,7 +33,7 @@ def render(parts: Sequence[Part], root: Path, dropped: Iterable[Place] = ()) -> 
 
 
 def repeats(parts: Sequence[Part]) -> dict[Place, Place]:
-    """Map each memory that one of its ancestors has too to the first of those."""
+    """Map each memory that repeats one in a file above it to the first such copy."""
     holders: dict[str, list[Place]] = {}
     found = {}
     for number, part in enumerate(parts):
@@ -95,7 +95,7 @@ def split_parts(text: str) -> dict[PartKey, str]:
 
 
 def _file_lines(loaded: LoadedFile, level: int, dropped: Collection[int] = ()) -> list[str]:
-    """Return the loaded's lines, with its headings nested below a heading of `level`."""
+    """Return the file's lines, with its headings nested below a heading of `level`."""
     document = loaded.document
     lines: list[str | None] = [*document.visible]
     solo = _mark_imports(loaded, lines)
@@ -111,7 +111,9 @@ def _file_lines(loaded: LoadedFile, level: int, dropped: Collection[int] = ()) -
     for stop in sorted({*inserts, len(lines)}):
         own = [line for line in lines[done:stop] if line is not None]
         for chunk in (_trimmed(own), *inserts.get(stop, ())):
-            output += [""] * bool(output and chunk) + chunk
+            if output and chunk:
+                output.append("")
+            output += chunk
         done = stop
     # With lines taken out or put in, a fence may have joined or left a list or HTML.
     if (dropped or inserts or document.generated) and any(map(_MAY_OPEN.match, output)):
@@ -172,7 +174,7 @@ def _imported_text(
 ) -> dict[int, list[list[str]]]:
     """Return the imported text by the line before which it goes.
 
-    An import inside a sentence or a list follows that block, which so stays in one piece.
+    An import inside a sentence or a list goes after that block, so the block is not split.
     """
     inserts: dict[int, list[list[str]]] = {}
     starts = list(levels)

@@ -26,7 +26,7 @@ class SharedFiles(Files):
         self._personal = {identity(source.path) for source in own}
 
     def names(self) -> tuple[str, ...]:
-        """The user's own settings would make the text differ from a teammate's."""
+        """Return the memory file names by the shared settings only, so that teammates agree."""
         root, text = self._project.root, self._shared_text(".gemini/settings.json")
         return gemini_settings.load(root, self._project.warn, root, text).file_names
 

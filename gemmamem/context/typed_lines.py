@@ -1,6 +1,6 @@
 """Saves what someone typed into a snapshot's generated block, before a rewrite drops it.
 
-Hashes of the lines that we wrote tell them from typed ones. Without those, a memory that was
+We keep hashes of the lines that we wrote, to tell them from typed ones. Otherwise a memory that was
 deleted before any commit held it would be saved here too.
 """
 
@@ -50,15 +50,15 @@ class TypedLineSaver:
         )
 
     def note_generated(self, content: str) -> None:
-        """Refresh the lines just written, and keep those of an earlier block that is staged."""
+        """Store hashes of the lines just written, and keep those of the staged block."""
         hashes = set(map(_hash, _lines(content)))
-        with suppress(FileError, OSError):  # A lost or torn record only has more lines saved.
+        with suppress(FileError, OSError):  # Without the hashes, we only save too many lines.
             if (index := self._index) and not index.is_unmerged(name := index.name_of(self._path)):
                 staged = (index.read(name) or b"").decode(errors="replace")
                 hashes |= self._generated.intersection(map(_hash, _lines(staged)))
             self._folder.mkdir(exist_ok=True)
-            self._record.unlink(missing_ok=True)
-            self._record.write_bytes("\n".join(sorted(hashes)).encode())
+            self._hashes_file.unlink(missing_ok=True)
+            self._hashes_file.write_bytes("\n".join(sorted(hashes)).encode())
 
     @cached_property
     def _folder(self) -> Path:
@@ -68,13 +68,13 @@ class TypedLineSaver:
         return self._project.home.data / "dropped"
 
     @property
-    def _record(self) -> Path:
+    def _hashes_file(self) -> Path:
         place = self._index.name_of(self._path) if self._index else str(self._path)
         return self._folder / f"{_hash(place)}.hashes"
 
     @cached_property
     def _generated(self) -> set[str]:
-        return set((read_bytes(self._record) or b"").decode(errors="replace").split())
+        return set((read_bytes(self._hashes_file) or b"").decode(errors="replace").split())
 
     def _block_lines(self, text: str) -> list[str]:
         lines = _lines(text)

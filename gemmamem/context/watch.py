@@ -107,7 +107,7 @@ class Watcher:
         return Need.NOTHING
 
     def _look(self) -> Need:
-        """Catch what no event told of. This is all that a polling watcher has."""
+        """Check for changes that no event reported. A polling watcher relies on this alone."""
         if self._observer and self._new_folders:
             self._new_folders = False
             self._observe(lambda observer: observer.probe(self._folder / "watcher"))
@@ -135,7 +135,7 @@ class Watcher:
                 self._top = _top_folders(project)
                 self._follow()
             path = self._path = live.document_path(project, self._output)
-            known = None if need is Need.SEARCH else lambda record: map(Path, record.files)
+            known = None if need is Need.SEARCH else lambda last: map(Path, last.files)
             self._failed = False
             if live.refresh(project, [path], known, files=files) and not quiet:
                 self._tell(f"Updated {project.show(path)}")
@@ -182,7 +182,7 @@ class Watcher:
 
 
 def _top_folders(project: Project) -> dict[Path, bool]:
-    """A recursive watch can exclude nothing, so each folder at the top gets its own."""
+    """A recursive watch cannot skip ignored folders, so watch each top folder separately."""
     root = project.root
     if not project.scannable:
         return {root: False}

@@ -8,7 +8,7 @@ from pathlib import Path
 from gemmamem.disk.paths import lineage
 from gemmamem.errors import GemmamemError
 
-# The first setting names a program, and a folder that was unpacked may bring its own config.
+# A downloaded folder may bring its own git config, whose core.fsmonitor would run a program.
 COMMAND = ("git", "-c", "core.fsmonitor=false", "-c", "safe.bareRepository=explicit")
 #: In a hook these describe the hook's repository, whichever folder we ask about.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")

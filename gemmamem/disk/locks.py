@@ -15,7 +15,7 @@ from gemmamem.disk.paths import real
 from gemmamem.errors import FileError
 
 PATIENCE = 30.0
-#: The lock makes one name enough, and a known name lets the next holder clean up after a crash.
+#: Only the lock's holder writes this file. Its name is fixed, for cleanup after a crash.
 TEMPORARY = ".gemmamem.tmp"
 
 
@@ -27,7 +27,7 @@ class BusyError(FileError):
 def locked(*folders: Path, patience: float = PATIENCE) -> Iterator[None]:
     """Hold the locks of `folders`, which are created if need be. Calls must not nest."""
     with ExitStack() as stack:
-        # One order for everybody rules out a deadlock.
+        # Every process locks in the same order, so none can deadlock.
         for folder in sorted({real(folder) for folder in folders}):
             stack.callback(_acquire(folder, time.monotonic() + patience))
             with suppress(OSError):

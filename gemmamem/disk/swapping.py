@@ -40,7 +40,7 @@ def swap(temporary: Path, path: Path, old: bytes | None) -> tuple[bool, bytes | 
             return False, None
         os.replace(source, destination)
         if not file.closed:
-            with suppress(OSError):  # The write is done, whatever becomes of this look.
+            with suppress(OSError):  # Our write has succeeded, even if this check fails.
                 _wait_for_writers(file)
                 file.seek(0)
                 if (late := file.read()) != old:
@@ -57,12 +57,12 @@ def _wait_for_writers(file: BinaryIO) -> None:
         deadline = time.monotonic() + _PATIENCE
         while time.monotonic() < deadline:
             try:
-                fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # The default, SIGIO, would kill.
+                fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # SIGIO would end our process.
                 fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
                 fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_UNLCK)
             except BlockingIOError:
                 time.sleep(0.0005)
                 continue
-            except OSError:  # Another's file, or a file system without leases.
+            except OSError:  # Another user's file, or a file system without leases.
                 pass
             return

@@ -87,15 +87,17 @@ def append_line(path: Path, line: str) -> None:
     new = os.fsencode(line)
     if new not in old.splitlines(keepends=True):
         path.parent.mkdir(exist_ok=True)
+        if old and not old.endswith(b"\n"):
+            new = b"\n" + new
         with path.open("ab") as file:
-            file.write(b"\n" * (old[-1:] not in (b"", b"\n")) + new)
+            file.write(new)
 
 
 def sweep(folder: Path) -> None:
     """Remove what a killed writer left in `folder`, unless a live one is at work there."""
     if os.path.lexists(os.path.join(folder, TEMPORARY)):
         with suppress(FileError, OSError), locked(folder, patience=0):
-            pass  # Taking the lock does it.
+            pass  # Taking the lock removes the temporary file.
 
 
 def _copy_metadata(path: Path, descriptor: int) -> None:

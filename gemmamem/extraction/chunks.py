@@ -7,11 +7,11 @@ from gemmamem.text.credentials import blanked
 
 CHUNK_CHARACTERS = 8000
 _CONTEXT_CHARACTERS = 500
-_OVERLAP = 300  # So that a cut through a long turn spares each sentence once.
+_OVERLAP = 300  # A sentence that is cut at the end of one chunk is whole in the next.
 
 
 def chunks(turns: Sequence[Turn], new: Collection[int]) -> list[list[Turn]]:
-    """Return the user's turns at `new`, with the assistant's words around them, blanked."""
+    """Return the user's turns at `new`, and the assistant's next to them, less secrets."""
     found: list[list[Turn]] = [[]]
     size = 0
     for turn in _shortened(turns, new):

@@ -1,4 +1,4 @@
-"""What a sentence claims: its telling words, each affirmed or denied."""
+"""What a sentence claims: its content words, each affirmed or denied."""
 
 import re
 import unicodedata
@@ -42,7 +42,7 @@ def loose(text: str) -> str:
 
 
 def keyed(text: str) -> dict[str, str]:
-    """Return the telling words of `text`, by their keys."""
+    """Return the content words of `text`, by their keys."""
     found = (word for word in words(text) if word not in _FRAMING or word in TURNING)
     plain = (str(_NUMBERS.index(w)) if w in _NUMBERS else base_form(w) for w in found)
     return {
@@ -61,7 +61,7 @@ def _parts(text: str) -> Iterator[tuple[str, bool]]:
         affirmed, *denials = _DENIAL.split(clause)
         yield affirmed, False
         for denial in denials:
-            # A denial reaches its first telling words, and ends at the next preposition.
+            # A denial covers its first content words, and ends at the next preposition.
             phrases = _END_OF_DENIAL.split(denial)
             first = next((n for n, phrase in enumerate(phrases) if keyed(phrase)), 0)
             yield from ((phrase, n <= first) for n, phrase in enumerate(phrases))

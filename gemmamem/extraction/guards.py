@@ -45,15 +45,15 @@ def _bears_out(turn: str, quote: str, fact: str) -> bool:
     if any(claim.key in shared and claim not in said for claim in claims(fact)):
         return False
     unseen = claimed.keys() - keyed(turn).keys()
-    telling = {key for key in unseen if not is_everyday(claimed[key])}
+    distinctive = {key for key in unseen if not is_everyday(claimed[key])}
     names = keyed(" ".join(re.findall(r"(?<= )[A-Z]\w+|\w+[A-Z]\w*|\w*\d\w*|`[^`]+`", fact)))
     if unseen & {*names, *TURNING}:
         return False
-    # A new word may round a fact out. Where one of the user's is missing, it stands in for that.
+    # The model may add words. But if it also dropped one of the user's, it may have swapped them.
     if any(key not in claimed and Claim(key, False) in said for key in quoted):
-        # Pairs of ideographs and kana are no words: an ending alone changes one.
-        return all(key > "\u2e7f" for key in telling) and 3 * len(unseen) <= len(shared)
-    return len(telling) <= len(shared) and len(unseen) <= 2 * len(shared)
+        # Chinese and Japanese are compared in character pairs, which differ with a mere ending.
+        return all(key > "\u2e7f" for key in distinctive) and 3 * len(unseen) <= len(shared)
+    return len(distinctive) <= len(shared) and len(unseen) <= 2 * len(shared)
 
 
 def _sentence_around(quote: str, turn: str) -> str:
@@ -64,7 +64,7 @@ def _sentence_around(quote: str, turn: str) -> str:
 
 
 class Known:
-    """The facts that need no saving: those that claim no more than one of these does."""
+    """The saved facts. A new fact is a repeat if one of them already claims all that it does."""
 
     def __init__(self, texts: Iterable[str]) -> None:
         self._texts = texts

@@ -90,7 +90,7 @@ def ask(settings: Settings, turns: Sequence[Turn]) -> list[Candidate]:
     except openai.APITimeoutError:
         cause = f"gave no answer in {settings.ai_timeout} s (the ai_timeout setting)"
     except openai.APIStatusError as error:  # Its text could repeat the chat or the key.
-        advice = "; check GEMMAMEM_AI_KEY" * (error.status_code in (401, 403))
+        advice = "; check GEMMAMEM_AI_KEY" if error.status_code in (401, 403) else ""
         cause = f"answered with HTTP status {error.status_code}{advice}"
     except openai.OpenAIError:
         cause = "cannot be reached"

@@ -1,4 +1,4 @@
-"""How the last extraction went. It runs in the background, so `stats` has to tell."""
+"""How the last extraction went. It runs in the background, so `stats` reports the outcome."""
 
 import json
 from contextlib import suppress

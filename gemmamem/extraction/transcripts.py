@@ -48,7 +48,7 @@ def _json(data: bytes) -> Any:
 
 
 def _records(data: bytes, name: str, warn: Callable[[str], None]) -> Iterator[Record]:
-    """A bad last line is one that the host is still writing."""
+    """Yield each line's object. A bad last line gets no warning: it may be half written."""
     bad, begun = 0, False
     for number, line in enumerate(io.BytesIO(data), 1):
         if line.isspace():

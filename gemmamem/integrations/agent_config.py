@@ -23,7 +23,7 @@ def hook_group(host: str, timeout: int) -> dict[str, Any]:
     """An exit code of 2 or 127, as from a program that was removed, would block the prompt."""
     words = [*program(), "hook", host]
     command = f"{shlex.join(words)} || true"
-    if os.name == "nt" and host != "claude":  # These two run their hooks in PowerShell.
+    if os.name == "nt" and host != "claude":  # Gemini CLI and Codex run hooks in PowerShell.
         command = "& " + " ".join("'" + w.replace("'", "''") + "'" for w in words) + "; exit 0"
     return {"hooks": [{"type": "command", "command": command, "timeout": timeout}]}
 

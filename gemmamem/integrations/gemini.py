@@ -1,4 +1,4 @@
-"""A Gemini CLI extension. It loads by being there, so the user's settings stay untouched."""
+"""A Gemini CLI extension. Gemini CLI finds it by its folder, so no setting has to change."""
 
 import json
 
@@ -33,9 +33,10 @@ def steps(project: Project, options: Options) -> list[Step]:
     manifest = {"name": "gemmamem", "version": __version__, "mcpServers": {"gemmamem": server()}}
 
     def hooks(text: str) -> str:
-        """Installing again without --extract does not take it away."""
+        """Installing again without --extract keeps the SessionEnd hook."""
         events = ["SessionStart", "BeforeAgent"]
-        events += ["SessionEnd"] * (options.extract or '"SessionEnd"' in text)
+        if options.extract or '"SessionEnd"' in text:
+            events.append("SessionEnd")
         return _json({"hooks": {event: [hook_group("gemini", 10_000)] for event in events}})
 
     policy = "\n".join(map(_RULE.format, ALLOWED))

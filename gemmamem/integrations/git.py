@@ -23,7 +23,7 @@ from gemmamem.integrations.steps import (
 from gemmamem.places.discovery import archive_name
 from gemmamem.places.project import Project
 from gemmamem.places.settings import PROJECT_FILE
-from gemmamem.text.lines import BOM
+from gemmamem.text.lines import BOM, leading_bom
 
 HOOKS = (
     "pre-commit",
@@ -159,6 +159,6 @@ def _snapshot_setting(project: Project, path: Path, names: tuple[str, ...]) -> F
         listed = document[key]
         assert isinstance(listed, list)
         listed.extend(name for name in dict.fromkeys(names) if name not in known)
-        return BOM * text.startswith(BOM) + tomlkit.dumps(document)
+        return leading_bom(text) + tomlkit.dumps(document)
 
     return FileStep(path, add, lambda text: text)

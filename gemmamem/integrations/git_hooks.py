@@ -39,7 +39,7 @@ def pre_commit_framework(project: Project, arguments: Sequence[str], tell: Tell)
 
 
 def pre_merge_commit(project: Project, arguments: Sequence[str], tell: Tell) -> None:
-    """Git has chosen the commit's content already, so a change means stopping."""
+    """Git ignores what this hook stages, so stop the merge if a snapshot had to change."""
     with _index(project) as index:
         if names := _names(project, _rebuild(project, index, stage=True)):
             raise StaleError(

@@ -14,7 +14,9 @@ def text_merge(base: str, ours: str, theirs: str, union: bool, marker_size: int 
         paths = [Path(folder, name) for name in ("ours", "base", "theirs")]
         for path, text in zip(paths, (ours, base, theirs), strict=True):
             path.write_bytes(text.encode(errors="surrogateescape"))
-        options = [f"--marker-size={marker_size}", *["--union"] * union]
+        options = [f"--marker-size={marker_size}"]
+        if union:
+            options.append("--union")
         labels = [word for path in paths for word in ("-L", path.name)]
         words = ["merge-file", *options, *labels, *map(str, paths)]
         conflicts, _ = git_status(Path.cwd(), *words, ok=range(128))

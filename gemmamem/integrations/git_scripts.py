@@ -1,7 +1,7 @@
 """The hook scripts. They hold no path of this machine, because a team may track its hooks.
 
-In a shell script our lines go at the top. They run the script once more, for its own part and
-under its own name, and gemmamem after that, so that we see what a formatter has staged.
+In a shell script our lines go at the top. They run the script again, under its own name, so that
+the user's part goes first. Then they run gemmamem, which thus sees what a formatter has staged.
 """
 
 import os
@@ -90,7 +90,7 @@ class HookScript(NamedTuple):
         try:
             check_writable(self.path, "")
             return bool(_SHELL.match(read_text(self.path) or ""))
-        except FileError:  # One that we cannot edit is moved aside, as in any other language.
+        except FileError:  # A script that we cannot edit is moved aside, like a non-shell hook.
             return False
 
     def _step(self, *, moved: bool = False) -> FileStep:
@@ -98,8 +98,8 @@ class HookScript(NamedTuple):
         content = _LINES.format(
             name=name,
             key=COMMAND_KEY,
-            stop='  [ "$own" = 0 ] || exit $own\n' * name.startswith("pre-"),
-            arguments='"$what" ' * (name == "post-rewrite"),
+            stop='  [ "$own" = 0 ] || exit $own\n' if name.startswith("pre-") else "",
+            arguments='"$what" ' if name == "post-rewrite" else "",
         )
         if name == "post-rewrite":
             content = content.replace("  own=0\n", '  own=0 what="${1-}"\n')
@@ -116,7 +116,7 @@ class HookScript(NamedTuple):
     def _mirror(self) -> None:
         """Keep a folder of links in which a moved hook has its old name, depth and neighbours.
 
-        Hooks find their work by any of these. Without links, a hook runs under its new name.
+        A hook may rely on any of these. Without links, a hook runs under its new name.
         """
         hooks = self.path.parent
         mirror = hooks.with_name(hooks.name + _ASIDE)

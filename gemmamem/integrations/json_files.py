@@ -10,7 +10,7 @@ from typing import Any
 from gemmamem.errors import FileError
 from gemmamem.integrations.steps import FileStep
 from gemmamem.places.gemini_settings import parse_json
-from gemmamem.text.lines import BOM, line_ending, split_lines
+from gemmamem.text.lines import leading_bom, line_ending, split_lines
 
 Edit = Callable[[dict[str, Any]], None]
 
@@ -34,7 +34,7 @@ def json_step(path: Path, add: Edit, remove: Edit) -> FileStep:
             raise FileError(path, cause + json.dumps(ours, indent=2, ensure_ascii=False))
         indent = re.search(r"^[ \t]+", text, re.MULTILINE)
         dumped = json.dumps(after, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
-        return BOM * text.startswith(BOM) + dumped.replace("\n", line_ending(split_lines(text)))
+        return leading_bom(text) + dumped.replace("\n", line_ending(split_lines(text)))
 
     return FileStep(path, lambda t: edited(t, add, "Add"), lambda t: edited(t, remove, "Remove"))
 

@@ -15,7 +15,7 @@ from gemmamem.disk.paths import real
 from gemmamem.disk.reading import read_text
 from gemmamem.places.project import Project
 from gemmamem.text.diffs import unified_diff
-from gemmamem.text.lines import bare, line_ending, split_lines
+from gemmamem.text.lines import line_ending, missing_ending, split_lines
 
 
 class Options(NamedTuple):
@@ -53,7 +53,7 @@ def quoted_words(words: list[str]) -> list[str]:
 
 
 class FileStep(NamedTuple):
-    """Changes a text file. A file that does not exist is given, and is left, as ''.
+    """Changes a text file. To `add` and `remove`, '' stands for a file that does not exist.
 
     A receipt keeps the text from before, so a file that nobody has touched since comes back
     byte for byte. Only otherwise does `remove` have to pick our part out.
@@ -150,8 +150,9 @@ class Lines(NamedTuple):
         block = f"{begin}\n{self.content}{self.comment} gemmamem:end\n".replace("\n", ending)
         spot = len(lines) if at is None else at
         span = self._find(lines) or range(spot, spot)
-        unended = span.start > 0 and lines[span.start - 1] == bare(lines[span.start - 1])
-        lines[span.start : span.stop] = [ending * unended + block]
+        if span.start > 0:
+            block = missing_ending(lines[span.start - 1], ending) + block
+        lines[span.start : span.stop] = [block]
         return "".join(lines)
 
     def remove(self, text: str) -> str:

@@ -59,7 +59,7 @@ def _merge_memories(
     was, mine, other = (line_ending(document.lines) for document in documents)
     ending = other if mine == was and documents[0].lines else mine
     if not documents[0].sections and documents[1].sections and documents[2].sections:
-        # Both sides made the section. Given one, the base makes each side's other text an edit.
+        # Both sides made the section. Add it to the base too, so git sees only the other edits.
         span = documents[1].sections[0].heading.lines
         heading = "".join(documents[1].lines[span.start : span.stop])
         documents[0] = Document(with_paragraph(texts[0], heading, ending), "")

@@ -64,7 +64,8 @@ def _joined(bullets: list[Bullet], ending: str) -> Iterator[str]:
         lines = [bare(line) for line in split_lines(bullet.text)]
         if _indent(bullet.marker) >= len(outermost) > 0:
             lines = item_lines(bullet.entry, outermost)
-        yield ending * len(split_lines(bullet.gap)) * bool(number)
+        if number > 0:
+            yield ending * len(split_lines(bullet.gap))
         yield from (line + ending for line in lines)
         outermost = (
             bullet.marker
@@ -102,7 +103,7 @@ def _edits(base: Version, side: Version) -> dict[Key, Bullet]:
 
 
 def _paired(gone: list[Bullet], new: list[Bullet]) -> dict[Key, Bullet]:
-    """Where several bullets could have taken one's place, the most alike did."""
+    """Pair each removed bullet with the most similar new one that has the same stamp."""
     topics = {bullet.key: topic(bullet.entry.text) for bullet in (*gone, *new)}
     pairs = [(g, n) for g in gone[:200] for n in new[:200] if g.entry.stamp == n.entry.stamp]
     pairs.sort(key=lambda pair: -likeness(topics[pair[0].key], topics[pair[1].key]))

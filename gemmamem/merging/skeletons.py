@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from gemmamem.text.document import Document, Item, bullet_of
 from gemmamem.text.entries import Entry
-from gemmamem.text.lines import bare, is_blank, line_ending
+from gemmamem.text.lines import is_blank, line_ending, missing_ending
 
 #: Unicode sets this character aside for a program's own use: no text holds it.
 PLACEHOLDER = "\ufdd0"
@@ -62,9 +62,10 @@ class Version:
             leads = [lead for other in others if (lead := other._lead(name)) is not None]
             if leads and name not in named:
                 fits = self.document.lines[start : start + len(leads[0])] == leads[0]
-                spot = start + len(leads[0]) * fits
-                unended = spot == len(lines) - 1 and self.document.text == bare(self.document.text)
-                lines[spot] = self._ending * unended + self.placeholder(name) + lines[spot]
+                spot = start + len(leads[0]) if fits else start
+                at_end = spot == len(lines) - 1
+                gap = missing_ending(self.document.text, self._ending) if at_end else ""
+                lines[spot] = gap + self.placeholder(name) + lines[spot]
         return self.document.bom + "".join(lines)
 
     def placeholder(self, name: str) -> str:
@@ -101,7 +102,7 @@ class Version:
 
     def _text(self, item: Item) -> str:
         text = "".join(self.document.lines[item.lines.start : item.lines.stop])
-        return text + self._ending * (text == bare(text))
+        return text + missing_ending(text, self._ending)
 
     def _follow_renames(self, base: "Version") -> None:
         """A whole list under a new anchor keeps the name that it has in the base."""

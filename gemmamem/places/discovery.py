@@ -103,7 +103,7 @@ def _belongs(project: Project, base: Path, owner: Path) -> bool:
 def assemble(
     project: Project, paths: Iterable[Path], privates: Sequence[Source], *, archives: bool = False
 ) -> list[Source]:
-    """Return the files that exist, each physical one once, less links that lead astray."""
+    """Return the files that exist, each physical one once, less links out of the project."""
     found: dict[object, Source] = {}
     in_project = project_sources(project, paths, project.names)
     candidates = [*global_sources(project), *in_project, *privates]
@@ -125,7 +125,7 @@ def assemble(
 
 
 def _clean_up(project: Project, sources: Sequence[Source]) -> None:
-    """Any command removes what a killed one left beside these files."""
+    """Remove the temporary files that a killed command left beside these files."""
     for source in sources:
         if os.path.islink(source.path) or os.path.lexists(
             os.path.join(os.path.dirname(source.path), TEMPORARY)

@@ -26,10 +26,11 @@ class IgnoreRules:
             self._specs[()] = _compile(top.encode()) if top else None
 
     def matches(self, parts: Sequence[str], *, folder: bool) -> bool:
-        """Tell whether a rule excludes this path itself. The deepest file with a say decides."""
+        """Tell whether a rule excludes this path itself. The deepest matching file decides."""
+        slash = "/" if folder else ""
         for depth in reversed(range(len(parts) if self._name == GIT else 1)):
             if spec := self._spec(tuple(parts[:depth])):
-                verdict = spec.check_file("/".join(parts[depth:]) + "/" * folder).include
+                verdict = spec.check_file("/".join(parts[depth:]) + slash).include
                 if verdict is not None:
                     return verdict
         return False

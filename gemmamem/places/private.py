@@ -75,7 +75,7 @@ def main_worktree(root: Path) -> Path:
         return root
     own = real(root / link.removeprefix("gitdir: "))
     common, back = _first_line(own / "commondir"), _first_line(own / "gitdir")
-    # Only a repository that links back vouches for this folder.
+    # Anyone can write a .git file, so trust it only if the repository links back here.
     if not common or real(own / back) != root / ".git":
         return root
     shared = real(own / common)

@@ -19,7 +19,7 @@ def by_category(memories: Sequence[Memory]) -> list[Memory]:
 def block(
     memories: Sequence[Memory], *, ranked: bool, budget: int | None = None, limit: int | None = None
 ) -> MemoryContext:
-    """Keep the first of `ranked` memories; of others the pinned, then the nearest and newest.
+    """Keep what fits: if `ranked`, the first; otherwise pinned, then nearest, then newest.
 
     Unranked memories come in merge order, and go out by category.
     """
@@ -39,7 +39,7 @@ def block(
     def too_long(number: int) -> bool:
         return budget is not None and estimate_tokens(keeping(number).context) > budget
 
-    if budget is not None:  # Where the bare texts are too long, no block need be laid out.
+    if budget is not None:  # A cheap upper bound first: count the texts without their layout.
         texts = [memory.text for memory in order[:most]]
         most = bisect_right(
             range(1, most + 1), budget, key=lambda n: estimate_tokens("".join(texts[:n]))

@@ -33,7 +33,7 @@ def index_path(home: Home, lists: Sequence[object]) -> Path:
 
 
 def erase(home: Home, texts: Sequence[str]) -> None:
-    """Leave no trace of `texts`. Indexes are quick to rebuild; other vectors are not, and stay."""
+    """Leave no trace of `texts`. Indexes go whole; vectors are slow to make, so others stay."""
     for path in folder(home).glob("index-*"):
         path.unlink(missing_ok=True)
     vectors = folder(home) / VECTORS

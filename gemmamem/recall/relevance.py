@@ -14,7 +14,7 @@ from gemmamem.recall.terms import MOST_QUERY_CHARACTERS, MOST_QUERY_TERMS, terms
 from gemmamem.text.similarity import stem
 
 MOST = 3
-_WEAK = 0.25  # What an everyday word counts, where a telling one counts 1.
+_WEAK = 0.25  # What an everyday word counts, where a distinctive one counts 1.
 _SURE, _PLAUSIBLE = 0.4, 0.1  # Cosines.
 
 
@@ -24,7 +24,7 @@ def relevant(
     """Return the few `wanted` memories that the prompt is about, archived ones first."""
     evidence = _evidence(index, terms(prompt[:MOST_QUERY_CHARACTERS]))
     if project.settings.semantic:
-        with suppress(SettingsError):  # Until the model is there, words must do.
+        with suppress(SettingsError):  # Until the model is downloaded, match by words alone.
             from gemmamem.recall.semantic import similarities
 
             for row, cosine in similarities(project, prompt, index.texts(), hurried=True).items():
@@ -39,9 +39,9 @@ def relevant(
 
 
 def _evidence(index: SearchIndex, said: list[str]) -> dict[int, float]:
-    """Weigh the words that each memory shares with the prompt, such that 1 is enough."""
+    """Weigh the words that each memory shares with the prompt, so that 1 or more is relevant."""
     weights: defaultdict[int, float] = defaultdict(float)
-    ordinary = max(6, index.size() // 20)  # A word that more memories have tells none apart.
+    ordinary = max(6, index.size() // 20)  # A word in more memories than this is too common.
     everyday: dict[str, set[int]] = {}
     subjects = 0
     for term in list({stem(term): term for term in said}.values())[:MOST_QUERY_TERMS]:
@@ -50,12 +50,12 @@ def _evidence(index: SearchIndex, said: list[str]) -> dict[int, float]:
             everyday[term] = set(rows)
             weight = _WEAK if len(rows) <= ordinary else _WEAK / 2
             weight *= 3 if term in LANGUAGES else 1
-            # A memory's first word is mostly its subject; with one more word, that will do.
+            # A memory's first word is usually its subject, so it needs only one more match.
             for row in index.rows_with(term, first=True) if weight == _WEAK else ():
                 weights[row] += 2 * _WEAK
         else:
             subjects += 1
-            weight = 1 + 0.1 / (len(rows) or 1)  # Of two telling words, the rarer ranks first.
+            weight = 1 + 0.1 / (len(rows) or 1)  # A rarer word ranks slightly higher.
         for row in rows:
             weights[row] += weight
     # Two everyday words in a row can name a thing: a feature flag, a unit test.

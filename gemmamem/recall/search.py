@@ -45,7 +45,7 @@ def recall(
             from gemmamem.recall.semantic import similarities
 
             scores = _blend(scores, similarities(project, query, index.texts()))
-        # Of equals, the nearest file's newest comes first.
+        # On a tie, the nearest file wins, and within it the newest memory.
         rows = sorted(scores, key=lambda row: (scores[row], row), reverse=True)
         return index.memories(rows[: DEFAULT_LIMIT if limit is None else limit])
 
@@ -65,7 +65,7 @@ def _blend(lexical: dict[int, float], similarity: dict[int, float]) -> dict[int,
 def with_index(project: Project, stores: Sequence[Store], use: Callable[[SearchIndex], T]) -> T:
     """Call `use` with an index of the stores and their archives, as they are now."""
     files = [store for store in stores if isinstance(store, FileStore)]
-    # A user's store is small and one of many, and is better off with no copy on disk.
+    # Users' stores are small and many, so they are indexed in memory and leave no copy on disk.
     if files and files[0].source.scope != "user":
         key = [__version__, *((str(store.source.path), store.source.scope) for store in files)]
         with suppress(OSError, FileError):

@@ -25,7 +25,7 @@ _ROWS_AT_ONCE = 90  # Older SQLite takes at most 999 values.
 
 
 class SearchIndex:
-    """A memory's row says which list it is on and where, so rows sort in merge order."""
+    """A row number encodes a memory's list and position, so rows sort in merge order."""
 
     def __init__(self, path: Path | None = None) -> None:
         self._db = sqlite3.connect(path or ":memory:", timeout=2, isolation_level=None)
@@ -77,9 +77,8 @@ class SearchIndex:
 
     def rows_with(self, term: str, *, first: bool = False) -> list[int]:
         query = "SELECT rowid FROM search WHERE search MATCH ?"
-        return [
-            row for (row,) in self._db.execute(query, (f"terms: {'^' * first}{_phrase(term)}",))
-        ]
+        phrase = f"^{_phrase(term)}" if first else _phrase(term)
+        return [row for (row,) in self._db.execute(query, (f"terms: {phrase}",))]
 
     def size(self) -> int:
         return int(self._db.execute("SELECT count(*) FROM memories").fetchone()[0])
@@ -99,5 +98,5 @@ def _memory(file: bytes | None, *values: Any) -> Memory:
 
 
 def _phrase(term: str) -> str:
-    """Terms hold no quote, so quoting makes them text. One ideograph is sought within pairs."""
-    return f'"{term}"' + "*" * (len(term) == 1 and term > "\u2e7f")
+    """Quote a term for FTS5. Ideographs are indexed in pairs, so a single one is a prefix."""
+    return f'"{term}"*' if len(term) == 1 and term > "\u2e7f" else f'"{term}"'

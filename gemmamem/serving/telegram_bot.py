@@ -53,7 +53,8 @@ class Bot:
             f"{'Saved' if result.status == 'added' else 'Already saved as'} {result.memory.id}"
         ]
         for title, memories in (("Similar", result.similar), ("Archived for room", result.evicted)):
-            lines += [f"{title}:", _listed(memories, "")] * bool(memories)
+            if memories:
+                lines += [f"{title}:", _listed(memories, "")]
         return "\n".join(lines)
 
     def _memories(self, user: str, _: str) -> str:

@@ -64,7 +64,7 @@ def outline(lines: Sequence[str], name: str) -> Outline:
 
     Memory files are mostly runs of plain bullets, and the parser takes its time over each. A
     bullet between two others like it is an item of their list, or else a line of their fence,
-    so the parser is spared it. Only HTML can end in the middle of such a run.
+    so it is not given to the parser. Only HTML can end in the middle of such a run.
     """
     bullets = ["", *(line[0] if _PLAIN_BULLET.match(line) else "" for line in lines), ""]
     shown = [

@@ -38,7 +38,7 @@ def unescape(text: str) -> str:
 
 
 def disarm(markdown: str) -> str:
-    """Escape the live hazards of text that is Markdown already. It reads back the same."""
+    """Escape only the hazards that have no backslash yet, in text that is already Markdown."""
     return _disarm(markdown, again=False)
 
 
@@ -55,9 +55,9 @@ def _disarm(text: str, *, again: bool) -> str:
 
     def add_backslash(hazard: re.Match[str]) -> str:
         if hazard[0].endswith("\\"):
-            return hazard[0] + "\\" * again
+            return hazard[0] + "\\" if again else hazard[0]
         in_code = not hazard[0] and any(hazard.end() in span for span in spans)
-        return hazard[0] + "\\" * (not in_code)
+        return hazard[0] if in_code else hazard[0] + "\\"
 
     return _INLINE.sub(add_backslash, text)
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from gemmamem.errors import FileError
 from gemmamem.text import conflicts
 from gemmamem.text.blocks import outline
-from gemmamem.text.lines import BOM, bare, line_ending, split_lines, with_paragraph
+from gemmamem.text.lines import BOM, bare, leading_bom, line_ending, split_lines, with_paragraph
 
 BEGIN = "<!-- gemmamem:begin (generated; edit the GEMINI.md files) -->"
 END = "<!-- gemmamem:end -->"
@@ -68,6 +68,6 @@ def with_block(text: str, content: str, name: str) -> str:
         return with_paragraph(text, block, ending)
     for span in reversed(blocks):
         lines[span.start : span.stop] = [block] if span is blocks[0] else []
-    result = BOM * text.startswith(BOM) + "".join(lines)
-    # Taking a block out can bring to light one that stood in a fence.
+    result = leading_bom(text) + "".join(lines)
+    # Removing a block can expose another that a code fence was hiding.
     return with_block(result, content, name) if len(blocks) > 1 else result

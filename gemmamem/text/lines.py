@@ -6,6 +6,10 @@ from collections.abc import Iterable
 BOM = "\ufeff"
 
 
+def leading_bom(text: str) -> str:
+    return BOM if text.startswith(BOM) else ""
+
+
 def split_lines(text: str) -> list[str]:
     """Split `text`, keeping the line endings."""
     return io.StringIO(text, newline="").readlines()
@@ -24,12 +28,19 @@ def line_ending(lines: Iterable[str]) -> str:
     return next((ending for line in lines if (ending := line[len(bare(line)) :])), "\n")
 
 
+def missing_ending(text: str, ending: str) -> str:
+    """Return `ending`, or nothing if `text` already ends with a line ending."""
+    return ending if text == bare(text) else ""
+
+
 def line_number(text: str, offset: int) -> int:
     return len(split_lines(text[:offset] + "."))
 
 
 def with_paragraph(text: str, paragraph: str, ending: str) -> str:
     """Return `text` with `paragraph` at its end, after a blank line."""
-    last = split_lines(text.removeprefix(BOM))[-1:]
-    gap = ending * ((last[0] == bare(last[0])) + (not is_blank(last[0]))) if last else ""
-    return text + gap + paragraph
+    if lines := split_lines(text.removeprefix(BOM)):
+        text += missing_ending(lines[-1], ending)
+        if not is_blank(lines[-1]):
+            text += ending
+    return text + paragraph

@@ -35,7 +35,8 @@ def named_paths(text: str, is_folder: Callable[[str], bool]) -> list[str]:
     """`is_folder` tells whether the project has a folder of some name."""
     found = []
     for clause in re.split(r"(?<=[.;!?。])\s+(?=[A-Z])|[;,]\s+(?!e\.g|like|such)|\s[-–—]\s", text):
-        if _NO_CLAIM.search(re.sub(r"\S*[./]\w\S*", lambda m: m[0] * ("e.g" in m[0]), clause)):
+        without_paths = re.sub(r"\S*[./]\w\S*", lambda m: m[0] if "e.g" in m[0] else "", clause)
+        if _NO_CLAIM.search(without_paths):
             continue
         for token in re.split(r"[\s`\"]+", clause):
             word = re.sub(

@@ -35,7 +35,7 @@ def likeness(one: frozenset[str], other: frozenset[str]) -> float:
 def most_similar(fact: str, others: Sequence[str], most: int = 3) -> list[int]:
     """Return the positions of the texts that a user would want to see beside `fact`."""
     mine, scores = topic(fact), {}
-    needed = 2 if len(mine) > 3 else 1  # A quick look spares most texts the full one.
+    needed = 2 if len(mine) > 3 else 1  # A cheap substring test rules out most texts.
     for position, text in enumerate(others):
         if text.isascii() and sum(map(text.lower().__contains__, mine)) < needed:
             continue

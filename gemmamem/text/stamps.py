@@ -15,7 +15,7 @@ _DATE = re.compile(
     r"(?:(?:T|\s+)(\d\d?):(\d\d)(?::\d\d(?:\.\d+)?)?(?:\s*([ap])m|Z|[+-]\d\d:?\d\d)?)?(?=\s|$)",
     re.IGNORECASE | re.ASCII,
 )
-#: Our own spelling, as nearly all have. Month ends take the long way, where they are checked.
+#: A fast path for stamps as we write them. Days 29 to 31 may not exist, so `_DATE` reads those.
 _PLAIN = re.compile(
     r"<!-- ([1-9]\d{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8]) (?:[01]\d|2[0-3]):[0-5]\d)"
     r"((?: #\w+)?(?: auto)?(?: pinned)?) -->",

@@ -65,8 +65,9 @@ def _each(records: Sequence[T], places: list[str], read: Callable[[T], Incoming]
         except RefusedError as error:
             problems.append(f"{place}: {error}")
     if problems:
-        more = [f"And {len(problems) - 10:,} more."] * (len(problems) > 10)
-        raise RefusedError("\n".join([*problems[:10], *more, "Nothing was imported."]))
+        if len(problems) > 10:
+            problems[10:] = [f"And {len(problems) - 10:,} more."]
+        raise RefusedError("\n".join([*problems, "Nothing was imported."]))
     return found
 
 
@@ -124,7 +125,7 @@ def _ours(record: Any, export: Any, allow_secret: bool) -> Incoming:
         raise RefusedError('"stamp_words" would not read back from a stamp.')
     markdown = (_field(record, "markdown", str) or "").encode(errors="replace").decode()
     entry = Entry.from_markdown(markdown, stamp)
-    # Someone may have edited the text since.
+    # If "text" was edited after the export, it wins over "markdown".
     if not markdown.strip() or entry.text != text or re.search(r"[\x00-\x08\x0d-\x1f]", markdown):
         entry = Entry.from_fact(clean_fact(text), stamp)
     scope, file = (_field(record, key, str) for key in ("scope", "file"))

@@ -68,6 +68,6 @@ def _report(space: Workspace, verb: str, results: list[MoveResult], as_json: boo
         if (old.file, old.archived) == (new.file, new.archived):
             output.result(f"{new.id} is already in {name(new.file)}")
         else:
-            way = f" from {name(old.file)} to {name(new.file)}" * (old.file != new.file)
+            way = f" from {name(old.file)} to {name(new.file)}" if old.file != new.file else ""
             output.result(f"{verb} {new.id}{way}")
         output.evictions(result.evicted, name)

@@ -29,10 +29,9 @@ def import_(file: str, as_json: bool, **chosen: Any) -> None:
         output.as_json(result)
         return
     files = ", ".join(map(output.namer(space), result.files))
-    known = f"; {result.duplicates:,} already known" * bool(result.duplicates)
-    output.result(
-        f"Imported {count(result.added, 'memory')}{f' into {files}' * bool(files)}{known}"
-    )
+    into = f" into {files}" if files else ""
+    known = f"; {result.duplicates:,} already known" if result.duplicates else ""
+    output.result(f"Imported {count(result.added, 'memory')}{into}{known}")
     if result.archived:
         output.result(
             f"{count(result.archived, 'memory')} went to the archive, which recall searches"
