@@ -13,12 +13,18 @@ SIZE = 500 * SCALE
 
 
 def adding(count: int) -> Command:
-    reset = partial(samples.global_file, count)
+    def reset() -> None:
+        """Put the file back as history last saw it, so that the add finds no other change."""
+        samples.global_file(count)
+        call(PROGRAM, "history", "--limit", "1")
+
     return Command([PROGRAM, "add", "Prefers pnpm"], before=reset, expect="Saved")
 
 
 def add(root: Path) -> None:
-    compare(f"add to {SIZE:,}", adding(SIZE), 1.5 * SCALE)
+    samples.history(10_000)
+    compare(f"add to {SIZE:,}, 10,000 changes on record", adding(SIZE), 1.55 * SCALE)
+    compare("history, 10,000 changes on record", Command([PROGRAM, "history"], expect="+ "), 1.5)
 
 
 def context(root: Path) -> None:

@@ -5,6 +5,10 @@ from datetime import datetime, timedelta
 from itertools import accumulate
 from pathlib import Path
 
+from gemmamem import Workspace
+from gemmamem.history import recorder
+from gemmamem.places.project import Project
+
 _COMMON = "the uses when before after tests should never always with for in service build".split()
 _SYLLABLES = "ba ko mi ten lor sha pre dux vi nal gro set um fi ra".split()
 _RARE = [a + b + c for a in _SYLLABLES for b in _SYLLABLES for c in _SYLLABLES]
@@ -39,3 +43,14 @@ def global_file(count: int, name: str = "GEMINI.md") -> Path:
 def packages(root: Path, files: int, memories: int = 20) -> list[Path]:
     folders = [root, *(root / f"package{n}" for n in range(files - 1))]
     return [memory_file(folder / "GEMINI.md", memories, n) for n, folder in enumerate(folders)]
+
+
+def history(changes: int) -> None:
+    """Put real changes on record, each an add that evicts, and repeat them up to `changes`."""
+    global_file(500)
+    for fact in facts(50, 1):
+        Workspace().add(fact)
+    (Path.home() / ".gemini/GEMINI.archive.md").unlink()
+    with recorder.opened(Project(Path.cwd(), print)) as opened:
+        real = list(opened.log.newest_first())
+        opened.log.rewrite(real[n % 50]._replace(number=n + 1) for n in range(changes))

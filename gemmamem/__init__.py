@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     )
     from gemmamem.model import (
         AddResult,
+        Change,
         ClearResult,
         ExtractResult,
         Finding,
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
 __all__ = [
     "AddResult",
     "AmbiguousError",
+    "Change",
     "ClearResult",
     "ExtractResult",
     "FileError",

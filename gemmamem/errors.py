@@ -1,8 +1,42 @@
-"""The errors that gemmamem raises. Each message is complete and fit to show a user."""
+"""The errors that gemmamem raises.
+
+A message says what is wrong. Where the way out is a flag, a tool's argument or a field, the error
+only names its `remedy`, and each front end words that for its own users.
+"""
+
+from collections.abc import Sequence
+from typing import Any, Literal, Self
+
+Remedy = Literal[
+    "allow-secret",
+    "one-destination",
+    "folder-to-create",
+    "no-target",
+    "one-to-clear",
+    "name-user",
+    "pick-file",
+    "pick-change",
+    "drop-this",
+    "delete-instead",
+    "whole-startup",
+    "refresh",
+    "snapshot",
+    "snapshot-staged",
+    "set-up-snapshot",
+]
 
 
 class GemmamemError(Exception):
     """Base class of every error that gemmamem raises on purpose."""
+
+    def __init__(self, *arguments: object, remedy: Remedy | None = None, **facts: Any) -> None:
+        super().__init__(*arguments)
+        self.remedy, self.facts = remedy, facts
+
+    def framed(self, before: str, after: str) -> Self:
+        """Return this error, with more words around its message."""
+        self.args = (f"{before}{self}{after}",)
+        return self
 
 
 class RefusedError(GemmamemError):
@@ -15,10 +49,6 @@ class NotFoundError(GemmamemError):
 
 class AmbiguousError(RefusedError):
     """An id matches several memories, which the message lists. Nothing was changed."""
-
-
-class CredentialError(RefusedError):
-    """The fact holds what looks like a credential. The message does not repeat it."""
 
 
 class StaleError(GemmamemError):
@@ -43,10 +73,16 @@ class FileError(GemmamemError):
     def __init__(self, file: object, cause: str, line: int | None = None) -> None:
         super().__init__(file, cause, line)
         self.file, self.cause, self.line = str(file), cause, line
+        self.written: Sequence[str] = ()  # The files that the same change had written by then.
 
     @classmethod
-    def of(cls, error: OSError) -> "FileError":
+    def of(cls, error: "OSError | FileError") -> "FileError":
+        if isinstance(error, FileError):
+            return error
         return cls(error.filename or "A file", f"cannot be used: {error.strerror or error}.")
 
     def __str__(self) -> str:
-        return f"{self.file}{f':{self.line}' if self.line else ''} {self.cause}"
+        said = f"{self.file}{f':{self.line}' if self.line else ''} {self.cause}"
+        if self.written:
+            said += f" By then {' and '.join(self.written)} had been written; nothing is lost."
+        return said

@@ -125,6 +125,21 @@ class ExtractResult:
     rejected: int
 
 
+@dataclass(frozen=True, kw_only=True)
+class Change:
+    """What one command did. `erased` counts what it deleted for good; `undoes` is an undo's."""
+
+    change: int
+    time: str
+    actor: str
+    action: str
+    removed: list[Memory]
+    added: list[Memory]
+    erased: int
+    undone: bool
+    undoes: int | None = None
+
+
 def plain(value: Any) -> Any:
     """Return one of these values, or a list of them, as data that `json` can write."""
     if isinstance(value, list):

@@ -10,10 +10,12 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
+from gemmamem import limits
 from gemmamem.disk.paths import PathLike, confined, is_inside, real
 from gemmamem.errors import FileError, NotFoundError, RefusedError
 from gemmamem.model import (
     AddResult,
+    Change,
     ClearResult,
     ExtractResult,
     Finding,
@@ -67,15 +69,21 @@ class Workspace:
     Every call reads the files afresh, and is safe beside other threads and processes. Relative
     paths are taken from `path`. What a call leaves out or cannot do without failing is passed to
     `on_warning`, by default the `gemmamem` logger. Errors derive from `GemmamemError`.
+    `actor` is who history says made the changes.
     """
 
     def __init__(
-        self, path: PathLike = ".", *, on_warning: Callable[[str], None] | None = None
+        self,
+        path: PathLike = ".",
+        *,
+        on_warning: Callable[[str], None] | None = None,
+        actor: str = "python",
     ) -> None:
         if not os.path.isdir(path):
             raise NotFoundError(f"{os.fspath(path)} is not a folder.")
         self.path = real(path)
         self._warn = on_warning or _log_warning
+        self._actor = " ".join(actor.split())[: limits.ACTOR_CHARACTERS] or "python"
 
     @property
     def root(self) -> Path:
@@ -148,6 +156,12 @@ class Workspace:
 
         filters = listing.Filters(scope, category, source, archived)
         return listing.memories(self._project(), filters, all=all, user=user)
+
+    def memory(self, id: str, *, in_: PathLike | None = None, user: str | None = None) -> Memory:
+        """Return the memory that `id` names, as `edit` would find it."""
+        from gemmamem.memories import lookup
+
+        return lookup.one(self._project(), lookup.Query([id], in_, user)).memory
 
     def recall(
         self,
@@ -235,6 +249,63 @@ class Workspace:
         from gemmamem.memories import lookup, moving
 
         return moving.restore(self._project(), lookup.Query(ids, in_, user))
+
+    def remove(
+        self,
+        *ids: str,
+        in_: PathLike | None = None,
+        everywhere: bool = False,
+        user: str | None = None,
+    ) -> list[Memory]:
+        """Take memories out, so that `undo` can bring them back. One unknown id stops all."""
+        from gemmamem.memories import lookup, removing
+
+        return removing.remove(self._project(), lookup.Query(ids, in_, user, everywhere))
+
+    def history(
+        self,
+        id: str | None = None,
+        *,
+        actor: str | None = None,
+        since: str | None = None,
+        limit: int = 20,
+    ) -> list[Change]:
+        """Return the changes here, newest first. `since` is a date or an age; 0 is no limit."""
+        from datetime import datetime
+
+        from gemmamem.history import queries
+        from gemmamem.text.dates import parse_past
+        from gemmamem.text.facts import id_prefix
+
+        start = None if since is None else parse_past(since, datetime.now())
+        prefix = None if id is None else id_prefix(id)
+        return queries.changes(self._project(), prefix, actor, start, limit)
+
+    def undo(self, change: int | None = None, *, dry_run: bool = False) -> Change:
+        """Reverse a change, by default the newest, and return the change that does so."""
+        from gemmamem.memories import undoing
+
+        return undoing.undo(self._project(), change, dry_run=dry_run)
+
+    def review(self, *, all: bool = False, user: str | None = None) -> list[Memory]:
+        """Return the automatic memories, archived ones too, that await `decide`."""
+        from gemmamem.memories import reviewing
+
+        return reviewing.awaiting(self._project(), all=all, user=user)
+
+    def decide(
+        self,
+        id: str,
+        decision: str,
+        *,
+        editor: Callable[[str], str | None] | None = None,
+        in_: PathLike | None = None,
+        user: str | None = None,
+    ) -> None:
+        """`keep` an automatic memory, `move` it to the project, or `remove` or `delete` it."""
+        from gemmamem.memories import lookup, reviewing
+
+        reviewing.decide(self._project(), lookup.Query([id], in_, user), decision, editor)
 
     def delete(
         self,
@@ -339,7 +410,9 @@ class Workspace:
 
             return merged(project, _sources(project, all), budget, format)
         if all or budget is not None:
-            raise RefusedError("--format gemini shows what Gemini CLI loads: no --all or --budget.")
+            raise RefusedError(
+                "That format shows just what Gemini CLI loads.", remedy="whole-startup"
+            )
         from gemmamem.context.gemini import gemini_context
 
         return gemini_context(project)
@@ -384,7 +457,7 @@ class Workspace:
         return snapshots.run(self._project(), check=check, staged=staged)
 
     def _project(self, path: PathLike | None = None) -> Project:
-        project = Project(self.path, self._warn)
+        project = Project(self.path, self._warn, self._actor)
         if path is None:
             return project
         given = Path(os.path.abspath(self.path / path))

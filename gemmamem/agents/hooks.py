@@ -17,27 +17,31 @@ PROMPT_TOKENS = 400
 
 
 def main(host: str) -> None:
-    reply = {}
+    reply: dict[str, object] = {}
+    messages: list[str] = []
     try:
         event = json.loads(sys.stdin.buffer.read())
-        if context := respond(host, event):
+        if context := respond(host, event, messages.append):
             name = event["hook_event_name"]
             reply = {"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}}
     except Exception as error:  # Whatever it is, the user's prompt goes on.
         print(f"gemmamem: the hook gave up: {error!a}", file=sys.stderr)
+    if messages:  # Each host shows this to the person, and not to the model.
+        reply["systemMessage"] = "\n".join(f"gemmamem: {message}" for message in messages)
     with suppress(OSError):
         print(json.dumps(reply), flush=True)
 
 
-def respond(host: str, event: dict[str, Any]) -> str:
-    """Return the context to add for an event, if any."""
+def respond(host: str, event: dict[str, Any], tell: Callable[[str], None] = lambda _: None) -> str:
+    """Return the context to add for an event, if any. `tell` takes what the person must know."""
     from gemmamem.agents.hosts import drop_project_variables
     from gemmamem.places.project import Project
 
-    project = Project(Path(event.get("cwd") or os.getcwd()), lambda _: None)
+    project = Project(Path(event.get("cwd") or os.getcwd()), lambda _: None, f"agent:{host}")
     drop_project_variables(project)
     name = event["hook_event_name"]
     if name == "SessionStart":
+        _tell_of_losses(project, tell)
         return _start(host, project, event)
     if name in ("BeforeAgent", "UserPromptSubmit"):
         return _before_prompt(host, project, event)
@@ -58,6 +62,21 @@ def _extract_in_background(folder: Path, transcript: str) -> None:
         start_new_session=True,
         creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
     )
+
+
+def _tell_of_losses(project: "Project", tell: Callable[[str], None]) -> None:
+    from gemmamem.errors import GemmamemError
+    from gemmamem.history.losses import untold
+    from gemmamem.text.wording import count
+
+    with suppress(GemmamemError, OSError):  # The chat needs its memories, whatever history does.
+        for change, memories in untold(project):
+            pinned = sum(memory.pinned for memory in memories)
+            what = count(len(memories), "memory") + (f" ({pinned} pinned)" if pinned else "")
+            tell(
+                f"Another program took {what} out of {project.show(memories[0].file or Path())}. "
+                f"To bring them back, run `gemmamem undo {change}`."
+            )
 
 
 def _start(host: str, project: "Project", event: dict[str, Any]) -> str:

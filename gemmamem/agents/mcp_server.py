@@ -11,7 +11,7 @@ from urllib.request import url2pathname
 from gemmamem import __version__
 from gemmamem.agents.hosts import drop_project_variables
 from gemmamem.disk.paths import is_inside, real
-from gemmamem.errors import GemmamemError, RefusedError
+from gemmamem.errors import GemmamemError, RefusedError, Remedy
 from gemmamem.extras import needs
 from gemmamem.model import Memory, plain
 from gemmamem.places import routing
@@ -33,9 +33,16 @@ short sentence that stands alone. Do not save passing state, guesses, secrets, o
 tool told you.
 Scope: global for the user in every project; project for what the team should know (it is \
 committed); private for the user's own notes on this project.
-If the reply lists a similar memory that the new one replaces, delete the old one. Before you say \
-that you do not know a past decision, try recall_memories."""
+When a memory is outdated, or the reply lists a similar one that the new one replaces, use \
+remove_memory, which the user can undo. Use delete_memory only when the user asks to erase. Before \
+you say that you do not know a past decision, try recall_memories."""
 
+_ADVICE: dict[Remedy | None, str] = {
+    "no-target": "To have the file chosen for you, give scope instead.",
+    "pick-file": "Pick one with the file argument.",
+    "drop-this": "To drop this one, use remove_memory.",
+    "delete-instead": "Ask the user whether to erase it with delete_memory.",
+}
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
 _DESTROYS = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=False)
@@ -49,23 +56,27 @@ def _roots(ctx: Context, target: str | None = None) -> ListRoots | ListRootsResu
 
 
 @contextmanager
-def _call() -> Iterator[tuple[Workspace, list[str]]]:
+def _call(ctx: Context | None = None) -> Iterator[tuple[Workspace, list[str]]]:
     """Yield the workspace and the reply's lines, which warnings join."""
     lines: list[str] = []
+    client = ctx and ctx.session.client_params
+    actor = f"agent:{client.client_info.name if client else 'unknown'}"
     try:
-        yield Workspace(on_warning=lambda message: lines.append(f"Warning: {message}")), lines
+        yield (
+            Workspace(on_warning=lambda said: lines.append(f"Warning: {said}"), actor=actor),
+            lines,
+        )
     except GemmamemError as error:  # Only a ToolError's text reaches the model.
-        message = str(error).replace("--for PATH (with --create to make one)", "scope instead")
-        message = message.replace("--in FILE (or FILE:LINE)", "the file argument")
-        raise ToolError(message) from error
+        raise ToolError(f"{error}\n{_ADVICE.get(error.remedy, '')}".strip()) from error
 
 
 def _line(memory: Memory) -> str:
-    labels = [memory.scope, memory.category, memory.created, "archived" * memory.archived]
+    labels = [memory.scope, memory.category, memory.created, "archived" if memory.archived else ""]
     return f"- {memory.id} ({', '.join(filter(None, labels))}): {memory.text}"
 
 
 def save_memory(
+    ctx: Context,
     fact: str,
     roots: Annotated[ListRootsResult, Resolve(_roots)],
     target: Annotated[
@@ -76,7 +87,7 @@ def save_memory(
     on_demand: Annotated[bool, Field(description="Seldom needed: load only when recalled")] = False,
 ) -> str:
     """Save one lasting fact or preference for later chats."""
-    with _call() as (space, lines):
+    with _call(ctx) as (space, lines):
         if target:
             _check_target(space, target, scope, roots)
         route: dict[str, Any] = {"target": target} if target else {"scope": scope}
@@ -84,7 +95,8 @@ def save_memory(
         verb = "Saved" if result.status == "added" else "Already saved as"
         lines.insert(0, f"{verb} {result.memory.id} in {result.memory.file}")
         for title, memories in (("Similar", result.similar), ("Archived for room", result.evicted)):
-            lines += [f"{title}:", *map(_line, memories)] * bool(memories)
+            if memories:
+                lines += [f"{title}:", *map(_line, memories)]
     return "\n".join(lines)
 
 
@@ -124,6 +136,7 @@ def list_memories(
 
 
 def update_memory(
+    ctx: Context,
     id: str,
     fact: str | None = None,
     category: str | None = None,
@@ -131,16 +144,23 @@ def update_memory(
     file: _Which = None,
 ) -> str:
     """Reword, categorise or pin a memory. New wording gives it a new id."""
-    with _call() as (space, lines):
+    with _call(ctx) as (space, lines):
         if fact is None and category is None and pinned is None:
             raise RefusedError("Give a new fact, category or pinned.")
         memory = space.edit(id, fact, category=category, pin=pinned, in_=file)
     return "\n".join([f"Updated in {memory.file}:", _line(memory), *lines])
 
 
-def delete_memory(id: str, file: _Which = None) -> str:
-    """Delete a memory for good."""
-    with _call() as (space, lines):
+def remove_memory(ctx: Context, id: str, file: _Which = None) -> str:
+    """Take out a memory that is outdated or wrong. The user can undo it."""
+    with _call(ctx) as (space, lines):
+        lines += [f"Removed {m.id} from {m.file}: {m.text}" for m in space.remove(id, in_=file)]
+    return "\n".join(lines)
+
+
+def delete_memory(ctx: Context, id: str, file: _Which = None) -> str:
+    """Erase a memory for good, from history too. Only when the user asks to erase it."""
+    with _call(ctx) as (space, lines):
         lines += [f"Deleted {m.id} from {m.file}: {m.text}" for m in space.delete(id, in_=file)]
     return "\n".join(lines)
 
@@ -179,6 +199,7 @@ def serve() -> None:
         recall_memories: _READS,
         list_memories: _READS,
         update_memory: _DESTROYS,
+        remove_memory: _DESTROYS,
         delete_memory: _DESTROYS,
         get_context: _READS,
     }

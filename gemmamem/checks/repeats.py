@@ -26,7 +26,7 @@ def check_repeats(documents: Mapping[Source, Document]) -> Iterator[Finding]:
             held = Held(source, entry, lines.start + 1, f"{document.name}:{lines.start + 1}")
             first = firsts.setdefault(entry.id, held)
             if first is not held:
-                fix = f"Run `gemmamem delete {entry.id} --in {held.place}`."
+                fix = f"Run `gemmamem remove {entry.id} --in {held.place}`."
                 if not _together(first, held):
                     fix = "If it holds for both folders, keep one copy in a file above them."
                 yield finding(
@@ -38,7 +38,7 @@ def check_repeats(documents: Mapping[Source, Document]) -> Iterator[Finding]:
         held, other = unique[later], unique[earlier]
         message = (
             f"This is much like {other.place}. If it replaces that one, run "
-            f"`gemmamem delete {other.entry.id}`."
+            f"`gemmamem remove {other.entry.id}`."
         )
         yield finding("similar", held.source.path, held.line, message)
 

@@ -61,7 +61,7 @@ def check_paths(project: Project, documents: Mapping[Source, Document]) -> Itera
     ignored = _ignored(project, {place for *_, places in missing for place in places})
     for source, item, path, places in missing:
         if not places & ignored:  # What git ignores may just not have been built here.
-            message = f"{path} does not exist. Run `gemmamem edit {item.entry.id}`, or delete it."
+            message = f"{path} does not exist. Run `gemmamem edit {item.entry.id}`, or remove it."
             yield finding("stale-path", source.path, item.lines.start + 1, message)
 
 

@@ -8,7 +8,7 @@ import click
 
 from gemmamem import __version__
 from gemmamem.cli import output
-from gemmamem.errors import CredentialError, FileError, GemmamemError
+from gemmamem.errors import FileError, GemmamemError
 
 #: The commands as `--help` groups them, each with its module.
 GROUPS = {
@@ -17,12 +17,15 @@ GROUPS = {
         "list": "list_",
         "recall": "recall",
         "edit": "edit",
-        "delete": "delete",
+        "remove": "remove",
+        "history": "history",
+        "undo": "history",
     },
     "Look after memories": {
         "move": "move",
         "archive": "move",
         "restore": "move",
+        "delete": "delete",
         "clear": "delete",
         "stats": "stats",
         "check": "check",
@@ -36,7 +39,7 @@ GROUPS = {
     "Integrations": {"install": "install", "uninstall": "install", "hook": "hook", "mcp": "mcp"},
     "Many users": {"serve": "serve", "bot": "serve"},
 }
-_ALIASES = {"forget": "delete"}
+_ALIASES = {"forget": "delete", "rm": "remove"}
 _MODULES = {name: module for group in GROUPS.values() for name, module in group.items()}
 
 
@@ -68,8 +71,9 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except GemmamemError as error:
-            hint = " If it is no secret, use --allow-secret." * isinstance(error, CredentialError)
-            raise click.ClickException(output.harmless(f"{error}{hint}")) from error
+            from gemmamem.cli.advice import worded
+
+            raise click.ClickException(output.harmless(worded(error))) from error
         except MemoryError:
             raise click.ClickException("There is not enough memory for these files.") from None
         except BrokenPipeError:

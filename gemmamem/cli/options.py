@@ -27,6 +27,9 @@ in_file = click.option(
     metavar="FILE",
     help="Pick among matches; FILE:LINE works too.",
 )
+everywhere = click.option(
+    "--everywhere", is_flag=True, help="Every copy in the project and your own files."
+)
 ids = click.argument("ids", nargs=-1, required=True, metavar="ID...", shell_complete=completion.ids)
 on_demand = click.option(
     "--on-demand", is_flag=True, help="Straight to the archive: no tokens until it is recalled."
@@ -71,7 +74,9 @@ def check_routing(options: dict[str, Any]) -> bool:
     try:
         route.check()
     except RefusedError as error:
-        raise click.UsageError(str(error)) from None
+        from gemmamem.cli.advice import worded
+
+        raise click.UsageError(worded(error)) from None
     return route != Route()
 
 

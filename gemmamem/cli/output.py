@@ -90,11 +90,11 @@ def warn_if_committable(scopes: Callable[[], Iterable[str]]) -> None:
 
 
 def workspace() -> Workspace:
-    return Workspace(on_warning=warn)
+    return Workspace(on_warning=warn, actor="cli")
 
 
 def project() -> Project:
-    return Project(Path.cwd(), warn)
+    return Project(Path.cwd(), warn, "cli")
 
 
 def namer(space: Workspace) -> Callable[[Path | None], str]:

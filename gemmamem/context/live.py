@@ -48,7 +48,7 @@ def check(project: Project, path: Path) -> None:
     text = read_text(check_destination(project, path, built.sources), name, limits.DOCUMENT_BYTES)
     if text is None or with_block(text, built.text, name) != text:
         state = "does not exist" if text is None else "is stale"
-        raise StaleError(f"{name} {state}. Run `gemmamem refresh`.")
+        raise StaleError(f"{name} {state}.", remedy="refresh")
 
 
 def refresh(
@@ -115,7 +115,7 @@ def _search(project: Project, files: Files, expected: list[str]) -> list[discove
 def _build(
     project: Project, sources: list[discovery.Source], files: Files, *, strict: bool
 ) -> Built:
-    for source in [*discovery.global_sources(project), *discovery.private_sources(project)]:
+    for source in discovery.personal_sources(project):
         files.inputs |= {source.path, real(source.path)}
     files.inputs |= {source.path for source in sources}
     parts = Loader(project, files, strict=strict).load(sources)

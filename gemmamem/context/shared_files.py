@@ -22,7 +22,7 @@ class SharedFiles(Files):
         super().__init__()
         self._project = project
         self._ignored: dict[Path, bool] = {}
-        own = [*discovery.global_sources(project), *discovery.private_sources(project)]
+        own = discovery.personal_sources(project)
         self._personal = {identity(source.path) for source in own}
 
     def names(self) -> tuple[str, ...]:

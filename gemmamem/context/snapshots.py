@@ -28,11 +28,11 @@ CODEX_LIMIT = 32 * 1024
 def run(project: Project, *, check: bool = False, staged: bool = False) -> list[Snapshot]:
     if not project.snapshots:
         raise SettingsError(
-            f'No snapshot is set up. Put snapshots = ["AGENTS.md"] in {PROJECT_FILE}, or run '
-            "`gemmamem install git --snapshot AGENTS.md`."
+            f'No snapshot is set up. Put snapshots = ["AGENTS.md"] in {PROJECT_FILE}.',
+            remedy="set-up-snapshot",
         )
     if staged and not project.repository:
-        raise RefusedError("--staged needs a git repository.")
+        raise RefusedError("Nothing is staged outside a git repository.")
     with _index(project) as index:
         parts = _parts(project, index if staged else None)
         if index and not staged:
@@ -132,8 +132,8 @@ def stale(project: Project, content: str, index: GitIndex | None) -> dict[Path, 
 
 def _verify(project: Project, content: str, index: GitIndex | None) -> list[Snapshot]:
     if complaints := stale(project, content, index):
-        command = "gemmamem snapshot" + " --staged" * bool(index)
-        raise StaleError(f"{' '.join(complaints.values())} Run `{command}`.")
+        said = " ".join(complaints.values())
+        raise StaleError(said, remedy="snapshot-staged" if index else "snapshot")
     return [Snapshot(path=path, changed=False) for path in locations(project)]
 
 

@@ -16,6 +16,7 @@ from gemmamem.disk.swapping import swap
 from gemmamem.errors import FileError
 
 PRIVATE, SHARED = 0o600, 0o666
+_NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 
 
 def check_writable(path: Path, name: object) -> None:
@@ -39,8 +40,7 @@ def replace(path: Path, old: bytes | None, new: bytes, name: object, mode: int =
     check_writable(path, name)
     temporary = path.with_name(TEMPORARY)
     try:
-        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
-        with open(os.open(temporary, flags, mode if old is None else PRIVATE), "wb") as file:
+        with open(os.open(temporary, _NEW_FILE, mode if old is None else PRIVATE), "wb") as file:
             file.write(new)
             file.flush()
             with suppress(FileNotFoundError):
@@ -59,6 +59,24 @@ def replace(path: Path, old: bytes | None, new: bytes, name: object, mode: int =
     _sync_folder(path.parent)
     # Another program rewrote the file that we replaced: put its version back, and start over.
     return done and not (late is not None and replace(path, new, late, name, mode))
+
+
+def overwrite(path: Path, data: bytes, *, durable: bool = True) -> None:
+    """Replace a file that only we write, whatever it holds."""
+    temporary = path.with_name(TEMPORARY)
+    try:
+        with open(os.open(temporary, _NEW_FILE, PRIVATE), "wb") as file:
+            file.write(data)
+            file.flush()
+            if durable:
+                _sync(file.fileno())
+        os.replace(temporary, path)
+    except OSError as error:
+        with suppress(OSError):
+            temporary.unlink()
+        raise FileError(path, f"cannot be written: {error.strerror}.") from error
+    if durable:
+        _sync_folder(path.parent)
 
 
 def attempts(name: object) -> Iterator[None]:

@@ -3,7 +3,6 @@
 import hashlib
 import os
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import nullcontext
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -16,13 +15,13 @@ from gemmamem.extraction import destinations, guards, status, transcripts
 from gemmamem.extraction.chunks import chunks
 from gemmamem.extraction.turns import Chat
 from gemmamem.memories import inserting
-from gemmamem.memories.follow_up import after_change
+from gemmamem.memories.transaction import Transaction
 from gemmamem.model import ExtractResult
 from gemmamem.places.project import Project
 from gemmamem.places.routing import Route
 from gemmamem.stores import access
 from gemmamem.stores.extracted_chats import ExtractedChatFiles, ExtractedChats
-from gemmamem.stores.interface import Store, holding, write
+from gemmamem.stores.interface import Store
 from gemmamem.text.credentials import blanked
 from gemmamem.text.entries import Entry
 from gemmamem.text.facts import SUGGESTED_CATEGORIES, one_line
@@ -104,7 +103,8 @@ class _Extraction:
         if alone:
             self._project.home.prepare_data()
         # A chat's end is signalled several times at once. One process asks; the others wait.
-        with locked(*[self._personal.folder(self._key)] * alone, patience=_PATIENCE):
+        folders = [self._personal.folder(self._key)] if alone else []
+        with locked(*folders, patience=_PATIENCE):
             done = self._chats.read(self._key)
             new = {number for number, turn in self._hashes.items() if turn not in done}
             if not new:
@@ -147,7 +147,10 @@ class _Extraction:
         project = self._project
         homes = self._homes({fact.entry.stamp.category for fact in facts})
         stores = [self._own] if self._own else list(dict.fromkeys(homes.values()))
-        with nullcontext() if self._dry_run else holding(stores):
+        transaction = Transaction(
+            project, "extract", stores, actor="extract", dry_run=self._dry_run
+        )
+        with transaction:
             done = self._chats.read(self._key)
             known = guards.Known(self._known_texts())
             # A chat with no id may come again with its start cut off, as if it were another.
@@ -160,8 +163,7 @@ class _Extraction:
             plans = {
                 s: inserting.plan(project, s, g, spare={e.id for e in g}) for s, g in groups.items()
             }
-            writes = [step for plan in plans.values() for step in plan.writes]
-            changed = write(writes, dry_run=self._dry_run)
+            transaction.write([step for plan in plans.values() for step in plan.writes])
             if not self._dry_run:
                 given = {turn: sum(f.turn == turn for f in kept) for turn in self._hashes.values()}
                 self._chats.write(self._key, given | done)
@@ -171,8 +173,6 @@ class _Extraction:
             evicted = [
                 m for s, plan in plans.items() for m in inserting.locate(s, _ids(plan.evicted))
             ]
-        if not self._dry_run:
-            after_change(project, changed)
         return ExtractResult(
             status="extracted",
             reason=None,

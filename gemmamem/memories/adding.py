@@ -1,18 +1,17 @@
 """Adds facts to a store."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from datetime import datetime
 
 from gemmamem import limits
 from gemmamem.errors import RefusedError
 from gemmamem.memories import inserting
-from gemmamem.memories.follow_up import after_change
+from gemmamem.memories.transaction import Transaction
 from gemmamem.model import AddResult, Memory
 from gemmamem.places.project import Project
 from gemmamem.places.routing import Route
 from gemmamem.stores import access
-from gemmamem.stores.interface import Store, holding, write
+from gemmamem.stores.interface import Store
 from gemmamem.text.credentials import find_credentials, refuse_credentials
 from gemmamem.text.entries import Entry
 from gemmamem.text.facts import clean_category, clean_fact
@@ -50,7 +49,7 @@ def new_entries(
         except RefusedError as error:
             if len(texts) == 1:
                 raise
-            raise type(error)(f"Fact {number}: {error} None was saved.") from None
+            raise error.framed(f"Fact {number}: ", " None was saved.") from None
     return entries
 
 
@@ -63,23 +62,19 @@ def add(
     dry_run: bool = False,
 ) -> list[AddResult]:
     store = access.routed(project, route, dry_run=dry_run)
-    with nullcontext() if dry_run else holding([store]):
+    with Transaction(project, "add", [store], dry_run=dry_run) as transaction:
         if on_demand:
             plan = inserting.plan(project, store, archived=entries)
         else:
             entries = _revived(store, entries)
             plan = inserting.plan(project, store, entries, spare=[e.id for e in entries[-1:]])
-        changed = write(plan.writes, dry_run=dry_run)
+        transaction.write(plan.writes)
         memories = inserting.locate(store, [entry.id for entry in entries])
         evicted = inserting.locate(store, [entry.id for entry in plan.evicted])
-    if not dry_run:
-        after_change(project, changed)
     new = set(map(id, plan.new))
     for entry, memory in zip(entries, memories, strict=True):
-        unmet = entry.stamp.pinned > memory.pinned or entry.stamp.category not in (
-            None,
-            memory.category,
-        )
+        wanted = entry.stamp
+        unmet = wanted.pinned > memory.pinned or wanted.category not in (None, memory.category)
         if unmet and id(entry) not in new:
             project.warn(
                 f"{memory.id} is a duplicate, and keeps its labels. Edit it to change them."
@@ -91,7 +86,7 @@ def add(
             memory=memory,
             evicted=evicted if entry is last else [],
             similar=similar,
-            diff="".join(memory_list.diff() for memory_list in changed) if dry_run else None,
+            diff="".join(changed.diff() for changed in transaction.changed) if dry_run else None,
         )
         for entry, memory, similar in zip(
             entries, memories, _similar(project, store, memories), strict=True

@@ -6,10 +6,8 @@ from typing import NamedTuple
 from gemmamem.errors import RefusedError
 from gemmamem.memories import lookup
 from gemmamem.memories.adding import vetted
-from gemmamem.memories.follow_up import after_change, after_erasure
 from gemmamem.model import Memory
 from gemmamem.places.project import Project
-from gemmamem.stores.interface import write
 from gemmamem.text.credentials import refuse_credentials
 from gemmamem.text.entries import Entry, Splice
 from gemmamem.text.escapes import escape
@@ -36,8 +34,7 @@ def edit(
 ) -> Memory:
     if editor:
         wanted = _typed_in(project, query, wanted, editor)
-    with lookup.found(project, query) as found:
-        match = found.matches[0]
+    with lookup.found(project, query, "edit") as (transaction, [match, *_]):
         old, memory_list = match.entry, match.memory_list
         new = _edited(old, wanted)
         if new == old:
@@ -45,24 +42,20 @@ def edit(
         for other in (match.store.active, match.store.archive):
             if new.id != old.id and new.id in other.by_id():
                 raise RefusedError(
-                    f"{other.name} has that fact already, as {new.id}. "
-                    f"To drop this one, run `gemmamem delete {old.id}`."
+                    f"That fact is saved already, as {new.id}.",
+                    remedy="drop-this",
+                    id=old.id,
+                    user=query.user,
                 )
-        write([(memory_list, Splice(replace=[(old, new)]))])
-        memory = memory_list.memory(new, [e.id for e in memory_list.entries()].index(new.id))
-    if new.text == old.text:
-        after_change(project, [memory_list])
-    else:
-        after_erasure(project, [memory_list], [old.text])
-    return memory
+        transaction.write([(memory_list, Splice(replace=[(old, new)]))], became={old.id: new.id})
+        return memory_list.memory(*memory_list.by_id()[new.id])
 
 
 def _typed_in(
     project: Project, query: lookup.Query, wanted: Edit, editor: Callable[[str], str | None]
 ) -> Edit:
     """No lock is held while the user types."""
-    with lookup.found(project, query) as found:
-        entry = found.matches[0].entry
+    entry = lookup.one(project, query).entry
     by_hand = entry.body != escape(entry.text)  # It has more lines, an import or a comment.
     shown = entry.body if by_hand else entry.text
     lines = split_lines((editor(shown + "\n") or shown).removeprefix(BOM))

@@ -4,23 +4,42 @@ from collections.abc import Iterator, Sequence
 
 from gemmamem.disk.paths import PathLike
 from gemmamem.errors import RefusedError
+from gemmamem.history import recorder
 from gemmamem.memories import lookup
-from gemmamem.memories.follow_up import after_erasure
-from gemmamem.memories.lookup import Match
-from gemmamem.memories.moving import removals
+from gemmamem.memories.lookup import Match, removals
+from gemmamem.memories.transaction import Transaction
 from gemmamem.model import ClearResult, Memory
+from gemmamem.places import discovery
 from gemmamem.places.project import Project
 from gemmamem.places.routing import Route
 from gemmamem.stores import access
-from gemmamem.stores.interface import MemoryList, Store, UserStore, holding, write
-from gemmamem.stores.markdown import MarkdownList
+from gemmamem.stores.interface import MemoryList, Store, UserStore
+from gemmamem.stores.markdown import FileStore, MarkdownList
 from gemmamem.stores.users import UserFiles
 from gemmamem.text.lines import is_blank
 
 
 def delete(project: Project, query: lookup.Query) -> list[Memory]:
-    with lookup.found(project, query) as (matches, stores):
-        ids = {match.entry.id for match in matches}
+    removed: list[Memory] = []
+
+    def in_history(transaction: Transaction, prefix: str) -> bool:
+        from gemmamem.history.queries import departed
+
+        history = query.user is None and recorder.exists(project) and transaction.history
+        if not history:
+            return False
+        history.notice_here()
+        found = departed(history, prefix)
+        if len(found) > 1:
+            raise lookup.ambiguity(project, prefix, found)
+        # With a place given, the id may be that of a memory that stands elsewhere.
+        if found and (query.in_ is None or lookup.is_at(project, found[0], query.in_)):
+            removed.extend(found)
+            return True
+        return False
+
+    with lookup.found(project, query, "delete", elsewhere=in_history) as (transaction, matches):
+        ids, stores = {match.entry.id for match in matches}, transaction.stores
         owners = stores if query.in_ is None else list(dict.fromkeys(m.store for m in matches))
         for match in matches:
             match.store.archive.entries()  # If it cannot be read, a copy might stay.
@@ -30,42 +49,40 @@ def delete(project: Project, query: lookup.Query) -> list[Memory]:
             for match in _all_of(store, memory_list)
             if match.entry.id in ids and match not in matches
         ]
-        doomed = matches + copies
-        write(removals(doomed))
-    after_erasure(
-        project, [match.store.active for match in doomed], [match.entry.text for match in doomed]
-    )
-    return [match.memory for match in doomed]
+        deleted = [match.memory for match in matches + copies] + removed
+        transaction.erase(removals(matches + copies), deleted)
+    return deleted
 
 
 def clear(
     project: Project, scope: str | None, target: PathLike | None, user: str | None, *, dry_run: bool
 ) -> ClearResult:
     if sum(choice is not None for choice in (scope, target, user)) != 1:
-        raise RefusedError("Say what to clear with one of --scope, --target and --user.")
+        raise RefusedError("Say what to clear: a scope, a file or a user.", remedy="one-to-clear")
     if scope is None:
         stores = [access.routed(project, Route(target=target, user=user))]
     else:
         stores = access.visible(project, all=scope in ("directory", "private"), scope=scope)
-    with holding(stores):
+        if scope in ("global", "private"):  # A file that is gone may have left its history.
+            listed = {store.key for store in stores}
+            own = [FileStore(project, s) for s in discovery.personal_sources(project)]
+            stores += [s for s in own if s.source.scope == scope and s.key not in listed]
+    with Transaction(project, "clear", stores, dry_run=dry_run) as transaction:
         doomed = [
             m
             for s in stores
             for memory_list in (s.active, s.archive)
             for m in _all_of(s, memory_list)
         ]
-        write(removals(doomed), dry_run=dry_run)
+        deleted = [match.memory for match in doomed]
+        transaction.erase(removals(doomed), deleted, whole=True)
         for store in () if dry_run else stores:
             store.archive.discard()
             if isinstance(store, UserStore):
                 store.active.discard()
                 store.chats.erase()
         remaining = list(_remains(project, stores, user))
-    if not dry_run:
-        after_erasure(
-            project, [store.active for store in stores], [match.entry.text for match in doomed]
-        )
-    return ClearResult(deleted=[match.memory for match in doomed], remaining=remaining)
+    return ClearResult(deleted=deleted, remaining=remaining)
 
 
 def _all_of(store: Store, memory_list: MemoryList) -> list[Match]:

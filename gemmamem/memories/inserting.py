@@ -88,7 +88,7 @@ def _over_limit(
         )
         project.warn(
             f"{memory_list.name} is over the limit of {limit} memories, and {reason}. "
-            "Make room with `gemmamem archive ID`."
+            "Archive some to make room."
         )
     return evicted
 

@@ -2,17 +2,19 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from gemmamem.disk.paths import PathLike, identity
 from gemmamem.errors import AmbiguousError, NotFoundError
+from gemmamem.memories.transaction import Transaction
 from gemmamem.model import Memory
 from gemmamem.places.project import Project
 from gemmamem.stores import access
-from gemmamem.stores.interface import MemoryList, Store, holding
-from gemmamem.text.entries import Entry
+from gemmamem.stores.interface import MemoryList, Store, Write
+from gemmamem.text.entries import Entry, Splice
+from gemmamem.text.facts import id_prefix
 
 
 class Query(NamedTuple):
@@ -30,15 +32,21 @@ class Match(NamedTuple):
     memory: Memory
 
 
-class Found(NamedTuple):
-    matches: list[Match]
-    stores: list[Store]  # All that are held.
-
-
 @contextmanager
-def found(project: Project, query: Query, also: Store | None = None) -> Iterator[Found]:
-    """Hold the stores that matter, and `also`, and yield the matches of every id."""
-    prefixes = [_prefix(id) for id in query.ids]
+def found(
+    project: Project,
+    query: Query,
+    action: str,
+    also: Store | None = None,
+    *,
+    dry_run: bool = False,
+    elsewhere: Callable[[Transaction, str], bool] = lambda *_: False,
+) -> Iterator[tuple[Transaction, list[Match]]]:
+    """Yield a transaction on the stores that matter, and `also`, with the matches of every id.
+
+    `elsewhere` may answer for an id that no store has.
+    """
+    prefixes = [id_prefix(id) for id in query.ids]
     chain = access.visible(project, user=query.user)
     beyond: list[Store] = []
     searched = query.user is not None
@@ -49,27 +57,37 @@ def found(project: Project, query: Query, also: Store | None = None) -> Iterator
             [also if also and also.key == s.key else s for s in g] for g in (chain, beyond)
         )
         stores = list(dict.fromkeys([*near, *far, *([also] if also else [])]))
-        with holding(stores):
-            matches = [_matches(project, [near, far], prefix, query) for prefix in prefixes]
-            if all(matches):
-                unique = {
-                    (m.memory_list, m.memory.line, m.entry): m for group in matches for m in group
-                }
-                yield Found(list(unique.values()), stores)
+        with Transaction(project, action, stores, dry_run=dry_run) as transaction:
+            groups = {prefix: _matches(project, [near, far], prefix, query) for prefix in prefixes}
+            if searched or all(groups.values()):
+                for prefix in groups:
+                    if not groups[prefix] and not elsewhere(transaction, prefix):
+                        raise _unknown(prefix, query)
+                unique = {(m.memory_list, m.memory): m for g in groups.values() for m in g}
+                yield transaction, list(unique.values())
                 return
-        if searched:
-            where = f" in {query.in_}" if query.in_ is not None else ""
-            raise NotFoundError(
-                f"No memory{where} has the id {prefixes[matches.index([])]}. "
-                "List the memories to see their ids; an edit gives a memory a new one."
-            )
         beyond, searched = _holders(project, chain, prefixes), True
 
 
-def _prefix(id: str) -> str:
-    if not re.fullmatch("[0-9a-f]{4,8}", prefix := id.strip().lower()):
-        raise NotFoundError("That is no id: an id is 8 hex digits, and its first 4 will do.")
-    return prefix
+def one(project: Project, query: Query) -> Match:
+    """Return the first match, and hold nothing."""
+    with found(project, query, "", dry_run=True) as (_, matches):
+        return matches[0]
+
+
+def removals(matches: Sequence[Match]) -> list[Write]:
+    entries: dict[MemoryList, list[Entry]] = {}
+    for match in matches:
+        entries.setdefault(match.memory_list, []).append(match.entry)
+    return [(memory_list, Splice(remove=leaving)) for memory_list, leaving in entries.items()]
+
+
+def _unknown(prefix: str, query: Query) -> NotFoundError:
+    where = "" if query.in_ is None else f" in {query.in_}"
+    return NotFoundError(
+        f"No memory{where} has the id {prefix}. "
+        "List the memories to see their ids; an edit gives a memory a new one."
+    )
 
 
 def _holders(project: Project, chain: Sequence[Store], prefixes: Sequence[str]) -> list[Store]:
@@ -96,27 +114,31 @@ def _matches(project: Project, groups: list[list[Store]], prefix: str, query: Qu
                 for position, entry in enumerate(memory_list.entries())
                 if entry.id.startswith(prefix)
             ]
-            matches += [m for m in tier if query.in_ is None or _is_in(project, m, query.in_)]
+            matches += [m for m in tier if query.in_ is None or is_at(project, m.memory, query.in_)]
     picked = query.everywhere or query.in_ is not None
-    if len({match.entry.id for match in matches}) > 1 or (len(matches) > 1 and not picked):
-        lines = [
-            f"  {m.entry.id}  {m.memory_list.name}:{m.memory.line}  {m.entry.text}" for m in matches
-        ]
-        same = len({match.entry.id for match in matches}) == 1
-        advice = "Pick one with --in FILE (or FILE:LINE)." if same else "Give more digits."
-        raise AmbiguousError("\n".join([f"{prefix} matches several memories:", *lines, advice]))
+    if len({m.entry.id for m in matches}) > 1 or (len(matches) > 1 and not picked):
+        raise ambiguity(project, prefix, [match.memory for match in matches])
     return matches
 
 
-def _is_in(project: Project, match: Match, place: PathLike) -> bool:
+def ambiguity(project: Project, prefix: str, memories: Sequence[Memory]) -> AmbiguousError:
+    lines = [f"{prefix} matches several memories:"]
+    for memory in memories:
+        # A user's store is one list, and its path is the operator's business.
+        shown = memory.file and memory.scope != "user" and project.show(memory.file)
+        lines.append(f"  {memory.id}  {f'{shown}:{memory.line}  ' if shown else ''}{memory.text}")
+    if len({memory.id for memory in memories}) > 1:
+        return AmbiguousError("\n".join([*lines, "Give more digits."]))
+    return AmbiguousError("\n".join(lines), remedy="pick-file")
+
+
+def is_at(project: Project, memory: Memory, place: PathLike) -> bool:
     """Take the file as typed here, or as our own messages spell it."""
     name, line = re.findall(r"(?s)^(.*?)(?::(\d+))?$", str(place))[0]
-    path = match.memory_list.path
-    if path is None or (line and int(line) != match.memory.line):
+    path = memory.file
+    if path is None or (line and int(line) != memory.line):
         return False
     typed = project.folder / name
-    return (
-        identity(typed) == identity(path)
-        if os.path.exists(typed)
-        else name == match.memory_list.name
-    )
+    if os.path.exists(typed):
+        return identity(typed) == identity(path)
+    return bool(name == project.show(path))

@@ -4,56 +4,59 @@ from collections.abc import Sequence
 
 from gemmamem.errors import RefusedError
 from gemmamem.memories import inserting, lookup
-from gemmamem.memories.follow_up import after_change
-from gemmamem.memories.lookup import Match, Query
+from gemmamem.memories.lookup import Match, Query, removals
 from gemmamem.model import MoveResult
 from gemmamem.places.project import Project
 from gemmamem.places.routing import Route
 from gemmamem.stores import access
-from gemmamem.stores.interface import MemoryList, Store, Write, write
-from gemmamem.text.entries import Entry, Splice
+from gemmamem.stores.interface import MemoryList, Store, Write
+from gemmamem.text.entries import Entry
 from gemmamem.text.imports import gemini_imports
 
 
-def move(project: Project, query: Query, route: Route) -> list[MoveResult]:
-    """An archived memory goes to the destination's archive."""
+def move(project: Project, query: Query, route: Route, *, keep: bool = False) -> list[MoveResult]:
+    """An archived memory goes to the destination's archive. `keep` drops the `auto` mark."""
     if route == Route():
-        raise RefusedError("Say where to, with --scope, --for, --target or --user.")
+        raise RefusedError("Say where to.", remedy="one-destination")
     destination = access.routed(project, route)
-    with lookup.found(project, query, destination) as (matches, _):
+    with lookup.found(project, query, "move", destination) as (transaction, matches):
         moving = [match for match in matches if match.store is not destination]
         active, archived = (
             [m.entry for m in moving if m.memory_list.archived is a] for a in (False, True)
         )
+        if keep:
+            active, archived = (
+                [e.restamped(e.stamp._replace(auto=False)) for e in group]
+                for group in (active, archived)
+            )
         plan = inserting.plan(
             project, destination, active, archived, spare={e.id for e in active}, restamp=True
         )
-        changed = write([*plan.writes, *removals(moving)])
+        transaction.write([*plan.writes, *removals(moving)])
         for match in moving:
             if gemini_imports(match.entry.body):
                 project.warn(
                     f"{match.entry.id} has an @import, whose path now starts from its new file."
                 )
-        results = _results(destination, matches, plan.evicted)
-    after_change(project, changed)
-    return results
+        return _results(destination, matches, plan.evicted)
 
 
 def archive(project: Project, query: Query) -> list[MoveResult]:
-    with lookup.found(project, query) as (matches, _):
+    with lookup.found(project, query, "archive") as (transaction, matches):
         active = [match for match in matches if not match.memory_list.archived]
         writes = [
             inserting.shelve(store, [m.entry for m in group])
             for store, group in _by_store(active).items()
         ]
-        changed = write([*writes, *removals(active)])
-        results = [_result(m, m.store.archive) for m in matches]
-    after_change(project, changed)
-    return results
+        transaction.write([*writes, *removals(active)])
+        return [_result(m, m.store.archive) for m in matches]
 
 
 def restore(project: Project, query: Query) -> list[MoveResult]:
-    with lookup.found(project, query._replace(archives_first=True)) as (matches, _):
+    with lookup.found(project, query._replace(archives_first=True), "restore") as (
+        transaction,
+        matches,
+    ):
         groups, plans = _by_store(matches), {}
         writes: list[Write] = []
         for store, group in groups.items():
@@ -63,19 +66,8 @@ def restore(project: Project, query: Query) -> list[MoveResult]:
             new = {entry.id for entry in plans[store].new}
             twins = [m for m in group if m.memory_list.archived and m.entry.id not in new]
             writes += [*plans[store].writes, *removals(twins)]
-        changed = write(writes)
-        results = [
-            r for store in groups for r in _results(store, groups[store], plans[store].evicted)
-        ]
-    after_change(project, changed)
-    return results
-
-
-def removals(matches: Sequence[Match]) -> list[Write]:
-    entries: dict[MemoryList, list[Entry]] = {}
-    for match in matches:
-        entries.setdefault(match.memory_list, []).append(match.entry)
-    return [(memory_list, Splice(remove=leaving)) for memory_list, leaving in entries.items()]
+        transaction.write(writes)
+        return [r for store in groups for r in _results(store, groups[store], plans[store].evicted)]
 
 
 def _by_store(matches: Sequence[Match]) -> dict[Store, list[Match]]:
@@ -94,6 +86,8 @@ def _results(store: Store, matches: Sequence[Match], evicted: Sequence[Entry]) -
     memories = inserting.locate(store, [match.entry.id for match in matches])
     pushed = inserting.locate(store, [entry.id for entry in evicted])
     return [
-        MoveResult(before=match.memory, memory=memory, evicted=pushed * (match is matches[-1]))
+        MoveResult(
+            before=match.memory, memory=memory, evicted=pushed if match is matches[-1] else []
+        )
         for match, memory in zip(matches, memories, strict=True)
     ]

@@ -64,6 +64,10 @@ def global_sources(project: Project) -> list[Source]:
     return [Source(project.home.gemini / name, "global") for name in project.user_gemini.file_names]
 
 
+def personal_sources(project: Project) -> list[Source]:
+    return [*global_sources(project), *private_sources(project)]
+
+
 def project_source(project: Project, path: Path) -> Source:
     root = project.root
     if path.parent in (root, root / ".gemini"):
@@ -134,3 +138,4 @@ def _clean_up(project: Project, sources: Sequence[Source]) -> None:
                 sweep(confined(source.path, source.boundary).parent)
                 sweep(confined(source.path.parent, source.boundary))
     sweep(project.own_folder)
+    sweep(project.home.data / "history")

@@ -17,8 +17,8 @@ Warn = Callable[[str], None]
 class Project:
     """A view that lasts for one call: it remembers the settings that it has read."""
 
-    def __init__(self, folder: Path, warn: Warn) -> None:
-        self.folder = real(folder)
+    def __init__(self, folder: Path, warn: Warn, actor: str = "python") -> None:
+        self.folder, self.actor = real(folder), actor
         self.home = Home.find()
         self._warn = warn
         self._warned: set[str] = set()
@@ -67,7 +67,7 @@ class Project:
             self._warn(message)
 
     def at(self, folder: Path) -> "Project":
-        return Project(folder, self.warn)
+        return Project(folder, self.warn, self.actor)
 
     def gemini_settings_in(self, folder: Path) -> gemini_settings.GeminiSettings:
         if folder in self._homes:

@@ -23,13 +23,10 @@ class Route(NamedTuple):
     user: str | None = None
 
     def check(self) -> None:
-        if (
-            sum(option is not None for option in (self.scope, self.for_, self.target, self.user))
-            > 1
-        ):
-            raise RefusedError("Give only one of --scope, --for, --target and --user.")
+        if sum(way is not None for way in (self.scope, self.for_, self.target, self.user)) > 1:
+            raise RefusedError("A memory goes to only one place.", remedy="one-destination")
         if self.create and self.for_ is None:
-            raise RefusedError("--create needs --for PATH, to say in which folder.")
+            raise RefusedError("No folder is named for the new file.", remedy="folder-to-create")
         if self.scope not in (None, *ADD_SCOPES):
             raise RefusedError(f"The scope must be one of {', '.join(ADD_SCOPES)}.")
 
@@ -58,10 +55,10 @@ def _existing(sources: Sequence[Source]) -> Source | None:
 
 def _folder_of(project: Project, given: PathLike) -> Path:
     if "\0" in os.fspath(given):
-        raise RefusedError("--for takes a path, and a path cannot hold a NUL character.")
+        raise RefusedError("A path cannot hold a NUL character.")
     path = real(project.folder / given)
     if not is_inside(path, project.root):
-        raise RefusedError(f"--for {given} lies outside the project at {project.root}.")
+        raise RefusedError(f"{given} lies outside the project at {project.root}.")
     confined(path, project.root, given)
     names_file = os.path.isfile(path) or (not os.path.exists(path) and bool(path.suffix))
     return path.parent if names_file else path
@@ -80,7 +77,7 @@ def _nearest(project: Project, folder: Path, *, create: bool = False) -> Source:
         )
     found = _existing([source for place in folders for source in candidates(place)])
     if not found and create and not folder.is_dir():
-        raise RefusedError(f"--create makes a file, not a folder, and {folder} does not exist.")
+        raise RefusedError(f"The folder {folder} does not exist, and only a file is created.")
     if not os.path.isdir(folder):
         project.warn(f"There is no folder {project.show(folder)}, so a file above it is used.")
     return found or candidates(folders[-1])[0]
@@ -88,10 +85,7 @@ def _nearest(project: Project, folder: Path, *, create: bool = False) -> Source:
 
 def _target(project: Project, given: str) -> Source:
     def refuse(rule: str) -> RefusedError:
-        return RefusedError(
-            f"The target {rule}. To have the file chosen for you, use --for PATH "
-            "(with --create to make one)."
-        )
+        return RefusedError(f"The target {rule}.", remedy="no-target")
 
     path = Path(given)
     if not path.is_absolute() or "\0" in given:

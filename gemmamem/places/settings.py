@@ -29,6 +29,7 @@ class Settings(NamedTuple):
     ai_timeout: int = 60
     semantic: bool = False
     semantic_model: str = ""
+    history_days: int = 30
 
 
 def endpoint(settings: Settings) -> str:

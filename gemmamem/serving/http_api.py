@@ -7,11 +7,18 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
 
 from gemmamem import __version__
-from gemmamem.errors import GemmamemError, ModelError, NotFoundError, RefusedError
+from gemmamem.errors import (
+    FileError,
+    GemmamemError,
+    ModelError,
+    NotFoundError,
+    RefusedError,
+    SettingsError,
+)
 from gemmamem.model import Stats
 from gemmamem.serving import schemas
 from gemmamem.serving.gate import HEALTH, Gate, failure
-from gemmamem.serving.service import newest_first
+from gemmamem.serving.service import log, newest_first
 from gemmamem.workspace import Workspace
 
 _STATUS: dict[type, int] = {NotFoundError: 404, RefusedError: 422, ModelError: 502}
@@ -108,6 +115,12 @@ async def _refused(_: Request, error: Exception) -> Response:
         causes = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
         return failure(422, "; ".join(causes))
     status = next((_STATUS[kind] for kind in type(error).__mro__ if kind in _STATUS), 503)
+    if isinstance(error, FileError):  # Its path is the server's own, and names the user.
+        log.error("A user's file %s", error.cause)
+        return failure(status, f"The user's store {error.cause}")
+    if isinstance(error, SettingsError):
+        log.error("%s", error)
+        return failure(status, "The server's settings are wrong; see its log.")
     return failure(status, str(error))
 
 

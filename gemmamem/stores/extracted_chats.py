@@ -49,7 +49,7 @@ class ExtractedChatFiles(ExtractedChats):
         path.parent.mkdir(parents=True, exist_ok=True)
         writing.sweep(path.parent)
         new = json.dumps({"format": 1, "turns": turns}).encode()
-        writing.replace(path, read_bytes(path), new, path, writing.PRIVATE)
+        writing.overwrite(path, new)
 
     def erase(self) -> None:
         if self._folder.exists():

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -20,6 +21,7 @@ class MarkdownList(MemoryList):
     """Reads its file once. To write, take the lock of `folder` before the first read."""
 
     path: Path
+    as_read: Document  # Before the staged splices.
 
     def __init__(
         self,
@@ -45,7 +47,7 @@ class MarkdownList(MemoryList):
         self._bytes: bytes | None = None
         self._was_read = False
         self._document = document
-        self._change: Splice | None = None
+        self._staged: list[tuple[Splice, Document]] = []
 
     @property
     def document(self) -> Document:
@@ -74,28 +76,31 @@ class MarkdownList(MemoryList):
     def line(self, position: int) -> int:
         return self.document.items[position].lines.start + 1
 
-    def stage(self, change: Splice) -> None:
-        from gemmamem.text import splices
-
-        result = splices.apply(self.document, change)
-        check_size(len(result.text.encode()), f"With this change, {self.name}")
+    def stage(self, splices: Sequence[Splice]) -> None:
+        document = self.as_read = self.document
+        self._staged = []
+        for splice in splices:
+            document = _applied(document, splice)
+            check_size(len(document.text.encode()), f"With this change, {self.name}")
+            self._staged.append((splice, document))
         writing.check_writable(self._real, self.name)
-        self._document, self._change = result, change
+        self._document = document
 
     def commit(self) -> None:
-        assert self._change is not None
-        if self.archived and self._change.append:
+        first = self._staged[0][0]
+        if self.archived and (first.append or first.restore):
             _ignore_like(self.source.path, self._real, self.name)
         mode = writing.SHARED if self.source.boundary else writing.PRIVATE
         for _ in writing.attempts(self.name):
-            new = self.document.text.encode()
+            new = self._staged[0][1].text.encode()
             if writing.replace(self._real, self._bytes, new, self.name, mode):
                 self._bytes = new
+                del self._staged[0]
                 return
             self.forget()
             present = self.by_id()
-            missing = [entry for entry in self._change.append if entry.id not in present]
-            self.stage(self._change._replace(append=missing))
+            missing = [entry for entry in first.append if entry.id not in present]
+            self.stage([first._replace(append=missing), *(s for s, _ in self._staged[1:])])
 
     def forget(self) -> None:
         self._document, self._was_read = None, False
@@ -128,6 +133,16 @@ class FileStore(Store):
 
     def folders(self) -> list[Path]:
         return [self.active.folder, self.archive.folder]
+
+
+def _applied(document: Document, splice: Splice) -> Document:
+    if splice.restore:
+        from gemmamem.text.restoring import put_back
+
+        return put_back(document, splice.restore)
+    from gemmamem.text.splices import apply
+
+    return apply(document, splice)
 
 
 def _ignore_like(file: Path, archive: Path, name: str) -> None:

@@ -28,7 +28,7 @@ class DatabaseStore(UserStore):
         return self._archive
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
+    def held(self) -> Iterator[None]:
         with database.transaction(
             self._url, database.LOCK, [f"gemmamem user {self._user}"]
         ) as cursor:
@@ -52,7 +52,7 @@ class DatabaseStore(UserStore):
         elif rows:
             self._connection.cursor().executemany(statement, [[self._user, *row] for row in rows])
 
-    def settle(self) -> None:
+    def make_durable(self) -> None:
         assert self._connection, "the store must be held"
         self._connection.commit()
 
@@ -62,7 +62,7 @@ class _Rows(MemoryList):
         self._store, self.archived, self.scope = store, archived, "user"
         self.name = "the database's archive" if archived else "the database"
         self._entries: list[Entry] | None = None
-        self._change = Splice()
+        self._staged: list[Splice] = []
 
     def entries(self) -> list[Entry]:
         if self._entries is None:
@@ -76,33 +76,35 @@ class _Rows(MemoryList):
             ]
         return self._entries
 
-    def stage(self, change: Splice) -> None:
-        gone = {entry.id for entry in change.remove}
-        edited = {old.id: new for old, new in change.replace}
-        kept = (edited.get(entry.id, entry) for entry in self.entries() if entry.id not in gone)
-        self._entries, self._change = [*kept, *change.append], change
+    def stage(self, splices: Sequence[Splice]) -> None:
+        self._staged = list(splices)
+        for splice in splices:
+            gone = {entry.id for entry in splice.remove}
+            edited = {old.id: new for old, new in splice.replace}
+            kept = (edited.get(e.id, e) for e in self.entries() if e.id not in gone)
+            self._entries = [*kept, *splice.append]
 
     def commit(self) -> None:
-        change, memory_list = self._change, self.archived
+        change, archived = self._staged.pop(0), self.archived
         self._store.execute(
             "DELETE FROM gemmamem_memories WHERE (user_name, archived, id) = (%s, %s, %s)",
-            [(memory_list, entry.id) for entry in change.remove],
+            [(archived, entry.id) for entry in change.remove],
         )
         self._store.execute(
             "WITH old (user_name, archived, id) AS (VALUES (%s, %s, %s)) "
             "UPDATE gemmamem_memories m SET (id, text, markdown, stamp) = (%s, %s, %s, %s) "
             "FROM old WHERE (m.user_name, m.archived, m.id) = "
             "(old.user_name, old.archived, old.id)",
-            [(memory_list, old.id, *_columns(new)) for old, new in change.replace],
+            [(archived, old.id, *_columns(new)) for old, new in change.replace],
         )
         self._store.execute(
             "INSERT INTO gemmamem_memories (user_name, archived, id, text, markdown, stamp) "
             "VALUES (%s, %s, %s, %s, %s, %s)",
-            [(memory_list, *_columns(entry)) for entry in change.append],
+            [(archived, *_columns(entry)) for entry in change.append],
         )
 
-    def settle(self) -> None:
-        self._store.settle()
+    def make_durable(self) -> None:
+        self._store.make_durable()
 
     def forget(self) -> None:
         self._entries = None
@@ -111,10 +113,10 @@ class _Rows(MemoryList):
         """With its rows gone, nothing is left of a list."""
 
     def diff(self) -> str:
-        signs = (("-", self._change.remove), ("+", self._change.append))
         lines = [
             f"{sign}- {entry.body} {entry.comment}\n"
-            for sign, entries in signs
+            for splice in self._staged
+            for sign, entries in (("-", splice.remove), ("+", splice.append))
             for entry in entries
         ]
         return "".join([f"--- {self.name}\n+++ {self.name}\n", *lines])

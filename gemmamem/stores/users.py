@@ -45,7 +45,7 @@ class UserFiles(FileStore, UserStore):
         self._home = project.home
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
+    def held(self) -> Iterator[None]:
         self._home.prepare_data()
         try:
             yield

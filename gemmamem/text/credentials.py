@@ -3,9 +3,10 @@
 import re
 from typing import NamedTuple
 
-from gemmamem.errors import CredentialError
+from gemmamem.errors import RefusedError
 
 BLANK = "[redacted]"
+WITHHELD = "[credential withheld]"
 _VALUE = r"(?=[^\s\"'`]{0,200}\d)(?=[^\s\"'`]{0,200}[A-Za-z])"
 #: Each kind has cue words, so that most facts need no pattern compiled at all.
 _KINDS = [
@@ -105,13 +106,16 @@ def find_credentials(text: str) -> list[Credential]:
     return found
 
 
+def withheld(text: str, mark: str = WITHHELD) -> str:
+    """Return `text` with `mark` in the place of each credential."""
+    for _, start, end in reversed(find_credentials(text)):
+        text = text[:start] + mark + text[end:]
+    return text
+
+
 def blanked(text: str) -> str:
     """Return `text` for a model to read. A false alarm costs little here, so more is blanked."""
-    pieces, done = [], 0
-    for _, start, end in find_credentials(text):
-        pieces += [text[done:start], BLANK]
-        done = end
-    text = "".join(pieces) + text[done:]
+    text = withheld(text, BLANK)
     for pattern in _SUSPECT:
         text = re.sub(pattern, rf"\1{BLANK}", text)
     return text
@@ -120,7 +124,8 @@ def blanked(text: str) -> str:
 def refuse_credentials(fact: str) -> None:
     """Raise if `fact` holds a credential. The message does not repeat it."""
     if found := find_credentials(fact):
-        raise CredentialError(
+        raise RefusedError(
             f"The fact holds what looks like {found[0].kind}, so it was not saved: memories are "
-            "sent to a model and may be committed. Save where the secret is kept instead."
+            "sent to a model and may be committed. Save where the secret is kept instead.",
+            remedy="allow-secret",
         )

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from gemmamem.errors import RefusedError
 from gemmamem.text.stamps import MONTHS, format_time, leading_time
@@ -22,6 +22,25 @@ def parse_date(typed: str) -> str | None:
     if not created or rest:
         raise RefusedError(f"The date {typed!r} is not understood. Write it as 2026-03-01 14:20.")
     return created
+
+
+def parse_span(typed: str) -> timedelta | None:
+    """Read a length of time such as `12h`, `7d`, `2 weeks`, `3m` (months) or `1y`."""
+    units = "h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?|m(?:o|onths?)?|y(?:ears?)?"
+    found = re.fullmatch(rf"(\d{{1,5}}) ?({units})", typed.strip().lower(), re.ASCII)
+    if not found:
+        return None
+    days = {"h": 1 / 24, "d": 1, "w": 7, "m": 30, "y": 365}[found[2][0]]
+    return timedelta(days=min(int(found[1]) * days, 365_000))
+
+
+def parse_past(typed: str, now: datetime) -> datetime:
+    """Read a date, or an age that counts back from `now`."""
+    if (span := parse_span(typed)) is not None:
+        return now - span
+    if not (date := parse_date(typed)):
+        raise RefusedError("Give a date such as 2026-03-01, or an age such as 7d.")
+    return datetime.fromisoformat(date)
 
 
 def _year_first(text: str) -> str:

@@ -9,7 +9,7 @@ from gemmamem.text import conflicts
 from gemmamem.text.blocks import Block, outline
 from gemmamem.text.entries import Entry
 from gemmamem.text.generated import find_blocks
-from gemmamem.text.lines import BOM, bare, split_lines
+from gemmamem.text.lines import BOM, bare, leading_bom, split_lines
 from gemmamem.text.stamps import split_stamp
 
 HEADING = "## Gemini Added Memories"
@@ -39,7 +39,7 @@ class Document:
         self._by_line: dict[str, Entry] = {}
         self._known = dict(like._by_line) if like else {}
         self.text, self.name, self.whole = text, name, whole
-        self.bom = BOM if text.startswith(BOM) else ""
+        self.bom = leading_bom(text)
         self.lines = split_lines(text.removeprefix(BOM))
         #: The lines without their endings, and blank where they are no input of ours.
         self.visible = [bare(line) for line in self.lines]
@@ -80,19 +80,26 @@ class Document:
 
     def _item(self, span: range) -> Item:
         first = self.visible[span.start]
-        if len(span) == 1 and first in self._known:
-            self._by_line[first] = self._known.pop(first)  # Each item gets an object of its own.
-            return Item(self._by_line[first], span)
-        bullet = bullet_of(first)
-        body, stamp, comment = split_stamp(first[len(bullet) :])
         if len(span) > 1:
-            indent = re.compile(rf"^(?: {{0,3}}\t| {{1,{len(bullet.expandtabs(4))}}})")
-            rest = (indent.sub("", self.visible[number]) for number in span[1:])
-            body = "\n".join([body, *rest])
-        entry = Entry.from_markdown(body, stamp, comment)
-        if len(span) == 1:
-            self._by_line[first] = entry
+            return Item(_entry(self.visible[span.start : span.stop]), span)
+        # Popping gives each of two equal items an object of its own.
+        entry = self._known.pop(first) if first in self._known else _entry([first])
+        self._by_line[first] = entry
         return Item(entry, span)
+
+
+def entry_of(item: str) -> Entry:
+    """Return the memory that the lines of one list item hold."""
+    return _entry([_HARD_SPACE.sub(r"\1 ", bare(line)) for line in split_lines(item)])
+
+
+def _entry(lines: Sequence[str]) -> Entry:
+    bullet = bullet_of(lines[0])
+    body, stamp, comment = split_stamp(lines[0][len(bullet) :])
+    if len(lines) > 1:
+        indent = re.compile(rf"^(?: {{0,3}}\t| {{1,{len(bullet.expandtabs(4))}}})")
+        body = "\n".join([body, *(indent.sub("", line) for line in lines[1:])])
+    return Entry.from_markdown(body, stamp, comment)
 
 
 def bullet_of(line: str) -> str:

@@ -1,11 +1,14 @@
 """A memory apart from the place that keeps it, and a change to a list of them."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from gemmamem.text.escapes import escape, unescape
 from gemmamem.text.facts import fact_id, one_line
 from gemmamem.text.stamps import Stamp
+
+if TYPE_CHECKING:
+    from gemmamem.text.differences import Copy
 
 
 class Entry(NamedTuple):
@@ -28,12 +31,22 @@ class Entry(NamedTuple):
         return self if stamp == self.stamp else self._replace(stamp=stamp, comment=stamp.comment())
 
 
+class Returning(NamedTuple):
+    """A memory that an undo brings back."""
+
+    copy: "Copy"
+    instead_of: Entry | None = None  # Its later wording, whose place it takes.
+    behind: frozenset[int] = frozenset()  # The checksums of the items that it must follow.
+
+
 class Splice(NamedTuple):
     """Entries are named by value, so a change still applies after someone else's edit."""
 
     append: Sequence[Entry] = ()
     remove: Sequence[Entry] = ()
     replace: Sequence[tuple[Entry, Entry]] = ()
+    restore: Sequence[Returning] = ()  # It goes with no other field.
+    trim: tuple[int, str] | None = None  # Drop the text from this offset on, if it is just this.
 
 
 def oldest_first(entries: Sequence[Entry]) -> list[Entry]:

@@ -5,7 +5,7 @@ import re
 import unicodedata
 
 from gemmamem import limits
-from gemmamem.errors import RefusedError
+from gemmamem.errors import NotFoundError, RefusedError
 from gemmamem.text.code_spans import CODE_SPAN
 
 SUGGESTED_CATEGORIES = ("personal", "preference", "project")
@@ -70,3 +70,9 @@ def normal_text(fact: str) -> str:
 
 def fact_id(fact: str) -> str:
     return hashlib.sha256(normal_text(fact).encode()).hexdigest()[:8]
+
+
+def id_prefix(id: str) -> str:
+    if not re.fullmatch("[0-9a-f]{4,8}", prefix := id.strip().lower()):
+        raise NotFoundError("That is no id: an id is 8 hex digits, and its first 4 will do.")
+    return prefix

@@ -36,13 +36,15 @@ def apply(document: Document, change: Splice) -> Document:
         )
         if entry
     ]
-    titles = _titles(document) + [HEADING[3:]] * (bool(change.append) and HEADING in spot.lead)
+    headings = titles(document)
+    if change.append and HEADING in spot.lead:
+        headings.append(HEADING[3:])
     # Blank lines are added only where the neighbours would otherwise run together.
     for padded in (False, True):
         text = _splice(document, fates, change.append, spot, padded)
         result = _hide_exposed_imports(document.revised(text), change)
-        if [(e.text, e.stamp) for e in result.entries] == expected and _titles(result) == titles:
-            return result
+        if [(e.text, e.stamp) for e in result.entries] == expected and titles(result) == headings:
+            return _trimmed(result, *change.trim) if change.trim else result
     raise _refusal(document, min([spot.line, *(item.lines.start for item in fates)]))
 
 
@@ -52,7 +54,13 @@ def insertion_spot(document: Document) -> Spot:
         gap = [""] if lines and not is_blank(lines[-1]) else []
         return Spot(len(lines), [*gap, HEADING], None)
     section = next((s for s in sections if s.heading.level > 1), sections[0])
-    direct = list(takewhile(lambda block: not block.level, section.blocks))
+    return spot_under(document, section.heading.lines.start)
+
+
+def spot_under(document: Document, heading: int) -> Spot:
+    """Return the end of the list directly under the heading that starts at this line."""
+    below = [block for block in document.outline.blocks if block.lines.stop > heading]
+    direct = list(takewhile(lambda block: not block.level, below[1:]))
     first = next((n for n, block in enumerate(direct) if block.items), None)
     if first is not None:
         last = list(takewhile(lambda block: block.items, direct[first:]))[-1].items[-1]
@@ -60,7 +68,7 @@ def insertion_spot(document: Document) -> Spot:
     intro = list(takewhile(lambda block: block.kind == "paragraph", direct))
     if intro:
         return Spot(intro[-1].lines.stop, [""], None)
-    return Spot(section.heading.lines.stop, [], None)
+    return Spot(below[0].lines.stop if below else heading + 1, [], None)
 
 
 def item_lines(entry: Entry, bullet: str) -> list[str]:
@@ -70,6 +78,10 @@ def item_lines(entry: Entry, bullet: str) -> list[str]:
     indent = " " * len(bullet.expandtabs(4))
     head = bullet + " ".join(filter(None, [first, entry.comment]))
     return [head, *(line and indent + line for line in rest)]
+
+
+def _trimmed(document: Document, size: int, lead: str) -> Document:
+    return document.revised(document.text[:size]) if document.text[size:] == lead else document
 
 
 def _fates(document: Document, change: Splice) -> dict[Item, Entry | None]:
@@ -97,12 +109,19 @@ def _splice(
     for item, entry in fates.items():
         old = lines[item.lines.start : item.lines.stop]
         bullet = bullet_of(document.visible[item.lines.start])
-        new = _rewritten(old, bullet, item.entry, entry, ending) if entry else ending * padded
+        new = (
+            _rewritten(old, bullet, item.entry, entry, ending)
+            if entry
+            else ending
+            if padded
+            else ""
+        )
         lines[item.lines.start : item.lines.stop] = [new] + [""] * (len(old) - 1)
     before, after = "".join(lines[: spot.line]), "".join(lines[spot.line :])
     added = []
     if append:
-        added = [""] * (before != "" and before == bare(before)) + spot.lead
+        unended = before and before == bare(before)
+        added = ["", *spot.lead] if unended else [*spot.lead]
         for entry, bullet in zip(append, _bullets_after(spot.bullet), strict=False):
             added += item_lines(entry, bullet)
         if after and not is_blank(document.lines[spot.line]) and (padded or not spot.bullet):
@@ -139,7 +158,7 @@ def _hide_exposed_imports(document: Document, change: Splice) -> Document:
     return document.revised(document.bom + "".join(lines))
 
 
-def _titles(document: Document) -> list[str]:
+def titles(document: Document) -> list[str]:
     return [block.title for block in document.outline.blocks if block.level]
 
 

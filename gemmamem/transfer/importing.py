@@ -10,13 +10,13 @@ from gemmamem.disk.paths import PathLike, is_inside
 from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import NotFoundError, RefusedError
 from gemmamem.memories import inserting
-from gemmamem.memories.follow_up import after_change
+from gemmamem.memories.transaction import Transaction
 from gemmamem.model import ImportResult
 from gemmamem.places import discovery
 from gemmamem.places.project import Project
 from gemmamem.places.routing import Route
 from gemmamem.stores import access
-from gemmamem.stores.interface import Store, holding, write
+from gemmamem.stores.interface import Store
 from gemmamem.stores.markdown import FileStore
 from gemmamem.text.tokens import estimate_tokens
 from gemmamem.transfer.exporting import git_ignored
@@ -33,12 +33,11 @@ def import_file(
         raise NotFoundError(f"{name} does not exist.")
     incoming = parse(data, name, allow_secret=allow_secret)
     groups = _by_store(project, route, incoming, name)
-    with holding(list(groups)):
+    with Transaction(project, "import", list(groups)) as transaction:
         before = _tokens(list(groups))
         plans = [_plan(project, store, group, on_demand) for store, group in groups.items()]
-        changed = write([step for plan in plans for step in plan.writes])
+        transaction.write([step for plan in plans for step in plan.writes])
         tokens = _tokens(list(groups)) - before
-    after_change(project, changed)
     added = sum(len(plan.new) for plan in plans)
     return ImportResult(
         added=added,
@@ -50,7 +49,7 @@ def import_file(
             if memory_list.archived
         ),
         tokens=tokens,
-        files=[memory_list.path for memory_list in changed if memory_list.path],
+        files=[memory_list.path for memory_list in transaction.changed if memory_list.path],
     )
 
 
@@ -86,7 +85,7 @@ def _by_store(
                 )
                 store = access.routed(project, Route("private"))
         elif scope == "user" and user is None:
-            raise RefusedError("It is a user's memory: say whose with --user.")
+            raise RefusedError("It is a user's memory, and no user is named.", remedy="name-user")
         else:
             store = access.routed(project, Route(user=user) if scope == "user" else Route(scope))
         return stores.setdefault(store.key, store)
@@ -97,7 +96,7 @@ def _by_store(
             store = store_for(member.scope, member.file, member.user, member.ignored)
             groups.setdefault(store, []).append(member)
         except RefusedError as error:
-            raise RefusedError(f"{name}, entry {number}: {error}\nNothing was imported.") from None
+            raise error.framed(f"{name}, entry {number}: ", "\nNothing was imported.") from None
     return groups
 
 

@@ -111,3 +111,21 @@ def test_what_gemini_drops_on_resume_is_given_again(space):
     for source in ("startup", "resume"):
         assert "tucked away" in start("gemini", source=source)
         assert "3001" in prompt("grafana")
+
+
+def told(cwd="."):
+    event = {"hook_event_name": "SessionStart", "session_id": "s", "cwd": cwd}
+    reply = json.loads(run(PROGRAM, "hook", "claude", input=json.dumps(event)).stdout)
+    return reply.get("systemMessage", "")
+
+
+def test_the_person_is_told_once_what_another_program_took_out(cli, space, global_file):
+    before = section("a <!-- pinned -->", "b")
+    write(global_file, before)
+    assert not told()
+    write(global_file, section("b"))
+    space.add("c", scope="project")
+    message = told()
+    assert "1 memory (1 pinned) out of ~/.gemini/GEMINI.md" in message and not told()
+    cli(*message.split("`")[1].split()[1:])
+    assert read(global_file) == before

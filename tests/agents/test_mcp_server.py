@@ -3,7 +3,7 @@ import json
 import os
 
 from mcp import Client, StdioServerParameters
-from mcp.types import ListRootsResult, Root
+from mcp.types import Implementation, ListRootsResult, Root
 
 from gemmamem.text.facts import fact_id
 from tests.support import PROGRAM, TOKEN, read, section, texts, write
@@ -28,10 +28,10 @@ def test_the_sdk_client_drives_every_tool(space, repo):
     async def script(client, call):
         tools = (await client.list_tools()).tools
         size = sum(len(t.model_dump_json(by_alias=True, exclude_none=True)) for t in tools)
-        assert size + len(client.instructions) < 5000
+        assert size + len(client.instructions) < 6000
         assert "mcp_gemmamem_save_memory" in client.instructions
         destructive = {tool.name for tool in tools if tool.annotations.destructive_hint}
-        assert destructive == {"update_memory", "delete_memory"}
+        assert destructive == {"update_memory", "remove_memory", "delete_memory"}
 
         write("GEMINI.md", section("Use npm"))
         reply = await call("save_memory", fact="Use pnpm, not npm", scope="project")
@@ -70,3 +70,22 @@ def test_a_target_must_lie_in_the_project_or_a_root(repo, tmp_path, global_file)
 
     with_client(script, list_roots_callback=roots)
     assert read(foreign) == ""
+
+
+def test_what_a_client_changes_is_in_history_under_its_name_and_can_be_undone(space):
+    write("GEMINI.md", section("Use npm", f"Signs in with {TOKEN}"))
+    write(".gemini/GEMINI.md", section("twice"))
+
+    async def script(client, call):
+        await call("save_memory", fact="twice", scope="project")
+        assert "Use npm" in await call("remove_memory", id=fact_id("Use npm"))
+        refusal = await call("remove_memory", id=fact_id("twice"), fails=True)
+        assert "file argument" in refusal and "--in" not in refusal
+        secret = fact_id(f"Signs in with {TOKEN}")
+        assert "delete_memory" in await call("remove_memory", id=secret, fails=True)
+
+    with_client(script, client_info=Implementation(name="some-host", version="1"))
+    changes = [(change.actor, change.action) for change in space.history(actor="agent")]
+    assert changes == [("agent:some-host", "remove"), ("agent:some-host", "add")]
+    space.undo()
+    assert texts(space.memories())[0] == "Use npm"

@@ -32,7 +32,7 @@ def test_a_killed_writer_leaves_a_whole_file_and_no_lock(space, global_file):
             r"# Mine\n\n.*\n- first\n(- \w+ \d+ <!-- .{16} -->\n)+", read(global_file)
         )
         subprocess.run([PROGRAM, "add", f"after {turn}"], check=True, capture_output=True)
-        assert os.listdir(global_file.parent) == ["GEMINI.md"]
+        assert sorted(os.listdir(global_file.parent)) == ["GEMINI.md", "gemmamem"]
 
 
 def test_opposite_moves_adds_and_deletes_neither_lose_nor_deadlock(space):

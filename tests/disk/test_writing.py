@@ -67,6 +67,9 @@ def test_a_write_to_the_file_that_was_just_replaced_is_kept(
     replace = os.replace
 
     def with_a_late_writer(*paths):
+        if os.fspath(paths[1]) != str(global_file):
+            replace(*paths)
+            return
         monkeypatch.setattr(os, "replace", replace)
         with global_file.open(mode) as file:
             replace(*paths)

@@ -2,6 +2,7 @@
 
 import errno
 import shutil
+from collections import Counter
 from functools import partial
 from itertools import count
 
@@ -21,11 +22,21 @@ WRITES = {
     "restore": (lambda space: space.restore(fact_id("old")), None),
     "edit": (lambda space: space.edit(fact_id("ours"), pin=True), None),
     "delete": (lambda space: space.delete(fact_id("ours")), "ours"),
+    "remove": (lambda space: space.remove(fact_id("mine")), "mine"),
+    "undo": (lambda space: space.undo(), None),
     "clear": (lambda space: space.clear(scope="project"), "ours"),
     "import": (lambda space: space.import_("new.md"), None),
     "snapshot": (lambda space: space.snapshot(), None),
     "refresh": (lambda space: space.refresh(), None),
 }
+
+
+def spelled(memory):
+    return memory.file, memory.text, memory.category, memory.pinned
+
+
+def held(space):
+    return Counter(map(spelled, space.memories() + space.memories(archived=True)))
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
@@ -48,10 +59,25 @@ def test_a_failed_step_loses_nothing_and_leaves_nothing(kind, fault, home, tmp_p
         write(root / ".gemmamem.toml", 'snapshots = ["AGENTS.md"]')
         space = Workspace(root, on_warning=lambda _: None)
         write(space.refresh(), "stale")
+        space.edit(fact_id("mine"), category="first")
+        before = held(space)
         if not fails_at(step, fault, partial(action, space)):
             break
         kept = texts(space.memories() + space.memories(archived=True))
         assert {"mine", "ours", "old"} - {removed} <= set(kept), step
         assert all(read(file).startswith("Prose\n") for file in files), step
         assert not [path for path in files_below(tmp_path) if path.suffix == ".tmp"], step
+        # History tells exactly what happened, and so can bring everything back.
+        changes = space.history()[:-1]
+        # An addition goes through, with a warning, where only the history cannot be written.
+        unrecorded = kind == "add privately" and fault != "kill" and not changes
+        if kind not in ("delete", "clear") and not unrecorded:
+            told = Counter(spelled(m) for change in changes for m in change.added)
+            told.subtract(spelled(m) for change in changes for m in change.removed)
+            assert (+told, -told) == (held(space) - before, before - held(space)), step
+            assert len(changes) <= 1, step
+            for change in changes:
+                space.undo(change.change)
+            assert held(space) == before, step
+        assert "outside" not in [c.actor for c in changes], step
     assert step > 8

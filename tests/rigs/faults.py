@@ -7,7 +7,7 @@ from itertools import count
 
 from gemmamem import GemmamemError
 
-STEPS = ("open", "mkdir", "fchmod", "fsync", "replace", "unlink")
+STEPS = ("open", "mkdir", "fchmod", "fsync", "replace", "unlink", "truncate")
 
 
 def fails_at(step, fault, action):

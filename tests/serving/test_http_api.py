@@ -1,12 +1,14 @@
 """The API on the file store. `tests/external/serving` runs these again on PostgreSQL."""
 
 import json
+import re
 
 import httpx
 import pytest
 
+from gemmamem.text.facts import fact_id
 from tests.rigs.servers import AUTHORISED, SECRET, Server
-from tests.support import TOKEN, files_below, read
+from tests.support import TOKEN, files_below, read, section, write
 
 
 @pytest.fixture
@@ -85,3 +87,14 @@ def test_a_session_is_extracted_once(api, model):
     api("DELETE", f"memories/{memory['id']}", 204)
     assert api("POST", "sessions", 200, session)["status"] == "skipped"
     assert json.loads(model.requests[0]) == session["messages"]
+
+
+def test_no_error_shows_a_path_of_the_server(api, home):
+    file = write(home / ".gemini/gemmamem/users/ana@example.com/GEMINI.md", section(*"aabc"))
+    said = [
+        api("DELETE", f"memories/{fact_id('a')}", 422),
+        api("PATCH", f"memories/{fact_id('b')}", 422, {"text": "c"}),
+    ]
+    write(file, b"\xff")
+    said.append(api("GET", "memories", 503))
+    assert not re.search(r"GEMINI|users/|--|gemmamem ", json.dumps(said))

@@ -15,6 +15,7 @@ def test_our_json_round_trips_whole(cli, space, home, tmp_path):
     write("a b/GEMINI.md", nested)
     exported = cli("export").stdout
     assert str(tmp_path) not in exported
+    shutil.rmtree(home / ".gemini/gemmamem")
     before = files_below(tmp_path)
     shutil.rmtree(home / ".gemini")
     shutil.rmtree("a b")
@@ -23,4 +24,5 @@ def test_our_json_round_trips_whole(cli, space, home, tmp_path):
     assert "Imported 6 memories" in cli("import", backup).stdout
     assert "Imported 0 memories; 6 already known" in cli("import", backup).stdout
     backup.unlink()
+    shutil.rmtree(home / ".gemini/gemmamem")
     assert files_below(tmp_path) == before

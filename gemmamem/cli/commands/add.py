@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from gemmamem import limits
-from gemmamem.cli import options, output
+from gemmamem.cli import advice, options, output
 from gemmamem.disk.reading import check_size, decode
 from gemmamem.model import AddResult
 from gemmamem.text.lines import BOM, split_lines
@@ -68,10 +68,10 @@ def _report(space: Workspace, results: list[AddResult]) -> None:
         ids = [found.id for found in (memory, *result.similar)]
         for other in result.similar:
             which = f" --in {shlex.quote(name(other.file))}" if ids.count(other.id) > 1 else ""
-            whose = click.get_current_context().params["user"]
-            which += f" --user {shlex.quote(whose)}" if whose else ""
+            user = click.get_current_context().params["user"]
             output.note(f"Similar, in {name(other.file)}: {other.text}")
-            output.note(f"  If the new one replaces it: gemmamem delete {other.id}{which}")
+            command = f"{advice.dropping(user)} {other.id}{which}{advice.whose(user)}"
+            output.note(f"  If the new one replaces it: gemmamem {command}")
 
 
 def _hint_at_move(results: list[AddResult]) -> None:

@@ -4,18 +4,20 @@ from typing import Any
 
 import click
 
-from gemmamem.cli import options, output
+from gemmamem.cli import advice, options, output
 from gemmamem.text.wording import count
 
 
 @click.command()
 @options.ids
 @options.in_file
-@click.option("--everywhere", is_flag=True, help="Every copy in the project and your own files.")
+@options.everywhere
 @options.user
 @options.as_json
 def delete(ids: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
     """Delete memories for good (also: forget).
+
+    They leave the history too, with their earlier wordings. For what is only outdated, use remove.
 
     \b
       gemmamem delete 3fa2
@@ -43,14 +45,14 @@ def delete(ids: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
 def clear(yes: bool, as_json: bool, **which: Any) -> None:
     """Delete all memories of a scope, a file or a user.
 
-    Archived ones go too. Other text in the files stays.
+    Archived ones go too, and the files' history. Other text in the files stays.
 
     \b
       gemmamem clear --scope private
       gemmamem clear --user ana@example.com --yes
     """
     if sum(choice is not None for choice in which.values()) != 1:
-        raise click.UsageError("Say what to clear with one of --scope, --target and --user.")
+        raise click.UsageError(advice.ADVICE["one-to-clear"])
     space = output.workspace()
     name = output.namer(space)
     if not yes and (doomed := space.clear(dry_run=True, **which).deleted):

@@ -6,6 +6,7 @@ import click
 
 from gemmamem.cli import completion, options, output
 from gemmamem.disk.reading import decode
+from gemmamem.text.credentials import withheld
 
 
 @click.command(cls=options.TextCommand)
@@ -31,11 +32,14 @@ def edit(id: str, text: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
     use_editor = not (text or labelled or chosen["keep"] or chosen["allow_secret"])
     space = output.workspace()
     new = " ".join(text) if text else None
+    old = space.memory(id, in_=chosen["in_"], user=chosen["user"])
     memory = space.edit(id, new, editor=in_editor if use_editor else None, **chosen)
     if as_json:
         output.as_json(memory)
     else:
         output.result(f"{memory.id} in {output.namer(space)(memory.file)} reads: {memory.text}")
+    if old.text != memory.text:
+        (output.note if as_json else output.result)(f"It was {old.id}: {withheld(old.text)}")
 
 
 def in_editor(text: str) -> str | None:

@@ -2,20 +2,20 @@ import sys
 
 import click
 
-from gemmamem.cli import options, output
+from gemmamem.cli import advice, options, output
 from gemmamem.cli.commands.edit import in_editor
 from gemmamem.errors import GemmamemError
 from gemmamem.model import Memory
 from gemmamem.workspace import Workspace
 
-_ACTIONS = ("keep", "edit", "move", "delete", "skip", "quit")
+_ACTIONS = ("keep", "edit", "move", "remove", "delete", "skip", "quit")
 
 
 @click.command()
 @options.whole_tree
 @options.user
 def review(all: bool, user: str | None) -> None:
-    """Go through the automatic memories: keep, edit, move or delete each.
+    """Go through the automatic memories: keep, edit, move or remove each.
 
     Keeping, editing or moving one drops its `auto` mark. With no terminal, they are only listed.
 
@@ -24,11 +24,7 @@ def review(all: bool, user: str | None) -> None:
     """
     space = output.workspace()
     name = output.namer(space)
-    memories = [
-        memory
-        for archived in (False, True)
-        for memory in space.memories(all=all, user=user, source="automatic", archived=archived)
-    ]
+    memories = space.review(all=all, user=user)
     for number, memory in enumerate(memories, 1):
         where = f"[{number}/{len(memories)}] {memory.id} in {name(memory.file)}:"
         output.painted([f"{output.paint(where, dim=True)} {output.paint(memory.text, bold=True)}"])
@@ -37,7 +33,7 @@ def review(all: bool, user: str | None) -> None:
     if not memories:
         output.note("No automatic memories to review.")
     elif not sys.stdin.isatty():
-        output.note("Reviewing needs a terminal. Without one: edit ID --keep, move ID, delete ID.")
+        output.note("Reviewing needs a terminal. Without one: edit ID --keep, move ID, remove ID.")
 
 
 def _decide(space: Workspace, memory: Memory, user: str | None) -> bool:
@@ -45,24 +41,17 @@ def _decide(space: Workspace, memory: Memory, user: str | None) -> bool:
     choices = {word[:length]: word for word in _ACTIONS for length in (1, None)}
     while True:
         answer = click.prompt(
-            "  (k)eep, (e)dit, (m)ove to the project, (d)elete, (s)kip, (q)uit",
+            "  (k)eep, (e)dit, (m)ove to the project, (r)emove, (d)elete for good, (s)kip, (q)uit",
             type=click.Choice(list(choices), case_sensitive=False),
             default="s",
             show_choices=False,
         )
+        action = choices[answer]
+        if action in ("skip", "quit"):
+            return action == "skip"
         try:
-            _carry_out(choices[answer], space, memory, user)
-            return choices[answer] != "quit"
+            decision, editor = ("keep", in_editor) if action == "edit" else (action, None)
+            space.decide(memory.id, decision, editor=editor, in_=memory.file, user=user)
+            return True
         except GemmamemError as error:
-            output.note(f"Error: {error}")
-
-
-def _carry_out(action: str, space: Workspace, memory: Memory, user: str | None) -> None:
-    if action == "delete":
-        space.delete(memory.id, in_=memory.file, user=user)
-    elif action == "move":
-        [moved] = space.move(memory.id, scope="project", in_=memory.file, user=user)
-        space.edit(memory.id, keep=True, in_=moved.memory.file)
-    elif action in ("keep", "edit"):
-        editor = in_editor if action == "edit" else None
-        space.edit(memory.id, keep=True, editor=editor, in_=memory.file, user=user)
+            output.note(f"Error: {advice.worded(error)}")

@@ -55,7 +55,7 @@ def test_options_may_stand_around_the_text(cli, space):
 def test_add_shows_similar_memories_and_how_to_replace_one(cli, repo):
     write("GEMINI.md", section("Use npm", "Deploys go out on Fridays", "回答は日本語で書く"))
     said = cli("add", "Use pnpm, not npm").stderr
-    assert f"gemmamem delete {fact_id('Use npm')}" in said and "Deploys" not in said
+    assert f"gemmamem remove {fact_id('Use npm')}" in said and "Deploys" not in said
     assert "gemmamem move" in said
     assert "日本語で書く" in cli("add", "--scope", "project", "回答は日本語で").stderr
     assert "Similar" not in cli("add", "Use tabs").stderr

@@ -1,0 +1,50 @@
+"""What the command line adds to an error: the flag or the command that helps."""
+
+import shlex
+from collections import defaultdict
+
+import click
+
+from gemmamem.cli import output
+from gemmamem.errors import GemmamemError, Remedy
+
+ADVICE: dict[Remedy, str] = {
+    "allow-secret": "If it is no secret, use --allow-secret.",
+    "one-destination": "Give one of --scope, --for, --target and --user.",
+    "folder-to-create": "--create needs --for PATH, to say in which folder.",
+    "no-target": "To have the file chosen for you, use --for PATH (with --create to make one).",
+    "one-to-clear": "Give one of --scope, --target and --user.",
+    "name-user": "Say whose with --user.",
+    "pick-file": "Pick one with --in FILE (or FILE:LINE).",
+    "pick-change": "Pick one with `gemmamem undo CHANGE`.",
+    "drop-this": "To drop this one, run `gemmamem {verb} {id}{whose}`.",
+    "delete-instead": "Run `gemmamem delete {id}{whose}`.",
+    "whole-startup": "Leave out --all and --budget.",
+    "refresh": "Run `gemmamem refresh`.",
+    "snapshot": "Run `gemmamem snapshot`.",
+    "snapshot-staged": "Run `gemmamem snapshot --staged`.",
+    "set-up-snapshot": "Or run `gemmamem install git --snapshot AGENTS.md`.",
+}
+
+
+def whose(user: str | None) -> str:
+    return "" if user is None else f" --user {shlex.quote(user)}"
+
+
+def dropping(user: str | None) -> str:
+    """Return the command for an outdated memory. A user's store has no history to keep one."""
+    return "remove" if user is None else "delete"
+
+
+def worded(error: GemmamemError) -> str:
+    said, user = str(error), error.facts.get("user")
+    if changes := error.facts.get("changes"):
+        from gemmamem.cli.changes import body, heading
+
+        name = output.namer(output.workspace())
+        for change in changes:
+            said += "\n" + click.unstyle("\n".join([heading(change), *body(change, name, 3)]))
+    if not error.remedy:
+        return said
+    facts = defaultdict(str, error.facts, verb=dropping(user), whose=whose(user))
+    return said + ("\n" if "\n" in said else " ") + ADVICE[error.remedy].format_map(facts)

@@ -1,0 +1,42 @@
+"""Lays out a change like an entry of a short log: when, who, which file, the text out and in."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from gemmamem.cli import output
+from gemmamem.model import Change, Memory
+from gemmamem.text.wording import count
+
+MOST_SHOWN = 10
+Namer = Callable[[Path | None], str]
+
+
+def heading(change: Change) -> str:
+    what = f"undo of {change.undoes}" if change.undoes else change.action
+    if change.erased:
+        what += f": {count(change.erased, 'memory')}, for good"
+    if change.undone:
+        what += " (undone)"
+    return f"{change.change}  {change.time}  {change.actor}  {what}"
+
+
+def body(change: Change, name: Namer, most: int | None = MOST_SHOWN) -> list[str]:
+    """Return painted lines. `most` limits each file's memories that went, and those that came."""
+    lines = []
+    for file in dict.fromkeys(memory.file for memory in (*change.removed, *change.added)):
+        lines.append(output.paint(f"  {name(file)}", dim=True))
+        for sign, colour, memories in (("-", "red", change.removed), ("+", "green", change.added)):
+            own = [memory for memory in memories if memory.file == file]
+            lines += [output.paint(f"  {sign} {_described(m)}", fg=colour) for m in own[:most]]
+            if most and own[most:]:
+                lines.append(f"  {sign} and {len(own) - most:,} more")
+    return lines
+
+
+def _described(memory: Memory) -> str:
+    labels = [f"#{memory.category}"] if memory.category else []
+    if memory.pinned:
+        labels.append("pinned")
+    if memory.source == "automatic":
+        labels.append("auto")
+    return f"{memory.id}  {memory.text}" + (f"  ({', '.join(labels)})" if labels else "")

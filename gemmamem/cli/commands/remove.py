@@ -1,0 +1,28 @@
+from typing import Any
+
+import click
+
+from gemmamem.cli import options, output
+
+
+@click.command()
+@options.ids
+@options.in_file
+@options.everywhere
+@options.user
+@options.as_json
+def remove(ids: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
+    """Take memories out; undo brings them back (also: rm).
+
+    \b
+      gemmamem remove 3fa2 91bc
+    """
+    space = output.workspace()
+    removed, name = space.remove(*ids, **chosen), output.namer(space)
+    if as_json:
+        output.as_json(removed)
+        return
+    for memory in removed:
+        output.result(f"Removed {memory.id} from {name(memory.file)}: {memory.text}")
+    if output.project().settings.history_days:
+        output.note("To take this back: gemmamem undo")

@@ -1,0 +1,63 @@
+"""Each global and private file as we last saw it, to tell what another program did to it."""
+
+import hashlib
+import json
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from gemmamem.disk import writing
+from gemmamem.disk.reading import read_bytes
+from gemmamem.errors import FileError
+from gemmamem.history.changes import File
+from gemmamem.limits import DOCUMENT_BYTES
+
+FORMAT = 1
+
+
+class Baseline(NamedTuple):
+    file: File
+    as_of: int  # The newest change that it takes in.
+    text: str  # Without credentials.
+
+
+class Baselines:
+    """The caller holds the lock of `folder`. A damaged baseline counts as none."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def __iter__(self) -> Iterator[Baseline]:
+        return filter(None, map(_read, sorted(self._folder.glob("*.baseline"))))
+
+    def get(self, file: File) -> Baseline | None:
+        return _read(self._path(file))
+
+    def put(self, baseline: Baseline) -> None:
+        data = baseline.text.encode()
+        header = {"format": FORMAT, "file": baseline.file, "as_of": baseline.as_of}
+        first = json.dumps(header | {"crc": zlib.crc32(data)}).encode()
+        writing.overwrite(self._path(baseline.file), first + b"\n" + data, durable=False)
+
+    def drop(self, file: File) -> None:
+        self._path(file).unlink(missing_ok=True)
+
+    def _path(self, file: File) -> Path:
+        return self._folder / f"{hashlib.sha256(os.fsencode(file.path)).hexdigest()[:16]}.baseline"
+
+
+def _read(path: Path) -> Baseline | None:
+    with suppress(FileError, ValueError, LookupError, TypeError):
+        data = read_bytes(path, limit=DOCUMENT_BYTES)
+        if data is None:
+            return None
+        first, _, text = data.partition(b"\n")
+        header = json.loads(first)
+        if (header["format"], header["crc"]) == (FORMAT, zlib.crc32(text)):
+            return Baseline(File(*header["file"]), int(header["as_of"]), text.decode())
+    with suppress(OSError):
+        path.unlink()
+    return None

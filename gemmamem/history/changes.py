@@ -1,0 +1,106 @@
+"""One change, as history keeps it. These fields, in this order, are the stored format."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gemmamem.model import Scope
+from gemmamem.places.discovery import Source
+from gemmamem.text.differences import Anchor, Copy, compare
+from gemmamem.text.document import Document
+
+OUTSIDE = "outside"
+ERASURES = ("delete", "clear")
+
+
+class File(NamedTuple):
+    path: str  # Of the memory file, also where its archive is meant.
+    scope: Scope
+    root: str  # Of its project; empty for a global or private file.
+    archived: bool
+
+    @classmethod
+    def of(cls, source: Source, archived: bool = False) -> "File":
+        return cls(str(source.path), source.scope, str(source.boundary or ""), archived)
+
+    @property
+    def source(self) -> Source:
+        return Source(Path(self.path), self.scope, None, Path(self.root) if self.root else None)
+
+    @property
+    def location(self) -> Path:
+        return self.source.archive if self.archived else self.source.path
+
+
+class FileChange(NamedTuple):
+    file: File
+    removed: Sequence[Copy] = ()
+    added: Sequence[Copy] = ()
+    size: int = 0  # Of the text before the change.
+    lead: str = ""  # What was put between the end of that text and the first new memory.
+
+    @classmethod
+    def between(
+        cls, file: File, before: Document, after: Document, became: Mapping[str, str] | None
+    ) -> "FileChange":
+        removed, added = compare(before, after, became)
+        lead = ""
+        if added and after.text.startswith(before.text):
+            lead = (after.bom + "".join(after.lines[: added[0].line - 1]))[len(before.text) :]
+        return cls(file, removed, added, len(before.text), lead if became is not None else "")
+
+    def without(self, ids: set[str]) -> "FileChange":
+        return self._replace(
+            removed=[copy for copy in self.removed if copy.id not in ids],
+            added=[copy for copy in self.added if copy.id not in ids],
+        )
+
+
+class Record(NamedTuple):
+    number: int
+    time: float
+    actor: str
+    action: str
+    erased: int = 0
+    undoes: int = 0
+    with_user: bool = False  # It also changed a user's store, which has no history.
+    files: Sequence[FileChange] = ()
+
+    @classmethod
+    def from_json(cls, data: list[Any]) -> "Record":
+        def copies(rows: list[list[Any]]) -> list[Copy]:
+            return [Copy._make([*row[:-1], list(map(Anchor._make, row[-1]))]) for row in rows]
+
+        files = [
+            FileChange(File(*file), copies(removed), copies(added), *rest)
+            for file, removed, added, *rest in data[-1]
+        ]
+        return cls._make([*data[:-1], files])
+
+    def removed(self) -> list[tuple[File, Copy]]:
+        return [(change.file, copy) for change in self.files for copy in change.removed]
+
+    def added(self) -> list[tuple[File, Copy]]:
+        return [(change.file, copy) for change in self.files for copy in change.added]
+
+    def ids(self) -> set[str]:
+        return {copy.id for _, copy in (*self.removed(), *self.added())}
+
+
+def with_wordings(
+    newest_first: Iterable[Record], ids: Iterable[str]
+) -> Iterator[tuple[Record, set[str]]]:
+    """Yield each record with those of its ids that are `ids`, or were wordings of them by then."""
+    known = set(ids)
+    for record in newest_first:
+        known |= {copy.id for _, copy in record.removed() if copy.became in known}
+        yield record, known & record.ids()
+
+
+def with_undone(newest_first: Iterable[Record]) -> Iterator[tuple[Record, int]]:
+    """Yield each record with the number of the change that keeps it undone, or 0."""
+    undone: dict[int, int] = {}
+    for record in newest_first:
+        if record.undoes and record.number not in undone:
+            undone[record.undoes] = record.number
+        yield record, undone.get(record.number, 0)

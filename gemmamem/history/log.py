@@ -1,0 +1,152 @@
+"""The file of changes: a header, then a line for each change, oldest first.
+
+A line is a CRC-32 and JSON. It is written before the memory files are, and gets its line end
+after them, so a last line without one tells of a write that may not have finished.
+"""
+
+import json
+import os
+import shutil
+import time
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from gemmamem.disk import writing
+from gemmamem.disk.reading import read_bytes
+from gemmamem.errors import FileError
+from gemmamem.history.changes import Record
+from gemmamem.places.project import Project
+
+FORMAT = 1
+_SLACK = 3600  # Seconds that an expired line may stay, so that few writes rewrite the file.
+_NO_LIMIT = 1 << 62
+
+
+class Log:
+    """The caller holds the lock of `folder`."""
+
+    def __init__(self, project: Project, folder: Path) -> None:
+        self._project, self._path = project, folder / "changes.log"
+        self._oldest = time.time() - project.settings.history_days * 86400
+        self.last = 0
+        self.unfinished: Record | None = None
+        if os.path.lexists(self._path) and not self._path.is_file():
+            self._path.rename(self._aside())
+        self._data = read_bytes(self._path, limit=_NO_LIMIT) or b""
+        if self._data:
+            self._open()
+
+    def _open(self) -> None:
+        header = _decoded(self._line_at(0))
+        if isinstance(header, dict) and header["format"] > FORMAT:
+            raise FileError(self._path, f"has format {header['format']}. Upgrade gemmamem.")
+        end = len(self._data) - self._data.endswith(b"\n")
+        start = self._data.rfind(b"\n", 0, end) + 1
+        newest = _decoded(self._data[start:end])
+        oldest = _decoded(self._line_at(self._data.find(b"\n") + 1)) if start else header
+        if not (isinstance(header, dict) and newest and oldest and b"\n" in self._data):
+            self._repair()
+            return
+        self.last = max(header["last"], newest[0] if start else 0)
+        if end == len(self._data):
+            self.unfinished = Record.from_json(newest)
+        elif start and oldest[1] < self._oldest - _SLACK:
+            lines = self._data.split(b"\n")[1:-1]
+            first = next((n for n, line in enumerate(lines) if self._is_current(line)), len(lines))
+            self._store(lines[first:])
+            self.erase_set_aside(self._oldest)
+
+    def newest_first(self, holding: str = "") -> Iterator[Record]:
+        """Yield the finished changes that have not expired. `holding` skips lines unparsed."""
+        data, wanted = self._data, holding.encode()
+        end = data.rfind(b"\n")
+        while (start := data.rfind(b"\n", 0, max(end, 0)) + 1) > 0:
+            line, end = data[start:end], start - 1
+            if wanted not in line:
+                continue
+            if not (row := _decoded(line)):
+                if data is self._data:
+                    self._repair()
+            elif row[1] >= self._oldest:
+                yield Record.from_json(row)
+
+    def begin(self, record: Record) -> Record:
+        """Give `record` its number, and put it on the disk as unfinished."""
+        if not self._data:
+            self._store([])
+        record = record._replace(number=self.last + 1)
+        self._append(_encoded(record), durable=True)
+        self.last, self.unfinished = record.number, record
+        return record
+
+    def finish(self) -> None:
+        self._append(b"\n", durable=False)
+        self.unfinished = None
+
+    def settle(self, record: Record | None) -> None:
+        """Put `record` in the place of the unfinished one."""
+        self._store([*self._data.split(b"\n")[1:-1], *([_encoded(record)] if record else [])])
+
+    def rewrite(self, oldest_first: Iterable[Record]) -> None:
+        self._store(list(map(_encoded, oldest_first)))
+
+    def erase_set_aside(self, before: float = float("inf")) -> None:
+        for path in self._path.parent.glob("damaged-*"):
+            if path.lstat().st_mtime < before:
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+    def _line_at(self, start: int) -> bytes:
+        end = self._data.find(b"\n", start)
+        return self._data[start : end if end >= 0 else None]
+
+    def _is_current(self, line: bytes) -> bool:
+        return not (row := _decoded(line)) or row[1] >= self._oldest
+
+    def _aside(self) -> Path:
+        path = self._path.with_name(f"damaged-{time.time_ns()}.log")
+        self._project.warn(
+            f"The history was damaged, and is set aside as {self._project.show(path)}. "
+            "The changes that could be read are kept."
+        )
+        return path
+
+    def _repair(self) -> None:
+        aside = self._aside()
+        writing.overwrite(aside, self._data)
+        rows = {line: _decoded(line) for line in self._data.split(b"\n")[:-1]}
+        good = {line: row[0] for line, row in rows.items() if isinstance(row, list)}
+        self.last = max([self.last, *good.values()])
+        self._store(list(good))
+
+    def _store(self, lines: list[bytes]) -> None:
+        data = b"\n".join([_encoded({"format": FORMAT, "last": self.last}), *lines, b""])
+        writing.overwrite(self._path, data)
+        self._data, self.unfinished = data, None
+
+    def _append(self, data: bytes, *, durable: bool) -> None:
+        try:
+            with self._path.open("ab") as file:
+                file.write(data)
+                file.flush()
+                if durable:
+                    os.fsync(file.fileno())
+        except OSError as error:
+            with suppress(OSError):
+                os.truncate(self._path, len(self._data))
+            raise FileError(self._path, f"cannot be written: {error.strerror}.") from error
+        self._data += data
+
+
+def _encoded(value: object) -> bytes:
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    data = text.encode(errors="surrogatepass")
+    return b"%08x %s" % (zlib.crc32(data), data)
+
+
+def _decoded(line: bytes) -> Any:
+    """Return None for a damaged line."""
+    data = line[9:]
+    return json.loads(data) if data and line[:9] == b"%08x " % zlib.crc32(data) else None

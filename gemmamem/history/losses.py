@@ -1,0 +1,75 @@
+"""Finds, as a chat starts, what other programs took out and the person has not been told of."""
+
+import json
+from contextlib import suppress
+from functools import cache
+from typing import NamedTuple
+
+from gemmamem.disk import writing
+from gemmamem.disk.reading import read_bytes
+from gemmamem.errors import FileError
+from gemmamem.history import queries, recorder
+from gemmamem.history.changes import OUTSIDE, File, Record
+from gemmamem.model import Memory
+from gemmamem.places import discovery
+from gemmamem.places.project import Project
+
+WORTH_TELLING = 3  # Unless one of them is pinned.
+
+
+class Loss(NamedTuple):
+    change: int
+    memories: list[Memory]
+
+
+def untold(project: Project) -> list[Loss]:
+    """Return the losses that are worth a warning, newest first. None is returned twice."""
+    with recorder.opened(project) as history:
+        if history is None:
+            return []
+        history.notice_here()
+        path, told = recorder.folder(project) / "told.json", {}
+        with suppress(FileError, ValueError, LookupError, TypeError, AttributeError):
+            until = json.loads(read_bytes(path) or b"")["until"]
+            told = {file: float(time) for file, time in until.items()}
+        records = filter(queries.concerns(project), history.log.newest_first(f'"{OUTSIDE}"'))
+        new = [
+            record
+            for record in records
+            if record.actor == OUTSIDE and record.time > told.get(record.files[0].file.path, 0)
+        ]
+        if new:
+            told |= {record.files[0].file.path: record.time for record in reversed(new)}
+            writing.overwrite(path, json.dumps({"format": 1, "until": told}).encode())
+    losses = _still_missing(project, new)
+    memories = [memory for loss in losses for memory in loss.memories]
+    return losses if len(memories) >= WORTH_TELLING or any(m.pinned for m in memories) else []
+
+
+def _still_missing(project: Project, records: list[Record]) -> list[Loss]:
+    """A memory that was reworded, came back, or was moved by hand has not vanished."""
+
+    chain = [File.of(source) for source in discovery.chain(project)] if records else []
+
+    @cache
+    def ids_in(file: File) -> set[str]:
+        with suppress(FileError):
+            return {entry.id for entry in recorder.entries_now(file)}
+        return set()
+
+    def is_missing(file: File, id: str) -> bool:
+        files = [file, *chain]
+        return not any(id in ids_in(f._replace(archived=a)) for f in files for a in (False, True))
+
+    losses = [
+        Loss(
+            record.number,
+            [
+                queries.memory_of(file, copy)
+                for file, copy in record.removed()
+                if not copy.became and is_missing(file, copy.id)
+            ],
+        )
+        for record in records
+    ]
+    return [loss for loss in losses if loss.memories]

@@ -1,0 +1,94 @@
+"""Reads the history that concerns a project: of the global, private and tree's files."""
+
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from itertools import islice
+
+from gemmamem.errors import RefusedError
+from gemmamem.history import recorder
+from gemmamem.history.changes import File, Record, with_undone, with_wordings
+from gemmamem.history.recorder import History
+from gemmamem.model import Change, Memory
+from gemmamem.places import discovery
+from gemmamem.places.project import Project
+from gemmamem.stores.interface import as_memory
+from gemmamem.text.differences import Copy
+from gemmamem.text.stamps import format_time
+
+
+def concerns(project: Project) -> Callable[[Record], bool]:
+    private = {str(source.path) for source in discovery.private_sources(project)}
+    return lambda record: any(
+        file.scope == "global" or file.path in private or file.root == str(project.root)
+        for file, *_ in record.files
+    )
+
+
+def here(history: History) -> Iterator[tuple[Record, int]]:
+    """Yield the project's changes, newest first, each with the change that undid it, or 0."""
+    shown = concerns(history.project)
+    return (pair for pair in with_undone(history.log.newest_first()) if shown(pair[0]))
+
+
+def changes(
+    project: Project, prefix: str | None, actor: str | None, since: datetime | None, limit: int
+) -> list[Change]:
+    if limit < 0:
+        raise RefusedError("The limit cannot be negative.")
+    with recorder.opened(project) as history:
+        if history is None:
+            project.warn("History is off: the history_days setting is 0.")
+            return []
+        history.notice_here()
+        found = here(history)
+        if prefix:
+            undone = {record.number: (record, by) for record, by in found}
+            records = [record for record, _ in undone.values()]
+            ids = {id for record in records for id in record.ids() if id.startswith(prefix)}
+            found = (undone[r.number] for r, held in with_wordings(records, ids) if held)
+        wanted = (
+            as_change(record, undone=bool(by))
+            for record, by in found
+            if actor is None
+            or f"{record.actor}:".lower().startswith(f"{actor.lower().strip(':')}:")
+            if since is None or datetime.fromtimestamp(record.time) >= since
+        )
+        return list(islice(wanted, limit or None))
+
+
+def departed(history: History, prefix: str) -> list[Memory]:
+    """Return the memories with this id that only history has. An earlier wording is refused."""
+    shown = concerns(history.project)
+    newest: dict[str, tuple[File, Copy]] = {}
+    for record in filter(shown, history.log.newest_first()):
+        for file, copy in (*record.added(), *record.removed()):
+            newest.setdefault(copy.id, (file, copy))
+    found = [newest[id] for id in newest if id.startswith(prefix)]
+    for _, copy in found:
+        wordings = [copy.id]
+        while (last := newest.get(wordings[-1])) and last[1].became not in ("", *wordings):
+            wordings.append(last[1].became)
+        if wordings[1:]:
+            raise RefusedError(
+                f"{copy.id} is an earlier wording of {wordings[-1]}. Deleting that erases both."
+            )
+    return [memory_of(*pair) for pair in found]
+
+
+def memory_of(file: File, copy: Copy) -> Memory:
+    entry = copy.entry._replace(id=copy.id)
+    return as_memory(entry, file.scope, file.archived, file.location, copy.line)
+
+
+def as_change(record: Record, *, undone: bool = False) -> Change:
+    return Change(
+        change=record.number,
+        time=format_time(datetime.fromtimestamp(record.time)),
+        actor=record.actor,
+        action=record.action,
+        removed=[memory_of(*pair) for pair in record.removed()],
+        added=[memory_of(*pair) for pair in record.added()],
+        erased=record.erased,
+        undone=undone,
+        undoes=record.undoes or None,
+    )

@@ -1,0 +1,155 @@
+"""Keeps the history true to the files: our own changes, other programs', and interrupted ones."""
+
+import os
+import shutil
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import takewhile
+from pathlib import Path
+
+from gemmamem.disk.locks import locked
+from gemmamem.disk.paths import real
+from gemmamem.disk.reading import read_text
+from gemmamem.errors import FileError
+from gemmamem.history.baselines import Baseline, Baselines
+from gemmamem.history.changes import OUTSIDE, File, FileChange, Record
+from gemmamem.history.log import Log
+from gemmamem.places import discovery
+from gemmamem.places.project import Project
+from gemmamem.text.credentials import withheld
+from gemmamem.text.differences import Copy
+from gemmamem.text.document import Document
+from gemmamem.text.entries import Entry
+
+
+def folder(project: Project) -> Path:
+    return project.home.data / "history"
+
+
+def exists(project: Project) -> bool:
+    return os.path.isdir(folder(project))
+
+
+@contextmanager
+def opened(project: Project) -> Iterator["History | None"]:
+    """Hold the history, or yield None if it is off. Take no store's lock meanwhile."""
+    if project.settings.history_days:
+        project.home.prepare_data()
+        with locked(folder(project)):
+            yield History(project)
+        return
+    if exists(project):
+        with locked(folder(project)):
+            shutil.rmtree(folder(project))
+    yield None
+
+
+class History:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.log, self.baselines = Log(project, folder(project)), Baselines(folder(project))
+        self._seen: dict[File, str] = {}
+        self.settle()
+
+    def settle(self) -> None:
+        """Of a change that was interrupted, keep what reached the files."""
+        if record := self.log.unfinished:
+            files = [done for done in map(_as_done, record.files) if done.removed or done.added]
+            whole = files == list(record.files)
+            # Half an undo leaves its change to be undone.
+            kept = record._replace(files=files, undoes=record.undoes if whole else 0)
+            self.log.settle(kept if files else None)
+
+    def append(self, record: Record) -> None:
+        self.log.begin(record)
+        self.log.finish()
+
+    def watched_name(self, file: File) -> File | None:
+        """Return the global or private file that `file` is, under whichever name."""
+        if file.archived or file.scope == "private":
+            return None if file.archived else file
+        sources, target = discovery.global_sources(self.project), real(file.path)
+        return next((File.of(s) for s in sources if real(s.path) == target), None)
+
+    def notice_here(self) -> bool:
+        """Record what other programs did to the user's own files; tell whether they did any."""
+        sources = discovery.personal_sources(self.project)
+        last = self.log.last
+        for file in dict.fromkeys(self.watched_name(File.of(source)) for source in sources):
+            if file:
+                self.notice(file)
+        return self.log.last > last
+
+    def notice(self, file: File) -> bool:
+        """Bring the baseline of `file` up to date; tell whether the file could be read."""
+        baseline = self.baselines.get(file)
+        try:
+            text = read_text(file.location)
+            self._seen[file] = text or ""
+            if baseline is None and text is None:
+                return True
+            if baseline and text == baseline.text:
+                return True
+            now = withheld(text or "")
+            if baseline and now == baseline.text:
+                return True
+            change = self._by_others(baseline, now) if baseline else FileChange(file)
+        except FileError:
+            return False
+        if change.removed or change.added:
+            self.append(Record(0, time.time(), OUTSIDE, "edit", files=[change]))
+        self.baselines.put(Baseline(file, self.log.last, now))
+        return True
+
+    def follow(self, file: File, before: str, after: str) -> None:
+        """Move the baseline on past a recorded change of ours."""
+        if self._seen.get(file) == before:
+            self.baselines.put(Baseline(file, self.log.last, withheld(after)))
+        else:
+            self.notice(file)
+
+    def _by_others(self, baseline: Baseline, text: str) -> FileChange:
+        """A baseline lags behind the log after a crash, so what is on record since is left out."""
+        file = baseline.file
+        before, after = _parsed(file, baseline.text), _parsed(file, text)
+        if after.conflict:
+            raise after.conflict
+        change = FileChange.between(file, before, after, None)
+        net: Counter[Entry] = Counter()
+        for record in takewhile(lambda r: r.number > baseline.as_of, self.log.newest_first()):
+            for known in record.files:
+                if known.file == file or self.watched_name(known.file) == file:
+                    net.update(copy.entry for copy in known.added)
+                    net.subtract(copy.entry for copy in known.removed)
+        return change._replace(removed=_less(change.removed, -net), added=_less(change.added, +net))
+
+
+def _less(copies: Sequence[Copy], known: Counter[Entry]) -> list[Copy]:
+    kept = []
+    for copy in copies:
+        if known[copy.entry]:
+            known[copy.entry] -= 1
+        else:
+            kept.append(copy)
+    return kept
+
+
+def _parsed(file: File, text: str) -> Document:
+    return Document(text, file.path, whole=file.scope == "private")
+
+
+def entries_now(file: File) -> list[Entry]:
+    """Return the memories of `file` as history spells them, without credentials."""
+    return _parsed(file, withheld(read_text(file.location) or "")).entries
+
+
+def _as_done(change: FileChange) -> FileChange:
+    with suppress(FileError):  # Where the file cannot be read, keeping the text is the safer error.
+        now = Counter(entries_now(change.file))
+        return change._replace(
+            removed=[copy for copy in change.removed if now[copy.entry] < copy.equals],
+            added=[copy for copy in change.added if now[copy.entry] > copy.equals],
+        )
+    return change

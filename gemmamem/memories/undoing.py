@@ -1,0 +1,175 @@
+"""Reverses one change in the files as they are now, so later changes and hand edits stay."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from gemmamem.errors import NotFoundError, RefusedError
+from gemmamem.history import queries, recorder
+from gemmamem.history.changes import ERASURES, File, FileChange, Record, with_undone
+from gemmamem.history.recorder import History
+from gemmamem.memories.transaction import Transaction
+from gemmamem.model import Change
+from gemmamem.places.project import Project
+from gemmamem.stores.markdown import FileStore, MarkdownList
+from gemmamem.text.credentials import WITHHELD
+from gemmamem.text.differences import Anchor, Copy, checksum
+from gemmamem.text.entries import Entry, Returning, Splice
+from gemmamem.text.lines import split_lines
+from gemmamem.text.wording import count
+
+_NEVER_BY_DEFAULT = ("undo", "expire")
+
+
+def undo(project: Project, number: int | None, *, dry_run: bool) -> Change:
+    with recorder.opened(project) as history:
+        if history is None:
+            raise RefusedError("Nothing can be undone: the history_days setting is 0.")
+        noticed = history.notice_here()
+        if number is None:
+            number = _newest(history, noticed)
+        files = [change.file for change in _find(history, number)[0].files]
+    for file in files:
+        if file.root and not os.path.isdir(file.root):
+            raise RefusedError(f"Change {number} was made in {file.root}, which is gone.")
+    stores = {file.path: FileStore(project, file.source) for file in files}
+    with Transaction(project, "undo", list(stores.values()), dry_run=dry_run) as transaction:
+        history = transaction.history
+        assert history
+        target, later = _find(history, number)  # Again, now that nobody else can write.
+        changes = _without_credentials(project, target)
+        lists = [
+            stores[c.file.path].archive if c.file.archived else stores[c.file.path].active
+            for c in changes
+        ]
+        earlier = list(_earlier(history, target, later))
+        plans = [_reversal(c, m, later, earlier) for c, m in zip(changes, lists, strict=True)]
+        transaction.write(
+            [(m, plan[step]) for step in (0, 1) for m, plan in zip(lists, plans, strict=True)],
+            became={copy.became: copy.id for _, copy in target.removed() if copy.became},
+            undoes=target,
+        )
+        for change, memory_list in zip(changes, lists, strict=True):
+            made_by_it = change.lead and not change.size
+            if made_by_it and not dry_run and (change.file.root or change.file.archived):
+                memory_list.discard()
+        if dry_run:
+            transaction.record = transaction.record._replace(number=history.log.last + 1)
+    return queries.as_change(transaction.record)
+
+
+def _newest(history: History, noticed: bool) -> int:
+    if noticed:
+        raise RefusedError(
+            "Another program has changed your memories since, so nothing was undone.",
+            remedy="pick-change",
+            changes=[
+                queries.as_change(r, undone=bool(by)) for r, by in islice(queries.here(history), 5)
+            ],
+        )
+    for record, undone_by in queries.here(history):
+        if not undone_by and record.action not in _NEVER_BY_DEFAULT:
+            return record.number
+    raise NotFoundError("There is nothing to undo.")
+
+
+def _find(history: History, number: int) -> tuple[Record, list[Record]]:
+    """Return the change, if it may be undone, and the later ones, newest first."""
+    later: list[Record] = []
+    for record, undone_by in with_undone(history.log.newest_first()):
+        if record.number != number:
+            later.append(record)
+        elif undone_by:
+            raise RefusedError(f"Change {number} is undone already, by change {undone_by}.")
+        elif record.action in ERASURES:
+            erased = count(record.erased, "memory")
+            raise RefusedError(f"Change {number} deleted {erased} for good, and cannot be undone.")
+        elif record.with_user:
+            raise RefusedError(f"Change {number} cannot be undone: users' stores have no history.")
+        else:
+            return record, later
+    raise NotFoundError(f"History has no change {number}. It may have expired, or been erased.")
+
+
+def _without_credentials(project: Project, record: Record) -> list[FileChange]:
+    copies = [copy for _, copy in (*record.removed(), *record.added())]
+    secret = {copy.id for copy in copies if WITHHELD in copy.lines}
+    pairs = [{copy.id, copy.became} for copy in copies if secret & {copy.id, copy.became}]
+    skipped = secret.union(*pairs)
+    if secret and record.ids() <= skipped:
+        raise RefusedError(
+            f"Change {record.number} cannot be undone: history keeps no credential. "
+            "Such a memory can only be deleted."
+        )
+    if secret:
+        project.warn(f"{', '.join(sorted(secret))} is not undone: history keeps no credential.")
+    return [change.without(skipped) for change in record.files]
+
+
+def _reversal(
+    change: FileChange, now: MarkdownList, later: Sequence[Record], earlier: Sequence[Copy]
+) -> tuple[Splice, Splice]:
+    """Return the splice that brings memories back, and the one that then takes others out."""
+    held: dict[Entry, list[Entry]] = {}
+    for entry in now.entries():
+        held.setdefault(entry, []).append(entry)
+    going = []
+    for copy in change.added:
+        if not held.get(copy.entry):
+            raise _changed_since(change.file, copy, now.name, later)
+        going.append(held[copy.entry].pop())
+    staying = Counter(entry.id for group in held.values() for entry in group)
+    successors = {entry.id: entry for entry in going}
+    since = [c for record in reversed(later) for f, c in record.removed() if f == change.file]
+    returning = [
+        Returning(
+            copy._replace(anchors=_with_inherited(copy.anchors, since)),
+            None if copy.anchors else successors.pop(copy.became, None),
+            _once_above(copy, earlier),
+        )
+        for copy in change.removed
+        if copy.has_twin or not staying[copy.id]
+    ]
+    replaced = {id(r.instead_of) for r in returning}
+    remove = [entry for entry in going if id(entry) not in replaced]
+    lead = (change.size, change.lead) if change.size and change.lead and remove else None
+    return Splice(restore=returning), Splice(remove=remove, trim=lead)
+
+
+def _changed_since(file: File, copy: Copy, name: str, later: Sequence[Record]) -> RefusedError:
+    said = f"{copy.id} in {name} has changed since"
+    for record in later:
+        if any(f == file and c.entry == copy.entry for f, c in record.removed()):
+            return RefusedError(
+                f"{said}, in change {record.number} ({record.action} by {record.actor}). "
+                "Undo that one first."
+            )
+    return RefusedError(f"{said}, by another program. Nothing was undone.")
+
+
+def _earlier(history: History, target: Record, later: Sequence[Record]) -> Iterator[Copy]:
+    """Yield what left before `target`, newest first, if any of it may have come back since."""
+    if any(0 < record.undoes < target.number for record in later):
+        for record in history.log.newest_first():
+            if record.number < target.number:
+                yield from (copy for _, copy in record.removed())
+
+
+def _with_inherited(anchors: Sequence[Anchor], left_since: Sequence[Copy]) -> list[Anchor]:
+    """Where a neighbour has left too, its own neighbour on that side shows the place."""
+    found = list(anchors)
+    for other in left_since if anchors else ():
+        lines = set(map(checksum, split_lines(other.lines)))
+        sides = {anchor.side for anchor in found if anchor.checksum in lines}
+        found += [anchor for anchor in other.anchors if anchor.side in sides]
+    return sorted(found, key=lambda anchor: anchor.side == "heading")
+
+
+def _once_above(copy: Copy, earlier: Sequence[Copy]) -> frozenset[int]:
+    """Return the first lines of the memories that stood just above `copy` until they left."""
+    found = {checksum(split_lines(copy.lines)[0])}
+    for other in earlier:
+        if any(anchor.side == "below" and anchor.checksum in found for anchor in other.anchors):
+            found.add(checksum(split_lines(other.lines)[0]))
+    return frozenset(found - {checksum(split_lines(copy.lines)[0])})

@@ -1,0 +1,77 @@
+import pytest
+
+from gemmamem import RefusedError
+from gemmamem.text.facts import fact_id
+from tests.support import files_below, read, section, texts, write
+
+
+def holders(tmp_path, word):
+    return [path.name for path, data in files_below(tmp_path).items() if word.encode() in data]
+
+
+@pytest.fixture
+def reworded(space, global_file):
+    """A memory with two earlier wordings, one of them changed by hand, and copies everywhere."""
+    space.add("unrelated")
+    space.add("The mascot is a quokka")
+    space.edit(fact_id("The mascot is a quokka"), "The mascot is a wombat")
+    write(global_file, read(global_file).replace("wombat", "numbat"))
+    space.refresh()
+    space.recall("mascot")
+    space.move(fact_id("The mascot is a numbat"), scope="project")
+    return fact_id("The mascot is a numbat")
+
+
+@pytest.mark.parametrize("removed", [False, True])
+def test_delete_leaves_no_wording_in_any_file(space, home, tmp_path, reworded, removed):
+    if removed:
+        space.remove(reworded)
+    log = home / ".gemini/gemmamem/history/changes.log"
+    write(log, log.read_bytes() + b"damaged: The mascot\n")
+    assert texts(space.delete(reworded)) == ["The mascot is a numbat"]
+    assert holders(tmp_path, "mascot") == []
+    erasure, kept = space.history()
+    assert (erasure.action, erasure.erased, erasure.removed) == ("delete", 1, [])
+    assert texts(kept.added) == ["unrelated"]
+
+
+def test_an_earlier_wording_is_refused_naming_the_present_one(space, reworded):
+    with pytest.raises(RefusedError, match=f"earlier wording of {reworded}"):
+        space.delete(fact_id("The mascot is a quokka"))
+    assert [c.action for c in space.history(reworded[:4])] == ["move", "edit", "edit", "add"]
+
+
+def test_a_memory_that_another_program_took_out_is_erased_from_the_baseline(
+    space, global_file, tmp_path
+):
+    space.add("quokka")
+    write(global_file, section())
+    space.delete(fact_id("quokka"))
+    assert holders(tmp_path, "quokka") == []
+
+
+def test_the_rest_of_a_change_can_still_be_undone(space):
+    space.add_many(["a", "b"])
+    space.delete(fact_id("a"))
+    space.undo(1)
+    assert space.memories() == []
+
+
+def test_clear_erases_all_history_of_its_files_and_no_other(space, global_file, tmp_path):
+    space.add("team", scope="project")
+    space.remove(space.add("quokka gone").memory.id)
+    space.move(space.add("quokka moved", scope="private").memory.id, scope="global")
+    space.remove(fact_id("quokka moved"))
+    global_file.unlink()
+    space.clear(scope="global")
+    assert holders(tmp_path, "quokka") == []
+    assert [texts(change.added) for change in space.history()] == [["team"]]
+
+
+def test_a_users_delete_reaches_only_the_history_that_their_memory_had(space, tmp_path):
+    space.add("Likes tea")
+    space.delete(space.add("Likes tea", user="ana").memory.id, user="ana")
+    assert len(space.history()) == 1
+    space.move(fact_id("Likes tea"), user="ana")
+    space.clear(user="ana")
+    assert holders(tmp_path, "Likes tea") == []

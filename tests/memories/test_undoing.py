@@ -1,0 +1,170 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gemmamem import GemmamemError, NotFoundError, RefusedError, Workspace
+from gemmamem.text.facts import fact_id
+from tests.support import TOKEN, read, section, texts, write
+
+SHAPES = [
+    section("a", "b  <!-- 2026-01-01 10:00 #x -->", "c\n  - nested\n\n  more", "a"),
+    "\ufeff# Me\r\n\r\n## Gemini Added Memories\r\n\r\n* a\r\n\r\n* b\r\n\r\n* c\r\n\r\n# End\r\n",
+    "## Gemini Added Memories\n1. a\n2. b\n\n### Sub\nIntro\n\n+ c\n\n### Other\n- d",
+    "Only prose",
+]
+WORDS = st.sampled_from("abcdefg")
+STEPS = st.tuples(
+    st.sampled_from("add edit pin move archive restore remove import".split()),
+    WORDS,
+    WORDS,
+    st.sampled_from(["global", "project", "private"]),
+)
+
+
+def carry_out(space, action, word, other, scope):
+    held = [m for m in space.memories(archived=action == "restore") if m.text[0] == word]
+    if action == "add":
+        space.add(word, scope=scope)
+    elif action == "import":
+        space.import_(write(space.path / "new.md", f"- {word}\n- {other}\n"), scope=scope)
+    elif held:
+        id, place = held[-1].id, f"{held[-1].file}:{held[-1].line}"
+        options = {"edit": {"text": other}, "pin": {"pin": True}, "move": {"scope": scope}}
+        method = getattr(space, "edit" if action == "pin" else action)
+        method(id, in_=place, **options.get(action, {}))
+
+
+def places(space):
+    return space.memories() + space.memories(archived=True)
+
+
+@settings(max_examples=60)
+@given(st.sampled_from(SHAPES), st.sampled_from(SHAPES), st.lists(STEPS, min_size=3, max_size=10))
+def test_undoing_all_in_reverse_gives_back_every_byte(home, tmp_path, mine, ours, steps):
+    shutil.rmtree(home / ".gemini", ignore_errors=True)
+    shutil.rmtree(tmp_path / "p", ignore_errors=True)
+    write(home / ".gemini/gemmamem.toml", "limit = 3")
+    files = {write(home / ".gemini/GEMINI.md", mine): mine, write("p/GEMINI.md", ours): ours}
+    space = Workspace("p", on_warning=lambda _: None)
+    before = places(space)
+    for step in steps:
+        try:
+            carry_out(space, *step)
+        except RefusedError as error:
+            assert "saved already" in str(error)
+    for _ in space.history(limit=0):
+        space.undo()
+    assert places(space) == before
+    for file, text in files.items():
+        assert read(file).rstrip("\n") == text.rstrip("\n")
+
+
+@settings(max_examples=40)
+@given(st.permutations("abcde"), st.permutations(range(3)), st.integers(0, 2))
+def test_undoing_old_changes_keeps_later_ones_and_hand_edits(tmp_path, gone, order, spot):
+    file = write(tmp_path / "p/GEMINI.md", section(*"abcde"))
+    space, numbers = Workspace("p"), []
+    for word in gone[:3]:
+        space.remove(fact_id(word))
+        numbers.append(space.history()[0].change)
+    lines = read(file).splitlines(keepends=True)
+    lines.insert(1 + spot, "- by hand\n")
+    write(file, "# Title\n\n" + "".join(lines))
+    space.add("later", scope="project")
+    for index in order:
+        space.undo(numbers[index])
+    now = texts(space.memories())
+    assert [text for text in now if text != "by hand"] == [*"abcde", "later"]
+    assert "by hand" in now and read(file).startswith("# Title\n\n")
+
+
+def test_an_undo_is_a_change_and_can_itself_be_undone(space):
+    space.add("a")
+    space.add("b")
+    undo = space.undo()
+    assert (undo.action, undo.undoes, texts(undo.removed)) == ("undo", 2, ["b"])
+    assert [change.undone for change in space.history()] == [False, True, False]
+    with pytest.raises(RefusedError, match="undone already, by change 3"):
+        space.undo(2)
+    space.undo(3)
+    assert texts(space.memories()) == ["a", "b"]
+    assert [space.undo().undoes, space.undo().undoes] == [2, 1]
+    with pytest.raises(NotFoundError, match="nothing to undo"):
+        space.undo()
+
+
+def test_what_has_changed_since_is_not_taken_out(space):
+    space.add("a", scope="project")
+    space.edit(fact_id("a"), "b")
+    with pytest.raises(RefusedError, match=r"in change 2 \(edit by python\)"):
+        space.undo(1)
+    write("GEMINI.md", section("b, by hand"))
+    with pytest.raises(RefusedError, match="by another program"):
+        space.undo(2)
+    assert read("GEMINI.md") == section("b, by hand")
+
+
+def test_a_memory_that_was_added_again_does_not_come_twice(space):
+    space.add("a")
+    space.remove(fact_id("a"))
+    space.add("a")
+    assert space.undo(2).added == []
+    assert texts(space.memories()) == ["a"] and space.history()[2].undone
+
+
+def test_a_file_that_the_change_made_in_the_project_goes_again(space):
+    space.add("a", scope="project")
+    space.archive(fact_id("a"))
+    space.undo()
+    space.undo()
+    assert os.listdir() == [".git"]
+
+
+def test_a_dry_run_shows_the_change_and_makes_none(space, global_file):
+    space.add("a")
+    assert texts(space.undo(dry_run=True).removed) == ["a"]
+    assert "- a" in read(global_file) and len(space.history()) == 1
+
+
+def test_with_no_number_another_projects_change_is_not_taken(space, tmp_path):
+    space.add("here", scope="project")
+    other = Workspace(write(tmp_path / "other/GEMINI.md").parent)
+    other.add("there", scope="private")
+    assert texts(space.undo().removed) == ["here"]
+    assert texts(other.memories()) == ["there"]
+
+
+def test_it_stops_at_a_change_that_it_has_just_noticed(cli, space, global_file):
+    space.add("ours")
+    write(global_file, read(global_file) + "- theirs\n")
+    said = cli("undo", code=1).stderr
+    assert "outside" in said and "+ " + fact_id("theirs") in said and "undo CHANGE" in said
+    assert texts(space.memories()) == ["ours", "theirs"]
+    assert texts(space.undo().removed) == ["theirs"]
+
+
+@pytest.mark.parametrize("left", ["New rules\n", None])
+def test_an_overwritten_file_gets_its_memories_back_but_for_a_credential(
+    space, global_file, warnings, left
+):
+    bullets = "* a <!-- 2026-01-01 10:00 pinned -->\n* b\n  - nested\n"
+    write(global_file, f"Rules\n\n## Gemini Added Memories\n{bullets}* key {TOKEN}\n")
+    space.history()
+    write(global_file, left) if left else global_file.unlink()
+    space.undo(space.history()[0].change)
+    assert read(global_file) == ("New rules\n\n" if left else "") + section() + bullets
+    assert "keeps no credential" in warnings[0]
+
+
+def test_what_history_does_not_keep_cannot_be_undone(space, warnings):
+    space.add(f"key {TOKEN}", allow_secret=True)
+    space.edit(fact_id(f"key {TOKEN}"), "The key is in the vault")
+    assert "cannot be undone" in warnings[-1]
+    space.move(fact_id("The key is in the vault"), user="ana")
+    space.delete(space.add("x").memory.id)
+    for change, cause in zip(space.history(), ["for good", "users'", "credential"], strict=False):
+        with pytest.raises(GemmamemError, match=cause):
+            space.undo(change.change)
