@@ -11,8 +11,9 @@ import time
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import dropwhile
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from gemmamem.disk import writing
 from gemmamem.disk.reading import read_bytes
@@ -35,47 +36,45 @@ class Log:
         self.unfinished: Record | None = None
         if os.path.lexists(self._path) and not self._path.is_file():
             self._path.rename(self._aside())
-        self._data = read_bytes(self._path, limit=_NO_LIMIT) or b""
-        if self._data:
+        if self._path.exists():
             self._open()
 
     def _open(self) -> None:
-        header = _decoded(self._line_at(0))
+        """Look only at the two ends, so that a write costs the same however long the log is."""
+        with self._path.open("rb") as file:
+            header, first = _decoded(file.readline()), file.readline()
+            last = _last_line(file) if first else b""
         if isinstance(header, dict) and header["format"] > FORMAT:
             raise FileError(self._path, f"has format {header['format']}. Upgrade gemmamem.")
-        end = len(self._data) - self._data.endswith(b"\n")
-        start = self._data.rfind(b"\n", 0, end) + 1
-        newest = _decoded(self._data[start:end])
-        oldest = _decoded(self._line_at(self._data.find(b"\n") + 1)) if start else header
-        if not (isinstance(header, dict) and newest and oldest and b"\n" in self._data):
+        oldest, newest = _decoded(first), _decoded(last)
+        if not isinstance(header, dict) or (first and not (oldest and newest)):
             self._repair()
             return
-        self.last = max(header["last"], newest[0] if start else 0)
-        if end == len(self._data):
+        self.last = max(header["last"], newest[0] if first else 0)
+        if first and not last.endswith(b"\n"):
             self.unfinished = Record.from_json(newest)
-        elif start and oldest[1] < self._oldest - _SLACK:
-            lines = self._data.split(b"\n")[1:-1]
-            first = next((n for n, line in enumerate(lines) if self._is_current(line)), len(lines))
-            self._store(lines[first:])
+        elif first and oldest[1] < self._oldest - _SLACK:
+            self._store(list(dropwhile(self._has_expired, self._lines())))
             self.erase_set_aside(self._oldest)
 
     def newest_first(self, holding: str = "") -> Iterator[Record]:
         """Yield the finished changes that have not expired. `holding` skips lines unparsed."""
-        data, wanted = self._data, holding.encode()
+        data, wanted, repaired = self._read(), holding.encode(), False
         end = data.rfind(b"\n")
         while (start := data.rfind(b"\n", 0, max(end, 0)) + 1) > 0:
             line, end = data[start:end], start - 1
             if wanted not in line:
                 continue
             if not (row := _decoded(line)):
-                if data is self._data:
+                if not repaired:
                     self._repair()
+                repaired = True
             elif row[1] >= self._oldest:
                 yield Record.from_json(row)
 
     def begin(self, record: Record) -> Record:
         """Give `record` its number, and put it on the disk as unfinished."""
-        if not self._data:
+        if not self._path.exists():
             self._store([])
         record = record._replace(number=self.last + 1)
         self._append(_encoded(record), durable=True)
@@ -88,7 +87,7 @@ class Log:
 
     def settle(self, record: Record | None) -> None:
         """Put `record` in the place of the unfinished one."""
-        self._store([*self._data.split(b"\n")[1:-1], *([_encoded(record)] if record else [])])
+        self._store([*self._lines(), *([_encoded(record)] if record else [])])
 
     def rewrite(self, oldest_first: Iterable[Record]) -> None:
         self._store(list(map(_encoded, oldest_first)))
@@ -98,12 +97,14 @@ class Log:
             if path.lstat().st_mtime < before:
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
 
-    def _line_at(self, start: int) -> bytes:
-        end = self._data.find(b"\n", start)
-        return self._data[start : end if end >= 0 else None]
+    def _read(self) -> bytes:
+        return read_bytes(self._path, limit=_NO_LIMIT) or b""
 
-    def _is_current(self, line: bytes) -> bool:
-        return not (row := _decoded(line)) or row[1] >= self._oldest
+    def _lines(self) -> list[bytes]:
+        return self._read().split(b"\n")[1:-1]
+
+    def _has_expired(self, line: bytes) -> bool:
+        return bool(row := _decoded(line)) and row[1] < self._oldest
 
     def _aside(self) -> Path:
         path = self._path.with_name(f"damaged-{time.time_ns()}.log")
@@ -114,9 +115,9 @@ class Log:
         return path
 
     def _repair(self) -> None:
-        aside = self._aside()
-        writing.overwrite(aside, self._data)
-        rows = {line: _decoded(line) for line in self._data.split(b"\n")[:-1]}
+        data = self._read()
+        writing.overwrite(self._aside(), data)
+        rows = {line: _decoded(line) for line in data.split(b"\n")[:-1]}
         good = {line: row[0] for line, row in rows.items() if isinstance(row, list)}
         self.last = max([self.last, *good.values()])
         self._store(list(good))
@@ -124,9 +125,10 @@ class Log:
     def _store(self, lines: list[bytes]) -> None:
         data = b"\n".join([_encoded({"format": FORMAT, "last": self.last}), *lines, b""])
         writing.overwrite(self._path, data)
-        self._data, self.unfinished = data, None
+        self.unfinished = None
 
     def _append(self, data: bytes, *, durable: bool) -> None:
+        size = self._path.stat().st_size
         try:
             with self._path.open("ab") as file:
                 file.write(data)
@@ -135,9 +137,18 @@ class Log:
                     os.fsync(file.fileno())
         except OSError as error:
             with suppress(OSError):
-                os.truncate(self._path, len(self._data))
+                os.truncate(self._path, size)
             raise FileError(self._path, f"cannot be written: {error.strerror}.") from error
-        self._data += data
+
+
+def _last_line(file: BinaryIO) -> bytes:
+    size, length = file.seek(0, os.SEEK_END), 4096
+    while True:
+        file.seek(max(size - length, 0))
+        tail = file.read()
+        if (start := tail.rfind(b"\n", 0, -1)) >= 0 or length >= size:
+            return tail[start + 1 :]
+        length *= 8
 
 
 def _encoded(value: object) -> bytes:
@@ -148,5 +159,5 @@ def _encoded(value: object) -> bytes:
 
 def _decoded(line: bytes) -> Any:
     """Return None for a damaged line."""
-    data = line[9:]
+    data = line[9:].removesuffix(b"\n")
     return json.loads(data) if data and line[:9] == b"%08x " % zlib.crc32(data) else None

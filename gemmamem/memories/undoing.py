@@ -108,7 +108,10 @@ def _without_credentials(project: Project, record: Record) -> list[FileChange]:
 
 
 def _reversal(
-    change: FileChange, now: MarkdownList, later: Sequence[Record], earlier: Sequence[Copy]
+    change: FileChange,
+    now: MarkdownList,
+    later: Sequence[Record],
+    earlier: Sequence[tuple[File, Copy]],
 ) -> tuple[Splice, Splice]:
     """Return the splice that brings memories back, and the one that then takes others out."""
     held: dict[Entry, list[Entry]] = {}
@@ -122,11 +125,13 @@ def _reversal(
     staying = Counter(entry.id for group in held.values() for entry in group)
     successors = {entry.id: entry for entry in going}
     since = [c for record in reversed(later) for f, c in record.removed() if f == change.file]
+    until = [copy for file, copy in earlier if file == change.file]
     returning = [
         Returning(
             copy._replace(anchors=_with_inherited(copy.anchors, since)),
             None if copy.anchors else successors.pop(copy.became, None),
-            _once_above(copy, earlier),
+            _once_beside(copy, until, "below"),
+            _once_beside(copy, until, "above"),
         )
         for copy in change.removed
         if copy.has_twin or not staying[copy.id]
@@ -148,12 +153,14 @@ def _changed_since(file: File, copy: Copy, name: str, later: Sequence[Record]) -
     return RefusedError(f"{said}, by another program. Nothing was undone.")
 
 
-def _earlier(history: History, target: Record, later: Sequence[Record]) -> Iterator[Copy]:
+def _earlier(
+    history: History, target: Record, later: Sequence[Record]
+) -> Iterator[tuple[File, Copy]]:
     """Yield what left before `target`, newest first, if any of it may have come back since."""
     if any(0 < record.undoes < target.number for record in later):
         for record in history.log.newest_first():
             if record.number < target.number:
-                yield from (copy for _, copy in record.removed())
+                yield from record.removed()
 
 
 def _with_inherited(anchors: Sequence[Anchor], left_since: Sequence[Copy]) -> list[Anchor]:
@@ -166,10 +173,11 @@ def _with_inherited(anchors: Sequence[Anchor], left_since: Sequence[Copy]) -> li
     return sorted(found, key=lambda anchor: anchor.side == "heading")
 
 
-def _once_above(copy: Copy, earlier: Sequence[Copy]) -> frozenset[int]:
-    """Return the first lines of the memories that stood just above `copy` until they left."""
-    found = {checksum(split_lines(copy.lines)[0])}
+def _once_beside(copy: Copy, earlier: Sequence[Copy], side: str) -> frozenset[int]:
+    """Return the lines of the memories that had `copy` on that `side` of them until they left."""
+    own = frozenset(map(checksum, split_lines(copy.lines)))
+    found = own
     for other in earlier:
-        if any(anchor.side == "below" and anchor.checksum in found for anchor in other.anchors):
-            found.add(checksum(split_lines(other.lines)[0]))
-    return frozenset(found - {checksum(split_lines(copy.lines)[0])})
+        if any(anchor.side == side and anchor.checksum in found for anchor in other.anchors):
+            found |= set(map(checksum, split_lines(other.lines)))
+    return found - own

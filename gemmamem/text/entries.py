@@ -36,7 +36,8 @@ class Returning(NamedTuple):
 
     copy: "Copy"
     instead_of: Entry | None = None  # Its later wording, whose place it takes.
-    behind: frozenset[int] = frozenset()  # The checksums of the items that it must follow.
+    behind: frozenset[int] = frozenset()  # The checksums of the items that it must follow,
+    ahead_of: frozenset[int] = frozenset()  # and of those that it must precede.
 
 
 class Splice(NamedTuple):

@@ -38,15 +38,15 @@ def _spliced(document: Document, returning: Sequence[Returning], anchored: bool)
     spans = {item.entry: item.lines for item in document.items}
     inserts: dict[int, list[str]] = {}
     homeless: list[str] = []
-    for copy, instead_of, behind in returning:
-        own = split_lines(copy.lines)
+    for memory in returning:
+        own = split_lines(memory.copy.lines)
         if endings and own[0] != bare(own[0]) and line_ending(own) not in endings:
             own = [bare(line) + ending for line in own]
-        if instead_of:
-            span = spans[instead_of]
+        if memory.instead_of:
+            span = spans[memory.instead_of]
             lines[span.start : span.stop] = [""] * len(span)
             inserts.setdefault(span.stop - 1, []).extend(own)
-        elif anchored and (line := places.find(copy.anchors, behind)) is not None:
+        elif anchored and (line := places.find(memory)) is not None:
             inserts.setdefault(line, []).extend(own)
         else:
             homeless += own
@@ -66,19 +66,19 @@ class _Places:
                 self._numbers.setdefault(checksum(line), []).append(number)
         self._items = {line: item.lines for item in document.items for line in item.lines}
 
-    def find(self, anchors: Sequence[Anchor], behind: frozenset[int]) -> int | None:
+    def find(self, memory: Returning) -> int | None:
         """Return the line before which a memory goes, by the first anchor that still serves."""
-        lines = self._document.lines
-        for anchor in anchors:
+        for anchor in memory.copy.anchors:
             line = self._beside(anchor)
             if line is not None and self._takes_memories(line):
-                passed = line
-                while behind and passed in self._items:
-                    is_ahead = checksum(lines[passed]) in behind
-                    passed = self._items[passed].stop
-                    line = passed if is_ahead else line
-                return line
+                line = max([line, *(span.stop for span in self._spans(memory.behind))])
+                return min([line, *(span.start for span in self._spans(memory.ahead_of))])
         return None
+
+    def _spans(self, checksums: frozenset[int]) -> list[range]:
+        """Return the items that these lines open, where they leave no doubt."""
+        lines = (found[0] for c in checksums if len(found := self._numbers.get(c, [])) == 1)
+        return [self._items[line] for line in lines if line in self._items]
 
     def _beside(self, anchor: Anchor) -> int | None:
         lines, numbers = self._document.lines, self._numbers.get(anchor.checksum)

@@ -62,7 +62,7 @@ def test_undoing_all_in_reverse_gives_back_every_byte(home, tmp_path, mine, ours
         assert read(file).rstrip("\n") == text.rstrip("\n")
 
 
-@settings(max_examples=40)
+@settings(max_examples=60)
 @given(st.permutations("abcde"), st.permutations(range(3)), st.integers(0, 2))
 def test_undoing_old_changes_keeps_later_ones_and_hand_edits(tmp_path, gone, order, spot):
     file = write(tmp_path / "p/GEMINI.md", section(*"abcde"))
