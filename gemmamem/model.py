@@ -2,36 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-Scope = Literal["global", "project", "directory", "private", "user"]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Memory:
-    """One remembered fact, and where it is kept."""
-
-    id: str
-    text: str
-    category: str | None
-    created: str | None
-    source: Literal["explicit", "automatic"]
-    pinned: bool
-    archived: bool
-    scope: Scope
-    file: Path | None
-    line: int | None
-
-
-@dataclass(frozen=True, kw_only=True)
-class AddResult:
-    """What became of one fact. After a dry run, `diff` holds the change that was not made."""
-
-    status: Literal["added", "duplicate"]
-    memory: Memory
-    evicted: list[Memory]
-    similar: list[Memory]
-    diff: str | None = None
+from gemmamem.memory import AddResult as AddResult
+from gemmamem.memory import Memory as Memory
+from gemmamem.memory import Scope as Scope
+from gemmamem.memory import plain as plain
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -138,17 +114,3 @@ class Change:
     erased: int
     undone: bool
     undoes: int | None = None
-
-
-def plain(value: Any) -> Any:
-    """Return one of these values, or a list of them, as data that `json` can write."""
-    if isinstance(value, list):
-        return [plain(member) for member in value]
-    if isinstance(value, Path):
-        return str(value)
-    if not hasattr(value, "__dataclass_fields__"):
-        return value
-    fields = {name: plain(field) for name, field in vars(value).items()}
-    if fields.get("diff", "") is None:
-        del fields["diff"]
-    return fields

@@ -4,31 +4,34 @@ Each method imports what it needs when it is called, because start-up time is mo
 that a command takes.
 """
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Iterable, Mapping
 from functools import wraps
 from pathlib import Path
-from typing import Any, TypeVar, overload
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from gemmamem import limits
 from gemmamem.disk.paths import PathLike, confined, is_inside, real
 from gemmamem.errors import FileError, NotFoundError, RefusedError
-from gemmamem.model import (
-    AddResult,
-    Change,
-    ClearResult,
-    ExtractResult,
-    Finding,
-    ImportResult,
-    Memory,
-    MemoryContext,
-    MemoryFile,
-    MoveResult,
-    Snapshot,
-    Stats,
-)
+from gemmamem.memory import AddResult, Memory
 from gemmamem.places import discovery
 from gemmamem.places.project import Project
+
+if TYPE_CHECKING:
+    from gemmamem.model import (
+        Change,
+        ClearResult,
+        ExtractResult,
+        Finding,
+        ImportResult,
+        MemoryContext,
+        MemoryFile,
+        MoveResult,
+        Snapshot,
+        Stats,
+    )
 
 T = TypeVar("T")
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from gemmamem.model import Memory
+    from gemmamem.memory import Memory
     from gemmamem.places.project import Project
 
 PROMPT_TOKENS = 400

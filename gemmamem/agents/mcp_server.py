@@ -13,7 +13,7 @@ from gemmamem.agents.hosts import drop_project_variables
 from gemmamem.disk.paths import is_inside, real
 from gemmamem.errors import GemmamemError, RefusedError, Remedy
 from gemmamem.extras import needs
-from gemmamem.model import Memory, plain
+from gemmamem.memory import Memory, plain
 from gemmamem.places import routing
 from gemmamem.places.project import Project
 from gemmamem.workspace import Workspace

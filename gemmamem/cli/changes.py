@@ -4,7 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from gemmamem.cli import output
-from gemmamem.model import Change, Memory
+from gemmamem.memory import Memory
+from gemmamem.model import Change
 from gemmamem.text.wording import count
 
 MOST_SHOWN = 10

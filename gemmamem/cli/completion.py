@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from gemmamem.errors import GemmamemError
-from gemmamem.model import Memory
+from gemmamem.memory import Memory
 from gemmamem.workspace import Workspace
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from pathlib import Path
 from wcwidth import ljust, width, wrap
 
 from gemmamem.cli.output import harmless, paint
-from gemmamem.model import Memory
+from gemmamem.memory import Memory
 from gemmamem.recall.block import NO_CATEGORY
 from gemmamem.text.wording import count
 

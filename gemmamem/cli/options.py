@@ -7,7 +7,7 @@ import click
 
 from gemmamem.cli import completion
 from gemmamem.errors import RefusedError
-from gemmamem.model import Scope
+from gemmamem.memory import Scope
 from gemmamem.places.settings import ADD_SCOPES
 
 Function = TypeVar("Function", bound=Callable[..., Any])

@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from gemmamem.model import Memory, plain
+from gemmamem.memory import Memory, plain
 from gemmamem.places.project import Project, short_name
 from gemmamem.text.wording import count
 from gemmamem.workspace import Workspace

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from gemmamem.context.budget import fit
 from gemmamem.context.parts import LoadedFile, Loader, Part
 from gemmamem.errors import RefusedError
-from gemmamem.model import MemoryFile, plain
+from gemmamem.memory import plain
+from gemmamem.model import MemoryFile
 from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project
 from gemmamem.stores.markdown import MarkdownList

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gemmamem.model import Scope
+from gemmamem.memory import Scope
 from gemmamem.places.discovery import Source
 from gemmamem.text.differences import Anchor, Copy, compare
 from gemmamem.text.document import Document

@@ -10,7 +10,7 @@ from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import FileError
 from gemmamem.history import queries, recorder
 from gemmamem.history.changes import OUTSIDE, File, Record
-from gemmamem.model import Memory
+from gemmamem.memory import Memory
 from gemmamem.places import discovery
 from gemmamem.places.project import Project
 

@@ -8,7 +8,8 @@ from gemmamem.errors import RefusedError
 from gemmamem.history import recorder
 from gemmamem.history.changes import File, Record, with_undone, with_wordings
 from gemmamem.history.recorder import History
-from gemmamem.model import Change, Memory
+from gemmamem.memory import Memory
+from gemmamem.model import Change
 from gemmamem.places import discovery
 from gemmamem.places.project import Project
 from gemmamem.stores.interface import as_memory

@@ -7,7 +7,7 @@ from gemmamem import limits
 from gemmamem.errors import RefusedError
 from gemmamem.memories import inserting
 from gemmamem.memories.transaction import Transaction
-from gemmamem.model import AddResult, Memory
+from gemmamem.memory import AddResult, Memory
 from gemmamem.places.project import Project
 from gemmamem.places.routing import Route
 from gemmamem.stores import access

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gemmamem.errors import RefusedError
 from gemmamem.memories import lookup
 from gemmamem.memories.adding import vetted
-from gemmamem.model import Memory
+from gemmamem.memory import Memory
 from gemmamem.places.project import Project
 from gemmamem.text.credentials import refuse_credentials
 from gemmamem.text.entries import Entry, Splice

@@ -8,7 +8,8 @@ from gemmamem.history import recorder
 from gemmamem.memories import lookup
 from gemmamem.memories.lookup import Match, removals
 from gemmamem.memories.transaction import Transaction
-from gemmamem.model import ClearResult, Memory
+from gemmamem.memory import Memory
+from gemmamem.model import ClearResult
 from gemmamem.places import discovery
 from gemmamem.places.project import Project
 from gemmamem.places.routing import Route

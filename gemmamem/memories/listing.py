@@ -4,7 +4,8 @@ from collections import Counter
 from typing import NamedTuple
 
 from gemmamem.errors import RefusedError
-from gemmamem.model import Memory, Stats
+from gemmamem.memory import Memory
+from gemmamem.model import Stats
 from gemmamem.places import discovery
 from gemmamem.places.project import Project
 from gemmamem.stores import access

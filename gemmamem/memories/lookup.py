@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gemmamem.disk.paths import PathLike, identity
 from gemmamem.errors import AmbiguousError, NotFoundError
 from gemmamem.memories.transaction import Transaction
-from gemmamem.model import Memory
+from gemmamem.memory import Memory
 from gemmamem.places.project import Project
 from gemmamem.stores import access
 from gemmamem.stores.interface import MemoryList, Store, Write

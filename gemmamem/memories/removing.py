@@ -2,7 +2,7 @@
 
 from gemmamem.errors import RefusedError
 from gemmamem.memories import lookup
-from gemmamem.model import Memory
+from gemmamem.memory import Memory
 from gemmamem.places.project import Project
 from gemmamem.text.credentials import find_credentials
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from gemmamem.errors import RefusedError
 from gemmamem.memories import editing, erasing, listing, moving, removing
 from gemmamem.memories.lookup import Query
-from gemmamem.model import Memory
+from gemmamem.memory import Memory
 from gemmamem.places.project import Project
 from gemmamem.places.routing import Route
 

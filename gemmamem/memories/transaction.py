@@ -14,7 +14,7 @@ from gemmamem.errors import FileError
 from gemmamem.history import recorder
 from gemmamem.history.baselines import Baselines
 from gemmamem.history.changes import File, FileChange, Record
-from gemmamem.model import Memory
+from gemmamem.memory import Memory
 from gemmamem.places.project import Project
 from gemmamem.stores.interface import MemoryList, Store, Write
 from gemmamem.stores.markdown import MarkdownList

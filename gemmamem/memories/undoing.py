@@ -156,11 +156,14 @@ def _changed_since(file: File, copy: Copy, name: str, later: Sequence[Record]) -
 def _earlier(
     history: History, target: Record, later: Sequence[Record]
 ) -> Iterator[tuple[File, Copy]]:
-    """Yield what left before `target`, newest first, if any of it may have come back since."""
+    """Yield what was gone by the time of `target`, newest first, if any may have come back."""
+    seen: set[tuple[File, str]] = set()
     if any(0 < record.undoes < target.number for record in later):
         for record in history.log.newest_first():
             if record.number < target.number:
-                yield from record.removed()
+                seen |= {(file, copy.id) for file, copy in record.added()}
+                yield from (pair for pair in record.removed() if (pair[0], pair[1].id) not in seen)
+                seen |= {(file, copy.id) for file, copy in record.removed()}
 
 
 def _with_inherited(anchors: Sequence[Anchor], left_since: Sequence[Copy]) -> list[Anchor]:

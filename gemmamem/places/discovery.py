@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gemmamem.disk.locks import TEMPORARY
 from gemmamem.disk.paths import OutsideError, confined, identity, is_inside
 from gemmamem.disk.writing import sweep
-from gemmamem.model import Scope
+from gemmamem.memory import Scope
 from gemmamem.places import private
 from gemmamem.places.project import Project, marked
 

@@ -4,7 +4,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import groupby
 
-from gemmamem.model import Memory, MemoryContext
+from gemmamem.memory import Memory
+from gemmamem.model import MemoryContext
 from gemmamem.text.escapes import escape
 from gemmamem.text.tokens import estimate_tokens
 from gemmamem.text.wording import RECALL_TITLE, count

@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import pairwise
 
 from gemmamem.errors import SettingsError
-from gemmamem.model import Memory
+from gemmamem.memory import Memory
 from gemmamem.places.project import Project
 from gemmamem.recall.everyday_words import LANGUAGES, is_everyday
 from gemmamem.recall.search_index import SearchIndex

@@ -7,7 +7,8 @@ from typing import TypeVar
 
 from gemmamem import __version__
 from gemmamem.errors import FileError
-from gemmamem.model import Memory, MemoryContext
+from gemmamem.memory import Memory
+from gemmamem.model import MemoryContext
 from gemmamem.places.project import Project
 from gemmamem.recall import cache
 from gemmamem.recall.block import block

@@ -9,7 +9,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from gemmamem.model import Memory
+from gemmamem.memory import Memory
 from gemmamem.recall.terms import label_terms, terms
 
 _FIELDS = [field.name for field in fields(Memory) if field.name != "file"]

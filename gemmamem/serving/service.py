@@ -4,7 +4,7 @@ import logging
 import traceback
 
 from gemmamem.errors import UnavailableError
-from gemmamem.model import Memory
+from gemmamem.memory import Memory
 from gemmamem.places.home import Home
 from gemmamem.workspace import Workspace
 

@@ -11,7 +11,7 @@ from telegram.error import TelegramError
 from telegram.ext import Application, CallbackQueryHandler, CommandHandler, ContextTypes, filters
 
 from gemmamem.errors import GemmamemError, NotFoundError, RefusedError, UnavailableError
-from gemmamem.model import Memory
+from gemmamem.memory import Memory
 from gemmamem.serving.service import log, log_failure, newest_first
 from gemmamem.text.wording import count
 from gemmamem.workspace import Workspace

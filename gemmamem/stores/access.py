@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, get_args
 
 from gemmamem.disk.paths import identity
 from gemmamem.errors import FileError, RefusedError
-from gemmamem.model import Scope
+from gemmamem.memory import Scope
 from gemmamem.places import discovery
 from gemmamem.places.project import Project
 from gemmamem.stores.interface import MemoryList, Store, UserStore

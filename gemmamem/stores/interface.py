@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gemmamem.model import Memory, Scope
+from gemmamem.memory import Memory, Scope
 from gemmamem.text.entries import Entry, Splice
 
 if TYPE_CHECKING:

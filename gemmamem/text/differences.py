@@ -48,8 +48,9 @@ def compare(
     `became` maps the id of each reworded memory to its new one. With None, that is guessed.
     """
     had, has = Counter(before.entries), Counter(after.entries)
-    came = _surplus(after.items, before.entries, has - had)
-    left = _surplus(before.items, after.entries, had - has)
+    differing = {entry for entry, _ in had.items() ^ has.items()}
+    came = _surplus(after.items, before.entries, +Counter({e: has[e] - had[e] for e in differing}))
+    left = _surplus(before.items, after.entries, +Counter({e: had[e] - has[e] for e in differing}))
     if became is None:
         became = _rewordings([item.entry for item in left], [item.entry for item in came])
     free = {item.entry.id: item for item in came}
@@ -59,7 +60,7 @@ def compare(
         if became.get(item.entry.id) in free
     }
     anchors = _anchors(before, left, successors) if left else {}
-    staying = {entry.id for entry in had & has} if left else set()
+    staying = {entry.id for entry in has if entry not in differing or had[entry]} if left else ()
 
     def copy(document: Document, item: Item) -> Copy:
         lines = withheld("".join(_lines(document, item)))
@@ -82,8 +83,10 @@ def _lines(document: Document, item: Item) -> list[str]:
 
 def _surplus(items: Sequence[Item], others: Sequence[Entry], extra: Counter[Entry]) -> list[Item]:
     """Return the `extra` items. Of equal ones, those that break the order of `others`."""
-    if not extra:
-        return []
+    ids = {entry.id for entry in extra}
+    found = [item for item in items if item.entry.id in ids and item.entry in extra]
+    if len(found) == extra.total():
+        return found
     rest = Counter(item.entry for item in items)
     shared = [entry for entry in reversed(others) if entry in rest]
     found = []

@@ -7,7 +7,7 @@ from gemmamem import limits
 from gemmamem.disk import git
 from gemmamem.disk.paths import is_inside, real
 from gemmamem.errors import RefusedError
-from gemmamem.model import Memory, plain
+from gemmamem.memory import Memory, plain
 from gemmamem.places.project import Project
 from gemmamem.stores import access
 from gemmamem.text.entries import Entry

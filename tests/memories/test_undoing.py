@@ -64,7 +64,8 @@ def test_undoing_all_in_reverse_gives_back_every_byte(home, tmp_path, mine, ours
 
 @settings(max_examples=60)
 @given(st.permutations("abcde"), st.permutations(range(3)), st.integers(0, 2))
-def test_undoing_old_changes_keeps_later_ones_and_hand_edits(tmp_path, gone, order, spot):
+def test_undoing_old_changes_keeps_later_ones_and_hand_edits(home, tmp_path, gone, order, spot):
+    shutil.rmtree(home / ".gemini", ignore_errors=True)
     file = write(tmp_path / "p/GEMINI.md", section(*"abcde"))
     space, numbers = Workspace("p"), []
     for word in gone[:3]:

@@ -7,7 +7,7 @@ import click
 from gemmamem import limits
 from gemmamem.cli import advice, options, output
 from gemmamem.disk.reading import check_size, decode
-from gemmamem.model import AddResult
+from gemmamem.memory import AddResult
 from gemmamem.text.lines import BOM, split_lines
 from gemmamem.workspace import Workspace
 

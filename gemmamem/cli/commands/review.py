@@ -5,7 +5,7 @@ import click
 from gemmamem.cli import advice, options, output
 from gemmamem.cli.commands.edit import in_editor
 from gemmamem.errors import GemmamemError
-from gemmamem.model import Memory
+from gemmamem.memory import Memory
 from gemmamem.workspace import Workspace
 
 _ACTIONS = ("keep", "edit", "move", "remove", "delete", "skip", "quit")

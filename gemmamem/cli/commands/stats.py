@@ -4,7 +4,7 @@ import click
 
 from gemmamem.cli import options, output
 from gemmamem.extraction import status
-from gemmamem.model import plain
+from gemmamem.memory import plain
 from gemmamem.places.home import Home
 from gemmamem.recall.block import NO_CATEGORY
 
