@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 Scope = Literal["global", "project", "directory", "private", "user"]
+#: The scopes of the team's files, which lie in the project.
+SHARED = ("project", "directory")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,6 +13,7 @@ from gemmamem.places import discovery
 from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project
 from gemmamem.text.code_spans import as_code
+from gemmamem.text.credentials import BLANK, withheld
 from gemmamem.text.escapes import escape
 from gemmamem.text.tokens import estimate_tokens
 from gemmamem.text.wording import START_TITLE, count
@@ -35,7 +36,8 @@ def opening(host: str, project: Project, trusted: bool, known: Collection[str] |
     parts = Loader(project, strict=False).load(sources)
     if host == "gemini" or known is not None:
         entries = {e.id: e for p in parts for e in p.loaded.document.entries if e.id not in ids}
-        lines = [f"- {escape(entry.text)}" for entry in entries.values()]
+        texts = (e.text if e.stamp.allowed else withheld(e.text, BLANK) for e in entries.values())
+        lines = [f"- {escape(text)}" for text in texts]
         text = "\n".join([START_TITLE, *lines]) if lines else ""
         # Headless, Gemini CLI takes any @word in this text for a file to inline.
         return Opening(re.sub(r"(?<!\\)@", r"\\@", text), ids | set(entries))

@@ -9,6 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from gemmamem.errors import GemmamemError
+
 if TYPE_CHECKING:
     from gemmamem.memory import Memory
     from gemmamem.places.project import Project
@@ -26,25 +28,35 @@ def main(host: str) -> None:
             reply = {"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}}
     except Exception as error:  # Whatever it is, the user's prompt goes on.
         print(f"gemmamem: the hook gave up: {error!a}", file=sys.stderr)
+        if isinstance(error, GemmamemError | OSError):
+            messages.append(f"{error} No memory was given to the agent.")
     if messages:  # Each host shows this to the person, and not to the model.
-        reply["systemMessage"] = "\n".join(f"gemmamem: {message}" for message in messages)
+        reply["systemMessage"] = "\n".join(f"gemmamem: {_printable(m)}" for m in messages[:10])
     with suppress(OSError):
         print(json.dumps(reply), flush=True)
 
 
+def _printable(message: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in message)
+
+
 def respond(host: str, event: dict[str, Any], tell: Callable[[str], None] = lambda _: None) -> str:
     """Return the context to add for an event, if any. `tell` takes what the person must know."""
-    from gemmamem.agents.hosts import drop_project_variables
+    from gemmamem.agents.project_variables import drop_project_variables
+    from gemmamem.agents.sessions import Session
     from gemmamem.places.project import Project
 
-    project = Project(Path(event.get("cwd") or os.getcwd()), lambda _: None, f"agent:{host}")
-    drop_project_variables(project)
-    name = event["hook_event_name"]
-    if name == "SessionStart":
-        _tell_of_losses(project, tell)
-        return _start(host, project, event)
-    if name in ("BeforeAgent", "UserPromptSubmit"):
-        return _before_prompt(host, project, event)
+    folder, name = Path(event.get("cwd") or os.getcwd()), event["hook_event_name"]
+    drop_project_variables(folder)
+    warnings: list[str] = []
+    project = Project(folder, warnings.append, f"agent:{host}")
+    if name in ("SessionStart", "BeforeAgent", "UserPromptSubmit"):
+        if name == "SessionStart":
+            _tell_of_losses(project, tell)
+        text = (_start if name == "SessionStart" else _before_prompt)(host, project, event)
+        if warnings:
+            Session(project.home, host, event.get("session_id")).tell_once(warnings, tell)
+        return text
     if name == "SessionEnd" and os.path.isfile(transcript := event.get("transcript_path") or ""):
         _extract_in_background(project.folder, os.path.abspath(transcript))
     return ""
@@ -65,7 +77,6 @@ def _extract_in_background(folder: Path, transcript: str) -> None:
 
 
 def _tell_of_losses(project: "Project", tell: Callable[[str], None]) -> None:
-    from gemmamem.errors import GemmamemError
     from gemmamem.history.losses import untold
     from gemmamem.text.wording import count
 
@@ -91,7 +102,7 @@ def _start(host: str, project: "Project", event: dict[str, Any]) -> str:
     known = None if host == "gemini" and source == "resume" else given.at_start
     text, ids = chat_start.opening(host, project, hosts.trusts(host, project), known)
     recalled = None if text and known is None else given.recalled  # They may have gone with it.
-    session.write(Given(sorted(ids), recalled))
+    session.write(Given(sorted(ids), recalled, given.warned))
     return text
 
 
@@ -101,6 +112,7 @@ def _before_prompt(host: str, project: "Project", event: dict[str, Any]) -> str:
     from gemmamem.recall.relevance import relevant
     from gemmamem.recall.search import with_index
     from gemmamem.stores import access
+    from gemmamem.stores.blanking import for_model
 
     prompt = re.sub(r"(?s)<hook_context>.*?</hook_context>", "", event["prompt"])
     trusted = hosts.trusts(host, project)
@@ -116,7 +128,7 @@ def _before_prompt(host: str, project: "Project", event: dict[str, Any]) -> str:
         return memory.id not in known and memory.file not in loaded
 
     found = with_index(project, stores, lambda index: relevant(project, index, prompt, wanted))
-    text, ids = _within_budget(found, _as_received(host))
+    text, ids = _within_budget([for_model(project, m) for m in found], _as_received(host))
     if ids:
         session.write(given._replace(recalled=[*(given.recalled or ()), *ids]))
     return text

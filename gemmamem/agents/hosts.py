@@ -1,11 +1,10 @@
 """What each agent trusts, and what it reads by itself."""
 
 import os
-from contextlib import suppress
 from pathlib import Path
 
-from gemmamem.disk.paths import is_inside, lineage, real
-from gemmamem.disk.reading import read_bytes, read_text
+from gemmamem.disk.paths import is_inside, real
+from gemmamem.disk.reading import read_text
 from gemmamem.errors import FileError
 from gemmamem.places.gemini_settings import dig, read_json
 from gemmamem.places.project import Project
@@ -17,19 +16,6 @@ def claude_home() -> Path:
 
 def codex_home() -> Path:
     return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-
-
-def drop_project_variables(project: Project) -> None:
-    """Gemini CLI passes a project's `.env` on to us, but a project has no say in our settings."""
-    ours = [name for name in os.environ if name.startswith("GEMMAMEM_")]
-    for folder in (
-        set(lineage(project.folder)) - set(lineage(real(project.home.path))) if ours else ()
-    ):
-        for path in (folder / ".env", folder / ".gemini" / ".env"):
-            with suppress(FileError):
-                named = read_bytes(path) or b""
-                for name in (name for name in ours if os.fsencode(name) in named):
-                    os.environ.pop(name, None)
 
 
 def trusts(host: str, project: Project) -> bool:

@@ -1,7 +1,7 @@
 """The MCP server. Its words go into every request of a chat, so they are few."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -9,13 +9,15 @@ from urllib.parse import urlparse
 from urllib.request import url2pathname
 
 from gemmamem import __version__
-from gemmamem.agents.hosts import drop_project_variables
+from gemmamem.agents.project_variables import drop_project_variables
 from gemmamem.disk.paths import is_inside, real
 from gemmamem.errors import GemmamemError, RefusedError, Remedy
 from gemmamem.extras import needs
 from gemmamem.memory import Memory, plain
 from gemmamem.places import routing
 from gemmamem.places.project import Project
+from gemmamem.stores.blanking import for_model
+from gemmamem.text.credentials import BLANK, withheld
 from gemmamem.workspace import Workspace
 
 with needs("mcp"):
@@ -67,7 +69,13 @@ def _call(ctx: Context | None = None) -> Iterator[tuple[Workspace, list[str]]]:
             lines,
         )
     except GemmamemError as error:  # Only a ToolError's text reaches the model.
-        raise ToolError(f"{error}\n{_ADVICE.get(error.remedy, '')}".strip()) from error
+        said = f"{withheld(str(error), BLANK)}\n{_ADVICE.get(error.remedy, '')}"
+        raise ToolError(said.strip()) from error
+
+
+def _blanked(memories: Sequence[Memory], lines: list[str]) -> list[Memory]:
+    project = Project(Path.cwd(), lambda said: lines.append(f"Warning: {said}"))
+    return [for_model(project, memory) for memory in memories]
 
 
 def _line(memory: Memory) -> str:
@@ -96,7 +104,7 @@ def save_memory(
         lines.insert(0, f"{verb} {result.memory.id} in {result.memory.file}")
         for title, memories in (("Similar", result.similar), ("Archived for room", result.evicted)):
             if memories:
-                lines += [f"{title}:", *map(_line, memories)]
+                lines += [f"{title}:", *map(_line, _blanked(memories, lines))]
     return "\n".join(lines)
 
 
@@ -117,7 +125,7 @@ def _check_target(space: Workspace, target: str, scope: str | None, roots: ListR
 def recall_memories(query: str, limit: Annotated[int, Field(ge=1, le=50)] = 10) -> str:
     """Search the memories, archived ones too. Best first."""
     with _call() as (space, lines):
-        lines += map(_line, space.recall(query, limit=limit))
+        lines[:0] = [_line(memory) for memory in space.recall(query, limit=limit)]
     return "\n".join(lines) or "No memory matches."
 
 
@@ -131,7 +139,10 @@ def list_memories(
     """List a page of the memories that apply here, with the total."""
     with _call() as (space, warnings):
         found = space.memories(scope=scope, category=category, archived=archived)
-    page = {"total": len(found), "memories": plain(found[offset : offset + limit])}
+    page = {
+        "total": len(found),
+        "memories": plain(_blanked(found[offset : offset + limit], warnings)),
+    }
     return json.dumps(page | ({"warnings": warnings} if warnings else {}), ensure_ascii=False)
 
 
@@ -147,7 +158,7 @@ def update_memory(
     with _call(ctx) as (space, lines):
         if fact is None and category is None and pinned is None:
             raise RefusedError("Give a new fact, category or pinned.")
-        memory = space.edit(id, fact, category=category, pin=pinned, in_=file)
+        [memory] = _blanked([space.edit(id, fact, category=category, pin=pinned, in_=file)], lines)
     return "\n".join([f"Updated in {memory.file}:", _line(memory), *lines])
 
 
@@ -161,7 +172,8 @@ def remove_memory(ctx: Context, id: str, file: _Which = None) -> str:
 def delete_memory(ctx: Context, id: str, file: _Which = None) -> str:
     """Erase a memory for good, from history too. Only when the user asks to erase it."""
     with _call(ctx) as (space, lines):
-        lines += [f"Deleted {m.id} from {m.file}: {m.text}" for m in space.delete(id, in_=file)]
+        for memory in space.delete(id, in_=file):
+            lines.append(f"Deleted {memory.id} from {memory.file}: {withheld(memory.text, BLANK)}")
     return "\n".join(lines)
 
 
@@ -192,7 +204,7 @@ def _brief(schema: dict[str, Any]) -> dict[str, Any]:
 
 
 def serve() -> None:
-    drop_project_variables(Project(Path.cwd(), lambda _: None))
+    drop_project_variables(Path.cwd())
     server = _Server("gemmamem", instructions=INSTRUCTIONS, version=__version__, log_level="ERROR")
     tools: dict[Callable[..., str], ToolAnnotations] = {
         save_memory: _ADDS,

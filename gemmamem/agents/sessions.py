@@ -3,6 +3,8 @@
 import hashlib
 import json
 import time
+import zlib
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -17,6 +19,7 @@ _KEPT_FOR = 30 * 24 * 3600
 class Given(NamedTuple):
     at_start: list[str] | None = None  # None: we did not see the chat start.
     recalled: list[str] | None = None
+    warned: Sequence[int] = ()  # Checksums of what the person has been told.
 
 
 class Session:
@@ -27,7 +30,8 @@ class Session:
 
     def read(self) -> Given:
         with suppress(FileError, ValueError, TypeError):
-            return Given(**json.loads(read_bytes(self._path) or b""))
+            data = json.loads(read_bytes(self._path) or b"")
+            return Given(**{name: data[name] for name in Given._fields if name in data})
         return Given()
 
     def write(self, given: Given) -> None:
@@ -35,8 +39,16 @@ class Session:
         if self._known:
             with suppress(FileError):
                 self._home.prepare_data()
-                text = json.dumps(given._asdict())
+                text = json.dumps({"format": 1} | given._asdict())
                 writing.rewrite(self._path, lambda _: text, self._path, writing.PRIVATE)
+
+    def tell_once(self, warnings: Sequence[str], tell: Callable[[str], None]) -> None:
+        given = self.read()
+        new = {zlib.crc32(ascii(warning).encode()): warning for warning in warnings}
+        if new := {key: warning for key, warning in new.items() if key not in given.warned}:
+            self.write(given._replace(warned=[*given.warned, *new]))
+        for warning in new.values():
+            tell(warning)
 
     def forget_old_ones(self) -> None:
         with suppress(OSError):

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from gemmamem import limits
 from gemmamem.checks.findings import finding
-from gemmamem.checks.secrets import secrets_in
 from gemmamem.context.parts import import_boundary, import_path
 from gemmamem.disk.paths import OutsideError, confined, identity
 from gemmamem.disk.reading import read_text
@@ -16,6 +15,7 @@ from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project
 from gemmamem.text.document import Document
 from gemmamem.text.imports import Mention, gemini_imports, markdown_imports
+from gemmamem.text.secrets import secrets_in
 
 
 class ContentCheck:

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from gemmamem.checks.secrets import secrets_in
+from gemmamem.context.parts import Part, with_imports
 from gemmamem.disk.git_index import GitIndex
 from gemmamem.disk.paths import is_inside, real
 from gemmamem.errors import RefusedError
 from gemmamem.places.discovery import archive_name
 from gemmamem.places.project import Project
-from gemmamem.text.credentials import find_credentials
+from gemmamem.text.secrets import secrets_in
 
 
 def refuse_leaks(project: Project, index: GitIndex, live_documents: Sequence[Path]) -> None:
@@ -41,23 +41,14 @@ def _text(data: bytes | None) -> str:
     return (data or b"").decode(errors="replace")
 
 
-def refuse_imported_secrets(
-    project: Project, index: GitIndex, content: str, snapshots: Sequence[Path]
-) -> None:
-    """Raise if an import would bring a new credential into the snapshots.
-
-    Those in memory files have passed `refuse_leaks`.
-    """
-    if found := find_credentials(content):
-        staged = map(index.resolve, index.named(project.names))
-        own = {index.name_of(path) for path in snapshots}
-        texts = [index.read(name) for name in staged if name and name not in own]
-        known = "\n".join(
-            map(_text, [*texts, *(old for name in own for old in index.committed(name))])
-        )
-        for kind, start, end in found:
-            if content[start:end] not in known:
+def refuse_imported_secrets(project: Project, index: GitIndex, parts: Sequence[Part]) -> None:
+    """Raise if the commit adds a credential to a file that a memory file imports."""
+    for loaded in with_imports(parts)[len(parts) :]:
+        name = loaded.document.name
+        for secret in loaded.secrets:
+            versions = index.committed(index.name_of(project.root / name))
+            if not any(secret.value in _text(old).replace("\r\n", "\n") for old in versions):
                 raise RefusedError(
-                    f"A file that a memory file imports holds what looks like {kind}. "
-                    "`gemmamem check` shows where."
+                    f"{name}:{secret.line}, which a memory file imports, adds what looks like "
+                    f"{secret.kind}. Remove it."
                 )

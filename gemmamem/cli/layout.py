@@ -31,10 +31,11 @@ def table(memories: Sequence[Memory], name: Callable[[Path | None], str]) -> lis
         "CATEGORY": [memory.category or "" for memory in memories],
         "DATE": [(memory.created or "")[:10] for memory in memories],
     }
+    columns = {title: cells for title, cells in columns.items() if any(cells)}
     widths = {title: max(map(width, [title, *cells])) + 2 for title, cells in columns.items()}
     for title in ("SOURCE", "DATE", "CATEGORY"):
         if sum(widths.values()) + _LEAST_TEXT > _columns():
-            del widths[title]
+            widths.pop(title, None)
     indent = sum(widths.values())
     lines = [paint("".join(title.ljust(widths[title]) for title in widths) + "TEXT", dim=True)]
     for file, rows in groupby(enumerate(memories), lambda row: row[1].file):

@@ -39,7 +39,7 @@ GROUPS = {
     "Integrations": {"install": "install", "uninstall": "install", "hook": "hook", "mcp": "mcp"},
     "Many users": {"serve": "serve", "bot": "serve"},
 }
-_ALIASES = {"forget": "delete", "rm": "remove"}
+_ALIASES = {"forget": "delete", "rm": "remove", "search": "recall"}
 _MODULES = {name: module for group in GROUPS.values() for name, module in group.items()}
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import click
 
+from gemmamem.errors import FileError
 from gemmamem.memory import Memory, plain
 from gemmamem.places.project import Project, short_name
 from gemmamem.text.wording import count
@@ -24,6 +25,9 @@ def set_up_streams() -> None:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # It was closed.
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+    if isinstance(raw := getattr(sys.stdout, "buffer", None), io.RawIOBase):
+        # Unbuffered, Python takes a write that a full disk cut short for a whole one.
+        sys.stdout = io.TextIOWrapper(io.BufferedWriter(raw), sys.stdout.encoding)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             if stream.isatty():
@@ -51,13 +55,24 @@ def paint(text: str, **style: Any) -> str:
 
 def result(text: str, *, end: str = "\n") -> None:
     """Print text. A pipe gets it exactly."""
-    click.echo((harmless(text) if on_terminal() else text) + end, nl=False, color=True)
+    _write((harmless(text) if on_terminal() else text) + end, color=True)
 
 
 def painted(lines: list[str]) -> None:
     """Print lines whose variable parts have been through `paint`."""
     if lines:
-        click.echo("\n".join(lines))
+        _write("\n".join(lines) + "\n")
+
+
+def _write(text: str, color: bool | None = None) -> None:
+    try:
+        click.echo(text, nl=False, color=color)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        # Python would try the rest again as it exits, and complain a second time.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise FileError("The output", f"was cut short: {error.strerror}.") from error
 
 
 def as_json(value: Any, *, indent: int | None = None) -> None:

@@ -12,6 +12,7 @@ from gemmamem.errors import FileError
 from gemmamem.places.gemini_startup import startup
 from gemmamem.places.project import Project, marked
 from gemmamem.text.imports import Mention, gemini_imports
+from gemmamem.text.secrets import secrets_in
 
 #: What JavaScript's `trim` removes.
 _SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
@@ -90,6 +91,9 @@ class _Expansion:
     def _read(self, path: Path) -> tuple[str, list[tuple[Mention, Path | str]]]:
         if path not in self._files:
             text = (read_bytes(path, self._project.show(path)) or b"").decode(errors="replace")
+            for secret in secrets_in(text)[:10]:  # This format changes no byte.
+                where = f"{self._project.show(path)}:{secret.line}"
+                self._project.warn(f"{where} gives Gemini CLI what looks like {secret.kind}.")
             self._files[path] = text, [(m, self._target(path, m)) for m in gemini_imports(text)]
         return self._files[path]
 

@@ -10,6 +10,7 @@ from gemmamem.memory import plain
 from gemmamem.model import MemoryFile
 from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project
+from gemmamem.stores.blanking import for_model
 from gemmamem.stores.markdown import MarkdownList
 from gemmamem.text.tokens import estimate_tokens
 from gemmamem.text.wording import count
@@ -26,6 +27,7 @@ def merged(project: Project, sources: Sequence[Source], budget: int | None, form
     text, places = fit(parts, project.root, budget)
     lists = [MarkdownList(project, part.source, part.loaded.document) for part in parts]
     left_out = [lists[n].memory(parts[n].loaded.document.items[i].entry, i) for n, i in places]
+    left_out = [for_model(project, memory) for memory in left_out]
     tokens = estimate_tokens(text)
     if left_out:
         numbers = [number for number, _ in places]

@@ -12,8 +12,10 @@ from gemmamem.disk.reading import read_text
 from gemmamem.errors import FileError, RefusedError
 from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project, marked
+from gemmamem.text.credentials import blanking_notice
 from gemmamem.text.document import Document
 from gemmamem.text.imports import Mention, gemini_imports, markdown_imports
+from gemmamem.text.secrets import Secret, visible_secrets
 
 
 class LoadedFile(NamedTuple):
@@ -21,6 +23,7 @@ class LoadedFile(NamedTuple):
 
     document: Document
     imports: list[tuple[Mention, "LoadedFile | None"]]
+    secrets: Sequence[Secret] = ()  # These are blanked.
 
 
 class Part(NamedTuple):
@@ -144,7 +147,9 @@ class Loader:
             return None
         if document.conflict:
             self._project.warn(str(document.conflict))
-        loaded = LoadedFile(document, [])
+        loaded = LoadedFile(document, [], visible_secrets(document))
+        for secret in loaded.secrets[:10]:
+            self._project.warn(blanking_notice(f"{name}:{secret.line}", secret.kind))
         for mention in markdown_imports(document) if "@" in text else ():
             self._import(loaded, source, import_path(spelled, mention), mention, depth)
         return loaded

@@ -10,6 +10,7 @@ from gemmamem.context.parts import LoadedFile, Part
 from gemmamem.places.discovery import Source
 from gemmamem.text.blocks import Block, outline
 from gemmamem.text.code_spans import as_code
+from gemmamem.text.credentials import BLANK
 from gemmamem.text.document import Document
 from gemmamem.text.facts import one_line
 from gemmamem.text.lines import is_blank
@@ -99,6 +100,7 @@ def _file_lines(loaded: LoadedFile, level: int, dropped: Collection[int] = ()) -
     document = loaded.document
     lines: list[str | None] = [*document.visible]
     solo = _mark_imports(loaded, lines)
+    _blank_secrets(loaded, lines)
     _strip_memories(document, lines, dropped)
     levels = _nest_headings(document, lines, level)
     for block in document.generated:
@@ -136,6 +138,13 @@ def _mark_imports(loaded: LoadedFile, lines: list[str | None]) -> set[int]:
     return solo
 
 
+def _blank_secrets(loaded: LoadedFile, lines: list[str | None]) -> None:
+    for secret in loaded.secrets:
+        for number, part in enumerate(secret.value.split("\n"), secret.line - 1):
+            if (line := lines[number]) and part.strip():
+                lines[number] = line.replace(part.strip(), BLANK)
+
+
 def _block_at(document: Document, line: int) -> Block:
     blocks = document.outline.blocks
     after = bisect_right(blocks, line, key=lambda block: block.lines.start)
@@ -149,7 +158,7 @@ def _strip_memories(document: Document, lines: list[str | None], dropped: Collec
         if position in dropped:
             lines[span.start : span.stop] = [None] * len(span)
         elif entry.comment:
-            lines[span.start] = (lines[span.start] or "").rpartition("<!--")[0].rstrip()
+            lines[span.start] = (lines[span.start] or "").rsplit("<!--", 1)[0].rstrip()
 
 
 def _nest_headings(document: Document, lines: list[str | None], level: int) -> dict[int, int]:

@@ -34,7 +34,7 @@ def run(project: Project, *, check: bool = False, staged: bool = False) -> list[
     if staged and not project.repository:
         raise RefusedError("Nothing is staged outside a git repository.")
     with _index(project) as index:
-        parts = _parts(project, index if staged else None)
+        parts = load_parts(project, index if staged else None)
         if index and not staged:
             _warn_of_untracked(project, parts, index)
         content = fit(parts, project.root).text
@@ -84,10 +84,10 @@ def locations(project: Project) -> list[Path]:
 
 def build(project: Project, index: GitIndex | None) -> str:
     """Return the generated text, from the index if one is given."""
-    return fit(_parts(project, index), project.root).text
+    return fit(load_parts(project, index), project.root).text
 
 
-def _parts(project: Project, index: GitIndex | None) -> list[Part]:
+def load_parts(project: Project, index: GitIndex | None) -> list[Part]:
     files = StagedFiles(project, index) if index else SharedFiles(project)
     names = files.names()
     paths = files.memory_files(names)
@@ -123,11 +123,24 @@ def stale(project: Project, content: str, index: GitIndex | None) -> dict[Path, 
         name = project.show(path)
         text = _staged(index, path) if index else read_text(path, name) or ""
         if with_block(text, content, name) != text:
-            old, new = split_parts(block_text(text, name) or ""), split_parts(content)
-            changed = [key.path for key in sorted({*old, *new}) if old.get(key) != new.get(key)]
-            cause = f": {', '.join(changed[:5])} changed" if changed else ""
-            complaints[path] = f"{name} is stale{cause}."
+            complaints[path] = f"{name} is stale{_cause(project, path, text, content)}."
     return complaints
+
+
+def _cause(project: Project, path: Path, text: str, content: str) -> str:
+    """Only the machine that wrote a block knows for sure which side has changed since."""
+    block = block_text(text, project.show(path))
+    old, new = split_parts(block or ""), split_parts(content)
+    differing = [key.path for key in sorted({*old, *new}) if old.get(key) != new.get(key)]
+    if block is None:
+        return ": it has no generated part yet"
+    with _index(project) as index:
+        saver = TypedLineSaver(project, path, index)
+        if differing and saver.wrote(block):
+            return f": {', '.join(differing[:5])} changed"
+        if not differing or saver.wrote(quoted(content)) or saver.is_committed(quoted(content)):
+            return ": its generated part was edited by hand"
+    return f": either {', '.join(differing[:5])} changed, or its generated part was edited by hand"
 
 
 def _verify(project: Project, content: str, index: GitIndex | None) -> list[Snapshot]:
@@ -161,7 +174,7 @@ def _write(
         return new
 
     changed = writing.rewrite(path, edit, name)
-    if changed or stage:
+    if changed or stage or not saver.wrote(quoted(content)):
         saver.note_generated(quoted(content))
     if index and stage:
         changed = stage_block(project, index, path, content)

@@ -16,7 +16,7 @@ from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import FileError
 from gemmamem.places.project import Project
 from gemmamem.text import conflicts
-from gemmamem.text.generated import find_blocks
+from gemmamem.text.generated import block_text, find_blocks
 from gemmamem.text.lines import BOM, bare, split_lines
 
 
@@ -26,7 +26,7 @@ class TypedLineSaver:
         self._name = project.show(path)
 
     def save_typed(self, old: Sequence[str], new: str) -> None:
-        """Save each line of the `old` blocks that is not in `new`, generated or committed."""
+        """Save each line of the `old` blocks that is not in `new`, and that we did not generate."""
         kept = set(_lines(new))
         dropped = [
             line
@@ -36,22 +36,37 @@ class TypedLineSaver:
             and not conflicts.MARKER.fullmatch(line)
             and _hash(line) not in self._generated
         ]
-        if dropped and self._index:
-            for version in self._index.committed(self._index.name_of(self._path)):
-                kept.update(_lines(version.decode(errors="replace")))
+        if dropped and (index := self._index):
+            from gemmamem.context.committed_sources import unexplained
+
+            committed = {line for text in self._committed() for line in _lines(text)}
+            root, name = index.name_of(self._project.root), index.name_of(self._path)
+            typed = unexplained(index, root, name, committed.intersection(dropped))
+            kept |= committed.difference(typed)
         text = "".join(f"{line}\n" for line in dict.fromkeys(dropped) if line not in kept)
         if not text.strip():
             return
         saved = self._folder / f"{self._path.stem}-{_hash(text)[:8]}.dropped.md"
         writing.rewrite(saved, lambda _: text, saved, writing.PRIVATE)
         self._project.warn(
-            f"Uncommitted lines in the generated part of {self._name} were dropped, and saved in "
+            f"Lines typed into the generated part of {self._name} were dropped, and saved in "
             f"{self._project.show(saved)}. To keep them, put them in a GEMINI.md."
         )
 
+    def wrote(self, block: str) -> bool:
+        """Tell whether `block` is the whole of what we last wrote here."""
+        return _hash(block) in self._generated
+
+    def is_committed(self, block: str) -> bool:
+        return any(block_text(text, self._name) == block for text in self._committed())
+
+    def _committed(self) -> list[str]:
+        versions = self._index.committed(self._index.name_of(self._path)) if self._index else []
+        return [version.decode(errors="replace") for version in versions]
+
     def note_generated(self, content: str) -> None:
         """Store hashes of the lines just written, and keep those of the staged block."""
-        hashes = set(map(_hash, _lines(content)))
+        hashes = set(map(_hash, [content, *_lines(content)]))
         with suppress(FileError, OSError):  # Without the hashes, we only save too many lines.
             if (index := self._index) and not index.is_unmerged(name := index.name_of(self._path)):
                 staged = (index.read(name) or b"").decode(errors="replace")

@@ -57,10 +57,11 @@ class GitIndex:
 
     def committed(self, name: str) -> list[bytes]:
         """Return the file as each parent of the next commit has it."""
-        if "\n" in name:
-            return []
-        versions = (self._object(f"{commit}:{name}", name) for commit in ("HEAD", "MERGE_HEAD"))
+        versions = (self.at(commit, name) for commit in ("HEAD", "MERGE_HEAD"))
         return [version for version in versions if version is not None]
+
+    def at(self, commit: str, name: str) -> bytes | None:
+        return None if "\n" in name else self._object(f"{commit}:{name}", name)
 
     def changed(self) -> list[str]:
         flags = ("--cached", "--name-only", "--no-renames", "--no-relative", "-z")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gemmamem.checks.staged import refuse_imported_secrets, refuse_leaks
 from gemmamem.context import live, live_updates, snapshots
+from gemmamem.context.budget import fit
 from gemmamem.disk import writing
 from gemmamem.disk.git import git_path
 from gemmamem.disk.git_index import GitIndex, opened
@@ -107,9 +108,9 @@ def _rebuild(project: Project, index: GitIndex, *, stage: bool) -> list[Snapshot
 
 
 def _content(project: Project, index: GitIndex) -> str:
-    content = snapshots.build(project, index)
-    refuse_imported_secrets(project, index, content, snapshots.locations(project))
-    return content
+    parts = snapshots.load_parts(project, index)
+    refuse_imported_secrets(project, index, parts)
+    return fit(parts, project.root).text
 
 
 def _live_documents(project: Project) -> list[Path]:

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from gemmamem.memory import Memory
+from gemmamem.disk.paths import real
+from gemmamem.memory import SHARED, Memory
 from gemmamem.places.project import Project
 from gemmamem.stores.interface import Store, Write
 from gemmamem.text.entries import Entry, Splice, oldest_first
@@ -41,16 +42,28 @@ def plan(
     removed = list((leaving & Counter(present)).elements())
     restamped = _restamps([e for e in present if e not in leaving], active) if restamp else []
     writes = [
-        shelve(store, [*(_unknown(archived, present) if restamp else on_demand), *evicted]),
+        to_archive(
+            project, store, [*(_unknown(archived, present) if restamp else on_demand), *evicted]
+        ),
         (store.active, Splice(staying, removed, restamped)),
         (store.archive, Splice(remove=[entry for entry in old if entry.id in revived])),
     ]
     return Plan(writes, [*incoming, *on_demand], evicted)
 
 
-def shelve(store: Store, entries: Sequence[Entry]) -> Write:
+def to_archive(project: Project, store: Store, entries: Sequence[Entry]) -> Write:
     """Plan to copy entries into the archive."""
     old = store.archive.entries() if entries else []
+    file, archive = store.active.path, store.archive.path
+    is_linked = entries and file and file.is_symlink() and store.active.scope not in SHARED
+    if is_linked and file and archive and not archive.is_symlink():
+        folder = real(file).parent
+        if folder != real(archive).parent:
+            project.warn(
+                f"{store.active.name} is a link into {project.show(folder)}, and its archive lies "
+                f"outside that folder. To keep them together, move {store.archive.name} there and "
+                "link it too."
+            )
     return store.archive, Splice(_unknown(entries, old), (), _restamps(old, entries))
 
 
@@ -78,7 +91,7 @@ def _over_limit(
     excess = len(entries) - limit
     if not limit or excess <= 0:
         return []
-    shared = memory_list.scope in ("project", "directory")
+    shared = memory_list.scope in SHARED
     evicted = [] if shared else [e for e in oldest_first(entries) if e.id not in spare][:excess]
     if len(evicted) < excess:
         reason = (

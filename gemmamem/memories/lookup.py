@@ -46,8 +46,11 @@ def found(
 
     `elsewhere` may answer for an id that no store has.
     """
-    prefixes = [id_prefix(id) for id in query.ids]
     chain = access.visible(project, user=query.user)
+    try:
+        prefixes = [id_prefix(id) for id in query.ids]
+    except NotFoundError as error:
+        raise error.framed("", _with_words(project, chain, " ".join(query.ids))) from None
     beyond: list[Store] = []
     searched = query.user is not None
     while True:
@@ -58,11 +61,14 @@ def found(
         )
         stores = list(dict.fromkeys([*near, *far, *([also] if also else [])]))
         with Transaction(project, action, stores, dry_run=dry_run) as transaction:
-            groups = {prefix: _matches(project, [near, far], prefix, query) for prefix in prefixes}
+            groups = {
+                prefix: _matches(project, [near, far], prefix, query, also, searched)
+                for prefix in prefixes
+            }
             if searched or all(groups.values()):
                 for prefix in groups:
                     if not groups[prefix] and not elsewhere(transaction, prefix):
-                        raise _unknown(prefix, query)
+                        raise _unknown(prefix, query).framed("", _with_words(project, near, prefix))
                 unique = {(m.memory_list, m.memory): m for g in groups.values() for m in g}
                 yield transaction, list(unique.values())
                 return
@@ -90,6 +96,20 @@ def _unknown(prefix: str, query: Query) -> NotFoundError:
     )
 
 
+def _with_words(project: Project, stores: Sequence[Store], typed: str) -> str:
+    """List the memories that someone who typed words in the place of an id may mean."""
+    wanted = typed.casefold().split()
+    lines = [
+        f"\n  {entry.id}  {entry.text}"
+        for archived in (False, True)
+        for _, memory_list in access.readable(project, stores, archived=archived)
+        for entry in memory_list.entries()
+        if wanted and all(word in entry.text.casefold() for word in wanted)
+    ]
+    more = f"\n  and {len(lines) - 20:,} more" if len(lines) > 20 else ""
+    return f" These memories have those words:{''.join(lines[:20])}{more}" if lines else ""
+
+
 def _holders(project: Project, chain: Sequence[Store], prefixes: Sequence[str]) -> list[Store]:
     near = {store.key for store in chain}
     stores = [store for store in access.visible(project, all=True) if store.key not in near]
@@ -102,7 +122,28 @@ def _holders(project: Project, chain: Sequence[Store], prefixes: Sequence[str]) 
     return list(dict.fromkeys(holders))
 
 
-def _matches(project: Project, groups: list[list[Store]], prefix: str, query: Query) -> list[Match]:
+def _matches(
+    project: Project,
+    groups: list[list[Store]],
+    prefix: str,
+    query: Query,
+    destination: Store | None,
+    searched: bool,
+) -> list[Match]:
+    matches = _nearest(project, groups, prefix, query)
+    if len({m.entry.id for m in matches}) == 1 and any(m.store is destination for m in matches):
+        # A move that was interrupted has left one copy at its destination, and one to be moved.
+        rest = [[store for store in group if store is not destination] for group in groups]
+        matches = _nearest(project, rest, matches[0].entry.id, query) or (
+            matches if searched else []
+        )
+    picked = query.everywhere or query.in_ is not None
+    if len({m.entry.id for m in matches}) > 1 or (len(matches) > 1 and not picked):
+        raise ambiguity(project, prefix, [match.memory for match in matches])
+    return matches
+
+
+def _nearest(project: Project, groups: list[list[Store]], prefix: str, query: Query) -> list[Match]:
     matches: list[Match] = []
     for stores in groups:
         for archived in (query.archives_first, not query.archives_first):
@@ -115,9 +156,6 @@ def _matches(project: Project, groups: list[list[Store]], prefix: str, query: Qu
                 if entry.id.startswith(prefix)
             ]
             matches += [m for m in tier if query.in_ is None or is_at(project, m.memory, query.in_)]
-    picked = query.everywhere or query.in_ is not None
-    if len({m.entry.id for m in matches}) > 1 or (len(matches) > 1 and not picked):
-        raise ambiguity(project, prefix, [match.memory for match in matches])
     return matches
 
 

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from gemmamem.errors import RefusedError
 from gemmamem.memories import inserting, lookup
 from gemmamem.memories.lookup import Match, Query, removals
+from gemmamem.memory import SHARED
 from gemmamem.model import MoveResult
 from gemmamem.places.project import Project
 from gemmamem.places.routing import Route
 from gemmamem.stores import access
 from gemmamem.stores.interface import MemoryList, Store, Write
+from gemmamem.text.credentials import find_credentials
 from gemmamem.text.entries import Entry
 from gemmamem.text.imports import gemini_imports
 
@@ -24,6 +26,8 @@ def move(project: Project, query: Query, route: Route, *, keep: bool = False) ->
         active, archived = (
             [m.entry for m in moving if m.memory_list.archived is a] for a in (False, True)
         )
+        if destination.active.scope in SHARED:
+            _refuse_credentials([m.entry for m in moving if m.memory.scope not in SHARED])
         if keep:
             active, archived = (
                 [e.restamped(e.stamp._replace(auto=False)) for e in group]
@@ -45,7 +49,7 @@ def archive(project: Project, query: Query) -> list[MoveResult]:
     with lookup.found(project, query, "archive") as (transaction, matches):
         active = [match for match in matches if not match.memory_list.archived]
         writes = [
-            inserting.shelve(store, [m.entry for m in group])
+            inserting.to_archive(project, store, [m.entry for m in group])
             for store, group in _by_store(active).items()
         ]
         transaction.write([*writes, *removals(active)])
@@ -68,6 +72,15 @@ def restore(project: Project, query: Query) -> list[MoveResult]:
             writes += [*plans[store].writes, *removals(twins)]
         transaction.write(writes)
         return [r for store in groups for r in _results(store, groups[store], plans[store].evicted)]
+
+
+def _refuse_credentials(entries: Sequence[Entry]) -> None:
+    for entry in entries:
+        if not entry.stamp.allowed and (found := find_credentials(entry.text)):
+            raise RefusedError(
+                f"{entry.id} holds what looks like {found[0].kind}, and may be committed there. "
+                "Edit it out; if it is no secret, add `allowed` to the memory's stamp."
+            )
 
 
 def _by_store(matches: Sequence[Match]) -> dict[Store, list[Match]]:

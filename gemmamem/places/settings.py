@@ -14,8 +14,8 @@ from gemmamem.text.lines import BOM
 
 PROJECT_FILE = ".gemmamem.toml"
 ADD_SCOPES = ("global", "project", "private", "nearest")
-_SWITCHES = {"1": True, "true": True, "yes": True, "on": True}
-_SWITCHES |= {"0": False, "false": False, "no": False, "off": False}
+SWITCHES = {"1": True, "true": True, "yes": True, "on": True}
+SWITCHES |= {"0": False, "false": False, "no": False, "off": False}
 
 
 class Settings(NamedTuple):
@@ -93,7 +93,7 @@ def _checked(key: str, value: Any, where: object) -> Any:
     if key == "default_scope":
         result, expected = word if word in ADD_SCOPES else None, f"one of {', '.join(ADD_SCOPES)}"
     elif isinstance(default, bool):
-        result, expected = _SWITCHES.get(word), "true or false"
+        result, expected = SWITCHES.get(word), "true or false"
     elif isinstance(default, int):
         result = int(word) if word.isdecimal() and len(word) < 12 else None
         expected = "a whole number (0 for none)"

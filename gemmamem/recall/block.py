@@ -6,6 +6,7 @@ from itertools import groupby
 
 from gemmamem.memory import Memory
 from gemmamem.model import MemoryContext
+from gemmamem.text.entries import effective_dates
 from gemmamem.text.escapes import escape
 from gemmamem.text.tokens import estimate_tokens
 from gemmamem.text.wording import RECALL_TITLE, count
@@ -51,12 +52,13 @@ def block(
 
 
 def _by_worth(memories: Sequence[Memory]) -> list[Memory]:
-    nearness = {file: n for n, file in enumerate(dict.fromkeys(m.file for m in memories))}
-    return sorted(
-        memories,
-        key=lambda m: (m.pinned, nearness[m.file], m.created is None, m.created, m.line or 0),
-        reverse=True,
-    )
+    worth = {}
+    for nearness, (_, group) in enumerate(groupby(memories, lambda memory: memory.file)):
+        members = list(group)
+        dates = effective_dates([memory.created for memory in members])
+        for position, (memory, date) in enumerate(zip(members, dates, strict=True)):
+            worth[id(memory)] = (memory.pinned, nearness, date, position)
+    return sorted(memories, key=lambda memory: worth[id(memory)], reverse=True)
 
 
 def _text(memories: Sequence[Memory], left_out: int, ranked: bool) -> str:

@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from typing import TypeVar
 
 from gemmamem import __version__
-from gemmamem.errors import FileError
+from gemmamem.errors import FileError, RefusedError
 from gemmamem.memory import Memory
 from gemmamem.model import MemoryContext
 from gemmamem.places.project import Project
@@ -15,6 +15,7 @@ from gemmamem.recall.block import block
 from gemmamem.recall.search_index import SearchIndex
 from gemmamem.recall.terms import query_terms
 from gemmamem.stores import access
+from gemmamem.stores.blanking import for_model
 from gemmamem.stores.interface import Store
 from gemmamem.stores.markdown import FileStore, MarkdownList
 
@@ -33,11 +34,14 @@ def recall(
     all: bool = False,
     user: str | None = None,
 ) -> MemoryContext:
+    if min(limit or 0, budget or 0) < 0:
+        raise RefusedError("A limit or a budget cannot be negative.")
     stores = access.visible(project, all=all, user=user)
     if not query or query.isspace():
         memories = [
             m for _, memory_list in access.readable(project, stores) for m in memory_list.memories()
         ]
+        memories = [for_model(project, memory) for memory in memories]
         return block(memories, ranked=False, budget=budget, limit=limit)
 
     def best(index: SearchIndex) -> list[Memory]:
@@ -50,7 +54,8 @@ def recall(
         rows = sorted(scores, key=lambda row: (scores[row], row), reverse=True)
         return index.memories(rows[: DEFAULT_LIMIT if limit is None else limit])
 
-    return block(with_index(project, stores, best), ranked=True, budget=budget)
+    found = [for_model(project, memory) for memory in with_index(project, stores, best)]
+    return block(found, ranked=True, budget=budget)
 
 
 def _blend(lexical: dict[int, float], similarity: dict[int, float]) -> dict[int, float]:

@@ -8,7 +8,44 @@ from gemmamem.errors import RefusedError
 BLANK = "[redacted]"
 WITHHELD = "[credential withheld]"
 _VALUE = r"(?=[^\s\"'`]{0,200}\d)(?=[^\s\"'`]{0,200}[A-Za-z])"
+#: A value after a label, unless it is a variable, a path, a call or a name made of words.
+_LABELLED = (
+    rf"(?![$<{{\[/~.]|\w+://|[A-Z0-9]+_[A-Z0-9_]+\b){_VALUE}"
+    r"(?!(?:base|sha|utf|aes|rsa)\d)"
+    r"(?![a-z][a-z0-9]*(?:[-_./](?:[a-z]+\d?|\d{1,2}))+(?![\w+=-]))"
+    r"([\w+/=!@#$%^&*-]{12,})(?![\w(])"
+)
+#: "Password", "secret", "token" and "key" in other languages, in lower case.
+_LABELS = tuple(
+    """passwort,kennwort,geheimnis,schlüssel,schluessel,mot de passe,clé,clef,jeton,contraseña
+    contrasena,clave,secreto,senha,chave,segredo,parola,chiave,segreto,wachtwoord,sleutel,hasło
+    klucz,heslo,lösenord,adgangskode,passord,salasana,jelszó,şifre,anahtarı,mật khẩu,kata sandi
+    пароль,токен,секрет,ключ,κωδικός
+    密码,密碼,口令,密钥,秘钥,密鑰,金鑰,令牌,パスワード,暗証番号,トークン
+    シークレット,キー,秘密鍵,비밀번호,패스워드,암호,토큰,시크릿,api 키,api키
+    كلمة المرور,كلمة السر,رمز عبور,گذرواژه,סיסמה,पासवर्ड,รหัสผ่าน""".replace("\n    ", ",").split(",")
+)
+#: An English label in a sentence of another language.
+_BORROWED = (
+    *"：＝是为為は은는",
+    *(
+        f"{label} {word}"
+        for label in ("password", "token")
+        for word in "ist l es é è d p f о д э".split()
+    ),
+)
+#: These languages say whose it is after the label: "mot de passe de la base", "пароль от базы".
+_OWNER = r"(?: (?:api|d['’]\w{1,20}|(?:für|zu[mr]|de[lrs]?|d[aiou]|pour|para|per|voor|от|для|к)\b))"
+_IS = (
+    r"(?:[ \xa0\u202f]{0,20}[:=：＝] {0,20}| (?:is|ist|lautet|est|es|é|è|to|это|là|adalah|هي) "
+    r"| [-–—] | ?(?:是|为|為|は|[은는])[:：、]? ?)"
+)
+_FOREIGN = (
+    rf"(?ui:(?:{'|'.join(_LABELS)}|password|token|secret|key)[\"'*]{{0,2}}"
+    rf"(?:{_OWNER}(?: [\w'’-]{{1,30}}){{0,4}}?)?{_IS}[\"'`«„“「]?)"
+)
 #: Each kind has cue words, so that most facts need no pattern compiled at all.
+#: Where a pattern has a group, that is the credential.
 _KINDS = [
     (
         "a private key",
@@ -63,12 +100,9 @@ _KINDS = [
         "a password or key",
         ("passw", "secret", "token", "key"),
         r"(?i:(?:password|passwd|secret|token|(?:api|access|secret)[ _-]?key)[\"']?"
-        r"(?: {0,20}[:=] {0,20}| is )[\"'`]?)"
-        rf"(?![$<{{\[/~.]|\w+://|[A-Z0-9]+_[A-Z0-9_]+\b){_VALUE}"
-        r"(?!(?:base|sha|utf|aes|rsa)\d)"
-        r"(?![a-z][a-z0-9]*(?:[-_./](?:[a-z]+\d?|\d{1,2}))+(?![\w+=-]))"
-        r"[\w+/=!@#$%^&*-]{12,}(?![\w(])",
+        r"(?: {0,20}[:=] {0,20}| is )[\"'`]?)" + _LABELLED,
     ),
+    ("a password or key", (*_LABELS, *_BORROWED), _FOREIGN + _LABELLED),
 ]
 
 
@@ -77,6 +111,7 @@ _SUSPECT = [
     r"(?i)((?:pass|pwd|secret|token|key)\w{0,20}[\"']? {0,20}[:=] {0,20})"
     r"(?:\"[^\"\n]*\"|[^\s]{6,})",
     r"(?i)((?:password|passphrase|passcode|secret|token|key|pin) is )(?=\S{0,99}[\d@#$%&*])\S+",
+    rf"({_FOREIGN})(?=\S{{0,99}}[\d@#$%&*])[!-~]{{4,}}",
     r"(?i)(--(?:password|token|api-key|secret) |(?:-u|--user) [^\s:]{1,99}:)\S+",
     r"()(?<![\w+/-])(?=[\w+-]{0,99}?\d[\w+-]{0,99}?\d[A-Za-z])[\w+-]{24,}={0,2}",
 ]
@@ -92,7 +127,7 @@ def find_credentials(text: str) -> list[Credential]:
     """Return the credentials in `text`, in order and without overlaps."""
     lower = text.lower()
     matches = [
-        Credential(kind, *match.span())
+        Credential(kind, *match.span(match.lastindex or 0))
         for kind, cues, pattern in _KINDS
         if any(cue in lower for cue in cues)
         for match in re.finditer(pattern, text, re.ASCII)
@@ -119,6 +154,13 @@ def blanked(text: str) -> str:
     for pattern in _SUSPECT:
         text = re.sub(pattern, rf"\1{BLANK}", text)
     return text
+
+
+def blanking_notice(place: str, kind: str) -> str:
+    return (
+        f"{place} holds what looks like {kind}. gemmamem blanks it, but an agent that loads the "
+        "file gets it. Remove it; if it is no secret, add `allowed` to the memory's stamp."
+    )
 
 
 def refuse_credentials(fact: str) -> None:

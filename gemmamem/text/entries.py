@@ -1,6 +1,7 @@
 """A memory apart from the place that keeps it, and a change to a list of them."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
 from gemmamem.text.escapes import escape, unescape
@@ -9,6 +10,9 @@ from gemmamem.text.stamps import Stamp
 
 if TYPE_CHECKING:
     from gemmamem.text.differences import Copy
+
+
+NEWEST = "9999"  # Sorts after any date.
 
 
 class Entry(NamedTuple):
@@ -50,7 +54,14 @@ class Splice(NamedTuple):
     trim: tuple[int, str] | None = None  # Drop the text from this offset on, if it is just this.
 
 
+def effective_dates(dates: Sequence[str | None]) -> list[str]:
+    """Given one file's dates in order, make each undated memory as old as the next dated one."""
+    filled = accumulate(reversed(dates), lambda below, own: own or below, initial=NEWEST)
+    return [date or NEWEST for date in filled][:0:-1]
+
+
 def oldest_first(entries: Sequence[Entry]) -> list[Entry]:
-    """Return the order in which memories give way: undated ones last, pinned ones never."""
-    unpinned = (entry for entry in entries if not entry.stamp.pinned)
-    return sorted(unpinned, key=lambda entry: (not entry.stamp.created, entry.stamp.created))
+    """Return the order in which one file's memories give way. Pinned ones never do."""
+    dates = effective_dates([entry.stamp.created for entry in entries])
+    order = sorted(range(len(entries)), key=dates.__getitem__)
+    return [entries[n] for n in order if not entries[n].stamp.pinned]

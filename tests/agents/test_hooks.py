@@ -5,7 +5,7 @@ import pytest
 from benchmarks.prompt_quality import rates
 from gemmamem.agents.hooks import respond
 from gemmamem.text.tokens import estimate_tokens
-from tests.support import FIXTURES, PROGRAM, read, run, section, write
+from tests.support import FIXTURES, PROGRAM, TOKEN, read, run, section, write
 
 
 @pytest.fixture(autouse=True)
@@ -129,3 +129,22 @@ def test_the_person_is_told_once_what_another_program_took_out(cli, space, globa
     assert "1 memory (1 pinned) out of ~/.gemini/GEMINI.md" in message and not told()
     cli(*message.split("`")[1].split()[1:])
     assert read(global_file) == before
+
+
+def test_a_file_that_is_left_out_is_named_to_the_person_once_a_chat(global_file):
+    write(global_file, b"## Gemini Added Memories\n- caf\xe9\n")
+    assert "~/.gemini/GEMINI.md:2 is not UTF-8" in told()
+    write(global_file.with_name("GEMINI.archive.md"), b"\xff")
+    said = []
+    event = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "coffee"}
+    for _ in range(2):
+        respond("claude", event, said.append)
+    assert [message.split(":")[0] for message in said] == ["~/.gemini/GEMINI.archive.md"]
+
+
+@pytest.mark.parametrize("host", ["gemini", "claude"])
+def test_a_typed_credential_is_blanked(host):
+    write(".gemini/GEMINI.md", section(f"The mirror uses {TOKEN}"))
+    write("GEMINI.archive.md", section(f"Grafana signs in with {TOKEN}"))
+    assert "The mirror uses [redacted]" in start(host)
+    assert "Grafana signs in with [redacted]" in prompt("open grafana", host)

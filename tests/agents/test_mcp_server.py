@@ -89,3 +89,22 @@ def test_what_a_client_changes_is_in_history_under_its_name_and_can_be_undone(sp
     assert changes == [("agent:some-host", "remove"), ("agent:some-host", "add")]
     space.undo()
     assert texts(space.memories())[0] == "Use npm"
+
+
+def test_no_tool_hands_over_a_typed_credential(repo):
+    write("GEMINI.md", section(fact := f"The mirror job signs in with {TOKEN}"))
+
+    async def script(client, call):
+        replies = [
+            await call("recall_memories", query="mirror"),
+            await call("list_memories"),
+            await call("get_context"),
+            await call("save_memory", fact="The mirror job signs in with a key"),
+            await call("remove_memory", id="mirror", fails=True),
+            await call("update_memory", id=fact_id(fact), pinned=True),
+            await call("delete_memory", id=fact_id(fact)),
+        ]
+        assert all("[redacted]" in reply and TOKEN not in reply for reply in replies), replies
+        assert "GEMINI.md:2 holds" in replies[0]
+
+    with_client(script)

@@ -37,3 +37,12 @@ def test_personal_memories_redirected_into_the_work_tree_draw_a_warning(space, c
     assert not warned("out.txt")
     space.add("Earns well", scope="private")
     assert [warned(t) for t in ("out.txt", "ignored.txt", "../out.txt")] == [True, False, False]
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.parametrize("command", ["export", "context", "list"])
+def test_output_that_the_disk_cuts_short_is_a_failure(repo, command, unbuffered):
+    write("GEMINI.md", section(*(f"Fact number {n}" for n in range(300))))
+    line = f'ulimit -f 2; PYTHONUNBUFFERED={unbuffered} "$0" {command} > ../out'
+    said = run("sh", "-c", line, PROGRAM, code=1).stderr
+    assert said.startswith("Error: The output was cut short") and said.count("\n") == 1

@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 
@@ -142,3 +143,38 @@ def test_several_blocks_become_one_in_one_run(space):
     block = f"{BEGIN}\n{END}\n"
     write("AGENTS.md", f"{block}- a\n{block}  ```\n{block}")
     assert [space.snapshot()[0].changed for _ in range(2)] == [True, False]
+
+
+def test_a_committed_line_is_named_if_it_was_typed_and_not_if_it_was_generated(
+    space, repo, warnings
+):
+    write("notes.md", "# Notes\nImported line\n")
+    write("GEMINI.md", "@notes.md\n\n" + section("shared <!-- pinned -->"))
+    space.snapshot()
+    write("AGENTS.md", read("AGENTS.md").replace("- shared", "- shared\n- typed here"))
+    commit(repo)
+    shutil.rmtree(repo / ".git/gemmamem")  # As in a teammate's clone.
+    write("GEMINI.md", section("other"))
+    commit(repo)
+    space.snapshot()
+    [saved] = (repo / ".git/gemmamem").glob("*.md")
+    assert read(saved) == "- typed here\n" and saved.name in warnings[-1]
+
+
+@pytest.mark.parametrize(
+    ("edited", "cloned", "cause"),
+    [
+        ("GEMINI.md", False, ": GEMINI.md changed."),
+        ("AGENTS.md", False, ": its generated part was edited by hand."),
+        ("AGENTS.md", True, ": its generated part was edited by hand."),
+        ("GEMINI.md", True, ": either GEMINI.md changed, or"),
+    ],
+)
+def test_check_blames_only_what_it_knows_to_have_changed(space, repo, edited, cloned, cause):
+    space.snapshot()
+    commit(repo)
+    if cloned:
+        shutil.rmtree(repo / ".git/gemmamem")
+    write(edited, read(edited).replace("- shared", "- changed"))
+    with pytest.raises(GemmamemError, match=cause):
+        space.snapshot(check=True)

@@ -31,3 +31,11 @@ def test_a_line_picks_one_of_two_equal_bullets(space):
     write("GEMINI.md", section("x", "y", "x"))
     space.delete(fact_id("x"), in_="GEMINI.md:4")
     assert read("GEMINI.md") == section("x", "y")
+
+
+@pytest.mark.parametrize("typed", ["PNPM", "prefers pnpm", "face"])
+def test_words_in_the_place_of_an_id_list_the_memories_that_have_them(cli, space, typed):
+    space.add_many(["Prefers pnpm for the interface", "Other"])
+    said = cli("delete", *typed.split(), code=1).stderr
+    assert f"{fact_id('Prefers pnpm for the interface')}  Prefers" in said and "Other" not in said
+    assert len(space.memories()) == 2

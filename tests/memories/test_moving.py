@@ -1,9 +1,9 @@
 import pytest
 
-from gemmamem import FileError
+from gemmamem import FileError, RefusedError
 from gemmamem.text.facts import fact_id
 from tests.memories.samples import FILE, HAND, MULTI, TWO
-from tests.support import HEADING, read, section, write
+from tests.support import HEADING, TOKEN, read, section, write
 
 
 def test_a_move_keeps_the_lines_and_the_stamp(space, global_file):
@@ -25,3 +25,19 @@ def test_a_move_onto_a_duplicate_hands_over_the_stamp(space, global_file):
     write("GEMINI.md", section("A."))
     space.move(fact_id("a"), in_=global_file, scope="project")
     assert read("GEMINI.md") == section("A. <!-- 2026-01-01 10:00 #x pinned -->")
+
+
+@pytest.mark.parametrize("source", ["global", "sub/GEMINI.md"])
+def test_an_interrupted_move_is_finished_by_running_it_again(space, global_file, source):
+    left = write(global_file if source == "global" else source, section("a"))
+    write("GEMINI.md", section("a"))
+    for _ in range(2):
+        space.move(fact_id("a"), scope="project")
+    assert (read(left), read("GEMINI.md")) == (section(), section("a"))
+
+
+def test_a_typed_credential_is_not_moved_into_the_project(space, global_file):
+    write(global_file, section(TOKEN))
+    with pytest.raises(RefusedError, match="may be committed"):
+        space.move(fact_id(TOKEN), scope="project")
+    assert space.move(fact_id(TOKEN), scope="private")

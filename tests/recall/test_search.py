@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gemmamem import RefusedError
 from tests.recall.samples import FACTS
 from tests.support import texts
 
@@ -42,3 +43,11 @@ def test_a_users_search_sees_only_their_store(cli, space):
     assert [
         m["text"] for m in json.loads(cli("recall", "deploy", "--user", "ana", "--json").stdout)
     ] == ["Deploys are mine"]
+
+
+def test_search_is_recall_and_a_negative_limit_is_refused(cli, space):
+    space.add("Prefers yarn")
+    assert "Prefers yarn" in cli("search", "yarn").stdout
+    for options in ({"limit": -1}, {"budget": -1}):
+        with pytest.raises(RefusedError, match="negative"):
+            space.recall("yarn", **options)

@@ -1,6 +1,6 @@
 import pytest
 
-from gemmamem.text.credentials import blanked, find_credentials
+from gemmamem.text.credentials import blanked, find_credentials, withheld
 from tests.support import TOKEN
 
 
@@ -43,6 +43,9 @@ def test_credentials_are_found(text):
         "The API key is in OPENAI_API_KEY",
         "The auth token is base64encoded",
         "The secret is prod-db-password-2",
+        "密码每个月更换一次",
+        "Le mot de passe est dans le coffre numéro 2",
+        "La clave es prod-db-password-2",
         "token = get_token_v2_cached()",
         "Connect to postgres://app:${PASSWORD}@db/shop or http://localhost:3000/@me",
         "Clone git@github.com:org/repo.git at 3fa2b1c93fa2b1c93fa2b1c93fa2b1c93fa2b1c9",
@@ -51,3 +54,28 @@ def test_credentials_are_found(text):
 )
 def test_talk_about_credentials_is_no_credential(text):
     assert find_credentials(text) == []
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "测试数据库的密码：{}",
+        "数据库密码是{}。",
+        "本番のパスワードは{}です",
+        "APIキー: {}",
+        "비밀번호는 {} 입니다",
+        "Das Passwort lautet {}",
+        "Das Token ist {}",
+        "API-Schlüssel = {}",
+        "Le mot de passe de la base\u00a0: {}",
+        "La CONTRASEÑA de la base de datos es {}",
+        "A senha do banco é {}",
+        "La password è {}",
+        "Пароль от базы: {}",
+        "كلمة المرور: {}",
+    ],
+)
+def test_a_label_counts_in_any_major_language(typed):
+    assert withheld(typed.format("Vq7Lm2" + "Rz9Xt4Wb8"), "{}") == typed
+    assert "Xk29" not in blanked(typed.format("Xk29dkLq"))
+    assert find_credentials(typed.format("$DB_PASSWORD")) == []

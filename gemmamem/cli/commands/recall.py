@@ -14,7 +14,7 @@ from gemmamem.text.wording import count
 @options.user
 @options.as_json
 def recall(query: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
-    """Search the memories, or show them all by category.
+    """Search the memories, or show them all by category (also: search).
 
     A search includes the archives. A pipe gets a block that is ready for a prompt.
 

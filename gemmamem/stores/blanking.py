@@ -1,0 +1,25 @@
+"""Keeps a credential that was typed into a file by hand from reaching a model."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from gemmamem.disk.reading import read_text
+from gemmamem.errors import FileError
+from gemmamem.memory import Memory
+from gemmamem.places.project import Project
+from gemmamem.text.credentials import BLANK, blanking_notice, find_credentials, withheld
+from gemmamem.text.lines import split_lines
+from gemmamem.text.stamps import split_stamp
+
+
+def for_model(project: Project, memory: Memory) -> Memory:
+    """Blank the memory's credentials unless it is stamped `allowed`. It keeps its id."""
+    # Only we write to a database, and only with the user's leave.
+    if not (memory.file and memory.line and (found := find_credentials(memory.text))):
+        return memory
+    with suppress(FileError, IndexError):
+        first = split_lines(read_text(memory.file) or "")[memory.line - 1]
+        if split_stamp(first)[1].allowed:
+            return memory
+    project.warn(blanking_notice(f"{project.show(memory.file)}:{memory.line}", found[0].kind))
+    return replace(memory, text=withheld(memory.text, BLANK))
