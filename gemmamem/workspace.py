@@ -114,7 +114,9 @@ class Workspace:
 
         entry = adding.new_entry(text, category, pin=pin, allow_secret=allow_secret)
         route = Route(scope, for_, create, target, user)
-        return adding.add(self._project(), route, [entry], on_demand=on_demand, dry_run=dry_run)[0]
+        return adding.add(
+            self._project(dry_run=dry_run), route, [entry], on_demand=on_demand, dry_run=dry_run
+        )[0]
 
     def add_many(
         self,
@@ -142,7 +144,9 @@ class Workspace:
             allow_secret=allow_secret,
         )
         route = Route(scope, for_, create, target, user)
-        return adding.add(self._project(), route, entries, on_demand=on_demand, dry_run=dry_run)
+        return adding.add(
+            self._project(dry_run=dry_run), route, entries, on_demand=on_demand, dry_run=dry_run
+        )
 
     def memories(
         self,
@@ -288,7 +292,7 @@ class Workspace:
         """Reverse a change, by default the newest, and return the change that does so."""
         from gemmamem.memories import undoing
 
-        return undoing.undo(self._project(), change, dry_run=dry_run)
+        return undoing.undo(self._project(dry_run=dry_run), change, dry_run=dry_run)
 
     def review(self, *, all: bool = False, user: str | None = None) -> list[Memory]:
         """Return the automatic memories, archived ones too, that await `decide`."""
@@ -333,7 +337,7 @@ class Workspace:
         """Delete all memories of one scope, file or user, archived ones too, without asking."""
         from gemmamem.memories import erasing
 
-        return erasing.clear(self._project(), scope, target, user, dry_run=dry_run)
+        return erasing.clear(self._project(dry_run=dry_run), scope, target, user, dry_run=dry_run)
 
     def stats(self, *, all: bool = False, user: str | None = None) -> Stats:
         from gemmamem.memories import listing
@@ -389,7 +393,7 @@ class Workspace:
         """
         from gemmamem.extraction.extracting import extract
 
-        return extract(self._project(), transcript, user, dry_run, progress)
+        return extract(self._project(dry_run=dry_run), transcript, user, dry_run, progress)
 
     def files(self, path: PathLike | None = None, *, all: bool = False) -> list[MemoryFile]:
         """Return the memory files that apply to `path`, or with `all` those of the tree."""
@@ -448,7 +452,9 @@ class Workspace:
         """
         from gemmamem.context import live_updates
 
-        return live_updates.refresh(self._project(), output, changed, check=check, if_live=if_live)
+        return live_updates.refresh(
+            self._project(dry_run=check), output, changed, check=check, if_live=if_live
+        )
 
     def snapshot(self, *, check: bool = False, staged: bool = False) -> list[Snapshot]:
         """Write the project's snapshots; with `staged`, from and to git's index too.
@@ -457,10 +463,11 @@ class Workspace:
         """
         from gemmamem.context import snapshots
 
-        return snapshots.run(self._project(), check=check, staged=staged)
+        return snapshots.run(self._project(dry_run=check), check=check, staged=staged)
 
-    def _project(self, path: PathLike | None = None) -> Project:
+    def _project(self, path: PathLike | None = None, *, dry_run: bool = False) -> Project:
         project = Project(self.path, self._warn, self._actor)
+        project.tell = None if dry_run else project.warn
         if path is None:
             return project
         given = Path(os.path.abspath(self.path / path))

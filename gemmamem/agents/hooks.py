@@ -51,6 +51,7 @@ def respond(host: str, event: dict[str, Any], tell: Callable[[str], None] = lamb
     warnings: list[str] = []
     project = Project(folder, warnings.append, f"agent:{host}")
     if name in ("SessionStart", "BeforeAgent", "UserPromptSubmit"):
+        project.tell = tell
         if name == "SessionStart":
             _tell_of_losses(project, tell)
         text = (_start if name == "SessionStart" else _before_prompt)(host, project, event)

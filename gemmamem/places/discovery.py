@@ -87,20 +87,22 @@ def project_sources(project: Project, paths: Iterable[Path], names: Sequence[str
 
 def private_sources(project: Project, folders: Sequence[Path] | None = None) -> list[Source]:
     """Return the private files of `folders`, or of every folder of the project."""
-    found = []
-    slugs = private.slugs(project.home)
-    for base in dict.fromkeys([private.main_worktree(project.root), project.root]):
-        for owner in (owner for owner in slugs if is_inside(owner, base)):
-            folder = project.root / owner.relative_to(base)
-            if folder in folders if folders else _belongs(project, base, owner):
-                found.append(
-                    Source(private.memory_file(project.home, slugs[owner]), "private", folder)
-                )
+    if not (slugs := private.slugs(project.home)):
+        return []
+    from gemmamem.places import ownership
+
+    found = [
+        Source(private.memory_file(project.home, slug), "private", folder)
+        for slug, folder in ownership.folders(project, slugs).items()
+        if (folder in folders if folders else _belongs(project, folder))
+    ]
     return sorted(found, key=lambda source: source.folder.parts if source.folder else ())
 
 
-def _belongs(project: Project, base: Path, owner: Path) -> bool:
-    between = [path for path in (owner, *owner.parents) if len(path.parts) > len(base.parts)]
+def _belongs(project: Project, folder: Path) -> bool:
+    if not is_inside(folder, project.root):
+        return False
+    between = project.way_down(folder)[1:]
     return not between or (project.scannable and not marked(between, (".git",)))
 
 

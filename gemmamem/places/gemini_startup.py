@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gemmamem.disk.paths import identity, is_inside, lineage
-from gemmamem.places import private
+from gemmamem.places import discovery, private
 from gemmamem.places.project import Project, marked
 
 
@@ -31,8 +31,10 @@ def startup(project: Project) -> Startup:
     first_names = {identity(path): path for path in reversed(paths)}.values()
     personal = [n for n in names if n in project.user_gemini.file_names or n.endswith(".md")]
     index: list[Path] = []
-    if slug := private.slugs(home).get(folder):
-        file = private.memory_file(home, slug)
+    # This comes first, since it may change which private folder Gemini CLI finds here.
+    ours = [source.path for source in discovery.private_sources(project, [folder])]
+    slug = private.slugs(home).get(folder) if ours else None
+    if slug and (file := private.memory_file(home, slug)) in ours:
         index = _files([file]) or _files(file.with_name(name) for name in personal)
     return Startup(
         _files(home.gemini / name for name in personal),

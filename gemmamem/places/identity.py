@@ -3,7 +3,7 @@
 import os
 import re
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gemmamem.disk.git import git, git_path
 from gemmamem.disk.paths import real
@@ -24,8 +24,12 @@ class Identity(NamedTuple):
         """One remote or one first commit in common is enough."""
         return bool(self.remotes & other.remotes or self.first_commits & other.first_commits)
 
-    def union(self, other: "Identity") -> "Identity":
-        return Identity(self.remotes | other.remotes, self.first_commits | other.first_commits)
+    def as_json(self) -> dict[str, list[str]]:
+        return {"remotes": sorted(self.remotes), "first_commits": sorted(self.first_commits)}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Identity":
+        return cls(frozenset(map(str, data["remotes"])), frozenset(map(str, data["first_commits"])))
 
 
 def identify(top: Path) -> Identity:

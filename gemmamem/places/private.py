@@ -2,11 +2,11 @@
 
 import os
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from gemmamem.disk.locks import locked
 from gemmamem.disk.paths import real
 from gemmamem.disk.reading import read_bytes
 from gemmamem.disk.writing import rewrite, sweep
@@ -46,39 +46,38 @@ def memory_file(home: Home, slug: str) -> Path:
     return home.gemini / "tmp" / slug / "memory" / FILE_NAME
 
 
-def slug_for(home: Home, folder: Path) -> str:
-    """Return the slug that `folder` has, or else the one that it would get."""
-    known = slugs(home)
+def free_slug(home: Home, folder: Path, taken: Collection[str]) -> str:
     base = slugify(folder)
-    free = (f"{base}-{n}" if n else base for n in count())
-    return known.get(folder) or next(
-        slug
-        for slug in free
-        if slug not in known.values() and not os.path.lexists(memory_file(home, slug))
-    )
+    names = (f"{base}-{n}" if n else base for n in count())
+    return next(s for s in names if s not in taken and not os.path.lexists(memory_file(home, s)))
 
 
-def claim(home: Home, folder: Path) -> str:
-    """Return the slug of `folder`, marked so that Gemini CLI adopts it."""
-    with locked(home.gemini / "tmp"):
-        slug = slug_for(home, folder)
-        marker = home.gemini / "tmp" / slug / _MARKER
-        if not marker.exists():
-            rewrite(marker, lambda text: text or os.path.normcase(folder), marker)
-    return slug
+def mark(home: Home, slug: str, folder: Path) -> None:
+    """Make Gemini CLI use `slug` in `folder`, and nowhere else. Its two markers must agree."""
+    for base in ("history", "tmp"):
+        marker = home.gemini / base / slug / _MARKER
+        if base == "tmp" or marker.exists():
+            rewrite(marker, lambda _: os.path.normcase(folder), marker)
+
+
+def git_folders(top: Path) -> tuple[Path, Path]:
+    """Return where git keeps this work tree's own files, and those that all work trees share."""
+    own = top / ".git"
+    if os.path.isdir(own) or not (link := _first_line(own)).startswith("gitdir: "):
+        return own, own
+    own = real(top / link.removeprefix("gitdir: "))
+    common, back = _first_line(own / "commondir"), _first_line(own / "gitdir")
+    # Anyone can write a .git file, so trust it only if the repository links back here.
+    if common and real(own / back) == top / ".git":
+        return own, real(own / common)
+    return own, own
 
 
 def main_worktree(root: Path) -> Path:
     """Return the main work tree if `root` is a linked one, else `root`."""
-    link = _first_line(root / ".git")
-    if not link.startswith("gitdir: "):
+    own, shared = git_folders(root)
+    if own == shared:
         return root
-    own = real(root / link.removeprefix("gitdir: "))
-    common, back = _first_line(own / "commondir"), _first_line(own / "gitdir")
-    # Anyone can write a .git file, so trust it only if the repository links back here.
-    if not common or real(own / back) != root / ".git":
-        return root
-    shared = real(own / common)
     return shared.parent if shared.name == ".git" else shared
 
 

@@ -21,6 +21,9 @@ class Project:
         self.folder, self.actor = real(folder), actor
         self.home = Home.find()
         self._warn = warn
+        #: Tells the person of private memories that follow or are set aside. Without it, as in a
+        #: dry run, the same files apply but nothing about them is recorded.
+        self.tell: Warn | None = None
         self._warned: set[str] = set()
         self._homes = {real(self.home.path), real(os.path.expanduser("~"))}
         self.user_gemini = gemini_settings.load(self.home.path, self.warn)
@@ -67,7 +70,9 @@ class Project:
             self._warn(message)
 
     def at(self, folder: Path) -> "Project":
-        return Project(folder, self.warn, self.actor)
+        project = Project(folder, self.warn, self.actor)
+        project.tell = self.tell
+        return project
 
     def gemini_settings_in(self, folder: Path) -> gemini_settings.GeminiSettings:
         if folder in self._homes:

@@ -43,8 +43,9 @@ def resolve(project: Project, route: Route, *, dry_run: bool = False) -> Source:
         sources = discovery.global_sources(project)
         return _existing(sources) or sources[0]
     if scope == "private":
-        owner = private.main_worktree(project.root)
-        slug = (private.slug_for if dry_run else private.claim)(project.home, owner)
+        from gemmamem.places import ownership
+
+        slug = ownership.slug_for(project, claim=not dry_run)
         return Source(private.memory_file(project.home, slug), "private", project.root)
     return _nearest(project, project.root if scope == "project" else project.folder)
 
