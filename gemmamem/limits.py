@@ -10,6 +10,7 @@ LIST_DEPTH = 50
 IMPORT_DEPTH = 5
 EXPANDED_BYTES = 32 * MIB
 IMPORT_BYTES = 64 * MIB
+IMPORT_ENTRIES = 250_000  # Or lines of Markdown.
 TRANSCRIPT_BYTES = 256 * MIB
 REQUEST_BYTES = 4 * MIB
 DOCUMENT_BYTES = 256 * MIB  # A live document or a snapshot, which merge many files.

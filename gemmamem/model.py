@@ -1,6 +1,6 @@
 """The public value types. Their attributes are named as the keys of the JSON output."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -46,14 +46,28 @@ class ClearResult:
 
 
 @dataclass(frozen=True, kw_only=True)
+class LeftOut:
+    """Lines of an imported file that are in no memory. `kind` is such as prose, code or heading."""
+
+    kind: str
+    line: int
+    last_line: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class ImportResult:
-    """`archived` counts what the import put into archives; `tokens` is added to each request."""
+    """`archived` counts what the import put into archives; `tokens` is added to each request.
+
+    Only a dry run fills `memories`: the new ones, each where it would be.
+    """
 
     added: int
     duplicates: int
     archived: int
     tokens: int
     files: list[Path]
+    left_out: list[LeftOut] = field(default_factory=list)
+    memories: list[Memory] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)

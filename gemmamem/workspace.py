@@ -361,14 +361,22 @@ class Workspace:
         user: str | None = None,
         on_demand: bool = False,
         allow_secret: bool = False,
+        prose: bool = False,
+        dry_run: bool = False,
     ) -> ImportResult:
-        """Import our JSON, Gemma CLI's, or the bullets of a Markdown file: all or nothing."""
+        """Import our JSON, Gemma CLI's, Markdown or plain text: all or nothing."""
         from gemmamem.places.routing import Route
         from gemmamem.transfer.importing import import_file
 
         route = Route(scope, for_, create, target, user)
         return import_file(
-            self._project(), file, route, on_demand=on_demand, allow_secret=allow_secret
+            self._project(),
+            file,
+            route,
+            on_demand=on_demand,
+            allow_secret=allow_secret,
+            prose=prose,
+            dry_run=dry_run,
         )
 
     def export(

@@ -44,6 +44,18 @@ def decode(data: bytes, name: object) -> str:
         raise FileError(name, "is not UTF-8. Save it as UTF-8 and try again.", line) from None
 
 
+def decode_input(data: bytes, name: object, errors: str = "strict") -> str:
+    """Return text that we never write back: UTF-8, or what its BOM says, without the BOM."""
+    import webencodings
+
+    try:
+        return webencodings.decode(data, "utf-8", errors)[0]
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].decode(error.encoding).count("\n") + 1
+        cause = f"is not {error.encoding.upper()}. Save it as UTF-8 and try again."
+        raise FileError(name, cause, line) from None
+
+
 def read_text(path: Path, name: object = None, limit: int = limits.FILE_BYTES) -> str | None:
     data = read_bytes(path, name, limit)
     return None if data is None else decode(data, name or path)

@@ -1,18 +1,20 @@
 """Reads the transcripts of Gemini CLI and Claude Code, and plain arrays of messages."""
 
-import io
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
+from gemmamem.disk.reading import decode_input
 from gemmamem.errors import FileError
 from gemmamem.extraction.turns import Chat, turn
+from gemmamem.text.lines import BOM
 
 Record = dict[str, Any]
 _UNKNOWN = (
     "is in an unknown format. Known are the transcripts of Gemini CLI and Claude Code, and a "
-    'JSON array of {"role", "content"}.'
+    'JSON array of {"role", "content"}, in UTF-8, or in UTF-16 with a BOM.'
 )
 
 
@@ -40,7 +42,7 @@ def from_messages(messages: Iterable[Any], name: str) -> Chat:
     return Chat("", list(filter(None, turns)))
 
 
-def _json(data: bytes) -> Any:
+def _json(data: bytes | str) -> Any:
     try:
         return json.loads(data)
     except (ValueError, RecursionError):
@@ -50,7 +52,10 @@ def _json(data: bytes) -> Any:
 def _records(data: bytes, name: str, warn: Callable[[str], None]) -> Iterator[Record]:
     """Yield each line's object. A bad last line gets no warning: it may be half written."""
     bad, begun = 0, False
-    for number, line in enumerate(io.BytesIO(data), 1):
+    # JSON has no \x escape, so a byte that is not text spoils its own line and no other.
+    text = decode_input(data, name, "backslashreplace")
+    for number, found in enumerate(re.finditer(r".+\n?|\n", text), 1):
+        line = found[0].removeprefix(BOM)  # Joined files have one each.
         if line.isspace():
             continue
         if bad:

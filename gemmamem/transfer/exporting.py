@@ -12,6 +12,7 @@ from gemmamem.places.project import Project
 from gemmamem.stores import access
 from gemmamem.text.entries import Entry
 from gemmamem.text.escapes import escape
+from gemmamem.transfer import origins
 
 FORMAT = 1
 
@@ -35,7 +36,12 @@ def export(project: Project, format: str, scope: str | None, user: str | None) -
     records = [
         _record(project, e, m) | ({"ignored": True} if m.file in ignored else {}) for e, m in held
     ]
-    return {"format": FORMAT, **({} if user is None else {"user": user}), "memories": records}
+    head: dict[str, Any] = {"format": FORMAT}
+    if user is not None:
+        head["user"] = user
+    if any(memory.scope in origins.SCOPES for _, memory in held):
+        head["project"] = origins.describe(project)
+    return head | {"memories": records}
 
 
 def git_ignored(project: Project, files: set[Path]) -> set[Path]:

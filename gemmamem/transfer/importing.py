@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Sequence
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 from gemmamem import limits
@@ -11,7 +12,7 @@ from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import NotFoundError, RefusedError
 from gemmamem.memories import inserting
 from gemmamem.memories.transaction import Transaction
-from gemmamem.model import ImportResult
+from gemmamem.model import ImportResult, LeftOut
 from gemmamem.places import discovery
 from gemmamem.places.project import Project
 from gemmamem.places.routing import Route
@@ -19,29 +20,78 @@ from gemmamem.stores import access
 from gemmamem.stores.interface import Store
 from gemmamem.stores.markdown import FileStore
 from gemmamem.text.tokens import estimate_tokens
+from gemmamem.text.wording import count
+from gemmamem.transfer import origins
 from gemmamem.transfer.exporting import git_ignored
 from gemmamem.transfer.parsing import Incoming, parse
 
+_MOST_PLACES = 20
+
 
 def import_file(
-    project: Project, file: PathLike, route: Route, *, on_demand: bool, allow_secret: bool
+    project: Project,
+    file: PathLike,
+    route: Route,
+    *,
+    on_demand: bool,
+    allow_secret: bool,
+    prose: bool,
+    dry_run: bool,
 ) -> ImportResult:
     route.check()
     name = os.fspath(file)
     data = read_bytes(project.folder / file, name, limits.IMPORT_BYTES)
     if data is None:
         raise NotFoundError(f"{name} does not exist.")
-    incoming = parse(data, name, allow_secret=allow_secret)
-    groups = _by_store(project, route, incoming, name)
-    with Transaction(project, "import", list(groups)) as transaction:
+    incoming, left_out, origin = parse(data, name, allow_secret=allow_secret, prose=prose)
+    if left_out:
+        project.warn(_what_is_left_out(name, left_out))
+    if any(member.scope in origins.SCOPES for member in incoming):
+        origins.warn_if_foreign(project, origin, name)
+    if not dry_run:
+        _rehearse(project, route, incoming, name, on_demand)
+    groups = _by_store(project, route, incoming, name, dry_run)
+    return replace(_write(project, groups, on_demand, dry_run), left_out=list(left_out))
+
+
+def _what_is_left_out(name: str, left_out: Sequence[LeftOut]) -> str:
+    places: dict[str, list[str]] = {}
+    for part in left_out:
+        span = f"{part.line}-{part.last_line}" if part.last_line > part.line else f"{part.line}"
+        places.setdefault(part.kind, []).append(span)
+    kinds = []
+    for kind, spans in places.items():
+        more = f" and {len(spans) - _MOST_PLACES:,} more" if len(spans) > _MOST_PLACES else ""
+        kinds.append(f"{kind} at line {', '.join(spans[:_MOST_PLACES])}{more}")
+    lines = sum(part.last_line - part.line + 1 for part in left_out)
+    return f"Left out {count(lines, 'line')} of {name}: {'; '.join(kinds)}."
+
+
+def _rehearse(
+    project: Project, route: Route, incoming: list[Incoming], name: str, on_demand: bool
+) -> None:
+    """Meet any refusal before a private folder is claimed, so that it leaves nothing behind."""
+    groups = _by_store(project, route, incoming, name, dry_run=True)
+    if any(store.active.scope == "private" and not store.active.size() for store in groups):
+        _write(project, groups, on_demand, dry_run=True)
+
+
+def _write(
+    project: Project, groups: dict[Store, list[Incoming]], on_demand: bool, dry_run: bool
+) -> ImportResult:
+    with Transaction(project, "import", list(groups), dry_run=dry_run) as transaction:
         before = _tokens(list(groups))
         plans = [_plan(project, store, group, on_demand) for store, group in groups.items()]
         transaction.write([step for plan in plans for step in plan.writes])
         tokens = _tokens(list(groups)) - before
+    memories = []
+    if dry_run:
+        for store, plan in zip(groups, plans, strict=True):
+            memories += inserting.locate(store, [entry.id for entry in plan.new])
     added = sum(len(plan.new) for plan in plans)
     return ImportResult(
         added=added,
-        duplicates=len(incoming) - added,
+        duplicates=sum(map(len, groups.values())) - added,
         archived=sum(
             len(c.append)
             for plan in plans
@@ -50,6 +100,7 @@ def import_file(
         ),
         tokens=tokens,
         files=[memory_list.path for memory_list in transaction.changed if memory_list.path],
+        memories=memories,
     )
 
 
@@ -68,14 +119,15 @@ def _tokens(stores: Sequence[Store]) -> int:
 
 
 def _by_store(
-    project: Project, route: Route, incoming: list[Incoming], name: str
+    project: Project, route: Route, incoming: list[Incoming], name: str, dry_run: bool
 ) -> dict[Store, list[Incoming]]:
     stores: dict[object, Store] = {}
+    routed = partial(access.routed, project, dry_run=dry_run)
 
     @cache
     def store_for(scope: str | None, file: str | None, user: str | None, ignored: bool) -> Store:
         if route != Route() or scope is None:
-            store = access.routed(project, route)
+            store = routed(route)
         elif scope in ("project", "directory") and file:
             source = _project_file(project, file)
             store = FileStore(project, source)
@@ -83,11 +135,11 @@ def _by_store(
                 project.warn(
                     f"Git ignored {file} there, and not here: its memories go to the private file."
                 )
-                store = access.routed(project, Route("private"))
+                store = routed(Route("private"))
         elif scope == "user" and user is None:
             raise RefusedError("It is a user's memory, and no user is named.", remedy="name-user")
         else:
-            store = access.routed(project, Route(user=user) if scope == "user" else Route(scope))
+            store = routed(Route(user=user) if scope == "user" else Route(scope))
         return stores.setdefault(store.key, store)
 
     groups: dict[Store, list[Incoming]] = {}

@@ -2,20 +2,21 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from gemmamem import limits
-from gemmamem.disk.reading import decode
+from gemmamem.disk.reading import check_size, decode_input
 from gemmamem.errors import FileError, RefusedError
 from gemmamem.memories.adding import vetted
+from gemmamem.model import LeftOut
 from gemmamem.text.dates import parse_date
-from gemmamem.text.document import Document, Item
 from gemmamem.text.entries import Entry
-from gemmamem.text.escapes import disarm
 from gemmamem.text.facts import clean_category, clean_fact, is_category
 from gemmamem.text.stamps import Stamp, split_stamp
 from gemmamem.transfer.exporting import FORMAT
+from gemmamem.transfer.markdown import read_markdown
 
 T = TypeVar("T")
 
@@ -31,15 +32,47 @@ class Incoming(NamedTuple):
     ignored: bool = False  # Git ignored its file.
 
 
-def parse(data: bytes, name: str, *, allow_secret: bool) -> list[Incoming]:
+class Parsed(NamedTuple):
+    incoming: list[Incoming]
+    left_out: Sequence[LeftOut] = ()
+    origin: Any = None  # What our own export says of its project.
+
+
+def parse(data: bytes, name: str, *, allow_secret: bool, prose: bool) -> Parsed:
     suffix = name.lower().rpartition(".")[2]
     looks_like_json = data.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1] in (b"[", b"{")
-    if suffix != "json" and (suffix in ("md", "markdown") or not looks_like_json):
-        document = Document(decode(data, name), name, whole=True)
-        if document.conflict:
-            raise document.conflict
-        places = [f"{name}:{item.lines.start + 1}" for item in document.items]
-        return _each(document.items, places, lambda item: _bullet(item, allow_secret))
+    if suffix == "json" or (looks_like_json and suffix not in ("md", "markdown")):
+        return _json(data, name, allow_secret)
+    text = decode_input(data, name)
+    if "\0" in text:
+        raise FileError(name, "holds NUL bytes, so it is not plain text. Save it as UTF-8.")
+    check_size(len(text.encode()), name)  # It all goes to one memory file.
+    _check_count(max(text.count("\n"), text.count("\r")), name, "lines")
+    facts, left_out = read_markdown(text, name, prose=prose)
+    places = [f"{name}:{fact.line + 1}" for fact in facts]
+    return Parsed(_each(facts, places, lambda fact: _written(fact.entry, allow_secret)), left_out)
+
+
+def _check_count(number: int, name: str, what: str) -> None:
+    if number > limits.IMPORT_ENTRIES:
+        raise FileError(name, f"has more than the limit of {limits.IMPORT_ENTRIES:,} {what}.")
+
+
+def _check_room(records: list[Any], name: str) -> None:
+    """Refuse more text than its memory file could hold, before any of it is examined."""
+    _check_count(len(records), name, "entries")
+    sizes: Counter[str] = Counter()
+    for record in records:
+        if isinstance(record, dict):
+            file = str([record.get(key) for key in ("scope", "file", "archived")])
+            texts = (v for key, v in record.items() if key.lower() in ("text", "fact"))
+            sizes[file] += sum(len(text) for text in texts if isinstance(text, str))
+    check_size(max(sizes.values(), default=0), f"What {name} holds for one memory file")
+
+
+def _json(data: bytes, name: str, allow_secret: bool) -> Parsed:
+    # An entry takes a bracket or two, and the rest is room for those in its text.
+    _check_count((data.count(b"{") + data.count(b"[")) // 8, name, "entries")
     try:
         loaded = json.loads(data)
     except (ValueError, RecursionError) as error:
@@ -51,10 +84,12 @@ def parse(data: bytes, name: str, *, allow_secret: bool) -> list[Incoming]:
     records = loaded["memories"] if ours else _gemma_records(loaded)
     if not isinstance(records, list):
         raise FileError(name, "does not hold a list of memories.")
+    _check_room(records, name)
     places = [f"{name}, entry {number + 1}" for number in range(len(records))]
     if ours:
-        return _each(records, places, lambda record: _ours(record, loaded, allow_secret))
-    return _each(records, places, lambda record: _gemma(record, allow_secret))
+        incoming = _each(records, places, lambda record: _ours(record, loaded, allow_secret))
+        return Parsed(incoming, origin=loaded.get("project"))
+    return Parsed(_each(records, places, lambda record: _gemma(record, allow_secret)))
 
 
 def _each(records: Sequence[T], places: list[str], read: Callable[[T], Incoming]) -> list[Incoming]:
@@ -87,11 +122,10 @@ def _fact(record: Any, key: str) -> str:
     return text
 
 
-def _bullet(item: Item, allow_secret: bool) -> Incoming:
-    entry = item.entry
+def _written(entry: Entry, allow_secret: bool) -> Incoming:
     allowed = allow_secret or entry.stamp.allowed
     stamp = vetted(clean_fact(entry.text), entry.stamp, allow_secret=allowed)
-    return Incoming(Entry.from_markdown(disarm(entry.body), stamp))
+    return Incoming(entry.restamped(stamp))
 
 
 def _gemma_records(loaded: Any) -> Any:

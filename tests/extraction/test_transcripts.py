@@ -68,3 +68,9 @@ def test_recalled_text_in_a_plain_chat_is_not_the_users():
 def test_an_unknown_format_is_an_error_that_says_so(data):
     with pytest.raises(FileError, match="unknown format"):
         parse(data, "chat", pytest.fail)
+
+
+def test_a_log_that_powershell_saved_is_read_up_to_its_half_written_line():
+    line = '{"type": "user", "sessionId": "s", "message": {"content": "Thé 上"}}\r\n'
+    chat = parse((line * 3).encode("utf-16")[:-9], "chat", pytest.fail)
+    assert [tuple(turn)[1] for turn in chat.turns] == ["Thé 上", "Thé 上"]

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from gemmamem import RefusedError
+from gemmamem import FileError, RefusedError, Workspace
 from gemmamem.disk import writing
-from tests.support import TOKEN, texts, write
+from tests.support import TOKEN, files_below, git, texts, write
 
 
 @pytest.mark.parametrize(
@@ -49,3 +49,48 @@ def test_what_git_ignored_is_not_imported_into_a_file_that_it_would_track(space)
     write(".gitignore")
     space.import_(backup)
     assert [memory.scope for memory in space.memories()] == ["private"]
+
+
+def test_what_is_left_out_is_counted_and_located(cli, repo):
+    said = cli("import", write("notes.md", "# Notes\nOne.\nTwo.\n\n- kept")).stderr
+    assert "Left out 3 lines of notes.md: heading at line 1; prose at line 2-3." in said
+    assert "--prose" in said
+    assert "Imported 2 memories" in cli("import", "notes.md", "--prose").stdout
+
+
+def test_a_dry_run_shows_each_new_memory_and_its_file_and_writes_nothing(cli, repo, tmp_path):
+    records = [
+        {"text": "Mine", "scope": "private"},
+        {"text": "Old", "scope": "directory", "file": "web/GEMINI.md", "archived": True},
+    ]
+    backup = write("backup.json", json.dumps({"format": 1, "memories": records}))
+    before = files_below(tmp_path), set(tmp_path.rglob("*"))
+    lines = cli("import", backup, "--dry-run").stdout.splitlines()
+    assert lines[0].endswith("/memory/MEMORY.md\tMine")
+    assert lines[1] == "web/GEMINI.archive.md\tOld"
+    assert lines[2].startswith("Would import 2 memories")
+    assert (files_below(tmp_path), set(tmp_path.rglob("*"))) == before
+
+
+@pytest.mark.parametrize("file", ["GEMINI.md", "README.md"])
+def test_a_refused_import_claims_no_private_folder(space, tmp_path, file):
+    write("GEMINI.md", "## Gemini Added Memories\n<<<<<<< a\n- x\n=======\n- y\n>>>>>>> b\n")
+    records = [{"text": "a", "scope": "private"}, {"text": "b", "scope": "project", "file": file}]
+    backup = write("backup.json", json.dumps({"format": 1, "memories": records}))
+    before = set(tmp_path.rglob("*"))
+    with pytest.raises((FileError, RefusedError), match=r"conflict|not a memory file"):
+        space.import_(backup)
+    assert set(tmp_path.rglob("*")) == before
+
+
+@pytest.mark.parametrize(("remote", "warned"), [("git@host:a/shop", 0), ("git@host:b/game", 1)])
+def test_only_an_export_of_another_project_draws_a_warning(space, tmp_path, remote, warned):
+    git(space.root, "remote", "add", "origin", "https://me:hunter2@host/a/shop.git")
+    space.add("Ledgers are sharded", scope="project")
+    exported = json.dumps(space.export())
+    assert "hunter2" not in exported
+    other, warnings = tmp_path / "other", []
+    git(tmp_path, "init", "other")
+    git(other, "remote", "add", "origin", remote)
+    Workspace(other, on_warning=warnings.append).import_(write(tmp_path / "b.json", exported))
+    assert sum("another project, 'host/a/shop'" in warning for warning in warnings) == warned

@@ -1,7 +1,10 @@
+import json
+
 import pytest
 
+from gemmamem import FileError, limits
 from gemmamem.text.dates import parse_date
-from tests.support import read, section, write
+from tests.support import read, section, texts, write
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -35,3 +38,33 @@ def test_the_bullets_of_any_markdown_come_in_as_text(space, global_file):
         )
     )
     assert read(global_file) == section(r"Ask \@team", "Two\n  lines")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_text_is_read_as_its_bom_says(cli, space, encoding):
+    space.import_(write("a.txt", "\ufeff• Café\r\n".encode(encoding)))
+    cli("add", "-", input="\ufeffThé\r\n".encode(encoding))
+    assert texts(space.memories()) == ["Café", "Thé"]
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-16-le"])
+def test_text_in_an_unmarked_encoding_is_refused_with_the_cause(space, encoding):
+    with pytest.raises(FileError, match="Save it as UTF-8"):
+        space.import_(write("a.md", "- Café\n".encode(encoding)))
+
+
+@pytest.mark.parametrize(
+    ("name", "make"),
+    [
+        ("a.md", lambda: "- " + "x" * limits.FILE_BYTES),
+        ("a.md", lambda: "- x\n" * (limits.IMPORT_ENTRIES + 1)),
+        ("a.json", lambda: json.dumps([{"fact": "x" * 2000}] * 9000)),
+        ("a.json", lambda: json.dumps([{"fact": "x"}] * (limits.IMPORT_ENTRIES + 1))),
+        ("a.json", lambda: "[" + "{}," * 3_000_000),
+    ],
+)
+def test_an_oversized_import_is_refused_before_its_entries_are_read(space, monkeypatch, name, make):
+    for reader in ("read_markdown", "_each"):
+        monkeypatch.delattr(f"gemmamem.transfer.parsing.{reader}")
+    with pytest.raises(FileError, match="the limit of"):
+        space.import_(write(name, make()))

@@ -6,9 +6,9 @@ import click
 
 from gemmamem import limits
 from gemmamem.cli import advice, options, output
-from gemmamem.disk.reading import check_size, decode
+from gemmamem.disk.reading import check_size, decode_input
 from gemmamem.memory import AddResult
-from gemmamem.text.lines import BOM, split_lines
+from gemmamem.text.lines import split_lines
 from gemmamem.workspace import Workspace
 
 
@@ -50,7 +50,7 @@ def add(text: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
 def _input_lines() -> list[str]:
     data = sys.stdin.buffer.read(limits.FILE_BYTES + 1)
     check_size(len(data), "The input")
-    text = decode(data, "The input").removeprefix(BOM)
+    text = decode_input(data, "The input")
     if lines := [line for line in split_lines(text) if line.strip()]:
         return lines
     raise click.ClickException("The input holds no fact.")

@@ -10,16 +10,19 @@ from gemmamem.text.wording import count
 @click.argument("file", type=click.Path())
 @options.routing
 @options.on_demand
+@click.option("--prose", is_flag=True, help="Take the paragraphs beside bullets too.")
+@click.option("--dry-run", is_flag=True, help="Show each memory and its file, and write nothing.")
 @options.allow_secret
 @options.as_json
 def import_(file: str, as_json: bool, **chosen: Any) -> None:
-    """Bring in an export, Gemma CLI's memory.json, or Markdown bullets.
+    """Bring in an export, Gemma CLI's memory.json, Markdown or plain text.
 
     Our own JSON goes back to the scopes that it came from, unless an option says where. A bad
     entry stops the whole import, and importing twice adds nothing.
 
     \b
       gemmamem import ~/backup.json
+      gemmamem import rules.md --prose --dry-run
       gemmamem import MEMORY.md --scope private --on-demand
     """
     options.check_routing(chosen)
@@ -28,15 +31,23 @@ def import_(file: str, as_json: bool, **chosen: Any) -> None:
     if as_json:
         output.as_json(result)
         return
-    files = ", ".join(map(output.namer(space), result.files))
+    if not chosen["prose"] and any(part.kind == "prose" for part in result.left_out):
+        output.note("To take the prose too, use --prose.")
+    name = output.namer(space)
+    for memory in result.memories:
+        output.result(f"{name(memory.file)}\t{memory.text}")
+    imported, went, adds = ("Imported", "went", "adds")
+    if chosen["dry_run"]:
+        imported, went, adds = ("Would import", "would go", "would add")
+    files = ", ".join(map(name, result.files))
     into = f" into {files}" if files else ""
     known = f"; {result.duplicates:,} already known" if result.duplicates else ""
-    output.result(f"Imported {count(result.added, 'memory')}{into}{known}")
+    output.result(f"{imported} {count(result.added, 'memory')}{into}{known}")
     if result.archived:
         output.result(
-            f"{count(result.archived, 'memory')} went to the archive, which recall searches"
+            f"{count(result.archived, 'memory')} {went} to the archive, which recall searches"
         )
-    output.result(f"This adds about {count(max(result.tokens, 0), 'token')} to each request")
+    output.result(f"This {adds} about {count(max(result.tokens, 0), 'token')} to each request")
 
 
 @click.command()
