@@ -145,8 +145,7 @@ def _introduces(line: str) -> bool:
 
 
 def _is_bold_title(line: str) -> bool:
-    label = _label(line)
-    return bool(_EMPHASISED.fullmatch(line.strip())) and not label.endswith(_STOPS + _COLONS)
+    return bool(_EMPHASISED.fullmatch(line.strip())) and not _label(line).endswith(_STOPS + _COLONS)
 
 
 def _paragraph(lines: Sequence[str], start: int) -> Iterator[_Piece]:
@@ -272,7 +271,9 @@ def _prefixed(entry: Entry, context: Sequence[_Piece]) -> Entry:
             body = f"{escape(' '.join(labels))}\n{body}"
         else:
             body = escape(" ".join([*labels, unescape(first)])) + newline + rest
-    return Entry.from_markdown(body, entry.stamp)
+    if body != entry.body:
+        entry = Entry.from_markdown(body, entry.stamp)
+    return entry._replace(comment=entry.stamp.comment())
 
 
 def _hidden(document: Document) -> Iterator[_Piece]:
