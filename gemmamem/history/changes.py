@@ -38,6 +38,7 @@ class FileChange(NamedTuple):
     added: Sequence[Copy] = ()
     size: int = 0  # Of the text before the change.
     lead: str = ""  # What was put between the end of that text and the first new memory.
+    created: bool = False  # The change made the file.
 
     @classmethod
     def between(
@@ -45,9 +46,9 @@ class FileChange(NamedTuple):
     ) -> "FileChange":
         removed, added = compare(before, after, became)
         lead = ""
-        if added and after.text.startswith(before.text):
+        if added and became is not None and after.text.startswith(before.text):
             lead = (after.bom + "".join(after.lines[: added[0].line - 1]))[len(before.text) :]
-        return cls(file, removed, added, len(before.text), lead if became is not None else "")
+        return cls(file, removed, added, len(before.text), lead)
 
     def without(self, ids: set[str]) -> "FileChange":
         return self._replace(

@@ -38,6 +38,7 @@ class Log:
             self._path.rename(self._aside())
         if self._path.exists():
             self._open()
+        erase_set_aside(folder, self._oldest)
 
     def _open(self) -> None:
         """Look only at the two ends, so that a write costs the same however long the log is."""
@@ -55,7 +56,6 @@ class Log:
             self.unfinished = Record.from_json(newest)
         elif first and oldest[1] < self._oldest - _SLACK:
             self._store(list(dropwhile(self._has_expired, self._lines())))
-            self.erase_set_aside(self._oldest)
 
     def newest_first(self, holding: str = "") -> Iterator[Record]:
         """Yield the finished changes that have not expired. `holding` skips lines unparsed."""
@@ -90,12 +90,9 @@ class Log:
         self._store([*self._lines(), *([_encoded(record)] if record else [])])
 
     def rewrite(self, oldest_first: Iterable[Record]) -> None:
+        """Keep these changes, and no trace of any other."""
         self._store(list(map(_encoded, oldest_first)))
-
-    def erase_set_aside(self, before: float = float("inf")) -> None:
-        for path in self._path.parent.glob("damaged-*"):
-            if path.lstat().st_mtime < before:
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
+        erase_set_aside(self._path.parent)
 
     def _read(self) -> bytes:
         return read_bytes(self._path, limit=_NO_LIMIT) or b""
@@ -119,7 +116,8 @@ class Log:
         writing.overwrite(self._aside(), data)
         rows = {line: _decoded(line) for line in data.split(b"\n")[:-1]}
         good = {line: row[0] for line, row in rows.items() if isinstance(row, list)}
-        self.last = max([self.last, *good.values()])
+        headers = [row["last"] for row in rows.values() if isinstance(row, dict)]
+        self.last = max([self.last, *headers, *good.values()])
         self._store(list(good))
 
     def _store(self, lines: list[bytes]) -> None:
@@ -139,6 +137,15 @@ class Log:
             with suppress(OSError):
                 os.truncate(self._path, size)
             raise FileError(self._path, f"cannot be written: {error.strerror}.") from error
+
+
+def erase_set_aside(folder: Path, before: float = float("inf")) -> None:
+    for path in folder.iterdir():
+        if path.name.startswith("damaged-") and path.lstat().st_mtime < before:
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
 
 
 def _last_line(file: BinaryIO) -> bytes:

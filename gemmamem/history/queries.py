@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from itertools import islice
 
-from gemmamem.errors import RefusedError
+from gemmamem.disk.paths import real
+from gemmamem.errors import FileError, RefusedError
 from gemmamem.history import recorder
 from gemmamem.history.changes import File, Record, with_undone, with_wordings
 from gemmamem.history.recorder import History
@@ -18,9 +19,11 @@ from gemmamem.text.stamps import format_time
 
 
 def concerns(project: Project) -> Callable[[Record], bool]:
-    private = {str(source.path) for source in discovery.private_sources(project)}
+    own = {str(source.path) for source in discovery.private_sources(project)}
+    # A global file may be a link into a repository, and have been changed as that project's.
+    own |= {str(real(source.path)) for source in discovery.global_sources(project)}
     return lambda record: any(
-        file.scope == "global" or file.path in private or file.root == str(project.root)
+        file.scope == "global" or file.path in own or file.root == str(project.root)
         for file, *_ in record.files
     )
 
@@ -40,7 +43,10 @@ def changes(
         if history is None:
             project.warn("History is off: the history_days setting is 0.")
             return []
-        history.notice_here()
+        try:
+            history.notice_here()
+        except FileError as error:
+            project.warn(f"{error} What other programs did lately is not shown.")
         found = here(history)
         if prefix:
             undone = {record.number: (record, by) for record, by in found}
@@ -61,10 +67,17 @@ def departed(history: History, prefix: str) -> list[Memory]:
     """Return the memories with this id that only history has. An earlier wording is refused."""
     shown = concerns(history.project)
     newest: dict[str, tuple[File, Copy]] = {}
+    with_user = set()
     for record in filter(shown, history.log.newest_first()):
         for file, copy in (*record.added(), *record.removed()):
+            if record.with_user and copy.id not in newest:
+                with_user.add(copy.id)
             newest.setdefault(copy.id, (file, copy))
-    found = [newest[id] for id in newest if id.startswith(prefix)]
+    found = [
+        (file, copy)
+        for id, (file, copy) in newest.items()
+        if id.startswith(prefix) and all(entry.id != id for entry in recorder.entries_now(file))
+    ]
     for _, copy in found:
         wordings = [copy.id]
         while (last := newest.get(wordings[-1])) and last[1].became not in ("", *wordings):
@@ -72,6 +85,10 @@ def departed(history: History, prefix: str) -> list[Memory]:
         if wordings[1:]:
             raise RefusedError(
                 f"{copy.id} is an earlier wording of {wordings[-1]}. Deleting that erases both."
+            )
+        if copy.id in with_user:
+            history.project.warn(
+                f"{copy.id} was moved to or from a user's store. A copy there stays."
             )
     return [memory_of(*pair) for pair in found]
 

@@ -1,7 +1,6 @@
 """Keeps the history true to the files: our own changes, other programs', and interrupted ones."""
 
 import os
-import shutil
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -15,11 +14,10 @@ from gemmamem.disk.reading import read_text
 from gemmamem.errors import FileError
 from gemmamem.history.baselines import Baseline, Baselines
 from gemmamem.history.changes import OUTSIDE, File, FileChange, Record
-from gemmamem.history.log import Log
+from gemmamem.history.log import Log, erase_set_aside
 from gemmamem.places import discovery
 from gemmamem.places.project import Project
-from gemmamem.text.credentials import withheld
-from gemmamem.text.differences import Copy
+from gemmamem.text.differences import Copy, storable
 from gemmamem.text.document import Document
 from gemmamem.text.entries import Entry
 
@@ -42,8 +40,18 @@ def opened(project: Project) -> Iterator["History | None"]:
         return
     if exists(project):
         with locked(folder(project)):
-            shutil.rmtree(folder(project))
+            _erase(folder(project))
     yield None
+
+
+def _erase(folder: Path) -> None:
+    """The folder may be a link to one that holds other files too."""
+    erase_set_aside(folder)
+    for pattern in ("changes.log", "*.baseline", "told.json"):
+        for path in folder.glob(pattern):
+            path.unlink()
+    with suppress(OSError):
+        folder.rmdir()
 
 
 class History:
@@ -92,7 +100,7 @@ class History:
                 return True
             if baseline and text == baseline.text:
                 return True
-            now = withheld(text or "")
+            now = storable(text or "")
             if baseline and now == baseline.text:
                 return True
             change = self._by_others(baseline, now) if baseline else FileChange(file)
@@ -106,7 +114,7 @@ class History:
     def follow(self, file: File, before: str, after: str) -> None:
         """Move the baseline on past a recorded change of ours."""
         if self._seen.get(file) == before:
-            self.baselines.put(Baseline(file, self.log.last, withheld(after)))
+            self.baselines.put(Baseline(file, self.log.last, storable(after)))
         else:
             self.notice(file)
 
@@ -142,7 +150,7 @@ def _parsed(file: File, text: str) -> Document:
 
 def entries_now(file: File) -> list[Entry]:
     """Return the memories of `file` as history spells them, without credentials."""
-    return _parsed(file, withheld(read_text(file.location) or "")).entries
+    return _parsed(file, storable(read_text(file.location) or "")).entries
 
 
 def _as_done(change: FileChange) -> FileChange:

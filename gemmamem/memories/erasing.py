@@ -76,7 +76,7 @@ def clear(
             for m in _all_of(s, memory_list)
         ]
         deleted = [match.memory for match in doomed]
-        transaction.erase(removals(doomed), deleted, whole=True)
+        transaction.erase(removals(doomed), deleted, whole=True, scope=scope)
         for store in () if dry_run else stores:
             store.archive.discard()
             if isinstance(store, UserStore):

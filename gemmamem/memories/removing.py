@@ -4,13 +4,14 @@ from gemmamem.errors import RefusedError
 from gemmamem.memories import lookup
 from gemmamem.memory import Memory
 from gemmamem.places.project import Project
-from gemmamem.text.credentials import find_credentials
+from gemmamem.text.credentials import WITHHELD
+from gemmamem.text.differences import storable
 
 
 def remove(project: Project, query: lookup.Query) -> list[Memory]:
     with lookup.found(project, query, "remove") as (transaction, matches):
         for _, _, entry, memory in matches:
-            if memory.scope == "user" or find_credentials(f"{entry.body} {entry.comment}"):
+            if memory.scope == "user" or WITHHELD in storable(f"{entry.body} {entry.comment}"):
                 held = "users' stores have" if memory.scope == "user" else "a credential has"
                 raise RefusedError(
                     f"{entry.id} could not be brought back, since {held} no history. "

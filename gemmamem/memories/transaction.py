@@ -3,13 +3,15 @@
 An operation enters a `Transaction`, reads the stores that it holds, and hands it a plan.
 """
 
+import os
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from gemmamem.disk.locks import locked
+from gemmamem.disk.paths import real
 from gemmamem.errors import FileError
 from gemmamem.history import recorder
 from gemmamem.history.baselines import Baselines
@@ -74,7 +76,12 @@ class Transaction:
         """
         steps = self._stage(writes)
         files = self._recordable(self.changed)
-        changes = [FileChange.between(f, m.as_read, m.document, became or {}) for f, m in files]
+        changes = [
+            FileChange.between(file, m.as_read, m.document, became or {})._replace(
+                created=not os.path.exists(m.path)
+            )
+            for file, m in files
+        ]
         self.record = self.record._replace(
             time=time.time(),
             undoes=undoes.number if undoes else 0,
@@ -89,23 +96,33 @@ class Transaction:
                 self._erase_what_history_lacks(writes, became)
 
     def erase(
-        self, writes: Sequence[Write], memories: Sequence[Memory], *, whole: bool = False
+        self,
+        writes: Sequence[Write],
+        memories: Sequence[Memory],
+        *,
+        whole: bool = False,
+        scope: str | None = None,
     ) -> None:
-        """Delete `memories` from every copy of ours; with `whole`, all the stores' history too."""
+        """Delete `memories` from every copy of ours.
+
+        With `whole`, all history of the stores goes too, and of the project's files of `scope`.
+        """
         steps = self._stage(writes)
         if self.dry_run:
             return
         from gemmamem.history import purging
 
         texts = [memory.text for memory in memories]
-        ids = purging.ids_of(texts)
+        ids = purging.ids_of(entry for _, splice in writes for entry in splice.remove)
+        ids |= {memory.id for memory in memories}
         lists = [store.active for store in self.stores] if whole else self.changed
         files = [file for file, _ in self._recordable(lists)]
         self._paths += [m.path for m in lists if m.path and m.scope != "user"]
         history = self.history if self._may_have_history(ids) else None
         watched = []
         if history:
-            erased = purging.purge(history, ids, [file.path for file in files if whole])
+            cleared = self._is_cleared(files if whole else [], scope)
+            erased = purging.purge(history, ids, files, cleared)
             texts += [copy.entry.text for _, copy in erased]
             self._paths += {Path(file.path) for file, _ in erased}
             files = files or [file for file, _ in erased[:1]]
@@ -122,6 +139,16 @@ class Transaction:
                     history.append(record._replace(erased=len(memories)))
                 for file in watched:
                     history.notice(file)
+
+    def _is_cleared(self, files: Sequence[File], scope: str | None) -> Callable[[File], bool]:
+        """History may know a file by another name, or know one that is gone."""
+        targets, root = {real(file.path) for file in files}, str(self.project.root)
+
+        @lru_cache
+        def is_cleared(file: File) -> bool:
+            return real(file.path) in targets or (file.scope, file.root) == (scope, root)
+
+        return is_cleared
 
     def _may_have_history(self, ids: set[str]) -> bool:
         """A user's memory has one only if it was moved to or from another file."""
@@ -210,10 +237,13 @@ class Transaction:
         lost = [e for e in went if e.id not in kept and became.get(e.id, e.id) != e.id]
         if lost:
             self._erased = [entry.text for entry in lost]
-            if self.project.settings.history_days:
-                self.project.warn(
-                    "This cannot be undone: history keeps no credential, and nothing of a user's."
-                )
+        secret = any(
+            WITHHELD in c.lines and c.id in became.values() for _, c in self.record.added()
+        )
+        if (lost or secret) and self.project.settings.history_days:
+            self.project.warn(
+                "This cannot be undone: history keeps no credential, and nothing of a user's."
+            )
 
     def _follow_up(self) -> None:
         """Bring along the documents and caches that drew on the old text."""

@@ -31,8 +31,8 @@ def undo(project: Project, number: int | None, *, dry_run: bool) -> Change:
             number = _newest(history, noticed)
         files = [change.file for change in _find(history, number)[0].files]
     for file in files:
-        if file.root and not os.path.isdir(file.root):
-            raise RefusedError(f"Change {number} was made in {file.root}, which is gone.")
+        if file.root and not os.path.isdir(folder := os.path.dirname(file.path)):
+            raise RefusedError(f"Change {number} was made in {folder}, which is gone.")
     stores = {file.path: FileStore(project, file.source) for file in files}
     with Transaction(project, "undo", list(stores.values()), dry_run=dry_run) as transaction:
         history = transaction.history
@@ -51,8 +51,7 @@ def undo(project: Project, number: int | None, *, dry_run: bool) -> Change:
             undoes=target,
         )
         for change, memory_list in zip(changes, lists, strict=True):
-            made_by_it = change.lead and not change.size
-            if made_by_it and not dry_run and (change.file.root or change.file.archived):
+            if change.created and not dry_run and (change.file.root or change.file.archived):
                 memory_list.discard()
         if dry_run:
             transaction.record = transaction.record._replace(number=history.log.last + 1)
@@ -138,7 +137,7 @@ def _reversal(
     ]
     replaced = {id(r.instead_of) for r in returning}
     remove = [entry for entry in going if id(entry) not in replaced]
-    lead = (change.size, change.lead) if change.size and change.lead and remove else None
+    lead = (change.size, change.lead) if change.lead and remove and not change.created else None
     return Splice(restore=returning), Splice(remove=remove, trim=lead)
 
 

@@ -1,13 +1,15 @@
 """Which memories left a document and which came, with all that it takes to put one back."""
 
+import re
 import zlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from gemmamem.text.credentials import withheld
+from gemmamem.text.credentials import WITHHELD, find_credentials, withheld
 from gemmamem.text.document import Document, Item, entry_of
 from gemmamem.text.entries import Entry
+from gemmamem.text.facts import one_line
 from gemmamem.text.similarity import likeness, topic
 
 
@@ -36,6 +38,18 @@ class Copy(NamedTuple):
         return entry_of(self.lines)
 
 
+def storable(markdown: str) -> str:
+    """Return `markdown` without credentials, even those that a line break or a stamp parts."""
+    parts = withheld(markdown).split("\n- ")
+    for number, part in enumerate(parts):
+        if one_line(part) != part.strip():
+            joined = one_line(re.sub(r"<!--[^<\n]*-->", " ", part))
+            for _, start, end in find_credentials(joined):
+                for word in re.findall(r"\S{12,}", joined[start:end]):  # The others only lead in.
+                    parts[number] = parts[number].replace(word, WITHHELD)
+    return "\n- ".join(parts)
+
+
 def checksum(line: str) -> int:
     return zlib.crc32(line.strip().encode(errors="replace")) & 0xFFFFFF
 
@@ -52,7 +66,7 @@ def compare(
     came = _surplus(after.items, before.entries, +Counter({e: has[e] - had[e] for e in differing}))
     left = _surplus(before.items, after.entries, +Counter({e: had[e] - has[e] for e in differing}))
     if became is None:
-        became = _rewordings([item.entry for item in left], [item.entry for item in came])
+        became = rewordings([item.entry for item in left], [item.entry for item in came])
     free = {item.entry.id: item for item in came}
     successors = {
         item.lines.start: _lines(after, free.pop(became[item.entry.id]))
@@ -60,10 +74,10 @@ def compare(
         if became.get(item.entry.id) in free
     }
     anchors = _anchors(before, left, successors) if left else {}
-    staying = {entry.id for entry in has if entry not in differing or had[entry]} if left else ()
+    staying = {entry.id for entry in has if had[entry]} if left else ()
 
     def copy(document: Document, item: Item) -> Copy:
-        lines = withheld("".join(_lines(document, item)))
+        lines = storable("".join(_lines(document, item)))
         return Copy(item.entry.id, lines, item.lines.start + 1, had[item.entry])
 
     removed = [
@@ -101,7 +115,7 @@ def _surplus(items: Sequence[Item], others: Sequence[Entry], extra: Counter[Entr
     return found
 
 
-def _rewordings(left: Sequence[Entry], came: Sequence[Entry]) -> dict[str, str]:
+def rewordings(left: Sequence[Entry], came: Sequence[Entry]) -> dict[str, str]:
     """An edit by hand keeps the id, or most words, or the stamp and some words."""
     became = {id: id for id in {entry.id for entry in left} & {entry.id for entry in came}}
     olds, news = (

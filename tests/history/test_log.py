@@ -77,3 +77,21 @@ def test_a_log_of_format_1_is_read_and_undone(space, path, global_file, monkeypa
     space.undo()
     space.undo()
     assert read(global_file) == section("Uses npm", "Ships on Fridays <!-- pinned -->", "Likes tea")
+
+
+def test_a_set_aside_log_expires_though_nothing_is_written(space, home, path, monkeypatch):
+    write(path, "damaged quokka")
+    space.history()
+    assert any(b"quokka" in data for data in files_below(home).values())
+    later = time.time() + 31 * 86400
+    monkeypatch.setattr(time, "time", lambda: later)
+    space.history()
+    assert not any(b"quokka" in data for data in files_below(home).values())
+
+
+def test_damage_does_not_start_the_numbers_again(space, path):
+    space.add("a")
+    space.delete(fact_id("a"))
+    path.write_bytes(path.read_bytes().replace(b"delete", b"d"))
+    space.add("b")
+    assert space.history()[0].change > 1

@@ -1,6 +1,6 @@
 import pytest
 
-from gemmamem import RefusedError
+from gemmamem import FileError, NotFoundError, RefusedError, Workspace
 from gemmamem.text.facts import fact_id
 from tests.support import files_below, read, section, texts, write
 
@@ -75,3 +75,53 @@ def test_a_users_delete_reaches_only_the_history_that_their_memory_had(space, tm
     space.move(fact_id("Likes tea"), user="ana")
     space.clear(user="ana")
     assert holders(tmp_path, "Likes tea") == []
+
+
+@pytest.mark.parametrize("removed", [False, True])
+def test_a_wording_changed_by_hand_in_a_project_is_erased_too(space, tmp_path, removed):
+    space.add_many(["The mascot is a quokka", "Deploys on Fridays"], scope="project")
+    write("GEMINI.md", read("GEMINI.md").replace("quokka", "wombat").replace("Fri", "Mon"))
+    if removed:
+        space.remove(fact_id("The mascot is a wombat"))
+    space.delete(fact_id("The mascot is a wombat"))
+    assert holders(tmp_path, "mascot") == []
+    assert texts(space.history()[-1].added) == ["Deploys on Fridays"]
+
+
+def test_a_memory_that_still_stands_is_not_reported_as_deleted(space, global_file):
+    id = space.add("quokka").memory.id
+    write(global_file, "\n" + read(global_file))
+    with pytest.raises(NotFoundError):
+        space.delete(id, in_=f"{global_file}:2")
+    write(global_file, global_file.read_bytes() + b"\xff")
+    with pytest.raises(FileError, match="UTF-8"):
+        space.delete(id)
+
+
+def test_deleting_what_went_to_a_user_says_that_their_copy_stays(space, warnings):
+    space.move(space.add("quokka").memory.id, user="ana")
+    space.delete(fact_id("quokka"))
+    assert "A copy there stays" in warnings[-1]
+
+
+@pytest.mark.parametrize(("scope", "file"), [("project", "."), ("directory", "api")])
+def test_clear_erases_the_history_of_a_projects_file_that_is_gone(
+    space, repo, tmp_path, scope, file
+):
+    Workspace(write(tmp_path / "other/GEMINI.md").parent).add("wombat", scope="project")
+    path = write(repo / file / "GEMINI.md")
+    space.add("quokka", target=path)
+    path.unlink()
+    space.clear(scope=scope)
+    assert holders(tmp_path, "quokka") == [] and "changes.log" in holders(tmp_path, "wombat")
+
+
+def test_clear_erases_a_files_history_under_its_other_name(space, home, global_file, tmp_path):
+    linked = write(home / "dotfiles/GEMINI.md", section("a"))
+    global_file.parent.mkdir()
+    global_file.symlink_to(linked)
+    dotfiles = Workspace(linked.parent)
+    dotfiles.add("quokka", scope="project")
+    dotfiles.undo()
+    space.clear(scope="global")
+    assert holders(tmp_path, "quokka") == []

@@ -1,6 +1,9 @@
 import os
 
-from gemmamem import Workspace
+import pytest
+
+from gemmamem import FileError, RefusedError, Workspace
+from gemmamem.disk import writing
 from gemmamem.history.losses import untold
 from gemmamem.places.project import Project
 from tests.support import TOKEN, files_below, read, section, texts, write
@@ -59,3 +62,43 @@ def test_only_memories_that_really_vanished_are_a_loss(repo, global_file):
     assert losses(*"abcd") == []
     assert losses("a") == [["b", "c", "d"]]
     assert losses("a") == []
+
+
+@pytest.mark.parametrize("gap", ["\n  ", " <!-- pinned -->\r\n  ", "  ", "\t"])
+def test_a_credential_parted_from_its_lead_in_stays_out_too(space, home, global_file, gap):
+    write(global_file, section("a", f"The password is{gap}Xk29fj3Lq0Zp81"))
+    id = space.memories()[1].id
+    space.archive(id)
+    with pytest.raises(RefusedError, match="credential"):
+        space.remove(id)
+    assert not any(b"Xk29" in data for data in files_below(home / ".gemini/gemmamem").values())
+    space.delete(id)
+    assert not any(b"password" in data for data in files_below(home / ".gemini").values())
+
+
+def test_a_change_to_a_linked_global_file_shows_in_every_project(home, global_file, space):
+    linked = write(home / "dotfiles/GEMINI.md", section("a"))
+    global_file.parent.mkdir()
+    os.symlink(linked, global_file)
+    Workspace(linked.parent).add("b", scope="project")
+    assert texts(space.history()[0].added) == ["b"]
+
+
+def test_a_history_that_cannot_be_written_can_be_read(space, global_file, warnings, monkeypatch):
+    def refuse(path, *_, **__):
+        raise FileError(path, "cannot be written: Read-only file system.")
+
+    space.add("a")
+    write(global_file, "Prose\n\n" + read(global_file))
+    monkeypatch.setattr(writing, "overwrite", refuse)
+    assert len(space.history()) == 1 and "Read-only" in warnings[0]
+
+
+def test_turning_history_off_erases_only_our_files_behind_a_link(space, home, monkeypatch):
+    theirs = write(home / "vault/notes.txt")
+    (home / ".gemini/gemmamem").mkdir(parents=True)
+    os.symlink(theirs.parent, home / ".gemini/gemmamem/history")
+    id = space.add("a").memory.id
+    monkeypatch.setenv("GEMMAMEM_HISTORY_DAYS", "0")
+    space.remove(id)
+    assert os.listdir(theirs.parent) == ["notes.txt"]

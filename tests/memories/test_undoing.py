@@ -169,3 +169,29 @@ def test_what_history_does_not_keep_cannot_be_undone(space, warnings):
     for change, cause in zip(space.history(), ["for good", "users'", "credential"], strict=False):
         with pytest.raises(GemmamemError, match=cause):
             space.undo(change.change)
+
+
+def test_an_empty_file_that_was_there_before_stays(space):
+    file = write(space.path / "api/GEMINI.md")
+    space.add("a", target=file)
+    space.undo()
+    assert read(file) == ""
+
+
+def test_a_folder_that_is_gone_is_not_made_again(space):
+    space.add("a", target=write(space.path / "api/GEMINI.md"))
+    shutil.rmtree("api")
+    with pytest.raises(RefusedError, match="api, which is gone"):
+        space.undo()
+    assert os.listdir() == [".git"]
+
+
+def test_an_edit_that_brings_in_a_credential_says_that_it_cannot_be_undone(space, warnings):
+    space.edit(space.add("a").memory.id, f"key {TOKEN}", allow_secret=True)
+    assert "cannot be undone" in warnings[-1]
+
+
+def test_what_undo_would_take_for_a_credential_is_not_removed(space):
+    id = space.add("History prints [credential withheld] for a key").memory.id
+    with pytest.raises(RefusedError, match="could not be brought back"):
+        space.remove(id)

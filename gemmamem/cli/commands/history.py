@@ -9,7 +9,9 @@ from gemmamem.cli import changes, completion, options, output
 @click.argument("id", required=False, shell_complete=completion.ids)
 @click.option("--actor", help="Such as cli, outside, agent or agent:claude-code.")
 @click.option("--since", metavar="DATE|AGE", help="Such as 2026-03-01, 12h, 7d or 2w.")
-@click.option("--limit", type=click.IntRange(min=0), default=20, help="20 at first; 0 is all.")
+@click.option(
+    "--limit", type=click.IntRange(min=0), default=20, help="How many; 20 by default, and 0 is all."
+)
 @options.as_json
 def history(id: str | None, as_json: bool, **filters: Any) -> None:
     """Show who changed which memories, newest first.
