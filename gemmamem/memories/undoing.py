@@ -14,7 +14,7 @@ from gemmamem.model import Change
 from gemmamem.places.project import Project
 from gemmamem.stores.markdown import FileStore, MarkdownList
 from gemmamem.text.credentials import WITHHELD
-from gemmamem.text.differences import Anchor, Copy, checksum
+from gemmamem.text.differences import Copy, checksum
 from gemmamem.text.entries import Entry, Returning, Splice
 from gemmamem.text.lines import split_lines
 from gemmamem.text.wording import count
@@ -125,12 +125,10 @@ def _reversal(
     successors = {entry.id: entry for entry in going}
     since = [c for record in reversed(later) for f, c in record.removed() if f == change.file]
     until = [copy for file, copy in earlier if file == change.file]
+    present = set(map(checksum, now.document.lines))
     returning = [
-        Returning(
-            copy._replace(anchors=_with_inherited(copy.anchors, since)),
-            None if copy.anchors else successors.pop(copy.became, None),
-            _once_beside(copy, until, "below"),
-            _once_beside(copy, until, "above"),
+        _placed(copy, since, until, present)._replace(
+            instead_of=None if copy.anchors else successors.pop(copy.became, None)
         )
         for copy in change.removed
         if copy.has_twin or not staying[copy.id]
@@ -165,21 +163,37 @@ def _earlier(
                 seen |= {(file, copy.id) for file, copy in record.removed()}
 
 
-def _with_inherited(anchors: Sequence[Anchor], left_since: Sequence[Copy]) -> list[Anchor]:
-    """Where a neighbour has left too, its own neighbour on that side shows the place."""
-    found = list(anchors)
-    for other in left_since if anchors else ():
-        lines = set(map(checksum, split_lines(other.lines)))
-        sides = {anchor.side for anchor in found if anchor.checksum in lines}
-        found += [anchor for anchor in other.anchors if anchor.side in sides]
-    return sorted(found, key=lambda anchor: anchor.side == "heading")
+def _placed(
+    copy: Copy, since: Sequence[Copy], until: Sequence[Copy], present: set[int]
+) -> Returning:
+    """`since` left the file after `copy`, oldest first; `until` left before it, newest first."""
+    anchors = list(copy.anchors)
+    stand_ins = {"above": [copy], "below": [copy]}
+    # Where a neighbour has left too, its own neighbour on that side shows the place.
+    for other in since if anchors else ():
+        lines = _checksums([other])
+        for side, chain in stand_ins.items():
+            if any(anchor.side == side and anchor.checksum in lines for anchor in anchors):
+                anchors += [anchor for anchor in other.anchors if anchor.side == side]
+                if not lines & present:
+                    chain.append(other)
+
+    def once_beside(chain: Sequence[Copy], side: str) -> frozenset[int]:
+        """Return the lines of the memories that had `chain` on that side until they left."""
+        found = own = _checksums(chain)
+        for other in [*reversed(since), *until] if chain[1:] else until:
+            if any(anchor.side == side and anchor.checksum in found for anchor in other.anchors):
+                found |= _checksums([other])
+        return found - own
+
+    return Returning(
+        copy._replace(anchors=sorted(anchors, key=lambda anchor: anchor.side == "heading")),
+        behind=once_beside(stand_ins["above"], "below"),
+        ahead_of=once_beside(stand_ins["below"], "above"),
+    )
 
 
-def _once_beside(copy: Copy, earlier: Sequence[Copy], side: str) -> frozenset[int]:
-    """Return the lines of the memories that had `copy` on that `side` of them until they left."""
-    own = frozenset(map(checksum, split_lines(copy.lines)))
-    found = own
-    for other in earlier:
-        if any(anchor.side == side and anchor.checksum in found for anchor in other.anchors):
-            found |= set(map(checksum, split_lines(other.lines)))
-    return found - own
+def _checksums(copies: Sequence[Copy]) -> frozenset[int]:
+    """Blank lines are left out: their checksum stands for the start of the file."""
+    lines = (line for copy in copies for line in split_lines(copy.lines))
+    return frozenset(checksum(line) for line in lines if line.strip())

@@ -2,7 +2,7 @@ import os
 import shutil
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from gemmamem import GemmamemError, NotFoundError, RefusedError, Workspace
@@ -63,6 +63,8 @@ def test_undoing_all_in_reverse_gives_back_every_byte(home, tmp_path, mine, ours
 
 
 @settings(max_examples=60)
+@example(gone="ced", order=[0, 1, 2], spot=0)
+@example(gone="ecd", order=[1, 0, 2], spot=0)
 @given(st.permutations("abcde"), st.permutations(range(3)), st.integers(0, 2))
 def test_undoing_old_changes_keeps_later_ones_and_hand_edits(home, tmp_path, gone, order, spot):
     shutil.rmtree(home / ".gemini", ignore_errors=True)
