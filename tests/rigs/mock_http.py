@@ -45,12 +45,16 @@ class Model:
 
     def __init__(self):
         self.script, self.facts, self.requests, self.headers = [], [], [], []
+        self.queries, self.formats = [], []
 
     def propose(self, fact, quote=None, category="preference"):
         self.facts.append({"fact": fact, "quote": quote or fact, "category": category})
 
     def __call__(self, path, headers, body):
+        path, _, query = path.partition("?")
         assert path == "/v1/chat/completions"
+        self.queries.append(query)
+        self.formats.append(json.loads(body).get("response_format", {}).get("type"))
         self.requests.append(json.loads(body)["messages"][-1]["content"])
         self.headers.append(str(headers))
         reply = self.script.pop(0) if self.script else None
