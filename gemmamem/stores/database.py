@@ -3,18 +3,17 @@
 import atexit
 import logging
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, LiteralString
 
-from gemmamem.errors import RefusedError, SettingsError, UnavailableError
+from gemmamem.errors import GemmamemError, RefusedError, SettingsError, UnavailableError
 from gemmamem.extras import needs
+from gemmamem.stores.outages import Outage
 
 with needs("postgres"):
     import psycopg
-    from psycopg_pool import ConnectionPool
-
-Connection = psycopg.Connection[Any]
+    from psycopg_pool import ConnectionPool, PoolTimeout
 
 #: Version N is the result of the first N of these. A released one never changes.
 MIGRATIONS: list[LiteralString] = [
@@ -38,31 +37,79 @@ MIGRATIONS: list[LiteralString] = [
     """
 ]
 LOCK = "SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))"
-_PATIENCE = 5
-_OPTIONS: dict[str, Any] = {"connect_timeout": _PATIENCE, "client_encoding": "utf8"}
+
+# In seconds. A request may wait out another's timeout before its own: two must fit into 20.
+_CONNECT_TIMEOUT = 4
+_POOL_TIMEOUT = 5
+_LOCK_TIMEOUT = 5
+_ANSWER_TIMEOUT = 7
+
+_OPTIONS: dict[str, Any] = {
+    "connect_timeout": _CONNECT_TIMEOUT,
+    "client_encoding": "utf8",
+    "prepare_threshold": None,  # Behind PgBouncer, each transaction may get another session.
+}
+
+
+class _NoAnswerError(psycopg.OperationalError):
+    pass
+
+
+class Connection(psycopg.Connection[Any]):
+    """Gives up on a silent server, which neither its own timeouts nor TCP's would notice."""
+
+    def wait(self, gen: Any, *arguments: Any, **options: Any) -> Any:
+        try:
+            return super().wait(gen, *arguments, **{"timeout": _ANSWER_TIMEOUT} | options)
+        except psycopg.errors._WaitTimeout:
+            self.close()  # An answer is still due, so a rollback would wait too.
+            raise _NoAnswerError from None
+
 
 _pools: dict[str, ConnectionPool[Connection]] = {}
 _pools_lock = threading.Lock()
+_outages: dict[str, Outage] = {}
 
 
 @contextmanager
-def transaction(
-    url: str, statement: LiteralString, values: Sequence[object]
-) -> Iterator[psycopg.Cursor[Any]]:
-    """Begin with `statement` and yield its cursor. Leaving the block commits."""
-    with _translated(), ExitStack() as stack:
-        pool = _pool(url)
-        connection = stack.enter_context(pool.connection())
+def transaction(url: str) -> Iterator[Connection]:
+    """Leaving the block commits."""
+    outage = _outages.setdefault(url, Outage())
+    with _translated(), outage.admitted():
         try:
-            cursor = connection.execute(statement, values)
-        except psycopg.OperationalError:
-            if not connection.broken:
-                raise
-            # The server has restarted. Nothing is written yet, so starting over is safe.
-            stack.close()
-            pool.check()
-            cursor = stack.enter_context(pool.connection()).execute(statement, values)
-        yield cursor
+            with ExitStack() as stack:
+                yield _begun(_pool(url), stack)
+        except (_NoAnswerError, PoolTimeout, psycopg.errors.ConnectionTimeout) as error:
+            outage.begin()
+            if isinstance(error, _NoAnswerError) and url in _pools:
+                _pools[url].drain()  # After a failover, the others would be silent too.
+            raise
+        except GemmamemError:  # The caller refused something, on the strength of an answer.
+            outage.end()
+            raise
+        outage.end()  # Only now, since a server with a stuck disk still begins transactions.
+
+
+def _begun(pool: ConnectionPool[Connection], stack: ExitStack) -> Connection:
+    connection = stack.enter_context(pool.connection())
+    try:
+        _begin(connection)
+    except psycopg.OperationalError:
+        if not connection.broken:
+            raise
+        # The server has restarted. Nothing is written yet, so starting over is safe.
+        stack.close()
+        pool.drain()
+        connection = stack.enter_context(pool.connection())
+        _begin(connection)
+    return connection
+
+
+def _begin(connection: Connection) -> None:
+    """Nothing is set for the session, which a pooler may hand to another program."""
+    # A stricter level would take its snapshot before our lock is granted.
+    connection.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
+    connection.execute("SELECT set_config('lock_timeout', %s, true)", [f"{_LOCK_TIMEOUT}s"])
 
 
 @contextmanager
@@ -73,10 +120,18 @@ def _translated() -> Iterator[None]:
     except psycopg.DataError:
         raise RefusedError("PostgreSQL cannot store this text.") from None
     except psycopg.Error as error:
-        said = str(error)
-        causes = ("password authentication failed", "does not exist", "permission denied")
-        cause = next((cause for cause in causes if cause in said), type(error).__name__)
-        raise UnavailableError(f"The PostgreSQL database is unavailable ({cause}).") from None
+        raise UnavailableError(
+            f"The PostgreSQL database is unavailable ({_cause(error)})."
+        ) from None
+
+
+def _cause(error: psycopg.Error) -> str:
+    if isinstance(error, _NoAnswerError):
+        return "no answer"
+    if isinstance(error, psycopg.errors.LockNotAvailable):
+        return f"another session has held a lock for {_LOCK_TIMEOUT} s"
+    causes = ("password authentication failed", "does not exist", "permission denied")
+    return next((cause for cause in causes if cause in str(error)), type(error).__name__)
 
 
 def _pool(url: str) -> ConnectionPool[Connection]:
@@ -88,10 +143,11 @@ def _pool(url: str) -> ConnectionPool[Connection]:
             # Giving up on a reconnection soon lets the next request start one, with no back-off.
             _pools[url] = ConnectionPool(
                 url,
+                connection_class=Connection,
                 kwargs=_OPTIONS,
                 min_size=1,
                 max_size=10,
-                timeout=_PATIENCE,
+                timeout=_POOL_TIMEOUT,
                 reconnect_timeout=2,
                 open=True,
             )
@@ -104,7 +160,8 @@ def _migrate(url: str) -> None:
         psycopg.conninfo.conninfo_to_dict(url)
     except psycopg.Error:
         raise SettingsError("GEMMAMEM_DATABASE_URL is not a postgresql:// URL.") from None
-    with psycopg.connect(url, **_OPTIONS) as connection:
+    with Connection.connect(url, **_OPTIONS) as connection:
+        _begin(connection)
         connection.execute(LOCK, ["gemmamem schema"])
         if connection.execute("SELECT to_regclass('gemmamem_schema')").fetchone() == (None,):
             connection.execute("CREATE TABLE gemmamem_schema (version integer PRIMARY KEY)")

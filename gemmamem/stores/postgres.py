@@ -11,6 +11,8 @@ from gemmamem.stores.interface import MemoryList, UserStore
 from gemmamem.text.entries import Entry, Splice
 from gemmamem.text.stamps import parse_stamp
 
+_BATCH = 500  # Rows in one call, so that a large import is not taken for a silent server.
+
 
 class DatabaseStore(UserStore):
     def __init__(self, url: str, user: str) -> None:
@@ -29,10 +31,9 @@ class DatabaseStore(UserStore):
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        with database.transaction(
-            self._url, database.LOCK, [f"gemmamem user {self._user}"]
-        ) as cursor:
-            self._connection = cursor.connection
+        with database.transaction(self._url) as connection:
+            connection.execute(database.LOCK, [f"gemmamem user {self._user}"])
+            self._connection = connection
             try:
                 yield
             finally:
@@ -42,15 +43,17 @@ class DatabaseStore(UserStore):
         """In every statement here, the first value is the user's name."""
         if self._connection:
             return self._connection.execute(query, [self._user, *values]).fetchall()
-        with database.transaction(self._url, query, [self._user, *values]) as cursor:
-            return cursor.fetchall()
+        with database.transaction(self._url) as connection:
+            return connection.execute(query, [self._user, *values]).fetchall()
 
     def execute(self, statement: LiteralString, rows: Sequence[Sequence[object]]) -> None:
         assert self._connection, "the store must be held"
         if len(rows) == 1:
             self._connection.execute(statement, [self._user, *rows[0]])
-        elif rows:
-            self._connection.cursor().executemany(statement, [[self._user, *row] for row in rows])
+            return
+        for start in range(0, len(rows), _BATCH):
+            batch = [[self._user, *row] for row in rows[start : start + _BATCH]]
+            self._connection.cursor().executemany(statement, batch)
 
     def make_durable(self) -> None:
         assert self._connection, "the store must be held"

@@ -3,6 +3,7 @@
 import glob
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
@@ -19,6 +20,12 @@ def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+def listens(port):
+    with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+        return True
+    return False
 
 
 class Postgres:
@@ -44,6 +51,40 @@ class Postgres:
 
     def crash(self):
         self._run("pg_ctl", "stop", "-w", "-m", "immediate")
+
+    @contextmanager
+    def frozen(self):
+        """Its sockets stay open, and nothing answers on them."""
+        first = int(Path(self._folder, "data/postmaster.pid").read_text().split()[0])
+        os.kill(first, signal.SIGSTOP)
+        listed = subprocess.run(["pgrep", "-P", str(first)], capture_output=True, check=False)
+        children = [int(pid) for pid in listed.stdout.split()]
+        try:
+            assert children
+            for pid in children:
+                os.kill(pid, signal.SIGSTOP)
+            yield
+        finally:
+            for pid in (*children, first):
+                os.kill(pid, signal.SIGCONT)
+
+    @contextmanager
+    def behind_pgbouncer(self, url):
+        """Yield the URL of the same database, with two sessions shared by all transactions."""
+        program = shutil.which("pgbouncer") or shutil.which("/usr/sbin/pgbouncer")
+        assert program, "PgBouncer is not installed"
+        port, settings = free_port(), Path(self._folder, "pgbouncer.ini")
+        settings.write_text(
+            f"[databases]\n* = host=127.0.0.1 port={self._port} user=test\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = any\npool_mode = transaction\ndefault_pool_size = 2\n"
+        )
+        with subprocess.Popen([program, "-q", settings], user=self._user, cwd="/") as process:
+            try:
+                eventually(lambda: listens(port), 30)
+                yield url.replace(f":{self._port}/", f":{port}/")
+            finally:
+                process.kill()
 
     def new_database(self):
         import psycopg
@@ -85,9 +126,7 @@ class Server:
 
     def _listens(self):
         assert self.process.poll() is None, Path(self._log).read_text()
-        with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
-            return True
-        return False
+        return listens(self.port)
 
     def kill(self):
         self.process.kill()
