@@ -43,6 +43,8 @@ class ClearResult:
 
     deleted: list[Memory]
     remaining: list[str]
+    #: A user's files that could not be read, and were deleted whole.
+    unreadable: list[Path] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)

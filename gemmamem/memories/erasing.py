@@ -69,6 +69,7 @@ def clear(
             own = [FileStore(project, s) for s in discovery.personal_sources(project)]
             stores += [s for s in own if s.source.scope == scope and s.key not in listed]
     with Transaction(project, "clear", stores, dry_run=dry_run) as transaction:
+        unreadable = [path for s in stores for path in s.drop_unreadable(dry_run=dry_run)]
         doomed = [
             m
             for s in stores
@@ -83,7 +84,7 @@ def clear(
                 store.active.discard()
                 store.chats.erase()
         remaining = list(_remains(project, stores, user))
-    return ClearResult(deleted=deleted, remaining=remaining)
+    return ClearResult(deleted=deleted, remaining=remaining, unreadable=unreadable)
 
 
 def _all_of(store: Store, memory_list: MemoryList) -> list[Match]:
@@ -105,7 +106,7 @@ def _remains(project: Project, stores: Sequence[Store], user: str | None) -> Ite
             yield f"{memory_list.name} keeps its other text."
         if memory_list.scope in ("private", "user") and not memory_list.archived:
             ours = (memory_list.source.path, memory_list.source.archive)
-            for path in sorted(memory_list.path.parent.iterdir()):
+            for path in sorted(memory_list.path.parent.glob("*")):
                 if path not in ours:
                     yield f"{project.show(path)} is not gemmamem's, and stays."
     if user is not None and stores[0].active.path is None:

@@ -88,6 +88,10 @@ class Store(ABC):
         """Return what else must be held during a change."""
         return nullcontext()
 
+    def drop_unreadable(self, *, dry_run: bool) -> list[Path]:
+        """Before clearing, delete the files that cannot be read, if they are wholly ours."""
+        return []
+
 
 class UserStore(Store):
     """One person's store, with the record of their chats."""

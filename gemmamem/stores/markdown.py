@@ -105,6 +105,9 @@ class MarkdownList(MemoryList):
     def forget(self) -> None:
         self._document, self._was_read = None, False
 
+    def assume_empty(self) -> None:
+        self._document = Document("", self.name)
+
     def discard(self) -> None:
         if self.document.text.strip() == HEADING and not self.path.is_symlink():
             self.path.unlink()

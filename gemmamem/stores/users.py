@@ -1,26 +1,39 @@
 """A separate store for each person, for assistants that serve several."""
 
 import re
+import shutil
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
+from gemmamem.disk.paths import real
 from gemmamem.disk.writing import sweep
-from gemmamem.errors import RefusedError
+from gemmamem.errors import FileError, RefusedError
 from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project
 from gemmamem.stores.extracted_chats import ExtractedChatFiles
 from gemmamem.stores.interface import UserStore
-from gemmamem.stores.markdown import FileStore
+from gemmamem.stores.markdown import FileStore, MarkdownList
 
 LONGEST_NAME = 254  # That of an e-mail address.
 #: All but lower-case letters and the like; a dot at either end; the start of a device's name.
 _UNSAFE = r"[^a-z0-9@._+-]|^\.|\.$|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))."
+#: Slashes; controls and line ends; what reorders the text around it; a BOM; and what a decoder
+#: makes of a bad byte, which could stand for several names. Joiners and wide spaces are spelling.
+_FORBIDDEN = r"[/\\\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ud800-\udfff\ufffd]"
 
 
 def check_name(name: str) -> str:
-    # U+FFFD is what a decoder makes of any bad byte, so it could stand for several names.
-    if not name.strip(". ") or not name.isprintable() or re.search(r"[/\\\ufffd]", name):
-        raise RefusedError("A user's name must be visible text with no slash, and more than dots.")
+    if found := re.search(_FORBIDDEN, name):
+        character = f"U+{ord(found[0]):04X} {unicodedata.name(found[0], '')}".strip()
+        raise RefusedError(f"A user's name cannot hold {character}, at position {found.end()}.")
+    if all(c == "." or unicodedata.category(c) in ("Zs", "Cf") for c in name):
+        held = ", ".join(f"U+{ord(c):04X}" for c in dict.fromkeys(name))
+        raise RefusedError(
+            "A user's name needs a visible character that is not a dot. "
+            + (f"This one has only {held}." if name else "This one is empty.")
+        )
     if len(name) > LONGEST_NAME:
         raise RefusedError(f"A user's name has at most {LONGEST_NAME} characters.")
     return name
@@ -52,3 +65,31 @@ class UserFiles(FileStore, UserStore):
         finally:
             with suppress(OSError):  # An empty folder would still record the name.
                 self.source.path.parent.rmdir()
+
+    def drop_unreadable(self, *, dry_run: bool) -> list[Path]:
+        dropped = [m for m in (self.active, self.archive) if not _is_readable(m)]
+        for memory_list in dropped:
+            if not dry_run:
+                self._remove(memory_list)
+            memory_list.assume_empty()
+        return [memory_list.path for memory_list in dropped]
+
+    def _remove(self, memory_list: MarkdownList) -> None:
+        path, target = memory_list.path, real(memory_list.path)
+        try:
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path)
+            else:
+                path.unlink(missing_ok=True)
+        except OSError as error:
+            raise FileError(memory_list.name, f"cannot be deleted: {error.strerror}.") from error
+        if target.exists() and target != real(self.source.path):
+            self._project.warn(f"{memory_list.name} was a link. Its target, {target}, stays.")
+
+
+def _is_readable(memory_list: MarkdownList) -> bool:
+    try:
+        memory_list.entries()
+    except FileError:
+        return False
+    return not memory_list.document.conflict

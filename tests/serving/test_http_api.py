@@ -80,7 +80,7 @@ def test_errors_are_json_with_a_cause(api):
 
 def test_a_session_is_extracted_once(api, model):
     session = {"messages": [{"role": "user", "content": "I like tea"}]}
-    model.script = [(400, {}, {})]
+    model.script = [(404, {}, {})]
     api("POST", "sessions", 502, session)
     model.propose("Likes tea", "I like tea")
     [memory] = api("POST", "sessions", 200, session)["memories"]
@@ -98,3 +98,5 @@ def test_no_error_shows_a_path_of_the_server(api, home):
     write(file, b"\xff")
     said.append(api("GET", "memories", 503))
     assert not re.search(r"GEMINI|users/|--|gemmamem ", json.dumps(said))
+    api("DELETE", "memories", 204)
+    assert not file.parent.exists()

@@ -1,10 +1,13 @@
 import sys
 from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
 
 from gemmamem.cli import advice, options, output
+from gemmamem.model import ClearResult
 from gemmamem.text.wording import count
 
 
@@ -55,9 +58,7 @@ def clear(yes: bool, as_json: bool, **which: Any) -> None:
         raise click.UsageError(advice.ADVICE["one-to-clear"])
     space = output.workspace()
     name = output.namer(space)
-    if not yes and (doomed := space.clear(dry_run=True, **which).deleted):
-        files = ", ".join(dict.fromkeys(name(memory.file) for memory in doomed))
-        what = f"{count(len(doomed), 'memory')} from {files}"
+    if not yes and (what := _described(space.clear(dry_run=True, **which), name)):
         if not sys.stdin.isatty():
             raise click.ClickException(f"This would delete {what}. Pass --yes to do it.")
         click.confirm(output.harmless(f"Delete {what} for good?"), abort=True, err=True)
@@ -67,7 +68,17 @@ def clear(yes: bool, as_json: bool, **which: Any) -> None:
         return
     for file, number in Counter(memory.file for memory in result.deleted).items():
         output.result(f"Deleted {count(number, 'memory')} from {name(file)}")
-    if not result.deleted:
+    for file in result.unreadable:
+        output.result(f"Deleted {name(file)}, which could not be read")
+    if not result.deleted and not result.unreadable:
         output.result("There were no memories to delete")
     for sentence in result.remaining:
         output.result(sentence)
+
+
+def _described(doomed: ClearResult, name: Callable[[Path | None], str]) -> str:
+    parts = [f"the unreadable {name(file)}" for file in doomed.unreadable]
+    if doomed.deleted:
+        files = ", ".join(dict.fromkeys(name(memory.file) for memory in doomed.deleted))
+        parts.insert(0, f"{count(len(doomed.deleted), 'memory')} from {files}")
+    return " and ".join(parts)
