@@ -3,12 +3,22 @@
 import asyncio
 import secrets
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from telegram import InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions, Message, Update
 from telegram.constants import ChatType, MessageLimit
-from telegram.error import TelegramError
-from telegram.ext import Application, CallbackQueryHandler, CommandHandler, ContextTypes, filters
+from telegram.error import BadRequest, InvalidToken, TelegramError
+from telegram.ext import (
+    AIORateLimiter,
+    Application,
+    CallbackQueryHandler,
+    CommandHandler,
+    ContextTypes,
+    filters,
+)
+from telegram.request import HTTPXRequest
 
 from gemmamem.errors import GemmamemError, NotFoundError, RefusedError, UnavailableError
 from gemmamem.memory import Memory
@@ -67,7 +77,10 @@ class Bot:
         return f"Deleted {_listed(self._space.delete(text, user=user)[:1], '')}"
 
     def _erase(self, user: str) -> str:
-        return f"Deleted {count(len(self._space.clear(user=user).deleted), 'memory')}."
+        result = self._space.clear(user=user)
+        if result.unreadable:
+            return "Deleted all your memories."
+        return f"Deleted {count(len(result.deleted), 'memory')}."
 
     def _user(self, update: Update) -> str | None:
         """Return whose memories an update may reach: only ever its sender's."""
@@ -110,7 +123,8 @@ class Bot:
             await query.answer("That question is no longer open.")
             return
         del self._questions[user]
-        await query.answer()
+        with suppress(BadRequest):  # After a wait, Telegram calls the press too old to answer.
+            await query.answer()
         said = (
             await _outcome(partial(self._erase, user))
             if choice == "yes"
@@ -136,8 +150,25 @@ async def _reply(message: Message, text: str) -> None:
         await message.reply_text(piece, link_preview_options=LinkPreviewOptions(is_disabled=True))
 
 
+class _RevokedError(TelegramError):
+    """Stands for `InvalidToken`, on which the library stops polling and tells no handler."""
+
+
+class _Polling(HTTPXRequest):
+    async def do_request(self, *arguments: Any, **options: Any) -> tuple[int, bytes]:
+        status, body = await super().do_request(*arguments, **options)
+        if status in (401, 404):
+            raise _RevokedError("The token is no longer valid")
+        return status, body
+
+
 async def _on_error(_: object, context: Context) -> None:
-    if context.error:
+    app = context.application
+    if isinstance(context.error, _RevokedError):
+        app.bot_data["revoked"] = True
+        if app.updater and app.updater.running:
+            app.stop_running()
+    elif context.error:
         log_failure(context.error)
 
 
@@ -145,11 +176,20 @@ def run(space: Workspace, token: str, allowed: Collection[int] | None, api_url: 
     bot = Bot(space, allowed)
     names = ["start", "help", "remember", "memories", "recall", "forget"]
     try:
-        app = Application.builder().token(token).base_url(f"{api_url.rstrip('/')}/bot").build()
+        app = (
+            Application.builder()
+            .token(token)
+            .base_url(f"{api_url.rstrip('/')}/bot")
+            .get_updates_request(_Polling(connection_pool_size=1))
+            .rate_limiter(AIORateLimiter(max_retries=5))
+            .build()
+        )
         app.add_handler(CommandHandler(names, bot.on_command, filters.UpdateType.MESSAGE))
         app.add_handler(CallbackQueryHandler(bot.on_button))
         app.add_error_handler(_on_error)
         app.run_polling(allowed_updates=[Update.MESSAGE, Update.CALLBACK_QUERY])
+        if app.bot_data.get("revoked"):
+            raise InvalidToken
     except TelegramError as error:  # Its text can hold the token.
         cause = f"Telegram refused or cannot be reached ({type(error).__name__})."
         raise UnavailableError(f"{cause} Check GEMMAMEM_TELEGRAM_TOKEN and the network.") from None

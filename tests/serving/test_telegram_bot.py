@@ -10,7 +10,7 @@ import pytest
 
 from gemmamem.serving.telegram_bot import split
 from tests.rigs.mock_http import serving
-from tests.support import PROGRAM, run, texts
+from tests.support import PROGRAM, run, texts, write
 
 TOKEN = "123:not-a-real-token"
 
@@ -20,10 +20,11 @@ class BotApi:
 
     def __init__(self):
         self.updates, self.sent, self._ids = [], queue.SimpleQueue(), count(1)
+        self.token, self.floods = TOKEN, 0
 
     def __call__(self, path, _, body):
         prefix, _, method = path.rpartition("/")
-        if prefix != f"/bot{TOKEN}":
+        if prefix != f"/bot{self.token}":
             return 401, {}, {"ok": False, "error_code": 401, "description": "Unauthorized"}
         fields, result = dict(parse_qsl(body)), True
         if method == "getMe":
@@ -31,6 +32,9 @@ class BotApi:
         elif method == "getUpdates":
             time.sleep(0.02)
             result = [u for u in self.updates if u["update_id"] >= int(fields.get("offset", 0))]
+        elif "text" in fields and self.floods:
+            self.floods -= 1
+            return 429, {}, {"ok": False, "description": "Wait", "parameters": {"retry_after": 1}}
         elif "text" in fields:
             assert (
                 len(fields["text"].encode("utf-16-le")) <= 2 * 4096 and "parse_mode" not in fields
@@ -114,6 +118,34 @@ def test_each_allowed_person_sees_and_erases_only_their_own(telegram, space):
         log = process.stderr.read().decode()
     assert process.returncode == 0 and TOKEN not in log and "tea" not in log
     assert space.memories(user="telegram:3") == []
+
+
+@pytest.fixture
+def bot(telegram):
+    with subprocess.Popen([PROGRAM, "bot", "--allow-all"], stderr=subprocess.PIPE) as process:
+        yield process
+        process.kill()
+
+
+def test_a_token_revoked_while_running_ends_the_bot(telegram, bot):
+    assert telegram.ask(1, "/memories") == "No memories yet."
+    telegram.token = "123:another"
+    [said] = bot.communicate(timeout=30)[1].decode().splitlines()
+    assert bot.returncode == 1 and "GEMMAMEM_TELEGRAM_TOKEN" in said and TOKEN not in said
+
+
+def test_a_reply_refused_for_flooding_is_sent_again(telegram, bot):
+    telegram.floods = 2
+    assert telegram.ask(1, "/remember Likes tea").startswith("Saved")
+    assert telegram.floods == 0
+
+
+def test_a_person_whose_file_is_unreadable_can_erase_it(telegram, bot, space):
+    file = write(space.add("tea", user="telegram:1").memory.file, b"caf\xe9")
+    telegram.send(1, "/forget all")
+    [[yes, _]] = json.loads(telegram.reply()["reply_markup"])["inline_keyboard"]
+    assert telegram.press(1, yes["callback_data"]) == "Deleted all your memories."
+    assert not file.parent.exists()
 
 
 def test_a_bad_token_is_named_but_not_shown(telegram):

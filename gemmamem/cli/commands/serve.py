@@ -69,6 +69,8 @@ def bot(allow: tuple[str, ...], allow_all: bool, api_url: str) -> None:
     if not all(id.isdecimal() for id in ids) or bool(ids) == allow_all:
         raise click.UsageError("Say who may use the bot: --allow with numeric ids, or --allow-all.")
     with needs("telegram"):
+        import aiolimiter  # noqa: F401  (The library would miss it only later, with a traceback.)
+
         from gemmamem.serving import service, telegram_bot
 
     gc.enable()
