@@ -16,7 +16,7 @@ def api(model, tmp_path, monkeypatch):
     monkeypatch.setenv("GEMMAMEM_LIMIT", "3")
     with (
         Server(tmp_path / "log") as server,
-        httpx.Client(base_url=server.url, headers=AUTHORISED) as client,
+        httpx.Client(base_url=server.url, headers=AUTHORISED, timeout=60) as client,
     ):
 
         def call(method, path, status, body=None, **options):
