@@ -49,6 +49,8 @@ class ContentCheck:
         if not depth and (unclosed := document.outline.unclosed):
             message = f"This opens {unclosed.what} that never closes, which hides what follows."
             yield finding("unclosed-block", path, unclosed.line + 1, f"{message} Close it.")
+        for hidden in document.indented_headings():
+            yield finding("indented-heading", path, hidden.line, f"This {hidden.cause}")
         for secret in secrets_in(text, whole=whole):
             message = (
                 f"This looks like {secret.kind}. Remove it and revoke it; if it is no secret, "

@@ -1,5 +1,6 @@
 """Reads files within a size limit, and never waits on a pipe or a device."""
 
+import codecs
 import os
 import stat
 from pathlib import Path
@@ -37,6 +38,12 @@ def check_size(size: int, name: object, limit: int = limits.FILE_BYTES) -> None:
 
 def decode(data: bytes, name: object) -> str:
     """Return `data` as text. A BOM is kept, so that encoding the text gives the same bytes."""
+    if b"\0" in data and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        cause = (
+            "is not UTF-8 text from here on: it has NUL bytes, as when PowerShell's >> adds "
+            "UTF-16. Type those lines again in an editor, and save the file as UTF-8."
+        )
+        raise FileError(name, cause, data.count(b"\n", 0, data.index(b"\0")) + 1)
     try:
         return data.decode()
     except UnicodeDecodeError as error:

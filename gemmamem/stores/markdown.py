@@ -33,7 +33,7 @@ class MarkdownList(MemoryList):
     ) -> None:
         self.source, self.scope, self.archived = source, source.scope, archived
         self.path = source.archive if archived else source.path
-        self.name = project.show(self.path)
+        self.name, self._warn = project.show(self.path), project.warn
         # An archive that is another name for a memory file would make a move into a deletion.
         self._is_alias = (
             archived
@@ -48,12 +48,15 @@ class MarkdownList(MemoryList):
         self._was_read = False
         self._document = document
         self._staged: list[tuple[Splice, Document]] = []
+        self._leftovers: list[str] = []  # Warnings, for when the last staged splice is written.
 
     @property
     def document(self) -> Document:
         if self._document is None:
             text = decode(self._content(), self.name)
             self._document = Document(text, self.name, whole=self.scope == "private")
+            if hidden := next(self._document.indented_headings(), None):
+                self._warn(str(hidden))
         return self._document
 
     def _content(self) -> bytes:
@@ -78,9 +81,13 @@ class MarkdownList(MemoryList):
 
     def stage(self, splices: Sequence[Splice]) -> None:
         document = self.as_read = self.document
-        self._staged = []
+        self._staged, self._leftovers = [], []
         for splice in splices:
-            document = _applied(document, splice)
+            before, document = document, _applied(document, splice)
+            if splice.remove or splice.replace:
+                from gemmamem.text import leftovers
+
+                self._leftovers += leftovers.warnings(before, splice, document)
             check_size(len(document.text.encode()), f"With this change, {self.name}")
             self._staged.append((splice, document))
         writing.check_writable(self._real, self.name)
@@ -96,6 +103,9 @@ class MarkdownList(MemoryList):
             if writing.replace(self._real, self._bytes, new, self.name, mode):
                 self._bytes = new
                 del self._staged[0]
+                if not self._staged:
+                    for warning in self._leftovers:
+                        self._warn(warning)
                 return
             self.forget()
             present = self.by_id()

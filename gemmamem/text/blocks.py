@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from gemmamem import limits
@@ -10,10 +9,10 @@ from gemmamem.errors import FileError
 from gemmamem.text.lines import is_blank
 
 if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
-_MAX_LEVEL = 2 * limits.LIST_DEPTH  # A list and its item are a level each.
+    from gemmamem.text.block_parser import Parsing
+
 _KINDS = {
     "heading_open": "heading",
     "bullet_list_open": "list",
@@ -21,7 +20,14 @@ _KINDS = {
     "paragraph_open": "paragraph",
     "html_block": "html",
 }
-_PLAIN_BULLET = re.compile(r"[-+*] (?:[^\W\d_]|[\\\"'(]|`(?!``)|\*\*\w)")
+#: A bullet whose text cannot open a block of its own. `1.` is left out: it may begin a list
+#: in the middle of a paragraph, which the numbers around it cannot.
+_PLAIN_BULLET = re.compile(
+    r"""(?: [-+*] | (?!0*1[.)])[0-9]{1,9}[.)] )(?=\ (?:
+        [^-+*_\#>`~<\[0-9\s] | `(?!``) | ~(?!~~) | [-+*_]{1,2}[^-+*_\s] | \#++\S
+        | [0-9]++(?![.)](?:\s|$)) | \[(?!.*\]:)(?=[^\\]*\]) ))""",
+    re.VERBOSE,
+)
 _HTML_ENDS = {"<!--": "-->", "<?": "?>", "<![cdata[": "]]>", "<!": ">"}
 _HTML_START = re.compile(r"<(?:(script|pre|style|textarea)(?=[\s>]|$)|!--|\?|!\[CDATA\[|!)", re.I)
 
@@ -51,51 +57,57 @@ class Outline(NamedTuple):
     unclosed: Unclosed | None
 
 
-@cache
-def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
-    parser = MarkdownIt("commonmark", {"maxNesting": _MAX_LEVEL + 2})
-    return parser.disable(["inline", "text_join"])
-
-
 def outline(lines: Sequence[str], name: str) -> Outline:
     """Parse `lines`, which have no line endings. `name` is for messages.
 
     Memory files are mostly runs of plain bullets, and the parser takes its time over each. A
     bullet between two others like it is an item of their list, or else a line of their fence,
-    so it is not given to the parser. Only HTML can end in the middle of such a run.
+    so it is not given to the parser. A run that turns out to be HTML or text is parsed in full.
     """
-    bullets = ["", *(line[0] if _PLAIN_BULLET.match(line) else "" for line in lines), ""]
+    from gemmamem.text.block_parser import Parsing
+
+    bullets = [
+        "",
+        *(found[0][-1] if found else "" for found in map(_PLAIN_BULLET.match, lines)),
+        "",
+    ]
     shown = [
         number
         for number in range(len(lines))
         if not bullets[number] == bullets[number + 1] == bullets[number + 2] != ""
     ]
-    found = _outline(lines, shown, name) or _outline(lines, range(len(lines)), name)
-    assert found
-    return found
+    parsing = Parsing(name)
+    while True:
+        found, doubtful = _outline(lines, shown, parsing, name)
+        if not doubtful:
+            return found
+        shown = sorted({*shown, *doubtful})
 
 
-def _outline(lines: Sequence[str], shown: Sequence[int], name: str) -> Outline | None:
-    """Parse only the `shown` lines, or return None if the others may have mattered."""
+def _outline(
+    lines: Sequence[str], shown: Sequence[int], parsing: "Parsing", name: str
+) -> tuple[Outline, list[int]]:
+    """Parse only the `shown` lines. Also return those that must be shown for a sure result."""
+    from gemmamem.text.block_parser import MAX_LEVEL
+
+    doubtful: list[int] = []
     blocks: list[Block] = []
     code, paragraphs, unclosed = [], [], None
     numbers = [*shown, len(lines)]
-    for token in _parser().parse("".join(f"{lines[number]}\n" for number in shown)):
+    for token in parsing.tokens("".join(f"{lines[number]}\n" for number in shown)):
         if token.map is None:
             continue
         start, end = numbers[token.map[0]], numbers[token.map[1]]
         spared = end - start > token.map[1] - token.map[0]
-        if token.level > _MAX_LEVEL:
+        if token.level > MAX_LEVEL and token.type != "inline":
             cause = f"nests lists or quotes deeper than the limit of {limits.LIST_DEPTH}."
             raise FileError(name, cause, start + 1)
         while end > start + 1 and is_blank(lines[end - 1]):
             end -= 1
         span = range(start, end)
         if token.level == 0:
-            if spared and token.type == "html_block":
-                return None
+            if spared and not token.type.endswith(("list_open", "fence")):
+                doubtful += span
             kind = _KINDS.get(token.type, "other")
             blocks.append(Block(kind, span, int(token.tag[1]) if kind == "heading" else 0, "", []))
             unclosed = _unclosed(token, span, lines)
@@ -107,7 +119,7 @@ def _outline(lines: Sequence[str], shown: Sequence[int], name: str) -> Outline |
             blocks[-1].items.extend(_each_line(span) if spared else [span])
         elif token.type in ("fence", "code_block"):
             code.append(span)
-    return Outline(blocks, code, paragraphs, unclosed)
+    return Outline(blocks, code, paragraphs, unclosed), doubtful
 
 
 def _each_line(span: range) -> list[range]:

@@ -1,15 +1,17 @@
 """Reads the memory sections of a Markdown file. Lines count from zero."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from gemmamem import limits
 from gemmamem.errors import FileError
 from gemmamem.text import conflicts
 from gemmamem.text.blocks import Block, outline
 from gemmamem.text.entries import Entry
 from gemmamem.text.generated import find_blocks
-from gemmamem.text.lines import BOM, bare, leading_bom, split_lines
+from gemmamem.text.lines import BOM, bare, leading_bom, line_ends, split_lines
 from gemmamem.text.stamps import split_stamp
 
 HEADING = "## Gemini Added Memories"
@@ -35,6 +37,7 @@ class Document:
     def __init__(
         self, text: str, name: str, *, whole: bool = False, like: "Document | None" = None
     ) -> None:
+        _check_length(text, name)
         #: The entry of each one-line item. An earlier version of the file has most of them.
         self._by_line: dict[str, Entry] = {}
         self._known = dict(like._by_line) if like else {}
@@ -64,6 +67,21 @@ class Document:
     def revised(self, text: str) -> "Document":
         return Document(text, self.name, whole=self.whole, like=self)
 
+    def indented_headings(self) -> Iterator[FileError]:
+        """Find the section headings that an indent has made part of a list item, text or code."""
+        lines, code = self.visible, self.outline.code
+        indented = [n for n, line in enumerate(lines) if line[:1].isspace() and "#" in line]
+        real = {block.lines.start for block in self.outline.blocks if block.level}
+        for number in indented:
+            line = lines[number].lstrip()
+            if number in real or not line.startswith("#") or not _names_section(line):
+                continue
+            above = bisect_right(code, number, key=lambda span: span.start)
+            if above and number in code[above - 1] and is_fence(lines[code[above - 1].start]):
+                continue
+            cause = "indents the section's heading, which hides its memories. Remove the indent."
+            yield FileError(self.name, cause, number + 1)
+
     def _hide(self, numbers: Sequence[int]) -> None:
         for number in numbers:
             self.visible[number] = ""
@@ -86,6 +104,20 @@ class Document:
         entry = self._known.pop(first) if first in self._known else _entry([first])
         self._by_line[first] = entry
         return Item(entry, span)
+
+
+def _check_length(text: str, name: str) -> None:
+    if len(text) > limits.FILE_LINES and line_ends(text) > limits.FILE_LINES:
+        raise FileError(name, f"is longer than the limit of {limits.FILE_LINES:,} lines. Split it.")
+
+
+def is_fence(first_line: str) -> bool:
+    """Tell fenced code from indented code."""
+    return "```" in first_line or "~~~" in first_line
+
+
+def _names_section(title: str) -> bool:
+    return bool(_TITLE.match(_EMPHASIS.sub("", title[:200])))
 
 
 def entry_of(item: str) -> Entry:
@@ -124,7 +156,7 @@ def _sections(blocks: Sequence[Block]) -> Iterator[Section]:
             current = None
         if current:
             current.blocks.append(block)
-        elif block.level and _TITLE.match(_EMPHASIS.sub("", block.title[:200])):
+        elif block.level and _names_section(block.title):
             current = Section(block, [])
     if current:
         yield current

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from gemmamem import limits
 from gemmamem.errors import FileError
 from gemmamem.text import conflicts
 from gemmamem.text.blocks import outline
@@ -17,11 +18,17 @@ _QUOTED_MARKER = re.compile(r"^([^\S\n]*<!-- gemmamem):(?=begin|end)", re.MULTIL
 def find_blocks(lines: Sequence[str], name: str) -> list[range]:
     """Return the lines of each block, markers included. Markers shown as code do not count."""
     blocks: list[range] = []
-    done = 0
+    done = settled = 0  # Nothing above `settled` is open, so it is not parsed again.
+    shown = 0
     for start, line in enumerate(lines):
         if start < done or "gemmamem:begin" not in line or not _BEGIN.fullmatch(line):
             continue
-        if start > done and outline(lines[done:start], name).unclosed:
+        if start > settled and (unclosed := outline(lines[settled:start], name).unclosed):
+            settled += unclosed.line
+            shown += 1
+            if shown > limits.SHOWN_MARKERS:
+                cause = f"shows our marker as code more than the limit of {shown - 1} times."
+                raise FileError(name, cause, start + 1)
             continue
         end = next((n for n in range(start, len(lines)) if lines[n].strip() == END), None)
         if end is None:
@@ -30,7 +37,7 @@ def find_blocks(lines: Sequence[str], name: str) -> list[range]:
         if blocks and start > done and all(map(conflicts.MARKER.fullmatch, lines[done:start])):
             start = blocks.pop().start  # The sides of one conflict.
         blocks.append(range(start, end + 1))
-        done = end + 1
+        done = settled = end + 1
     return [_with_conflict_markers(block, lines) for block in blocks]
 
 

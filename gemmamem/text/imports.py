@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from gemmamem.text.code_spans import code_spans
 from gemmamem.text.document import Document
+from gemmamem.text.lines import line_ends
 
 _IMPORT = re.compile(r"@(?<![^ \t\r\n]@)([./A-Za-z][^ \t\r\n]*)")
 _TICKS = re.compile("`+")
@@ -46,7 +47,7 @@ def _mentions(text: str) -> list[Mention]:
     mentions, line, start, done = [], 0, 0, 0
     for match in _IMPORT.finditer(text):
         between, done = text[done : match.start()], match.start()
-        if ends := between.count("\n") + between.count("\r") - between.count("\r\n"):
+        if ends := line_ends(between):
             line += ends
             start = done - len(between) + max(between.rfind("\n"), between.rfind("\r")) + 1
         mentions.append(Mention(match[1], line, done - start, done))

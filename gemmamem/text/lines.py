@@ -33,8 +33,12 @@ def missing_ending(text: str, ending: str) -> str:
     return ending if text == bare(text) else ""
 
 
+def line_ends(text: str) -> int:
+    return text.count("\n") + text.count("\r") - text.count("\r\n")
+
+
 def line_number(text: str, offset: int) -> int:
-    return len(split_lines(text[:offset] + "."))
+    return line_ends(text[:offset]) + 1
 
 
 def with_paragraph(text: str, paragraph: str, ending: str) -> str:

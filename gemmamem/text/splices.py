@@ -1,16 +1,19 @@
 """Applies a change to a document: splice the lines, parse the result, and verify it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
 from gemmamem.errors import FileError
-from gemmamem.text.document import HEADING, Document, Item, bullet_of
+from gemmamem.text.blocks import Block
+from gemmamem.text.document import HEADING, Document, Item, bullet_of, is_fence
 from gemmamem.text.entries import Entry, Splice
 from gemmamem.text.escapes import disarm_code
 from gemmamem.text.imports import gemini_imports
 from gemmamem.text.lines import bare, is_blank, line_ending
+from gemmamem.text.markers import closes, is_marker
+from gemmamem.text.stamps import split_stamp
 
 
 class Spot(NamedTuple):
@@ -63,12 +66,58 @@ def spot_under(document: Document, heading: int) -> Spot:
     direct = list(takewhile(lambda block: not block.level, below[1:]))
     first = next((n for n, block in enumerate(direct) if block.items), None)
     if first is not None:
-        last = list(takewhile(lambda block: block.items, direct[first:]))[-1].items[-1]
-        return Spot(last.stop, [], bullet_of(document.visible[last.start]))
-    intro = list(takewhile(lambda block: block.kind == "paragraph", direct))
+        spot = _end_of_list(document, direct[first:])
+        above = range(below[0].lines.stop, direct[first].lines.start)
+        if not _is_marked_off(document, above, spot.line):
+            return spot
+    intro = list(
+        takewhile(lambda b: b.kind == "paragraph" and not _marker_in(document, b.lines), direct)
+    )
+    if intro and _marker_in(document, range(below[0].lines.stop, intro[-1].lines.start)):
+        intro = []
     if intro:
         return Spot(intro[-1].lines.stop, [""], None)
     return Spot(below[0].lines.stop if below else heading + 1, [], None)
+
+
+def _end_of_list(document: Document, blocks: Sequence[Block]) -> Spot:
+    """A list ends at a marker. It does not end at the code of a memory that was saved raw."""
+    last = blocks[0].items[-1]
+    stop = last.stop
+    for block in blocks[1:]:
+        if _marker_in(document, range(stop, block.lines.start)):
+            break
+        if block.items:
+            last = block.items[-1]
+        elif stop != last.stop or not _is_code_of(document, last, block):
+            break
+        stop = block.lines.stop
+    return Spot(stop, [], bullet_of(document.visible[last.start]))
+
+
+def _is_code_of(document: Document, item: range, block: Block) -> bool:
+    lines, unclosed = document.visible, document.outline.unclosed
+    if block.kind != "other" or not is_fence(lines[block.lines.start]):
+        return False
+    if (unclosed and unclosed.line == block.lines.start) or split_stamp(lines[item.start])[
+        1
+    ].created:
+        return False
+    return block.lines.start == item.stop or lines[item[-1]].rstrip().endswith(":")
+
+
+def _is_marked_off(document: Document, above: range, end: int) -> bool:
+    """Tell whether a marker in `above` opens a block that is closed only after line `end`."""
+    opener = _marker_in(document, reversed(above))
+    if not opener:
+        return False
+    closer = _marker_in(document, range(end, len(document.visible)))
+    return bool(closer) and closes(closer, opener)
+
+
+def _marker_in(document: Document, numbers: Iterable[int]) -> str:
+    lines = (document.visible[number] for number in numbers)
+    return next((line for line in lines if line and is_marker(line)), "")
 
 
 def item_lines(entry: Entry, bullet: str) -> list[str]:
