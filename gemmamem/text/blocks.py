@@ -71,11 +71,8 @@ def outline(lines: Sequence[str], name: str) -> Outline:
         *(found[0][-1] if found else "" for found in map(_PLAIN_BULLET.match, lines)),
         "",
     ]
-    shown = [
-        number
-        for number in range(len(lines))
-        if not bullets[number] == bullets[number + 1] == bullets[number + 2] != ""
-    ]
+    threes = enumerate(zip(bullets, bullets[1:], bullets[2:], strict=False))
+    shown = [number for number, (above, own, below) in threes if not above == own == below != ""]
     parsing = Parsing(name)
     while True:
         found, doubtful = _outline(lines, shown, parsing, name)
