@@ -25,10 +25,11 @@ class Parsing:
     def __init__(self, name: str) -> None:
         self._name = name
         self._steps = limits.BLOCKS * _BLOCK_STEPS
-        self._text, self._line = "", 0
+        self._text, self._line, self.has_underline = "", 0, False
 
     def tokens(self, text: str) -> list[Token]:
         self._text, self._line = text, 0
+        self.has_underline = bool(re.search(r"\n[ \t>]*+[-=]++[ \t]*+(?:\n|$)", text))
         self.spend(text.count(">") // _PASSED_PER_STEP, 0)
         return _parser().parse(text, {"parsing": self})
 
@@ -53,6 +54,7 @@ def _parser() -> MarkdownIt:
     rules = parser.block.ruler
     rules.before("code", "count", _count, {"alt": _INTERRUPTED})
     rules.at("hr", _thematic_break, {"alt": _INTERRUPTED})
+    rules.at("lheading", _underlined_heading)
     rules.before("html_block", "marker", _marker, {"alt": ["paragraph", "blockquote"]})
     return parser.disable(["inline", "text_join"])
 
@@ -69,6 +71,13 @@ def _thematic_break(state: StateBlock, line: int, end: int, only_asking: bool) -
     if not pattern or not re.compile(pattern).match(state.src, start):
         return False
     return rules_block.hr(state, line, end, only_asking)
+
+
+def _underlined_heading(state: StateBlock, line: int, end: int, only_asking: bool) -> bool:
+    """The library's rule reads every paragraph to its end, and few files have an underline."""
+    if not state.env["parsing"].has_underline:
+        return False
+    return rules_block.lheading(state, line, end, only_asking)
 
 
 def _marker(state: StateBlock, line: int, end: int, only_asking: bool) -> bool:
