@@ -1,7 +1,9 @@
 """Picks out the files of a project that a sentence names. In doubt, a word is no path."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+
+from gemmamem.text.claims import Mention, mentions
 
 _EXTENSIONS = frozenset(
     """py pyi ipynb ts tsx js jsx mjs cjs vue svelte go rs rb php java kt swift cs cpp cc hpp c h sh
@@ -18,38 +20,61 @@ _USUAL_NAMES = frozenset(
 )
 _USUAL_FOLDERS = frozenset(
     """src lib app apps bin cmd config docs internal packages pkg public scripts test tests
-    tools""".split()
+    tools .github""".split()
 )
-#: A sentence that says a file is absent, unwanted, made on demand or somewhere else.
-_NO_CLAIM = re.compile(
-    r"\b(?:no longer|no|never|not|don'?t|avoid|without|instead of|remov\w+|delet\w+|renam\w+"
-    r"|replac\w+|former\w*|used to|creat\w+|generat\w+|writ(?:es?|ten) to|outputs?|will|planned"
-    r"|e\.g|for example|such as|like|named|called|if|each|every"
-    r"|(?:other|another|separate) repo\w*)\b",
-    re.IGNORECASE,
+#: What lies in these is built or installed, whether or not an ignore file says so.
+BUILT_FOLDERS = frozenset(
+    "node_modules dist build out target coverage vendor venv .venv .git tmp __pycache__".split()
 )
-_PATH = re.compile(r"(?:\./)?(?:[\w.-]+/)*(?:[\w.-]*\w\.(\w+)|[\w.-]+/)")
+_TOKEN = re.compile(r"[^\s`\"“”«»,;\u2e80-\ud7ff\uff00-\uffef]+")
+_WRAPPING = re.compile(
+    r"^.*\]\(|^(?:[('\u2018\[]|\*\*(?!/))+"
+    r"|(?::[\d:-]+|::\w+|#[\w-]+|['\u2019]s|[)'\u2019\].:!?]|(?<!/)\*\*)++$"
+)
+_PATH = re.compile(r"(?:[\w.-]+/)*+(?:[\w.-]*\w\.(\w+)|[\w.-]*)")
+_PLACEHOLDER = re.compile(
+    r"(?i:\b(?:path/to|foo|bar|xxx+|your\w*|my[_-]?(?:file|module|component)|file_?name)\b)"
+    r"|YYYY|NNN|[a-z]Name\b|\bNAME\b"
+)
 
 
-def named_paths(text: str, is_folder: Callable[[str], bool]) -> list[str]:
+def named_paths(text: str, is_folder: Callable[[str], bool]) -> Iterator[Mention]:
     """`is_folder` tells whether the project has a folder of some name."""
-    found = []
-    for clause in re.split(r"(?<=[.;!?。])\s+(?=[A-Z])|[;,]\s+(?!e\.g|like|such)|\s[-–—]\s", text):
-        without_paths = re.sub(r"\S*[./]\w\S*", lambda m: m[0] if "e.g" in m[0] else "", clause)
-        if _NO_CLAIM.search(without_paths):
+    if "/" not in text and not re.search(r"\w\.\w", text):
+        return
+    for mention in mentions(text, _TOKEN):
+        if ("." not in mention.name and "/" not in mention.name) or len(mention.name) > 300:
             continue
-        for token in re.split(r"[\s`\"]+", clause):
-            word = re.sub(
-                r"^(?:[('\[]|\*\*(?!/))+|(?::\d+|#\w+|'s|[)'\].,:;!?]|(?<!/)\*\*)+$", "", token
-            )
-            if (match := _PATH.fullmatch(word)) and _is_path(word, match[1], is_folder):
-                found.append(word.removeprefix("./"))
-    return list(dict.fromkeys(found))
+        word = _WRAPPING.sub("", mention.name)
+        match = _PATH.fullmatch(word)
+        if not match or _PLACEHOLDER.search(word) or not word.strip("./"):
+            continue
+        if match[1] or word.endswith("/"):
+            is_path = _is_path(word, match[1], is_folder)
+        else:
+            is_path = _is_bare_path(word, quoted=mention.before.endswith("`"))
+        if is_path:
+            yield mention._replace(name=word.removeprefix("./"))
+
+
+def source_paths(text: str, is_folder: Callable[[str], bool]) -> Iterator[Mention]:
+    """Like `named_paths`, less what is built or installed."""
+    for mention in named_paths(text, is_folder):
+        if BUILT_FOLDERS.isdisjoint(mention.name.split("/")):
+            yield mention
+
+
+def _is_bare_path(word: str, *, quoted: bool) -> bool:
+    """With no extension and no last slash, `docs/fix` may be a branch and `app/web` a choice."""
+    first, slash, rest = word.partition("/")
+    if not slash or ".." in word or rest in _USUAL_FOLDERS:
+        return False
+    return first in (".", "src") or (quoted and first in _USUAL_FOLDERS - {"docs", "test"})
 
 
 def _is_path(word: str, extension: str | None, is_folder: Callable[[str], bool]) -> bool:
     first, slash, _ = word.partition("/")
-    if ".." in word or word.startswith(("path/to/", "-")) or extension not in (None, *_EXTENSIONS):
+    if ".." in word or word.startswith("-") or extension not in (None, *_EXTENSIONS):
         return False
     if slash and (first in (".", *_USUAL_FOLDERS) or is_folder(first)):
         return True

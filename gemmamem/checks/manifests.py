@@ -1,0 +1,103 @@
+"""What a project's manifests and makefiles declare: packages, scripts and targets."""
+
+import json
+import os
+import re
+from functools import cached_property
+from pathlib import Path
+
+from gemmamem.checks.project_tree import ProjectTree
+from gemmamem.text import makefiles
+
+_MAKEFILES = ("Makefile", "makefile", "GNUmakefile")
+_MAKEFILE_GENERATORS = ("CMakeLists.txt", "Makefile.am", "Makefile.in", "Makefile.PL", "configure")
+_NOT_OWN = re.compile(
+    r"(?:^|/)(?:vendor|third.party|node_modules|\w*fixtures\w*|examples?|tests?)/"
+)
+_DECLARED_NAME = re.compile(
+    r"""^\[(?:project|package|tool\.poetry)\]\s*\n(?:(?!\[).*\n)*?name\s*=\s*["'](.+?)["']"""
+    r"|^module (\S+)",
+    re.MULTILINE,
+)
+
+
+class Manifests:
+    """In a monorepo, what any package declares counts: memories seldom say where to run it."""
+
+    def __init__(self, tree: ProjectTree) -> None:
+        self._tree = tree
+
+    def lacks_script(self, name: str) -> bool:
+        if self._scripts is None or name in self._scripts:
+            return False
+        return not os.path.lexists(self._tree.root / "node_modules" / ".bin" / name)
+
+    def lacks_target(self, name: str) -> bool:
+        plain, patterns = self._targets
+        return name not in plain and not makefiles.has_target(patterns, name)
+
+    @cached_property
+    def package_names(self) -> set[str]:
+        names = []
+        for path in self._tree.files_named(
+            "package.json", "pyproject.toml", "Cargo.toml", "go.mod"
+        ):
+            if _NOT_OWN.search(path):
+                continue
+            if path.endswith(".json"):
+                names.append((self._package(path) or {}).get("name"))
+            elif match := _DECLARED_NAME.search(self._tree.text_of(path) or ""):
+                names.append(match[1] or match[2])
+        return {name for name in names if isinstance(name, str)}
+
+    @cached_property
+    def _scripts(self) -> set[str] | None:
+        """Scripts, and dependencies, whose programs run the same way. None is unknown."""
+        if self._tree.has_unseen_folders or self._tree.files_named("package.yaml", "package.json5"):
+            return None
+        names: set[str] = set()
+        for path in self._find("package.json"):
+            if (package := self._package(path)) is None:
+                return None
+            for key in ("scripts", "bin", "dependencies", "devDependencies"):
+                if isinstance(table := package.get(key), dict):
+                    names.update(table)
+        return names
+
+    @cached_property
+    def _targets(self) -> tuple[set[str], set[str]]:
+        """Plain targets and patterns. Where we cannot know them all, the pattern is %."""
+        tree = self._tree
+        if tree.has_unseen_folders or tree.files_named(*_MAKEFILE_GENERATORS):
+            return set(), {"%"}
+        pending = [(path, path.parent) for path in self._find(*_MAKEFILES)]
+        seen, targets = set(pending), set()
+        while pending:
+            path, folder = pending.pop()
+            if (text := tree.text_of(path)) is None:
+                return set(), {"%"}
+            makefile = makefiles.parse(text)
+            targets.update(makefile.targets)
+            for name in makefile.includes:
+                included = (Path(os.path.normpath(folder / name)), folder)
+                if included not in seen and not re.search(r"\.env\b|\.d$", name):
+                    seen.add(included)
+                    pending.append(included)
+        return targets, {target for target in targets if "%" in target}
+
+    def _find(self, *names: str) -> set[Path]:
+        """Those at the root count even if ignored, and so do those above it in the repository."""
+        root = self._tree.root
+        top = self._tree.project.repository or root
+        above = [f / name for f in (root, *root.parents) if f.is_relative_to(top) for name in names]
+        listed = [root / path for path in self._tree.files_named(*names)]
+        if self._tree.is_complete:
+            listed = list(filter(os.path.exists, listed))
+        return {*listed, *filter(os.path.exists, above)}
+
+    def _package(self, path: str | Path) -> dict[str, object] | None:
+        try:
+            package = json.loads(self._tree.text_of(path) or "")
+        except (ValueError, RecursionError):
+            return None
+        return package if isinstance(package, dict) else None

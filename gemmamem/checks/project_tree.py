@@ -1,0 +1,177 @@
+"""The files of a project. Nothing is listed or read until it is asked for, and then once."""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from gemmamem.disk import git
+from gemmamem.disk.reading import read_bytes
+from gemmamem.errors import FileError
+from gemmamem.places.ignores import GIT, IgnoreRules
+from gemmamem.places.project import Project
+
+_INSTALLED = frozenset([".git", ".hg", ".venv", "venv", "node_modules", "__pycache__"])
+
+
+class _Listing(NamedTuple):
+    files: list[str]
+    sparse: set[str]  # Files that a sparse checkout leaves out.
+    unseen: list[str]  # Folders that could not be listed, such as submodules not checked out.
+
+
+class _Endings:
+    """Finds paths by their last parts. Only the endings that are asked for get an index."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._heads: defaultdict[str, list[str]] = defaultdict(list)
+        self._deeper: dict[str, _Endings] = {}
+        for path in paths:
+            head, _, name = path.rpartition("/")
+            self._heads[name].append(head)
+
+    def folders_of(self, ending: str) -> list[str]:
+        rest, _, name = ending.rpartition("/")
+        heads = self._heads.get(name, [])
+        if not rest or not heads:
+            return heads
+        if name not in self._deeper:
+            self._deeper[name] = _Endings(heads)
+        return self._deeper[name].folders_of(rest)
+
+    def paths(self, ending: str) -> Iterator[str]:
+        return (f"{head}/{ending}" if head else ending for head in self.folders_of(ending))
+
+    def parents(self) -> set[str]:
+        return set().union(*self._heads.values())
+
+
+class ProjectTree:
+    """Paths are spelt from the project's root, with forward slashes."""
+
+    def __init__(self, project: Project) -> None:
+        self.project, self.root = project, project.root
+
+    @property
+    def files(self) -> list[str]:
+        """Tracked files and those that git does not ignore, in submodules too."""
+        return self._listing.files
+
+    @property
+    def has_unseen_folders(self) -> bool:
+        return bool(self._listing.unseen)
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether all of the project is here to be read."""
+        return not self._listing.sparse and not self._listing.unseen
+
+    def is_unseen(self, path: Path) -> bool:
+        return any(path.is_relative_to(self.root / folder) for folder in self._listing.unseen)
+
+    def files_named(self, *names: str) -> list[str]:
+        return [path for name in names for path in self._files.paths(name)]
+
+    def folders_named(self, name: str) -> Iterator[str]:
+        return self._folders.paths(name)
+
+    def has_folder(self, name: str) -> bool:
+        return os.path.isdir(f"{self.root}/{name}") or bool(self._folders.folders_of(name))
+
+    def has(self, path: str) -> bool:
+        """People leave leading folders out, so a path that ends like this one will do."""
+        path = path.rstrip("/")
+        return (
+            os.path.lexists(f"{self.root}/{path}")
+            or any(
+                known in self._listing.sparse or os.path.lexists(f"{self.root}/{known}")
+                for known in self._files.paths(path)
+            )
+            or any(
+                self._listing.sparse or os.path.lexists(f"{self.root}/{known}")
+                for known in self._folders.paths(path)
+            )
+        )
+
+    def text_of(self, path: str | Path) -> str | None:
+        """Return None if the file is absent or cannot be read."""
+        with suppress(FileError):
+            if (data := read_bytes(self.root / path)) is not None:
+                return data.decode("utf-8-sig", "replace")
+        return None
+
+    def ignored(self, paths: Collection[Path]) -> set[Path]:
+        """Return those of `paths` that git would ignore, or cannot see for a link on the way."""
+        linked = {p for p in {path.parent for path in paths} if os.path.realpath(p) != str(p)}
+        beyond = {path for path in paths if path.parent in linked or os.path.islink(path)}
+        # A missing folder matches a rule such as `dist/` only by what would lie inside it.
+        inner = {path / "x": path for path in paths if path not in beyond}
+        if self.project.repository:
+            with suppress(git.GitError):
+                return beyond | {inner[p] for p in git.ignored(self.root, inner, even_tracked=True)}
+        rules, depth = IgnoreRules(self.root, GIT), len(self.root.parts)
+        return beyond | {path for p, path in inner.items() if rules.excludes_file(p.parts[depth:])}
+
+    @cached_property
+    def _files(self) -> _Endings:
+        return _Endings(self.files)
+
+    @cached_property
+    def _folders(self) -> _Endings:
+        folders: set[str] = set()
+        level = self._files.parents()
+        while level := level - folders - {""}:
+            folders |= level
+            level = {folder.rpartition("/")[0] for folder in level}
+        return _Endings(folders)
+
+    @cached_property
+    def _listing(self) -> _Listing:
+        if not self.project.scannable:
+            return _Listing([], set(), [""])
+        if self.project.repository:
+            try:
+                return self._ask_git(self.root)
+            except git.GitError as error:
+                self.project.warn(f"{error} The project is searched without git.")
+        return self._walk()
+
+    def _ask_git(self, top: Path) -> _Listing:
+        # Each entry is a letter for its state, a space and the path.
+        output = os.fsdecode(b"\0" + git.git(top, "ls-files", "-zcot", "--exclude-standard"))
+        entries = output.split("\0")[1:-1]
+        listing = _Listing([entry[2:] for entry in entries], set(), [])
+        if "\0S " in output:
+            listing.sparse.update(entry[2:] for entry in entries if entry[0] == "S")
+        nested = (
+            {entry[2:-1] for entry in entries if entry[-1] == "/"} if "/\0" in output else set()
+        )
+        for line in (self.text_of(top / ".gitmodules") or "").splitlines():
+            key, _, value = line.partition("=")
+            if key.strip() == "path" and f"\0H {value.strip()}\0" in output:
+                nested.add(value.strip())
+        for folder in nested:
+            if os.path.exists(top / folder / ".git") and not os.path.islink(top / folder):
+                inner = self._ask_git(top / folder)
+                listing.files.extend(f"{folder}/{path}" for path in inner.files)
+                listing.sparse.update(f"{folder}/{path}" for path in inner.sparse)
+                listing.unseen.extend(f"{folder}/{path}" for path in inner.unseen)
+            else:
+                listing.unseen.append(folder)
+        return listing
+
+    def _walk(self) -> _Listing:
+        listing, rules = _Listing([], set(), []), IgnoreRules(self.root, GIT)
+        walk = os.walk(self.root, onerror=lambda error: listing.unseen.append(error.filename))
+        for folder, folders, files in walk:
+            parts = Path(folder).parts[len(self.root.parts) :]
+            folders[:] = [
+                name
+                for name in folders
+                if name not in _INSTALLED and not rules.matches((*parts, name), folder=True)
+            ]
+            listing.files.extend("/".join((*parts, name)) for name in files)
+        return listing

@@ -1,0 +1,110 @@
+"""Finds the paths, scripts, targets and symbols that memories name and the project lacks."""
+
+import os
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from gemmamem.checks.manifests import Manifests
+from gemmamem.checks.project_tree import ProjectTree
+from gemmamem.checks.symbol_search import absent_symbols
+from gemmamem.text.claims import is_claimed, is_made_on_demand
+from gemmamem.text.named_commands import named_scripts, named_targets
+from gemmamem.text.named_paths import source_paths
+from gemmamem.text.named_symbols import named_symbols
+
+#: An import leaves the extension out.
+_MODULE_ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".py", ".rb", ".vue")
+
+
+class Missing(NamedTuple):
+    kind: Literal["path", "script", "target", "symbol"]
+    name: str
+
+
+def missing(tree: ProjectTree, memories: Sequence[tuple[Path, str]]) -> list[list[Missing]]:
+    """Return a list for each memory, which is the folder where it applies and its text."""
+    if not tree.project.scannable:
+        return [[] for _ in memories]
+    manifests = Manifests(tree)
+    suspects = [
+        (folder, list(dict.fromkeys(_suspects(tree, manifests, folder, text))))
+        for folder, text in memories
+    ]
+    named = {(folder, suspect) for folder, found in suspects for suspect in found}
+    absent = absent_symbols(tree, {name for _, (kind, name) in named if kind == "symbol"})
+    excused = _excused(tree, {(folder, name) for folder, (kind, name) in named if kind == "path"})
+    return [
+        [
+            suspect
+            for suspect in found
+            if suspect.kind != "symbol" or suspect.name in absent
+            if suspect.kind != "path" or (folder, suspect.name) not in excused
+        ]
+        for folder, found in suspects
+    ]
+
+
+def _suspects(
+    tree: ProjectTree, manifests: Manifests, folder: Path, text: str
+) -> Iterator[Missing]:
+    for path in source_paths(text, tree.has_folder):
+        if (
+            not _exists(tree, folder, path.name)
+            and is_claimed(path)
+            and not is_made_on_demand(path)
+        ):
+            yield Missing("path", path.name)
+    for script in named_scripts(text):
+        if manifests.lacks_script(script.name) and is_claimed(script):
+            yield Missing("script", script.name)
+    for target in named_targets(text):
+        if manifests.lacks_target(target.name) and is_claimed(target):
+            yield Missing("target", target.name)
+    for symbol in named_symbols(text):
+        if is_claimed(symbol):
+            yield Missing("symbol", symbol.name)
+
+
+def _exists(tree: ProjectTree, folder: Path, path: str) -> bool:
+    if os.path.lexists(f"{folder}/{path}") or tree.has(path):
+        return True
+    # Local settings are copied from an example.
+    endings = (".example", ".sample", ".template", ".in", ".dist")
+    if not os.path.splitext(path)[1]:
+        return any(tree.has(path + ending) for ending in _MODULE_ENDINGS)
+    stem, extension = os.path.splitext(path)
+    return bool(
+        tree.files_named(*(path + ending for ending in endings), f"{stem}.example{extension}")
+    )
+
+
+def _excused(tree: ProjectTree, paths: set[tuple[Path, str]]) -> set[tuple[Path, str]]:
+    """Return those that may just not have been built or checked out here."""
+    if not paths:
+        return set()
+    places = {(folder, path): _places(tree, folder, path) for folder, path in paths}
+    ignored = tree.ignored(set().union(*places.values()))
+    # A package's own ignore file may name a file whose folder the memory leaves out.
+    ignored_names = {
+        line.strip().strip("/")
+        for file in tree.files_named(".gitignore")
+        for line in (tree.text_of(file) or "").splitlines()
+    }
+    return {
+        (folder, path)
+        for (folder, path), candidates in places.items()
+        if candidates & ignored
+        or path.rstrip("/") in ignored_names
+        or any(map(tree.is_unseen, candidates))
+        or (tree.has_unseen_folders and "/" not in path)
+    }
+
+
+def _places(tree: ProjectTree, folder: Path, path: str) -> set[Path]:
+    places = {base / path for base in (tree.root, folder) if base.is_relative_to(tree.root)}
+    first, _, rest = path.partition("/")
+    if rest and not os.path.isdir(tree.root / first):
+        places |= {tree.root / known / rest for known in islice(tree.folders_named(first), 3)}
+    return places

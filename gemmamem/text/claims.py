@@ -1,0 +1,112 @@
+"""Tells whether a sentence takes a name for something that the project has. In doubt, it does not.
+
+"Do not touch X" does. "Never add X", "X was removed" and "X is in the other repository" do not.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?]\s+|[。！？]|\n\s*\n")  # noqa: RUF001
+_CLAUSE_END = re.compile(
+    r";|\s[-–—]\s|\b(?:because|since|but|so)\b|,\s+(?=(?:use|run|call|see|always|go through)\b)"
+)
+_CODE = re.compile(r"`[^`]*`|(?<![\w@~./-])[\w@~./-]*[/._:]\w[\w@./:-]*", re.ASCII)
+#: To forbid a change to something, or to forbid doing without it, is to say that it is there.
+_PROTECTS = re.compile(
+    r"\b(?:not|never|don'?t|avoid|without|nobody|no one)(?: (?:ever|be|to|may|should|manually))*"
+    r" (?:hand-)?(?:touch|edit|modif|chang|delet|remov|renam|mov|forget|bypass|skip|overwrit"
+    r"|reformat|refactor|break|updat|running|calling|reading|checking)\w*"
+)
+_DENIES = re.compile(
+    r"\b(?:no|not|never|nor|neither|cannot|\w+n't|dont|avoid\w*|without|instead of|rather than"
+    r"|over|unlike|stop\w*|remov(?:e|ed|ing)|delet(?:e|ed|ing)|drop(?:ped)?|rid of|retired|used to"
+    r"|former\w*|previous\w*|once|had|was|were|old|deprecated|banned|forbidden|optional\w*|ignore"
+    r"|such as|like|example|eg|say|named|names?|called|suffix|prefix)\b"
+    r"|\b(?:if|unless|whether)\b[^,]*$|\ban? (?:new )?$"
+    r"|\b(?:replac|renam|mov|migrat|switch|merg|split)\w*\b(?!.*\b(?:with|by|to|into)\b)"
+)
+_DENIED = re.compile(
+    r"\b(?:removed|deleted|dropped|renamed|replaced|moved|merged|retired|superseded|gone|no longer"
+    r"|any ?more|used to|deprecated|obsolete|banned|forbidden|optional|missing|absent|became|was"
+    r"|were|exists?|if present|(?:not|never|\w+n't) (?:be |been )?"
+    r"(?:use|add|creat|allow|commit|check|need|want|support|availab|there|in|part|work|run|call)\w*)\b"
+)
+_ELSEWHERE = re.compile(
+    r"\b(?:will|would|could|might|maybe|plan(?:s|ned|ning)?|todo|yet|later|going to|want to"
+    r"|propos\w+|consider|someday|upstream|(?:other|another|separate|sibling|their) "
+    r"(?:\w+ )?(?:repo|project|team|service|machine)\w*"
+    r"|(?:in|of|from|on) (?!(?:this|the|our) (?:repo|project|codebase))(?:the |our |my )?\S+ "
+    r"(?:repo|repository|project|codebase|fork|branch)\b(?! root)|repo's|users' |consumers"
+    r"|on the (?:\w+ )?(?:server|host|device|box)|(?:in|inside) the (?:\w+ )?"
+    r"(?:bucket|container|image|archive|tarball|wiki))(?!\w)"
+)
+_MADE = re.compile(
+    r"\b(?:creat|generat|output|produc|emit|download|writ|wrote|sav|dump|export|cop(?:y|ies)\b.* to"
+    r"|touch |scaffold)(?!.*\b(?:from|by|using|with)\b)"
+)
+_IS_MADE = re.compile(
+    r"\b(?:generated|created|written|built|downloaded|produced|\w*ignored|untracked|temporary)\b"
+)
+#: In other languages we do not follow the grammar: one of these words silences the sentence.
+_FOREIGN_DOUBT = re.compile(
+    r"\b(?:nicht|nie|niemals|kein\w*|ohne|statt|gelöscht|entfernt|früher|wurde\w*|wird|ander\w+"
+    r"|pas|jamais|aucun\w*|sans|évite\w*|supprim\w+|génér\w+|autre|nunca|sin|evit\w+|elimin\w+"
+    r"|borr[aeó]\w*|gener(?:a|an|ad[oa])|otro|não|sem|removid\w+|gerad\w+|outro|non(?!-)|mai|senza"
+    r"|rimoss\w+|niet|nooit|geen|verwijderd|nigdy|inte|ikke|aldri\w?|jangan|tidak|ne|nemoj|asla"
+    r"|не|нет|никогда|без|вместо|удал\w+|созда\w+|генерир\w+|друго\w+)\b"  # noqa: RUF001
+    r"|[不没沒勿别別禁删刪削]|移除|避免|生成|廃止|ない|ません|않|없|금지|삭제|생성|지 ?마|말 ?것"
+)
+#: Letters beyond Western European, Russian, Chinese, Japanese and Korean, whose "not" we may miss.
+_UNKNOWN_LETTER = re.compile(r"[\u0100-\u0151\u0154-\u03ff\u0450\u0452-\u1fff]")
+
+
+class Mention(NamedTuple):
+    """A name, and what its sentence says on either side of it."""
+
+    name: str
+    before: str
+    after: str
+
+
+def mentions(text: str, pattern: re.Pattern[str]) -> Iterator[Mention]:
+    """Yield what `pattern` matches, sentence by sentence."""
+    for sentence in _SENTENCE_END.split(text):
+        for match in pattern.finditer(sentence):
+            start, end = match.span()
+            yield Mention(
+                match[0], sentence[max(0, start - 400) : start], sentence[end : end + 400]
+            )
+
+
+def is_claimed(mention: Mention) -> bool:
+    before, after = _prose(mention.before), _prose(mention.after)
+    sentence = f"{before}§{after}"
+    return not (
+        _DENIES.search(_CLAUSE_END.split(before)[-1])
+        or _DENIED.search(_own_clause(after))
+        or _ELSEWHERE.search(sentence)
+        or _FOREIGN_DOUBT.search(sentence)
+        or _UNKNOWN_LETTER.search(sentence)
+    )
+
+
+def is_made_on_demand(mention: Mention) -> bool:
+    """Tell whether the sentence says that a person or a program makes this file."""
+    before = _CLAUSE_END.split(_prose(mention.before))[-1]
+    return bool(_MADE.search(before) or _IS_MADE.search(_prose(mention.after)))
+
+
+def _own_clause(after: str) -> str:
+    """The next clause belongs to the name too if it begins with "it"."""
+    first, *rest = _CLAUSE_END.split(after)
+    return " ".join([first, *(c for c in rest[:1] if c.split()[:1] in (["it"], ["they"]))])
+
+
+def _prose(text: str) -> str:
+    """Return `text` in lower case, with § for code, whose own words say nothing."""
+    text = text.lower().replace("\u2019", "'").replace("e.g.", "eg").replace("*", "")
+    # A mention inside a code span leaves half of that span on either side.
+    if text.count("`") % 2:
+        text = text.replace("`", "")
+    return _PROTECTS.sub("keep", _CODE.sub("§", text))
