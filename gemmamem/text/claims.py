@@ -7,14 +7,15 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?]\s+|[。！？]|\n\s*\n")  # noqa: RUF001
+_SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?]\s+|[。！？]|\n\s*\n")
 _CLAUSE_END = re.compile(
     r";|\s[-–—]\s|\b(?:because|since|but|so)\b|,\s+(?=(?:use|run|call|see|always|go through)\b)"
 )
 _CODE = re.compile(r"`[^`]*`|(?<![\w@~./-])[\w@~./-]*[/._:]\w[\w@./:-]*", re.ASCII)
 #: To forbid a change to something, or to forbid doing without it, is to say that it is there.
 _PROTECTS = re.compile(
-    r"\b(?:not|never|don'?t|avoid|without|nobody|no one)(?: (?:ever|be|to|may|should|manually))*"
+    r"\b(?:not|never|don'?t)\b[^,;§]{0,60} without\b"
+    r"|\b(?:not|never|don'?t|avoid|without|nobody|no one)(?: (?:ever|be|to|may|should|manually))*"
     r" (?:hand-)?(?:touch|edit|modif|chang|delet|remov|renam|mov|forget|bypass|skip|overwrit"
     r"|reformat|refactor|break|updat|running|calling|reading|checking)\w*"
 )
@@ -54,7 +55,7 @@ _FOREIGN_DOUBT = re.compile(
     r"|pas|jamais|aucun\w*|sans|évite\w*|supprim\w+|génér\w+|autre|nunca|sin|evit\w+|elimin\w+"
     r"|borr[aeó]\w*|gener(?:a|an|ad[oa])|otro|não|sem|removid\w+|gerad\w+|outro|non(?!-)|mai|senza"
     r"|rimoss\w+|niet|nooit|geen|verwijderd|nigdy|inte|ikke|aldri\w?|jangan|tidak|ne|nemoj|asla"
-    r"|не|нет|никогда|без|вместо|удал\w+|созда\w+|генерир\w+|друго\w+)\b"  # noqa: RUF001
+    r"|не|нет|никогда|без|вместо|удал\w+|созда\w+|генерир\w+|друго\w+)\b"
     r"|[不没沒勿别別禁删刪削]|移除|避免|生成|廃止|ない|ません|않|없|금지|삭제|생성|지 ?마|말 ?것"
 )
 #: Letters beyond Western European, Russian, Chinese, Japanese and Korean, whose "not" we may miss.

@@ -29,7 +29,7 @@ BUILT_FOLDERS = frozenset(
 _TOKEN = re.compile(r"[^\s`\"“”«»,;\u2e80-\ud7ff\uff00-\uffef]+")
 _WRAPPING = re.compile(
     r"^.*\]\(|^(?:[('\u2018\[]|\*\*(?!/))+"
-    r"|(?::[\d:-]+|::\w+|#[\w-]+|['\u2019]s|[)'\u2019\].:!?]|(?<!/)\*\*)++$"
+    r"|(?:::\w+|:[\d:-]+|#[\w-]+|['\u2019]s|[)'\u2019\].:!?]|(?<!/)\*\*)++$"
 )
 _PATH = re.compile(r"(?:[\w.-]+/)*+(?:[\w.-]*\w\.(\w+)|[\w.-]*)")
 _PLACEHOLDER = re.compile(

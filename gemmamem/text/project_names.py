@@ -20,6 +20,7 @@ _EVERYDAY = frozenset(
 )
 _SOURCE = re.compile(r"[\w-]+\.(?:py|tsx?|jsx?|go|rs|rb|php|java|kt|swift|cs|cpp|c|sh|sql|vue)")
 _KIND = r"(?:project|repo|repository|codebase|monorepo|app|service|package)"
+_WORK = r"(?:releases?|database|builds?|ci|deploy\w*|backend|frontend|migrations|branch|commits)"
 
 
 def is_distinctive(name: str) -> bool:
@@ -46,6 +47,7 @@ def names_project(text: str, name: str) -> bool:
         return bool(re.search(word, text, re.IGNORECASE | re.ASCII))
     as_a_name = (
         rf"`{word}`|\b(?:the|our|my|in|for) {word} {_KIND}\b|\b{_KIND}:? [\"']?{word}"
+        rf"|\b(?:{_WORK} (?:of|for|in)|deploy(?:s|ing)?) {word}"
         rf"|(?:^|[.;] )(?:(?:in|for|on) {word}(?:,| we\b| use\b| run\b| always\b| never\b)"
         rf"|{word}(?::|'s| (?:uses|runs|deploys|needs|stores|requires|has|targets|is (?:built"
         r"|deployed|written|hosted))\b))"

@@ -1,0 +1,151 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from gemmamem.checks.project_tree import ProjectTree
+from gemmamem.checks.stale import Missing, missing
+from gemmamem.disk import git as our_git
+from gemmamem.places.project import Project
+from gemmamem.text.generated import BEGIN, END
+from tests.support import commit, git, read, section, write
+
+SAMPLE = {
+    ".gitignore": "config/keys.json\n",
+    "src/app.py": "",
+    "src/tax_tables.py": "",
+    "src/cart.ts": "export class CartService { cartTotal() {} }",
+    "config/database.yml.example": "",
+    "package.json": json.dumps({"scripts": {"build": "", "lint": ""}}),
+    "packages/web/package.json": "\ufeff" + json.dumps({"scripts": {"dev": ""}}),
+    "packages/web/.gitignore": "local.settings.json\n",
+    "packages/web/api/users.ts": "",
+    "Makefile": "include mk/more.mk\r\n-include .env\r\nVERBS = start \\\r\n stop\r\n"
+    "BIN := shop\r\n"
+    "test lint: $(BIN)\r\n\techo deploy: done\r\n$(BIN):\r\nimage-%:\r\n$(VERBS):\r\n# docs:\r\n",
+    "mk/more.mk": "release:\n",
+}
+
+
+def lacks(*texts, folder="."):
+    tree = ProjectTree(Project(Path.cwd(), pytest.fail))
+    found = missing(tree, [(Path(folder).resolve(), text) for text in texts])
+    return [" ".join(" ".join(one) for one in each) for each in found]
+
+
+@pytest.mark.parametrize("has_git", [True, False])
+def test_ordinary_sentences_are_judged_as_labelled(repo, has_git):
+    lines = read(Path(__file__).with_name("stale_sentences.txt")).splitlines()[1:]
+    labels = {text.strip(): label.strip() for label, text in (line.split("|") for line in lines)}
+    for path, content in SAMPLE.items():
+        write(path, content)
+    write("GEMINI.md", section(*labels))
+    if not has_git:
+        shutil.rmtree(".git")
+    found = dict(zip(labels, lacks(*labels), strict=True))
+    assert len(labels) >= 120
+    assert {text: names for text, names in found.items() if names != labels[text]} == {}
+
+
+def test_each_memory_gets_its_own_list_without_repeats(repo):
+    tree = ProjectTree(Project(repo, pytest.fail))
+    memories = [(repo, "Be brief"), (repo, "See src/a.py, src/a.py and `make go`")]
+    assert missing(tree, memories) == [[], [Missing("path", "src/a.py"), Missing("target", "go")]]
+
+
+def test_git_lists_the_files_once_and_only_if_a_memory_calls_for_it(repo, monkeypatch):
+    calls, real_git = [], our_git.git
+
+    def counted(folder, command, *arguments, **options):
+        calls.append(command)
+        return real_git(folder, command, *arguments, **options)
+
+    monkeypatch.setattr(our_git, "git", counted)
+    write("src/app.py")
+    assert lacks("Be brief", "See src/app.py") == ["", ""] and calls == []
+    assert all(lacks("See src/a.py", "Run `make go`", "Run `npm run go`", "Call `do_it()`"))
+    assert calls == ["ls-files", "check-ignore"]
+
+
+def test_memory_files_and_their_copies_keep_no_symbol_alive(repo):
+    memory = "Call `calc_vat()`"
+    write(".gemmamem.toml", 'snapshots = ["AGENTS.md"]')
+    for name in ("GEMINI.md", "a/GEMINI.md", "GEMINI.archive.md", "AGENTS.md"):
+        write(name, section(memory))
+    write("CONTEXT.md", f"{BEGIN}\n{memory}\n{END}\n")
+    write("src/a.py", "recalc_vat = calc_vat_rate")
+    Path("CLAUDE.md").symlink_to("GEMINI.md")
+    assert lacks(memory) == ["symbol calc_vat"]
+    write("docs/notes.txt", b"\xff calc_vat")
+    assert lacks(memory) == [""]
+
+
+def test_a_tracked_file_that_was_deleted_is_missing(repo):
+    write("a/src/tax.py")
+    commit(repo)
+    shutil.rmtree("a/src")
+    assert lacks("See src/tax.py", "See src/") == ["path src/tax.py", "path src/"]
+
+
+def test_what_a_sparse_checkout_leaves_out_is_not_missing(repo):
+    write("web/a.py")
+    write("api/tax.py", "def calc_vat(): ...")
+    write("api/package.json", '{"scripts": {"go": ""}}')
+    write("api/Makefile", "go:")
+    commit(repo)
+    git(repo, "sparse-checkout", "set", "web")
+    assert not any(lacks("See api/tax.py", "Call `calc_vat`", "`npm run go`", "`make go`"))
+    assert lacks("See api/gone.py") == ["path api/gone.py"]
+
+
+def test_a_submodule_is_searched_if_it_is_there_and_trusted_if_not(repo, tmp_path):
+    library = tmp_path / "engine"
+    write(library / "core/tax.py", "def calc_vat(): ...")
+    git(library, "init", "-q")
+    commit(library)
+    git(repo, "-c", "protocol.file.allow=always", "submodule", "add", library, "engine")
+    commit(repo)
+    memories = ("See engine/core/tax.py", "Call `calc_vat`", "See engine/gone.py", "See src/a.py")
+    assert lacks(*memories) == ["", "", "path engine/gone.py", "path src/a.py"]
+    git(repo, "submodule", "deinit", "engine")
+    assert lacks(*memories) == ["", "", "", "path src/a.py"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"Makefile": "include $(SDK)/rules.mk\n"},
+        {"Makefile": "include ../shared.mk\n"},
+        {"Makefile": "%:\n\techo\n"},
+        {"Makefile": ".DEFAULT:\n\techo\n"},
+        {"Makefile": "ALL = $(shell ls)\n$(ALL):\n"},
+        {"Makefile": "define rule\n$(1)-web:\nendef\n"},
+        {"Makefile": "APPS = a b\nship-$(APPS):\n"},
+        {"Makefile": "include Makefile\nship-web::\n"},
+        {"CMakeLists.txt": ""},
+    ],
+)
+def test_a_target_that_make_may_find_is_not_missing(repo, files):
+    for path, content in files.items():
+        write(path, content)
+    assert lacks("Run `make ship-web`") == [""]
+
+
+@pytest.mark.parametrize("content", ["{", "[]", b"\xff"])
+def test_no_script_is_missing_while_a_manifest_is_broken(repo, content):
+    write("package.json", content)
+    assert lacks("Run `npm run go`") == [""]
+
+
+def test_paths_beyond_a_link_or_ignored_in_their_package_are_not_missing(repo, tmp_path):
+    Path("src").symlink_to(tmp_path)
+    write("web/.gitignore", "*.gen.ts\n")
+    write("web/api/users.ts")
+    assert lacks("See src/a.py", "See api/types.gen.ts") == ["", ""]
+    assert lacks("See types.gen.ts", folder="web") == [""]
+
+
+def test_the_home_is_no_project(home, monkeypatch):
+    monkeypatch.chdir(home)
+    assert lacks("See src/a.py and `make go`") == [""]
