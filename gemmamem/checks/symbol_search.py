@@ -4,11 +4,17 @@ import os
 import re
 import stat
 from collections.abc import Collection, Iterator
+from contextlib import suppress
+from itertools import chain
 
 from gemmamem.checks.project_tree import ProjectTree
 from gemmamem.places.discovery import archive_name
 
 _CHUNK = 1 << 20
+_IGNORED_BYTES = 128 * _CHUNK
+_CODE = (".ts", ".py", ".pyi", ".go", ".rb", ".php", ".dart", ".java", ".cs", ".h")
+#: An old build still holds the names that the sources have lost.
+_NOT_EVIDENCE = frozenset([".git", "dist", "build", "out", "target", "__pycache__"])
 _ONLY_WORDS = bytes(c if re.match(rb"\w", bytes([c])) else ord(" ") for c in range(256))
 #: Snapshots and live documents repeat the memories, wherever they were written.
 _GENERATED = re.compile(rb"<!-- gemmamem:begin.*?(?:<!-- gemmamem:end -->|\Z)", re.DOTALL)
@@ -20,7 +26,7 @@ def absent_symbols(tree: ProjectTree, symbols: Collection[str]) -> set[str]:
         return set()
     absent = {symbol.encode() for symbol in symbols}
     try:
-        for text in _texts(tree):
+        for text in chain(_texts(tree), _ignored_code(tree)):
             absent.difference_update(text.translate(_ONLY_WORDS).split())
             if not absent:
                 break
@@ -44,6 +50,21 @@ def _texts(tree: ProjectTree) -> Iterator[bytes]:
         yield os.fsencode(path)
         if stat.S_ISREG(status.st_mode) and status.st_size:
             yield from _chunks(place)
+
+
+def _ignored_code(tree: ProjectTree) -> Iterator[bytes]:
+    """Yield generated code and installed libraries, of which we read only so much."""
+    listed, left = {os.path.normpath(f"{tree.root}/{path}") for path in tree.files}, _IGNORED_BYTES
+    for folder, folders, files in os.walk(tree.root):
+        if "node_modules" not in folder:
+            folders[:] = [name for name in folders if name not in _NOT_EVIDENCE]
+        for place in (f"{folder}{os.sep}{name}" for name in files if name.endswith(_CODE)):
+            if place not in listed and os.path.isfile(place):
+                with suppress(OSError):
+                    for chunk in _chunks(place):
+                        yield chunk
+                        if (left := left - len(chunk)) < 0:
+                            return
 
 
 def _chunks(place: str) -> Iterator[bytes]:

@@ -21,29 +21,31 @@ _PROTECTS = re.compile(
 )
 _DENIES = re.compile(
     r"\b(?:no|not|never|nor|neither|cannot|\w+n't|dont|avoid\w*|without|instead of|rather than"
-    r"|over|unlike|stop\w*|remov(?:e|ed|ing)|delet(?:e|ed|ing)|drop(?:ped)?|rid of|retired|used to"
-    r"|former\w*|previous\w*|once|had|was|were|old|deprecated|banned|forbidden|optional\w*|ignore"
+    r"|prefer.* over|unlike|stop\w*|remov(?:e|ed|ing)|delet(?:e|ed|ing)|drop(?:ped)?|rid of|retired|used to"
+    r"|former\w*|previous\w*|once|had|was|were|old(?!.* still )|need an?|deprecated|banned|forbidden|optional\w*|ignore"
     r"|such as|like|example|eg|say|named|names?|called|suffix|prefix)\b"
-    r"|\b(?:if|unless|whether)\b[^,]*$|\ban? (?:new )?$"
+    r"|\b(?:if|unless|whether)\b[^,]*$|\ban? (?:new )?$|\bits own $"
     r"|\b(?:replac|renam|mov|migrat|switch|merg|split)\w*\b(?!.*\b(?:with|by|to|into)\b)"
 )
 _DENIED = re.compile(
     r"\b(?:removed|deleted|dropped|renamed|replaced|moved|merged|retired|superseded|gone|no longer"
     r"|any ?more|used to|deprecated|obsolete|banned|forbidden|optional|missing|absent|became|was"
+    r"|unnecessary|unwanted|is (?:unused|dead)|(?:is|are) now(?= §)"
     r"|were|exists?|if present|(?:not|never|\w+n't) (?:be |been )?"
-    r"(?:use|add|creat|allow|commit|check|need|want|support|availab|there|in|part|work|run|call)\w*)\b"
+    r"(?:use|add|creat|allow|commit|check|need|want|support|availab|there|part|work|run|call|come|return)\w*)\b"
 )
 _ELSEWHERE = re.compile(
-    r"\b(?:will|would|could|might|maybe|plan(?:s|ned|ning)?|todo|yet|later|going to|want to"
-    r"|propos\w+|consider|someday|upstream|(?:other|another|separate|sibling|their) "
+    r"\b(?:will(?! (?:raise|fail|throw|break|crash))|would|their|could|might|maybe|plan(?:s|ned|ning)?|todo|yet|later|going to|want to"
+    r"|propos\w+|consider|someday|upstream|(?:other|another|separate|sibling) "
     r"(?:\w+ )?(?:repo|project|team|service|machine)\w*"
     r"|(?:in|of|from|on) (?!(?:this|the|our) (?:repo|project|codebase))(?:the |our |my )?\S+ "
     r"(?:repo|repository|project|codebase|fork|branch)\b(?! root)|repo's|users' |consumers"
-    r"|on the (?:\w+ )?(?:server|host|device|box)|(?:in|inside) the (?:\w+ )?"
+    r"|(?:service|library|tool) (?:keeps|has|reads) its|on the (?:\w+ )?(?:server|host|device|box)|(?:in|inside) the (?:\w+ )?"
     r"(?:bucket|container|image|archive|tarball|wiki))(?!\w)"
 )
 _MADE = re.compile(
-    r"\b(?:creat|generat|output|produc|emit|download|writ|wrote|sav|dump|export|cop(?:y|ies)\b.* to"
+    r"\b(?:creat|generat|output|produces?\b|emit|download|writ|wrote|save[sd]|dump|exports|exported"
+    r"|(?:cop(?:y|ies)|save|export)\b.* (?:to|as)\b|lands? in|ends? up|logs? (?:go|are|to)"
     r"|touch |scaffold)(?!.*\b(?:from|by|using|with)\b)"
 )
 _IS_MADE = re.compile(

@@ -24,7 +24,8 @@ _USUAL_FOLDERS = frozenset(
 )
 #: What lies in these is built or installed, whether or not an ignore file says so.
 BUILT_FOLDERS = frozenset(
-    "node_modules dist build out target coverage vendor venv .venv .git tmp __pycache__".split()
+    """node_modules dist build out target coverage vendor venv .venv .git tmp __pycache__ logs
+    .cache .next""".split()
 )
 _TOKEN = re.compile(r"[^\s`\"“”«»,;\u2e80-\ud7ff\uff00-\uffef]+")
 _WRAPPING = re.compile(

@@ -28,20 +28,22 @@ _PROGRAMMER_NOUN = re.compile(
 #: A name in capitals is as likely a product's, such as PostgreSQL, unless it ends like this.
 _ROLE = re.compile(
     r"(?:Service|Controller|Repository|Manager|Client|Handler|Provider|Factory|Store|Error|Helper"
-    r"|Exception|Adapter|Builder|Middleware|Worker|Job|Processor|Validator|Parser|Gateway|Cache"
+    r"|Exception|Logger|Util|Utils|Mapper|Resolver|Guard|Module|Session|Scheduler"
+    r"|Adapter|Builder|Middleware|Worker|Job|Processor|Validator|Parser|Gateway|Cache"
     r"|Registry|Config|Model|View|Form|Calculator|Serializer|Queue|Router|Engine|Context)$"
 )
 #: Names of these kinds live in a database, a service or somebody else's code.
 _NOT_OUR_CODE = re.compile(
     r"\b(?:librar\w+|packages?|crates?|gems?|dependenc\w+|framework|plugin|extension|sdk|stdlib"
-    r"|built-?in|standard|native|third-party|install\w*|prefers?|branch\w*|buckets?|databases?"
+    r"|built-?in|standard|native|third-party|install\w*|prefers?|branch\w*|buckets?"
     r"|tables?|columns?|index|schemas?|cluster|queue|topic|channel|label|tag|user(?:name)? is"
     r"|account|role|profile|host|env|environment|secret|header|option|setting|flag|rule|tools?"
-    r"|field|parameter|command|naming|mcp|api returns)\b",
+    r"|field|parameter|command|naming|mcp|api returns|my|database(?! access| call| quer))\b",
     re.IGNORECASE,
 )
 _OWNER_BEFORE = re.compile(
     r"(?:(?<!project)(?<!app)['\u2019]s?|\S [A-Z][\w.]+) $|\b(?:[Ii]n|[Ww]ith|[Oo]n) [A-Z][a-z]"
+    r"|^(?!Note|Important|It|This)[A-Z]\w+(?: v?[\d.]+)?(?::| uses| has| provides| offers| needs) "
 )
 _OWNER_AFTER = re.compile(
     r"^(?: \w+)? (?:from (?!the |an? |our |`?\w+/)|(?:in|of) [A-Z][a-z])|\bcomes? from\b"
@@ -69,7 +71,7 @@ def named_symbols(text: str) -> Iterator[Mention]:
 
 
 def _is_own(name: str, prose: str, *, is_code: bool, has_members: bool) -> bool:
-    if name in _WELL_KNOWN or name.startswith("__") or name.endswith("_") or len(name) < 5:
+    if name in _WELL_KNOWN or re.match(r"__|assert[A-Z]|.*_$", name) or len(name) < 5:
         return False
     if name.isupper():  # More often a variable of the environment.
         return "_" in name and "constant" in prose.lower()

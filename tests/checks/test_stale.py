@@ -81,6 +81,16 @@ def test_memory_files_and_their_copies_keep_no_symbol_alive(repo):
     assert lacks(memory) == [""]
 
 
+def test_installed_libraries_and_generated_code_name_symbols_but_old_builds_do_not(repo):
+    write(".gitignore", "node_modules\n.venv\ndist\n*_pb2.py\n")
+    write("node_modules/zod/dist/index.d.ts", "safeParse")
+    write(".venv/lib/sklearn/split.py", "def train_test_split(): ...")
+    write("api/order_pb2.py", "order_total = 1")
+    write("dist/index.d.ts", "formatMoney")
+    names = ("safeParse", "train_test_split", "order_total", "formatMoney")
+    assert lacks(*(f"Use `{name}`" for name in names)) == ["", "", "", "symbol formatMoney"]
+
+
 def test_a_tracked_file_that_was_deleted_is_missing(repo):
     write("a/src/tax.py")
     commit(repo)
