@@ -21,8 +21,10 @@ _PROTECTS = re.compile(
 )
 _DENIES = re.compile(
     r"\b(?:no|not|never|nor|neither|cannot|\w+n't|dont|avoid\w*|without|instead of|rather than"
-    r"|prefer.* over|unlike|stop\w*|remov(?:e|ed|ing)|delet(?:e|ed|ing)|drop(?:ped)?|rid of|retired|used to"
-    r"|former\w*|previous\w*|once|had|was|were|old(?!.* still )|need an?|deprecated|banned|forbidden|optional\w*|ignore"
+    r"|prefer.* over|unlike|stop\w*|remov(?:e|ed|ing)|delet(?:e|ed|ing)"
+    r"|drop(?:ped)?|rid of|retired|used to"
+    r"|former\w*|previous\w*|once|had|was|were|old(?!.* still )|need an?"
+    r"|deprecated|banned|forbidden|optional\w*|ignore"
     r"|such as|like|example|eg|say|named|names?|called|suffix|prefix)\b"
     r"|\b(?:if|unless|whether)\b[^,]*$|\ban? (?:new )?$|\bits own $"
     r"|\b(?:replac|renam|mov|migrat|switch|merg|split)\w*\b(?!.*\b(?:with|by|to|into)\b)"
@@ -32,15 +34,18 @@ _DENIED = re.compile(
     r"|any ?more|used to|deprecated|obsolete|banned|forbidden|optional|missing|absent|became|was"
     r"|unnecessary|unwanted|is (?:unused|dead)|(?:is|are) now(?= §)"
     r"|were|exists?|if present|(?:not|never|\w+n't) (?:be |been )?"
-    r"(?:use|add|creat|allow|commit|check|need|want|support|availab|there|part|work|run|call|come|return)\w*)\b"
+    r"(?:use|add|creat|allow|commit|check|need|want|support|availab|there|part"
+    r"|work|run|call|come|return)\w*)\b"
 )
 _ELSEWHERE = re.compile(
-    r"\b(?:will(?! (?:raise|fail|throw|break|crash))|would|their|could|might|maybe|plan(?:s|ned|ning)?|todo|yet|later|going to|want to"
+    r"\b(?:will(?! (?:raise|fail|throw|break|crash))|would|their|could|might"
+    r"|maybe|plan(?:s|ned|ning)?|todo|yet|later|going to|want to"
     r"|propos\w+|consider|someday|upstream|(?:other|another|separate|sibling) "
     r"(?:\w+ )?(?:repo|project|team|service|machine)\w*"
     r"|(?:in|of|from|on) (?!(?:this|the|our) (?:repo|project|codebase))(?:the |our |my )?\S+ "
     r"(?:repo|repository|project|codebase|fork|branch)\b(?! root)|repo's|users' |consumers"
-    r"|(?:service|library|tool) (?:keeps|has|reads) its|on the (?:\w+ )?(?:server|host|device|box)|(?:in|inside) the (?:\w+ )?"
+    r"|(?:service|library|tool) (?:keeps|has|reads) its"
+    r"|on the (?:\w+ )?(?:server|host|device|box)|(?:in|inside) the (?:\w+ )?"
     r"(?:bucket|container|image|archive|tarball|wiki))(?!\w)"
 )
 _MADE = re.compile(
