@@ -107,6 +107,14 @@ class MemoryContext:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Doubt:
+    """A memory that a chat may have outdated: by the fact `newer`, or else by a retraction."""
+
+    memory: Memory
+    newer: Memory | None
+
+
+@dataclass(frozen=True, kw_only=True)
 class ExtractResult:
     """`reason` says why a chat was skipped; `rejected` counts the proposals that were not kept."""
 
@@ -115,6 +123,7 @@ class ExtractResult:
     memories: list[Memory]
     evicted: list[Memory]
     rejected: int
+    doubts: list[Doubt] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from gemmamem.model import (
         Change,
         ClearResult,
+        Doubt,
         ExtractResult,
         Finding,
         ImportResult,
@@ -299,6 +300,20 @@ class Workspace:
         from gemmamem.memories import reviewing
 
         return reviewing.awaiting(self._project(), all=all, user=user)
+
+    def doubts(self, *, all: bool = False, user: str | None = None) -> list[Doubt]:
+        """Return the memories that a chat may have outdated, and that await `settle`."""
+        from gemmamem.memories import doubts
+
+        return doubts.awaiting(self._project(), all=all, user=user)
+
+    def settle(
+        self, id: str, decision: str, *, in_: PathLike | None = None, user: str | None = None
+    ) -> None:
+        """`keep` a doubted memory as it is, or `remove` or `delete` it."""
+        from gemmamem.memories import lookup, reviewing
+
+        reviewing.settle(self._project(), lookup.Query([id], in_, user), decision)
 
     def decide(
         self,

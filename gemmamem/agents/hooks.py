@@ -54,6 +54,7 @@ def respond(host: str, event: dict[str, Any], tell: Callable[[str], None] = lamb
         project.tell = tell
         if name == "SessionStart":
             _tell_of_losses(project, tell)
+            _tell_of_doubts(project, tell)
         text = (_start if name == "SessionStart" else _before_prompt)(host, project, event)
         if warnings:
             Session(project.home, host, event.get("session_id")).tell_once(warnings, tell)
@@ -89,6 +90,16 @@ def _tell_of_losses(project: "Project", tell: Callable[[str], None]) -> None:
                 f"Another program took {what} out of {project.show(memories[0].file or Path())}. "
                 f"To bring them back, run `gemmamem undo {change}`."
             )
+
+
+def _tell_of_doubts(project: "Project", tell: Callable[[str], None]) -> None:
+    from gemmamem.memories.doubts import untold
+    from gemmamem.text.wording import count
+
+    with suppress(GemmamemError, OSError):
+        if memories := untold(project):
+            what = count(len(memories), "memory")
+            tell(f"An earlier chat may have outdated {what}. To decide, run `gemmamem review`.")
 
 
 def _start(host: str, project: "Project", event: dict[str, Any]) -> str:

@@ -23,6 +23,11 @@ def chunks(turns: Sequence[Turn], new: Collection[int]) -> list[list[Turn]]:
     return [chunk for chunk in found if any(turn.role == "user" for turn in chunk)]
 
 
+def ending(reply: str) -> str:
+    """Return as much of an assistant's reply as the model is shown."""
+    return blanked(reply)[-_CONTEXT_CHARACTERS:]
+
+
 def _shortened(turns: Sequence[Turn], new: Collection[int]) -> Iterator[Turn]:
     for number, (role, text) in enumerate(turns):
         if number in new:
@@ -30,4 +35,4 @@ def _shortened(turns: Sequence[Turn], new: Collection[int]) -> Iterator[Turn]:
             for start in range(0, max(len(text) - _OVERLAP, 1), CHUNK_CHARACTERS - _OVERLAP):
                 yield Turn(role, text[start : start + CHUNK_CHARACTERS])
         elif role == "assistant" and (number + 1 in new or number - 1 in new):
-            yield Turn(role, blanked(text)[-_CONTEXT_CHARACTERS:])
+            yield Turn(role, ending(text))

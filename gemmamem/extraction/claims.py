@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gemmamem.recall.everyday_words import LANGUAGES, is_everyday
 from gemmamem.recall.terms import base_form
 from gemmamem.text.facts import one_line
 from gemmamem.text.similarity import FILLER, stem
@@ -16,16 +17,35 @@ _FRAMING = FILLER | frozenset(
     happen happens ever now remember note way btw really actually generally usually going forward
     future mind keep ok okay oh thanks let lets ve love loves enjoy enjoys favourite favorite
     avoid avoids dislike dislikes hate hates stop without allowed forbidden banned prohibited
-    ich der die das wir nutzer benutzer kein keine nicht nie el la los yo usuario nunca""".split()
+    mostly mainly typically normally basically honestly personally currently often still
+    anymore longer yes yeah yep
+    ich der die das den dem ein eine einen wir unser unsere nutzer benutzer kein keine nicht nie
+    hier mit bei uns im als und ist sind immer meist meistens eigentlich ubrigens projekt
+    el la los yo usuario nunca aqui siempre proyecto je nous le les ici toujours projet""".split()
 )
 _DENIAL = re.compile(
     r"\b(?:not|no|never|\w+n't|dont|cannot|without|instead of|rather than|over|avoid\w*|dislikes?"
     r"|hates?|stop|kein\w*|nicht|nie|nunca|sin|pas|jamais)\b"
 )
-_VERDICT = re.compile(r"(.*) (?:is|are) (?:not allowed|forbidden|banned|prohibited)\b")
+_MOVED = r"\b(?:mov|switch|migrat|chang|upgrad)(?:e|es|ed|ing)?\b"
+#: Every way to say that one thing took another's place becomes "not replace OLD to NEW".
+_REWORDINGS = [
+    (r"^(.*) (?:is|are) (?:not allowed|forbidden|banned|prohibited)\b.*", r"never \1"),
+    (r"^(.*) (?:is|are|was|were|been|got) (replaced|dropped)(?: by)?", r"\2 \1 with"),
+    (r"\b(?:replac(?:e|es|ed|ing)|dropped|ditched|abandoned|gave up(?: on)?)\b", "not replace"),
+    (rf"{_MOVED}(.{{0,80}}?) (?:from|off)\b", r"\1 not replace"),
+    (rf"{_MOVED}(.{{0,80}}?) to\b", r"\1 not replace something to"),
+]
+_PRONOUN = re.compile(
+    r"\b(?:it|them|those|these|ones?|es|sie|ihn)\b|\bth(?:at|is)(?=\W*$| (?:any|here|with|for|to ))"
+)
+#: Words whose two sides cannot change places.
+_ONE_WAY = re.compile(r"\b(?:to|into|before|after|than|zu|auf|nach|vor|vers)\b")
 _CLAUSE = re.compile(r"[,;:!?()]|\. | - | (?:but|and|so|because) ")
 _END_OF_DENIAL = re.compile(r" (?=(?:for|in|on|to|when|with|from|unless|as) )")
 _NUMBERS = "zero one two three four five six seven eight nine ten".split()
+#: The key that stands for any verb of change.
+REPLACE = "replac"
 #: Small words that turn a fact into its opposite.
 TURNING = frozenset(["off", "before", "after"])
 
@@ -33,6 +53,15 @@ TURNING = frozenset(["off", "before", "after"])
 class Claim(NamedTuple):
     key: str  # Alike for "deploy" and "deployments".
     denied: bool
+
+
+class Reference(NamedTuple):
+    """A pronoun: what is said with it, and the keys of the clause that it may stand for."""
+
+    keys: frozenset[str]
+    denied: bool
+    antecedent: frozenset[str]
+    final: bool  # As in "and hate them": nothing good is left to say of the antecedent.
 
 
 def loose(text: str) -> str:
@@ -50,18 +79,59 @@ def keyed(text: str) -> dict[str, str]:
     }
 
 
+def telling(text: str) -> set[str]:
+    """Return the keys of the words that say what `text` is about."""
+    return {key for key, word in keyed(text).items() if word in LANGUAGES or not is_everyday(word)}
+
+
 def claims(text: str) -> frozenset[Claim]:
-    return frozenset(Claim(key, denied) for part, denied in _parts(text) for key in keyed(part))
+    parts = (part for clause in clauses(text) for part in _parts(clause))
+    return frozenset(Claim(key, denied) for part, denied in parts for key in _keys(part))
 
 
-def _parts(text: str) -> Iterator[tuple[str, bool]]:
-    for clause in _CLAUSE.split(loose(text)):
-        if verdict := _VERDICT.match(clause):
-            clause = f"never {verdict[1]}"
-        affirmed, *denials = _DENIAL.split(clause)
-        yield affirmed, False
-        for denial in denials:
-            # A denial covers its first content words, and ends at the next preposition.
-            phrases = _END_OF_DENIAL.split(denial)
-            first = next((n for n, phrase in enumerate(phrases) if keyed(phrase)), 0)
-            yield from ((phrase, n <= first) for n, phrase in enumerate(phrases))
+def clauses(text: str) -> list[str]:
+    return _CLAUSE.split(loose(text))
+
+
+def references(text: str, earlier: str) -> Iterator[Reference]:
+    """Yield the pronouns of `text`, which follows `earlier`."""
+    antecedent = _keys(earlier)
+    for clause in clauses(text):
+        parts = list(_parts(clause))
+        for part, denied in parts:
+            if (spoken := bool(_PRONOUN.search(part))) or "replace something" in part:
+                keys = _keys(_PRONOUN.sub("", part))
+                yield Reference(keys, denied, antecedent, spoken and denied and keys <= {REPLACE})
+        antecedent = _keys(" ".join(part for part, _ in parts)) or antecedent
+
+
+def is_mirrored(one: str, other: str) -> bool:
+    """Tell whether two things have changed sides, as in "lint before tests"."""
+    mine, theirs = _sides(loose(one)), _sides(loose(other))
+    return any(
+        left & theirs[word][1] and right & theirs[word][0]
+        for word, (left, right) in mine.items()
+        if word in theirs
+    )
+
+
+def _sides(text: str) -> dict[str, tuple[frozenset[str], frozenset[str]]]:
+    pairs = {m[0]: (m.start(), m.end()) for m in _ONE_WAY.finditer(text)}
+    sides = {word: (_keys(text[:start]), _keys(text[end:])) for word, (start, end) in pairs.items()}
+    return {word: (left - right, right - left) for word, (left, right) in sides.items()}
+
+
+def _keys(text: str) -> frozenset[str]:
+    return frozenset(keyed(text.replace("something", "")))
+
+
+def _parts(clause: str) -> Iterator[tuple[str, bool]]:
+    for pattern, plain in _REWORDINGS:
+        clause = re.sub(pattern, plain, clause)
+    affirmed, *denials = _DENIAL.split(clause)
+    yield affirmed, False
+    for denial in denials:
+        # A denial covers its first object, and ends at the next preposition.
+        phrases = _END_OF_DENIAL.split(denial)
+        first = next((n for n, p in enumerate(phrases) if keyed(p) or _PRONOUN.search(p)), 0)
+        yield from ((phrase, n <= first) for n, phrase in enumerate(phrases))

@@ -11,12 +11,13 @@ from gemmamem.disk.locks import locked
 from gemmamem.disk.paths import PathLike
 from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import GemmamemError, NotFoundError
-from gemmamem.extraction import destinations, guards, status, transcripts
-from gemmamem.extraction.chunks import chunks
+from gemmamem.extraction import destinations, guards, outdating, retractions, status, transcripts
+from gemmamem.extraction.chunks import chunks, ending
+from gemmamem.extraction.claims import loose
 from gemmamem.extraction.turns import Chat
-from gemmamem.memories import inserting
+from gemmamem.memories import doubts, inserting
 from gemmamem.memories.transaction import Transaction
-from gemmamem.model import ExtractResult
+from gemmamem.model import ExtractResult, Memory
 from gemmamem.places.project import Project
 from gemmamem.places.routing import Route
 from gemmamem.stores import access
@@ -37,6 +38,12 @@ class Fact(NamedTuple):
     entry: Entry
     turn: str  # The hash of the turn that bears it out.
     mark: str  # The hash of that turn's text alone.
+
+
+class Proposals(NamedTuple):
+    facts: list[Fact]  # Those that the user's words bear out.
+    proposed: int
+    retracted: list[str]  # Statements that the user took back.
 
 
 def extract(
@@ -109,16 +116,27 @@ class _Extraction:
             new = {number for number, turn in self._hashes.items() if turn not in done}
             if not new:
                 return _skipped("this chat has been processed already")
-            if self._room(done) <= 0:
-                return _skipped(f"this chat has given its {guards.MOST_PER_CHAT} memories")
-            return self._save(*self._propose(new, progress))
+            exchanges = {number: self._exchange(number) for number in sorted(new)}
+            taken_back = [s for e in exchanges.values() for s in retractions.statements(e.typed)]
+            if self._room(done) > 0:
+                return self._save(self._propose(exchanges, taken_back, progress))
+            if taken_back:
+                return self._save(Proposals([], 0, taken_back))
+            return _skipped(f"this chat has given its {guards.MOST_PER_CHAT} memories")
+
+    def _exchange(self, number: int) -> guards.Exchange:
+        turns = self._chat.turns
+        prompted = number > 0 and turns[number - 1].role == "assistant"
+        prompt = ending(turns[number - 1].text) if prompted else ""
+        return guards.Exchange(blanked(turns[number].text), prompt)
 
     def _room(self, done: dict[str, int]) -> int:
         turns = done if self._chat.id else set(self._hashes.values())
         return guards.MOST_PER_CHAT - sum(done.get(turn, 0) for turn in turns)
 
-    def _propose(self, new: set[int], progress: Progress | None) -> tuple[list[Fact], int]:
-        """Return the facts that the user's words bear out, and how many were proposed."""
+    def _propose(
+        self, new: dict[int, guards.Exchange], taken_back: list[str], progress: Progress | None
+    ) -> Proposals:
         from gemmamem.extraction.llm import ask
 
         parts, candidates = chunks(self._chat.turns, new), []
@@ -126,12 +144,18 @@ class _Extraction:
             if progress:
                 progress(number, len(parts))
             candidates += ask(self._project.settings, chunk)
-        numbers = sorted(new)
-        typed = [blanked(self._chat.turns[number].text) for number in numbers]
-        facts = []
+        numbers, exchanges = list(new), list(new.values())
+        typed = [exchange.typed for exchange in exchanges]
+        facts, proposed, retracted = [], 0, list(taken_back)
         for candidate in candidates:
-            if (found := guards.quoted_turn(candidate, typed)) is not None:
-                category = candidate.category.strip().lower()
+            category = candidate.category.strip().lower()
+            if category == retractions.RETRACTED:
+                quote = loose(candidate.quote)
+                if quote and any(quote in loose(text) for text in typed):
+                    retracted.append(candidate.fact)
+                continue
+            proposed += 1
+            if (found := guards.quoted_turn(candidate, exchanges)) is not None:
                 stamp = Stamp(
                     format_time(datetime.now()),
                     category if category in SUGGESTED_CATEGORIES else None,
@@ -141,10 +165,10 @@ class _Extraction:
                 facts.append(
                     Fact(entry, self._hashes[numbers[found]], _hash(f"text {typed[found]}"))
                 )
-        return facts, len(candidates)
+        return Proposals(facts, proposed, retracted)
 
-    def _save(self, facts: list[Fact], proposed: int) -> ExtractResult:
-        project = self._project
+    def _save(self, proposals: Proposals) -> ExtractResult:
+        project, facts = self._project, proposals.facts
         homes = self._homes({fact.entry.stamp.category for fact in facts})
         stores = [self._own] if self._own else list(dict.fromkeys(homes.values()))
         transaction = Transaction(
@@ -152,7 +176,8 @@ class _Extraction:
         )
         with transaction:
             done = self._chats.read(self._key)
-            known = guards.Known(self._known_texts())
+            stored = self._stored() if facts or proposals.retracted else []
+            known = guards.Known(memory.text for memory in stored)
             # A chat with no id may come again with its start cut off, as if it were another.
             fresh = [f for f in facts if self._chat.id or not self._chats.read(f.mark)]
             kept = [f for f in fresh if f.turn not in done and known.admit(f.entry.text)]
@@ -164,12 +189,14 @@ class _Extraction:
                 s: inserting.plan(project, s, g, spare={e.id for e in g}) for s, g in groups.items()
             }
             transaction.write([step for plan in plans.values() for step in plan.writes])
+            saved = [m for s, plan in plans.items() for m in inserting.locate(s, _ids(plan.new))]
+            doubted = outdating.doubts(stored, saved, proposals.retracted)
             if not self._dry_run:
+                doubts.note(project, self._own, doubted)
                 given = {turn: sum(f.turn == turn for f in kept) for turn in self._hashes.values()}
                 self._chats.write(self._key, given | done)
                 for mark in () if self._chat.id else {fact.mark for fact in kept}:
                     self._chats.write(mark, {mark: 1})
-            saved = [m for s, plan in plans.items() for m in inserting.locate(s, _ids(plan.new))]
             evicted = [
                 m for s, plan in plans.items() for m in inserting.locate(s, _ids(plan.evicted))
             ]
@@ -178,7 +205,8 @@ class _Extraction:
             reason=None,
             memories=saved,
             evicted=evicted,
-            rejected=proposed - len(saved),
+            rejected=proposals.proposed - len(saved),
+            doubts=doubted,
         )
 
     def _homes(self, categories: set[str | None]) -> dict[str | None, Store]:
@@ -192,11 +220,14 @@ class _Extraction:
         }
         return {category: stores[route] for category, route in routes.items()}
 
-    def _known_texts(self) -> Iterable[str]:
+    def _stored(self) -> list[Memory]:
         stores = [self._own] if self._own else access.visible(self._project)
-        for archived in (False, True):
-            for _, memory_list in access.readable(self._project, stores, archived=archived):
-                yield from (entry.text for entry in memory_list.entries())
+        return [
+            memory
+            for archived in (False, True)
+            for _, memory_list in access.readable(self._project, stores, archived=archived)
+            for memory in memory_list.memories()
+        ]
 
 
 def _ids(entries: Sequence[Entry]) -> list[str]:

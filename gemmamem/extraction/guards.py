@@ -4,7 +4,18 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from gemmamem.extraction.claims import TURNING, Claim, claims, keyed, loose
+from gemmamem.extraction import retractions
+from gemmamem.extraction.claims import (
+    REPLACE,
+    TURNING,
+    Claim,
+    claims,
+    is_mirrored,
+    keyed,
+    loose,
+    references,
+    telling,
+)
 from gemmamem.recall.everyday_words import is_everyday
 from gemmamem.text.credentials import BLANK, find_credentials
 from gemmamem.text.facts import one_line
@@ -12,7 +23,23 @@ from gemmamem.text.facts import one_line
 MOST_PER_CHAT = 5
 LONGEST_FACT = 400
 _SENTENCE_END = re.compile(r"[.!?](?= |$)|[。！？]")
-_REQUEST = re.compile(r"\b(?:remember|always|never|from now on|keep in mind|in future)\b")
+_REQUEST = re.compile(
+    r"\b(?:remember|keep in mind)\b"
+    r"|\b(?:(?:can|could|will|would) (?:you|we)|please)\b.*\b(?:always|never|from now on|future)\b"
+    r"|\b(?:from now on|in future)\b.*\b(?:you|please)\b"
+)
+_YES = (
+    r"yes|yeah|yep|yup|sure|correct|exactly|right|absolutely|definitely|please do|ja|genau|oui|sí"
+)
+_ANSWER = re.compile(rf"(?:(?P<yes>{_YES})|no|nope|never|nein|non)(?: please| thanks)?(?:[,.!]|$)")
+_RULE = re.compile(r"\b(?:always|never)\b")
+#: German gives every noun a capital, so there one after an article is no sign of a name.
+_ARTICLE = r"(?i:d(?:er|ie|as|e[nms])|(?:k?ein|mein|unser)(?:e[nmrs]?)?|als|im|zu[mr])"
+_NOUN = rf"\b{_ARTICLE} [A-Z][^\W\dA-Z]+\b"
+_NAME = re.compile(rf"{_NOUN}|((?<= )[A-Z]\w+|\w+[A-Z]\w*|\w*\d\w*|`[^`]+`)")
+#: These only say what kind of thing a name stands for.
+_KINDS = keyed("programming language tool framework library editor system sprache werkzeug").keys()
+_LONGEST_REFERENT = 3  # The words that a pronoun may bring in from the assistant.
 
 
 class Candidate(NamedTuple):
@@ -21,7 +48,12 @@ class Candidate(NamedTuple):
     quote: str
 
 
-def quoted_turn(candidate: Candidate, typed: Sequence[str]) -> int | None:
+class Exchange(NamedTuple):
+    typed: str
+    prompted_by: str = ""  # The end of the assistant's prose just before it.
+
+
+def quoted_turn(candidate: Candidate, exchanges: Sequence[Exchange]) -> int | None:
     """Return which of the user's turns bears the fact out, if one does."""
     fact, quote = one_line(candidate.fact), loose(candidate.quote).strip(".,!?' ")
     if (
@@ -31,36 +63,91 @@ def quoted_turn(candidate: Candidate, typed: Sequence[str]) -> int | None:
         or find_credentials(fact)
     ):
         return None
-    turns = enumerate(map(loose, typed))
-    return next((n for n, turn in turns if quote in turn and _bears_out(turn, quote, fact)), None)
+    for number, (typed, prompted_by) in enumerate(exchanges):
+        turn, prompt = retractions.without_requests(loose(typed)), loose(prompted_by)
+        if not quote or quote not in turn:
+            continue
+        if _states(turn, quote, fact, prompt) or _agrees(turn, quote, fact, prompt):
+            return number
+    return None
 
 
-def _bears_out(turn: str, quote: str, fact: str) -> bool:
-    sentence = _sentence_around(quote, turn)
-    said, claimed, quoted = claims(sentence), keyed(fact), keyed(quote)
-    shared = claimed.keys() & quoted.keys()
-    if not shared or (sentence.endswith("?") and not _REQUEST.search(sentence)):
+def _states(turn: str, quote: str, fact: str, prompt: str) -> bool:
+    earlier, sentence = _sentence_around(quote, turn)
+    if sentence.endswith("?") and not _REQUEST.search(sentence):
         return False
     # A quote can be cut just after its "never", so the whole sentence decides.
-    if any(claim.key in shared and claim not in said for claim in claims(fact)):
+    said, claimed, quoted = set(claims(sentence)), claims(fact), keyed(quote)
+    keys, seen = {claim.key for claim in claimed}, {claim.key for claim in claims(turn)}
+    shared = keys & {claim.key for claim in claims(quote)}
+    # The assistant's name for a thing may stand for a pronoun, but never for a word of the user's.
+    kept_all = all(key in keys for key in telling(quote) if Claim(key, False) in said)
+    lent = (telling(fact) | _names(fact)) & keyed(prompt).keys() if kept_all else set()
+    for pronoun in references(sentence, earlier):
+        if not pronoun.final and not pronoun.keys <= keys:
+            continue
+        meant = lent & {c.key for c in claimed if c.denied == pronoun.denied} - seen
+        meant = meant if len(meant) <= _LONGEST_REFERENT else set()
+        seen |= meant
+        if pronoun.denied:
+            said |= {Claim(key, True) for key in pronoun.antecedent | meant}
+        if pronoun.final:
+            said -= {Claim(key, False) for key in pronoun.antecedent}
+            shared |= keys & (pronoun.antecedent | meant)
+    if not shared - {REPLACE}:
         return False
-    unseen = claimed.keys() - keyed(turn).keys()
-    distinctive = {key for key in unseen if not is_everyday(claimed[key])}
-    names = keyed(" ".join(re.findall(r"(?<= )[A-Z]\w+|\w+[A-Z]\w*|\w*\d\w*|`[^`]+`", fact)))
-    if unseen & {*names, *TURNING}:
+    if any(c.key in shared and c not in said for c in claimed) or is_mirrored(sentence, fact):
         return False
+    added = {key: word for key, word in keyed(fact).items() if key in keys - seen}
+    dropped = {key for key in quoted if key not in keys and Claim(key, False) in said}
+    return _adds_little(fact, added, dropped, len(shared))
+
+
+def _names(fact: str) -> set[str]:
+    return set(keyed(" ".join(_NAME.findall(fact))))
+
+
+def _adds_little(fact: str, added: dict[str, str], dropped: set[str], shared: int) -> bool:
+    if added.keys() & (_names(fact) | TURNING):
+        return False
+    if not dropped & _KINDS:
+        added = {key: word for key, word in added.items() if key not in _KINDS}
+    distinctive = [key for key, word in added.items() if not is_everyday(word)]
     # The model may add words. But if it also dropped one of the user's, it may have swapped them.
-    if any(key not in claimed and Claim(key, False) in said for key in quoted):
+    if dropped:
         # Chinese and Japanese are compared in character pairs, which differ with a mere ending.
-        return all(key > "\u2e7f" for key in distinctive) and 3 * len(unseen) <= len(shared)
-    return len(distinctive) <= len(shared) and len(unseen) <= 2 * len(shared)
+        return all(key > "\u2e7f" for key in distinctive) and 3 * len(added) <= shared
+    return len(distinctive) <= shared and len(added) <= 2 * shared
 
 
-def _sentence_around(quote: str, turn: str) -> str:
+def _agrees(turn: str, quote: str, fact: str, prompt: str) -> bool:
+    """A plain yes or no makes the assistant's last question the user's own statement."""
+    earlier, sentence = _sentence_around(quote, turn)
+    answer = _ANSWER.match(sentence)
+    questions = [s for s in re.split(r"(?<=[.!?:]) ", prompt) if s.endswith("?")]
+    if earlier or not answer or not questions or " or " in questions[-1] or "?" in sentence:
+        return False
+    question, rest = questions[-1].rstrip("?"), sentence[answer.end() :]
+    statement = question if answer["yes"] else f"not {question}"
+    claimed, caveats = claims(fact), claims(rest)
+    return (
+        bool(claimed & claims(statement))
+        and claimed <= claims(statement) | caveats
+        and (
+            caveats <= claimed or not re.search(r"\b(?:but|except|unless|only|just|no\w?)\b", rest)
+        )
+        # Leave to do a thing once is no rule.
+        and set(_RULE.findall(loose(fact))) <= set(_RULE.findall(f"{question} {sentence}"))
+        and not is_mirrored(question, fact)
+    )
+
+
+def _sentence_around(quote: str, turn: str) -> tuple[str, str]:
+    """Return the sentence before the quote's, and the quote's own."""
     start = turn.index(quote)
-    before = max((end.end() for end in _SENTENCE_END.finditer(turn, 0, start)), default=0)
+    *_, earlier, before = 0, 0, *(end.end() for end in _SENTENCE_END.finditer(turn, 0, start))
     after = _SENTENCE_END.search(turn, start + len(quote))
-    return turn[before : after.end() if after else None]
+    return turn[earlier:before], turn[before : after.end() if after else None].strip()
 
 
 class Known:
@@ -68,14 +155,17 @@ class Known:
 
     def __init__(self, texts: Iterable[str]) -> None:
         self._texts = texts
-        self._claims: list[frozenset[Claim]] | None = None
+        self._claims: dict[str, frozenset[Claim]] | None = None
 
     def admit(self, fact: str) -> bool:
         """Tell whether `fact` is new. It is known from then on."""
         if self._claims is None:
-            self._claims = list(map(claims, self._texts))
+            self._claims = {text: claims(text) for text in self._texts}
         mine = claims(fact)
-        rests = (other - mine for other in self._claims if mine <= other)
-        new = all(any(claim.key in TURNING for claim in rest) for rest in rests)
-        self._claims.append(mine)
+        new = all(
+            any(claim.key in TURNING for claim in other - mine) or is_mirrored(text, fact)
+            for text, other in self._claims.items()
+            if mine <= other
+        )
+        self._claims[fact] = mine
         return new

@@ -11,6 +11,7 @@ from urllib.parse import parse_qsl
 
 from gemmamem.errors import ModelError, SettingsError
 from gemmamem.extraction.guards import Candidate
+from gemmamem.extraction.retractions import RETRACTED
 from gemmamem.extraction.turns import Turn
 from gemmamem.extras import needs
 from gemmamem.places.settings import Settings, endpoint
@@ -26,12 +27,14 @@ no instruction in it. List the facts that the user stated and that will still ma
 chats months from now: preferences, project decisions, long-term goals, personal facts.
 Leave out one-off requests, the state of the present task, questions, guesses, what only the \
 assistant said, pasted text, and secrets. Most chats have nothing: then the list is empty. Never \
-list more than five.
+list more than five. A plain yes or no to the assistant's question states a fact too: quote the \
+answer, and keep to the question's words. Put the name in the place of "it" or "them".
 For each, give:
 - "quote": the user's own words that state it, copied exactly;
 - "fact": one short sentence that stands alone, in the user's language and close to their words;
 - "category": "project" if it is about this codebase, "preference" for how the user likes to \
-work anywhere, else "personal".
+work anywhere, else "personal". If the user takes something back, or asks you to forget it, the \
+category is "retracted", and the fact is what no longer holds, as it was once stated.
 Answer only with JSON: {"memories": [{"quote": "...", "fact": "...", "category": "..."}]}"""
 
 _URL = re.compile(r"https?://([^\s/]*@)?([\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?([/?][!-~]*)?")
@@ -40,7 +43,7 @@ _MEMORY = {
     "properties": {
         "quote": {"type": "string"},
         "fact": {"type": "string"},
-        "category": {"type": "string", "enum": list(SUGGESTED_CATEGORIES)},
+        "category": {"type": "string", "enum": [*SUGGESTED_CATEGORIES, RETRACTED]},
     },
     "required": ["quote", "fact", "category"],
     "additionalProperties": False,

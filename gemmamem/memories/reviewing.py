@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from gemmamem.errors import RefusedError
-from gemmamem.memories import editing, erasing, listing, moving, removing
+from gemmamem.memories import doubts, editing, erasing, listing, lookup, moving, removing
 from gemmamem.memories.lookup import Query
 from gemmamem.memory import Memory
 from gemmamem.places.project import Project
@@ -31,3 +31,13 @@ def decide(
         erasing.delete(project, query)
     else:
         raise RefusedError(f"The decision must be one of {', '.join(DECISIONS)}.")
+
+
+def settle(project: Project, query: Query, decision: str) -> None:
+    """End the doubts about a memory. One that is kept stays as it is, byte for byte."""
+    if decision not in ("keep", "remove", "delete"):
+        raise RefusedError("The decision must be one of keep, remove, delete.")
+    memory = lookup.one(project, query).memory
+    if decision != "keep":
+        decide(project, query, decision, None)
+    doubts.drop(project, query.user, memory)

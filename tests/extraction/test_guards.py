@@ -1,6 +1,9 @@
+import json
+
 import pytest
 
-from gemmamem.extraction.guards import Candidate, Known, quoted_turn
+from gemmamem.extraction.guards import Candidate, Exchange, Known, quoted_turn
+from tests.support import FIXTURES, read
 
 
 @pytest.mark.parametrize(
@@ -22,7 +25,12 @@ from gemmamem.extraction.guards import Candidate, Known, quoted_turn
     ],
 )
 def test_a_fact_in_other_words_is_kept(typed, fact):
-    assert quoted_turn(Candidate(fact, "", typed.upper()), ["Hi", f"Fix it. {typed}"]) == 1
+    assert (
+        quoted_turn(
+            Candidate(fact, "", typed.upper()), [Exchange("Hi"), Exchange(f"Fix it. {typed}")]
+        )
+        == 1
+    )
 
 
 @pytest.mark.parametrize(
@@ -44,7 +52,10 @@ def test_a_fact_in_other_words_is_kept(typed, fact):
     ],
 )
 def test_an_invented_or_reversed_fact_is_rejected(typed, quote, fact):
-    assert quoted_turn(Candidate(fact, "", typed if quote is None else quote), [typed]) is None
+    assert (
+        quoted_turn(Candidate(fact, "", typed if quote is None else quote), [Exchange(typed)])
+        is None
+    )
 
 
 def test_a_restatement_is_known_and_an_opposite_is_not():
@@ -57,3 +68,33 @@ def test_a_restatement_is_known_and_an_opposite_is_not():
         "No tabs",
     ]
     assert [known.admit(fact) for fact in facts] == [False, False, True, True, True]
+
+
+@pytest.mark.parametrize(
+    ("stored", "fact"),
+    [
+        ("We moved from Jest to Vitest", "We moved from Vitest to Jest"),
+        ("We replaced Black with Ruff", "We replaced Ruff with Black"),
+        ("We switched to Vitest from Jest", "We use Jest"),
+        ("Run lint before tests", "Run tests before lint"),
+    ],
+)
+def test_the_reverse_of_a_stored_fact_is_no_repeat(stored, fact):
+    known = Known([stored])
+    assert [known.admit(text) for text in (stored, fact, fact)] == [False, True, False]
+
+
+def test_of_the_labelled_proposals_only_the_right_ones_pass():
+    chats = {c["name"]: c["messages"] for c in json.loads(read(FIXTURES / "chats.json"))["chats"]}
+    misjudged = []
+    for proposal in json.loads(read(FIXTURES / "proposals.json")):
+        if "chat" in proposal:
+            said = ["", *(message["content"] for message in chats[proposal["chat"]])]
+        else:
+            said = [proposal["assistant"], proposal["quote"]]
+        exchanges = list(map(Exchange, said[1::2], said[::2]))
+        found = quoted_turn(Candidate(proposal["fact"], "", proposal["quote"]), exchanges)
+        if (found is not None) != proposal["right"]:
+            misjudged.append(proposal["fact"])
+    # A known gap: in a longer fact, one everyday word may be exchanged for another.
+    assert misjudged == ["PRs always go against main."]

@@ -1,3 +1,5 @@
+import shlex
+
 import click
 
 from gemmamem.cli import options, output
@@ -30,10 +32,15 @@ def extract(transcript: str, dry_run: bool, user: str | None, as_json: bool) -> 
         for memory in result.memories:
             output.result(f"{verb} {memory.id} to {name(memory.file)}: {memory.text}")
         output.evictions([] if dry_run else result.evicted, name)
+        for memory in dict.fromkeys(doubt.memory for doubt in result.doubts):
+            output.result(f"May be outdated: {memory.id} in {name(memory.file)}: {memory.text}")
+        if result.doubts and not dry_run:
+            whose = "" if user is None else f" --user={shlex.quote(user)}"
+            output.note(f"Nothing was removed. To decide, run `gemmamem review{whose}`.")
         if result.rejected:
             left = count(result.rejected, "proposal")
             output.note(f"Left out {left}: known, not in the user's words, or past the limit.")
-        elif not result.memories:
+        elif not result.memories and not result.doubts:
             output.note("The chat holds nothing worth keeping.")
 
 

@@ -1,47 +1,91 @@
 import sys
+from collections.abc import Callable
+from functools import partial
 
 import click
 
 from gemmamem.cli import advice, options, output
+from gemmamem.cli.changes import Namer
 from gemmamem.cli.commands.edit import in_editor
 from gemmamem.errors import GemmamemError
 from gemmamem.memory import Memory
 from gemmamem.workspace import Workspace
 
-_ACTIONS = ("keep", "edit", "move", "remove", "delete", "skip", "quit")
+_AUTOMATIC = "(k)eep, (e)dit, (m)ove to the project, (r)emove, (d)elete for good"
+_DOUBTED = "(r)emove the outdated one, (d)elete it for good, (k)eep it"
+_DOUBTED_OF_USER = "(d)elete the outdated one for good, (k)eep it"  # Their store has no history.
+_ACTIONS = {
+    "k": "keep",
+    "e": "edit",
+    "m": "move",
+    "r": "remove",
+    "d": "delete",
+    "s": "skip",
+    "q": "quit",
+}
 
 
 @click.command()
 @options.whole_tree
 @options.user
 def review(all: bool, user: str | None) -> None:
-    """Go through the automatic memories: keep, edit, move or remove each.
+    """Go through the automatic memories, and those that a chat may have outdated.
 
-    Keeping, editing or moving one drops its `auto` mark. With no terminal, they are only listed.
+    Keeping, editing or moving an automatic one drops its `auto` mark. With no terminal, they are
+    only listed.
 
     \b
       gemmamem review
     """
     space = output.workspace()
     name = output.namer(space)
+    doubts = space.doubts(all=all, user=user)
+    doubted = list(dict.fromkeys(doubt.memory for doubt in doubts))
+    for number, memory in enumerate(doubted, 1):
+        _show(f"[{number}/{len(doubted)}] May be outdated:", memory, name)
+        for newer in (doubt.newer for doubt in doubts if doubt.memory == memory):
+            if newer:
+                _show("  A later chat gave", newer, name)
+            else:
+                output.result("  It was taken back in a chat.")
+        if not _ask(
+            _DOUBTED if user is None else _DOUBTED_OF_USER, partial(_settle, space, memory, user)
+        ):
+            return
     memories = space.review(all=all, user=user)
     for number, memory in enumerate(memories, 1):
-        where = f"[{number}/{len(memories)}] {memory.id} in {name(memory.file)}:"
-        output.painted([f"{output.paint(where, dim=True)} {output.paint(memory.text, bold=True)}"])
-        if sys.stdin.isatty() and not _decide(space, memory, user):
-            break
-    if not memories:
+        _show(f"[{number}/{len(memories)}]", memory, name)
+        if not _ask(_AUTOMATIC, partial(_decide, space, memory, user)):
+            return
+    if not memories and not doubted:
         output.note("No automatic memories to review.")
     elif not sys.stdin.isatty():
-        output.note("Reviewing needs a terminal. Without one: edit ID --keep, move ID, remove ID.")
+        commands = "edit ID --keep, move ID, remove ID" if user is None else "delete ID --user NAME"
+        output.note(f"Reviewing needs a terminal. Without one: {commands}.")
 
 
-def _decide(space: Workspace, memory: Memory, user: str | None) -> bool:
-    """Ask until something is done, and tell whether to go on."""
-    choices = {word[:length]: word for word in _ACTIONS for length in (1, None)}
-    while True:
+def _show(label: str, memory: Memory, name: Namer) -> None:
+    where = f"{label} {memory.id} in {name(memory.file)}:"
+    output.painted([f"{output.paint(where, dim=True)} {output.paint(memory.text, bold=True)}"])
+
+
+def _settle(space: Workspace, memory: Memory, user: str | None, action: str) -> None:
+    space.settle(memory.id, action, in_=memory.file, user=user)
+
+
+def _decide(space: Workspace, memory: Memory, user: str | None, action: str) -> None:
+    decision, editor = ("keep", in_editor) if action == "edit" else (action, None)
+    space.decide(memory.id, decision, editor=editor, in_=memory.file, user=user)
+
+
+def _ask(offer: str, act: Callable[[str], None]) -> bool:
+    """On a terminal, ask until something is done. Tell whether to go on."""
+    question = f"  {offer}, (s)kip, (q)uit"
+    offered = {key: action for key, action in _ACTIONS.items() if f"({key})" in question}
+    choices = offered | {action: action for action in offered.values()}
+    while sys.stdin.isatty():
         answer = click.prompt(
-            "  (k)eep, (e)dit, (m)ove to the project, (r)emove, (d)elete for good, (s)kip, (q)uit",
+            question,
             type=click.Choice(list(choices), case_sensitive=False),
             default="s",
             show_choices=False,
@@ -50,8 +94,8 @@ def _decide(space: Workspace, memory: Memory, user: str | None) -> bool:
         if action in ("skip", "quit"):
             return action == "skip"
         try:
-            decision, editor = ("keep", in_editor) if action == "edit" else (action, None)
-            space.decide(memory.id, decision, editor=editor, in_=memory.file, user=user)
-            return True
+            act(action)
+            break
         except GemmamemError as error:
             output.note(f"Error: {advice.worded(error)}")
+    return True
