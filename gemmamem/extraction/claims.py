@@ -18,23 +18,25 @@ _FRAMING = FILLER | frozenset(
     future mind keep ok okay oh thanks let lets ve love loves enjoy enjoys favourite favorite
     avoid avoids dislike dislikes hate hates stop without allowed forbidden banned prohibited
     mostly mainly typically normally basically honestly personally currently often still
-    anymore longer yes yeah yep
+    primarily nearly almost codes anymore longer yes yeah yep
     ich der die das den dem ein eine einen wir unser unsere nutzer benutzer kein keine nicht nie
     hier mit bei uns im als und ist sind immer meist meistens eigentlich ubrigens projekt
     el la los yo usuario nunca aqui siempre proyecto je nous le les ici toujours projet""".split()
 )
 _DENIAL = re.compile(
-    r"\b(?:not|no|never|\w+n't|dont|cannot|without|instead of|rather than|over|avoid\w*|dislikes?"
+    r"\b(?:can(?:'t|not) stand|rarely|hardly|seldom"
+    r"|not|no|never|\w+n't|dont|cannot|without|instead of|rather than|over|avoid\w*|dislikes?"
     r"|hates?|stop|kein\w*|nicht|nie|nunca|sin|pas|jamais)\b"
 )
 _MOVED = r"\b(?:mov|switch|migrat|chang|upgrad)(?:e|es|ed|ing)?\b"
-#: Every way to say that one thing took another's place becomes "not replace OLD to NEW".
-_REWORDINGS = [
-    (r"^(.*) (?:is|are) (?:not allowed|forbidden|banned|prohibited)\b.*", r"never \1"),
+_GIVEN_UP = r"replac(?:e|es|ed|ing)|swapped|dropped|ditched|abandoned|gave up(?: on)?|got rid of"
+_VERDICT = re.compile(r"(.*) (?:is|are) (?:not allowed|forbidden|banned|prohibited)\b")
+#: Each way to say that one thing took another's place becomes "replace not OLD to NEW".
+_CHANGES = [
     (r"^(.*) (?:is|are|was|were|been|got) (replaced|dropped)(?: by)?", r"\2 \1 with"),
-    (r"\b(?:replac(?:e|es|ed|ing)|dropped|ditched|abandoned|gave up(?: on)?)\b", "not replace"),
-    (rf"{_MOVED}(.{{0,80}}?) (?:from|off)\b", r"\1 not replace"),
-    (rf"{_MOVED}(.{{0,80}}?) to\b", r"\1 not replace something to"),
+    (rf"\b(?:{_GIVEN_UP})\b", "replace not"),
+    (rf"{_MOVED}(.{{0,80}}?) (?:from|off)\b", r"\1 replace not"),
+    (rf"{_MOVED}(.{{0,80}}?) to\b", r"\1 replace not something to"),
 ]
 _PRONOUN = re.compile(
     r"\b(?:it|them|those|these|ones?|es|sie|ihn)\b|\bth(?:at|is)(?=\W*$| (?:any|here|with|for|to ))"
@@ -99,10 +101,12 @@ def references(text: str, earlier: str) -> Iterator[Reference]:
     for clause in clauses(text):
         parts = list(_parts(clause))
         for part, denied in parts:
-            if (spoken := bool(_PRONOUN.search(part))) or "replace something" in part:
+            if _PRONOUN.search(part):
                 keys = _keys(_PRONOUN.sub("", part))
-                yield Reference(keys, denied, antecedent, spoken and denied and keys <= {REPLACE})
-        antecedent = _keys(" ".join(part for part, _ in parts)) or antecedent
+                yield Reference(keys, denied, antecedent, final=denied and not keys)
+            elif denied and part.strip() == "something":
+                yield Reference(frozenset([REPLACE]), denied, antecedent, final=False)
+        antecedent = _keys(" ".join(part for part, _ in parts)) - {REPLACE} or antecedent
 
 
 def is_mirrored(one: str, other: str) -> bool:
@@ -126,11 +130,14 @@ def _keys(text: str) -> frozenset[str]:
 
 
 def _parts(clause: str) -> Iterator[tuple[str, bool]]:
-    for pattern, plain in _REWORDINGS:
-        clause = re.sub(pattern, plain, clause)
+    if verdict := _VERDICT.match(clause):
+        clause = f"never {verdict[1]}"
     affirmed, *denials = _DENIAL.split(clause)
+    for pattern, plain in _CHANGES:  # Only here, since a change that is denied did not happen.
+        affirmed = re.sub(pattern, plain, affirmed)
+    affirmed, *given_up = _DENIAL.split(affirmed)
     yield affirmed, False
-    for denial in denials:
+    for denial in [*given_up, *denials]:
         # A denial covers its first object, and ends at the next preposition.
         phrases = _END_OF_DENIAL.split(denial)
         first = next((n for n, p in enumerate(phrases) if keyed(p) or _PRONOUN.search(p)), 0)

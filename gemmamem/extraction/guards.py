@@ -23,15 +23,17 @@ from gemmamem.text.facts import one_line
 MOST_PER_CHAT = 5
 LONGEST_FACT = 400
 _SENTENCE_END = re.compile(r"[.!?](?= |$)|[。！？]")
+_LASTING = "always|never|from now on|in future"
 _REQUEST = re.compile(
-    r"\b(?:remember|keep in mind)\b"
-    r"|\b(?:(?:can|could|will|would) (?:you|we)|please)\b.*\b(?:always|never|from now on|future)\b"
-    r"|\b(?:from now on|in future)\b.*\b(?:you|please)\b"
+    rf"\b(?:(?:can|could|will|would) (?:you|we)|please)\b.{{0,80}}\b(?:{_LASTING})\b"
+    rf"|^(?:{_LASTING})\b|\b(?:remember|keep in mind)\b"
 )
-_YES = (
-    r"yes|yeah|yep|yup|sure|correct|exactly|right|absolutely|definitely|please do|ja|genau|oui|sí"
+_ANSWER = re.compile(
+    r"(?:(?P<yes>yes|yeah|yep|yup|sure|ok|okay|correct|exactly|absolutely"
+    r"|definitely|ja|genau|oui|sí)|no|nope|never|nein|non)"
+    r"(?: (?:please|thanks|thing|always|never|(?:i|we) do(?:n't)?))?(?:[,.!]|$)"
 )
-_ANSWER = re.compile(rf"(?:(?P<yes>{_YES})|no|nope|never|nein|non)(?: please| thanks)?(?:[,.!]|$)")
+_CAVEAT = re.compile(r"\b(?:but|except|unless|only|just|wait|no\w?|aber|nur)\b")
 _RULE = re.compile(r"\b(?:always|never)\b")
 #: German gives every noun a capital, so there one after an article is no sign of a name.
 _ARTICLE = r"(?i:d(?:er|ie|as|e[nms])|(?:k?ein|mein|unser)(?:e[nmrs]?)?|als|im|zu[mr])"
@@ -55,7 +57,8 @@ class Exchange(NamedTuple):
 
 def quoted_turn(candidate: Candidate, exchanges: Sequence[Exchange]) -> int | None:
     """Return which of the user's turns bears the fact out, if one does."""
-    fact, quote = one_line(candidate.fact), loose(candidate.quote).strip(".,!?' ")
+    fact = one_line(candidate.fact)
+    quote = retractions.without_requests(loose(candidate.quote)).strip(".,;!?' ")
     if (
         not fact.isprintable()
         or len(fact) > LONGEST_FACT
@@ -100,7 +103,7 @@ def _states(turn: str, quote: str, fact: str, prompt: str) -> bool:
         return False
     added = {key: word for key, word in keyed(fact).items() if key in keys - seen}
     dropped = {key for key in quoted if key not in keys and Claim(key, False) in said}
-    return _adds_little(fact, added, dropped, len(shared))
+    return _adds_little(fact, added, dropped - {REPLACE}, len(shared))
 
 
 def _names(fact: str) -> set[str]:
@@ -127,15 +130,16 @@ def _agrees(turn: str, quote: str, fact: str, prompt: str) -> bool:
     questions = [s for s in re.split(r"(?<=[.!?:]) ", prompt) if s.endswith("?")]
     if earlier or not answer or not questions or " or " in questions[-1] or "?" in sentence:
         return False
-    question, rest = questions[-1].rstrip("?"), sentence[answer.end() :]
+    question, rest = questions[-1].rstrip("?"), turn[answer.end() :]
+    if not answer["yes"] and any(claim.denied for claim in claims(question)):
+        return False  # People mean either by it.
     statement = question if answer["yes"] else f"not {question}"
     claimed, caveats = claims(fact), claims(rest)
+    if _CAVEAT.search(rest) and not (caveats and caveats <= claimed):
+        return False
     return (
         bool(claimed & claims(statement))
         and claimed <= claims(statement) | caveats
-        and (
-            caveats <= claimed or not re.search(r"\b(?:but|except|unless|only|just|no\w?)\b", rest)
-        )
         # Leave to do a thing once is no rule.
         and set(_RULE.findall(loose(fact))) <= set(_RULE.findall(f"{question} {sentence}"))
         and not is_mirrored(question, fact)

@@ -19,7 +19,7 @@ _REQUEST = re.compile(
 )
 _ENDED = re.compile(
     r"\b(?:is no longer true|no longer|nicht mehr|ya no)\b"
-    r"|(?:\b(?:not|never)|\w+n't)\b(?=.* any ?(?:more|longer)\b)|\bany ?(?:more|longer)\b"
+    r"|(?:\b(?:not|never)|\w+n't)\b(?=.{0,80} any ?(?:more|longer)\b)|\bany ?(?:more|longer)\b"
 )
 _PASSING = re.compile(r"\b(?:for now|today|this once|for (?:a|the) moment|if|whether|suppose)\b")
 _PASTED = re.compile(r'(?ms)```.*?(?:```|\Z)|^>[^\n]*|["“][^"“”\n]*\s[^"“”\n]*["”]')

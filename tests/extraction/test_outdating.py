@@ -48,7 +48,7 @@ def test_the_model_may_report_a_retraction_but_only_in_the_users_words(space, mo
 
 def test_what_is_to_be_forgotten_is_not_saved_again(space, model):
     model.propose("The user no longer lives in Lyon", "Forget that I live in Lyon")
-    model.propose("The user lives in Nantes", "I live in Nantes")
+    model.propose("The user lives in Nantes", "Forget that I live in Lyon, I live in Nantes now")
     result = space.extract(chat("Forget that I live in Lyon, I live in Nantes now"))
     assert texts(result.memories) == ["The user lives in Nantes"]
     assert [d.newer for d in space.doubts() if d.memory.text == LYON] == result.memories
