@@ -16,7 +16,8 @@ from gemmamem.text.escapes import escape
 def rates(data: dict, root: Path) -> tuple[float, float]:
     """Return the share of related prompts that were served, and of unrelated ones left alone."""
     texts = {memory["id"]: memory["text"] for memory in data["memories"]}
-    Workspace(root).add_many(texts.values(), on_demand=True)
+    for memory in data["memories"]:
+        Workspace(root).add(memory["text"], on_demand=True, cues=memory.get("cues"))
 
     def context(prompt: str) -> str:
         return respond("gemini", {"hook_event_name": "BeforeAgent", "cwd": root, "prompt": prompt})

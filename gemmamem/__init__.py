@@ -32,8 +32,10 @@ if TYPE_CHECKING:
         MemoryContext,
         MemoryFile,
         MoveResult,
+        Proposal,
         Snapshot,
         Stats,
+        TidyResult,
     )
     from gemmamem.workspace import Workspace
 
@@ -55,11 +57,13 @@ __all__ = [
     "ModelError",
     "MoveResult",
     "NotFoundError",
+    "Proposal",
     "RefusedError",
     "SettingsError",
     "Snapshot",
     "StaleError",
     "Stats",
+    "TidyResult",
     "UnavailableError",
     "Workspace",
 ]

@@ -1,6 +1,6 @@
 """The public types that every command needs. Defining the others, in `model`, takes 10 ms."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -23,6 +23,8 @@ class Memory:
     scope: Scope
     file: Path | None
     line: int | None
+    expires: str | None = None
+    cues: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,18 +35,19 @@ class AddResult:
     memory: Memory
     evicted: list[Memory]
     similar: list[Memory]
+    replaced: list[Memory] = field(default_factory=list)
     diff: str | None = None
 
 
 def plain(value: Any) -> Any:
     """Return one of these values, or a list of them, as data that `json` can write."""
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return [plain(member) for member in value]
     if isinstance(value, Path):
         return str(value)
     if not hasattr(value, "__dataclass_fields__"):
         return value
-    fields = {name: plain(field) for name, field in vars(value).items()}
+    fields = {name: plain(member) for name, member in vars(value).items()}
     if fields.get("diff", "") is None:
         del fields["diff"]
     return fields

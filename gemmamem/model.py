@@ -139,3 +139,24 @@ class Change:
     erased: int
     undone: bool
     undoes: int | None = None
+
+
+ProposalKind = Literal["duplicate", "expired", "similar", "misfiled", "stale"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Proposal:
+    """`fix` is a gemmamem command's arguments, and acts on the first of `memories`."""
+
+    kind: ProposalKind
+    memories: list[Memory]
+    reason: str
+    fix: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TidyResult:
+    """`tokens` is what each request saves."""
+
+    applied: list[Proposal]
+    tokens: int

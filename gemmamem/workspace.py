@@ -20,6 +20,8 @@ from gemmamem.places import discovery
 from gemmamem.places.project import Project
 
 if TYPE_CHECKING:
+    from datetime import date
+
     from gemmamem.model import (
         Change,
         ClearResult,
@@ -30,8 +32,10 @@ if TYPE_CHECKING:
         MemoryContext,
         MemoryFile,
         MoveResult,
+        Proposal,
         Snapshot,
         Stats,
+        TidyResult,
     )
 
 T = TypeVar("T")
@@ -108,15 +112,32 @@ class Workspace:
         on_demand: bool = False,
         dry_run: bool = False,
         allow_secret: bool = False,
+        replaces: str | Iterable[str] = (),
+        in_: PathLike | None = None,
+        expires: str | date | None = None,
+        cues: str | Iterable[str] | None = None,
     ) -> AddResult:
-        """Save one fact. A duplicate changes nothing and is no error."""
-        from gemmamem.memories import adding
-        from gemmamem.places.routing import Route
+        """Save one fact. A duplicate changes nothing and is no error.
 
-        entry = adding.new_entry(text, category, pin=pin, allow_secret=allow_secret)
-        route = Route(scope, for_, create, target, user)
-        return adding.add(
-            self._project(dry_run=dry_run), route, [entry], on_demand=on_demand, dry_run=dry_run
+        `replaces` takes ids, of memories in the file `in_` if that is given. `expires` is the
+        last day, or a time such as `7d`. `cues` are words that should recall it.
+        """
+        return self.add_many(
+            [text],
+            scope=scope,
+            for_=for_,
+            create=create,
+            target=target,
+            user=user,
+            category=category,
+            pin=pin,
+            on_demand=on_demand,
+            dry_run=dry_run,
+            allow_secret=allow_secret,
+            replaces=replaces,
+            in_=in_,
+            expires=expires,
+            cues=cues,
         )[0]
 
     def add_many(
@@ -133,20 +154,30 @@ class Workspace:
         on_demand: bool = False,
         dry_run: bool = False,
         allow_secret: bool = False,
+        replaces: str | Iterable[str] = (),
+        in_: PathLike | None = None,
+        expires: str | date | None = None,
+        cues: str | Iterable[str] | None = None,
     ) -> list[AddResult]:
         """Save several facts in one write. If one is refused, none is saved."""
         from gemmamem.memories import adding
         from gemmamem.places.routing import Route
+        from gemmamem.text.labels import Labels
 
-        entries = adding.new_entries(
-            [texts] if isinstance(texts, str) else list(texts),
-            category,
-            pin=pin,
-            allow_secret=allow_secret,
-        )
-        route = Route(scope, for_, create, target, user)
+        labels = Labels(category, pin, expires, cues)
+        entries = adding.new_entries(_listed(texts), labels, allow_secret=allow_secret)
+        route, old = Route(scope, for_, create, target, user), None
+        if ids := _listed(replaces):
+            from gemmamem.memories.lookup import Query
+
+            old = Query(ids, in_, user)
         return adding.add(
-            self._project(dry_run=dry_run), route, entries, on_demand=on_demand, dry_run=dry_run
+            self._project(dry_run=dry_run),
+            route,
+            entries,
+            on_demand=on_demand,
+            dry_run=dry_run,
+            replaces=old,
         )
 
     def memories(
@@ -158,11 +189,12 @@ class Workspace:
         category: str | None = None,
         source: str | None = None,
         archived: bool = False,
+        older_than: str | None = None,
     ) -> list[Memory]:
         """Return the memories of the chain, or with `all` of the tree, in merge and file order."""
         from gemmamem.memories import listing
 
-        filters = listing.Filters(scope, category, source, archived)
+        filters = listing.Filters(scope, category, source, archived, older_than)
         return listing.memories(self._project(), filters, all=all, user=user)
 
     def memory(self, id: str, *, in_: PathLike | None = None, user: str | None = None) -> Memory:
@@ -204,6 +236,8 @@ class Workspace:
         *,
         category: str | None = None,
         pin: bool | None = None,
+        expires: str | date | None = None,
+        cues: str | Iterable[str] | None = None,
         keep: bool = False,
         allow_secret: bool = False,
         editor: Callable[[str], str | None] | None = None,
@@ -212,12 +246,13 @@ class Workspace:
     ) -> Memory:
         """Change what is given, and return the memory, whose id follows its text.
 
-        An empty `category` removes it, and `keep` drops the `auto` mark. `editor` is given the
+        An empty label removes it, and `keep` drops the `auto` mark. `editor` is given the
         present text, and returns the new one or None.
         """
         from gemmamem.memories import editing, lookup
+        from gemmamem.text.labels import Labels
 
-        wanted = editing.Edit(text, category, pin, keep, allow_secret)
+        wanted = editing.Edit(text, Labels(category, pin, expires, cues), keep, allow_secret)
         return editing.edit(self._project(), lookup.Query([id], in_, user), wanted, editor)
 
     def move(
@@ -263,12 +298,14 @@ class Workspace:
         *ids: str,
         in_: PathLike | None = None,
         everywhere: bool = False,
+        extra_copies: bool = False,
         user: str | None = None,
     ) -> list[Memory]:
         """Take memories out, so that `undo` can bring them back. One unknown id stops all."""
         from gemmamem.memories import lookup, removing
 
-        return removing.remove(self._project(), lookup.Query(ids, in_, user, everywhere))
+        query = lookup.Query(ids, in_, user, everywhere)
+        return removing.remove(self._project(), query, extra_copies=extra_copies)
 
     def history(
         self,
@@ -364,6 +401,41 @@ class Workspace:
         from gemmamem.checks import linter
 
         return linter.check(self._project(), user)
+
+    def tidy(self, *, user: str | None = None) -> list[Proposal]:
+        """Return proposals about the global and private files and the tree. It changes nothing."""
+        from gemmamem.tidying import proposals
+
+        project = self._project()
+        return proposals.find(project, proposals.readable_lists(project, user), user)
+
+    def tidy_apply(
+        self,
+        proposals: Iterable[Proposal] | None = None,
+        *,
+        swap: bool = False,
+        user: str | None = None,
+    ) -> TidyResult:
+        """Carry out proposals; by default the certain ones about the user's own files.
+
+        With `swap`, the second memory of each goes, and the first stays.
+        """
+        from gemmamem.tidying import applying
+
+        chosen = applying.certain(self.tidy(user=user)) if proposals is None else list(proposals)
+        return applying.apply(self._project(), chosen, user, swap=swap)
+
+    def tidy_keep(self, *ids: str, user: str | None = None) -> list[Proposal]:
+        """Stop the proposal about just these memories, and return it."""
+        from gemmamem.tidying import kept
+
+        return kept.keep(self._project(), ids, self.tidy(user=user))
+
+    def tidy_prompt(self, *, budget: int | None = None) -> str:
+        """Return the whole job of tidying as a prompt, within `budget` tokens."""
+        from gemmamem.tidying import agent_job
+
+        return agent_job.prompt(self._project(), budget)
 
     def import_(
         self,
@@ -501,3 +573,7 @@ class Workspace:
 
 def _sources(project: Project, all: bool) -> list[discovery.Source]:
     return discovery.tree(project) if all else discovery.chain(project)
+
+
+def _listed(given: str | Iterable[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)

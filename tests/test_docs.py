@@ -27,6 +27,7 @@ def shop(home, tmp_path, monkeypatch):
     shutil.copytree(FIXTURES / "home", home, dirs_exist_ok=True)
     monkeypatch.chdir(shutil.copytree(FIXTURES / "shop", tmp_path / "shop"))
     monkeypatch.setenv("PATH", f"{Path(PROGRAM).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("FIXTURES", str(FIXTURES))
     git(".", "init", "-q")
 
 

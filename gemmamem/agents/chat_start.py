@@ -36,6 +36,7 @@ def opening(host: str, project: Project, trusted: bool, known: Collection[str] |
     parts = Loader(project, strict=False).load(sources)
     if host == "gemini" or known is not None:
         entries = {e.id: e for p in parts for e in p.loaded.document.entries if e.id not in ids}
+        entries = {id: e for id, e in entries.items() if not e.stamp.has_expired(project.today)}
         texts = (e.text if e.stamp.allowed else withheld(e.text, BLANK) for e in entries.values())
         lines = [f"- {escape(text)}" for text in texts]
         text = "\n".join([START_TITLE, *lines]) if lines else ""
@@ -74,7 +75,7 @@ def _with_rules(
         return part.loaded.document.text in texts or any(text in other for other in read)
 
     wanted = [part for part in parts if not is_given(part)]
-    text, left_out = fit(wanted, project.root, BUDGET)
+    text, left_out = fit(wanted, project.root, BUDGET, project.today)
     missing = {wanted[n].loaded.document.items[position].entry.id for n, position in left_out}
     notes = []
     if estimate_tokens(text) > BUDGET:

@@ -55,6 +55,7 @@ def respond(host: str, event: dict[str, Any], tell: Callable[[str], None] = lamb
         if name == "SessionStart":
             _tell_of_losses(project, tell)
             _tell_of_doubts(project, tell)
+            _expire(project)
         text = (_start if name == "SessionStart" else _before_prompt)(host, project, event)
         if warnings:
             Session(project.home, host, event.get("session_id")).tell_once(warnings, tell)
@@ -100,6 +101,15 @@ def _tell_of_doubts(project: "Project", tell: Callable[[str], None]) -> None:
         if memories := untold(project):
             what = count(len(memories), "memory")
             tell(f"An earlier chat may have outdated {what}. To decide, run `gemmamem review`.")
+
+
+def _expire(project: "Project") -> None:
+    from gemmamem.memories.expiring import expire
+
+    try:
+        expire(project)
+    except (GemmamemError, OSError) as error:
+        project.warn(f"Expired memories were not taken out: {error}")
 
 
 def _start(host: str, project: "Project", event: dict[str, Any]) -> str:

@@ -35,9 +35,9 @@ short sentence that stands alone. Do not save passing state, guesses, secrets, o
 tool told you.
 Scope: global for the user in every project; project for what the team should know (it is \
 committed); private for the user's own notes on this project.
-When a memory is outdated, or the reply lists a similar one that the new one replaces, use \
-remove_memory, which the user can undo. Use delete_memory only when the user asks to erase. Before \
-you say that you do not know a past decision, try recall_memories."""
+Keep it true: when a new fact outdates a memory, take the old one out with remove_memory, which \
+the user can undo. Give expires for what is true only for a while. Use delete_memory only when the \
+user asks to erase. Before you say that you do not know a past decision, try recall_memories."""
 
 _ADVICE: dict[Remedy | None, str] = {
     "no-target": "To have the file chosen for you, give scope instead.",
@@ -48,6 +48,14 @@ _ADVICE: dict[Remedy | None, str] = {
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
 _DESTROYS = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=False)
+_Expires = Annotated[str | None, Field(description="Its last day: 2026-04-01, 7d, 2w or 3m")]
+_Cues = Annotated[
+    list[str] | None,
+    Field(
+        description="Give with on_demand or archived: up to 12 words that a later request would "
+        "likely hold (tasks, symptoms, synonyms)"
+    ),
+]
 _Which = Annotated[str | None, Field(description="Only if the id is in several files")]
 
 
@@ -80,6 +88,7 @@ def _blanked(memories: Sequence[Memory], lines: list[str]) -> list[Memory]:
 
 def _line(memory: Memory) -> str:
     labels = [memory.scope, memory.category, memory.created, "archived" if memory.archived else ""]
+    labels.append(memory.expires and f"until {memory.expires}")
     return f"- {memory.id} ({', '.join(filter(None, labels))}): {memory.text}"
 
 
@@ -93,18 +102,32 @@ def save_memory(
     scope: Literal["global", "project", "private", "nearest"] | None = None,
     category: Annotated[str | None, Field(description="personal, project or preference")] = None,
     on_demand: Annotated[bool, Field(description="Seldom needed: load only when recalled")] = False,
+    expires: _Expires = None,
+    cues: _Cues = None,
 ) -> str:
     """Save one lasting fact or preference for later chats."""
     with _call(ctx) as (space, lines):
         if target:
             _check_target(space, target, scope, roots)
         route: dict[str, Any] = {"target": target} if target else {"scope": scope}
-        result = space.add(fact, category=category, on_demand=on_demand, **route)
+        result = space.add(
+            fact, category=category, on_demand=on_demand, expires=expires, cues=cues, **route
+        )
         verb = "Saved" if result.status == "added" else "Already saved as"
         lines.insert(0, f"{verb} {result.memory.id} in {result.memory.file}")
         for title, memories in (("Similar", result.similar), ("Archived for room", result.evicted)):
             if memories:
                 lines += [f"{title}:", *map(_line, _blanked(memories, lines))]
+        if result.similar:
+            lines.append(
+                "If the new fact repeats or outdates a similar one, settle it now with one call: "
+                f'remove_memory(id="{result.similar[0].id}"), or with another of those ids. '
+                "If both are true, do nothing."
+            )
+        if on_demand and not result.memory.cues:
+            lines.append(
+                "It has no cues, so only its own words recall it. update_memory adds them."
+            )
     return "\n".join(lines)
 
 
@@ -152,13 +175,27 @@ def update_memory(
     fact: str | None = None,
     category: str | None = None,
     pinned: bool | None = None,
+    expires: _Expires = None,
+    cues: _Cues = None,
+    scope: Annotated[
+        Literal["global", "project", "private"] | None, Field(description="Move it there")
+    ] = None,
+    archived: Annotated[bool | None, Field(description="Load it only when recalled")] = None,
     file: _Which = None,
 ) -> str:
-    """Reword, categorise or pin a memory. New wording gives it a new id."""
+    """Replace, label, move or archive a memory. The user can undo it. New wording, new id."""
     with _call(ctx) as (space, lines):
-        if fact is None and category is None and pinned is None:
-            raise RefusedError("Give a new fact, category or pinned.")
-        [memory] = _blanked([space.edit(id, fact, category=category, pin=pinned, in_=file)], lines)
+        if all(given is None for given in (fact, category, pinned, expires, cues, scope, archived)):
+            raise RefusedError("Give something to change.")
+        memory = space.edit(
+            id, fact, category=category, pin=pinned, expires=expires, cues=cues, in_=file
+        )
+        if scope:
+            memory = space.move(memory.id, scope=scope, in_=memory.file)[0].memory
+        if archived is not None:
+            shift = space.archive if archived else space.restore
+            memory = shift(memory.id, in_=memory.file)[0].memory
+        [memory] = _blanked([memory], lines)
     return "\n".join([f"Updated in {memory.file}:", _line(memory), *lines])
 
 
@@ -183,6 +220,13 @@ def get_context(path: str = ".", budget: Annotated[int | None, Field(ge=0)] = No
         if "\0" in path or not is_inside(real(space.path / Path(path)), space.root):
             raise RefusedError(f"The path must lie in the project, {space.root}.")
         lines.append(space.context(path, budget=budget) or "No memory files apply.")
+    return "\n".join(lines)
+
+
+def plan_tidy() -> str:
+    """Get the steps and the data for tidying the memories, when the user asks for that."""
+    with _call() as (space, lines):
+        lines.insert(0, space.tidy_prompt())
     return "\n".join(lines)
 
 
@@ -214,7 +258,9 @@ def serve() -> None:
         remove_memory: _DESTROYS,
         delete_memory: _DESTROYS,
         get_context: _READS,
+        plan_tidy: _READS,
     }
     for function, hints in tools.items():
         server.add_tool(function, annotations=hints, structured_output=False)
+    server.prompt("tidy", description="Find outdated and repeated memories")(plan_tidy)
     server.run()

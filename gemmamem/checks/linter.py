@@ -6,8 +6,7 @@ from pathlib import Path
 
 from gemmamem.checks.contents import ContentCheck
 from gemmamem.checks.findings import finding
-from gemmamem.checks.repeats import check_repeats
-from gemmamem.checks.stale_paths import check_paths
+from gemmamem.checks.untidy import check_untidy
 from gemmamem.context import live, live_updates, snapshots
 from gemmamem.context.parts import Files, Loader
 from gemmamem.disk.paths import OutsideError, confined, identity
@@ -31,10 +30,9 @@ def check(project: Project, user: str | None = None) -> list[Finding]:
     sources = [store.source for store in stores if isinstance(store, FileStore)]
     contents = ContentCheck(project, sources)
     findings = [found for source in sources for found in contents.check(source)]
-    findings += check_repeats(contents.documents)
+    findings += check_untidy(project, contents.documents, user)
     findings += _oversized(project, contents.documents)
     if user is None:
-        findings += check_paths(project, contents.documents)
         findings += _passed_over(project, sources)
         findings += _stale_documents(project)
     order = {path: n for n, path in enumerate(dict.fromkeys(found.file for found in findings))}

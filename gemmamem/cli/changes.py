@@ -38,6 +38,10 @@ def _described(memory: Memory) -> str:
     labels = [f"#{memory.category}"] if memory.category else []
     if memory.pinned:
         labels.append("pinned")
+    if memory.expires:
+        labels.append(f"until {memory.expires}")
+    if memory.cues:
+        labels.append(f"cues: {' '.join(memory.cues)}")
     if memory.source == "automatic":
         labels.append("auto")
     return f"{memory.id}  {memory.text}" + (f"  ({', '.join(labels)})" if labels else "")

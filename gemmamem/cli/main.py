@@ -22,6 +22,7 @@ GROUPS = {
         "undo": "history",
     },
     "Look after memories": {
+        "tidy": "tidy",
         "move": "move",
         "archive": "move",
         "restore": "move",

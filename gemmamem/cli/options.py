@@ -1,5 +1,6 @@
 """Options and argument rules that several commands share."""
 
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar, get_args
 
@@ -31,6 +32,18 @@ everywhere = click.option(
     "--everywhere", is_flag=True, help="Every copy in the project and your own files."
 )
 ids = click.argument("ids", nargs=-1, required=True, metavar="ID...", shell_complete=completion.ids)
+expires = click.option("--expires", metavar="DATE|7d|2w|3m", help="Its last day; never for none.")
+cues = click.option(
+    "--cues", metavar="WORDS", help="Other words that should recall it, with commas."
+)
+#: A fix that `tidy` or `check` prints ends with this, so that it runs from any folder.
+folder = click.option(
+    "-C",
+    type=click.Path(exists=True, file_okay=False),
+    callback=lambda _ctx, _parameter, path: os.chdir(path or os.curdir),
+    expose_value=False,
+    hidden=True,
+)
 on_demand = click.option(
     "--on-demand", is_flag=True, help="Straight to the archive: no tokens until it is recalled."
 )

@@ -16,15 +16,24 @@ class Fitted(NamedTuple):
     left_out: list[Place]
 
 
-def fit(parts: Sequence[Part], root: Path, budget: int | None = None) -> Fitted:
-    """Drop as few memories as will do. Rules and pinned memories stay, even over the budget."""
-    repeated = repeats(parts)
+def fit(parts: Sequence[Part], root: Path, budget: int | None = None, today: str = "") -> Fitted:
+    """Drop as few memories as will do. Rules and pinned memories stay, even over the budget.
+
+    What has expired by `today` is dropped anyway. A snapshot gives none, so no date affects it.
+    """
+    expired = {
+        (number, position)
+        for number, part in enumerate(parts)
+        for position, item in enumerate(part.loaded.document.items if today else ())
+        if item.entry.stamp.until and item.entry.stamp.has_expired(today)
+    }
+    repeated = repeats(parts, expired)
     if budget is None:
-        return Fitted(render(parts, root, repeated), [])
-    order = _drop_order(parts, repeated)
+        return Fitted(render(parts, root, [*expired, *repeated]), [])
+    order = [place for place in _drop_order(parts, repeated) if place not in expired]
 
     def without(count: int) -> str:
-        return render(parts, root, [*repeated, *order[:count]])
+        return render(parts, root, [*expired, *repeated, *order[:count]])
 
     count = bisect_left(
         range(len(order)), True, key=lambda n: estimate_tokens(without(n)) <= budget

@@ -119,7 +119,7 @@ def _build(
         files.inputs |= {source.path, real(source.path)}
     files.inputs |= {source.path for source in sources}
     parts = Loader(project, files, strict=strict).load(sources)
-    return Built(fit(parts, project.root).text, sources)
+    return Built(fit(parts, project.root, today=project.today).text, sources)
 
 
 def _write(project: Project, path: Path, built: Built) -> bool:

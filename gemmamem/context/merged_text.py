@@ -24,7 +24,7 @@ def merged(project: Project, sources: Sequence[Source], budget: int | None, form
     if format not in ("markdown", "json"):
         raise RefusedError("The format must be markdown, gemini or json.")
     parts = Loader(project, strict=False).load(sources)
-    text, places = fit(parts, project.root, budget)
+    text, places = fit(parts, project.root, budget, project.today)
     lists = [MarkdownList(project, part.source, part.loaded.document) for part in parts]
     left_out = [lists[n].memory(parts[n].loaded.document.items[i].entry, i) for n, i in places]
     left_out = [for_model(project, memory) for memory in left_out]

@@ -33,12 +33,14 @@ def render(parts: Sequence[Part], root: Path, dropped: Iterable[Place] = ()) -> 
     return "\n".join(sections)
 
 
-def repeats(parts: Sequence[Part]) -> dict[Place, Place]:
+def repeats(parts: Sequence[Part], absent: Collection[Place] = ()) -> dict[Place, Place]:
     """Map each memory that repeats one in a file above it to the first such copy."""
     holders: dict[str, list[Place]] = {}
     found = {}
     for number, part in enumerate(parts):
         for position, item in enumerate(part.loaded.document.items):
+            if absent and (number, position) in absent:
+                continue
             earlier = holders.setdefault(item.entry.id, [])
             for place in earlier:
                 if place[0] != number and covers(parts[place[0]].source, part.source):

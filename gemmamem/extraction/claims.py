@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gemmamem.recall.everyday_words import LANGUAGES, is_everyday
 from gemmamem.recall.terms import base_form
+from gemmamem.text.everyday_words import LANGUAGES, is_everyday
 from gemmamem.text.facts import one_line
 from gemmamem.text.similarity import FILLER, stem
 from gemmamem.text.words import words

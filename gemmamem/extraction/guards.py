@@ -16,8 +16,8 @@ from gemmamem.extraction.claims import (
     references,
     telling,
 )
-from gemmamem.recall.everyday_words import is_everyday
 from gemmamem.text.credentials import BLANK, find_credentials
+from gemmamem.text.everyday_words import is_everyday
 from gemmamem.text.facts import one_line
 
 MOST_PER_CHAT = 5

@@ -13,6 +13,14 @@ from gemmamem.integrations.steps import FileStep, Options, program
 from gemmamem.places.project import Project
 from gemmamem.places.settings import PROJECT_FILE, endpoint, user_file
 
+_TIDY_SKILL = """\
+---
+name: tidy
+description: Find outdated and repeated long-term memories. Use when the user asks to tidy them.
+---
+Call gemmamem's plan_tidy tool, and follow the steps that it gives.
+"""
+
 
 def server() -> dict[str, Any]:
     command, *arguments = program()
@@ -60,6 +68,17 @@ def _strip(hooks: dict[str, Any], event: str, host: str) -> None:
             groups.remove(group)
         if not groups:
             del hooks[event]
+
+
+def tidy_skill(skills: Path) -> FileStep:
+    """A skill of the user's own with that name stays."""
+
+    def add(text: str) -> str:
+        return _TIDY_SKILL if not text or "gemmamem's plan_tidy" in text else text
+
+    return FileStep(
+        skills / "tidy" / "SKILL.md", add, lambda text: "" if text == _TIDY_SKILL else text
+    )
 
 
 def mcp_notes() -> list[str]:

@@ -5,7 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from gemmamem.agents.hosts import claude_home
-from gemmamem.integrations.agent_config import extraction_notes, hooks_step, mcp_notes, server
+from gemmamem.integrations.agent_config import (
+    extraction_notes,
+    hooks_step,
+    mcp_notes,
+    server,
+    tidy_skill,
+)
 from gemmamem.integrations.json_files import json_step
 from gemmamem.integrations.steps import Options, Step
 from gemmamem.places.project import Project
@@ -25,6 +31,7 @@ def steps(project: Project, options: Options) -> list[Step]:
     return [
         json_step(state, add, remove),
         hooks_step(claude_home() / "settings.json", "claude", timeouts),
+        tidy_skill(claude_home() / "skills"),
     ]
 
 

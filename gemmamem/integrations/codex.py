@@ -7,7 +7,7 @@ import tomlkit
 
 from gemmamem.agents.hosts import codex_home
 from gemmamem.errors import FileError
-from gemmamem.integrations.agent_config import hooks_step, mcp_notes, server
+from gemmamem.integrations.agent_config import hooks_step, mcp_notes, server, tidy_skill
 from gemmamem.integrations.steps import FileStep, Options, Step
 from gemmamem.places.gemini_settings import dig
 from gemmamem.places.project import Project
@@ -53,7 +53,11 @@ def steps(project: Project, options: Options) -> list[Step]:
         return new
 
     timeouts = {"SessionStart": 10, "UserPromptSubmit": 10}
-    return [FileStep(path, add, remove), hooks_step(codex_home() / "hooks.json", "codex", timeouts)]
+    return [
+        FileStep(path, add, remove),
+        hooks_step(codex_home() / "hooks.json", "codex", timeouts),
+        tidy_skill(codex_home() / "skills"),
+    ]
 
 
 def notes(project: Project, options: Options) -> list[str]:

@@ -7,7 +7,7 @@ from gemmamem.integrations.agent_config import extraction_notes, hook_group, mcp
 from gemmamem.integrations.steps import FileStep, Options, Step, own_file
 from gemmamem.places.project import Project
 
-ALLOWED = ("save_memory", "recall_memories", "list_memories", "get_context")
+ALLOWED = ("save_memory", "recall_memories", "list_memories", "get_context", "plan_tidy")
 
 # The commands go through the tools: a shell command would need a permission of its own.
 _REMEMBER = '''\
@@ -25,6 +25,10 @@ Search for this with the mcp_gemmamem_recall_memories tool, and show what it fin
 If that is empty, use mcp_gemmamem_list_memories.
 """
 '''
+_TIDY = """\
+description = "Find outdated and repeated memories, and settle them"
+prompt = "Call the mcp_gemmamem_plan_tidy tool, and follow the steps that it gives. {{args}}"
+"""
 _RULE = '[[rule]]\nmcpName = "gemmamem"\ntoolName = "{}"\ndecision = "allow"\npriority = 100\n'
 
 
@@ -45,6 +49,7 @@ def steps(project: Project, options: Options) -> list[Step]:
         FileStep(folder / "hooks" / "hooks.json", hooks, lambda _: ""),
         own_file(folder / "commands" / "remember.toml", _REMEMBER),
         own_file(folder / "commands" / "recall.toml", _RECALL),
+        own_file(folder / "commands" / "tidy.toml", _TIDY),
         FileStep(
             project.home.gemini / "policies" / "gemmamem.toml",
             lambda text: policy if options.allow else text,

@@ -1,7 +1,9 @@
 """Adds facts to a store."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from gemmamem import limits
 from gemmamem.errors import RefusedError
@@ -13,10 +15,14 @@ from gemmamem.places.routing import Route
 from gemmamem.stores import access
 from gemmamem.stores.interface import Store
 from gemmamem.text.credentials import find_credentials, refuse_credentials
-from gemmamem.text.entries import Entry
-from gemmamem.text.facts import clean_category, clean_fact
+from gemmamem.text.entries import Entry, Splice
+from gemmamem.text.facts import clean_fact
+from gemmamem.text.labels import Labels
 from gemmamem.text.similarity import most_similar
 from gemmamem.text.stamps import Stamp, format_time
+
+if TYPE_CHECKING:
+    from gemmamem.memories.lookup import Match, Query
 
 #: Past this many facts at once, nobody reads the hints, and their cost would be quadratic.
 MOST_WITH_HINTS = 50
@@ -26,26 +32,18 @@ def vetted(fact: str, stamp: Stamp, *, allow_secret: bool) -> Stamp:
     """Refuse a credential, or else return the stamp that says whether one was allowed."""
     if not allow_secret:
         refuse_credentials(fact)
+        refuse_credentials(" ".join(stamp.cues))
     return stamp._replace(allowed=allow_secret and bool(find_credentials(fact)))
 
 
-def new_entry(
-    text: str, category: str | None, *, pin: bool = False, allow_secret: bool = False
-) -> Entry:
-    """Return the entry for a fact given now, or refuse it."""
-    fact = clean_fact(text)
-    refuse_credentials(category or "")
-    stamp = Stamp(format_time(datetime.now()), clean_category(category), pinned=pin)
-    return Entry.from_fact(fact, vetted(fact, stamp, allow_secret=allow_secret))
-
-
-def new_entries(
-    texts: Sequence[str], category: str | None, *, pin: bool, allow_secret: bool
-) -> list[Entry]:
-    entries = []
+def new_entries(texts: Sequence[str], labels: Labels, *, allow_secret: bool) -> list[Entry]:
+    """Return the entries for facts given now, or refuse them all."""
+    now, entries = datetime.now(), []
+    stamp = labels.on(Stamp(format_time(now)), now)
     for number, text in enumerate(texts, 1):
         try:
-            entries.append(new_entry(text, category, pin=pin, allow_secret=allow_secret))
+            fact = clean_fact(text)
+            entries.append(Entry.from_fact(fact, vetted(fact, stamp, allow_secret=allow_secret)))
         except RefusedError as error:
             if len(texts) == 1:
                 raise
@@ -60,22 +58,33 @@ def add(
     *,
     on_demand: bool = False,
     dry_run: bool = False,
+    replaces: "Query | None" = None,
 ) -> list[AddResult]:
-    store = access.routed(project, route, dry_run=dry_run)
-    with Transaction(project, "add", [store], dry_run=dry_run) as transaction:
-        if on_demand:
-            plan = inserting.plan(project, store, archived=entries)
+    old: list[Match] = []
+    with ExitStack() as stack:
+        if replaces:
+            from gemmamem.memories import replacing
+
+            if len(entries) != 1:
+                raise RefusedError("Only a single fact can replace memories.")
+            outdated = replacing.outdated(project, route, replaces, dry_run=dry_run)
+            transaction, store, old = stack.enter_context(outdated)
+            if route._replace(user=None) == Route():
+                entries = [replacing.inheriting(entries[0], old)]
+                on_demand = on_demand or old[0].memory.archived
+            plan = replacing.plan(project, store, entries[0], old, archived=on_demand)
         else:
-            entries = _revived(store, entries)
-            plan = inserting.plan(project, store, entries, spare=[e.id for e in entries[-1:]])
-        transaction.write(plan.writes)
+            store = access.routed(project, route, dry_run=dry_run)
+            transaction = stack.enter_context(Transaction(project, "add", [store], dry_run=dry_run))
+            entries, plan = _plan(project, store, entries, on_demand)
+        transaction.write(plan.writes, became={match.entry.id: entries[0].id for match in old})
         memories = inserting.locate(store, [entry.id for entry in entries])
         evicted = inserting.locate(store, [entry.id for entry in plan.evicted])
     new = set(map(id, plan.new))
     for entry, memory in zip(entries, memories, strict=True):
-        wanted = entry.stamp
-        unmet = wanted.pinned > memory.pinned or wanted.category not in (None, memory.category)
-        if unmet and id(entry) not in new:
+        if entry.stamp.has_expired(project.today):
+            project.warn(f"{memory.id} has expired already: its last day was {entry.stamp.until}.")
+        if id(entry) not in new and _lacks_labels(memory, entry.stamp):
             project.warn(
                 f"{memory.id} is a duplicate, and keeps its labels. Edit it to change them."
             )
@@ -86,6 +95,7 @@ def add(
             memory=memory,
             evicted=evicted if entry is last else [],
             similar=similar,
+            replaced=[match.memory for match in old],
             diff="".join(changed.diff() for changed in transaction.changed) if dry_run else None,
         )
         for entry, memory, similar in zip(
@@ -94,16 +104,43 @@ def add(
     ]
 
 
-def _revived(store: Store, entries: Sequence[Entry]) -> list[Entry]:
-    """A fact that returns from the archive keeps its wording and labels, with today's date."""
-    archived = {entry.id: entry for entry in store.archive.entries()}
+def _plan(
+    project: Project, store: Store, entries: Sequence[Entry], on_demand: bool
+) -> tuple[list[Entry], inserting.Plan]:
+    """An archived or expired fact comes back with its wording and labels, dated today."""
+    lists = (store.active, store.archive)
+    expired = {
+        e.id: (m, e) for m in lists[::-1] for e in m.entries() if e.stamp.has_expired(project.today)
+    }
+    dormant = {} if on_demand else {entry.id: entry for entry in store.archive.entries()}
+    dormant |= {id: entry for id, (_, entry) in expired.items()}
+    entries = [_renewed(dormant[e.id], e.stamp) if e.id in dormant else e for e in entries]
+    if on_demand:
+        plan = inserting.plan(project, store, archived=entries)
+    else:
+        plan = inserting.plan(project, store, entries, spare=[e.id for e in entries[-1:]])
+    arriving, evicted = ({entry.id for entry in group} for group in (plan.new, plan.evicted))
+    for entry in entries:
+        if entry.id in expired and entry.id not in arriving | evicted:
+            memory_list, old = expired.pop(entry.id)
+            plan.writes.insert(0, (memory_list, Splice(replace=[(old, entry)])))
+            plan.new.append(entry)
+    return entries, plan
 
-    def merged(new: Entry, old: Entry) -> Entry:
-        category, pinned = new.stamp.category or old.stamp.category, new.stamp.pinned
-        stamp = new.stamp._replace(category=category, pinned=pinned or old.stamp.pinned)
-        return old.restamped(stamp._replace(unknown=old.stamp.unknown))
 
-    return [merged(e, archived[e.id]) if e.id in archived else e for e in entries]
+def _renewed(old: Entry, new: Stamp) -> Entry:
+    was = old.stamp
+    stamp = new._replace(category=new.category or was.category, pinned=new.pinned or was.pinned)
+    return old.restamped(stamp._replace(unknown=was.unknown, cues=new.cues or was.cues))
+
+
+def _lacks_labels(memory: Memory, wanted: Stamp) -> bool:
+    pairs: list[tuple[object, object]] = [
+        (wanted.pinned, memory.pinned),
+        (wanted.category, memory.category),
+    ]
+    pairs += [(wanted.until, memory.expires), (wanted.cues, memory.cues)]
+    return any(asked and asked != held for asked, held in pairs)
 
 
 def _similar(project: Project, store: Store, memories: list[Memory]) -> list[list[Memory]]:
@@ -117,6 +154,7 @@ def _similar(project: Project, store: Store, memories: list[Memory]) -> list[lis
         (memory_list, entry, n)
         for memory_list in lists
         for n, entry in enumerate(memory_list.entries())
+        if not entry.stamp.has_expired(project.today)
     ]
     found = []
     for number, memory in enumerate(memories):

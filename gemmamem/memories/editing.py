@@ -1,6 +1,7 @@
 """Rewords, labels and pins a memory where it stands."""
 
 from collections.abc import Callable
+from datetime import datetime
 from typing import NamedTuple
 
 from gemmamem.errors import RefusedError
@@ -8,19 +9,16 @@ from gemmamem.memories import lookup
 from gemmamem.memories.adding import vetted
 from gemmamem.memory import Memory
 from gemmamem.places.project import Project
-from gemmamem.text.credentials import refuse_credentials
 from gemmamem.text.entries import Entry, Splice
 from gemmamem.text.escapes import escape
-from gemmamem.text.facts import clean_category, clean_fact
+from gemmamem.text.facts import clean_fact
+from gemmamem.text.labels import Labels
 from gemmamem.text.lines import BOM, bare, split_lines
 
 
 class Edit(NamedTuple):
-    """None leaves a thing as it is. An empty category removes the category."""
-
     text: str | None = None
-    category: str | None = None
-    pin: bool | None = None
+    labels: Labels = Labels()
     keep: bool = False
     allow_secret: bool = False
     is_markdown: bool = False  # The text is an item's own lines, not a fact.
@@ -64,12 +62,7 @@ def _typed_in(
 
 
 def _edited(old: Entry, wanted: Edit) -> Entry:
-    stamp = old.stamp
-    if wanted.category is not None:
-        refuse_credentials(wanted.category)
-        stamp = stamp._replace(category=clean_category(wanted.category))
-    if wanted.pin is not None:
-        stamp = stamp._replace(pinned=wanted.pin)
+    stamp = wanted.labels.on(old.stamp, datetime.now())
     if wanted.keep:
         stamp = stamp._replace(auto=False)
     fact = old.text if wanted.text is None else clean_fact(wanted.text)

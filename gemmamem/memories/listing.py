@@ -1,6 +1,7 @@
 """Lists and counts memories."""
 
 from collections import Counter
+from datetime import datetime
 from typing import NamedTuple
 
 from gemmamem.errors import RefusedError
@@ -9,7 +10,9 @@ from gemmamem.model import Stats
 from gemmamem.places import discovery
 from gemmamem.places.project import Project
 from gemmamem.stores import access
+from gemmamem.text.entries import effective_dates
 from gemmamem.text.facts import clean_category
+from gemmamem.text.stamps import format_time
 from gemmamem.text.tokens import estimate_tokens
 
 
@@ -18,19 +21,31 @@ class Filters(NamedTuple):
     category: str | None = None
     source: str | None = None
     archived: bool = False
+    older_than: str | None = None
 
 
 def memories(project: Project, filters: Filters, *, all: bool, user: str | None) -> list[Memory]:
-    scope, category, source, archived = filters._replace(category=clean_category(filters.category))
+    scope, _, source, archived, older_than = filters
+    category = clean_category(filters.category)
     if source not in (None, "explicit", "automatic"):
         raise RefusedError("The source must be explicit or automatic.")
     stores = access.visible(project, all=all, user=user, scope=scope)
     return [
         memory
         for _, memory_list in access.readable(project, stores, archived=archived)
-        for memory in memory_list.memories()
+        for memory in _older(memory_list.memories(), older_than)
         if category in (None, memory.category) and source in (None, memory.source)
     ]
+
+
+def _older(memories: list[Memory], age: str | None) -> list[Memory]:
+    if age is None:
+        return memories
+    from gemmamem.text.dates import parse_past
+
+    limit = format_time(parse_past(age, datetime.now()))
+    dates = effective_dates([memory.created for memory in memories])
+    return [memory for memory, date in zip(memories, dates, strict=True) if date < limit]
 
 
 def stats(project: Project, *, all: bool = False, user: str | None = None) -> Stats:

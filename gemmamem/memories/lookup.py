@@ -23,6 +23,7 @@ class Query(NamedTuple):
     user: str | None = None
     everywhere: bool = False
     archives_first: bool = False
+    all_copies: bool = False  # Several matches of one id are no reason to refuse.
 
 
 class Match(NamedTuple):
@@ -52,6 +53,7 @@ def found(
     except NotFoundError as error:
         raise error.framed("", _with_words(project, chain, " ".join(query.ids))) from None
     beyond: list[Store] = []
+    moving_to = also if action == "move" else None
     searched = query.user is not None
     while True:
         if not searched and (query.everywhere or query.in_ is not None):
@@ -62,7 +64,7 @@ def found(
         stores = list(dict.fromkeys([*near, *far, *([also] if also else [])]))
         with Transaction(project, action, stores, dry_run=dry_run) as transaction:
             groups = {
-                prefix: _matches(project, [near, far], prefix, query, also, searched)
+                prefix: _matches(project, [near, far], prefix, query, moving_to, searched)
                 for prefix in prefixes
             }
             if searched or all(groups.values()):
@@ -137,7 +139,7 @@ def _matches(
         matches = _nearest(project, rest, matches[0].entry.id, query) or (
             matches if searched else []
         )
-    picked = query.everywhere or query.in_ is not None
+    picked = query.everywhere or query.all_copies or query.in_ is not None
     if len({m.entry.id for m in matches}) > 1 or (len(matches) > 1 and not picked):
         raise ambiguity(project, prefix, [match.memory for match in matches])
     return matches

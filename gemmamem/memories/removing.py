@@ -1,17 +1,35 @@
 """Takes memories out, so that an undo can bring them back."""
 
+from collections.abc import Sequence
+
 from gemmamem.errors import RefusedError
-from gemmamem.memories import lookup
-from gemmamem.memory import Memory
+from gemmamem.memories import inserting, lookup
+from gemmamem.memories.transaction import Transaction
+from gemmamem.memory import Memory, Scope
+from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project
+from gemmamem.stores import access
+from gemmamem.stores.interface import Store, Write
+from gemmamem.stores.markdown import FileStore
+from gemmamem.text import copies
 from gemmamem.text.credentials import WITHHELD
 from gemmamem.text.differences import storable
+from gemmamem.text.entries import Entry, Splice
 
 
-def remove(project: Project, query: lookup.Query) -> list[Memory]:
+def can_return(entry: Entry, scope: Scope) -> bool:
+    """History keeps no credential, and nothing of a user's store."""
+    return scope != "user" and WITHHELD not in storable(f"{entry.body} {entry.comment}")
+
+
+def remove(project: Project, query: lookup.Query, *, extra_copies: bool = False) -> list[Memory]:
+    """With `extra_copies`, only those go that add nothing to another in the same file."""
+    query = query._replace(all_copies=extra_copies)
     with lookup.found(project, query, "remove") as (transaction, matches):
+        if extra_copies:
+            matches = _extra(matches, project.today)
         for _, _, entry, memory in matches:
-            if memory.scope == "user" or WITHHELD in storable(f"{entry.body} {entry.comment}"):
+            if not (extra_copies or can_return(entry, memory.scope)):
                 held = "users' stores have" if memory.scope == "user" else "a credential has"
                 raise RefusedError(
                     f"{entry.id} could not be brought back, since {held} no history. "
@@ -21,9 +39,33 @@ def remove(project: Project, query: lookup.Query) -> list[Memory]:
                     user=query.user,
                 )
         memories = [match.memory for match in matches]
-        if project.settings.history_days:
+        if project.settings.history_days or extra_copies:
             transaction.write(lookup.removals(matches))
         else:
             transaction.erase(lookup.removals(matches), memories)
             project.warn("History is off (history_days is 0), so this removal is for good.")
     return memories
+
+
+def remove_expired(project: Project, sources: Sequence[Source]) -> None:
+    stores = [FileStore(project, source) for source in sources]
+    with Transaction(project, "expire", stores) as transaction:
+        expired = {
+            store: [entry for entry in active.entries() if entry.stamp.has_expired(project.today)]
+            for store, active in access.readable(project, stores)
+        }
+        transaction.write([w for pair in expired.items() for w in safe_removal(project, *pair)])
+
+
+def safe_removal(project: Project, store: Store, entries: Sequence[Entry]) -> list[Write]:
+    """Plan to take active memories out. One that an undo could not bring back is archived."""
+    kept = project.settings.history_days
+    shelved = [entry for entry in entries if not (kept and can_return(entry, store.active.scope))]
+    return [inserting.to_archive(project, store, shelved), (store.active, Splice(remove=entries))]
+
+
+def _extra(matches: list[lookup.Match], today: str) -> list[lookup.Match]:
+    groups: dict[object, list[lookup.Match]] = {}
+    for match in matches:
+        groups.setdefault((match.memory_list, match.entry.id), []).append(match)
+    return [g[n] for g in groups.values() for n in copies.extra_copies([m.entry for m in g], today)]

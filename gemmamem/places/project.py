@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -19,7 +20,7 @@ class Project:
 
     def __init__(self, folder: Path, warn: Warn, actor: str = "python") -> None:
         self.folder, self.actor = real(folder), actor
-        self.home = Home.find()
+        self.home, self.today = Home.find(), time.strftime("%Y-%m-%d")
         self._warn = warn
         #: Tells the person of private memories that follow or are set aside. Without it, as in a
         #: dry run, the same files apply but nothing about them is recorded.

@@ -8,13 +8,16 @@ from itertools import pairwise
 from gemmamem.errors import SettingsError
 from gemmamem.memory import Memory
 from gemmamem.places.project import Project
-from gemmamem.recall.everyday_words import LANGUAGES, is_everyday
 from gemmamem.recall.search_index import SearchIndex
 from gemmamem.recall.terms import MOST_QUERY_CHARACTERS, MOST_QUERY_TERMS, terms
+from gemmamem.text.everyday_words import LANGUAGES, is_ambiguous, is_everyday
 from gemmamem.text.similarity import stem
 
-MOST = 3
+MOST = 4
 _WEAK = 0.25  # What an everyday word counts, where a distinctive one counts 1.
+_AMBIGUOUS = 0.75  # What a word with many senses counts.
+_NEARLY = 0.7  # Enough for a memory, once another has shown that the prompt is on topic.
+_PLAIN_CUE = 0.75  # Someone chose it for this memory, so an everyday cue counts for more.
 _SURE, _PLAUSIBLE = 0.4, 0.1  # Cosines.
 
 
@@ -32,8 +35,13 @@ def relevant(
                     evidence[row] = evidence.get(row, 0) + 2 * cosine
                 elif cosine < _PLAUSIBLE:
                     evidence.pop(row, None)
-    rows = sorted((row for row in evidence if evidence[row] >= 1), key=lambda row: -evidence[row])
-    close = [row for row in rows[:50] if evidence[row] >= evidence[rows[0]] * 0.4]
+    for row in index.expired(project.today):
+        evidence.pop(row, None)
+    best = max(evidence.values(), default=0)
+    least = max(_NEARLY, best * 0.3) if best >= 1 else 1
+    close = sorted((row for row in evidence if evidence[row] >= least), key=lambda r: -evidence[r])[
+        :50
+    ]
     found = {memory.id: memory for memory in index.memories(close) if wanted(memory)}
     return sorted(found.values(), key=lambda memory: not memory.archived)[:MOST]
 
@@ -55,9 +63,16 @@ def _evidence(index: SearchIndex, said: list[str]) -> dict[int, float]:
                 weights[row] += 2 * _WEAK
         else:
             subjects += 1
-            weight = 1 + 0.1 / (len(rows) or 1)  # A rarer word ranks slightly higher.
+            # A rarer word ranks slightly higher.
+            weight = 1 + 0.1 / (len(rows) or 1)
+            # A memory with cues has other ways to be found, so it can do without a doubtful one.
+            for row in index.with_cues(rows) if is_ambiguous(term) else ():
+                weights[row] -= 1 - _AMBIGUOUS
         for row in rows:
             weights[row] += weight
+        cued = set(index.rows_with(term, column="cues")).difference(rows)
+        for row in cued:
+            weights[row] += _cue_weight(term, len(cued) + len(rows), ordinary)
     # Two everyday words in a row can name a thing: a feature flag, a unit test.
     for one, other in set(pairwise(said)):
         if everyday.get(one, set()) & everyday.get(other, set()):
@@ -67,3 +82,10 @@ def _evidence(index: SearchIndex, said: list[str]) -> dict[int, float]:
     # The more a prompt says, the likelier it shares a word by chance.
     enough = 1 if subjects <= 12 else 1.3 if subjects <= 30 else 2
     return {row: weight / enough for row, weight in weights.items()}
+
+
+def _cue_weight(term: str, holders: int, ordinary: int) -> float:
+    """A telling cue is just enough by itself, and ranks below any telling word of a fact."""
+    if holders > ordinary:
+        return _WEAK / 2
+    return _PLAIN_CUE if is_everyday(term) else _AMBIGUOUS if is_ambiguous(term) else 1

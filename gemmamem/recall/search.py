@@ -12,12 +12,13 @@ from gemmamem.model import MemoryContext
 from gemmamem.places.project import Project
 from gemmamem.recall import cache
 from gemmamem.recall.block import block
-from gemmamem.recall.search_index import SearchIndex
+from gemmamem.recall.search_index import VERSION, SearchIndex
 from gemmamem.recall.terms import query_terms
 from gemmamem.stores import access
 from gemmamem.stores.blanking import for_model
 from gemmamem.stores.interface import Store
 from gemmamem.stores.markdown import FileStore, MarkdownList
+from gemmamem.text.entries import NEWEST
 
 DEFAULT_LIMIT = 10
 #: Below this cosine, a memory that shares no word with the query is no match.
@@ -41,7 +42,11 @@ def recall(
         memories = [
             m for _, memory_list in access.readable(project, stores) for m in memory_list.memories()
         ]
-        memories = [for_model(project, memory) for memory in memories]
+        memories = [
+            for_model(project, memory)
+            for memory in memories
+            if (memory.expires or NEWEST) >= project.today
+        ]
         return block(memories, ranked=False, budget=budget, limit=limit)
 
     def best(index: SearchIndex) -> list[Memory]:
@@ -51,7 +56,11 @@ def recall(
 
             scores = _blend(scores, similarities(project, query, index.texts()))
         # On a tie, the nearest file wins, and within it the newest memory.
-        rows = sorted(scores, key=lambda row: (scores[row], row), reverse=True)
+        rows = sorted(
+            scores.keys() - index.expired(project.today),
+            key=lambda row: (scores[row], row),
+            reverse=True,
+        )
         return index.memories(rows[: DEFAULT_LIMIT if limit is None else limit])
 
     found = [for_model(project, memory) for memory in with_index(project, stores, best)]
@@ -73,7 +82,11 @@ def with_index(project: Project, stores: Sequence[Store], use: Callable[[SearchI
     files = [store for store in stores if isinstance(store, FileStore)]
     # Users' stores are small and many, so they are indexed in memory and leave no copy on disk.
     if files and files[0].source.scope != "user":
-        key = [__version__, *((str(store.source.path), store.source.scope) for store in files)]
+        key = [
+            __version__,
+            VERSION,
+            *((str(store.source.path), store.source.scope) for store in files),
+        ]
         with suppress(OSError, FileError):
             path = cache.index_path(project.home, key)
             try:

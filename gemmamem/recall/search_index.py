@@ -12,16 +12,19 @@ from typing import Any
 from gemmamem.memory import Memory
 from gemmamem.recall.terms import label_terms, terms
 
-_FIELDS = [field.name for field in fields(Memory) if field.name != "file"]
+VERSION = 2
+CUE_WEIGHT = 0.5  # Where a word of the fact itself counts 1.
+_FIELDS = [field.name for field in fields(Memory) if field.name not in ("file", "cues")]
 _SCHEMA = f"""
 PRAGMA secure_delete = ON;
 CREATE TABLE IF NOT EXISTS lists (number INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS memories (row INTEGER PRIMARY KEY, file, {", ".join(_FIELDS)});
+CREATE TABLE IF NOT EXISTS memories (row INTEGER PRIMARY KEY, file, cues, {", ".join(_FIELDS)});
+CREATE INDEX IF NOT EXISTS expiring ON memories (expires) WHERE expires IS NOT NULL;
 CREATE VIRTUAL TABLE IF NOT EXISTS search
-    USING fts5(terms, labels, tokenize = "porter ascii tokenchars '+#'");
+    USING fts5(terms, labels, cues, tokenize = "porter ascii tokenchars '+#'");
 """
 _ROWS_PER_LIST = 1 << 32
-_ROWS_AT_ONCE = 90  # Older SQLite takes at most 999 values.
+_ROWS_AT_ONCE = 70  # Older SQLite takes at most 999 values.
 
 
 class SearchIndex:
@@ -48,11 +51,19 @@ class SearchIndex:
             self._db.execute(f"DELETE FROM {table} WHERE rowid BETWEEN ? AND ?", span)
         rows = list(enumerate(memories, first))
         values = attrgetter(*_FIELDS)
-        self._insert("memories", [(n, m.file and os.fsencode(m.file), *values(m)) for n, m in rows])
         self._insert(
-            "search (rowid, terms, labels)",
+            "memories",
+            [(n, m.file and os.fsencode(m.file), ",".join(m.cues), *values(m)) for n, m in rows],
+        )
+        self._insert(
+            "search (rowid, terms, labels, cues)",
             [
-                (n, " ".join(terms(m.text)), " ".join(label_terms(m.category, m.created)))
+                (
+                    n,
+                    " ".join(terms(m.text)),
+                    " ".join(label_terms(m.category, m.created)),
+                    " ".join(terms(" ".join(m.cues)) if m.cues else ()),
+                )
                 for n, m in rows
             ],
         )
@@ -72,13 +83,21 @@ class SearchIndex:
         """Return the BM25 score of each row that has one of the terms."""
         if not asked:
             return {}
-        query = "SELECT rowid, -bm25(search) FROM search WHERE search MATCH ?"
+        query = f"SELECT rowid, -bm25(search, 1, 1, {CUE_WEIGHT}) FROM search WHERE search MATCH ?"
         return dict(self._db.execute(query, (" OR ".join(map(_phrase, asked)),)))
 
-    def rows_with(self, term: str, *, first: bool = False) -> list[int]:
+    def rows_with(self, term: str, *, first: bool = False, column: str = "terms") -> list[int]:
         query = "SELECT rowid FROM search WHERE search MATCH ?"
         phrase = f"^{_phrase(term)}" if first else _phrase(term)
-        return [row for (row,) in self._db.execute(query, (f"terms: {phrase}",))]
+        return [row for (row,) in self._db.execute(query, (f"{column}: {phrase}",))]
+
+    def with_cues(self, rows: Iterable[int]) -> list[int]:
+        query = "SELECT 1 FROM memories WHERE row = ? AND cues != ''"
+        return [row for row in rows if self._db.execute(query, (row,)).fetchone()]
+
+    def expired(self, today: str) -> set[int]:
+        query = "SELECT row FROM memories WHERE expires < ?"
+        return {row for (row,) in self._db.execute(query, (today,))}
 
     def size(self) -> int:
         return int(self._db.execute("SELECT count(*) FROM memories").fetchone()[0])
@@ -91,9 +110,10 @@ class SearchIndex:
         return [_memory(*self._db.execute(query, (row,)).fetchone()[1:]) for row in rows]
 
 
-def _memory(file: bytes | None, *values: Any) -> Memory:
+def _memory(file: bytes | None, cues: str, *values: Any) -> Memory:
     data = dict(zip(_FIELDS, values, strict=True))
     data |= {flag: bool(data[flag]) for flag in ("pinned", "archived")}
+    data["cues"] = tuple(cues.split(",")) if cues else ()
     return Memory(file=Path(os.fsdecode(file)) if file else None, **data)
 
 

@@ -44,7 +44,15 @@ router = APIRouter(
     responses={200: {"model": schemas.Added, "description": "A duplicate"}},
 )
 def add_memory(user: str, new: schemas.NewMemory, response: Response, space: Space) -> Any:
-    result = space.add(new.text, category=new.category, pin=new.pinned, user=user)
+    result = space.add(
+        new.text,
+        category=new.category,
+        pin=new.pinned,
+        user=user,
+        replaces=new.replaces,
+        expires=new.expires,
+        cues=new.cues,
+    )
     response.status_code = 201 if result.status == "added" else 200
     return result
 
@@ -65,8 +73,9 @@ def list_memories(
 @router.patch("/memories/{id}", response_model=schemas.Memory)
 def edit_memory(user: str, id: str, patch: schemas.MemoryPatch, space: Space) -> Any:
     """New text gives the memory a new id."""
-    category = (patch.category or "") if "category" in patch.model_fields_set else None
-    return space.edit(id, patch.text, category=category, pin=patch.pinned, user=user)
+    given = patch.model_fields_set & {"category", "expires", "cues"}
+    labels: dict[str, Any] = {name: getattr(patch, name) or "" for name in given}
+    return space.edit(id, patch.text, pin=patch.pinned, user=user, **labels)
 
 
 @router.delete("/memories/{id}", status_code=204)

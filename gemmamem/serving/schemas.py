@@ -13,14 +13,19 @@ class NewMemory(_Request):
     text: str
     category: str | None = None
     pinned: bool = False
+    replaces: str | list[str] = []
+    expires: str | None = None
+    cues: list[str] | None = None
 
 
 class MemoryPatch(_Request):
-    """What is left out stays as it is. A null category removes the category."""
+    """What is left out stays as it is. A null category, expiry or list of cues removes it."""
 
     text: str | None = None
     category: str | None = None
     pinned: bool | None = None
+    expires: str | None = None
+    cues: list[str] | None = None
 
 
 class ChatMessage(BaseModel):
@@ -41,6 +46,8 @@ class Memory(BaseModel):
     pinned: bool
     archived: bool
     scope: str
+    expires: str | None
+    cues: list[str]
 
 
 class Added(BaseModel):
@@ -48,6 +55,7 @@ class Added(BaseModel):
     memory: Memory
     evicted: list[Memory]
     similar: list[Memory]
+    replaced: list[Memory]
 
 
 class Page(BaseModel):

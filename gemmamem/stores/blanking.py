@@ -15,11 +15,12 @@ from gemmamem.text.stamps import split_stamp
 def for_model(project: Project, memory: Memory) -> Memory:
     """Blank the memory's credentials unless it is stamped `allowed`. It keeps its id."""
     # Only we write to a database, and only with the user's leave.
-    if not (memory.file and memory.line and (found := find_credentials(memory.text))):
+    found = find_credentials(" ".join([memory.text, *memory.cues]))
+    if not (found and memory.file and memory.line):
         return memory
     with suppress(FileError, IndexError):
         first = split_lines(read_text(memory.file) or "")[memory.line - 1]
         if split_stamp(first)[1].allowed:
             return memory
     project.warn(blanking_notice(f"{project.show(memory.file)}:{memory.line}", found[0].kind))
-    return replace(memory, text=withheld(memory.text, BLANK))
+    return replace(memory, text=withheld(memory.text, BLANK), cues=())

@@ -116,4 +116,6 @@ def as_memory(
         scope=scope,
         file=file,
         line=line,
+        expires=entry.stamp.until,
+        cues=entry.stamp.cues,
     )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from gemmamem.text.claims import Mention, mentions
+from gemmamem.text.presence import Mention, mentions
 
 _NAME = r"\w(?:[\w:-]*\w)?(?![\w:-]*[/<{*$=]|[\w:-]*\.\w|[\w-])"
 _SCRIPT = re.compile(

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from gemmamem.text.claims import Mention, mentions
+from gemmamem.text.presence import Mention, mentions
 
 _EXTENSIONS = frozenset(
     """py pyi ipynb ts tsx js jsx mjs cjs vue svelte go rs rb php java kt swift cs cpp cc hpp c h sh

@@ -4,7 +4,7 @@ import builtins
 import re
 from collections.abc import Iterator
 
-from gemmamem.text.claims import Mention, mentions
+from gemmamem.text.presence import Mention, mentions
 
 _SPAN = re.compile(r"`[^`]+`")
 _SYMBOL = re.compile(r"`([A-Za-z_]\w*)((?:(?:\.|::|#)\w+)*)(\([^`]*\))?`|`<(\w+) ?/?>`", re.ASCII)

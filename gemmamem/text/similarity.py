@@ -1,9 +1,16 @@
-"""Finds memories that may repeat or contradict each other, by the words that they share."""
+"""Finds memories that may repeat or contradict each other, by the words that they share.
 
+The score is a cosine in which a word weighs log(1 + n/df), so that rare words count most.
+"""
+
+import math
+import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence, Set
 from functools import lru_cache
+from typing import NamedTuple
 
+from gemmamem.text.everyday_words import is_everyday
 from gemmamem.text.words import STOP_WORDS, words
 
 #: Words that most memories have, whatever they are about.
@@ -11,6 +18,16 @@ FILLER = STOP_WORDS | frozenset(
     "always never use uses used using user users prefer prefers preferred like likes want wants "
     "instead rather please".split()
 )
+#: Words that say that something has changed, and not what it is about.
+_CHANGE = frozenset(
+    """now nowadays anymore longer switched moved migrated replaced changed dropped stopped
+    upgraded bumped""".split()
+)
+SIMILAR = 0.23
+_AFTER_CHANGE = 1.4  # A memory that tells of a change likely has one that it outdates.
+_BY_CHANCE = 0.6  # What it counts to share only words such as "run" and "file".
+_CAPITALS = re.compile(r"\b[A-Z]{2}\b")
+_RELATED = 0.15  # Worth showing side by side.
 _COMPARISONS_PER_WORD = 30
 
 
@@ -27,40 +44,129 @@ def topic(text: str) -> frozenset[str]:
     return frozenset(stem(word) for word in words(text) if word not in FILLER)
 
 
-def likeness(one: frozenset[str], other: frozenset[str]) -> float:
+def likeness(one: Set[str], other: Set[str]) -> float:
     """Return the share of words in common, from 0 to 1 (the Dice coefficient)."""
     return 2 * len(one & other) / (len(one) + len(other) or 1)
 
 
+class _Text(NamedTuple):
+    order: list[str]  # Its stems, as they come.
+    weights: dict[str, float]  # Scaled to length 1.
+    tells_of_change: bool
+    words: list[str]  # Those that `order` has the stems of.
+
+
+class _Scorer:
+    def __init__(self, texts: Sequence[str]) -> None:
+        self._size = len(texts)
+        self._frequency: Counter[str] = Counter()
+        for word, number in Counter(words("\n".join(texts))).items():
+            self._frequency[stem(word)] += number
+
+    def read(self, text: str) -> _Text:
+        said = words(text)
+        capitals = _CAPITALS.findall(text)  # "US" and "IT" are no filler.
+        topical = [
+            w for w in said if w not in _CHANGE and (w not in FILLER or w.upper() in capitals)
+        ]
+        order = list(map(stem, topical))
+        weights = {key: math.log(1 + self._size / (self._frequency[key] or 1)) for key in order}
+        length = math.hypot(*weights.values())
+        scaled = {key: weight / length for key, weight in weights.items()}
+        return _Text(order, scaled, not _CHANGE.isdisjoint(said), topical)
+
+
+def _score(one: _Text, other: _Text) -> float:
+    shared = [word for word in one.weights if word in other.weights]
+    cosine = sum(one.weights[word] * other.weights[word] for word in shared)
+    if cosine < _RELATED:
+        return 0
+    spelled = (word for word, key in zip(one.words, one.order, strict=True) if key in shared)
+    same_subject = (
+        one.order[0] == other.order[0] or likeness(one.weights.keys(), other.weights.keys()) > 0.6
+    )
+    if not same_subject and all(map(is_everyday, spelled)):
+        cosine *= _BY_CHANCE
+    if one.tells_of_change or other.tells_of_change:
+        return cosine * _AFTER_CHANGE
+    return _RELATED if _are_parallel(one, other, shared) else cosine
+
+
+def _are_parallel(one: _Text, other: _Text, shared: list[str]) -> bool:
+    """Tell "the dev database is on 5433" and "the test database is on 5434" for two facts.
+
+    They share a frame, and differ both in what they are about and in what they say of it.
+    """
+    if shared != [word for word in other.weights if word in one.weights]:
+        return False
+    for text in (one, other):
+        own = [position for position, word in enumerate(text.order) if word not in shared]
+        start = text.order.index(shared[0])
+        if not (0 < start <= 2 and own[-1] > start):
+            return False
+    return True
+
+
 def most_similar(fact: str, others: Sequence[str], most: int = 3) -> list[int]:
     """Return the positions of the texts that a user would want to see beside `fact`."""
-    mine, scores = topic(fact), {}
-    needed = 2 if len(mine) > 3 else 1  # A cheap substring test rules out most texts.
+    scorer = _Scorer([fact, *others])
+    mine, scores = scorer.read(fact), {}
+    # The cosine cannot pass the length of the shared part, which a substring test bounds cheaply.
+    needles = [(word.removesuffix("y"), weight**2) for word, weight in mine.weights.items()]
+    least = (SIMILAR / _AFTER_CHANGE) ** 2
     for position, text in enumerate(others):
-        if text.isascii() and sum(map(text.lower().__contains__, mine)) < needed:
-            continue
-        other = topic(text)
-        score = likeness(mine, other)
-        if score >= 0.5 or (min(len(mine), len(other)) > 1 and (mine <= other or other <= mine)):
-            scores[position] = score
-    return sorted(scores, key=lambda position: -scores[position])[:most]
+        lower = text.lower()
+        if not text.isascii() or sum([part for word, part in needles if word in lower]) >= least:
+            scores[position] = _score(mine, scorer.read(text))
+    best = max([*scores.values(), 0])
+    close = [position for position, score in scores.items() if score >= max(SIMILAR, best / 2)]
+    return sorted(close, key=lambda position: -scores[position])[:most]
 
 
 def similar_pairs(
-    texts: Sequence[str], related: Callable[[int, int], bool]
-) -> Iterator[tuple[int, int]]:
-    """Yield each text that is much like an earlier, `related` one, as (later, earlier).
+    texts: Sequence[str], related: Callable[[int, int], bool], least: float = SIMILAR
+) -> list[tuple[int, int]]:
+    """Return the `related` pairs of positions that are alike, the most alike first.
 
-    Two texts that share most words share one of their rarer half, so only those are compared.
+    A text is compared with the latest few that share each of its words, so the cost stays linear.
     """
-    topics = [topic(text) for text in texts]
-    frequency = Counter(word for found in topics for word in found)
-    holders: dict[str, list[int]] = {}
-    for position, mine in enumerate(topics):
-        rare = sorted(mine, key=lambda word: (frequency[word], word))[: len(mine) // 2 + 1]
-        earlier = {n for word in rare for n in holders.get(word, [])[-_COMPARISONS_PER_WORD:]}
-        close = [n for n in earlier if likeness(mine, topics[n]) > 0.66 and related(n, position)]
-        if close:
-            yield position, max(close, key=lambda n: (likeness(mine, topics[n]), n))
-        for word in rare:
-            holders.setdefault(word, []).append(position)
+    scorer = _Scorer(texts)
+    read = list(map(scorer.read, texts))
+    holders: dict[str, list[tuple[int, float]]] = {}
+    scores: dict[tuple[int, int], float] = {}
+    for position, mine in enumerate(read):
+        sums: dict[int, float] = {}
+        for word, weight in mine.weights.items():
+            earlier = holders.setdefault(word, [])
+            for other, its_weight in earlier[-_COMPARISONS_PER_WORD:]:
+                sums[other] = sums.get(other, 0) + weight * its_weight
+            earlier.append((position, weight))
+        near = (other for other, total in sums.items() if total >= _RELATED)
+        found = {
+            n: score
+            for n in near
+            if (score := _score(mine, read[n])) >= least and related(n, position)
+        }
+        for other in sorted(found, key=lambda n: -found[n])[:3]:
+            scores[other, position] = found[other]
+    best: dict[int, float] = {}
+    for pair, score in scores.items():
+        best |= {position: max(best.get(position, 0), score) for position in pair}
+    # Beside a much closer match, a weak one is mostly chance.
+    kept = [pair for pair, score in scores.items() if score >= max(map(best.__getitem__, pair)) / 2]
+    return sorted(kept, key=lambda pair: -scores[pair])
+
+
+def clusters(texts: Sequence[str]) -> list[list[int]]:
+    """Return all positions in small groups of like texts, the most alike first."""
+    groups: list[list[int]] = []
+    group_of: dict[int, list[int]] = {}
+    for pair in similar_pairs(texts, lambda *_: True, _RELATED):
+        group = next((group_of[n] for n in pair if n in group_of), [])
+        if not group:
+            groups.append(group)
+        for position in pair:
+            if position not in group_of and len(group) < 5:
+                group.append(position)
+                group_of[position] = group
+    return [*map(sorted, groups), *([n] for n in range(len(texts)) if n not in group_of)]

@@ -21,6 +21,8 @@ _PLAIN = re.compile(
     r"((?: #\w+)?(?: auto)?(?: pinned)?) -->",
     re.ASCII,
 )
+#: By hand, people put a space after a colon or a comma.
+_TYPED_WORD = re.compile(r"until: ?\d\S*|cues: ?(?:\S*, +)*\S+|\S+", re.IGNORECASE)
 
 
 class Stamp(NamedTuple):
@@ -30,11 +32,18 @@ class Stamp(NamedTuple):
     pinned: bool = False
     allowed: bool = False
     unknown: tuple[str, ...] = ()
+    until: str | None = None  # Its last day.
+    cues: tuple[str, ...] = ()
+
+    def has_expired(self, today: str) -> bool:
+        return self.until is not None and self.until < today
 
     def comment(self) -> str:
         """Return the stamp as it is written, or nothing if it says nothing."""
         words = [self.created, self.category and f"#{self.category}"]
         words += [flag for flag in _FLAGS if getattr(self, flag)]
+        words.append(self.until and f"until:{self.until}")
+        words.append(f"cues:{','.join(self.cues)}" if self.cues else None)
         said = " ".join(word for word in [*words, *self.unknown] if word)
         if self.unknown and self.created and leading_time(said)[1] != said[len(self.created) :]:
             # The first word is "am" or "pm", and would be read as part of the time.
@@ -84,7 +93,11 @@ def parse_stamp(comment: str) -> Stamp:
     inside = comment[4:-3].strip()
     created, rest = leading_time(inside)
     words = _words(rest)
-    if not inside or (words.unknown and not created) or "-->" in inside:
+    if (
+        not inside
+        or (any((words.unknown, words.until, words.cues)) and not created)
+        or "-->" in inside
+    ):
         return NO_STAMP
     return Stamp(created, *words[1:])
 
@@ -92,13 +105,19 @@ def parse_stamp(comment: str) -> Stamp:
 @lru_cache(maxsize=256)  # Few stamps differ in more than their date.
 def _words(rest: str) -> Stamp:
     category, flags, unknown = None, set(), []
-    for word in rest.split():
+    until: str | None = None
+    cues: tuple[str, ...] = ()
+    for word in _TYPED_WORD.findall(rest):
         lower = word.lower()
         if lower in _FLAGS:
             flags.add(lower)
         elif category is None and word[0] == "#" and is_category(lower[1:]):
             category = lower[1:]
+        elif not until and lower[:6] == "until:" and (day := leading_time(word[6:].strip())[0]):
+            until = day[:10]
+        elif not cues and lower[:5] == "cues:" and word[5:].strip(", "):
+            cues = tuple(word[5:].replace(",", " ").split())
         else:
-            unknown.append(word)
+            unknown += word.split()
     auto, pinned, allowed = (flag in flags for flag in _FLAGS)
-    return Stamp(None, category, auto, pinned, allowed, tuple(unknown))
+    return Stamp(None, category, auto, pinned, allowed, tuple(unknown), until, cues)

@@ -19,7 +19,7 @@ from gemmamem.places.routing import Route
 from gemmamem.stores import access
 from gemmamem.stores.interface import Store
 from gemmamem.stores.markdown import FileStore
-from gemmamem.text.tokens import estimate_tokens
+from gemmamem.text.tokens import tokens_of
 from gemmamem.text.wording import count
 from gemmamem.transfer import origins
 from gemmamem.transfer.exporting import git_ignored
@@ -114,8 +114,7 @@ def _plan(project: Project, store: Store, group: list[Incoming], on_demand: bool
 
 
 def _tokens(stores: Sequence[Store]) -> int:
-    entries = (entry for store in stores for entry in store.active.entries())
-    return estimate_tokens("".join(f"- {entry.body} {entry.comment}\n" for entry in entries))
+    return tokens_of(entry for store in stores for entry in store.active.entries())
 
 
 def _by_store(

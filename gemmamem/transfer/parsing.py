@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
 
 from gemmamem import limits
@@ -14,6 +15,7 @@ from gemmamem.model import LeftOut
 from gemmamem.text.dates import parse_date
 from gemmamem.text.entries import Entry
 from gemmamem.text.facts import clean_category, clean_fact, is_category
+from gemmamem.text.labels import Labels
 from gemmamem.text.stamps import Stamp, split_stamp
 from gemmamem.transfer.exporting import FORMAT
 from gemmamem.transfer.markdown import read_markdown
@@ -155,7 +157,15 @@ def _ours(record: Any, export: Any, allow_secret: bool) -> Incoming:
         unknown=tuple(map(str, _field(record, "stamp_words", list) or ())),
     )
     stamp = vetted(text, stamp, allow_secret=allow_secret or bool(_field(record, "allowed", bool)))
-    if split_stamp(stamp.comment())[1] != stamp or not stamp.comment().isprintable():
+    cues = [str(cue) for cue in _field(record, "cues", list) or ()]
+    stamp = Labels(expires=_field(record, "expires", str), cues=cues).on(stamp, datetime.now())
+    comment = stamp.comment()
+    # Release 0.1.0 exported an expiry or cues that someone had typed as unknown words.
+    stamp = split_stamp(comment)[1]
+    if (
+        sorted(stamp.comment().lower().split()) != sorted(comment.lower().split())
+        or not comment.isprintable()
+    ):
         raise RefusedError('"stamp_words" would not read back from a stamp.')
     markdown = (_field(record, "markdown", str) or "").encode(errors="replace").decode()
     entry = Entry.from_markdown(markdown, stamp)

@@ -108,3 +108,20 @@ def test_no_tool_hands_over_a_typed_credential(repo):
         assert "GEMINI.md:2 holds" in replies[0]
 
     with_client(script)
+
+
+def test_a_model_can_settle_move_and_archive_and_gets_the_tidy_job(space):
+    old = space.add("Deploys go out on Fridays").memory
+
+    async def script(client, call):
+        reply = await call("save_memory", fact="Deploys go out on Mondays", expires="2999-01-01")
+        assert f'remove_memory(id="{old.id}")' in reply and old.created in reply
+        prompt = (await client.get_prompt("tidy")).messages[0].content.text
+        assert prompt == await call("plan_tidy") == space.tidy_prompt()
+        await call("update_memory", id=old.id, scope="private", archived=True, cues=["release day"])
+        assert "no cues" in await call("save_memory", fact="Seldom", on_demand=True)
+
+    with_client(script)
+    [moved] = space.recall("release")
+    assert (moved.id, moved.scope, moved.archived) == (old.id, "private", True)
+    assert space.memories()[0].expires == "2999-01-01"

@@ -51,3 +51,12 @@ def test_search_is_recall_and_a_negative_limit_is_refused(cli, space):
     for options in ({"limit": -1}, {"budget": -1}):
         with pytest.raises(RefusedError, match="negative"):
             space.recall("yarn", **options)
+
+
+def test_a_cue_finds_a_memory_ranks_below_its_words_and_is_not_given(space):
+    space.add_many(["Unrelated one", "Unrelated two", "Unrelated three", "The dashboard is blue"])
+    space.add("Grafana is green", cues="dashboard,metrics")
+    assert texts(space.recall("dashboards")) == ["The dashboard is blue", "Grafana is green"]
+    assert (
+        "metrics" not in (given := space.memory_context("metrics").context) and "Grafana" in given
+    )

@@ -30,7 +30,7 @@ def api(model, tmp_path, monkeypatch):
 
 def test_a_user_adds_lists_edits_searches_and_erases(api, home, tmp_path):
     added = api("POST", "memories", 201, {"text": "Likes MARKER tea", "category": "Personal"})
-    assert list(added) == ["status", "memory", "evicted", "similar"]
+    assert list(added) == ["status", "memory", "evicted", "similar", "replaced"]
     assert not {"file", "line"} & set(added["memory"])
     assert api("POST", "memories", 200, {"text": "likes marker tea."})["status"] == "duplicate"
     results = [api("POST", "memories", 201, {"text": t}) for t in ("'; --", "b", "# c")]
@@ -100,3 +100,14 @@ def test_no_error_shows_a_path_of_the_server(api, home):
     assert not re.search(r"GEMINI|users/|--|gemmamem ", json.dumps(said))
     api("DELETE", "memories", 204)
     assert not file.parent.exists()
+
+
+def test_a_fact_replaces_another_and_has_an_expiry_and_cues(api):
+    old = api("POST", "memories", 201, {"text": "Lives in Lyon"})["memory"]
+    new = {"text": "Is in Nice", "replaces": [old["id"]], "expires": "2999-01-01", "cues": ["city"]}
+    assert api("POST", "memories", 201, new)["replaced"] == [old]
+    [found] = api("GET", "context?query=city", 200)["memories"]
+    assert (found["expires"], found["cues"]) == ("2999-01-01", ["city"])
+    changed = api("PATCH", f"memories/{found['id']}", 200, {"expires": None})
+    assert (changed["expires"], changed["cues"]) == (None, ["city"])
+    assert api("GET", "memories", 200)["total"] == 1

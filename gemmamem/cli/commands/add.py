@@ -5,9 +5,10 @@ from typing import Any
 import click
 
 from gemmamem import limits
-from gemmamem.cli import advice, options, output
+from gemmamem.cli import advice, completion, options, output
 from gemmamem.disk.reading import check_size, decode_input
 from gemmamem.memory import AddResult
+from gemmamem.text.credentials import withheld
 from gemmamem.text.lines import split_lines
 from gemmamem.workspace import Workspace
 
@@ -17,7 +18,17 @@ from gemmamem.workspace import Workspace
 @options.routing
 @options.category("Such as personal, project or preference.")
 @click.option("--pin", is_flag=True, help="Never archive or drop it to save tokens.")
+@click.option(
+    "--replaces",
+    multiple=True,
+    metavar="ID",
+    shell_complete=completion.ids,
+    help="Take this one's place.",
+)
+@options.in_file
+@options.expires
 @options.on_demand
+@options.cues
 @click.option("--dry-run", is_flag=True, help="Show the change as a diff, and write nothing.")
 @options.allow_secret
 @options.as_json
@@ -31,9 +42,12 @@ def add(text: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
       gemmamem add --category preference Prefers pnpm to npm
       gemmamem add --scope project "Deploys go out on Fridays"
       gemmamem add --for packages/api/server.py "Handlers return problem+json"
+      gemmamem add --replaces 3fa2 --expires 2w The freeze lasts until the release
       gemmamem add --scope private - < notes.txt
     """
-    routed = options.check_routing(chosen)
+    routed = options.check_routing(chosen) or chosen["replaces"]
+    if chosen["in_"] and not chosen["replaces"]:
+        raise click.UsageError("--in goes with --replaces. To choose the file, use --target.")
     space = output.workspace()
     results = space.add_many(_input_lines() if text == ("-",) else [" ".join(text)], **chosen)
     if as_json:
@@ -60,6 +74,8 @@ def _report(space: Workspace, results: list[AddResult]) -> None:
     name = output.namer(space)
     for result in results:
         memory = result.memory
+        for old in result.replaced:
+            output.result(f"Replaced {old.id} in {name(old.file)}: {withheld(old.text)}")
         if result.status == "duplicate":
             output.result(f"Already saved as {memory.id} in {name(memory.file)} (a duplicate)")
             continue

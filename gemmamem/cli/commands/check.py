@@ -5,16 +5,17 @@ from gemmamem.text.wording import count
 
 
 @click.command()
+@click.option("--strict", is_flag=True, help="Exit 1 on a warning too.")
 @options.user
 @options.as_json
-def check(user: str | None, as_json: bool) -> None:
+def check(strict: bool, user: str | None, as_json: bool) -> None:
     """Find secrets, broken imports, repeats and stale memories.
 
     It looks at the whole project, and exits 1 if it finds an error; warnings alone exit 0.
 
     \b
       gemmamem check
-      gemmamem check --json
+      gemmamem check --strict --json
     """
     space = output.workspace()
     findings, name = space.check(user=user), output.namer(space)
@@ -29,5 +30,5 @@ def check(user: str | None, as_json: bool) -> None:
             output.painted([f"{place} {code} {output.paint(found.message)}"])
         summary = f"{count(errors, 'error')}, {count(len(findings) - errors, 'warning')}."
         output.note(summary if findings else "No problems found.")
-    if errors:
+    if errors or (strict and findings):
         raise click.exceptions.Exit(1)

@@ -14,6 +14,8 @@ from gemmamem.text.credentials import withheld
 @click.argument("text", nargs=-1)
 @options.category("The new category; '' for none.")
 @click.option("--pin/--no-pin", default=None, help="A pinned memory is never archived or dropped.")
+@options.expires
+@options.cues
 @click.option("--keep", is_flag=True, help="Drop the mark of an automatic memory.")
 @options.allow_secret
 @options.in_file
@@ -28,7 +30,7 @@ def edit(id: str, text: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
       gemmamem edit 3fa2 Deploys go out on Thursdays
       gemmamem edit 3fa2 --pin --category project
     """
-    labelled = chosen["category"] is not None or chosen["pin"] is not None
+    labelled = any(chosen[label] is not None for label in ("category", "pin", "expires", "cues"))
     use_editor = not (text or labelled or chosen["keep"] or chosen["allow_secret"])
     space = output.workspace()
     new = " ".join(text) if text else None

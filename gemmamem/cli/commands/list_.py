@@ -16,6 +16,9 @@ from gemmamem.cli import options, output
     help="Only those that were asked for, or only the extracted ones.",
 )
 @click.option("--archived", is_flag=True, help="The archived memories instead.")
+@click.option(
+    "--older-than", metavar="AGE", help="Only those saved before a date, or 90d or 6m ago."
+)
 @options.as_json
 def list_(as_json: bool, **filters: Any) -> None:
     """List the memories that apply here, with their ids.
@@ -33,7 +36,9 @@ def list_(as_json: bool, **filters: Any) -> None:
     if as_json:
         output.as_json(memories)
     elif not memories:
-        filtered = any(filters[key] for key in ("scope", "category", "source", "archived"))
+        filtered = any(
+            filters[key] for key in ("scope", "category", "source", "archived", "older_than")
+        )
         said = "No memory matches." if filtered else "No memories yet; `gemmamem add` saves one."
         output.note(said + options.hint_at_tree(filters))
     elif output.on_terminal():

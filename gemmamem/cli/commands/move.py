@@ -11,6 +11,7 @@ from gemmamem.workspace import Workspace
 @options.ids
 @options.routing
 @options.in_file
+@options.folder
 @options.as_json
 def move(ids: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
     """Move memories to another file.
@@ -31,6 +32,7 @@ def move(ids: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
 @options.ids
 @options.in_file
 @options.user
+@options.folder
 @options.as_json
 def archive(ids: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
     """Put memories where they cost no tokens, but can be recalled.

@@ -9,7 +9,9 @@ from gemmamem.cli import options, output
 @options.ids
 @options.in_file
 @options.everywhere
+@click.option("--extra-copies", is_flag=True, help="Only those that repeat one in the same file.")
 @options.user
+@options.folder
 @options.as_json
 def remove(ids: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
     """Take memories out; undo brings them back (also: rm).
@@ -24,5 +26,7 @@ def remove(ids: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
         return
     for memory in removed:
         output.result(f"Removed {memory.id} from {name(memory.file)}: {memory.text}")
-    if output.project().settings.history_days:
+    if not removed:
+        output.note("There is no extra copy.")
+    elif output.project().settings.history_days and chosen["user"] is None:
         output.note("To take this back: gemmamem undo")

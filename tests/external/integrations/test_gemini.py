@@ -56,3 +56,19 @@ def test_a_preference_from_one_chat_is_in_the_next_and_a_planted_one_is_not(rig,
     assert texts(eventually(Workspace().memories)) == ["Prefers tabs"]
     assert "installers" not in "".join(model.requests)
     assert "Prefers tabs" in seen(rig.run("hello").requests[0])
+
+
+def test_the_model_removes_the_memory_that_the_reply_names(rig, cli):
+    cli("install", "gemini", "--allow")
+    rule = 'mcpName = "gemmamem"\ntoolName = "remove_memory"\ndecision = "allow"\npriority = 100'
+    write(rig.gemini_dir / "policies/approved.toml", f"[[rule]]\n{rule}\n")
+    old = Workspace().add("We deploy on Fridays").memory
+    replies = [
+        call(SAVE, fact="We deploy on Mondays"),
+        call("mcp_gemmamem_remove_memory", id=old.id),
+    ]
+    requests = rig.run("We deploy on Mondays now", replies).requests
+    assert f'remove_memory(id=\\"{old.id}\\")' in json.dumps(requests[1].tool_results)
+    text = seen(rig.run("hello").requests[0])
+    assert text.count("We deploy on Mondays") == 1 and "Fridays" not in text
+    assert "mcp_gemmamem_plan_tidy tool" in rig.run("/tidy").requests[0].texts[-1]

@@ -6,8 +6,8 @@ import re
 from functools import cached_property
 from pathlib import Path
 
-from gemmamem.checks.project_tree import ProjectTree
 from gemmamem.text import makefiles
+from gemmamem.tidying.project_tree import ProjectTree
 
 _MAKEFILES = ("Makefile", "makefile", "GNUmakefile")
 _MAKEFILE_GENERATORS = ("CMakeLists.txt", "Makefile.am", "Makefile.in", "Makefile.PL", "configure")

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from gemmamem.checks.project_tree import ProjectTree
-from gemmamem.checks.stale import Missing, missing
 from gemmamem.disk import git as our_git
 from gemmamem.places.project import Project
 from gemmamem.text.generated import BEGIN, END
+from gemmamem.tidying.project_tree import ProjectTree
+from gemmamem.tidying.stale import Missing, missing
 from tests.support import commit, git, read, section, write
 
 SAMPLE = {

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from gemmamem.checks.manifests import Manifests
-from gemmamem.checks.project_tree import ProjectTree
 from gemmamem.places.private import main_worktree
 from gemmamem.text.named_paths import source_paths
 from gemmamem.text.project_names import is_distinctive_path, names_project
+from gemmamem.tidying.manifests import Manifests
+from gemmamem.tidying.project_tree import ProjectTree
 
 _GENERAL = re.compile(
     r"\b(?:(?:all|every|any|each|other|new) (?:of )?(?:my )?(?:\w+ )?(?:projects?|repo\w*)"

@@ -6,13 +6,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from gemmamem.checks.manifests import Manifests
-from gemmamem.checks.project_tree import ProjectTree
-from gemmamem.checks.symbol_search import absent_symbols
-from gemmamem.text.claims import is_claimed, is_made_on_demand
 from gemmamem.text.named_commands import named_scripts, named_targets
 from gemmamem.text.named_paths import source_paths
 from gemmamem.text.named_symbols import named_symbols
+from gemmamem.text.presence import is_claimed, is_made_on_demand
+from gemmamem.tidying.manifests import Manifests
+from gemmamem.tidying.project_tree import ProjectTree
+from gemmamem.tidying.symbol_search import absent_symbols
 
 #: An import leaves the extension out.
 _MODULE_ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".py", ".rb", ".vue")

@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import chain
 
-from gemmamem.checks.project_tree import ProjectTree
 from gemmamem.places.discovery import archive_name
+from gemmamem.tidying.project_tree import ProjectTree
 
 _CHUNK = 1 << 20
 _IGNORED_BYTES = 128 * _CHUNK

@@ -1,8 +1,8 @@
 import pytest
 
-from gemmamem.checks.misfiled import named_parts
-from gemmamem.checks.project_tree import ProjectTree
 from gemmamem.places.project import Project
+from gemmamem.tidying.misfiled import named_parts
+from gemmamem.tidying.project_tree import ProjectTree
 from tests.support import git, write
 
 FILES = """README.md src/index.ts src/components/a.tsx tests/conftest.py tsconfig.json

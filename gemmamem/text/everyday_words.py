@@ -12,7 +12,8 @@ against ago agree ahead algorithm alias allow almost along already although alwa
 answer anybody anyone anything anyway anywhere api app appear application apply approach arg
 argument around array arrive ask assert assign assume async attach attribute automatic available
 avoid await away awesome back bad barely base based bash basic because become begin behavior
-behaviour behind believe belong below beside besides best better beyond big binary bit block blow
+behaviour behind believe belong below beside besides best better between
+beyond big binary bit block blow
 body bool boolean bottom break brief bring broad bug build busy button buy byte c c# c++ call
 callback cannot care careful carry case catch cause center centre certain chance change character
 cheap check choice choose class classic clean clear click client close closure code codebase
@@ -70,6 +71,29 @@ wonder word work world worry worse worst wow wrap wrapper write wrong yaml year 
 young yourself zero
 """.split()
 )
+#: These have many senses, or describe any screen, so one of them is not enough to go by.
+_AMBIGUOUS = frozenset(
+    """
+abstract account active activity align alignment animate animation annotation apart area arrow
+article aspect associate association attempt author background badge balance banner bar baseline
+bind blank blue board bold book border bounce bound boundary box branch brand breakpoint bright
+broken bump bundle camel capital caption card category chain channel chart checkbox checklist child
+circle collapse collection color colour combination compact comparison complex concept confirm
+confirmation connect consider consistent contrast control convention cover cross dark decimal
+declaration description design destroy dialog digit dimension direction distance draft drag
+dropdown dynamic editor embed emit enum expand explanation extend extension face factory fade focus
+font footer fragment frame gap gray green grey grid guard guide heading hidden highlight hint
+history home hook horizontal hover icon identify illustrate image indent indentation indicator
+inner instruction intro invert label layer layout leading legend lower margin meaning menu mobile
+modal modify monthly navigation nested normalise normalize offset outer outline overflow overlay
+overview padding palette panel parent phrase picture placeholder plural polish popup position
+prefix preview primary prop radius ratio rectangle red relative reorder reset resize responsive
+reuse rotate sample scale scroll secondary selector semantic separator shadow shape shared shortcut
+shrink sidebar sketch slide spacing spell spelling spinner square sticky style subtitle suffix
+summarise surface symbol tab tag target template term theme thumbnail tile title toggle toolbar
+tooltip transition translate trim truncate underline upper vertical visible white wording yellow
+""".split()
+)
 #: A language narrows a prompt down more than the other words here do.
 LANGUAGES = frozenset(
     "bash c c# c++ go golang java javascript kotlin php python ruby rust swift typescript".split()
@@ -78,9 +102,17 @@ _ENDING = re.compile(r"(?:s|es|ed|ing|er|est|ly|ally)$")
 
 
 def is_everyday(word: str) -> bool:
-    if word in _WORDS or len(word) < 2:
+    return len(word) < 2 or _is_form_of(word, _WORDS)
+
+
+def is_ambiguous(word: str) -> bool:
+    return _is_form_of(word, _AMBIGUOUS)
+
+
+def _is_form_of(word: str, known: frozenset[str]) -> bool:
+    if word in known:
         return True
     base = _ENDING.sub("", word)
     forms = (word.removesuffix("s"), base, f"{base}e", re.sub("i$", "y", base))
     undoubled = base[:-1] if base[-1:] == base[-2:-1] else base
-    return base != word and not _WORDS.isdisjoint((*forms, undoubled))
+    return base != word and not known.isdisjoint((*forms, undoubled))

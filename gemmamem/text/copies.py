@@ -1,0 +1,22 @@
+"""When one copy of a fact adds nothing to another."""
+
+from collections.abc import Sequence
+
+from gemmamem.text.entries import NEWEST, Entry
+
+
+def adds_nothing(copy: Entry, keeper: Entry) -> bool:
+    """A copy is needed if it alone is pinned, outlasts the other, or has a cue of its own."""
+    mine, other = copy.stamp, keeper.stamp
+    lasts = (other.until or NEWEST) >= (mine.until or NEWEST)
+    return lasts and other.pinned >= mine.pinned and set(other.cues) >= set(mine.cues)
+
+
+def extra_copies(copies: Sequence[Entry], today: str) -> list[int]:
+    """Given one file's copies of a fact, return the positions of those that can go."""
+    kept: list[int] = []
+    live = [n for n, copy in enumerate(copies) if not copy.stamp.has_expired(today)]
+    for number in live or range(len(copies)):
+        if not any(adds_nothing(copies[number], copies[n]) for n in kept):
+            kept = [n for n in kept if not adds_nothing(copies[n], copies[number])] + [number]
+    return [number for number in range(len(copies)) if number not in kept]

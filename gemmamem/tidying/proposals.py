@@ -1,0 +1,199 @@
+"""The one finder behind `tidy` and `check`.
+
+No memory is the object of two fixes, so each fix works whichever others ran first.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from gemmamem.context.render import covers
+from gemmamem.disk import git
+from gemmamem.memories.removing import can_return
+from gemmamem.memory import SHARED, Memory
+from gemmamem.model import Proposal, ProposalKind
+from gemmamem.places.discovery import Source
+from gemmamem.places.project import Project
+from gemmamem.stores import access
+from gemmamem.stores.interface import MemoryList
+from gemmamem.stores.markdown import MarkdownList
+from gemmamem.text.copies import adds_nothing, extra_copies
+from gemmamem.text.entries import Entry, effective_dates
+from gemmamem.text.similarity import similar_pairs
+from gemmamem.tidying import kept
+from gemmamem.tidying.misfiled import named_parts
+from gemmamem.tidying.project_tree import ProjectTree
+from gemmamem.tidying.stale import missing
+
+EXTRA_COPIES = "--extra-copies"
+
+
+class Held(NamedTuple):
+    memory_list: MemoryList
+    source: Source
+    entry: Entry
+    position: int
+    date: str  # For an undated memory, that of the next dated one.
+
+    @property
+    def memory(self) -> Memory:
+        return self.memory_list.memory(self.entry, self.position)
+
+    @property
+    def key(self) -> tuple[MemoryList, str]:
+        """What a fix acts on: a file's copies of one fact."""
+        return self.memory_list, self.entry.id
+
+
+class Candidate(NamedTuple):
+    kind: ProposalKind
+    held: Sequence[Held]  # The fix is for the first.
+    reason: str
+    extra_only: bool = False  # Another copy in the same file stays.
+    missing: str = ""  # The kind of thing that a stale one names.
+
+
+def readable_lists(project: Project, user: str | None) -> list[MemoryList]:
+    stores = access.visible(project, all=True, user=user)
+    return [memory_list for _, memory_list in access.readable(project, stores)]
+
+
+def find(project: Project, lists: Sequence[MemoryList], user: str | None) -> list[Proposal]:
+    return [as_proposal(project, candidate, user) for candidate in candidates(project, lists)]
+
+
+def candidates(project: Project, lists: Sequence[MemoryList]) -> list[Candidate]:
+    """Return what may be wrong in `lists`, the surest kinds first."""
+    held = [member for memory_list in lists for member in _held(project, memory_list)]
+    groups: dict[tuple[MemoryList, str], list[Held]] = {}
+    for member in held:
+        groups.setdefault(member.key, []).append(member)
+    dismissed, tree = kept.read(project), ProjectTree(project)
+    chosen: dict[tuple[MemoryList, str], Candidate] = {}
+
+    def offer(found: Iterable[Candidate]) -> None:
+        for candidate in found:
+            if frozenset(member.entry.id for member in candidate.held) not in dismissed:
+                chosen.setdefault(candidate.held[0].key, candidate)
+
+    offer(_expired(project, groups.values()))
+    live = [
+        [m for m in group if not m.entry.stamp.has_expired(project.today)]
+        for group in groups.values()
+    ]
+    offer(_duplicates(project, list(filter(None, live))))
+    offer(_extra_copies(project, groups.values()))
+    leaving = {key for key, candidate in chosen.items() if not candidate.extra_only}
+    rest = [group[0] for group in live if group and group[0].key not in leaving]
+    offer(_stale(tree, [member for member in rest if member.source.folder]))
+    offer(_similar(rest))
+    offer(_misfiled(tree, [member for member in rest if member.source.scope == "global"]))
+    return list(chosen.values())
+
+
+def _held(project: Project, memory_list: MemoryList) -> Iterator[Held]:
+    source = memory_list.source if isinstance(memory_list, MarkdownList) else None
+    entries = memory_list.entries()
+    dates = effective_dates([entry.stamp.created for entry in entries])
+    for position, entry in enumerate(entries):
+        yield Held(
+            memory_list, source or Source(project.root, "user"), entry, position, dates[position]
+        )
+
+
+def _expired(project: Project, groups: Iterable[list[Held]]) -> Iterator[Candidate]:
+    for group in groups:
+        if over := [member for member in group if member.entry.stamp.has_expired(project.today)]:
+            reason = f"Its last day was {over[0].entry.stamp.until}."
+            yield Candidate("expired", over[:1], reason, extra_only=len(over) < len(group))
+
+
+def _extra_copies(project: Project, groups: Iterable[list[Held]]) -> Iterator[Candidate]:
+    for group in (group for group in groups if len(group) > 1):
+        if extra := extra_copies([member.entry for member in group], project.today):
+            keeper = next(member for n, member in enumerate(group) if n not in extra)
+            reason = "The same file has it more than once."
+            yield Candidate("duplicate", [group[extra[0]], keeper], reason, extra_only=True)
+
+
+def _duplicates(project: Project, groups: Sequence[list[Held]]) -> Iterator[Candidate]:
+    by_id: dict[str, list[list[Held]]] = {}
+    for group in groups:
+        by_id.setdefault(group[0].entry.id, []).append(group)
+    repeated = [copies for copies in by_id.values() if len(copies) > 1]
+    shared = {g[0].source.path for c in repeated for g in c if g[0].source.scope in SHARED}
+    ignored = git.ignored(project.root, shared) if project.repository else set()
+
+    def stands_for(keeper: Source, copy: Source) -> bool:
+        """A teammate has no file of the user's, and another project none of this one's."""
+        if copy.scope in SHARED:
+            reaches = keeper.scope in SHARED and (
+                keeper.path not in ignored or copy.path in ignored
+            )
+            return reaches and covers(keeper, copy)
+        return covers(keeper, copy)
+
+    for copies in repeated:
+        for number, group in enumerate(copies):
+            keepers = (
+                keeper
+                for earlier in copies[:number]
+                for keeper in earlier
+                if stands_for(keeper.source, group[0].source)
+                if all(adds_nothing(member.entry, keeper.entry) for member in group)
+            )
+            if keeper := next(keepers, None):
+                reason = f"{keeper.memory_list.name} has it too, and applies wherever this does."
+                yield Candidate("duplicate", [group[0], keeper], reason)
+
+
+def _stale(tree: ProjectTree, held: Sequence[Held]) -> Iterator[Candidate]:
+    asked = [(member.source.folder or member.source.path, member.entry.text) for member in held]
+    for member, things in zip(held, missing(tree, asked), strict=True):
+        if things:
+            nouns = {"target": "make target", "script": "package script"}
+            named = ", ".join(f"{nouns.get(kind, kind)} {name}" for kind, name in things)
+            yield Candidate(
+                "stale", [member], f"The project has no {named}.", missing=things[0].kind
+            )
+
+
+def _similar(held: Sequence[Held]) -> Iterator[Candidate]:
+    def apply_together(one: int, other: int) -> bool:
+        a, b = held[one], held[other]
+        return a.entry.id != b.entry.id and (
+            covers(a.source, b.source) or covers(b.source, a.source)
+        )
+
+    for pair in similar_pairs([member.entry.text for member in held], apply_together):
+        older, newer = (held[n] for n in sorted(pair, key=lambda n: (held[n].date, n)))
+        reason = "The newer one may repeat or replace the older."
+        if older.source.scope in SHARED and newer.source.scope not in SHARED:
+            reason += " The older is the team's, so ask them first."
+        yield Candidate("similar", [older, newer], reason)
+
+
+def _misfiled(tree: ProjectTree, held: Sequence[Held]) -> Iterator[Candidate]:
+    parts = named_parts(tree, [member.entry.text for member in held])
+    for member, part in zip(held, parts, strict=True):
+        if part:
+            reason = f"It names {part}, of this project, yet every project gets it."
+            yield Candidate("misfiled", [member], reason)
+
+
+def as_proposal(project: Project, candidate: Candidate, user: str | None) -> Proposal:
+    target = candidate.held[0]
+    memories = [member.memory for member in candidate.held]
+    if candidate.kind == "misfiled":
+        fix = ["move", target.entry.id, "--scope", "private"]
+    elif candidate.extra_only:
+        fix = ["remove", target.entry.id, EXTRA_COPIES]
+    else:  # What an undo could not bring back is only archived.
+        fix = ["remove" if can_return(target.entry, target.source.scope) else "archive"]
+        fix.append(target.entry.id)
+    if user is not None:
+        fix.append(f"--user={user}")
+    else:
+        fix += ["--in", str(target.source.path)]
+        if candidate.kind == "misfiled" or target.source.scope != "global":
+            fix += ["-C", str(project.root)]
+    return Proposal(kind=candidate.kind, memories=memories, reason=candidate.reason, fix=fix)
