@@ -138,13 +138,13 @@ def test_keep_stops_the_proposal_about_just_those_memories(cli, space):
 
 @pytest.mark.parametrize(("people", "least", "most"), [("abc", 0.55, 20), ("def", 0.42, 20)])
 def test_most_repeats_and_replacements_are_found_with_few_strays(
-    tmp_path, monkeypatch, people, least, most
+    repo, tmp_path, monkeypatch, people, least, most
 ):
     """Nothing was tuned on d, e and f, which miss the goal of 55%."""
     results = []
     for person in people:
         monkeypatch.setenv("GEMINI_CLI_HOME", str(tmp_path / person))
-        results.append(rates(json.loads(read(FIXTURES / f"months-{person}.json")), tmp_path))
+        results.append(rates(json.loads(read(FIXTURES / f"months-{person}.json")), repo))
     for command in ("add", "tidy"):
         found, wanted, strays = map(sum, zip(*(r[command] for r in results), strict=True))
         assert found / wanted >= least and strays <= most, (command, found, strays)

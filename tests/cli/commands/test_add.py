@@ -10,7 +10,7 @@ def test_json_has_one_line_for_each_fact_of_the_input(cli, repo, global_file):
     out = cli("add", "--json", "-", input="\ufeffUse tabs\r\n\r\nuse  TABS.\r\n").stdout
     first, second = map(json.loads, out.splitlines())
     assert (first["status"], second["status"]) == ("added", "duplicate")
-    assert list(first) == ["status", "memory", "evicted", "similar"]
+    assert list(first) == ["status", "memory", "evicted", "similar", "replaced"]
     assert first["memory"] | {"id": "", "created": ""} == {
         "id": "",
         "text": "Use tabs",
