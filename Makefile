@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
+WINDOWS ?= build/windows
 BIN := $(abspath $(VENV))/bin
 
-.PHONY: demo test test-external lint bench fuzz
+.PHONY: demo test test-external test-windows lint bench fuzz
 
 demo: $(VENV)/.base  ## Show the main job on a copy of fixtures/shop, in a throwaway home
 	@PATH="$(BIN):$$PATH" sh docs/demo.sh
@@ -12,6 +13,10 @@ test: $(VENV)/.test  ## Tests that need only Python and git
 
 test-external: $(VENV)/.test tests/rigs/node_modules  ## Tests that drive other programs
 	"$(BIN)/pytest" -q -n auto tests/external
+
+test-windows:  ## Tests that need neither git nor POSIX, with a Windows Python under Wine
+	.ci/set-up-wine "$(WINDOWS)"
+	.ci/wine-python "$(WINDOWS)" -m pytest -q -n auto --ignore tests/external
 
 lint: $(VENV)/.lint
 	"$(BIN)/ruff" check .

@@ -7,14 +7,16 @@ from hypothesis import HealthCheck, settings
 from gemmamem import Workspace
 from gemmamem.cli.main import main
 from tests.rigs.mock_http import Model, serving
-from tests.support import PROJECT, git, write
+from tests.support import PROJECT, WINDOWS, git, write
+
+pytest_plugins = ["tests.rigs.platforms"]
 
 settings.register_profile(
     "seeded",
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=200,
+    max_examples=20 if WINDOWS else 200,
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
@@ -34,6 +36,8 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HOME", str(PROJECT / "build" / "models"))
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(path))
+    for name, folder in (("APPDATA", "Roaming"), ("LOCALAPPDATA", "Local")):
+        monkeypatch.setenv(name, str(path / "AppData" / folder))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.chdir(tmp_path)
     return path
@@ -46,10 +50,14 @@ def global_file(home):
 
 @pytest.fixture
 def repo(tmp_path, monkeypatch):
-    """The current folder: a repository whose path needs quoting everywhere."""
-    path = tmp_path.resolve() / 'my café\'s "shop"'
+    """The current folder: a repository whose path needs quoting everywhere.
+
+    The Windows tests have no git, so there it is a plain folder.
+    """
+    path = tmp_path.resolve() / ("my café's shop" if WINDOWS else 'my café\'s "shop"')
     path.mkdir()
-    git(path, "init", "-q")
+    if not WINDOWS:
+        git(path, "init", "-q")
     monkeypatch.chdir(path)
     return path
 

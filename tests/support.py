@@ -1,10 +1,9 @@
 """What the tests use to set a scene and to run real programs."""
 
 import os
-import pty
 import subprocess
+import sys
 import sysconfig
-import termios
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +11,7 @@ from pathlib import Path
 PROJECT = Path(__file__).parent.parent
 FIXTURES = PROJECT / "fixtures"
 PROGRAM = str(Path(sysconfig.get_path("scripts")) / "gemmamem")
+WINDOWS = sys.platform == "win32"
 HEADING = "## Gemini Added Memories\n"
 #: In two halves, so that no scanner takes this file for a leak.
 TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0a1B2c3D4e5F6g7H8"
@@ -38,7 +38,7 @@ def texts(memories):
 
 def run(*command, code=0, **options):
     options.setdefault("timeout", 120)
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    done = subprocess.run(list(map(str, command)), capture_output=True, encoding="utf-8", **options)
     assert code is None or done.returncode == code, done.stdout + done.stderr
     return done
 
@@ -66,6 +66,9 @@ def files_below(folder):
 
 
 def on_terminal(*arguments, columns=60, typed=b"", **environment):
+    import pty
+    import termios
+
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, columns))
     env = {k: v for k, v in os.environ.items() if k != "COLUMNS"} | environment

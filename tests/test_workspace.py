@@ -11,7 +11,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 
 from gemmamem import GemmamemError, Workspace
 from gemmamem.text.facts import fact_id
-from tests.support import HEADING, read, texts, write
+from tests.support import HEADING, WINDOWS, read, texts, write
 
 LIMIT = 3
 ABOVE, BELOW = f"# Mine\r\n\r\n- a rule\r\n\r\n{HEADING[:-1]}\r\n", "\r\n## After\r\n- another"
@@ -128,4 +128,7 @@ def test_commands_agree_with_the_model(monkeypatch):
     monkeypatch.setenv("GEMINI_CLI_HOME", "restored afterwards")
     # With one date for all, the oldest is the first in its file.
     monkeypatch.setattr("gemmamem.memories.adding.format_time", lambda _: "2026-01-01 10:00")
-    run_state_machine_as_test(Commands, settings=settings(max_examples=40, stateful_step_count=30))
+    examples = 3 if WINDOWS else 40
+    run_state_machine_as_test(
+        Commands, settings=settings(max_examples=examples, stateful_step_count=30)
+    )

@@ -87,12 +87,14 @@ def refresh(
     return any(changed)
 
 
-def empty(path: Path) -> None:
-    """Drop the generated text of a document, if it exists."""
-    if path.is_file() and not path.is_symlink():
-        writing.rewrite(
-            path, lambda text: with_block(text, "", str(path)) if BEGIN in text else text, path
-        )
+def empty(path: Path) -> bool:
+    """Drop the generated text of a document, and tell whether there is such a document."""
+    if not path.is_file() or path.is_symlink():
+        return False
+    writing.rewrite(
+        path, lambda text: with_block(text, "", str(path)) if BEGIN in text else text, path
+    )
+    return True
 
 
 def _search(project: Project, files: Files, expected: list[str]) -> list[discovery.Source]:
@@ -139,12 +141,15 @@ def check_destination(
         return real(path)
     inside = project.scannable and is_inside(path, project.root)
     target = confined(path, project.root if inside else None, name)
-    if target.suffix in (".json", ".toml"):
+    if target.suffix.lower() in (".json", ".toml"):
         raise RefusedError(f"The live document is Markdown, so it cannot be {name}.")
-    is_memory_name = path.name in project.names or path.name.endswith(".archive.md")
+    # Windows and macOS ignore the case of names.
+    names = {memory_name.lower() for memory_name in project.names}
+    spellings = (path.name.lower(), target.name.lower())
+    is_memory_name = any(s in names or s.endswith(".archive.md") for s in spellings)
     if is_memory_name or identity(target) in {identity(s.path) for s in sources}:
         raise RefusedError(f"{name} is a memory file, so it cannot be the live document.")
-    if target in (real(project.root / snapshot) for snapshot in project.snapshots):
+    if str(target).lower() in (str(real(project.root / s)).lower() for s in project.snapshots):
         raise RefusedError(f"{name} is a snapshot, so it cannot be the live document.")
     top = git.repository_of(target.parent)
     if top and not git.ignored(top, [target]):

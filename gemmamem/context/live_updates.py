@@ -8,11 +8,13 @@ from collections.abc import Collection
 from pathlib import Path
 
 from gemmamem.context import last_refresh
+from gemmamem.disk.leftovers import Leftovers
 from gemmamem.disk.paths import PathLike, is_inside, real
 from gemmamem.errors import GemmamemError
 from gemmamem.places import settings
 from gemmamem.places.project import Project, Warn
 
+_REFRESH_IT = "Refresh the document"
 _RULE_FILES = (".gitignore", ".geminiignore", settings.PROJECT_FILE)
 
 
@@ -97,26 +99,32 @@ def after_change(project: Project, changed: Collection[Path]) -> None:
     _update_all([project, *affected(project, changed)], changed, project.warn)
 
 
-def after_erasure(project: Project, changed: Collection[Path]) -> None:
+def after_erasure(project: Project, changed: Collection[Path], leftovers: Leftovers) -> None:
     """Like `after_change`, but a document that cannot be rebuilt is emptied, not kept."""
-    rebuilt = set()
+    rebuilt, failures = set(), {}
     for owner in [project, *affected(project, changed)]:
         try:
-            if paths := documents(owner):
-                update(owner, paths, changed, strict=False)
+            for path in documents(owner):
+                with leftovers.noting(_REFRESH_IT):
+                    update(owner, [path], changed, strict=False)
             rebuilt.add(owner.own_folder)
         except GemmamemError as error:
-            project.warn(f"The live document of {owner.root} was emptied: {error}")
+            failures[owner.own_folder] = f"The live document of {owner.root} was emptied: {error}"
     names = _spellings(changed)
-    for folder in set(last_refresh.folders(project.home)) - rebuilt:
+    for folder in {*last_refresh.folders(project.home), *failures} - rebuilt:
         last = last_refresh.read(folder)
         # A project that was moved has left its document behind, under its old path.
-        if not last or not names.isdisjoint(last.inputs) or not os.path.isdir(last.root):
+        concerned = not last or not names.isdisjoint(last.inputs) or not os.path.isdir(last.root)
+        if concerned or folder in failures:
             from gemmamem.context import live
 
-            live.empty(folder / last_refresh.DOCUMENT)
-            for document in last.documents if last else ():
-                live.empty(Path(document))
+            for path in (
+                folder / last_refresh.DOCUMENT,
+                *map(Path, last.documents if last else ()),
+            ):
+                with leftovers.noting(_REFRESH_IT, any_failure=True):
+                    if live.empty(path) and folder in failures:
+                        project.warn(failures[folder])
 
 
 def _spellings(paths: Collection[Path]) -> set[str]:

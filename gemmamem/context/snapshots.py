@@ -58,7 +58,8 @@ def location(project: Project, name: str) -> Path:
     if not is_inside(path, project.root) or path.suffix.lower() not in (".md", ".mdc", ".markdown"):
         raise RefusedError(f"A snapshot must be a Markdown file in the project; {name} is not.")
     target = confined(path, project.root, name)
-    if target.suffix.lower() != path.suffix.lower() or target.name.endswith(".archive.md"):
+    lowered = target.name.lower()  # A teammate's Windows or macOS ignores the case of names.
+    if target.suffix.lower() != path.suffix.lower() or lowered.endswith(".archive.md"):
         raise RefusedError(f"The snapshot {name} would overwrite {project.show(target)}.")
     if marked(project.way_down(target.parent)[1:], [".git"]):
         raise RefusedError(f"The snapshot {name} lies in another repository.")
@@ -66,6 +67,8 @@ def location(project: Project, name: str) -> Path:
     _refuse_twins(
         project, path, [path.with_name(DEFAULT_NAME), target.with_name(DEFAULT_NAME), *own]
     )
+    if lowered == DEFAULT_NAME.lower():
+        raise RefusedError(f"The snapshot {name} is {DEFAULT_NAME} wherever case is ignored.")
     return target
 
 

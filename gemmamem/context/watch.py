@@ -12,6 +12,7 @@ from gemmamem.context import live, live_updates
 from gemmamem.context.observer import Event, FolderObserver
 from gemmamem.context.parts import Files
 from gemmamem.disk.locks import BusyError, locked
+from gemmamem.disk.open_files import InUseError
 from gemmamem.disk.paths import lineage, real
 from gemmamem.errors import GemmamemError, RefusedError
 from gemmamem.places import discovery, scan
@@ -111,7 +112,8 @@ class Watcher:
         if self._observer and self._new_folders:
             self._new_folders = False
             self._observe(lambda observer: observer.probe(self._folder / "watcher"))
-        if not self._observer and time.monotonic() >= self._next_search:
+        # No event tells that a disk has room again, or that the document was closed.
+        if (self._failed or not self._observer) and time.monotonic() >= self._next_search:
             return Need.SEARCH
         if not self._failed and not self._path.exists():
             return Need.UPDATE
@@ -126,7 +128,7 @@ class Watcher:
         started = time.monotonic()
         said: list[str] = []
         files = self._files = Files(self._files)
-        before = _states(self._inputs)
+        before, in_use = _states(self._inputs), False
         if self._failed:  # A failed refresh does not record the files that it found.
             need = Need.SEARCH
         try:
@@ -140,14 +142,16 @@ class Watcher:
             if live.refresh(project, [path], known, files=files) and not quiet:
                 self._tell(f"Updated {project.show(path)}")
         except (GemmamemError, OSError) as error:
-            self._failed = True
+            self._failed, in_use = True, isinstance(error, InUseError)
             said.append(f"{error} The last good document stays.")
         for message in said:
             if message not in self._said:
                 self._tell(f"Warning: {message}")
         self._said = set(said)
         self._note_inputs(files.inputs, before)
-        if need is Need.SEARCH:
+        if in_use:  # The time went on waiting, so it says nothing of what a search costs.
+            self._next_search = 0.0
+        elif need is Need.SEARCH:
             self._next_search = time.monotonic() + max(1.0, 10 * (time.monotonic() - started))
 
     def _note_inputs(self, inputs: set[Path], before: dict[str, object]) -> None:

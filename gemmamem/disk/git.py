@@ -2,14 +2,18 @@
 
 import os
 import re
+import sys
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from gemmamem.disk.paths import lineage
+from gemmamem.disk.programs import Programs
 from gemmamem.errors import GemmamemError
 
+#: On Windows no git.cmd will do, since the shell would interpret our arguments.
+_PROGRAM = "git.exe" if sys.platform == "win32" else "git"
 # A downloaded folder may bring its own git config, whose core.fsmonitor would run a program.
-COMMAND = ("git", "-c", "core.fsmonitor=false", "-c", "safe.bareRepository=explicit")
+_SAFELY = ("-c", "core.fsmonitor=false", "-c", "safe.bareRepository=explicit")
 #: In a hook these describe the hook's repository, whichever folder we ask about.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
 
@@ -23,9 +27,17 @@ def repository_of(path: Path) -> Path | None:
     return next((top for top in lineage(path) if os.path.exists(top / ".git")), None)
 
 
+def command(folder: Path) -> list[str]:
+    """Return the start of a command line that runs git in `folder`."""
+    if program := Programs(folder).find(_PROGRAM):
+        return [program, *_SAFELY]
+    raise GitError("git cannot be run: it is not on PATH, outside the project.")
+
+
 def environment(folder: Path) -> dict[str, str]:
     """Return our environment, with a hook's variables only for the hook's own repository."""
     variables = {key: value for key, value in os.environ.items() if key not in _HOOK_VARIABLES}
+    variables["PATH"] = Programs(folder).search_path
     index = os.environ.get("GIT_INDEX_FILE")
     if index and repository_of(folder) == repository_of(Path.cwd()):
         variables["GIT_INDEX_FILE"] = os.path.abspath(index)
@@ -45,7 +57,7 @@ def git_status(
 
     try:
         done = subprocess.run(
-            [*COMMAND, *arguments],
+            [*command(folder), *arguments],
             cwd=folder,
             env=environment(folder),
             input=stdin,

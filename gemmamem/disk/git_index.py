@@ -88,7 +88,7 @@ class GitIndex:
 @contextmanager
 def opened(top: Path) -> Iterator[GitIndex]:
     with subprocess.Popen(
-        [*git.COMMAND, "cat-file", "--batch"],
+        [*git.command(top), "cat-file", "--batch"],
         cwd=top,
         env=git.environment(top),
         stdin=subprocess.PIPE,

@@ -9,12 +9,14 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
 
-from gemmamem.disk.paths import real
+from gemmamem.disk.paths import lineage, real
 from gemmamem.errors import FileError
 
 PATIENCE = 30.0
+_MOST_RACES = 100
 #: Only the lock's holder writes this file. Its name is fixed, for cleanup after a crash.
 TEMPORARY = ".gemmamem.tmp"
 
@@ -25,25 +27,45 @@ class BusyError(FileError):
 
 @contextmanager
 def locked(*folders: Path, patience: float = PATIENCE) -> Iterator[None]:
-    """Hold the locks of `folders`, which are created if need be. Calls must not nest."""
+    """Hold the locks of `folders`, which are created if need be. Calls must not nest.
+
+    A folder that was created for its lock is removed again if nothing was put in it.
+    """
     with ExitStack() as stack:
         # Every process locks in the same order, so none can deadlock.
         for folder in sorted({real(folder) for folder in folders}):
+            missing = takewhile(lambda path: not os.path.lexists(path), lineage(folder))
+            stack.callback(_remove_empty, list(missing))
             stack.callback(_acquire(folder, time.monotonic() + patience))
             with suppress(OSError):
                 os.unlink(folder / TEMPORARY)
         yield
 
 
+def _remove_empty(folders: list[Path]) -> None:
+    """Each goes under its own lock, since its holder may be about to write there."""
+    for folder in folders:
+        with suppress(OSError):
+            if release := _try_lock(folder):
+                try:
+                    folder.rmdir()
+                finally:
+                    release()
+
+
 def _acquire(folder: Path, deadline: float) -> Callable[[], None]:
-    pause = 0.0005
+    pause, races = 0.0005, 0
     while True:
         try:
             folder.mkdir(parents=True, exist_ok=True)
             if release := _try_lock(folder):
                 return release
         except OSError as error:
-            raise FileError(folder, f"cannot be written to: {error.strerror}.") from error
+            # Another process may remove an empty folder while we create the way to ours.
+            raced = isinstance(error, FileNotFoundError | FileExistsError)
+            if not raced or (races := races + 1) > _MOST_RACES:
+                raise FileError(folder, f"cannot be written to: {error.strerror}.") from error
+            continue
         if time.monotonic() >= deadline:
             raise BusyError(folder, "is locked by another gemmamem process. Try again.")
         time.sleep(pause)
@@ -63,6 +85,9 @@ if sys.platform == "win32":
         try:
             lock.acquire(timeout=0)
         except filelock.Timeout:
+            return None
+        if not folder.is_dir():  # The last holder has removed it.
+            lock.release()
             return None
         return lock.release
 

@@ -9,7 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from gemmamem import limits
+from gemmamem.disk import in_place
 from gemmamem.disk.locks import TEMPORARY, locked
+from gemmamem.disk.open_files import patiently
 from gemmamem.disk.paths import real
 from gemmamem.disk.reading import decode, read_bytes
 from gemmamem.disk.swapping import swap
@@ -35,9 +37,31 @@ def check_writable(path: Path, name: object) -> None:
 def replace(path: Path, old: bytes | None, new: bytes, name: object, mode: int = SHARED) -> bool:
     """Put `new` at the real path `path` if it still holds `old`; tell whether it did.
 
-    The file keeps its mode and owner. A new file gets `mode`, less the umask.
+    The file keeps its mode and owner. A new file gets `mode`, less the umask. A file that no
+    rename can replace is written in place, which is not atomic.
     """
     check_writable(path, name)
+    try:
+        try:
+            done, late = _by_rename(path, old, new, name, mode)
+        except OSError as error:
+            if old is None or not in_place.is_needed(path, error):
+                raise
+            return in_place.write(path, old, new)
+        if late is not None and old is not None and late.startswith(old):
+            with path.open("ab") as file:  # As if the other program had come a moment later.
+                file.write(late[len(old) :])
+            late = None
+    except OSError as error:
+        raise FileError(name, f"cannot be written: {error.strerror}.") from error
+    _sync_folder(path.parent)
+    # Another program rewrote the file that we replaced: put its version back, and start over.
+    return done and not (late is not None and replace(path, new, late, name, mode))
+
+
+def _by_rename(
+    path: Path, old: bytes | None, new: bytes, name: object, mode: int
+) -> tuple[bool, bytes | None]:
     temporary = path.with_name(TEMPORARY)
     try:
         with open(os.open(temporary, _NEW_FILE, mode if old is None else PRIVATE), "wb") as file:
@@ -46,19 +70,11 @@ def replace(path: Path, old: bytes | None, new: bytes, name: object, mode: int =
             with suppress(FileNotFoundError):
                 _copy_metadata(path, file.fileno())
             _sync(file.fileno())
-        done, late = swap(temporary, path, old)
-        if late is not None and old is not None and late.startswith(old):
-            with path.open("ab") as file:  # As if the other program had come a moment later.
-                file.write(late[len(old) :])
-            late = None
-    except OSError as error:
-        raise FileError(name, f"cannot be written: {error.strerror}.") from error
+        # Each try compares anew, since whoever has the file open may be writing to it.
+        return patiently(lambda: swap(temporary, path, old), name)
     finally:
         with suppress(OSError):
             temporary.unlink()
-    _sync_folder(path.parent)
-    # Another program rewrote the file that we replaced: put its version back, and start over.
-    return done and not (late is not None and replace(path, new, late, name, mode))
 
 
 def overwrite(path: Path, data: bytes, *, durable: bool = True) -> None:
@@ -70,11 +86,12 @@ def overwrite(path: Path, data: bytes, *, durable: bool = True) -> None:
             file.flush()
             if durable:
                 _sync(file.fileno())
-        os.replace(temporary, path)
+        patiently(lambda: os.replace(temporary, path), path)
     except OSError as error:
+        raise FileError(path, f"cannot be written: {error.strerror}.") from error
+    finally:
         with suppress(OSError):
             temporary.unlink()
-        raise FileError(path, f"cannot be written: {error.strerror}.") from error
     if durable:
         _sync_folder(path.parent)
 

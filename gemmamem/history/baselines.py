@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from gemmamem.disk import writing
+from gemmamem.disk import open_files, writing
 from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import FileError
 from gemmamem.history.changes import File
@@ -43,7 +43,13 @@ class Baselines:
         writing.overwrite(self._path(baseline.file), first + b"\n" + data, durable=False)
 
     def drop(self, file: File) -> None:
-        self._path(file).unlink(missing_ok=True)
+        try:
+            open_files.remove(self._path(file))
+        except open_files.InUseError as error:
+            try:
+                os.truncate(self._path(file), 0)  # Most readers allow that much.
+            except OSError:
+                raise error from None
 
     def _path(self, file: File) -> Path:
         return self._folder / f"{hashlib.sha256(os.fsencode(file.path)).hexdigest()[:16]}.baseline"

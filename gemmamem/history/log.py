@@ -15,7 +15,8 @@ from itertools import dropwhile
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from gemmamem.disk import writing
+from gemmamem.disk import open_files, writing
+from gemmamem.disk.leftovers import REMOVE_IT, Leftovers
 from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import FileError
 from gemmamem.history.changes import Record
@@ -55,7 +56,8 @@ class Log:
         if first and not last.endswith(b"\n"):
             self.unfinished = Record.from_json(newest)
         elif first and oldest[1] < self._oldest - _SLACK:
-            self._store(list(dropwhile(self._has_expired, self._lines())))
+            with suppress(open_files.InUseError):  # Expiry can wait for the next write.
+                self._store(list(dropwhile(self._has_expired, self._lines())))
 
     def newest_first(self, holding: str = "") -> Iterator[Record]:
         """Yield the finished changes that have not expired. `holding` skips lines unparsed."""
@@ -89,10 +91,10 @@ class Log:
         """Put `record` in the place of the unfinished one."""
         self._store([*self._lines(), *([_encoded(record)] if record else [])])
 
-    def rewrite(self, oldest_first: Iterable[Record]) -> None:
+    def rewrite(self, oldest_first: Iterable[Record], leftovers: Leftovers | None = None) -> None:
         """Keep these changes, and no trace of any other."""
+        erase_set_aside(self._path.parent, leftovers=leftovers)
         self._store(list(map(_encoded, oldest_first)))
-        erase_set_aside(self._path.parent)
 
     def _read(self) -> bytes:
         return read_bytes(self._path, limit=_NO_LIMIT) or b""
@@ -139,13 +141,18 @@ class Log:
             raise FileError(self._path, f"cannot be written: {error.strerror}.") from error
 
 
-def erase_set_aside(folder: Path, before: float = float("inf")) -> None:
+def erase_set_aside(
+    folder: Path, before: float = float("inf"), leftovers: Leftovers | None = None
+) -> None:
+    """A file that is in use stays until the next time, and is noted in `leftovers`."""
+    leftovers = leftovers or Leftovers()
     for path in folder.iterdir():
         if path.name.startswith("damaged-") and path.lstat().st_mtime < before:
             if path.is_dir() and not path.is_symlink():
                 shutil.rmtree(path)
             else:
-                path.unlink()
+                with leftovers.noting(REMOVE_IT):
+                    open_files.remove(path)
 
 
 def _last_line(file: BinaryIO) -> bytes:

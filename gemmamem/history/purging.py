@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
+from gemmamem.disk.leftovers import REMOVE_IT, Leftovers
+from gemmamem.disk.open_files import InUseError
 from gemmamem.errors import FileError
 from gemmamem.history.changes import ERASURES, File, Record, with_wordings
 from gemmamem.history.recorder import History, entries_now
@@ -16,15 +18,20 @@ def ids_of(entries: Iterable[Entry]) -> set[str]:
 
 
 def purge(
-    history: History, ids: set[str], files: Sequence[File], cleared: Callable[[File], bool]
+    history: History,
+    ids: set[str],
+    files: Sequence[File],
+    cleared: Callable[[File], bool],
+    leftovers: Leftovers,
 ) -> list[tuple[File, Copy]]:
     """Erase the memories that are to leave `files`, and all history of the `cleared` files.
 
     Return what was erased.
     """
     for baseline in list(history.baselines):
-        if not history.notice(baseline.file):
-            history.baselines.drop(baseline.file)
+        with leftovers.noting(REMOVE_IT):
+            if not history.notice(baseline.file):
+                history.baselines.drop(baseline.file)
     records = list(history.log.newest_first())
     # What last stood in a cleared file may have come from another, whose history has it too.
     last = {c.id: f for r in reversed(records) for f, c in (*r.removed(), *r.added())}
@@ -43,7 +50,8 @@ def purge(
             kept.append(record)
         elif changes := [change for change in changes if change.removed or change.added]:
             kept.append(record._replace(files=changes))
-    history.log.rewrite(reversed(kept))
+    with leftovers.noting("Delete the memory again") if erased else suppress(InUseError):
+        history.log.rewrite(reversed(kept), leftovers)
     return erased
 
 

@@ -6,10 +6,11 @@ An operation enters a `Transaction`, reads the stores that it holds, and hands i
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from gemmamem.disk.leftovers import REMOVE_IT, Leftovers
 from gemmamem.disk.locks import locked
 from gemmamem.disk.paths import real
 from gemmamem.errors import FileError
@@ -41,6 +42,7 @@ class Transaction:
         self._held = ExitStack()
         self._paths: list[Path] = []  # The files whose live documents must follow.
         self._erased: list[str] | None = None
+        self._leftovers = Leftovers()
 
     def __enter__(self) -> "Transaction":
         with ExitStack() as stack:
@@ -57,6 +59,7 @@ class Transaction:
         self._held.__exit__(*failure)  # type: ignore[arg-type]
         if not self.dry_run and failure[0] is None:
             self._follow_up()
+            self._leftovers.report()
 
     @cached_property
     def history(self) -> recorder.History | None:
@@ -122,15 +125,16 @@ class Transaction:
         watched = []
         if history:
             cleared = self._is_cleared(files if whole else [], scope)
-            erased = purging.purge(history, ids, files, cleared)
+            erased = purging.purge(history, ids, files, cleared, self._leftovers)
             texts += [copy.entry.text for _, copy in erased]
             self._paths += {Path(file.path) for file, _ in erased}
             files = files or [file for file, _ in erased[:1]]
             watched = list(filter(None, map(history.watched_name, files)))
             for file in watched:
-                history.baselines.drop(file)
+                with self._leftovers.noting(REMOVE_IT):
+                    history.baselines.drop(file)
         self._erased = texts
-        self._commit(steps)
+        self._commit(steps, erasing=True)
         if history:
             with self._only_warning():
                 if memories and memories[0].scope != "user":
@@ -138,7 +142,8 @@ class Transaction:
                     record = self.record._replace(time=time.time(), files=changes)
                     history.append(record._replace(erased=len(memories)))
                 for file in watched:
-                    history.notice(file)
+                    if not history.baselines.get(file):  # An old one would bring the text back.
+                        history.notice(file)
 
     def _is_cleared(self, files: Sequence[File], scope: str | None) -> Callable[[File], bool]:
         """History may know a file by another name, or know one that is gone."""
@@ -167,12 +172,15 @@ class Transaction:
             memory_list.stage([splice for other, splice in writes if other is memory_list])
         return [memory_list for memory_list, _ in writes]
 
-    def _commit(self, steps: Sequence[MemoryList]) -> None:
+    def _commit(self, steps: Sequence[MemoryList], *, erasing: bool = False) -> None:
         for number, memory_list in enumerate(steps):
             try:
                 if memory_list.path and number:
                     steps[number - 1].make_durable()
-                memory_list.commit()
+                with (
+                    self._leftovers.noting("Delete the memory again") if erasing else nullcontext()
+                ):
+                    memory_list.commit()
             except FileError as error:
                 error.written = [earlier.name for earlier in dict.fromkeys(steps[:number])]
                 raise
@@ -217,7 +225,7 @@ class Transaction:
             raise error
         self.project.warn(f"{error} The change is made, but is not in the history.")
         for file in files:
-            with suppress(OSError):  # Or it would later be blamed on another program.
+            with suppress(FileError, OSError):  # Or it would later be blamed on another program.
                 Baselines(recorder.folder(self.project)).drop(file)
 
     @contextmanager
@@ -250,11 +258,14 @@ class Transaction:
         if self._erased is not None:
             from gemmamem.recall import cache
 
-            cache.erase(self.project.home, self._erased)
+            cache.erase(self.project.home, self._erased, self._leftovers)
         if paths := list(dict.fromkeys(self._paths)):
             from gemmamem.context import live_updates
 
             if self._erased is None:
                 live_updates.after_change(self.project, paths)
             else:
-                live_updates.after_erasure(self.project, paths)
+                live_updates.after_erasure(self.project, paths, self._leftovers)
+                if any(m.name in self._leftovers and not m.archived for m in self.changed):
+                    for document in live_updates.documents(self.project):
+                        self._leftovers.note(document, "follows the memory file.")

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
+from gemmamem.disk import open_files
+from gemmamem.disk.leftovers import REMOVE_IT, Leftovers
 from gemmamem.places.home import Home
 
 VECTORS = "vectors.sqlite"
@@ -32,10 +34,11 @@ def index_path(home: Home, lists: Sequence[object]) -> Path:
     return path
 
 
-def erase(home: Home, texts: Sequence[str]) -> None:
+def erase(home: Home, texts: Sequence[str], leftovers: Leftovers) -> None:
     """Leave no trace of `texts`. Indexes go whole; vectors are slow to make, so others stay."""
     for path in folder(home).glob("index-*"):
-        path.unlink(missing_ok=True)
+        with leftovers.noting(REMOVE_IT, any_failure=True):
+            open_files.remove(path)
     vectors = folder(home) / VECTORS
     if vectors.exists():
         import sqlite3
@@ -45,4 +48,5 @@ def erase(home: Home, texts: Sequence[str]) -> None:
                 db.execute("PRAGMA secure_delete = ON")
                 db.executemany("DELETE FROM vectors WHERE text = ?", ([text_key(t)] for t in texts))
         except sqlite3.Error:
-            vectors.unlink(missing_ok=True)
+            with leftovers.noting(REMOVE_IT, any_failure=True):
+                open_files.remove(vectors)

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -120,7 +121,8 @@ class MarkdownList(MemoryList):
 
     def discard(self) -> None:
         if self.document.text.strip() == HEADING and not self.path.is_symlink():
-            self.path.unlink()
+            with suppress(OSError):  # A file that is open or mounted stays, empty.
+                self.path.unlink()
 
     def diff(self) -> str:
         from gemmamem.text.diffs import unified_diff

@@ -22,6 +22,7 @@ def prompt(text, host="gemini", session="s"):
     return respond(host, {"hook_event_name": "BeforeAgent", "session_id": session, "prompt": text})
 
 
+@pytest.mark.git
 def test_gemini_gets_at_the_start_only_what_it_does_not_load(space, global_file):
     space.add("loaded globally")
     space.add("mail me@home", scope="private")

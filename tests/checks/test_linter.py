@@ -1,9 +1,12 @@
 import json
 
+import pytest
+
 from tests.checks.samples import found
 from tests.support import TOKEN, section, write
 
 
+@pytest.mark.posix
 def test_each_problem_has_its_code_and_place(cli, space, monkeypatch):
     write(
         "GEMINI.md",

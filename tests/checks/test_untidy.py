@@ -26,6 +26,7 @@ from tests.support import section, write
         ("Call `response.json()` and keep `.d.ts` files tidy", False),
     ],
 )
+@pytest.mark.git
 def test_a_stale_path_is_one_that_the_project_should_have(space, memory, stale):
     write(".gitignore", "dist/\n")
     write("src/app.py")

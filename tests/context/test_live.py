@@ -22,6 +22,7 @@ def test_refresh_is_stable_and_leaves_git_clean(cli, repo):
     cli("refresh", "--check", code=1)
 
 
+@pytest.mark.git
 def test_a_live_document_in_the_project_must_be_ignored(space, repo):
     write("GEMINI.md", "rule\n\n@out.md\n")
     with pytest.raises(RefusedError, match="not ignored by git"):

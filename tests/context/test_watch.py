@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import threading
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from watchdog.events import EventsLostEvent
 from gemmamem.context import watch
 from gemmamem.context.observer import FolderObserver
 from gemmamem.places.project import Project
-from tests.support import PROGRAM, commit, eventually, git, read, run, write
+from tests.support import PROGRAM, WINDOWS, commit, eventually, git, read, run, write
 
 
 @contextmanager
@@ -24,8 +25,8 @@ def watching(*options, stop=signal.SIGTERM):
         try:
             yield Path(process.stdout.readline().strip())
         finally:
-            process.send_signal(stop)
-        assert process.wait(20) == 0
+            process.send_signal(signal.SIGTERM if WINDOWS else stop)
+        assert process.wait(20) == 0 or WINDOWS  # There, the signal kills it outright.
         assert "Traceback" not in process.stderr.read()
 
 
@@ -149,3 +150,14 @@ def test_it_polls_when_watches_run_out(repo, monkeypatch):
         eventually(lambda: any("polling instead" in message for message in said))
         write("a/b/GEMINI.md", "by polling")
         shows(live, "by polling")
+
+
+def test_a_write_that_failed_is_tried_again_with_no_further_event(repo):
+    write("GEMINI.md", "first\n")
+    with watching_here(repo) as (live, said, _):
+        live.chmod(0o444)
+        write("GEMINI.md", "second\n")
+        eventually(lambda: any("read-only" in message for message in said))
+        time.sleep(2 * watch.LOOK_EVERY)  # The look after a rebuild would try once more anyway.
+        live.chmod(0o600)
+        shows(live, "second")

@@ -1,11 +1,16 @@
 import os
 import re
-import signal
 import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
+import pytest
+
+from gemmamem import FileError
+from gemmamem.disk.locks import locked
 from tests.support import PROGRAM, read, section, texts, write
 
 
@@ -26,7 +31,7 @@ def test_a_killed_writer_leaves_a_whole_file_and_no_lock(space, global_file):
         while f"k{turn} 0" not in read(global_file):
             assert process.poll() is None
         time.sleep(0.003 * turn)
-        process.send_signal(signal.SIGKILL)
+        process.kill()
         process.wait()
         assert re.fullmatch(
             r"# Mine\n\n.*\n- first\n(- \w+ \d+ <!-- .{16} -->\n)+", read(global_file)
@@ -56,3 +61,36 @@ def test_opposite_moves_adds_and_deletes_neither_lose_nor_deadlock(space):
     homes = {"global": "project", "project": "global", "new": "global"}
     expected = [(f"{word} {n}", scope) for word, scope in homes.items() for n in range(20)]
     assert sorted((m.text, m.scope) for m in space.memories()) == sorted(expected)
+
+
+def test_a_lock_leaves_only_the_new_folders_that_were_used(tmp_path):
+    top = write(tmp_path / "top/file").parent
+    (top / "old").mkdir()
+    with pytest.raises(KeyError), locked(top / "old", top / "a/b", top / "a/c", top / "used/d"):
+        write(top / "used/file")
+        raise KeyError
+    left = sorted(path.relative_to(top).as_posix() for path in top.rglob("*"))
+    assert left == ["file", "old", "used", "used/file"]
+
+
+def test_a_new_folder_stays_while_another_holds_its_lock(tmp_path):
+    with ExitStack() as other:
+        with locked(tmp_path / "a/b"):
+            other.enter_context(locked(tmp_path / "a"))
+        assert os.listdir(tmp_path / "a") == []
+
+
+def test_racing_for_a_folder_that_comes_and_goes_keeps_it_there_for_its_holder(tmp_path):
+    def hold(name):
+        for _ in range(50):
+            with locked(tmp_path / "a/b" / name):
+                (tmp_path / "a/b" / name / "file").touch(exist_ok=False)
+                (tmp_path / "a/b" / name / "file").unlink()
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(hold, ["", "c", "c", "d"]))
+
+
+def test_a_file_where_the_folder_should_be_is_named(tmp_path):
+    with pytest.raises(FileError, match="cannot be written to"), locked(write(tmp_path / "a")):
+        pass

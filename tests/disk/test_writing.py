@@ -60,6 +60,7 @@ def test_cleaning_up_follows_no_link_out_of_the_project(space, tmp_path):
     ("mode", "typed", "expected"),
     [("a", "- theirs\n", ["a", "ours", "theirs"]), ("r+", section("b"), ["b", "ours"])],
 )
+@pytest.mark.posix
 def test_a_write_to_the_file_that_was_just_replaced_is_kept(
     space, global_file, monkeypatch, mode, typed, expected
 ):

@@ -10,7 +10,7 @@ import pytest
 
 from gemmamem.serving.telegram_bot import split
 from tests.rigs.mock_http import serving
-from tests.support import PROGRAM, run, texts, write
+from tests.support import PROGRAM, WINDOWS, run, texts, write
 
 TOKEN = "123:not-a-real-token"
 
@@ -116,7 +116,8 @@ def test_each_allowed_person_sees_and_erases_only_their_own(telegram, space):
         finally:
             process.terminate()
         log = process.stderr.read().decode()
-    assert process.returncode == 0 and TOKEN not in log and "tea" not in log
+    assert WINDOWS or process.returncode == 0  # There, terminating a process kills it.
+    assert TOKEN not in log and "tea" not in log
     assert space.memories(user="telegram:3") == []
 
 

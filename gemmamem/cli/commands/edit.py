@@ -1,11 +1,10 @@
-import os
-import sys
+from functools import partial
 from typing import Any
 
 import click
 
 from gemmamem.cli import completion, options, output
-from gemmamem.disk.reading import decode
+from gemmamem.cli.editor import in_editor
 from gemmamem.text.credentials import withheld
 
 
@@ -35,17 +34,11 @@ def edit(id: str, text: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
     space = output.workspace()
     new = " ".join(text) if text else None
     old = space.memory(id, in_=chosen["in_"], user=chosen["user"])
-    memory = space.edit(id, new, editor=in_editor if use_editor else None, **chosen)
+    editor = partial(in_editor, space.root) if use_editor else None
+    memory = space.edit(id, new, editor=editor, **chosen)
     if as_json:
         output.as_json(memory)
     else:
         output.result(f"{memory.id} in {output.namer(space)(memory.file)} reads: {memory.text}")
     if old.text != memory.text:
         (output.note if as_json else output.result)(f"It was {old.id}: {withheld(old.text)}")
-
-
-def in_editor(text: str) -> str | None:
-    if not (sys.stdin.isatty() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
-        raise click.UsageError("Give the new text, or set EDITOR.")
-    edited = click.edit(text.encode(), extension=".md", require_save=False)
-    return None if edited is None else decode(edited, "The edited text")

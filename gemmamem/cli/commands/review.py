@@ -6,7 +6,7 @@ import click
 
 from gemmamem.cli import advice, options, output
 from gemmamem.cli.changes import Namer
-from gemmamem.cli.commands.edit import in_editor
+from gemmamem.cli.editor import in_editor
 from gemmamem.errors import GemmamemError
 from gemmamem.memory import Memory
 from gemmamem.workspace import Workspace
@@ -74,7 +74,8 @@ def _settle(space: Workspace, memory: Memory, user: str | None, action: str) -> 
 
 
 def _decide(space: Workspace, memory: Memory, user: str | None, action: str) -> None:
-    decision, editor = ("keep", in_editor) if action == "edit" else (action, None)
+    edit = partial(in_editor, space.root)
+    decision, editor = ("keep", edit) if action == "edit" else (action, None)
     space.decide(memory.id, decision, editor=editor, in_=memory.file, user=user)
 
 

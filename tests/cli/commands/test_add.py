@@ -52,6 +52,7 @@ def test_options_may_stand_around_the_text(cli, space):
     assert [m.text for m in space.memories()] == ["a b", "Run pytest with --json -- x"]
 
 
+@pytest.mark.git
 def test_add_shows_similar_memories_and_how_to_replace_one(cli, repo):
     write("GEMINI.md", section("Use npm", "Deploys go out on Fridays", "回答は日本語で書く"))
     said = cli("add", "Use pnpm, not npm").stderr

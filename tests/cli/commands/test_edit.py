@@ -1,7 +1,10 @@
+import pytest
+
 from tests.memories.samples import FILE, TWO
 from tests.support import read, section, write
 
 
+@pytest.mark.posix
 def test_the_editor_gets_a_memorys_own_lines(cli, repo, monkeypatch):
     write("GEMINI.md", FILE)
     monkeypatch.setenv("VISUAL", "sed -i.bak s/child/kid/")

@@ -4,7 +4,11 @@ from tests.support import files_below, write
 
 
 def user_files(folder):
-    return {p: data for p, data in files_below(folder).items() if ".gemini/gemmamem/" not in str(p)}
+    return {
+        p: data
+        for p, data in files_below(folder).items()
+        if ".gemini/gemmamem/" not in p.as_posix()
+    }
 
 
 @pytest.mark.parametrize("name", ["vim", "neovim", "emacs", "vscode", "gemini", "claude", "codex"])
