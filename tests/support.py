@@ -8,6 +8,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from gemmamem.disk.open_files import patiently
+
 PROJECT = Path(__file__).parent.parent
 FIXTURES = PROJECT / "fixtures"
 PROGRAM = str(Path(sysconfig.get_path("scripts")) / "gemmamem")
@@ -25,7 +27,7 @@ def write(path, content=""):
 
 
 def read(path):
-    return Path(path).read_bytes().decode()
+    return patiently(Path(path).read_bytes, path).decode()
 
 
 def section(*bullets):

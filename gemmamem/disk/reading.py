@@ -6,6 +6,7 @@ import stat
 from pathlib import Path
 
 from gemmamem import limits
+from gemmamem.disk.open_files import patiently
 from gemmamem.errors import FileError
 
 _FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
@@ -15,7 +16,7 @@ def read_bytes(path: Path, name: object = None, limit: int = limits.FILE_BYTES) 
     """Return the file's bytes, or None if it does not exist. `name` is for messages."""
     name = name or path
     try:
-        descriptor = os.open(path, _FLAGS)
+        descriptor = _open(path, name)
         try:
             status = os.fstat(descriptor)
             if not stat.S_ISREG(status.st_mode):
@@ -29,6 +30,15 @@ def read_bytes(path: Path, name: object = None, limit: int = limits.FILE_BYTES) 
         return None
     except OSError as error:
         raise FileError(name, f"cannot be read: {error.strerror}.") from error
+
+
+def _open(path: Path, name: object) -> int:
+    try:
+        return os.open(path, _FLAGS)
+    except PermissionError:  # Windows says this of a folder, and of a file while it is replaced.
+        if os.path.isdir(path):
+            raise FileError(name, "is not a regular file.") from None
+        return patiently(lambda: os.open(path, _FLAGS), name)
 
 
 def check_size(size: int, name: object, limit: int = limits.FILE_BYTES) -> None:

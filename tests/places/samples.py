@@ -4,4 +4,7 @@ import os
 
 
 def names(space, *arguments, **options):
-    return [os.path.relpath(file.path, space.root) for file in space.files(*arguments, **options)]
+    return [
+        os.path.relpath(file.path, space.root).replace(os.sep, "/")
+        for file in space.files(*arguments, **options)
+    ]

@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
 from gemmamem.disk import git
 from tests.support import PROGRAM, WINDOWS
@@ -67,7 +68,12 @@ if WINDOWS:
         """`tmp_path` must come first, since making it tries a symlink."""
         if "model" in request.fixturenames:
             pytest.skip("needs openai")
-        start = subprocess.Popen.__init__
+        start, invoke = subprocess.Popen.__init__, CliRunner.invoke
+
+        def invoke_unless_for_git(self, command, args, *rest, **options):
+            if list(args[:2]) == ["install", "git"]:
+                pytest.skip("needs git")
+            return invoke(self, command, args, *rest, **options)
 
         def start_unless_absent(self, args, *rest, **options):
             if not isinstance(args, str) and Path(args[0]).name in PROGRAMS:
@@ -78,6 +84,6 @@ if WINDOWS:
 
         monkeypatch.setattr(subprocess.Popen, "__init__", start_unless_absent)
         monkeypatch.setattr(git, "command", needs("git"))
-        monkeypatch.setattr("gemmamem.integrations.git.steps", needs("git"))
+        monkeypatch.setattr(CliRunner, "invoke", invoke_unless_for_git)
         for name in FUNCTIONS:
             monkeypatch.setattr(os, name, needs("POSIX"), raising=False)
