@@ -105,6 +105,7 @@ def test_deleting_what_went_to_a_user_says_that_their_copy_stays(space, warnings
 
 
 @pytest.mark.parametrize(("scope", "file"), [("project", "."), ("directory", "api")])
+@pytest.mark.git
 def test_clear_erases_the_history_of_a_projects_file_that_is_gone(
     space, repo, tmp_path, scope, file
 ):

@@ -144,6 +144,7 @@ def test_a_removed_program_blocks_nothing_and_git_merges_by_itself(
     assert "<<<<<<< ours\n- ours\n=======\n- theirs\n" in read("GEMINI.md")
 
 
+@pytest.mark.git
 def test_the_snapshot_setting_joins_the_users_own_text(cli, repo):
     write(".gemmamem.toml", '# ours\nsnapshots = ["A.md"]  # first\nextract = false\n')
     os.mkdir("docs")

@@ -118,6 +118,7 @@ def test_a_memory_that_was_added_again_does_not_come_twice(space):
     assert texts(space.memories()) == ["a"] and space.history()[2].undone
 
 
+@pytest.mark.git
 def test_a_file_that_the_change_made_in_the_project_goes_again(space):
     space.add("a", scope="project")
     space.archive(fact_id("a"))
@@ -173,6 +174,7 @@ def test_what_history_does_not_keep_cannot_be_undone(space, warnings):
             space.undo(change.change)
 
 
+@pytest.mark.git
 def test_an_empty_file_that_was_there_before_stays(space):
     file = write(space.path / "api/GEMINI.md")
     space.add("a", target=file)
@@ -180,6 +182,7 @@ def test_an_empty_file_that_was_there_before_stays(space):
     assert read(file) == ""
 
 
+@pytest.mark.git
 def test_a_folder_that_is_gone_is_not_made_again(space):
     space.add("a", target=write(space.path / "api/GEMINI.md"))
     shutil.rmtree("api")

@@ -67,6 +67,7 @@ def test_a_library_that_was_merged_in_is_another_repository(repo):
     assert not identify(repo).matches(identify(library))
 
 
+@pytest.mark.git
 def test_a_failure_of_git_is_not_taken_for_an_empty_identity(repo):
     (repo / ".git/config").write_text("[broken")
     with pytest.raises(GitError):

@@ -123,6 +123,7 @@ def test_changing_every_remote_and_commit_in_place_hides_nothing(app, file, at, 
     assert (texts(at(app).memories()), warnings) == (["Port 5055"], [])
 
 
+@pytest.mark.git
 def test_an_empty_repository_is_followed_and_later_known_by_its_commit(space, repo, at):
     space.add("Port 5055", scope="private")
     shop = repo.rename(repo.with_name("shop"))

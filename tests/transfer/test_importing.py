@@ -41,6 +41,7 @@ def test_ten_thousand_entries_are_one_write_to_each_file(space, monkeypatch):
     assert texts(space.memories())[0] == "fact 9500"
 
 
+@pytest.mark.git
 def test_what_git_ignored_is_not_imported_into_a_file_that_it_would_track(space):
     write(".gitignore", "GEMINI.md")
     space.add("mine", scope="project")
