@@ -1,6 +1,7 @@
 import shlex
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import click
@@ -147,9 +148,9 @@ def _carry_out(key: str, space: Workspace, proposal: Proposal, user: str | None)
     if key == "k":
         space.tidy_keep(*(memory.id for memory in proposal.memories), user=user)
     elif key == "e":
-        from gemmamem.cli.commands.edit import in_editor
+        from gemmamem.cli.editor import in_editor
 
-        space.edit(first.id, editor=in_editor, in_=first.file, user=user)
+        space.edit(first.id, editor=partial(in_editor, space.root), in_=first.file, user=user)
     return 0
 
 
