@@ -11,6 +11,7 @@ FILE_LINES = 600_000  # More than 16 MiB of the shortest stamped memories.
 BLOCKS = 60_000
 SHOWN_MARKERS = 100  # Lines that would begin our generated block, but stand in code.
 LIST_DEPTH = 50
+TIDIED_MEMORIES, TIDIED_CHARACTERS = 6000, 600_000  # Past these, the rest is left out, aloud.
 IMPORT_DEPTH = 5
 EXPANDED_BYTES = 32 * MIB
 IMPORT_BYTES = 64 * MIB

@@ -119,9 +119,12 @@ def save_memory(
             if memories:
                 lines += [f"{title}:", *map(_line, _blanked(memories, lines))]
         if result.similar:
+            first, held = result.similar[0], [memory.id for memory in space.memories()]
+            file = f", file={json.dumps(str(first.file), ensure_ascii=False)}"
+            which = file if target or held.count(first.id) > 1 else ""
             lines.append(
                 "If the new fact repeats or outdates a similar one, settle it now with one call: "
-                f'remove_memory(id="{result.similar[0].id}"), or with another of those ids. '
+                f'remove_memory(id="{first.id}"{which}), or with another of those ids. '
                 "If both are true, do nothing."
             )
         if on_demand and not result.memory.cues:

@@ -117,6 +117,8 @@ class Watcher:
             return Need.SEARCH
         if not self._failed and not self._path.exists():
             return Need.UPDATE
+        if self._project.today != time.strftime("%Y-%m-%d"):  # A memory may have expired.
+            return Need.UPDATE
         privates = (str(source.path) for source in discovery.private_sources(self._project))
         now = _states([*self._inputs, *privates])
         changed = [Path(path) for path in now if now[path] != self._seen.get(path)]

@@ -114,7 +114,7 @@ def _plan(
     }
     dormant = {} if on_demand else {entry.id: entry for entry in store.archive.entries()}
     dormant |= {id: entry for id, (_, entry) in expired.items()}
-    entries = [_renewed(dormant[e.id], e.stamp) if e.id in dormant else e for e in entries]
+    entries = [inserting.renewed(dormant[e.id], e.stamp) if e.id in dormant else e for e in entries]
     if on_demand:
         plan = inserting.plan(project, store, archived=entries)
     else:
@@ -126,12 +126,6 @@ def _plan(
             plan.writes.insert(0, (memory_list, Splice(replace=[(old, entry)])))
             plan.new.append(entry)
     return entries, plan
-
-
-def _renewed(old: Entry, new: Stamp) -> Entry:
-    was = old.stamp
-    stamp = new._replace(category=new.category or was.category, pinned=new.pinned or was.pinned)
-    return old.restamped(stamp._replace(unknown=was.unknown, cues=new.cues or was.cues))
 
 
 def _lacks_labels(memory: Memory, wanted: Stamp) -> bool:

@@ -8,7 +8,9 @@ from gemmamem.disk.paths import real
 from gemmamem.memory import SHARED, Memory
 from gemmamem.places.project import Project
 from gemmamem.stores.interface import Store, Write
+from gemmamem.text.copies import joined_stamp
 from gemmamem.text.entries import Entry, Splice, oldest_first
+from gemmamem.text.stamps import Stamp
 
 
 class Plan(NamedTuple):
@@ -67,11 +69,16 @@ def to_archive(project: Project, store: Store, entries: Sequence[Entry]) -> Writ
     return store.archive, Splice(_unknown(entries, old), (), _restamps(old, entries))
 
 
+def renewed(old: Entry, new: Stamp) -> Entry:
+    was = old.stamp
+    stamp = new._replace(category=new.category or was.category, pinned=new.pinned or was.pinned)
+    return old.restamped(stamp._replace(unknown=was.unknown, cues=new.cues or was.cues))
+
+
 def _restamps(held: Sequence[Entry], arriving: Sequence[Entry]) -> list[tuple[Entry, Entry]]:
-    """Pair each held duplicate of an arriving entry with itself under that entry's stamp."""
-    stamps = {entry.id: entry.stamp for entry in arriving if entry.comment}
-    pairs = [(entry, stamps[entry.id]) for entry in held if entry.id in stamps]
-    new = [(e, e.restamped(s._replace(pinned=s.pinned or e.stamp.pinned))) for e, s in pairs]
+    """Pair each held duplicate of an arriving entry with itself under a stamp for both."""
+    twins = {entry.id: entry for entry in arriving}
+    new = [(e, e.restamped(joined_stamp(e, twins[e.id]))) for e in held if e.id in twins]
     return [(old, entry) for old, entry in new if old != entry]
 
 

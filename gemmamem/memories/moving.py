@@ -76,7 +76,8 @@ def restore(project: Project, query: Query) -> list[MoveResult]:
 
 def _refuse_credentials(entries: Sequence[Entry]) -> None:
     for entry in entries:
-        if not entry.stamp.allowed and (found := find_credentials(entry.text)):
+        found = find_credentials(f"{entry.text} {entry.comment}")
+        if found and not entry.stamp.allowed:
             raise RefusedError(
                 f"{entry.id} holds what looks like {found[0].kind}, and may be committed there. "
                 "Edit it out; if it is no secret, add `allowed` to the memory's stamp."

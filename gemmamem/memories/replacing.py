@@ -36,9 +36,18 @@ def plan(
     destination = store.archive if archived else store.active
     here = [match for match in old if match.memory_list is destination]
     leaving = {id(match.entry) for match in old}
-    staying = (e for m in (store.active, destination) for e in m.entries() if id(e) not in leaving)
-    if any(other.id == entry.id for other in staying):
+    staying = [
+        (memory_list, other)
+        for memory_list in (store.active, destination)
+        for other in memory_list.entries()
+        if other.id == entry.id and id(other) not in leaving
+    ]
+    if any(not other.stamp.has_expired(project.today) for _, other in staying):
         return inserting.Plan(lookup.removals(old), [], [])
+    if staying:
+        memory_list, expired = staying[0]
+        renewal = Splice(replace=[(expired, inserting.renewed(expired, entry.stamp))])
+        return inserting.Plan([(memory_list, renewal), *lookup.removals(old)], [entry], [])
     if not here and archived:
         writes = [inserting.to_archive(project, store, [entry]), *lookup.removals(old)]
         return inserting.Plan(writes, [entry], [])

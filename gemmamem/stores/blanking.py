@@ -15,7 +15,7 @@ from gemmamem.text.stamps import split_stamp
 def for_model(project: Project, memory: Memory) -> Memory:
     """Blank the memory's credentials unless it is stamped `allowed`. It keeps its id."""
     # Only we write to a database, and only with the user's leave.
-    found = find_credentials(" ".join([memory.text, *memory.cues]))
+    found = find_credentials(" ".join([memory.text, memory.category or "", *memory.cues]))
     if not (found and memory.file and memory.line):
         return memory
     with suppress(FileError, IndexError):
@@ -23,4 +23,5 @@ def for_model(project: Project, memory: Memory) -> Memory:
         if split_stamp(first)[1].allowed:
             return memory
     project.warn(blanking_notice(f"{project.show(memory.file)}:{memory.line}", found[0].kind))
-    return replace(memory, text=withheld(memory.text, BLANK), cues=())
+    category = memory.category and withheld(memory.category, BLANK)
+    return replace(memory, text=withheld(memory.text, BLANK), category=category, cues=())

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from gemmamem.text.entries import NEWEST, Entry
+from gemmamem.text.stamps import Stamp
 
 
 def adds_nothing(copy: Entry, keeper: Entry) -> bool:
@@ -10,6 +11,20 @@ def adds_nothing(copy: Entry, keeper: Entry) -> bool:
     mine, other = copy.stamp, keeper.stamp
     lasts = (other.until or NEWEST) >= (mine.until or NEWEST)
     return lasts and other.pinned >= mine.pinned and set(other.cues) >= set(mine.cues)
+
+
+def joined_stamp(held: Entry, arriving: Entry) -> Stamp:
+    """When two copies become one, it has the pin and the cues of both, and lasts as the longer."""
+    old, new = held.stamp, arriving.stamp
+    stamp = new if arriving.comment else old
+    cues = tuple(dict.fromkeys((*new.cues, *old.cues)))
+    return stamp._replace(
+        created=stamp.created or (old.created if cues else None),  # Cues count only after a date.
+        category=new.category or old.category,
+        pinned=new.pinned or old.pinned,
+        until=new.until and old.until and max(new.until, old.until),
+        cues=cues,
+    )
 
 
 def extra_copies(copies: Sequence[Entry], today: str) -> list[int]:

@@ -1,12 +1,15 @@
 """Recognises credentials by their published formats, which raises few false alarms."""
 
 import re
+from bisect import bisect_left
 from typing import NamedTuple
 
 from gemmamem.errors import RefusedError
 
 BLANK = "[redacted]"
 WITHHELD = "[credential withheld]"
+_START = r"(?<![A-Za-z0-9])"  # An underscore before it may be emphasis.
+_ESCAPE = re.compile(r"\\(?=[!#-&(-/:-@\[\]^_{-~])")  # Formatters write `ghp\_…`.
 _VALUE = r"(?=[^\s\"'`]{0,200}\d)(?=[^\s\"'`]{0,200}[A-Za-z])"
 #: A value after a label, unless it is a variable, a path, a call or a name made of words.
 _LABELLED = (
@@ -53,27 +56,28 @@ _KINDS = [
         r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,9}-----"
         r"(?:[\s\S]{0,9000}?-----END [A-Z ]{0,50}-----|(?:\s+[A-Za-z0-9+/=]{16,})*)",
     ),
-    ("an AWS access key", ("akia", "asia"), r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
+    ("an AWS access key", ("akia", "asia"), _START + r"(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])"),
     (
         "a Google credential",
         ("aiza", "ya29.", "gocspx-"),
-        r"\b(?:AIza[\w-]{30,}|ya29\.[\w-]{30,}|GOCSPX-[\w-]{20,})",
+        _START + r"(?:AIza[\w-]{30,}|ya29\.[\w-]{30,}|GOCSPX-[\w-]{20,})",
     ),
     (
         "a GitHub token",
         ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"),
-        r"\b(?:gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,})",
+        _START + r"(?:gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,})",
     ),
-    ("a GitLab token", ("glpat-",), r"\bglpat-[\w-]{20,}"),
+    ("a GitLab token", ("glpat-",), _START + r"glpat-[\w-]{20,}"),
     (
         "a Slack credential",
         ("xox", "xapp-", "hooks.slack"),
-        r"\b(?:(?:xox[a-z]|xapp)-\d[A-Za-z0-9-]{9,}|hooks\.slack\.com/services/T\w+/B\w+/\w{20,})",
+        _START
+        + r"(?:(?:xox[a-z]|xapp)-\d[A-Za-z0-9-]{9,}|hooks\.slack\.com/services/T\w+/B\w+/\w{20,})",
     ),
     (
         "a Stripe key",
         ("k_live_", "k_test_", "whsec_"),
-        r"\b(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}",
+        _START + r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}",
     ),
     ("an Azure key", ("accountkey=",), r"(?<=AccountKey=)[A-Za-z0-9+/]{40,}=*"),
     (
@@ -85,7 +89,7 @@ _KINDS = [
     (
         "an access token",
         ("npm_", "hf_", "pypi-", "sg.", "gsk_", "xai-", "dop_v1_"),
-        r"\b(?:(?:npm_|hf_|gsk_|xai-|dop_v1_)[A-Za-z0-9]{30,}|pypi-AgE[\w-]{30,}"
+        _START + r"(?:(?:npm_|hf_|gsk_|xai-|dop_v1_)[A-Za-z0-9]{30,}|pypi-AgE[\w-]{30,}"
         r"|SG\.[\w-]{20,}\.[\w-]{30,})",
     ),
     ("a JSON web token", ("eyj",), r"(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}"),
@@ -99,8 +103,8 @@ _KINDS = [
     (
         "a password or key",
         ("passw", "secret", "token", "key"),
-        r"(?i:(?:password|passwd|secret|token|(?:api|access|secret)[ _-]?key)[\"']?"
-        r"(?: {0,20}[:=] {0,20}| is )[\"'`]?)" + _LABELLED,
+        r"(?i:(?:password|passwd|secret|token|(?:api|access|secret)[ _-]?key)[\"'*`]{0,2}"
+        r"(?: {0,20}[:=](?:\*{1,2} )? {0,20}| is )[\"'`]?)" + _LABELLED,
     ),
     ("a password or key", (*_LABELS, *_BORROWED), _FOREIGN + _LABELLED),
 ]
@@ -125,6 +129,15 @@ class Credential(NamedTuple):
 
 def find_credentials(text: str) -> list[Credential]:
     """Return the credentials in `text`, in order and without overlaps."""
+    # Where each backslash would stand in the text without them.
+    escapes = [escape.start() - n for n, escape in enumerate(_ESCAPE.finditer(text))]
+    return [
+        Credential(kind, start + bisect_left(escapes, start), end + bisect_left(escapes, end))
+        for kind, start, end in _find(_ESCAPE.sub("", text) if escapes else text)
+    ]
+
+
+def _find(text: str) -> list[Credential]:
     lower = text.lower()
     matches = [
         Credential(kind, *match.span(match.lastindex or 0))

@@ -76,10 +76,12 @@ class _Scorer:
         return _Text(order, scaled, not _CHANGE.isdisjoint(said), topical)
 
 
-def _score(one: _Text, other: _Text) -> float:
+def _score(one: _Text, other: _Text, least: float = 0) -> float:
+    """It may return 0 for a score that cannot reach `least`."""
     shared = [word for word in one.weights if word in other.weights]
     cosine = sum(one.weights[word] * other.weights[word] for word in shared)
-    if cosine < _RELATED:
+    changed = one.tells_of_change or other.tells_of_change
+    if cosine < _RELATED or (cosine < least and not changed):
         return 0
     spelled = (word for word, key in zip(one.words, one.order, strict=True) if key in shared)
     same_subject = (
@@ -87,7 +89,7 @@ def _score(one: _Text, other: _Text) -> float:
     )
     if not same_subject and all(map(is_everyday, spelled)):
         cosine *= _BY_CHANCE
-    if one.tells_of_change or other.tells_of_change:
+    if changed:
         return cosine * _AFTER_CHANGE
     return _RELATED if _are_parallel(one, other, shared) else cosine
 
@@ -145,7 +147,7 @@ def similar_pairs(
         found = {
             n: score
             for n in near
-            if (score := _score(mine, read[n])) >= least and related(n, position)
+            if (score := _score(mine, read[n], least)) >= least and related(n, position)
         }
         for other in sorted(found, key=lambda n: -found[n])[:3]:
             scores[other, position] = found[other]

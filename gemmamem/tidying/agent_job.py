@@ -45,7 +45,8 @@ def prompt(project: Project, budget: int | None) -> str:
         raise RefusedError(f"The job needs a budget of at least {_LEAST_BUDGET:,} tokens.")
     lists = proposals.readable_lists(project, None)
     found = proposals.find(project, lists, None)
-    memories = [memory for memory_list in lists for memory in memory_list.memories()]
+    memories = [member.memory for member in proposals.examined(project, lists)]
+    total = sum(len(memory_list.entries()) for memory_list in lists)
     job = _JOB.format(today=project.today, budget=budget)
     room = budget - estimate_tokens(job) - 100  # For the headings and the notes.
     shown = _within([_proposal(project, proposal) for proposal in found], room // 2)
@@ -55,8 +56,8 @@ def prompt(project: Project, budget: int | None) -> str:
     if len(shown) < len(found):
         lines.append(f"({count(len(found) - len(shown), 'proposal')} left out for room.)")
     lines += ["", "## Memories", *(listed or ["None."])]
-    if len(listed) < len(memories):
-        left = count(len(memories) - len(listed), "memory")
+    if len(listed) < total:
+        left = count(total - len(listed), "memory")
         lines.append(f"({left} left out for room. Tell the user; list_memories pages through all.)")
     return "\n".join(lines) + "\n"
 

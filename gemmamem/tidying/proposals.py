@@ -6,8 +6,10 @@ No memory is the object of two fixes, so each fix works whichever others ran fir
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from gemmamem import limits
 from gemmamem.context.render import covers
 from gemmamem.disk import git
+from gemmamem.memories.commands import whereabouts
 from gemmamem.memories.removing import can_return
 from gemmamem.memory import SHARED, Memory
 from gemmamem.model import Proposal, ProposalKind
@@ -63,9 +65,8 @@ def find(project: Project, lists: Sequence[MemoryList], user: str | None) -> lis
 
 def candidates(project: Project, lists: Sequence[MemoryList]) -> list[Candidate]:
     """Return what may be wrong in `lists`, the surest kinds first."""
-    held = [member for memory_list in lists for member in _held(project, memory_list)]
     groups: dict[tuple[MemoryList, str], list[Held]] = {}
-    for member in held:
+    for member in examined(project, lists):
         groups.setdefault(member.key, []).append(member)
     dismissed, tree = kept.read(project), ProjectTree(project)
     chosen: dict[tuple[MemoryList, str], Candidate] = {}
@@ -87,17 +88,44 @@ def candidates(project: Project, lists: Sequence[MemoryList]) -> list[Candidate]
     offer(_stale(tree, [member for member in rest if member.source.folder]))
     offer(_similar(rest))
     offer(_misfiled(tree, [member for member in rest if member.source.scope == "global"]))
-    return list(chosen.values())
+    # The move merges a global memory with its private copy, which is then the only one.
+    moving = {key for key, candidate in chosen.items() if candidate.kind == "misfiled"}
+    return [c for c in chosen.values() if c.kind != "duplicate" or c.held[1].key not in moving]
 
 
-def _held(project: Project, memory_list: MemoryList) -> Iterator[Held]:
-    source = memory_list.source if isinstance(memory_list, MarkdownList) else None
+def examined(project: Project, lists: Sequence[MemoryList]) -> list[Held]:
+    """Return the memories in order. Past the limit, short files and the ends of files win."""
+    room, characters = limits.TIDIED_MEMORIES, limits.TIDIED_CHARACTERS
+    wanted: dict[MemoryList, set[str]] = {}
+    for memory_list in sorted(lists, key=lambda memory_list: len(memory_list.entries())):
+        ids = wanted[memory_list] = set()
+        for entry in reversed(memory_list.entries()):
+            if entry.id in ids:
+                continue
+            if room and len(entry.text) <= characters:
+                room, characters = room - 1, characters - len(entry.text)
+                ids.add(entry.id)
+    held = [member for m in lists for member in _held(project, m, wanted[m])]
+    if len(held) < (total := sum(len(memory_list.entries()) for memory_list in lists)):
+        project.warn(
+            f"Only {len(held):,} of {total:,} memories were examined: the limit is "
+            f"{limits.TIDIED_MEMORIES:,}, or {limits.TIDIED_CHARACTERS:,} characters. "
+            "The earliest of the longest files were left out."
+        )
+    return held
+
+
+def _held(project: Project, memory_list: MemoryList, ids: set[str]) -> Iterator[Held]:
+    source = (
+        memory_list.source
+        if isinstance(memory_list, MarkdownList)
+        else Source(project.root, "user")
+    )
     entries = memory_list.entries()
     dates = effective_dates([entry.stamp.created for entry in entries])
     for position, entry in enumerate(entries):
-        yield Held(
-            memory_list, source or Source(project.root, "user"), entry, position, dates[position]
-        )
+        if entry.id in ids:
+            yield Held(memory_list, source, entry, position, dates[position])
 
 
 def _expired(project: Project, groups: Iterable[list[Held]]) -> Iterator[Candidate]:
@@ -190,10 +218,5 @@ def as_proposal(project: Project, candidate: Candidate, user: str | None) -> Pro
     else:  # What an undo could not bring back is only archived.
         fix = ["remove" if can_return(target.entry, target.source.scope) else "archive"]
         fix.append(target.entry.id)
-    if user is not None:
-        fix.append(f"--user={user}")
-    else:
-        fix += ["--in", str(target.source.path)]
-        if candidate.kind == "misfiled" or target.source.scope != "global":
-            fix += ["-C", str(project.root)]
+    fix += whereabouts(project, memories[0], user, in_project=candidate.kind == "misfiled")
     return Proposal(kind=candidate.kind, memories=memories, reason=candidate.reason, fix=fix)

@@ -110,6 +110,17 @@ def test_no_tool_hands_over_a_typed_credential(repo):
     with_client(script)
 
 
+def test_the_suggested_call_names_the_file_where_an_id_is_in_two(space, global_file):
+    old = [space.add("Deploys go out on Fridays", scope=s).memory for s in ("global", "project")]
+
+    async def script(client, call):
+        reply = await call("save_memory", fact="Deploys go out on Mondays")
+        assert f'remove_memory(id="{old[0].id}", file={json.dumps(str(global_file))})' in reply
+        await call("remove_memory", id=old[0].id, file=str(global_file))
+
+    with_client(script)
+
+
 def test_a_model_can_settle_move_and_archive_and_gets_the_tidy_job(space):
     old = space.add("Deploys go out on Fridays").memory
 

@@ -161,3 +161,12 @@ def test_a_write_that_failed_is_tried_again_with_no_further_event(repo):
         time.sleep(2 * watch.LOOK_EVERY)  # The look after a rebuild would try once more anyway.
         live.chmod(0o600)
         shows(live, "second")
+
+
+def test_a_memory_leaves_the_document_when_its_last_day_ends(repo, space, monkeypatch):
+    space.add("The freeze is on", expires="2999-01-01")
+    with watching_here(repo) as (live, _, watcher):
+        eventually(lambda: not watcher._look())
+        assert "freeze" in read(live)
+        monkeypatch.setattr(watch.time, "strftime", lambda *_: "2999-01-02")
+        shows(live, "freeze", False)

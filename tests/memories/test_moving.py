@@ -41,3 +41,33 @@ def test_a_typed_credential_is_not_moved_into_the_project(space, global_file):
     with pytest.raises(RefusedError, match="may be committed"):
         space.move(fact_id(TOKEN), scope="project")
     assert space.move(fact_id(TOKEN), scope="private")
+
+
+@pytest.mark.parametrize(
+    ("held", "arriving", "expires", "cues"),
+    [
+        ("<!-- 2020-01-01 until:2020-02-01 cues:a -->", "", None, ["a"]),
+        ("<!-- 2020-01-01 cues:a -->", "<!-- pinned -->", None, ["a"]),
+        ("", "<!-- 2020-01-01 until:2999-01-01 cues:b -->", None, ["b"]),
+        (
+            "<!-- 2020-01-01 until:2999-01-01 cues:a -->",
+            "<!-- 2021-01-01 until:2998-01-01 cues:b -->",
+            "2999-01-01",
+            ["b", "a"],
+        ),
+    ],
+)
+def test_joined_copies_keep_all_cues_and_the_longer_life(
+    space, global_file, held, arriving, expires, cues
+):
+    write("GEMINI.md", section(f"Likes tea {held}"))
+    write(global_file, section(f"Likes tea {arriving}"))
+    space.move(fact_id("Likes tea"), scope="project")
+    [memory] = space.memories()
+    assert (memory.text, memory.expires, list(memory.cues)) == ("Likes tea", expires, cues)
+
+
+def test_a_credential_in_a_stamp_is_not_moved_to_the_team(space, global_file):
+    write(global_file, section(f"Has a bot <!-- 2026-01-01 10:00 {TOKEN} -->"))
+    with pytest.raises(RefusedError, match="GitHub token"):
+        space.move(fact_id("Has a bot"), scope="project")

@@ -49,3 +49,9 @@ def test_in_a_users_store_it_says_that_it_cannot_be_undone(space, warnings):
     new = space.add("Lives in Nice", user="ana", replaces=fact_id("Lives in Lyon")).memory
     assert space.memories(user="ana") == [new] and new.category == "personal"
     assert "cannot be undone" in warnings[0]
+
+
+def test_a_replacement_renews_its_expired_copy(space):
+    write("GEMINI.md", section("Uses npm", "Uses bun <!-- 2020-01-01 until:2020-02-01 cues:js -->"))
+    assert space.add("Uses bun", replaces=[fact_id("Uses npm")]).status == "added"
+    assert [(m.text, m.expires, *m.cues) for m in space.memories()] == [("Uses bun", None, "js")]

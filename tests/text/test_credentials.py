@@ -79,3 +79,18 @@ def test_a_label_counts_in_any_major_language(typed):
     assert withheld(typed.format("Vq7Lm2" + "Rz9Xt4Wb8"), "{}") == typed
     assert "Xk29" not in blanked(typed.format("Xk29dkLq"))
     assert find_credentials(typed.format("$DB_PASSWORD")) == []
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [
+        ("a\\_b " + TOKEN.replace("_", "\\_") + " c\\_d", "a\\_b X c\\_d"),
+        (f"_{TOKEN}_", "_X_"),
+        ("__AKIA" + "Q7" * 8 + "__", "__X__"),
+        ("DB\\_PASSWORD=k9\\_Tr4v\\*Lx82mq", "DB\\_PASSWORD=X"),
+        ("**Password:** k9Tr4vLx82mqZ", "**Password:** X"),
+        ("**Password**: k9Tr4vLx82mqZ", "**Password**: X"),
+    ],
+)
+def test_markdown_hides_no_credential(typed, shown):
+    assert withheld(typed, "X") == shown

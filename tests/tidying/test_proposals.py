@@ -5,7 +5,7 @@ from itertools import permutations
 import pytest
 
 from benchmarks.similarity_quality import rates
-from gemmamem import NotFoundError
+from gemmamem import NotFoundError, limits
 from gemmamem.text.facts import fact_id
 from tests.support import FIXTURES, TOKEN, commit, read, section, texts, write
 
@@ -148,3 +148,24 @@ def test_most_repeats_and_replacements_are_found_with_few_strays(
     for command in ("add", "tidy"):
         found, wanted, strays = map(sum, zip(*(r[command] for r in results), strict=True))
         assert found / wanted >= least and strays <= most, (command, found, strays)
+
+
+def test_the_private_copy_of_a_misfiled_memory_is_not_removed_as_well(cli, space):
+    write("src/billing/tax.py")
+    for scope in ("global", "private"):
+        space.add("Rates are in src/billing/tax.py", scope=scope)
+    for proposal in reversed(space.tidy()):
+        cli(*proposal.fix)
+    assert [memory.scope for memory in space.memories()] == ["private"]
+
+
+@pytest.mark.parametrize(("limit", "room"), [("TIDIED_MEMORIES", 2), ("TIDIED_CHARACTERS", 2)])
+def test_past_the_limit_the_earliest_of_the_longest_file_are_left_out_aloud(
+    space, global_file, warnings, monkeypatch, limit, room
+):
+    monkeypatch.setattr(limits, limit, room)
+    over = "<!-- 2020-01-01 until:2020-02-01 -->"
+    write(global_file, section(f"a {over}", f"b {over}", f"c {over}"))
+    write("GEMINI.md", section(f"d {over}"))
+    assert kinds(space) == [("expired", "global", "c"), ("expired", "project", "d")]
+    assert "Only 2 of 4 memories" in warnings[0]

@@ -5,10 +5,12 @@ from typing import Any
 import click
 
 from gemmamem import limits
-from gemmamem.cli import advice, completion, options, output
+from gemmamem.cli import completion, options, output
 from gemmamem.disk.reading import check_size, decode_input
-from gemmamem.memory import AddResult
-from gemmamem.text.credentials import withheld
+from gemmamem.errors import AmbiguousError
+from gemmamem.memories.commands import way_out, whereabouts
+from gemmamem.memory import SHARED, AddResult, Memory
+from gemmamem.text.credentials import find_credentials, withheld
 from gemmamem.text.lines import split_lines
 from gemmamem.workspace import Workspace
 
@@ -81,19 +83,36 @@ def _report(space: Workspace, results: list[AddResult]) -> None:
             continue
         output.result(f"Saved {memory.id} to {name(memory.file)}")
         output.evictions(result.evicted, name)
-        ids = [found.id for found in (memory, *result.similar)]
         for other in result.similar:
-            which = f" --in {shlex.quote(name(other.file))}" if ids.count(other.id) > 1 else ""
-            user = click.get_current_context().params["user"]
-            output.note(f"Similar, in {name(other.file)}: {other.text}")
-            command = f"{advice.dropping(user)} {other.id}{which}{advice.whose(user)}"
-            output.note(f"  If the new one replaces it: gemmamem {command}")
+            output.note(f"Similar, in {name(other.file)}: {withheld(other.text)}")
+            if other.id != memory.id or other.scope not in SHARED:  # The team needs its copy.
+                output.note(f"  If the new one replaces it: gemmamem {_command(space, other)}")
+
+
+def _command(space: Workspace, outdated: Memory) -> str:
+    """Say where the memory is, unless its id alone finds it from where the user stands."""
+    context = click.get_current_context()
+    user = context.params["user"]
+    command = [way_out(outdated), outdated.id]
+    if user is not None or context.find_root().params["folder"] or not _is_alone(space, outdated):
+        command += whereabouts(output.project(), outdated, user)
+    return shlex.join(command)
+
+
+def _is_alone(space: Workspace, memory: Memory) -> bool:
+    try:
+        return space.memory(memory.id) == memory
+    except AmbiguousError:
+        return False
 
 
 def _hint_at_move(results: list[AddResult]) -> None:
-    saved = [r.memory for r in results if r.status == "added" and r.memory.scope == "global"]
+    saved = [r for r in results if r.status == "added" and r.memory.scope == "global"]
+    saved = [r for r in saved if not find_credentials(r.memory.text)]  # It would be committed.
     if saved and output.project().repository:
-        which = saved[0].id if len(saved) == 1 else "ID"
+        which = saved[0].memory.id if len(saved) == 1 else "ID"
+        if any(other.id == which for other in saved[0].similar):
+            which += f" --in {shlex.quote(str(saved[0].memory.file))}"
         output.note(
             f"It applies in every project. For this one: gemmamem move {which} --scope project"
         )

@@ -1,9 +1,10 @@
 import json
+import shlex
 
 import pytest
 
 from gemmamem.text.facts import fact_id
-from tests.support import section, texts, write
+from tests.support import TOKEN, section, texts, write
 
 
 def test_json_has_one_line_for_each_fact_of_the_input(cli, repo, global_file):
@@ -65,3 +66,48 @@ def test_add_shows_similar_memories_and_how_to_replace_one(cli, repo):
 def test_a_duplicate_says_that_its_pin_was_not_applied(space, warnings):
     space.add("a")
     assert not space.add("a", pin=True).memory.pinned and "Edit it" in warnings[0]
+
+
+def hints(said):
+    return [shlex.split(line.partition(": gemmamem ")[2]) for line in said if ": gemmamem " in line]
+
+
+def test_the_hint_picks_its_copy_from_a_folder_with_the_same_fact(cli, repo, space, monkeypatch):
+    for path in ("GEMINI.md", "a b/GEMINI.md"):
+        write(path, section("Deploys go out on Fridays"))
+    monkeypatch.chdir("a b")
+    said = cli("add", "--scope", "private", "Deploys go out on Mondays").stderr
+    for command in hints(said.splitlines()):
+        cli(*command)
+    assert texts(space.memories(all=True)) == ["Deploys go out on Mondays"]
+
+
+def test_the_hint_runs_where_the_user_stands(cli, repo, space, home, monkeypatch):
+    write("GEMINI.md", section("Deploys go out on Fridays"))
+    monkeypatch.chdir(home)
+    said = cli("-C", repo, "add", "--scope", "project", "Deploys go out on Mondays").stderr
+    cli(*hints(said.splitlines())[0])
+    assert texts(space.memories()) == ["Deploys go out on Mondays"]
+
+
+def test_the_hint_archives_what_no_undo_would_bring_back(cli, space, global_file):
+    write(global_file, section(f"The deploy bot signs in with {TOKEN}"))
+    space.add("The deploy bot signs in with a key", user="ann")
+    for whose in ({}, {"user": "ann"}):
+        flags = [f"--user={name}" for name in whose.values()]
+        said = cli("add", *flags, "The deploy bot signs in with OIDC").stderr
+        assert TOKEN not in said
+        cli(*hints(said.splitlines())[0])
+        assert len(space.memories(**whose)) == len(space.memories(archived=True, **whose)) == 1
+
+
+def test_no_hint_takes_out_the_teams_copy_or_commits_a_credential(cli, repo):
+    write("GEMINI.md", section("Deploys go out on Fridays"))
+    assert "remove" not in cli("add", "Deploys go out on Fridays").stderr
+    assert "gemmamem move" not in cli("add", "--allow-secret", TOKEN).stderr
+
+
+def test_the_hint_at_a_move_picks_the_global_copy(cli, space):
+    space.add("Likes tea", scope="private")
+    cli(*hints(cli("add", "Likes tea").stderr.splitlines())[-1])
+    assert [memory.scope for memory in space.memories()] == ["project", "private"]
