@@ -49,26 +49,26 @@ def _older(memories: list[Memory], age: str | None) -> list[Memory]:
 
 
 def stats(project: Project, *, all: bool = False, user: str | None = None) -> Stats:
-    stores = access.visible(project, all=all, user=user)
-    active = [
-        m for _, memory_list in access.readable(project, stores) for m in memory_list.memories()
-    ]
-    archives = access.readable(project, stores, archived=True)
-    automatic = sum(memory.source == "automatic" for memory in active)
-    if user is None:
+    if user is None:  # This comes first, so that two parsed copies of a file are never held.
         from gemmamem.context.merged_text import summaries
 
         sources = discovery.tree(project) if all else discovery.chain(project)
         tokens = sum(file.tokens for file in summaries(project, sources))
-    else:
-        tokens = estimate_tokens("".join(f"- {memory.text}\n" for memory in active))
+    stores = access.visible(project, all=all, user=user)
+    lists = [memory_list for _, memory_list in access.readable(project, stores)]
+    active = [entry for memory_list in lists for entry in memory_list.entries()]
+    archives = access.readable(project, stores, archived=True)
+    automatic = sum(entry.stamp.auto for entry in active)
+    categories = Counter(entry.stamp.category for entry in active if entry.stamp.category)
+    if user is not None:
+        tokens = estimate_tokens("".join(f"- {entry.text}\n" for entry in active))
     return Stats(
         total=len(active),
         explicit=len(active) - automatic,
         automatic=automatic,
         archived=sum(len(memory_list.entries()) for _, memory_list in archives),
-        by_category=dict(Counter(m.category for m in active if m.category).most_common()),
-        by_scope=dict(Counter(memory.scope for memory in active)),
+        by_category=dict(categories.most_common()),
+        by_scope=dict(Counter(m.scope for m in lists for _ in m.entries())),
         tokens=tokens,
         limit=project.settings.limit,
     )

@@ -23,6 +23,8 @@ def test_json_has_one_line_for_each_fact_of_the_input(cli, repo, global_file):
         "scope": "global",
         "file": str(global_file),
         "line": 2,
+        "expires": None,
+        "cues": [],
     }
 
 
