@@ -54,6 +54,16 @@ class LeftOut:
     kind: str
     line: int
     last_line: int
+    file: str | None = None  # When many files were read.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Importable:
+    """Another tool's files that hold memories, and how many, whether imported already or not."""
+
+    tool: str
+    files: list[Path]
+    count: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +80,8 @@ class ImportResult:
     files: list[Path]
     left_out: list[LeftOut] = field(default_factory=list)
     memories: list[Memory] = field(default_factory=list)
+    #: A sentence for each file or entry of a tool or a folder that could not be taken.
+    problems: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)

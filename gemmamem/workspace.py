@@ -28,6 +28,7 @@ if TYPE_CHECKING:
         Doubt,
         ExtractResult,
         Finding,
+        Importable,
         ImportResult,
         MemoryContext,
         MemoryFile,
@@ -439,8 +440,10 @@ class Workspace:
 
     def import_(
         self,
-        file: PathLike,
+        file: PathLike | None = None,
         *,
+        from_: str | None = None,
+        tracked: bool = True,
         scope: str | None = None,
         for_: PathLike | None = None,
         create: bool = False,
@@ -451,20 +454,22 @@ class Workspace:
         prose: bool = False,
         dry_run: bool = False,
     ) -> ImportResult:
-        """Import our JSON, Gemma CLI's, Markdown or plain text: all or nothing."""
+        """Import a file, a folder, or the memories of the tool `from_`, in one change.
+
+        Unless `tracked`, a tool's or a folder's files that git tracks are passed over.
+        """
         from gemmamem.places.routing import Route
-        from gemmamem.transfer.importing import import_file
+        from gemmamem.transfer.importing import Options, import_
 
         route = Route(scope, for_, create, target, user)
-        return import_file(
-            self._project(),
-            file,
-            route,
-            on_demand=on_demand,
-            allow_secret=allow_secret,
-            prose=prose,
-            dry_run=dry_run,
-        )
+        options = Options(route, on_demand, allow_secret, prose, dry_run, tracked)
+        return import_(self._project(), file, from_, options)
+
+    def importable(self, *, tracked: bool = True) -> list[Importable]:
+        """Return the other tools that have memories for this project or user."""
+        from gemmamem.transfer.gathering import importable
+
+        return importable(self._project(), tracked=tracked)
 
     def export(
         self, *, format: str = "json", scope: str | None = None, user: str | None = None

@@ -1,1 +1,1 @@
-"""Carries memories to and from JSON, and in from any Markdown file."""
+"""Carries memories to and from JSON, and in from Markdown and from other tools."""

@@ -4,7 +4,9 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
+from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 from gemmamem import limits
 from gemmamem.disk.paths import PathLike, is_inside
@@ -23,35 +25,82 @@ from gemmamem.text.tokens import tokens_of
 from gemmamem.text.wording import count
 from gemmamem.transfer import origins
 from gemmamem.transfer.exporting import git_ignored
+from gemmamem.transfer.gathering import Gathering, is_of_project
 from gemmamem.transfer.parsing import Incoming, parse
 
 _MOST_PLACES = 20
 
 
-def import_file(
-    project: Project,
-    file: PathLike,
-    route: Route,
-    *,
-    on_demand: bool,
-    allow_secret: bool,
-    prose: bool,
-    dry_run: bool,
+class Options(NamedTuple):
+    route: Route
+    on_demand: bool
+    allow_secret: bool
+    prose: bool
+    dry_run: bool
+    tracked: bool
+
+
+def import_(
+    project: Project, file: PathLike | None, tool: str | None, options: Options
 ) -> ImportResult:
-    route.check()
-    name = os.fspath(file)
-    data = read_bytes(project.folder / file, name, limits.IMPORT_BYTES)
+    options.route.check()
+    gathering = Gathering(project, options.allow_secret, options.tracked)
+    if tool is not None and file is None:
+        gathering.add_tool(name := tool.lower())
+        _refuse_global(project, options.route, gathering.incoming)
+    elif file is None or tool is not None:
+        raise RefusedError("Name either a path or a tool to import from.")
+    elif os.path.isdir(project.folder / file):
+        name = os.fspath(file)
+        gathering.add_folder(project.folder / file)
+    else:
+        return _import_file(project, file, options)
+    for problem in gathering.problems:
+        project.warn(f"Left out: {problem}")
+    for source, parts in groupby(gathering.left_out, lambda part: part.file):
+        project.warn(_what_is_left_out(source or name, list(parts)))
+    if not gathering.incoming:
+        project.warn(
+            f"Found no memories in {name}."
+            if file
+            else f"Found no memories of {name} for this project or user."
+        )
+    result = _store(project, gathering.incoming, name, options)
+    return replace(result, left_out=gathering.left_out, problems=gathering.problems)
+
+
+def _refuse_global(project: Project, route: Route, incoming: list[Incoming]) -> None:
+    if route == Route() or all(member.scope == "global" for member in incoming):
+        return
+    if access.routed(project, route, dry_run=True).active.scope == "global":
+        raise RefusedError(
+            "Some of these memories are about this project, so they cannot be global."
+        )
+
+
+def _import_file(project: Project, file: PathLike, options: Options) -> ImportResult:
+    name, path = os.fspath(file), project.folder / file
+    data = read_bytes(path, name, limits.IMPORT_BYTES)
     if data is None:
         raise NotFoundError(f"{name} does not exist.")
-    incoming, left_out, origin = parse(data, name, allow_secret=allow_secret, prose=prose)
-    if left_out:
-        project.warn(_what_is_left_out(name, left_out))
+    parsed = parse(data, name, path, allow_secret=options.allow_secret, prose=options.prose)
+    incoming = parsed.incoming
+    if parsed.left_out:
+        project.warn(_what_is_left_out(name, parsed.left_out))
+    if parsed.imports:
+        project.warn(f"Left out what {name} imports: {', '.join(parsed.imports)}.")
     if any(member.scope in origins.SCOPES for member in incoming):
-        origins.warn_if_foreign(project, origin, name)
-    if not dry_run:
-        _rehearse(project, route, incoming, name, on_demand)
-    groups = _by_store(project, route, incoming, name, dry_run)
-    return replace(_write(project, groups, on_demand, dry_run), left_out=list(left_out))
+        origins.warn_if_foreign(project, parsed.origin, name)
+    if parsed.of_a_tool and is_of_project(project, path):
+        incoming = [member._replace(scope="private") for member in incoming]
+    return replace(_store(project, incoming, name, options), left_out=list(parsed.left_out))
+
+
+def _store(project: Project, incoming: list[Incoming], name: str, options: Options) -> ImportResult:
+    if not options.dry_run:
+        _rehearse(project, options.route, incoming, name, options.on_demand)
+    groups = _by_store(project, options.route, incoming, name, options.dry_run)
+    return _write(project, groups, options.on_demand, options.dry_run)
 
 
 def _what_is_left_out(name: str, left_out: Sequence[LeftOut]) -> str:

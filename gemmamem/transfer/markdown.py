@@ -1,6 +1,7 @@
 """Turns anyone's Markdown or plain text into facts that stand alone. Lines count from zero."""
 
 import re
+import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from gemmamem.text.entries import Entry
 from gemmamem.text.escapes import disarm, escape, unescape
 from gemmamem.text.facts import one_line
 from gemmamem.text.stamps import split_stamp
-from gemmamem.transfer.qualifiers import only_qualifies, points_ahead, qualifies
+from gemmamem.transfer.qualifiers import is_plain_title, only_qualifies, points_ahead, qualifies
 
 _OTHER_BULLET = re.compile(
     r"^(\s*)(?:[•◦‣⁃∙●○▪▫■□◆◇❖▸▹►➤➢・\uf0a7\uf0b7]\s*|[·–—−→▶－＊]\s+"
@@ -36,6 +37,17 @@ class Fact(NamedTuple):
 class Reading(NamedTuple):
     facts: list[Fact]
     left_out: list[LeftOut]
+
+
+class Passage(NamedTuple):
+    """A bullet, a paragraph or another block, with the headings and lead-ins above it."""
+
+    lines: range
+    text: str
+    labels: Sequence[str] = ()
+    entry: Entry | None = None  # Of a bullet or of prose.
+    code: str = ""  # Of code: its lines, in a fence.
+    governs: bool = False  # It is a heading or a lead-in, and among the labels of others.
 
 
 class _Piece(NamedTuple):
@@ -63,10 +75,51 @@ def read_markdown(text: str, name: str, *, prose: bool = False) -> Reading:
     used: set[range] = set()
     for piece, context in _in_context(pieces):
         if piece.entry and piece.kind in wanted:
-            facts.append(Fact(piece.lines.start, _prefixed(piece.entry, context)))
+            facts.append(Fact(piece.lines.start, prefixed(piece.entry, _labels(context))))
             used.update(part.lines for part in (piece, *context))
-    unused = [p for p in pieces if p.lines not in used and p.kind not in ("section", "rule")]
+    unused = [p for p in pieces if p.lines not in used and not _says_nothing(p)]
     return Reading(facts, _located([*unused, *_hidden(original)]))
+
+
+def read_passages(text: str, name: str) -> tuple[list[Passage], list[LeftOut]]:
+    """Return all that a model would read, in order. Every heading but a plain title governs."""
+    original = Document(text, name, whole=True)
+    if original.conflict:
+        raise original.conflict
+    document = _with_plain_bullets(original)
+    pieces = list(_pieces(document))
+    code = {p.lines: _fenced(document, p.lines) for p in pieces if p.kind == "code"}
+    for number, piece in enumerate(pieces):
+        if piece.kind in ("code", "table", "quote", "HTML") and piece.text:
+            said = one_line(code.get(piece.lines, piece.text))
+            pieces[number] = piece._replace(kind="prose", text=said, block=piece.lines.start)
+    pieces = _with_lead_ins(pieces)
+    found: dict[range, Passage] = {}
+    for piece, context in _in_context(pieces, every_heading=True):
+        for above in context:
+            found[above.lines] = Passage(above.lines, as_label(above.text), governs=True)
+        said = piece.entry.text if piece.entry else piece.text
+        said = f"- {said}" if piece.kind == "bullet" else said
+        fenced = code.get(piece.lines, "")
+        found[piece.lines] = Passage(piece.lines, said, _labels(context), piece.entry, fenced)
+    unused = [p for p in pieces if p.lines not in found and not _says_nothing(p)]
+    hidden = [piece for piece in _hidden(original) if piece.kind != "generated text"]
+    return sorted(found.values(), key=lambda p: p.lines.start), _located([*unused, *hidden])
+
+
+def _says_nothing(piece: _Piece) -> bool:
+    return piece.kind in ("section", "rule") or (
+        piece.kind == "heading" and is_plain_title(piece.text)
+    )
+
+
+def _fenced(document: Document, span: range) -> str:
+    code = textwrap.dedent("\n".join(document.visible[span.start : span.stop])).strip("\n")
+    unclosed = document.outline.unclosed
+    if _FENCE.match(document.visible[span.start]) and not (unclosed and unclosed.line in span):
+        return code
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+    return f"{fence}\n{code}\n{fence}"
 
 
 def _with_plain_bullets(document: Document) -> Document:
@@ -208,7 +261,9 @@ def _leads(piece: _Piece, following: str) -> bool:
     return points_ahead(text) and qualifies(text)
 
 
-def _in_context(pieces: Sequence[_Piece]) -> Iterator[tuple[_Piece, list[_Piece]]]:
+def _in_context(
+    pieces: Sequence[_Piece], *, every_heading: bool = False
+) -> Iterator[tuple[_Piece, list[_Piece]]]:
     """Yield each bullet and piece of prose, with the headings and lead-ins that govern it."""
     headings: list[_Piece] = []
     lead_ins: list[_Piece] = []
@@ -220,7 +275,7 @@ def _in_context(pieces: Sequence[_Piece]) -> Iterator[tuple[_Piece, list[_Piece]
             # Below a heading that is carried, one such as "Allowed" may take it back.
             if piece.kind == "section":
                 headings = []
-            elif headings or piece.text.endswith(_COLONS) or qualifies(piece.text):
+            elif headings or _governs(piece.text, every_heading):
                 headings.append(piece)
             lead_ins = []
         elif piece.kind == "lead-in":
@@ -231,6 +286,12 @@ def _in_context(pieces: Sequence[_Piece]) -> Iterator[tuple[_Piece, list[_Piece]
             yield piece, [*headings, *lead_ins]
         if piece.level or piece.kind in ("bullet", "prose", "lead-in"):
             previous = piece
+
+
+def _governs(heading: str, every_heading: bool) -> bool:
+    if heading.endswith(_COLONS) or qualifies(heading):
+        return True
+    return every_heading and not is_plain_title(heading)
 
 
 def _outer(lead_ins: list[_Piece], previous: _Piece, new: _Piece) -> list[_Piece]:
@@ -262,9 +323,16 @@ def _label(text: str) -> str:
     return unescape(_DECORATION.sub("", text).strip())
 
 
-def _prefixed(entry: Entry, context: Sequence[_Piece]) -> Entry:
+def as_label(text: str) -> str:
+    return text if text.endswith(_COLONS + _STOPS) else f"{text}:"
+
+
+def _labels(context: Sequence[_Piece]) -> list[str]:
+    return [as_label(piece.text) for piece in context]
+
+
+def prefixed(entry: Entry, labels: Sequence[str]) -> Entry:
     body = disarm(entry.body)
-    labels = [p.text if p.text.endswith(_COLONS + _STOPS) else f"{p.text}:" for p in context]
     if labels:
         first, newline, rest = body.partition("\n")
         if _FENCE.match(first) or BULLET.match(first):

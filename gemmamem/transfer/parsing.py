@@ -1,10 +1,11 @@
-"""Reads the three kinds of file that can be imported. A bad entry is named."""
+"""Reads one file that is imported by its path. A bad entry is named."""
 
 import json
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import datetime
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from gemmamem import limits
@@ -16,10 +17,14 @@ from gemmamem.text.dates import parse_date
 from gemmamem.text.entries import Entry
 from gemmamem.text.facts import clean_category, clean_fact, is_category
 from gemmamem.text.labels import Labels
-from gemmamem.text.stamps import Stamp, split_stamp
+from gemmamem.text.stamps import Stamp, format_time, split_stamp
 from gemmamem.transfer.exporting import FORMAT
 from gemmamem.transfer.markdown import read_markdown
+from gemmamem.transfer.readers.any_markdown import is_of_a_tool, read_any_markdown
+from gemmamem.transfer.readers.graph import is_graph, read_graph
+from gemmamem.transfer.readers.interface import Note, Page, Reader
 
+_SNIFFED = 4096
 T = TypeVar("T")
 
 
@@ -38,21 +43,54 @@ class Parsed(NamedTuple):
     incoming: list[Incoming]
     left_out: Sequence[LeftOut] = ()
     origin: Any = None  # What our own export says of its project.
+    of_a_tool: bool = False
+    imports: Sequence[str] = ()  # The `@path` imports, which are not followed.
 
 
-def parse(data: bytes, name: str, *, allow_secret: bool, prose: bool) -> Parsed:
+def parse(data: bytes, name: str, path: Path, *, allow_secret: bool, prose: bool) -> Parsed:
     suffix = name.lower().rpartition(".")[2]
     looks_like_json = data.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1] in (b"[", b"{")
-    if suffix == "json" or (looks_like_json and suffix not in ("md", "markdown")):
+    if suffix in ("jsonl", "ndjson") or is_graph(decode_input(data[:_SNIFFED], name, "replace")):
+        return _of_a_tool(read_graph, Page(plain_text(data, name), name, path), allow_secret)
+    if suffix == "json" or (looks_like_json and suffix not in ("md", "mdc", "markdown")):
         return _json(data, name, allow_secret)
+    page = Page(plain_text(data, name), name, path)
+    if is_of_a_tool(page):
+        return _of_a_tool(read_any_markdown, page, allow_secret)
+    facts, left_out = read_markdown(page.text, name, prose=prose)
+    places = [f"{name}:{fact.line + 1}" for fact in facts]
+    return Parsed(_each(facts, places, lambda fact: _written(fact.entry, allow_secret)), left_out)
+
+
+def plain_text(data: bytes, name: str) -> str:
     text = decode_input(data, name)
     if "\0" in text:
         raise FileError(name, "holds NUL bytes, so it is not plain text. Save it as UTF-8.")
     check_size(len(text.encode()), name)  # It all goes to one memory file.
-    _check_count(max(text.count("\n"), text.count("\r")), name, "lines")
-    facts, left_out = read_markdown(text, name, prose=prose)
-    places = [f"{name}:{fact.line + 1}" for fact in facts]
-    return Parsed(_each(facts, places, lambda fact: _written(fact.entry, allow_secret)), left_out)
+    if line_count(text) > limits.IMPORT_LINES:
+        raise FileError(name, f"has more than the limit of {limits.IMPORT_LINES:,} lines.")
+    return text
+
+
+def line_count(text: str) -> int:
+    return max(text.count("\n"), text.count("\r"))
+
+
+def taken(note: Note, modified: float, *, allow_secret: bool) -> Incoming:
+    """Return a reader's note as it is stored, dated as its file is, or refuse it."""
+    stamp = note.entry.stamp
+    stamp = stamp._replace(created=stamp.created or format_time(datetime.fromtimestamp(modified)))
+    return _written(note.entry.restamped(stamp), allow_secret)._replace(archived=note.archived)
+
+
+def _of_a_tool(read: Reader, page: Page, allow_secret: bool) -> Parsed:
+    check_size(len(page.text), page.name, limits.IMPORT_NOTE_BYTES)
+    found, modified = read(page), page.path.stat().st_mtime
+    places = [f"{page.name}:{note.line + 1}" for note in found.notes]
+    incoming = _each(found.notes, places, lambda n: taken(n, modified, allow_secret=allow_secret))
+    return Parsed(
+        incoming, found.left_out, of_a_tool=True, imports=[path for path, _ in found.imports]
+    )
 
 
 def _check_count(number: int, name: str, what: str) -> None:

@@ -49,6 +49,12 @@ _POINTERS = """
     ces seguent* folgend* diese* volgende ponizsz* следующ* ниже наступн* berikut asagıdaki*
 """
 _POINTER_PARTS = "以下 下列 如下 下記 次の 다음 아래"
+#: A heading of only these words names no subject. "Python" or "Tests" would.
+_TITLE_WORDS = """
+    my our the and general project personal user auto notes note memory memories index rules
+    instructions guidelines conventions preferences facts overview readme md claude qwen gemini
+    agents agent copilot cursor codex notas notizen заметки メモ 笔记
+"""
 
 
 def _folded(text: str) -> str:
@@ -64,12 +70,18 @@ def _any_word(words: str) -> str:
 
 _QUALIFIER = re.compile("|".join([_any_word(_WORDS), *_PARTS.split(), "^" + _any_word(_OPENERS)]))
 _POINTER = re.compile("|".join([_any_word(_POINTERS), *_POINTER_PARTS.split()]))
+_TITLES = set(_folded(_TITLE_WORDS).split())
 _FILLER = re.compile(_any_word("do must should ever use to things what patterns a faire hacer"))
 
 
 def qualifies(text: str) -> bool:
     """Say whether `text` forbids or limits."""
     return bool(_QUALIFIER.search(_folded(text)))
+
+
+def is_plain_title(text: str) -> bool:
+    """Say whether a heading, such as "Notes", cannot limit what stands below it."""
+    return set(re.findall(r"\w+", _folded(text))) <= _TITLES and not qualifies(text)
 
 
 def only_qualifies(text: str) -> bool:

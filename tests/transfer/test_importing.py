@@ -53,7 +53,7 @@ def test_what_git_ignored_is_not_imported_into_a_file_that_it_would_track(space)
 
 
 def test_what_is_left_out_is_counted_and_located(cli, repo):
-    said = cli("import", write("notes.md", "# Notes\nOne.\nTwo.\n\n- kept")).stderr
+    said = cli("import", write("notes.md", "# Python\nOne.\nTwo.\n\n- kept")).stderr
     assert "Left out 3 lines of notes.md: heading at line 1; prose at line 2-3." in said
     assert "--prose" in said
     assert "Imported 2 memories" in cli("import", "notes.md", "--prose").stdout

@@ -104,7 +104,9 @@ def test_prose_beside_bullets_comes_on_request():
 
 
 def test_every_line_that_is_in_no_fact_is_located():
-    text = "---\na: b\n---\n# Notes\nOne.\nTwo.\n\n- kept\n\n```\nx\n```\na|b\n-|-\n\n> q\n\n[a]: b"
+    text = (
+        "---\na: b\n---\n# Python\nOne.\nTwo.\n\n- kept\n\n```\nx\n```\na|b\n-|-\n\n> q\n\n[a]: b"
+    )
     assert [(p.kind, p.line, p.last_line) for p in read_markdown(text, "x").left_out] == [
         ("front matter", 1, 3),
         ("heading", 4, 4),

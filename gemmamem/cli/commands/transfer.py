@@ -5,33 +5,49 @@ import click
 from gemmamem.cli import options, output
 from gemmamem.text.wording import count
 
+TOOLS = ("claude", "codex", "qwen", "cursor", "copilot", "serena")
+
 
 @click.command("import")
-@click.argument("file", type=click.Path())
+@click.argument("file", metavar="[PATH]", type=click.Path(), required=False)
+@click.option(
+    "--from",
+    "from_",
+    type=click.Choice(TOOLS, case_sensitive=False),
+    metavar="TOOL",
+    help=f"Find the memories of one of: {', '.join(TOOLS)}.",
+)
+@click.option("--untracked", is_flag=True, help="Of many files, pass over those that git tracks.")
 @options.routing
 @options.on_demand
 @click.option("--prose", is_flag=True, help="Take the paragraphs beside bullets too.")
 @click.option("--dry-run", is_flag=True, help="Show each memory and its file, and write nothing.")
 @options.allow_secret
 @options.as_json
-def import_(file: str, as_json: bool, **chosen: Any) -> None:
-    """Bring in an export, Gemma CLI's memory.json, Markdown or plain text.
+def import_(file: str | None, untracked: bool, as_json: bool, **chosen: Any) -> None:
+    """Bring in another tool's memories, a file or a folder.
 
-    Our own JSON goes back to the scopes that it came from, unless an option says where. A bad
-    entry stops the whole import, and importing twice adds nothing.
+    A file is an export, Gemma CLI's or the MCP memory server's JSON, Markdown or plain text. An
+    export goes back to its scopes, and a tool's memories to private and global, unless an option
+    says where. Importing twice adds nothing.
 
     \b
+      gemmamem import --from claude --dry-run
       gemmamem import ~/backup.json
       gemmamem import rules.md --prose --dry-run
       gemmamem import MEMORY.md --scope private --on-demand
     """
+    if (file is None) == (chosen["from_"] is None):
+        raise click.UsageError("Give either PATH or --from TOOL.")
     options.check_routing(chosen)
     space = output.workspace()
-    result = space.import_(file, **chosen)
+    result = space.import_(file, tracked=not untracked, **chosen)
     if as_json:
         output.as_json(result)
         return
-    if not chosen["prose"] and any(part.kind == "prose" for part in result.left_out):
+    if not chosen["prose"] and any(
+        part.kind == "prose" and not part.file for part in result.left_out
+    ):
         output.note("To take the prose too, use --prose.")
     name = output.namer(space)
     for memory in result.memories:

@@ -1,0 +1,188 @@
+"""Reads the many files of a tool or a folder. A bad file or entry is named and left out."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from gemmamem import limits
+from gemmamem.disk.git import git, split_at_nul
+from gemmamem.disk.paths import confined, is_inside, real
+from gemmamem.disk.reading import read_bytes
+from gemmamem.errors import FileError, RefusedError
+from gemmamem.model import Importable, LeftOut
+from gemmamem.places import discovery
+from gemmamem.places.private import main_worktree
+from gemmamem.places.project import Project
+from gemmamem.transfer.parsing import Incoming, line_count, plain_text, taken
+from gemmamem.transfer.readers.interface import Notes, Page
+from gemmamem.transfer.tools import TOOLS, Place
+
+_MARKDOWN = (".md", ".mdc", ".markdown")
+
+
+@dataclass
+class Gathering:
+    project: Project
+    allow_secret: bool = False
+    tracked: bool = True
+    incoming: list[Incoming] = field(default_factory=list)
+    files: list[Path] = field(default_factory=list)  # Those that gave a memory.
+    left_out: list[LeftOut] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    _seen: set[tuple[Path, tuple[str, ...]]] = field(default_factory=set)
+    _lines: int = 0
+    _bytes: int = 0
+
+    def add_tool(self, tool: str) -> None:
+        if tool not in TOOLS:
+            raise RefusedError(f"The tool must be one of {', '.join(TOOLS)}.")
+        for place in TOOLS[tool](self.project):
+            self._add(place)
+
+    def add_folder(self, folder: Path) -> None:
+        root = self.project.root
+        inside = lies_in_project(self.project, folder)
+        scope = "private" if is_of_project(self.project, folder) else None
+        self._add(Place(folder, scope, root if inside else real(folder), endings=_MARKDOWN))
+
+    def _add(self, place: Place) -> None:
+        for path in self._files(place):
+            self._add_file(place, path)
+
+    def _files(self, place: Place) -> Iterator[Path]:
+        if not os.path.isdir(place.path):
+            if os.path.lexists(place.path):
+                yield place.path
+            return
+        entered: set[Path] = set()
+        for top, folders, names in os.walk(place.path, onerror=self._unread, followlinks=True):
+            folder = Path(top)
+            try:
+                target = confined(folder, place.boundary, self.project.show(folder))
+            except FileError as error:
+                self._unread(error)
+                target = None
+            if target is None or target in entered:
+                folders.clear()
+                continue
+            entered.add(target)
+            folders[:] = sorted(n for n in folders if n not in (".git", "node_modules"))
+            yield from (folder / n for n in sorted(names) if n.lower().endswith(place.endings))
+
+    def _unread(self, error: OSError | FileError) -> None:
+        self.problems.append(str(FileError.of(error)))
+
+    def _add_file(
+        self, place: Place, path: Path, labels: Sequence[str] = (), above: Sequence[Path] = ()
+    ) -> None:
+        name = self.project.show(path)
+        try:
+            target = confined(path, place.boundary, name)
+            if target in above or not self._is_wanted(path, target, labels):
+                return
+            if len(above) > limits.IMPORT_DEPTH:
+                raise FileError(name, f"is imported more than {limits.IMPORT_DEPTH} deep.")
+            found = place.read(Page(self._text(target, name), name, path, self._roots, labels))
+            self._keep(place, path, found)
+        except (FileError, OSError) as error:
+            self._unread(error)
+            return
+        for typed, conditions in found.imports:
+            imported = Path(os.path.normpath(path.parent / typed))
+            self._add_file(place, imported, conditions, [*above, target])
+
+    def _is_wanted(self, path: Path, target: Path, labels: Sequence[str]) -> bool:
+        if (target, ()) in self._seen or (target, tuple(labels)) in self._seen:
+            return False
+        self._seen.add((target, tuple(labels)))
+        if len(self._seen) > limits.IMPORT_FILES:
+            raise _too_much(f"{limits.IMPORT_FILES:,} files")
+        if target in self._ours:
+            return False
+        return self.tracked or not {target, real(path.parent) / path.name} & self._tracked
+
+    def _text(self, path: Path, name: str) -> str:
+        data = read_bytes(path, name)
+        if data is None:
+            raise FileError(name, "is a link to nothing.")
+        text = plain_text(data, name)
+        self._lines += line_count(text)
+        self._bytes += len(data)
+        if self._lines > limits.IMPORT_NOTES or self._bytes > limits.IMPORT_NOTE_BYTES:
+            raise _too_much(
+                f"{limits.IMPORT_NOTES:,} lines or {limits.IMPORT_NOTE_BYTES // limits.MIB} MiB"
+            )
+        return text
+
+    def _keep(self, place: Place, path: Path, found: Notes) -> None:
+        name, before = self.project.show(path), len(self.incoming)
+        # One's own file may link to a project's, whose text must not reach every other project.
+        own = self.project.scannable and is_inside(real(path), self.project.root)
+        modified = path.stat().st_mtime
+        for note in found.notes:
+            try:
+                member = taken(note, modified, allow_secret=self.allow_secret)
+            except RefusedError as error:
+                self.problems.append(f"{name}:{note.line + 1}: {error}")
+                continue
+            scope = "private" if own or note.of_project else place.scope
+            self.incoming.append(member._replace(scope=scope))
+        if len(self.incoming) > before and path not in self.files:
+            self.files.append(path)
+        self.left_out += [replace(part, file=name) for part in found.left_out]
+
+    @cached_property
+    def _roots(self) -> list[Path]:
+        if not self.project.scannable:  # Every project lies below the home.
+            return []
+        return [self.project.root, main_worktree(self.project.root)]
+
+    @cached_property
+    def _ours(self) -> set[Path]:
+        """The files that gemmamem reads already, which a tool's may link to or import."""
+        project = self.project
+        files = [project.root / name for name in project.names]
+        return set(map(real, [*files, *(s.path for s in discovery.global_sources(project))]))
+
+    @cached_property
+    def _tracked(self) -> set[Path]:
+        if not (top := self.project.repository):
+            return set()
+        patterns = [f":(icase)*{ending}" for ending in (*_MARKDOWN, ".cursorrules")]
+        return {top / name for name in split_at_nul(git(top, "ls-files", "-z", "--", *patterns))}
+
+
+def _too_much(limit: str) -> RefusedError:
+    return RefusedError(f"That is more than the limit of {limit}. Import a folder at a time.")
+
+
+def lies_in_project(project: Project, path: Path) -> bool:
+    spellings = (os.path.normpath(path), real(path.parent) / path.name, real(path))
+    return project.scannable and any(is_inside(spelled, project.root) for spelled in spellings)
+
+
+def is_of_project(project: Project, path: Path) -> bool:
+    """Say whether `path` lies in the project, or in a tool's `projects/KEY/memory`."""
+    parts = real(path).parts
+    return lies_in_project(project, path) or ("projects", "memory") in zip(
+        parts, parts[2:], strict=False
+    )
+
+
+def importable(project: Project, *, tracked: bool) -> list[Importable]:
+    found = []
+    for tool in TOOLS:
+        gathering = Gathering(project, tracked=tracked)
+        try:
+            gathering.add_tool(tool)
+        except RefusedError as error:
+            project.warn(f"The memories of {tool} are not counted. {error}")
+            continue
+        if count := len({(member.scope, member.entry.id) for member in gathering.incoming}):
+            found.append(Importable(tool=tool, files=gathering.files, count=count))
+        else:  # No import will follow, which would name them.
+            for problem in gathering.problems:
+                project.warn(f"Left out: {problem}")
+    return found

@@ -1,0 +1,98 @@
+"""Codex's MEMORY.md, whose task groups each say which folder they are about."""
+
+import os
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+
+from gemmamem.disk.paths import is_inside, real
+from gemmamem.model import LeftOut
+from gemmamem.text.entries import Entry
+from gemmamem.text.facts import one_line
+from gemmamem.text.lines import bare, split_lines
+from gemmamem.text.stamps import NO_STAMP
+from gemmamem.transfer.markdown import as_label, read_passages
+from gemmamem.transfer.qualifiers import qualifies
+from gemmamem.transfer.readers.interface import Note, Notes, Page, cued
+
+_GROUP = re.compile(r"\s*#\s*task\s+group\s*[:：](.*)", re.I)
+_FIELD = re.compile(r"\W*(scope|applies_to)\W*?[:：](.*)", re.I)
+_HEADING = re.compile(r"\s*##(?!#)(.*)")
+_TASK = re.compile(r" ?\[Task \d+(?:, ?(?:Task )?\d+)*\]", re.I)
+_FOLDER = re.compile(
+    r"(?:^|[,|]| and | or )\s*[`\"']?((?:[/~]|[A-Za-z]:\\).*?)(?=,|\|| and | or |$)"
+)
+_ANYWHERE = ("any", "all", "global", "*")
+
+
+def read_codex(page: Page) -> Notes:
+    lines = [bare(line) for line in split_lines(page.text)]
+    starts = [number for number, line in enumerate(lines) if _GROUP.match(line)]
+    notes: list[Note] = []
+    left_out = []
+    first = starts[0] if starts else len(lines)
+    if any(line.strip() and not line.startswith("#") for line in lines[:first]):
+        left_out.append(LeftOut(kind="text in no task group", line=1, last_line=first))
+    for start, end in pairwise([*starts, len(lines)]):
+        found = _group(page, lines[start:end])
+        notes += [note._replace(line=note.line + start) for note in found.notes]
+        left_out += [
+            LeftOut(kind=part.kind, line=part.line + start, last_line=part.last_line + start)
+            for part in found.left_out
+        ]
+    return Notes(notes, left_out)
+
+
+def _group(page: Page, lines: Sequence[str]) -> Notes:
+    fields = {m[1].lower(): one_line(m[2]) for m in map(_FIELD.match, lines[::-1]) if m}
+    settings = dict(
+        re.findall(r"(?i)(cwd|reuse_rule) ?= ?(.*?)(?=; ?\w+ ?=|$)", fields.get("applies_to", ""))
+    )
+    settings = {key.lower(): value for key, value in settings.items()}
+    cwd = settings.get("cwd", "")
+    anywhere = cwd.lower() in _ANYWHERE
+    labels = [] if anywhere else _place(cwd, page.project_roots)
+    if labels is None:
+        if _FOLDER.search(cwd):  # It is another project's.
+            return Notes([])
+        return Notes(
+            [], [LeftOut(kind="task group of no known folder", line=1, last_line=len(lines))]
+        )
+    labels += [as_label(r) for r in (settings.get("reuse_rule", ""),) if qualifies(r)]
+    cues = f"{lines[0].partition(':')[2]} {fields.get('scope', '')}"
+    notes, left_out = [], []
+    for kinds, archived in (
+        (("user preferences",), False),
+        (("reusable knowledge", "failures"), True),
+    ):
+        passages, unread = read_passages(_sections(lines, kinds), page.name)
+        left_out += unread
+        for passage in (p for p in passages if not p.governs):
+            said = _TASK.sub("", passage.entry.text if passage.entry else passage.text)
+            text = " ".join([*labels, *passage.labels, said])
+            entry = Entry.from_fact(text, NO_STAMP)
+            entry = cued(entry, cues) if archived else entry
+            notes.append(Note(passage.lines.start, entry, archived, of_project=not anywhere))
+    return Notes(notes, left_out)
+
+
+def _place(cwd: str, roots: Sequence[Path]) -> list[str] | None:
+    """Return the label for a folder of this project, or None if `cwd` names none."""
+    for typed in [cwd, *_FOLDER.findall(cwd)]:
+        folder = os.path.expanduser(typed.strip("`\"' ").removesuffix("*").replace("\0", ""))
+        for root in roots:
+            if os.path.isabs(folder) and is_inside(real(folder), root):
+                below = real(folder).relative_to(root)
+                return [f"In `{below.as_posix()}/`:"] if below.parts else []
+    return None
+
+
+def _sections(lines: Sequence[str], kinds: tuple[str, ...]) -> str:
+    """Blank all but the sections of these kinds. The others record single tasks."""
+    kept, wanted = [], False
+    for line in lines:
+        if heading := _HEADING.match(line):
+            wanted = one_line(heading[1]).strip("*_").lower().startswith(kinds)
+        kept.append(line if wanted and not heading else "")
+    return "\n".join(kept)

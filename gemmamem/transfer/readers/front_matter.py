@@ -1,0 +1,108 @@
+"""What the front matter of a rule or a topic says."""
+
+import re
+from typing import Any, NamedTuple
+
+from gemmamem import limits
+from gemmamem.errors import FileError
+from gemmamem.model import LeftOut
+from gemmamem.text.facts import one_line
+from gemmamem.text.lines import bare, split_lines
+
+_OPENING = re.compile(r"\s*---[ \t]*[\r\n]")
+_KEY = re.compile(r"""(?m)^["']?([A-Za-z][\w-]*)["']?[ \t]*[:：]""")
+_PATTERN = re.compile(r"(?:\{[^{}]*\}|[^,\n])+")
+_PATH_KEYS = ("globs", "glob", "paths", "applyto")
+_RULE_KEYS = (*_PATH_KEYS, "alwaysapply", "trigger", "excludeagent")
+_KNOWN_KEYS = (*_RULE_KEYS, "name", "title", "description", "type", "metadata", "originsessionid")
+_TOPIC_TYPES = ("user", "feedback", "project", "reference")
+
+
+class FrontMatter(NamedTuple):
+    fields: dict[str, Any]  # Keys are in lower case, without `-` and `_`.
+    body: str  # The text with the front matter blank, so that lines keep their numbers.
+    left_out: list[LeftOut]
+
+    def text(self, key: str) -> str:
+        return one_line(" ".join(_strings(self.fields.get(key))))
+
+    @property
+    def type(self) -> str | None:
+        metadata = self.fields.get("metadata")
+        typed = _strings(metadata.get("type")) if isinstance(metadata, dict) else []
+        kinds = (kind.lower() for kind in [*typed, self.text("type")])
+        return next((kind for kind in kinds if kind in _TOPIC_TYPES), None)
+
+    @property
+    def is_rule(self) -> bool:
+        return any(key in self.fields for key in _RULE_KEYS)
+
+    @property
+    def is_topic(self) -> bool:
+        return bool(self.type or (self.text("name") and self.text("description")))
+
+    @property
+    def always(self) -> bool:
+        return self.text("alwaysapply").lower() in ("true", "yes") or (
+            self.text("trigger").lower() == "always_on"
+        )
+
+    @property
+    def patterns(self) -> list[str]:
+        values = [value for key in _PATH_KEYS for value in _strings(self.fields.get(key))]
+        found = (p.strip("\"' \t") for value in values for p in _PATTERN.findall(value))
+        return list(dict.fromkeys(p for p in found if p not in ("", "null", "~")))
+
+    @property
+    def conditions(self) -> list[str]:
+        """The words that each memory of the file must begin with."""
+        labels = []
+        if not self.always and set(self.patterns) - {"**", "**/*"}:
+            labels.append(f"For files matching {', '.join(f'`{p}`' for p in self.patterns)}:")
+        if agents := self.text("excludeagent"):
+            labels.append(f"Not for the agent {agents}:")
+        return labels
+
+
+def read_front_matter(text: str, name: str) -> FrontMatter:
+    if not _OPENING.match(text):
+        return FrontMatter({}, text, [])
+    lines = [bare(line) for line in split_lines(text)]
+    start = next(n for n, line in enumerate(lines) if line.strip())
+    ends = (n for n in range(start + 1, len(lines)) if lines[n].strip() in ("---", "..."))
+    end = next(ends, None)
+    inside = "\n".join(lines[start + 1 : end])
+    parts = _KEY.split(inside)
+    keys = [re.sub("[-_]", "", key.lower()) for key in parts[1::2]]
+    if end is None and set(keys) & set(_RULE_KEYS):
+        raise FileError(name, "opens front matter that never closes. Add a line ---.", start + 1)
+    if end is None or not keys:
+        return FrontMatter({}, text, [])
+    if len(inside) > limits.FRONT_MATTER_CHARACTERS:
+        limit = f"{limits.FRONT_MATTER_CHARACTERS:,} characters"
+        raise FileError(name, f"has front matter longer than the limit of {limit}.", start + 1)
+    fields = {key: _value(raw) for key, raw in zip(keys, parts[2::2], strict=True)}
+    left_out = []
+    if set(keys) - set(_KNOWN_KEYS):
+        left_out.append(LeftOut(kind="front matter", line=start + 1, last_line=end + 1))
+    return FrontMatter(fields, "\n" * (end + 1) + "\n".join(lines[end + 1 :]), left_out)
+
+
+def _value(raw: str) -> Any:
+    """Read one key's value. Cursor writes `globs: *.ts`, which is no YAML, so that is text."""
+    import yaml
+
+    try:
+        if not raw.lstrip().startswith("!"):  # A pattern that excludes, not a tag.
+            return yaml.load(f"value: {raw}", yaml.BaseLoader)["value"]
+    except (yaml.YAMLError, RecursionError):
+        pass
+    return re.sub(r"(?m)^[ \t]*- ", "", re.sub(r"(?s)^\[(.*)\]$", r"\1", raw.strip()))
+
+
+def _strings(value: Any) -> list[str]:
+    if isinstance(value, dict):  # YAML takes the pattern `{a,b}` for a mapping.
+        return ["{" + ",".join(value) + "}"]
+    return [
+        item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)
+    ]

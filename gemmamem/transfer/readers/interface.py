@@ -1,0 +1,48 @@
+"""What a reader is given, and what it returns. It turns text into notes, and writes nothing."""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from gemmamem import limits
+from gemmamem.model import LeftOut
+from gemmamem.text.credentials import withheld
+from gemmamem.text.entries import Entry
+
+
+class Page(NamedTuple):
+    """A file's text. `labels` are the conditions under which another file imports it."""
+
+    text: str
+    name: str
+    path: Path
+    project_roots: Sequence[Path] = ()
+    labels: Sequence[str] = ()
+
+
+class Note(NamedTuple):
+    line: int  # From zero.
+    entry: Entry
+    archived: bool = False
+    of_project: bool = False  # It is about this project, wherever its file lies.
+
+
+class Notes(NamedTuple):
+    notes: Sequence[Note]
+    left_out: Sequence[LeftOut] = ()
+    imports: Sequence[tuple[str, Sequence[str]]] = ()  # Each `@path`, with its conditions.
+
+
+Reader = Callable[[Page], Notes]
+
+
+def cued(entry: Entry, description: str) -> Entry:
+    """Return `entry` with the words of `description` as its cues."""
+    words = dict.fromkeys(
+        re.findall(r"[^\s!-/:-@\[-`{-~、，。]+", withheld(description, " ").lower())
+    )
+    fitting = [w for w in words if w.isprintable() and len(w) <= limits.CUE_CHARACTERS]
+    return entry.restamped(
+        entry.stamp._replace(cues=entry.stamp.cues or tuple(fitting[: limits.CUES]))
+    )
