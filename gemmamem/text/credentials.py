@@ -108,6 +108,7 @@ _KINDS = [
     ),
     ("a password or key", (*_LABELS, *_BORROWED), _FOREIGN + _LABELLED),
 ]
+_CUES = [cue for _, cues, _ in _KINDS for cue in cues]
 
 
 #: What may well be one. The group is the lead-in, which stays.
@@ -139,6 +140,8 @@ def find_credentials(text: str) -> list[Credential]:
 
 def _find(text: str) -> list[Credential]:
     lower = text.lower()
+    if not lower or not any(map(lower.__contains__, _CUES)):  # Far quicker, and the usual case.
+        return []
     matches = [
         Credential(kind, *match.span(match.lastindex or 0))
         for kind, cues, pattern in _KINDS

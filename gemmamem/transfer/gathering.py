@@ -119,7 +119,7 @@ class Gathering:
     def _keep(self, place: Place, path: Path, found: Notes) -> None:
         name, before = self.project.show(path), len(self.incoming)
         # One's own file may link to a project's, whose text must not reach every other project.
-        own = self.project.scannable and is_inside(real(path), self.project.root)
+        own = is_of_project(self.project, real(path))
         modified = path.stat().st_mtime
         for note in found.notes:
             try:

@@ -87,6 +87,8 @@ def _import_file(project: Project, file: PathLike, options: Options) -> ImportRe
     incoming = parsed.incoming
     if parsed.left_out:
         project.warn(_what_is_left_out(name, parsed.left_out))
+    if parsed.of_a_tool and not incoming:
+        project.warn(f"Found no memories in {name}. If it is an index, import its folder.")
     if parsed.imports:
         project.warn(f"Left out what {name} imports: {', '.join(parsed.imports)}.")
     if any(member.scope in origins.SCOPES for member in incoming):
@@ -119,10 +121,17 @@ def _what_is_left_out(name: str, left_out: Sequence[LeftOut]) -> str:
 def _rehearse(
     project: Project, route: Route, incoming: list[Incoming], name: str, on_demand: bool
 ) -> None:
-    """Meet any refusal before a private folder is claimed, so that it leaves nothing behind."""
+    """Meet any refusal before a folder is made or claimed, so that it leaves nothing behind."""
     groups = _by_store(project, route, incoming, name, dry_run=True)
-    if any(store.active.scope == "private" and not store.active.size() for store in groups):
+    if any(_needs_folder(store) for store in groups):
         _write(project, groups, on_demand, dry_run=True)
+
+
+def _needs_folder(store: Store) -> bool:
+    path, scope = store.active.path, store.active.scope
+    if scope == "private":
+        return not store.active.size()
+    return scope == "directory" and path is not None and not path.parent.is_dir()
 
 
 def _write(

@@ -95,3 +95,11 @@ def test_only_an_export_of_another_project_draws_a_warning(space, tmp_path, remo
     git(other, "remote", "add", "origin", remote)
     Workspace(other, on_warning=warnings.append).import_(write(tmp_path / "b.json", exported))
     assert sum("another project, 'host/a/shop'" in warning for warning in warnings) == warned
+
+
+def test_a_refused_import_makes_no_folder_in_the_project(space, repo):
+    write("GEMINI.md", "## Gemini Added Memories\n<<<<<<< a\n- x\n=======\n- y\n>>>>>>> b\n")
+    records = [{"text": "a", "scope": "project", "file": f} for f in ("web/GEMINI.md", "GEMINI.md")]
+    with pytest.raises(FileError, match="conflict"):
+        space.import_(write("backup.json", json.dumps({"format": 1, "memories": records})))
+    assert not (repo / "web").exists()

@@ -57,7 +57,7 @@ def test_text_in_an_unmarked_encoding_is_refused_with_the_cause(space, encoding)
     ("name", "make"),
     [
         ("a.md", lambda: "- " + "x" * limits.FILE_BYTES),
-        ("a.md", lambda: "- x\n" * (limits.IMPORT_ENTRIES + 1)),
+        ("a.md", lambda: "- x\n" * (limits.IMPORT_LINES + 1)),
         ("a.json", lambda: json.dumps([{"fact": "x" * 2000}] * 9000)),
         ("a.json", lambda: json.dumps([{"fact": "x"}] * (limits.IMPORT_ENTRIES + 1))),
         ("a.json", lambda: "[" + "{}," * 3_000_000),

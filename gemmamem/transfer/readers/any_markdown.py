@@ -2,7 +2,7 @@
 
 from gemmamem.transfer.readers.front_matter import read_front_matter
 from gemmamem.transfer.readers.interface import Notes, Page
-from gemmamem.transfer.readers.rules import is_rule_file, read_rules
+from gemmamem.transfer.readers.rules import is_index_file, is_rule_file, read_rules
 from gemmamem.transfer.readers.topics import read_topic
 
 
@@ -14,6 +14,6 @@ def read_any_markdown(page: Page) -> Notes:
 
 
 def is_of_a_tool(page: Page) -> bool:
-    """Tell a rule or a topic from plain Markdown."""
+    """Tell a rule, a topic or an index from plain Markdown."""
     front = read_front_matter(page.text, page.name)
-    return front.is_rule or front.is_topic or is_rule_file(page)
+    return front.is_rule or front.is_topic or is_rule_file(page) or is_index_file(page)

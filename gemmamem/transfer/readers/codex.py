@@ -23,6 +23,7 @@ _TASK = re.compile(r" ?\[Task \d+(?:, ?(?:Task )?\d+)*\]", re.I)
 _FOLDER = re.compile(
     r"(?:^|[,|]| and | or )\s*[`\"']?((?:[/~]|[A-Za-z]:\\).*?)(?=,|\|| and | or |$)"
 )
+_PREFERENCES, _KNOWLEDGE = "user preferences", "reusable knowledge"
 _ANYWHERE = ("any", "all", "global", "*")
 
 
@@ -62,11 +63,8 @@ def _group(page: Page, lines: Sequence[str]) -> Notes:
     labels += [as_label(r) for r in (settings.get("reuse_rule", ""),) if qualifies(r)]
     cues = f"{lines[0].partition(':')[2]} {fields.get('scope', '')}"
     notes, left_out = [], []
-    for kinds, archived in (
-        (("user preferences",), False),
-        (("reusable knowledge", "failures"), True),
-    ):
-        passages, unread = read_passages(_sections(lines, kinds), page.name)
+    for archived in (False, True):
+        passages, unread = read_passages(_sections(lines, preferences=not archived), page.name)
         left_out += unread
         for passage in (p for p in passages if not p.governs):
             said = _TASK.sub("", passage.entry.text if passage.entry else passage.text)
@@ -79,8 +77,9 @@ def _group(page: Page, lines: Sequence[str]) -> Notes:
 
 def _place(cwd: str, roots: Sequence[Path]) -> list[str] | None:
     """Return the label for a folder of this project, or None if `cwd` names none."""
-    for typed in [cwd, *_FOLDER.findall(cwd)]:
-        folder = os.path.expanduser(typed.strip("`\"' ").removesuffix("*").replace("\0", ""))
+    unquoted = (typed.strip("`\"' ") for typed in [cwd, *_FOLDER.findall(cwd)])
+    for typed in [cwd, *unquoted]:
+        folder = os.path.expanduser(typed.removesuffix("*").replace("\0", ""))
         for root in roots:
             if os.path.isabs(folder) and is_inside(real(folder), root):
                 below = real(folder).relative_to(root)
@@ -88,11 +87,13 @@ def _place(cwd: str, roots: Sequence[Path]) -> list[str] | None:
     return None
 
 
-def _sections(lines: Sequence[str], kinds: tuple[str, ...]) -> str:
-    """Blank all but the sections of these kinds. The others record single tasks."""
+def _sections(lines: Sequence[str], *, preferences: bool) -> str:
+    """Blank all but the preferences, or all but the knowledge. A task's record is neither."""
     kept, wanted = [], False
     for line in lines:
+        title = ""
         if heading := _HEADING.match(line):
-            wanted = one_line(heading[1]).strip("*_").lower().startswith(kinds)
-        kept.append(line if wanted and not heading else "")
+            title = one_line(heading[1]).strip("*_: ").lower()
+            wanted = not re.match(r"task ?\d", title) and (title == _PREFERENCES) == preferences
+        kept.append(line if wanted and title not in (_PREFERENCES, _KNOWLEDGE) else "")
     return "\n".join(kept)

@@ -15,7 +15,7 @@ from gemmamem.transfer.readers.front_matter import FrontMatter
 from gemmamem.transfer.readers.interface import Note, Notes, Page, cued
 from gemmamem.transfer.readers.passages import packed
 
-_INDEX_LINE = re.compile(r"(?:- )?\**\[[^\]]*\]\(<?([^):]+\.md)>?\)\**(?:\s*[-–—:].*)?", re.I)
+_INDEX_LINE = re.compile(r"(?:[-*+] )?\**\[[^\]]*\]\(<?([^):]+\.md)>?\)\**(?:\s*[-–—:].*)?", re.I)
 _IMPORT_LINE = re.compile(r"(?:- )?(?:@\S+ ?)+")
 
 
@@ -47,6 +47,11 @@ def read_rules(page: Page, front: FrontMatter) -> Notes:
         cues = description or page.path.name.partition(".")[0]
         notes = [Note(note.line, cued(note.entry, cues), archived=True) for note in notes]
     return Notes(notes, [*front.left_out, *left_out], imports)
+
+
+def is_index_file(page: Page) -> bool:
+    lines = [line.strip() for line in page.text.splitlines() if line.strip() and line[0] != "#"]
+    return bool(lines) and all(map(_INDEX_LINE.fullmatch, lines))
 
 
 def is_rule_file(page: Page) -> bool:
