@@ -76,3 +76,8 @@ def test_a_bad_line_of_a_graph_is_named(space, line):
 def test_only_a_plain_title_is_left_out_unreported(space, warnings, title, warned):
     space.import_(write("a.md", f"{title}\n- Lint"))
     assert len(warnings) == warned
+
+
+def test_a_control_character_cannot_hide_a_topics_condition(space):
+    with pytest.raises(RefusedError, match="control character"):
+        space.import_(write("t.md", TOPIC.replace("Firing", "\x1b[1mOnly in May") + "Go slowly."))

@@ -18,7 +18,7 @@ def read_topic(page: Page, front: FrontMatter) -> Notes:
     description = front.text("description")
     subject = description or front.text("name")
     labels = [*page.labels, *front.conditions]
-    if qualifies(description):
+    if qualifies(description) or not description.isprintable():  # A code may hide such a word.
         labels.append(as_label(description))
     found = _read(page, front, labels, subject)
     pinned = page.path.parent.name == "pinned"
