@@ -1,8 +1,7 @@
-"""The hook that Gemini CLI, Claude Code and Codex call. It never blocks or fails a prompt."""
+"""The hook that agents call. It never blocks or fails a prompt."""
 
 import json
 import os
-import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,10 +11,9 @@ from typing import TYPE_CHECKING, Any
 from gemmamem.errors import GemmamemError
 
 if TYPE_CHECKING:
-    from gemmamem.memory import Memory
     from gemmamem.places.project import Project
 
-PROMPT_TOKENS = 400
+DRY_RUN = "GEMMAMEM_DRY_RUN"
 
 
 def main(host: str) -> None:
@@ -24,8 +22,7 @@ def main(host: str) -> None:
     try:
         event = json.loads(sys.stdin.buffer.read())
         if context := respond(host, event, messages.append):
-            name = event["hook_event_name"]
-            reply = {"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}}
+            reply = _reply(host, event, context)
     except Exception as error:  # Whatever it is, the user's prompt goes on.
         print(f"gemmamem: the hook gave up: {error!a}", file=sys.stderr)
         if isinstance(error, GemmamemError | OSError):
@@ -36,33 +33,58 @@ def main(host: str) -> None:
         print(json.dumps(reply), flush=True)
 
 
+def _reply(host: str, event: dict[str, Any], context: str) -> dict[str, object]:
+    from gemmamem.agents.hosts import HOSTS
+
+    if (hooks := HOSTS[host].hooks) and hooks.flat_reply:
+        return {"additionalContext": context}
+    name = event["hook_event_name"]
+    return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}}
+
+
 def _printable(message: str) -> str:
     return "".join(character if character.isprintable() else " " for character in message)
 
 
 def respond(host: str, event: dict[str, Any], tell: Callable[[str], None] = lambda _: None) -> str:
     """Return the context to add for an event, if any. `tell` takes what the person must know."""
+    from gemmamem.agents.chats import Chat
+    from gemmamem.agents.hosts import HOSTS
+    from gemmamem.agents.hosts.description import END, PROMPT, START, SUBAGENT
     from gemmamem.agents.project_variables import drop_project_variables
     from gemmamem.agents.sessions import Session
     from gemmamem.places.project import Project
 
+    if "cursor_version" in event:  # Cursor runs Claude Code's hooks, but reads other files.
+        host = "cursor"
+    event = HOSTS[host].translate(event)
     folder, name = Path(event.get("cwd") or os.getcwd()), event["hook_event_name"]
+    dry_run = os.environ.get(DRY_RUN) == "1"
     drop_project_variables(folder)
     warnings: list[str] = []
     project = Project(folder, warnings.append, f"agent:{host}")
-    if name in ("SessionStart", "BeforeAgent", "UserPromptSubmit"):
-        project.tell = tell
-        if name == "SessionStart":
+    project.tell = None if dry_run else tell
+    chat = Chat(HOSTS[host], project, event, dry_run=dry_run)
+    session = Session(project.home, host, event.get("session_id"), dry_run=dry_run)
+    if name == START:
+        if not dry_run:
             _tell_of_losses(project, tell)
             _tell_of_doubts(project, tell)
             _expire(project)
-        text = (_start if name == "SessionStart" else _before_prompt)(host, project, event)
-        if warnings:
-            Session(project.home, host, event.get("session_id")).tell_once(warnings, tell)
-        return text
-    if name == "SessionEnd" and os.path.isfile(transcript := event.get("transcript_path") or ""):
-        _extract_in_background(project.folder, os.path.abspath(transcript))
-    return ""
+            session.forget_old_ones()
+        text = chat.start(event.get("source"))
+    elif name == SUBAGENT:
+        text = chat.start_subagent()
+    elif name in (PROMPT, "BeforeAgent"):
+        text = chat.before_prompt(event["prompt"])
+    else:
+        transcript = event.get("transcript_path") or ""
+        if name == END and not dry_run and os.path.isfile(transcript):
+            _extract_in_background(project.folder, os.path.abspath(transcript))
+        return ""
+    if warnings:
+        session.tell_once(warnings, tell)
+    return text
 
 
 def _extract_in_background(folder: Path, transcript: str) -> None:
@@ -110,69 +132,3 @@ def _expire(project: "Project") -> None:
         expire(project)
     except (GemmamemError, OSError) as error:
         project.warn(f"Expired memories were not taken out: {error}")
-
-
-def _start(host: str, project: "Project", event: dict[str, Any]) -> str:
-    from gemmamem.agents import chat_start, hosts
-    from gemmamem.agents.sessions import Given, Session
-
-    session = Session(project.home, host, event.get("session_id"))
-    session.forget_old_ones()
-    source = event.get("source")
-    given = Given() if source in ("clear", "compact") else session.read()
-    # When Gemini CLI resumes a chat, it drops the turn that held our opening.
-    known = None if host == "gemini" and source == "resume" else given.at_start
-    text, ids = chat_start.opening(host, project, hosts.trusts(host, project), known)
-    recalled = None if text and known is None else given.recalled  # They may have gone with it.
-    session.write(Given(sorted(ids), recalled, given.warned))
-    return text
-
-
-def _before_prompt(host: str, project: "Project", event: dict[str, Any]) -> str:
-    from gemmamem.agents import hosts
-    from gemmamem.agents.sessions import Session
-    from gemmamem.recall.relevance import relevant
-    from gemmamem.recall.search import with_index
-    from gemmamem.stores import access
-    from gemmamem.stores.blanking import for_model
-
-    prompt = re.sub(r"(?s)<hook_context>.*?</hook_context>", "", event["prompt"])
-    trusted = hosts.trusts(host, project)
-    stores = [
-        s for s in access.visible(project) if trusted or s.active.scope in ("global", "private")
-    ]
-    session = Session(project.home, host, event.get("session_id"))
-    given = session.read()
-    known = {*(given.at_start or ()), *(given.recalled or ())}
-    loaded = hosts.own_files(host, project) if given.at_start is None else []
-
-    def wanted(memory: "Memory") -> bool:
-        return memory.id not in known and memory.file not in loaded
-
-    found = with_index(project, stores, lambda index: relevant(project, index, prompt, wanted))
-    text, ids = _within_budget([for_model(project, m) for m in found], _as_received(host))
-    if ids:
-        session.write(given._replace(recalled=[*(given.recalled or ()), *ids]))
-    return text
-
-
-def _as_received(host: str) -> Callable[[str], str]:
-    if host == "gemini":
-        return lambda text: text.replace("<", "&lt;").replace(">", "&gt;")
-    return str
-
-
-def _within_budget(
-    memories: "list[Memory]", received: Callable[[str], str]
-) -> tuple[str, list[str]]:
-    from gemmamem.text.escapes import escape
-    from gemmamem.text.tokens import estimate_tokens
-    from gemmamem.text.wording import PROMPT_TITLE
-
-    text, ids = PROMPT_TITLE, []
-    for memory in memories:
-        longer = f"{text}\n- {escape(memory.text)}"
-        if estimate_tokens(received(longer)) <= PROMPT_TOKENS:
-            text = longer
-            ids.append(memory.id)
-    return text if ids else "", ids

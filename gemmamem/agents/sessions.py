@@ -20,12 +20,19 @@ class Given(NamedTuple):
     at_start: list[str] | None = None  # None: we did not see the chat start.
     recalled: list[str] | None = None
     warned: Sequence[int] = ()  # Checksums of what the person has been told.
+    left_out: Sequence[str] = ()  # What the start had no room for.
+    summary: int = 0  # The checksum of the latest summary of a compressed chat.
 
 
 class Session:
-    def __init__(self, home: Home, host: str, id: object) -> None:
-        digest = hashlib.sha256(ascii((host, id)).encode()).hexdigest()[:24]
-        self._home, self._known = home, bool(id)
+    """A subagent has a record of its own. A dry run reads the record, and changes none."""
+
+    def __init__(
+        self, home: Home, host: str, id: object, agent: object = None, *, dry_run: bool = False
+    ) -> None:
+        key = (host, id, agent) if agent else (host, id)
+        digest = hashlib.sha256(ascii(key).encode()).hexdigest()[:24]
+        self._home, self._kept = home, bool(id) and not dry_run
         self._path = home.data / "sessions" / f"{digest}.json"
 
     def read(self) -> Given:
@@ -36,7 +43,7 @@ class Session:
 
     def write(self, given: Given) -> None:
         """A failed write is ignored: at worst, the chat is given a memory twice."""
-        if self._known:
+        if self._kept:
             with suppress(FileError):
                 self._home.prepare_data()
                 text = json.dumps({"format": 1} | given._asdict())

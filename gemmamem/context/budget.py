@@ -21,24 +21,39 @@ def fit(parts: Sequence[Part], root: Path, budget: int | None = None, today: str
 
     What has expired by `today` is dropped anyway. A snapshot gives none, so no date affects it.
     """
-    expired = {
-        (number, position)
-        for number, part in enumerate(parts)
-        for position, item in enumerate(part.loaded.document.items if today else ())
-        if item.entry.stamp.until and item.entry.stamp.has_expired(today)
-    }
-    repeated = repeats(parts, expired)
+    gone = expired(parts, today)
+    repeated = repeats(parts, gone)
     if budget is None:
-        return Fitted(render(parts, root, [*expired, *repeated]), [])
-    order = [place for place in _drop_order(parts, repeated) if place not in expired]
+        return Fitted(render(parts, root, [*gone, *repeated]), [])
+    order = [place for place in _drop_order(parts, repeated) if place not in gone]
 
     def without(count: int) -> str:
-        return render(parts, root, [*expired, *repeated, *order[:count]])
+        return render(parts, root, [*gone, *repeated, *order[:count]])
 
     count = bisect_left(
         range(len(order)), True, key=lambda n: estimate_tokens(without(n)) <= budget
     )
     return Fitted(without(count), order[:count])
+
+
+def expired(parts: Sequence[Part], today: str) -> set[Place]:
+    return {
+        (number, position)
+        for number, part in enumerate(parts)
+        for position, item in enumerate(part.loaded.document.items if today else ())
+        if item.entry.stamp.until and item.entry.stamp.has_expired(today)
+    }
+
+
+def by_worth(parts: Sequence[Part], repeated: dict[Place, Place]) -> list[Place]:
+    """Return the memories that repeat no other: pinned ones, then the nearest and newest."""
+    pinned = [
+        repeated.get((number, position), (number, position))
+        for number, part in enumerate(parts)
+        for position, item in enumerate(part.loaded.document.items)
+        if item.entry.stamp.pinned
+    ]
+    return list(dict.fromkeys(reversed([*_drop_order(parts, repeated), *pinned])))
 
 
 def _drop_order(parts: Sequence[Part], repeated: dict[Place, Place]) -> list[Place]:

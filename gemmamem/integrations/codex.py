@@ -2,16 +2,18 @@
 
 import re
 import tomllib
+from typing import Any
 
 import tomlkit
+from tomlkit.items import InlineTable
 
-from gemmamem.agents.hosts import codex_home
+from gemmamem.agents.hosts.codex import HOST
 from gemmamem.errors import FileError
-from gemmamem.integrations.agent_config import hooks_step, mcp_notes, server, tidy_skill
+from gemmamem.integrations.agent_config import hooks_step, server, tidy_skill
 from gemmamem.integrations.steps import FileStep, Options, Step
 from gemmamem.places.gemini_settings import dig
 from gemmamem.places.project import Project
-from gemmamem.text.lines import BOM, line_ending, split_lines, with_paragraph
+from gemmamem.text.lines import BOM, leading_bom, line_ending, split_lines, with_paragraph
 
 #: A header, and each setting below it. Comments after the last one belong to the next table.
 _OUR_TABLES = re.compile(
@@ -19,46 +21,76 @@ _OUR_TABLES = re.compile(
     r"(?:(?:[ \t]*(?:#.*)?\r?\n)*[ \t]*[^\s#\[].*\n?)*",
     re.MULTILINE,
 )
+#: Codex otherwise sends its first request after a second, with the tools that it has by then.
+_GRACE = "mcp_optional_startup_grace_ms"
+_WAIT = f"{_GRACE} = 0 # gemmamem: wait for the memory tools"
 
 
 def steps(project: Project, options: Options) -> list[Step]:
-    path = codex_home() / "config.toml"
-    # Codex hands a server only the variables that are named.
-    wanted = server() | {"env_vars": ["GEMINI_CLI_HOME"]}
-
-    def current(text: str) -> dict[str, object]:
-        try:
-            return dict(dig(tomllib.loads(text.removeprefix(BOM)), "mcp_servers", "gemmamem") or {})
-        except (ValueError, TypeError) as error:
-            raise FileError(path, f"is not valid TOML, or would not be: {error}.") from None
-
-    def remove(text: str) -> str:
-        if not current(text):
-            return text
-        new = _OUR_TABLES.sub("", text)
-        if current(new):
-            raise FileError(
-                path, "has mcp_servers.gemmamem in a form of its own. Remove it yourself."
-            )
-        return new
-
-    def add(text: str) -> str:
-        old = current(text)
-        if old | wanted == old:
-            return text
-        ending = line_ending(split_lines(text))
-        table = tomlkit.dumps({"mcp_servers": {"gemmamem": old | wanted}}).replace("\n", ending)
-        new = with_paragraph(remove(text), table, ending)
-        current(new)
-        return new
-
-    timeouts = {"SessionStart": 10, "UserPromptSubmit": 10}
     return [
-        FileStep(path, add, remove),
-        hooks_step(codex_home() / "hooks.json", "codex", timeouts),
-        tidy_skill(codex_home() / "skills"),
+        FileStep(HOST.server.file(), _add, _remove),
+        hooks_step(HOST, options),
+        tidy_skill(HOST),
     ]
 
 
 def notes(project: Project, options: Options) -> list[str]:
-    return ["Codex runs new hooks only once you have reviewed them: open /hooks.", *mcp_notes()]
+    return [
+        "Codex runs new hooks only once you have reviewed them: open /hooks.",
+        f"Unless you had set {_GRACE}, Codex now waits for every MCP server as it starts.",
+    ]
+
+
+def _parsed(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text.removeprefix(BOM))
+    except ValueError as error:
+        cause = f"is not valid TOML, or would not be: {error}."
+        raise FileError(HOST.server.file(), cause) from None
+
+
+def _entry(text: str) -> dict[str, Any]:
+    config = _parsed(text)
+    servers = config.get("mcp_servers", {})
+    if not isinstance(servers, dict) or not isinstance(servers.get("gemmamem", {}), dict):
+        raise FileError(HOST.server.file(), "has an mcp_servers that is not a table of tables.")
+    return dict(dig(config, "mcp_servers", "gemmamem") or {})
+
+
+def _add(text: str) -> str:
+    old, ending = _entry(text), line_ending(split_lines(text))
+    if (entry := old | server(HOST)) != old:
+        text = _with_entry(_without_entry(text), entry, ending)
+    if _GRACE not in _parsed(text):
+        text = leading_bom(text) + _WAIT + ending + text.removeprefix(BOM)
+    return text
+
+
+def _remove(text: str) -> str:
+    return re.sub(rf"{re.escape(_WAIT)}\r?\n", "", _without_entry(text))
+
+
+def _with_entry(text: str, entry: dict[str, Any], ending: str) -> str:
+    document = tomlkit.parse(text.removeprefix(BOM))
+    if isinstance(servers := document.get("mcp_servers"), InlineTable):
+        inline = tomlkit.inline_table()  # TOML lets no header add to an inline table.
+        inline.update(entry)
+        servers["gemmamem"] = inline
+        return leading_bom(text) + tomlkit.dumps(document)
+    table = tomlkit.dumps({"mcp_servers": {"gemmamem": entry}}).replace("\n", ending)
+    return with_paragraph(text, table, ending)
+
+
+def _without_entry(text: str) -> str:
+    if not _entry(text):
+        return text
+    # tomlkit would take the comments below our table with it, so it gets only the other forms.
+    text = _OUR_TABLES.sub("", text)
+    if _entry(text):
+        document: Any = tomlkit.parse(text.removeprefix(BOM))
+        del document["mcp_servers"]["gemmamem"]
+        text = leading_bom(text) + tomlkit.dumps(document)
+    if _entry(text):
+        cause = "has mcp_servers.gemmamem in a form of its own. Remove it yourself."
+        raise FileError(HOST.server.file(), cause)
+    return text

@@ -3,7 +3,8 @@
 import json
 
 from gemmamem import __version__
-from gemmamem.integrations.agent_config import extraction_notes, hook_group, mcp_notes, server
+from gemmamem.agents.hosts.gemini import HOST, extension
+from gemmamem.integrations.agent_config import hook, server
 from gemmamem.integrations.steps import FileStep, Options, Step, own_file
 from gemmamem.places.project import Project
 
@@ -33,20 +34,27 @@ _RULE = '[[rule]]\nmcpName = "gemmamem"\ntoolName = "{}"\ndecision = "allow"\npr
 
 
 def steps(project: Project, options: Options) -> list[Step]:
-    folder = project.home.gemini / "extensions" / "gemmamem"
-    manifest = {"name": "gemmamem", "version": __version__, "mcpServers": {"gemmamem": server()}}
+    folder = extension()
+    manifest = {
+        "name": "gemmamem",
+        "version": __version__,
+        "mcpServers": {"gemmamem": server(HOST)},
+    }
+
+    described = HOST.hooks
+    assert described
 
     def hooks(text: str) -> str:
         """Installing again without --extract keeps the SessionEnd hook."""
-        events = ["SessionStart", "BeforeAgent"]
+        events = list(described.events)
         if options.extract or '"SessionEnd"' in text:
             events.append("SessionEnd")
-        return _json({"hooks": {event: [hook_group("gemini", 10_000)] for event in events}})
+        return _json({"hooks": {event: [{"hooks": [hook(HOST)]}] for event in events}})
 
     policy = "\n".join(map(_RULE.format, ALLOWED))
     return [
-        own_file(folder / "gemini-extension.json", _json(manifest)),
-        FileStep(folder / "hooks" / "hooks.json", hooks, lambda _: ""),
+        own_file(HOST.server.file(), _json(manifest)),
+        FileStep(described.file(), hooks, lambda _: ""),
         own_file(folder / "commands" / "remember.toml", _REMEMBER),
         own_file(folder / "commands" / "recall.toml", _RECALL),
         own_file(folder / "commands" / "tidy.toml", _TIDY),
@@ -66,7 +74,7 @@ def notes(project: Project, options: Options) -> list[str]:
         )
     else:
         said = "Unless you have used --allow, Gemini CLI asks before each use of a memory tool."
-    return [said, *extraction_notes(project, options), *mcp_notes()]
+    return [said]
 
 
 def _json(data: object) -> str:

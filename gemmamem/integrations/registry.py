@@ -1,17 +1,26 @@
-"""The integrations by name. Each module has `steps(project, options)` and `notes(…)`."""
+"""The integrations by name.
+
+A module of that name has `steps(project, options)`, and may have `notes(…)`. An agent needs one
+only where its description is not enough.
+"""
 
 from collections.abc import Sequence
 from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
 
+from gemmamem.agents.hosts import HOSTS
 from gemmamem.errors import GemmamemError
+from gemmamem.integrations import agent_config
 from gemmamem.integrations.steps import Action, Options, Step
 from gemmamem.places.project import Project
 
 PURPOSES = {
     "git": "Hooks and a merge driver, for this clone",
-    "gemini": "Gemini CLI: save_memory, /remember, /recall, and recall for each prompt",
-    "claude": "Claude Code: the same memories, by MCP and hooks",
-    "codex": "Codex: the same memories, by MCP and hooks",
+    **{
+        name: f"{host.title}: memories by MCP{' and hooks' if host.hooks else ''}"
+        for name, host in HOSTS.items()
+    },
     "vim": "Refresh the live document on save",
     "neovim": "Refresh the live document on save",
     "emacs": "Refresh the live document on save",
@@ -19,8 +28,15 @@ PURPOSES = {
 }
 
 
+def _module(name: str) -> ModuleType | None:
+    module = f"gemmamem.integrations.{name}"
+    return import_module(module) if find_spec(module) else None
+
+
 def _steps(name: str, project: Project, options: Options) -> Sequence[Step]:
-    steps: Sequence[Step] = import_module(f"gemmamem.integrations.{name}").steps(project, options)
+    if (module := _module(name)) is None:
+        return agent_config.steps(HOSTS[name], options)
+    steps: Sequence[Step] = module.steps(project, options)
     return steps
 
 
@@ -36,8 +52,9 @@ def removal(name: str, project: Project) -> list[Action]:
 
 def notes(name: str, project: Project, options: Options) -> list[str]:
     """Return what the user should know after an installation."""
-    module = import_module(f"gemmamem.integrations.{name}")
-    return list(module.notes(project, options)) if hasattr(module, "notes") else []
+    module = _module(name)
+    own = list(module.notes(project, options)) if module and hasattr(module, "notes") else []
+    return [*own, *agent_config.notes(HOSTS[name], project, options)] if name in HOSTS else own
 
 
 def state(name: str, project: Project) -> str:

@@ -63,6 +63,7 @@ class FileStep(NamedTuple):
     add: Callable[[str], str]
     remove: Callable[[str], str]
     executable: bool = False
+    private: bool = False  # If we create it, only the user may read it.
 
     def install(self, project: Project) -> Action | None:
         old = read_text(self.path, project.show(self.path))
@@ -81,7 +82,9 @@ class FileStep(NamedTuple):
             project.home.prepare_data()
             text = json.dumps(receipt | {"after": _digest(new)})
             writing.rewrite(self._receipt_path(project), lambda _: text, "", writing.PRIVATE)
-            mode = 0o777 if self.executable else writing.SHARED
+            mode = writing.PRIVATE if self.private else writing.SHARED
+            if self.executable:
+                mode = 0o777
             writing.rewrite(self.path, self.add, project.show(self.path), mode)
 
         return self._action(project, "Wrote" if old is None else "Changed", old, new, run)

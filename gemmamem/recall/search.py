@@ -77,11 +77,13 @@ def _blend(lexical: dict[int, float], similarity: dict[int, float]) -> dict[int,
     }
 
 
-def with_index(project: Project, stores: Sequence[Store], use: Callable[[SearchIndex], T]) -> T:
+def with_index(
+    project: Project, stores: Sequence[Store], use: Callable[[SearchIndex], T], cached: bool = True
+) -> T:
     """Call `use` with an index of the stores and their archives, as they are now."""
     files = [store for store in stores if isinstance(store, FileStore)]
     # Users' stores are small and many, so they are indexed in memory and leave no copy on disk.
-    if files and files[0].source.scope != "user":
+    if cached and files and files[0].source.scope != "user":
         key = [
             __version__,
             VERSION,

@@ -1,5 +1,8 @@
+from pathlib import Path
+
 import click
 
+from gemmamem.agents import AGENTS
 from gemmamem.cli import options, output
 
 
@@ -18,15 +21,51 @@ from gemmamem.cli import options, output
     default="markdown",
     help="gemini is exactly what Gemini CLI would load.",
 )
-def context(path: str | None, all: bool, budget: int | None, format: str) -> None:
+@click.option(
+    "--agent",
+    type=click.Choice(AGENTS, case_sensitive=False),
+    metavar="NAME",
+    help=f"Exactly what our hook gives this agent as a chat starts: {', '.join(AGENTS)}.",
+)
+@click.option("--prompt", metavar="TEXT", help="With --agent: what it adds to this prompt.")
+def context(
+    path: str | None,
+    all: bool,
+    budget: int | None,
+    format: str,
+    agent: str | None,
+    prompt: str | None,
+) -> None:
     """Print the files that apply, merged into one document.
 
     \b
       gemmamem context
       gemmamem context packages/api --budget 2000
       gemmamem context --format gemini
+      gemmamem context --agent claude
     """
+    if agent:
+        if all or budget is not None or format == "gemini":
+            raise click.UsageError("--agent does not go with --all, --budget or --format gemini.")
+        _for_agent(agent, Path(path or "."), prompt, format)
+        return
+    if prompt is not None:
+        raise click.UsageError("--prompt goes with --agent.")
     space = output.workspace()
     text = space.context(path, all=all, budget=budget, format=format)
     output.warn_if_committable(lambda: (file.scope for file in space.files(path)))
     output.result(text, end="\n" if format == "gemini" and output.on_terminal() else "")
+
+
+def _for_agent(agent: str, folder: Path, prompt: str | None, format: str) -> None:
+    from gemmamem.agents.preview import preview
+
+    if not folder.is_dir():
+        raise click.UsageError(f"An agent starts in a folder, and {folder} is not one.")
+    shown = preview(agent, output.project().at(folder), prompt)
+    output.warn_if_committable(lambda: (memory.scope for memory in shown.given))
+    if format == "json":
+        output.as_json(shown, indent=2)
+    else:
+        unended = shown.context and not shown.context.endswith("\n")
+        output.result(shown.context, end="\n" if unended and output.on_terminal() else "")

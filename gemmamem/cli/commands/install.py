@@ -42,7 +42,7 @@ def install(names: tuple[str, ...], dry_run: bool, **chosen: Any) -> None:
         raise click.UsageError("--extract goes with `install gemini` or `install claude`.")
     if not names:
         for name, purpose in registry.PURPOSES.items():
-            output.result(f"{name:8}{registry.state(name, project):18}{purpose}")
+            output.result(f"{name:10}{registry.state(name, project):18}{purpose}")
     try:
         plans = {name: registry.installation(name, project, options) for name in names}
     except GemmamemError as error:

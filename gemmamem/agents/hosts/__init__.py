@@ -1,0 +1,8 @@
+"""The agents that gemmamem runs in, by name. Each module describes one, as its `HOST`."""
+
+from importlib import import_module
+
+from gemmamem.agents import AGENTS
+from gemmamem.agents.hosts.description import Host
+
+HOSTS: dict[str, Host] = {name: import_module(f"{__name__}.{name}").HOST for name in AGENTS}

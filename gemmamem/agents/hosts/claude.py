@@ -1,0 +1,51 @@
+"""Claude Code. It runs no hook in a folder that it does not trust."""
+
+from pathlib import Path
+
+from gemmamem.agents.hosts.description import (
+    PROMPT,
+    START,
+    SUBAGENT,
+    Hooks,
+    Host,
+    Server,
+    command_and_args,
+    folder_from,
+)
+from gemmamem.disk.paths import lineage, real
+from gemmamem.places.project import Project
+
+
+def _folder() -> Path:
+    return folder_from("CLAUDE_CONFIG_DIR", ".claude")
+
+
+def _own_files(project: Project) -> list[Path]:
+    """Any file of its own, even above the repository, turns `AGENTS.md` off. The user's doesn't."""
+    users = {_folder() / "CLAUDE.md", real(Path.home()) / ".claude" / "CLAUDE.md"}
+    names = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+    paths = (folder / name for folder in reversed(lineage(project.folder)) for name in names)
+    found = [path for path in paths if path not in users and path.is_file()]
+    return [_folder() / "CLAUDE.md", *(found or [f / "AGENTS.md" for f in project.way_down()])]
+
+
+HOST = Host(
+    name="claude",
+    title="Claude Code",
+    program="claude",
+    folder=_folder,
+    server=Server(
+        lambda: folder_from("CLAUDE_CONFIG_DIR", "") / ".claude.json",
+        # Without alwaysLoad, the model gets our tools' names at most.
+        entry=lambda words: {"type": "stdio", **command_and_args(words), "alwaysLoad": True},
+    ),
+    hooks=Hooks(
+        lambda: _folder() / "settings.json",
+        (START, PROMPT, SUBAGENT),
+        powershell=False,
+        extracts=True,
+    ),
+    own_files=_own_files,
+    follows_imports=True,
+    cap=lambda: 9_900,  # Of more than 10,000 characters, the model gets the first 2 KB.
+)

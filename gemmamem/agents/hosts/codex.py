@@ -1,0 +1,85 @@
+"""Codex."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from gemmamem.agents.hosts.description import (
+    PROMPT,
+    ROOMY,
+    START,
+    SUBAGENT,
+    Hooks,
+    Host,
+    Server,
+    command_and_args,
+    folder_from,
+    is_our_hook,
+)
+from gemmamem.disk.reading import read_text
+from gemmamem.errors import FileError
+from gemmamem.places.gemini_settings import dig, read_json
+from gemmamem.places.project import Project
+from gemmamem.text.lines import BOM
+
+_LIMIT = "additionalContextLimit"
+
+
+def _folder() -> Path:
+    return folder_from("CODEX_HOME", ".codex")
+
+
+def _config() -> dict[str, Any]:
+    import tomllib
+
+    return tomllib.loads((read_text(_folder() / "config.toml") or "").removeprefix(BOM))
+
+
+def _own_files(project: Project) -> list[Path]:
+    folders = [_folder(), *project.way_down()]
+    choices = [[folder / "AGENTS.override.md", folder / "AGENTS.md"] for folder in folders]
+    return [path for paths in choices for path in [p for p in paths if p.is_file()][:1]]
+
+
+def _read_limit() -> int:
+    with suppress(FileError, ValueError):
+        if isinstance(limit := _config().get("project_doc_max_bytes"), int):
+            return limit
+    return 32 * 1024
+
+
+def _trusts(project: Project) -> bool:
+    config = _config()
+    levels = (dig(config, "projects", str(f), "trust_level") for f in project.way_down()[::-1])
+    return next(filter(None, levels), None) != "untrusted"
+
+
+def _cap() -> int:
+    """Codex cuts the middle out of more than 10,000 bytes, unless the hook lifts that limit."""
+    with suppress(FileError, LookupError, TypeError, AttributeError):
+        events = read_json(_folder() / "hooks.json")["hooks"]
+        groups = [*events[START], *events.get(SUBAGENT, ())]
+        hooks = [hook for group in groups for hook in group["hooks"]]
+        if {hook.get(_LIMIT) for hook in hooks if is_our_hook(hook, "codex")} == {0}:
+            return ROOMY
+    return 9_900
+
+
+HOST = Host(
+    name="codex",
+    title="Codex",
+    program="codex",
+    folder=_folder,
+    server=Server(
+        lambda: _folder() / "config.toml",
+        "mcp_servers",
+        # Codex hands a server only the variables that are named.
+        lambda words: command_and_args(words) | {"env_vars": ["GEMINI_CLI_HOME"]},
+    ),
+    hooks=Hooks(lambda: _folder() / "hooks.json", (START, PROMPT, SUBAGENT), options={_LIMIT: 0}),
+    own_files=_own_files,
+    read_limit=_read_limit,
+    trust_rule=_trusts,
+    cap=_cap,
+    length=lambda text: len(text.encode(errors="replace")),
+)

@@ -1,0 +1,51 @@
+"""GitHub Copilot CLI. It reads the root's `GEMINI.md` itself."""
+
+from pathlib import Path
+from typing import Any
+
+from gemmamem.agents.hosts.description import (
+    PROMPT,
+    START,
+    SUBAGENT,
+    Hooks,
+    Host,
+    Server,
+    command_and_args,
+    folder_from,
+)
+from gemmamem.places.project import Project
+
+
+def _folder() -> Path:
+    return folder_from("COPILOT_HOME", ".copilot")
+
+
+def _own_files(project: Project) -> list[Path]:
+    names = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md")
+    return [_folder() / "copilot-instructions.md", *(project.root / name for name in names)]
+
+
+def _translate(event: dict[str, Any]) -> dict[str, Any]:
+    """An event that is spelt in Copilot's own way, as one of ours is, comes with no name."""
+    return {"hook_event_name": SUBAGENT, "session_id": event.get("sessionId")} | event
+
+
+HOST = Host(
+    name="copilot",
+    title="Copilot CLI",
+    program="copilot",
+    folder=_folder,
+    server=Server(
+        lambda: _folder() / "mcp-config.json",
+        entry=lambda words: {"type": "local", **command_and_args(words), "tools": ["*"]},
+    ),
+    hooks=Hooks(
+        lambda: _folder() / "hooks" / "gemmamem.json",
+        (START, PROMPT, "subagentStart"),
+        layout="list",
+        flat_reply=True,
+    ),
+    own_files=_own_files,
+    subagents_read_files=False,
+    translate=_translate,
+)

@@ -1,0 +1,16 @@
+"""Cursor. It may run Claude Code's hooks, so hooks of its own could give it everything twice."""
+
+from pathlib import Path
+
+from gemmamem.agents.hosts.description import Host, Server
+
+HOST = Host(
+    name="cursor",
+    title="Cursor",
+    program="cursor",
+    folder=lambda: Path.home() / ".cursor",
+    server=Server(lambda: Path.home() / ".cursor" / "mcp.json"),
+    hooks=None,
+    own_files=lambda project: [folder / "AGENTS.md" for folder in project.way_down()],
+    has_skills=False,
+)

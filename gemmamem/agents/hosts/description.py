@@ -1,0 +1,91 @@
+"""Everything that differs from one host to the next."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from gemmamem.errors import FileError
+from gemmamem.places.project import Project
+
+START, SUBAGENT, PROMPT, END = "SessionStart", "SubagentStart", "UserPromptSubmit", "SessionEnd"
+#: Our own cap for a host that cuts nothing off, since every request pays for the opening.
+ROOMY = 30_000
+
+
+def folder_from(variable: str, default: str) -> Path:
+    return Path(os.environ.get(variable) or Path.home() / default)
+
+
+def command_and_args(words: Sequence[str]) -> dict[str, Any]:
+    return {"command": words[0], "args": list(words[1:])}
+
+
+def is_our_hook(hook: Mapping[str, Any], host: str) -> bool:
+    command = str(hook.get("command")).replace("'", "")
+    return "gemmamem" in command and f" hook {host}" in command
+
+
+def utf16_length(text: str) -> int:
+    """Count characters as JavaScript does."""
+    return len(text.encode("utf-16-le", "replace")) // 2
+
+
+class Server(NamedTuple):
+    """Our MCP entry is `key.gemmamem` in `file`. `entry` makes it from a command's words."""
+
+    file: Callable[[], Path]
+    key: str = "mcpServers"
+    entry: Callable[[Sequence[str]], dict[str, Any]] = command_and_args
+
+
+class Hooks(NamedTuple):
+    file: Callable[[], Path]
+    events: tuple[str, ...]
+    #: In `file`, an event has groups of hooks or a plain list of them; or the file is a program.
+    layout: Literal["groups", "list", "plugin"] = "groups"
+    timeout: int = 10  # In the host's own unit.
+    options: Mapping[str, object] = {}  # Further keys of each hook.
+    powershell: bool = True  # What runs the command on Windows, as against a POSIX shell.
+    flat_reply: bool = False
+    extracts: bool = False  # We can read its transcripts, so there may be a hook for a chat's end.
+
+
+class Host(NamedTuple):
+    name: str
+    title: str
+    program: str
+    folder: Callable[[], Path]  # Of its settings.
+    server: Server
+    hooks: Hooks | None
+    #: The files that it loads as it starts, not counting their imports. They need not exist.
+    own_files: Callable[[Project], list[Path]]
+    follows_imports: bool = False
+    subagents_read_files: bool = True
+    #: How many bytes of a project's files it reads in all, if there is a limit.
+    read_limit: Callable[[], int | None] = lambda: None
+    trust_rule: Callable[[Project], bool] = lambda _: True
+    #: The most that an opening may hold, as `length` counts.
+    cap: Callable[[], int] = lambda: ROOMY
+    length: Callable[[str], int] = utf16_length
+    needs_rules: bool = True  # If not, it finds them itself, and is given only memories.
+    guard_opening: Callable[[str], str] = str
+    escapes_angles: bool = False  # In what is added to a prompt.
+    resume_keeps_opening: bool = True
+    #: What its transcript gains when a chat is compressed, if no event says so.
+    compression_mark: bytes = b""
+    #: Gives an event the keys that Claude Code uses.
+    translate: Callable[[dict[str, Any]], dict[str, Any]] = dict
+    has_skills: bool = True  # In `skills`, in its folder.
+    signs: tuple[str, ...] = ("",)  # What in its folder shows that it has been run.
+
+    def in_use(self) -> bool:
+        from shutil import which
+
+        return any((self.folder() / s).exists() for s in self.signs) or bool(which(self.program))
+
+    def trusts(self, project: Project) -> bool:
+        try:
+            return self.trust_rule(project)
+        except (FileError, ValueError):
+            return False

@@ -1,0 +1,71 @@
+"""Gemini CLI. We are an extension, which it finds by its folder."""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+from gemmamem.agents.hosts.description import START, Hooks, Host, Server
+from gemmamem.disk.paths import is_inside, real
+from gemmamem.places.gemini_settings import dig, read_json
+from gemmamem.places.home import Home
+from gemmamem.places.project import Project
+
+
+def extension() -> Path:
+    return Home.find().gemini / "extensions" / "gemmamem"
+
+
+def _own_files(project: Project) -> list[Path]:
+    from gemmamem.places.gemini_startup import startup
+
+    loaded = startup(project)
+    return [*loaded.global_, *loaded.project, *loaded.private]
+
+
+def _trusts(project: Project) -> bool:
+    told = os.environ.get("GEMINI_CLI_TRUST_WORKSPACE")
+    if told == "false" or os.environ.get("GEMINI_RESTRICTED_MODE") == "true":
+        return False
+    home = project.home.gemini
+    checked = dig(read_json(home / "settings.json"), "security", "folderTrust", "enabled")
+    if told == "true" or checked is False:
+        return True
+    file = os.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or home / "trustedFolders.json"
+    rules = dict(read_json(Path(file)))
+    for path in sorted(rules, key=len, reverse=True):
+        folder = os.path.dirname(path) if rules[path] == "TRUST_PARENT" else path
+        if is_inside(_as_stored(project.folder), _as_stored(real(folder))):
+            return rules[path] in ("TRUST_FOLDER", "TRUST_PARENT")
+    return False
+
+
+def _as_stored(path: Path) -> str:
+    return str(path).lower() if sys.platform == "darwin" else str(path)
+
+
+HOST = Host(
+    name="gemini",
+    title="Gemini CLI",
+    program="gemini",
+    folder=lambda: Home.find().gemini,
+    # We make the folder too, so it shows nothing by itself.
+    signs=("settings.json", "installation_id", "projects.json", "trustedFolders.json"),
+    server=Server(lambda: extension() / "gemini-extension.json"),
+    hooks=Hooks(
+        lambda: extension() / "hooks" / "hooks.json",
+        (START, "BeforeAgent"),
+        timeout=10_000,
+        extracts=True,
+    ),
+    own_files=_own_files,
+    follows_imports=True,
+    trust_rule=_trusts,
+    cap=lambda: sys.maxsize,  # It would load these memories whole, if it knew of their files.
+    needs_rules=False,
+    # Headless, it takes any @word in the opening for a file to inline.
+    guard_opening=lambda text: re.sub(r"(?<!\\)@", r"\\@", text),
+    escapes_angles=True,
+    resume_keeps_opening=False,
+    compression_mark=b"<state_snapshot>",
+)

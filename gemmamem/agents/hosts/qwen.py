@@ -1,0 +1,60 @@
+"""Qwen Code. What a hook says as a subagent starts does not reach it, so we have no such hook."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from gemmamem.agents.hosts.description import (
+    PROMPT,
+    START,
+    Hooks,
+    Host,
+    Server,
+    command_and_args,
+    folder_from,
+)
+from gemmamem.errors import FileError
+from gemmamem.places.gemini_settings import dig, read_json
+from gemmamem.places.project import Project
+
+
+def _folder() -> Path:
+    return folder_from("QWEN_HOME", ".qwen")
+
+
+def _settings() -> Path:
+    return _folder() / "settings.json"
+
+
+def _file_names(project: Project) -> list[str]:
+    for path in (project.folder / ".qwen" / "settings.json", _settings()):
+        with suppress(FileError):
+            if names := dig(read_json(path), "context", "fileName"):
+                return [str(name) for name in (names if isinstance(names, list) else [names])]
+    return ["QWEN.md", "AGENTS.md"]
+
+
+def _own_files(project: Project) -> list[Path]:
+    names = _file_names(project)
+    found = [folder / name for folder in (_folder(), *project.way_down()) for name in names]
+    return [*found, project.root / ".qwen" / "QWEN.local.md"]
+
+
+def _translate(event: dict[str, Any]) -> dict[str, Any]:
+    """`prompt` is what goes to the model, which may hold whole files."""
+    return event | {"prompt": event.get("submitted_prompt") or event.get("prompt", "")}
+
+
+HOST = Host(
+    name="qwen",
+    title="Qwen Code",
+    program="qwen",
+    folder=_folder,
+    # Without alwaysLoadTools, our tools hide behind a search.
+    server=Server(_settings, entry=lambda w: command_and_args(w) | {"alwaysLoadTools": True}),
+    hooks=Hooks(_settings, (START, PROMPT), timeout=10_000),
+    own_files=_own_files,
+    follows_imports=True,
+    escapes_angles=True,
+    translate=_translate,
+)

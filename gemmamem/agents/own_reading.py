@@ -1,0 +1,79 @@
+"""What a host reads by itself, and so must not be given again."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from gemmamem.agents.hosts.description import Host
+from gemmamem.context.parts import Files, Loader, Part, import_path, with_imports
+from gemmamem.context.render import render, repeats
+from gemmamem.disk.paths import is_inside
+from gemmamem.places import discovery
+from gemmamem.places.discovery import Source
+from gemmamem.places.project import Project
+from gemmamem.text.document import Document
+
+
+class Reading(NamedTuple):
+    paths: list[Path]
+    documents: list[Document]  # As far as the host reads them.
+
+    @property
+    def ids(self) -> set[str]:
+        return {entry.id for document in self.documents for entry in document.entries}
+
+
+def reading(host: Host, project: Project, trusted: bool, files: Files) -> Reading:
+    sources = []
+    for path in host.own_files(project):
+        if is_inside(path, project.home.gemini):
+            sources.append(Source(path, "private" if path.name == "MEMORY.md" else "global"))
+        elif is_inside(path, host.folder()) or not is_inside(path, project.root):
+            sources.append(Source(path, "global"))
+        elif trusted:
+            sources.append(discovery.project_source(project, path))
+    # Our warnings say what we left out or blanked, which is not true of what the host reads.
+    quiet = Project(project.folder, lambda _: None) if host.needs_rules else project
+    parts = Loader(quiet, files, strict=False).load(sources)
+    paths = [part.source.path for part in parts]
+    if host.follows_imports:
+        return Reading(paths, [loaded.document for loaded in with_imports(parts)])
+    return Reading(paths, list(_up_to(host.read_limit(), parts)))
+
+
+def _up_to(room: int | None, parts: list[Part]) -> Iterator[Document]:
+    for part in parts:
+        document = part.loaded.document
+        if room is not None and part.source.boundary:
+            data = document.text.encode()
+            if len(data) > room:
+                text = data[: data.rfind(b"\n", 0, room) + 1].decode()
+                document = Document(text, document.name)
+            room = max(room - len(data), 0)
+        yield document
+
+
+def unread(root: Path, parts: list[Part], own: Reading) -> list[Part]:
+    """Leave out each file that the host reads, itself or in a snapshot that has it as it is now."""
+    texts = {document.text for document in own.documents}
+    read = ["\n".join(text.splitlines()) + "\n" for text in texts]
+    shared = [part for part in parts if part.source.boundary]
+    dropped = repeats(shared)
+
+    def in_snapshot(part: Part) -> bool:
+        skipped = [(0, position) for n, position in dropped if shared[n] is part]
+        text = render([part], root, skipped)
+        return any(text in other for other in read)
+
+    wanted = []
+    for part in parts:
+        if read and part in shared and in_snapshot(part):
+            continue
+        if part.loaded.document.text not in texts:
+            wanted.append(part)
+            continue
+        for mention, imported in part.loaded.imports:
+            if imported and imported.document.text not in texts:
+                path = import_path(part.source.path, mention)
+                wanted.append(Part(part.source._replace(path=path), imported))
+    return wanted

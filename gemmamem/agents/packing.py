@@ -1,0 +1,140 @@
+"""Fits rules and memories under a host's cap, so that long rules crowd no memory out."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from gemmamem.context.budget import by_worth, expired
+from gemmamem.context.parts import LoadedFile, Part, import_path
+from gemmamem.context.render import Place, label, render, repeats
+from gemmamem.places.project import Project
+from gemmamem.text.code_spans import as_code
+from gemmamem.text.credentials import BLANK, withheld
+from gemmamem.text.entries import Entry
+from gemmamem.text.escapes import escape
+from gemmamem.text.wording import START_TITLE, count
+
+#: Short rules may take this share of the room before the memories do.
+RULES_SHARE = 0.2
+MOST_LISTED = 25
+
+
+class Packed(NamedTuple):
+    text: str
+    given: list[Place]
+    left_out: list[Place]
+    named: list[Path]  # The files whose rules did not fit.
+
+
+def listing(names: Sequence[str]) -> str:
+    more = [f"and {len(names) - MOST_LISTED} more"] if len(names) > MOST_LISTED else []
+    return ", ".join([*map(as_code, names[:MOST_LISTED]), *more])
+
+
+class Packer:
+    """Packs `parts`, less the memories that the chat has already."""
+
+    def __init__(
+        self,
+        project: Project,
+        parts: Sequence[Part],
+        known: Collection[str],
+        length: Callable[[str], int],
+    ) -> None:
+        self._root, self._parts, self._length = project.root, parts, length
+        self._entries = {
+            (number, position): entry
+            for number, part in enumerate(parts)
+            for position, entry in enumerate(part.loaded.document.entries)
+        }
+        absent = expired(parts, project.today)
+        absent |= {place for place, entry in self._entries.items() if entry.id in known}
+        ranked = by_worth(parts, repeats(parts, absent))
+        self._ranked = [place for place in ranked if place not in absent]
+        self._lines: dict[Place, str] = {}
+
+    def memories(self, cap: int) -> Packed:
+        """Return a plain list of the memories."""
+
+        def pack(kept: list[Place]) -> Packed:
+            lines = dict.fromkeys(map(self._line, sorted(kept)))
+            return self._packed(["\n".join([START_TITLE, *lines])] if kept else [], kept, [])
+
+        return self._fill(pack, cap)
+
+    def with_rules(self, cap: int) -> Packed:
+        """Return the merged document. Of a file whose rules do not fit, it has the memories."""
+        numbers = range(len(self._parts))
+        whole = self._document(numbers, self._ranked)
+        if self._length(whole.text) <= cap:
+            return whole
+        inline, room = set(), cap * RULES_SHARE
+        for number in reversed(numbers):
+            if (size := self._length(self._in_full(number, set()))) <= room:
+                inline.add(number)
+                room -= size
+        packed = self._fill(lambda kept: self._document(inline, kept), cap)
+        for number in [n for n in reversed(numbers) if n not in inline]:
+            fuller = self._document({*inline, number}, packed.given)
+            if self._length(fuller.text) <= cap:
+                inline.add(number)
+                packed = fuller
+        return packed
+
+    def _fill(self, pack: Callable[[list[Place]], Packed], cap: int) -> Packed:
+        """Take each memory that there is still room for, the worthiest first."""
+        kept, room = [], cap - self._length(pack([]).text)
+        for place in self._ranked:
+            if self._length(self._entries[place].text) < room:
+                kept.append(place)
+                room -= self._length(self._line(place)) + 1
+        # Labels and a file's own layout take room too.
+        while (over := self._length((packed := pack(kept)).text) - cap) > 0 and kept:
+            while over > 0 and kept:
+                over -= self._length(self._line(kept.pop()))
+        return packed
+
+    def _document(self, inline: Collection[int], kept: list[Place]) -> Packed:
+        chosen, sections, named = set(kept), [], []
+        for number, part in enumerate(self._parts):
+            if number in inline:
+                sections.append(self._in_full(number, chosen))
+                continue
+            named += _paths(part.source.path, part.loaded)
+            if lines := [self._line(place) for place in sorted(kept) if place[0] == number]:
+                sections.append("\n".join([label(part.source, self._root), "", *lines, ""]))
+        return self._packed(sections, kept, named)
+
+    def _in_full(self, number: int, kept: set[Place]) -> str:
+        part = self._parts[number]
+        positions = range(len(part.loaded.document.items))
+        return render([part], self._root, [(0, p) for p in positions if (number, p) not in kept])
+
+    def _packed(self, sections: list[str], kept: list[Place], named: list[Path]) -> Packed:
+        chosen, notes = set(kept), []
+        left_out = [place for place in self._ranked if place not in chosen]
+        if named:
+            notes.append(
+                "The rules in these files apply, but did not fit here. Read them before you "
+                f"start: {listing([str(path) for path in named])}.\n"
+            )
+        if left_out:
+            amount = count(len(left_out), "memory")
+            notes.append(f"{amount} did not fit here; recall_memories finds them.\n")
+        return Packed("\n".join(filter(None, [*notes, *sections])), kept, left_out, named)
+
+    def _line(self, place: Place) -> str:
+        if place not in self._lines:
+            self._lines[place] = _bullet(self._entries[place])
+        return self._lines[place]
+
+
+def _bullet(entry: Entry) -> str:
+    return f"- {escape(entry.text if entry.stamp.allowed else withheld(entry.text, BLANK))}"
+
+
+def _paths(path: Path, loaded: LoadedFile) -> Iterator[Path]:
+    yield path
+    for mention, imported in loaded.imports:
+        if imported:
+            yield from _paths(import_path(path, mention), imported)

@@ -1,0 +1,49 @@
+"""What the hook would give an agent in a new chat. It runs the hook's code, and changes nothing."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from gemmamem.agents import chat_start
+from gemmamem.agents.hosts import HOSTS
+from gemmamem.agents.prompt_recall import recalled
+from gemmamem.context.render import Place
+from gemmamem.memory import Memory
+from gemmamem.places.project import Project
+from gemmamem.stores.blanking import for_model
+from gemmamem.stores.markdown import MarkdownList
+from gemmamem.text.tokens import estimate_tokens
+
+
+@dataclass(frozen=True)
+class Preview:
+    context: str
+    tokens: int
+    given: list[Memory]
+    left_out: list[Memory]  # For lack of room.
+    read_by_agent: list[Path]
+
+
+def preview(host_name: str, project: Project, prompt: str | None = None) -> Preview:
+    """Return the opening, or what is added to `prompt` if that is the chat's first."""
+    host = HOSTS[host_name]
+    # A project that has nobody to tell records nothing about its private folders.
+    project = Project(project.folder, project.warn, project.actor)
+    opening = chat_start.opening(host, project)
+    if host.hooks is None:
+        project.warn(f"{host.title} has no hook of ours. It gets memories through the tools.")
+        return Preview("", 0, [], [], opening.read_by_host)
+    if prompt is not None:
+        text, given, left_out = recalled(host, project, prompt, opening.ids, dry_run=True)
+        return Preview(text, estimate_tokens(text), given, left_out, opening.read_by_host)
+    if line := chat_start.shortfall(host, project, opening.packed):
+        project.warn(line)
+    lists = [MarkdownList(project, part.source, part.loaded.document) for part in opening.parts]
+
+    def memories(places: list[Place]) -> list[Memory]:
+        found = (lists[n].memory(lists[n].document.items[i].entry, i) for n, i in sorted(places))
+        return [for_model(project, memory) for memory in found]
+
+    given, left_out = memories(opening.packed.given), memories(opening.packed.left_out)
+    return Preview(
+        opening.text, estimate_tokens(opening.text), given, left_out, opening.read_by_host
+    )
