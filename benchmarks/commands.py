@@ -91,6 +91,15 @@ def prompt_hook(root: Path, archived: int) -> Command:
     return Command([PROGRAM, "hook", "gemini"], json.dumps(event), forget, "additionalContext")
 
 
+def start_hook(root: Path) -> None:
+    samples.global_file(SIZE)
+    event = json.dumps({"hook_event_name": "SessionStart", "cwd": str(root), "session_id": "s"})
+    sessions = Path.home() / ".gemini/gemmamem/sessions"
+    forget = partial(shutil.rmtree, sessions, ignore_errors=True)
+    hook = Command([PROGRAM, "hook", "claude"], event, forget, "additionalContext")
+    compare(f"start hook, {SIZE:,} memories", hook, 1.6 * SCALE)
+
+
 def recall(root: Path) -> None:
     samples.global_file(SIZE)
     compare(f"recall among {SIZE:,}", searching(), 1.5 * SCALE)
@@ -108,4 +117,4 @@ def semantic(root: Path) -> None:
     compare("semantic: prompt hook, 5,000 archived", hook, None, rounds=FEW)
 
 
-BENCHMARKS = [add, context, listing, recall, semantic, growth, editor_save, pre_commit]
+BENCHMARKS = [add, context, listing, start_hook, recall, semantic, growth, editor_save, pre_commit]

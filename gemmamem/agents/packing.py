@@ -95,7 +95,8 @@ class Packer:
         return packed
 
     def _document(self, inline: Collection[int], kept: list[Place]) -> Packed:
-        chosen, sections, named = set(kept), [], []
+        chosen, sections = set(kept), []
+        named: list[Path] = []
         for number, part in enumerate(self._parts):
             if number in inline:
                 sections.append(self._in_full(number, chosen))

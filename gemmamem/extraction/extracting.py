@@ -37,7 +37,7 @@ _PATIENCE = 1800
 class Fact(NamedTuple):
     entry: Entry
     turn: str  # The hash of the turn that bears it out.
-    mark: str  # The hash of that turn's text alone.
+    mark: str  # What that turn is known by in a copy of the chat.
 
 
 class Proposals(NamedTuple):
@@ -162,10 +162,15 @@ class _Extraction:
                     auto=True,
                 )
                 entry = Entry.from_fact(one_line(candidate.fact), stamp)
-                facts.append(
-                    Fact(entry, self._hashes[numbers[found]], _hash(f"text {typed[found]}"))
-                )
+                number = numbers[found]
+                facts.append(Fact(entry, self._hashes[number], self._mark(number, typed[found])))
         return Proposals(facts, proposed, retracted)
+
+    def _mark(self, number: int, typed: str) -> str:
+        """A fork has the same turns under a new id. A chat with no id may have lost its start."""
+        if self._chat.id:
+            return _hash(f"turns {[turn.text for turn in self._chat.turns[: number + 1]]!a}")
+        return _hash(f"text {typed}")
 
     def _save(self, proposals: Proposals) -> ExtractResult:
         project, facts = self._project, proposals.facts
@@ -178,8 +183,7 @@ class _Extraction:
             done = self._chats.read(self._key)
             stored = self._stored() if facts or proposals.retracted else []
             known = guards.Known(memory.text for memory in stored)
-            # A chat with no id may come again with its start cut off, as if it were another.
-            fresh = [f for f in facts if self._chat.id or not self._chats.read(f.mark)]
+            fresh = [f for f in facts if not self._chats.read(f.mark)]
             kept = [f for f in fresh if f.turn not in done and known.admit(f.entry.text)]
             kept = kept[: max(self._room(done), 0)]
             groups = {
@@ -195,7 +199,7 @@ class _Extraction:
                 doubts.note(project, self._own, doubted)
                 given = {turn: sum(f.turn == turn for f in kept) for turn in self._hashes.values()}
                 self._chats.write(self._key, given | done)
-                for mark in () if self._chat.id else {fact.mark for fact in kept}:
+                for mark in {fact.mark for fact in kept}:
                     self._chats.write(mark, {mark: 1})
             evicted = [
                 m for s, plan in plans.items() for m in inserting.locate(s, _ids(plan.evicted))

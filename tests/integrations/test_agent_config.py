@@ -1,6 +1,9 @@
 import json
 import tomllib
 
+import pytest
+
+from gemmamem.agents.hosts import HOSTS
 from tests.support import read, write
 
 
@@ -17,3 +20,43 @@ def test_agents_keep_the_rest_of_their_config_when_it_has_changed_since(cli, hom
     cli("uninstall", "claude", "codex")
     assert json.loads(read(settings)) == {"hooks": {"SessionStart": [mine]}, "model": "x"}
     assert read(config) == 'model = "x" # mine\n\n# notes\n[b]\n'
+
+
+@pytest.mark.parametrize("name", list(HOSTS))
+def test_an_agent_is_installed_where_its_description_says_and_removed_again(cli, name):
+    host = HOSTS[name]
+    cli("install", name)
+    files = [host.server.file(), *([host.hooks.file()] if host.hooks else [])]
+    assert all("gemmamem" in read(file) for file in files)
+    assert "already installed" in cli("install", name).stdout
+    cli("uninstall", name)
+    assert not any(file.exists() for file in files)
+
+
+def test_claudes_state_file_is_made_for_the_user_alone(cli, home):
+    cli("install", "claude")
+    assert (home / ".claude.json").stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'mcp_servers = { other = { command = "x" } } # mine\n',
+        'mcp_servers = { gemmamem = { command = "old" }, other = { command = "x" } } # mine\n',
+        'mcp_servers = { other = { command = "x" }, gemmamem = { command = "old" } } # mine\n',
+        '[mcp_servers]\ngemmamem = { command = "old" }\nother = { command = "x" } # mine\n',
+        '\ufeffmcp_servers.other.command = "x" # mine\r\nmcp_servers.gemmamem.command = "old"\r\n',
+    ],
+)
+def test_codex_servers_may_be_in_any_form_of_table(cli, home, text):
+    config = write(home / ".codex/config.toml", text)
+
+    def parsed():
+        return tomllib.loads(read(config).removeprefix("\ufeff"))
+
+    cli("install", "codex")
+    assert parsed()["mcp_servers"]["gemmamem"]["args"] == ["mcp"]
+    assert parsed()["mcp_optional_startup_grace_ms"] == 0
+    write(config, read(config) + "# later\n")
+    cli("uninstall", "codex")
+    assert parsed() == {"mcp_servers": {"other": {"command": "x"}}} and "# mine" in read(config)
