@@ -31,7 +31,19 @@ def home(tmp_path, monkeypatch):
         "[user]\nname = T\nemail = t@example.com\n[init]\ndefaultBranch = main\n",
     )
     for name in list(os.environ):
-        if name.startswith(("GEMINI_", "GEMMAMEM_", "GIT_", "XDG_", "CLAUDE", "CODEX", "NO_COLOR")):
+        if name.startswith(
+            (
+                "GEMINI_",
+                "GEMMAMEM_",
+                "GIT_",
+                "XDG_",
+                "CLAUDE",
+                "CODEX",
+                "QWEN",
+                "COPILOT",
+                "NO_COLOR",
+            )
+        ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HF_HOME", str(PROJECT / "build" / "models"))
     for name in ("HOME", "USERPROFILE"):

@@ -5,6 +5,7 @@ import pytest
 
 from gemmamem.agents.hooks import respond
 from gemmamem.agents.hosts import HOSTS
+from gemmamem.places.project import Project
 from tests.support import PROGRAM, TOKEN, run, section, write
 
 LONG_RULES = "".join(f"Rule {n}: give every function exactly one job.\n\n" for n in range(900))
@@ -132,10 +133,10 @@ def test_memories_return_once_after_gemini_compresses(space, home):
 
 
 def test_on_macos_a_trusted_folder_matches_in_any_case(repo, home, monkeypatch):
-    write(".gemini/GEMINI.md", section("tucked away"))
+    project = Project(repo, print)
     write(home / ".gemini/trustedFolders.json", json.dumps({str(repo).upper(): "TRUST_FOLDER"}))
     monkeypatch.setattr(sys, "platform", "darwin")
-    assert "tucked away" in send("gemini")
+    assert HOSTS["gemini"].trusts(project)
 
 
 @pytest.mark.parametrize("host", HOOKED)

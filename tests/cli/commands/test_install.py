@@ -28,8 +28,8 @@ def test_installing_twice_changes_nothing_and_uninstalling_restores(
     cli("install", name)
     installed = user_files(tmp_path)
     assert "already installed" in cli("install", name).stdout
-    assert f"{name:8}installed" in cli("install").stdout
+    assert f"{name:10}installed" in cli("install").stdout
     assert before != installed == user_files(tmp_path)
     cli("uninstall", name)
     assert user_files(tmp_path) == before
-    assert f"{name:8}not installed" in cli("install").stdout
+    assert f"{name:10}not installed" in cli("install").stdout
