@@ -49,7 +49,7 @@ def test_pinned_then_near_and_new_memories_fit_and_the_rest_wait_for_a_prompt(gl
 
 
 def test_memories_beside_long_rules_are_still_blanked_and_expired():
-    memories = section(f"The mirror uses {TOKEN}", "A freeze <!-- until:2020-01-01 -->")
+    memories = section(f"The mirror uses {TOKEN}", "A freeze <!-- 2020-01-01 until:2020-02-01 -->")
     write("GEMINI.md", LONG_RULES + memories)
     text = send("claude")
     assert "The mirror uses [redacted]" in text and "freeze" not in text
@@ -144,7 +144,7 @@ def test_a_preview_and_a_dry_run_match_the_hook_and_change_nothing(
     cli, space, home, global_file, monkeypatch, host
 ):
     space.add("a private fact", scope="private")
-    write(global_file, section("A freeze <!-- until:2020-01-01 -->", "mine"))
+    write(global_file, section("A freeze <!-- 2020-01-01 until:2020-02-01 -->", "mine"))
     write(".gemini/GEMINI.md", section("tucked away"))
     write("GEMINI.archive.md", section("Grafana runs on port 3001"))
 

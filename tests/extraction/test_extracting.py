@@ -1,6 +1,8 @@
+import json
+
 from benchmarks.extraction_quality import evaluate
 from tests.extraction.samples import chat
-from tests.support import TOKEN, files_below, texts
+from tests.support import TOKEN, files_below, texts, write
 
 
 def test_with_no_model_it_is_skipped(cli, repo, home):
@@ -52,3 +54,16 @@ def test_the_evaluation_counts_right_and_wrong_facts(model, repo):
     messages = [{"role": "user", "content": "I like tea and figs. Fix the bug"}]
     tally = evaluate([{"messages": messages, "facts": labelled}], repo)
     assert (tally["right"], tally["saved"], tally["labelled"]) == (1, 2, 2)
+
+
+def test_a_fork_of_a_chat_brings_no_deleted_memory_back(space, model):
+    def transcript(session, *typed):
+        records = [{"type": "user", "sessionId": session, "message": {"content": t}} for t in typed]
+        return write("chat.jsonl", "\n".join(map(json.dumps, records)))
+
+    for fact in ("I like figs", "I like tea"):
+        model.propose(fact)
+    [figs] = space.extract(transcript("first", "I like figs")).memories
+    space.delete(figs.id)
+    space.extract(transcript("fork", "I like figs", "I like tea"))
+    assert texts(space.memories()) == ["I like tea"]
