@@ -85,8 +85,11 @@ def test_copilot_gets_only_the_imports_of_gemini_md_but_its_subagent_gets_all():
     write("style.md", "Use tabs.")
     text = send("copilot", source="new")
     assert "Use tabs." in text and "team" not in text
-    reply = run(PROGRAM, "hook", "copilot", input='{"sessionId": "s", "agentName": "explore"}')
+    reply = run(PROGRAM, "hook", "copilot", input='{"sessionId": "s", "agentId": "a"}')
     assert "a team fact" in json.loads(reply.stdout)["additionalContext"]
+    write(".gemini/GEMINI.md", section("Grafana runs on port 3001"))
+    respond("copilot", {"sessionId": "s", "agentId": "b"})
+    assert send("copilot", "UserPromptSubmit", session_id="b", agent_id="b", prompt="grafana") == ""
 
 
 def test_a_global_file_that_the_host_links_to_is_not_given_again(space, home, global_file):

@@ -26,8 +26,11 @@ def _own_files(project: Project) -> list[Path]:
 
 
 def _translate(event: dict[str, Any]) -> dict[str, Any]:
-    """An event that is spelt in Copilot's own way, as one of ours is, comes with no name."""
-    return {"hook_event_name": SUBAGENT, "session_id": event.get("sessionId")} | event
+    """A subagent's start has no name. Its prompts then come with its own id as the session's."""
+    if "hook_event_name" in event:
+        return event
+    agent = event.get("agentId")
+    return event | {"hook_event_name": SUBAGENT, "session_id": agent, "agent_id": agent}
 
 
 HOST = Host(
