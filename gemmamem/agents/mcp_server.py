@@ -1,5 +1,6 @@
 """The MCP server. Its words go into every request of a chat, so they are few."""
 
+import gc
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -21,9 +22,13 @@ from gemmamem.text.credentials import BLANK, withheld
 from gemmamem.workspace import Workspace
 
 with needs("mcp"):
+    import anyio
+    from anyio.abc import ObjectSendStream
     from mcp.server.mcpserver import Context, ListRoots, MCPServer, Resolve
     from mcp.server.mcpserver.exceptions import ToolError
-    from mcp.types import ListRootsResult, Tool, ToolAnnotations
+    from mcp.server.stdio import stdio_server
+    from mcp.shared.message import SessionMessage
+    from mcp.types import JSONRPCRequest, ListRootsResult, Tool, ToolAnnotations
     from pydantic import Field
 
 INSTRUCTIONS = """\
@@ -243,6 +248,34 @@ class _Server(MCPServer[None]):
             tool.input_schema = _brief(tool.input_schema) | {"properties": fields}
         return tools
 
+    async def run_stdio_async(self) -> None:
+        """Serve each `initialize` on a new connection.
+
+        The SDK refuses one that follows `server/discover`. Copilot CLI sends just that when the
+        first answer is late, and would go on without our tools.
+        """
+        server = self._lowlevel_server
+        async with (
+            stdio_server() as (incoming, outgoing),
+            outgoing,
+            anyio.create_task_group() as tasks,
+        ):
+
+            def connect() -> ObjectSendStream[SessionMessage | Exception]:
+                send, receive = anyio.create_memory_object_stream[SessionMessage | Exception]()
+                options = server.create_initialization_options()
+                tasks.start_soon(server.run, receive, outgoing.clone(), options)
+                return send
+
+            connections = [connect()]
+            async for item in incoming:
+                message = item.message if isinstance(item, SessionMessage) else None
+                if isinstance(message, JSONRPCRequest) and message.method == "initialize":
+                    connections.append(connect())
+                await connections[-1].send(item)
+            for connection in connections:
+                await connection.aclose()
+
 
 def _brief(schema: dict[str, Any]) -> dict[str, Any]:
     """Drop what pydantic adds and a model has no use for: titles, and null as a choice."""
@@ -266,4 +299,6 @@ def serve() -> None:
     for function, hints in tools.items():
         server.add_tool(function, annotations=hints, structured_output=False)
     server.prompt("tidy", description="Find outdated and repeated memories")(plan_tidy)
+    gc.freeze()  # What the imports made lives on, and a collection of it would delay the start.
+    gc.enable()
     server.run()

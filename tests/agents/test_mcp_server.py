@@ -1,7 +1,9 @@
 import asyncio
 import json
 import os
+import subprocess
 
+import pytest
 from mcp import Client, StdioServerParameters
 from mcp.types import Implementation, ListRootsResult, Root
 
@@ -136,3 +138,31 @@ def test_a_model_can_settle_move_and_archive_and_gets_the_tidy_job(space):
     [moved] = space.recall("release")
     assert (moved.id, moved.scope, moved.archived) == (old.id, "private", True)
     assert space.memories()[0].expires == "2999-01-01"
+
+
+@pytest.mark.parametrize("waits", [True, False])
+def test_a_client_that_gave_up_on_discovery_may_still_shake_hands(space, waits):
+    client = {"name": "impatient", "version": "1"}
+    facts = {"protocolVersion": "2026-07-28", "clientInfo": client, "clientCapabilities": {}}
+    envelope = {f"io.modelcontextprotocol/{key}": value for key, value in facts.items()}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([PROGRAM, "mcp"], text=True, **pipes) as server:
+
+        def send(method, params, **id):
+            message = {"jsonrpc": "2.0", "method": method, "params": params, **id}
+            print(json.dumps(message), file=server.stdin, flush=True)
+
+        def answer(id):
+            return next(m for m in map(json.loads, server.stdout) if m["id"] == id)["result"]
+
+        send("server/discover", {"_meta": envelope}, id=1)
+        if waits:
+            assert "2026-07-28" in answer(1)["supportedVersions"]
+        hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
+        send("initialize", hello, id=2)
+        assert answer(2)["protocolVersion"] == "2025-11-25"
+        send("notifications/initialized", {})
+        send("tools/call", {"name": "save_memory", "arguments": {"fact": "Likes tea"}}, id=3)
+        assert "Saved" in answer(3)["content"][0]["text"]
+    assert server.returncode == 0
+    assert [change.actor for change in space.history()] == ["agent:impatient"]

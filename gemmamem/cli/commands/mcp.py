@@ -1,5 +1,3 @@
-import gc
-
 import click
 
 
@@ -7,13 +5,12 @@ import click
 def mcp() -> None:
     """Serve the memories to an agent, by MCP over stdio.
 
-    `gemmamem install gemini` (or claude, or codex) sets this up. Any other client needs the
-    command below, started in the project's folder.
+    `gemmamem init` sets this up for the agents that it knows. Any other client needs the command
+    below, started in the project's folder.
 
     \b
       gemmamem mcp
     """
     from gemmamem.agents.mcp_server import serve
 
-    gc.enable()
     serve()
