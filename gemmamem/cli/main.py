@@ -12,6 +12,7 @@ from gemmamem.errors import FileError, GemmamemError
 
 #: The commands as `--help` groups them, each with its module.
 GROUPS = {
+    "Get started": {"init": "init", "doctor": "doctor"},
     "Every day": {
         "add": "add",
         "list": "list_",
@@ -96,6 +97,7 @@ def main(folder: str | None) -> None:
     """Long-term memory for coding agents, in Markdown files that you own.
 
     \b
+      gemmamem init
       gemmamem add Prefers pnpm to npm
       gemmamem add --scope project Deploys go out on Fridays
       gemmamem context

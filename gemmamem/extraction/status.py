@@ -25,3 +25,7 @@ def last(home: Home) -> str | None:
         data = json.loads(read_bytes(home.data / _FILE) or b"")
         return f"{data['time']}, {'' if data['ok'] else 'failed: '}{data['outcome']}"
     return None
+
+
+def failed(home: Home) -> bool:
+    return (last(home) or "").partition(", ")[2].startswith("failed: ")

@@ -126,16 +126,22 @@ def mcp_notes() -> list[str]:
     return [] if find_spec("mcp") else [f"The memory tools will not start yet. {hint('mcp')}"]
 
 
+def missing_for_extraction(project: Project) -> list[str]:
+    if not project.settings.ai_model:
+        file = project.show(user_file(project.home))
+        return [f"No model is set, so chats go nowhere until {file} has ai_url and ai_model."]
+    return [] if find_spec("openai") else [hint("ai")]
+
+
 def extraction_notes(project: Project, options: Options) -> list[str]:
     if not options.extract:
         return []
     settings = project.settings
     if not settings.ai_model:
-        file = project.show(user_file(project.home))
-        return [f"No model is set, so chats go nowhere until {file} has ai_url and ai_model."]
+        return missing_for_extraction(project)
     return [
         f"When a chat ends, what you typed and the assistant's prose will go to "
         f"{settings.ai_model} at {endpoint(settings)}. A project opts out with "
         f"extract = false in {PROJECT_FILE}.",
-        *([] if find_spec("openai") else [hint("ai")]),
+        *missing_for_extraction(project),
     ]

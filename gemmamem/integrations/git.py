@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gemmamem.context import snapshots
 from gemmamem.disk.git import git, git_path, literal
-from gemmamem.disk.paths import confined, is_inside
+from gemmamem.disk.paths import confined, is_inside, real
 from gemmamem.errors import FileError, RefusedError
 from gemmamem.integrations.git_scripts import COMMAND_KEY, HookScript
 from gemmamem.integrations.steps import (
@@ -40,7 +40,7 @@ class Config(NamedTuple):
     value: str
 
     def install(self, project: Project) -> Action | None:
-        if self._current(project) == self.value:
+        if self.current(project) == self.value:
             return None
         return Action(
             f"Set {self.key} in git's config",
@@ -49,7 +49,7 @@ class Config(NamedTuple):
         )
 
     def uninstall(self, project: Project) -> Action | None:
-        if not self._current(project):
+        if not self.current(project):
             return None
         return Action(
             f"Removed {self.key} from git's config",
@@ -57,7 +57,7 @@ class Config(NamedTuple):
             lambda: git(project.root, "config", "--local", "--unset-all", self.key),
         )
 
-    def _current(self, project: Project) -> str:
+    def current(self, project: Project) -> str:
         value = git(project.root, "config", "--local", "--get", self.key, ok=(0, 1))
         return os.fsdecode(value).removesuffix("\n")
 
@@ -95,7 +95,7 @@ def notes(project: Project, options: Options) -> list[str]:
     if options.snapshots:
         said.append(f"Commit {PROJECT_FILE}; that commit also writes the snapshot.")
         said.append("Each teammate then runs `gemmamem install git` once.")
-    if _in_work_tree(project.repository, hooks := _hooks_folder(project.repository)):
+    if in_work_tree(project.repository, hooks := _hooks_folder(project.repository)):
         said.append(
             f"If the team tracks {project.show(hooks)}, commit all of its files or none. Our "
             "scripts do nothing for those who have not run `gemmamem install git`."
@@ -103,7 +103,11 @@ def notes(project: Project, options: Options) -> list[str]:
     return said
 
 
-def _in_work_tree(top: Path, path: Path) -> bool:
+def config_file(project: Project) -> Path:
+    return real(git_path(project.root, "config"))
+
+
+def in_work_tree(top: Path, path: Path) -> bool:
     return is_inside(path, top) and not is_inside(path, top / ".git")
 
 
@@ -111,12 +115,12 @@ def _hooks_folder(top: Path) -> Path:
     hooks = Path(os.path.abspath(git_path(top, "hooks")))
     if hooks.exists() and not hooks.is_dir():
         raise RefusedError(f"core.hooksPath is {hooks}, which is no folder, so git runs no hooks.")
-    return confined(hooks, top) if _in_work_tree(top, hooks) else hooks
+    return confined(hooks, top) if in_work_tree(top, hooks) else hooks
 
 
 def _is_shared(top: Path, script: Path) -> bool:
     """Tell whether our lines are committed, or serve all the user's repositories."""
-    if _in_work_tree(top, script):
+    if in_work_tree(top, script):
         committed = git(top, "show", f"HEAD:{script.relative_to(top).as_posix()}", ok=(0, 128))
         return b"gemmamem:begin" in committed
     scope = git(top, "config", "--show-scope", "--get", "core.hooksPath", ok=(0, 1))

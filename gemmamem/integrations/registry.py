@@ -33,21 +33,21 @@ def _module(name: str) -> ModuleType | None:
     return import_module(module) if find_spec(module) else None
 
 
-def _steps(name: str, project: Project, options: Options) -> Sequence[Step]:
+def steps(name: str, project: Project, options: Options) -> Sequence[Step]:
     if (module := _module(name)) is None:
         return agent_config.steps(HOSTS[name], options)
-    steps: Sequence[Step] = module.steps(project, options)
-    return steps
+    own: Sequence[Step] = module.steps(project, options)
+    return own
 
 
 def installation(name: str, project: Project, options: Options) -> list[Action]:
     """Return what is left to do. If any step is impossible, this raises before one is done."""
-    return list(filter(None, [step.install(project) for step in _steps(name, project, options)]))
+    return list(filter(None, [step.install(project) for step in steps(name, project, options)]))
 
 
 def removal(name: str, project: Project) -> list[Action]:
-    steps = reversed(_steps(name, project, Options()))
-    return list(filter(None, [step.uninstall(project) for step in steps]))
+    backwards = reversed(steps(name, project, Options()))
+    return list(filter(None, [step.uninstall(project) for step in backwards]))
 
 
 def notes(name: str, project: Project, options: Options) -> list[str]:
