@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 WINDOWS ?= build/windows
 BIN := $(abspath $(VENV))/bin
+NPM_INSTALL := npm install --no-package-lock --no-audit --no-fund --ignore-scripts --silent
 
 .PHONY: demo test test-external test-windows lint bench fuzz
 
@@ -11,7 +12,7 @@ demo: $(VENV)/.base  ## Show the main job on a copy of fixtures/shop, in a throw
 test: $(VENV)/.test  ## Tests that need only Python and git
 	"$(BIN)/pytest" -q -n auto --ignore tests/external
 
-test-external: $(VENV)/.test tests/rigs/node_modules  ## Tests that drive other programs
+test-external: $(VENV)/.test tests/rigs/node_modules build/hosts/.installed  ## Tests that drive other programs
 	"$(BIN)/pytest" -q -n auto tests/external
 
 test-windows:  ## Tests that need neither git nor POSIX, with a Windows Python under Wine
@@ -43,5 +44,13 @@ $(VENV)/.test $(VENV)/.lint $(VENV)/.fuzz: $(VENV)/.%: $(VENV)/.base
 	@touch $@
 
 %/node_modules: %/package.json
-	cd $* && npm install --no-package-lock --no-audit --no-fund --ignore-scripts --silent
+	cd $* && $(NPM_INSTALL)
+	@touch $@
+
+# Qwen Code needs Node 22. Two of the agents put their program in place with an install script.
+build/hosts/.installed: tests/rigs/hosts/package.json
+	mkdir -p $(@D) && cp $< $(@D)
+	PATH="$(abspath $(@D))/node/bin:$$PATH" node -e 'process.exit(+(parseInt(process.versions.node) < 22))' \
+	  || micromamba create -y -q -p "$(abspath $(@D))/node" --override-channels -c conda-forge nodejs=22
+	cd $(@D) && $(NPM_INSTALL) && npm rebuild --silent @anthropic-ai/claude-code opencode-ai
 	@touch $@

@@ -9,13 +9,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 @contextmanager
 def serving(answer):
-    """Yield a URL. `answer(path, headers, body)` returns a status, headers and JSON data."""
+    """Yield a URL. `answer(path, headers, body)` returns a status, headers, and JSON or bytes."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
             status, headers, data = answer(self.path, self.headers, body)
-            payload = json.dumps(data).encode()
+            payload = data if isinstance(data, bytes) else json.dumps(data).encode()
             with suppress(OSError):  # The client may have given up.
                 self.send_response(status)
                 usual = {"Content-Type": "application/json", "Content-Length": len(payload)}
