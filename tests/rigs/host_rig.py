@@ -8,6 +8,7 @@ import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from tests.rigs import gemini_rig
 from tests.rigs.mock_agent_api import AgentApi, Turn, strings
@@ -118,25 +119,24 @@ def chat(host, prompt, calls=()):
     home = Path.home()
     if host == "gemini":
         return _gemini_chat(home, prompt, calls)
-    api = AgentApi(calls)
-    with serving(api) as url:
+    api = AgentApi(prompt, calls)
+    with serving(api) as url, TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         launch = _LAUNCHES[host](home, url, prompt)
         program = INSTALLED / "node_modules" / ".bin" / launch.program
         assert program.exists(), f"{program} is missing. `make test-external` installs it."
-        environment = _environment(home, url) | launch.environment
+        environment = _environment(home, url, scratch) | launch.environment
         command = [str(program), *launch.arguments]
         status, _, stdout, stderr = gemini_rig.execute(command, Path.cwd(), environment, PATIENCE)
     assert status == 0 and api.turns, f"{host} ended with {status}:\n{stdout}\n{stderr}"
     return api.turns
 
 
-def _environment(home, url):
-    scratch = home.parent / "tmp"
-    scratch.mkdir(exist_ok=True)
+def _environment(home, url, scratch):
     return {
         "PATH": f"{INSTALLED / 'node' / 'bin'}{os.pathsep}{os.environ['PATH']}",
         "HOME": str(home),
-        "TMPDIR": str(scratch),
+        "TMPDIR": scratch,
+        "XDG_CACHE_HOME": scratch,  # Copilot CLI unpacks over 200 MB there.
         "LANG": "C.UTF-8",
         "NO_COLOR": "1",
         "HTTP_PROXY": url,

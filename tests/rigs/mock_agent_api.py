@@ -1,7 +1,8 @@
 """A scripted model on loopback, in the three streaming protocols that coding agents speak."""
 
 import json
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
@@ -9,7 +10,8 @@ class Call:
     """The model calls the offered tool whose name ends in `tool`: each host has its own prefix."""
 
     tool: str
-    arguments: dict = field(default_factory=dict)
+    #: A function makes them from the turn's text, which holds the results of earlier calls.
+    arguments: dict | Callable[[str], dict]
 
 
 @dataclass(frozen=True)
@@ -29,10 +31,13 @@ def strings(value):
 
 
 class AgentApi:
-    """An answer for `mock_http.serving`. It makes `calls`, one a turn, and then says "Done"."""
+    """An answer for `mock_http.serving`. It makes `calls`, one a turn, and then says "Done".
 
-    def __init__(self, calls=()):
-        self.calls, self.turns = list(calls), []
+    Only the chat that holds `prompt` gets the calls, so a subagent cannot take its parent's.
+    """
+
+    def __init__(self, prompt, calls):
+        self.prompt, self.calls, self.turns = prompt, list(calls), []
 
     def __call__(self, path, headers, body):
         protocol = _PROTOCOLS.get(path.partition("?")[0])
@@ -43,11 +48,13 @@ class AgentApi:
         tool, arguments = None, None
         if tools:  # A request without any asks for a title or a summary.
             read = [request.get(key) for key in ("system", "instructions", "messages", "input")]
-            self.turns.append(Turn("\n".join(strings(read)), [each["name"] for each in tools]))
-            if self.calls:
+            text = "\n".join(strings(read))
+            self.turns.append(Turn(text, [each["name"] for each in tools]))
+            if self.calls and self.prompt in text:
                 call = self.calls.pop(0)
                 tool = next((each for each in tools if each["name"].endswith(call.tool)), None)
-                arguments = json.dumps(call.arguments)
+                given = call.arguments
+                arguments = json.dumps(given(text) if callable(given) else given)
         events = protocol(f"call_{len(self.turns)}", tool, arguments)
         return 200, {"Content-Type": "text/event-stream"}, "".join(events).encode()
 

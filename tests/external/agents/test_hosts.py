@@ -1,5 +1,6 @@
 """One scenario, in every agent that can run on a mock model."""
 
+import re
 from itertools import pairwise
 
 import pytest
@@ -23,12 +24,8 @@ def remembered(space):
     space.add(ARCHIVED, on_demand=True)
 
 
-def counts(turn, facts):
-    return {fact: turn.text.count(fact) for fact in facts}
-
-
 def assert_holds_once(turn, facts):
-    assert counts(turn, facts) == dict.fromkeys(facts, 1)
+    assert {fact: turn.text.count(fact) for fact in facts} == dict.fromkeys(facts, 1)
 
 
 @pytest.mark.parametrize("host", HOSTS)
@@ -45,13 +42,12 @@ def test_a_chat_opens_with_each_scope_once_and_what_it_saves_opens_the_next_agen
     # All at once, since some hosts read the files of others.
     cli("install", *HOSTS, "--allow")
     fact = "We release on Tuesdays"
-    first, second, *_ = chat(
-        host, "hello", [Call("save_memory", {"fact": fact, "scope": "project"})]
-    )
+    first, *later = chat(host, "hello", [Call("save_memory", {"fact": fact, "scope": "project"})])
     assert_holds_once(first, FACTS.values())
+    assert any(tool.endswith("save_memory") for tool in first.tools), first.tools
     assert ARCHIVED not in first.text
-    assert_holds_once(second, FACTS.values())
-    assert fact in texts(space.memories(scope="project")), second.text[-1000:]
+    assert_holds_once(later[0], FACTS.values())
+    assert fact in texts(space.memories(scope="project")), later[0].text[-1000:]
     assert f"- {fact}" in read("GEMINI.md")
     assert_holds_once(chat(following, "hello")[0], [*FACTS.values(), fact])
 
@@ -67,3 +63,30 @@ def test_long_rules_push_no_memory_out(host, space, cli):
         space.add(fact, scope=list(FACTS)[n % 3])
     cli("install", host)
     assert_holds_once(chat(host, "hello")[0], facts)
+
+
+TASK = "Count the files"
+DELEGATE = {
+    "claude": [Call("Agent", {"description": TASK, "prompt": TASK, "run_in_background": False})],
+    "codex": [
+        Call("spawn_agent", {"message": TASK}),
+        Call(
+            "wait_agent",
+            lambda text: {
+                "targets": re.findall(r'"agent_id":"(.+?)"', text),
+                "timeout_ms": 240_000,
+            },
+        ),
+    ],
+}
+
+
+@pytest.mark.parametrize("host", DELEGATE)
+def test_a_subagent_gets_the_rules_and_each_memory_once(host, remembered, cli):
+    rule = "Never edit the ledger by hand"
+    write("GEMINI.md", f"{rule}\n\n{read('GEMINI.md')}")
+    cli("install", host)
+    prompt = "Hand this over to somebody else"
+    [delegated] = [turn for turn in chat(host, prompt, DELEGATE[host]) if prompt not in turn.text]
+    assert TASK in delegated.text
+    assert_holds_once(delegated, [rule, *FACTS.values()])
