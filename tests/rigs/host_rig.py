@@ -18,6 +18,8 @@ from tests.support import PROJECT, read, write
 INSTALLED = PROJECT / "build" / "hosts"
 #: Only a hung program should ever reach this.
 PATIENCE = 300
+#: So that the hooks run this checkout, even where the environment was made for another.
+_OUR_CODE = {"PYTHONPATH": str(PROJECT)}
 
 
 @dataclass(frozen=True)
@@ -132,7 +134,7 @@ def chat(host, prompt, calls=()):
 
 
 def _environment(home, url, scratch):
-    return {
+    return _OUR_CODE | {
         "PATH": f"{INSTALLED / 'node' / 'bin'}{os.pathsep}{os.environ['PATH']}",
         "HOME": str(home),
         "TMPDIR": scratch,
@@ -149,7 +151,7 @@ def _gemini_chat(home, prompt, calls):
     replies = [gemini_rig.call(f"mcp_gemmamem_{call.tool}", **call.arguments) for call in calls]
     with gemini_rig.Rig(PROJECT / "tests" / "rigs" / "node_modules", home.parent) as rig:
         assert rig.home == home
-        run = rig.run(prompt, replies, cwd=Path.cwd(), timeout=PATIENCE)
+        run = rig.run(prompt, replies, cwd=Path.cwd(), env=_OUR_CODE, timeout=PATIENCE)
     assert run.returncode == 0 and run.requests, run.stdout + run.stderr
     return [
         Turn("\n".join(strings([request.system, request.contents])), request.tool_names)
