@@ -39,6 +39,8 @@ def _claude(home, url, prompt):
             "DISABLE_AUTOUPDATER": "1",
             "DISABLE_TELEMETRY": "1",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            # It would start without our tools after 5 seconds, which a busy machine can take.
+            "MCP_CONNECT_TIMEOUT_MS": "60000",
         },
     )
 
