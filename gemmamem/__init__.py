@@ -36,6 +36,8 @@ if TYPE_CHECKING:
         Proposal,
         Snapshot,
         Stats,
+        SyncedFile,
+        SyncResult,
         TidyResult,
     )
     from gemmamem.workspace import Workspace
@@ -65,6 +67,8 @@ __all__ = [
     "Snapshot",
     "StaleError",
     "Stats",
+    "SyncResult",
+    "SyncedFile",
     "TidyResult",
     "UnavailableError",
     "Workspace",

@@ -23,6 +23,7 @@ Remedy = Literal[
     "snapshot",
     "snapshot-staged",
     "set-up-snapshot",
+    "send-loss",
 ]
 
 

@@ -172,3 +172,32 @@ class TidyResult:
 
     applied: list[Proposal]
     tokens: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class SyncedFile:
+    """What a sync changed in one file. `prose` tells whether its other text changed too."""
+
+    file: Path
+    added: list[Memory]
+    removed: list[Memory]
+    prose: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class SyncResult:
+    """`held_back` has a sentence for each file that was not synced; `waiting` names projects.
+
+    `conflicts` are the files that hold another machine's prose. With `needs_yes`, a file was held
+    back for a large loss.
+    """
+
+    remote: str
+    first: bool = False
+    came: list[SyncedFile] = field(default_factory=list)
+    went: list[SyncedFile] = field(default_factory=list)
+    erased: int = 0
+    held_back: list[str] = field(default_factory=list)
+    waiting: list[str] = field(default_factory=list)
+    conflicts: list[Path] = field(default_factory=list)
+    needs_yes: bool = False

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
         Proposal,
         Snapshot,
         Stats,
+        SyncResult,
         TidyResult,
     )
 
@@ -494,6 +495,33 @@ class Workspace:
         from gemmamem.extraction.extracting import extract
 
         return extract(self._project(dry_run=dry_run), transcript, user, dry_run, progress)
+
+    def sync(
+        self,
+        remote: PathLike | None = None,
+        *,
+        dry_run: bool = False,
+        yes: bool = False,
+        squash: bool = False,
+        unattended: bool = False,
+    ) -> SyncResult:
+        """Merge the global and private files with a git repository. `remote` is remembered.
+
+        With `unattended`, git never asks for a password, and gets two minutes.
+        """
+        from gemmamem.syncing.sync import sync
+
+        address = None if remote is None else os.fspath(remote)
+        project = self._project(dry_run=dry_run)
+        return sync(
+            project, address, dry_run=dry_run, yes=yes, squash=squash, unattended=unattended
+        )
+
+    def sync_stop(self) -> bool:
+        """Forget the sync repository, and tell whether there was one."""
+        from gemmamem.syncing.sync import stop
+
+        return stop(self._project())
 
     def files(self, path: PathLike | None = None, *, all: bool = False) -> list[MemoryFile]:
         """Return the memory files that apply to `path`, or with `all` those of the tree."""

@@ -19,6 +19,7 @@ ADVICE: dict[Remedy, str] = {
     "pick-change": "Pick one with `gemmamem undo CHANGE`.",
     "drop-this": "To drop this one, run `gemmamem {verb} {id}{whose}`.",
     "delete-instead": "Run `gemmamem delete {id}{whose}`.",
+    "send-loss": "If you meant to lose that on every machine, run `gemmamem sync --yes`.",
     "whole-startup": "Leave out --all and --budget.",
     "refresh": "Run `gemmamem refresh`.",
     "snapshot": "Run `gemmamem snapshot`.",

@@ -33,6 +33,7 @@ GROUPS = {
         "check": "check",
         "import": "transfer",
         "export": "transfer",
+        "sync": "sync",
     },
     "Automatic memories": {"extract": "extract", "review": "review"},
     "Context documents": {

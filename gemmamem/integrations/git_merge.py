@@ -1,26 +1,11 @@
 """The merge driver: git names three temporary files, and takes the result from ours."""
 
-import tempfile
 from functools import partial
 from pathlib import Path
 
 from gemmamem import limits
-from gemmamem.disk.git import git_status
-from gemmamem.merging.files import Merged, merge
-
-
-def text_merge(base: str, ours: str, theirs: str, union: bool, marker_size: int = 7) -> Merged:
-    with tempfile.TemporaryDirectory() as folder:
-        paths = [Path(folder, name) for name in ("ours", "base", "theirs")]
-        for path, text in zip(paths, (ours, base, theirs), strict=True):
-            path.write_bytes(text.encode(errors="surrogateescape"))
-        options = [f"--marker-size={marker_size}"]
-        if union:
-            options.append("--union")
-        labels = [word for path in paths for word in ("-L", path.name)]
-        words = ["merge-file", *options, *labels, *map(str, paths)]
-        conflicts, _ = git_status(Path.cwd(), *words, ok=range(128))
-        return Merged(paths[0].read_bytes().decode(errors="surrogateescape"), not conflicts)
+from gemmamem.merging.by_git import text_merge
+from gemmamem.merging.files import merge
 
 
 def merge_driver(base: Path, ours: Path, theirs: Path, marker_size: int) -> bool:

@@ -16,6 +16,7 @@ from gemmamem.places.routing import Route
 from gemmamem.stores import access
 from gemmamem.stores.interface import MemoryList, Store, UserStore
 from gemmamem.stores.markdown import FileStore, MarkdownList
+from gemmamem.stores.sync_state import is_set_up
 from gemmamem.stores.users import UserFiles
 from gemmamem.text.lines import is_blank
 
@@ -68,6 +69,8 @@ def clear(
             listed = {store.key for store in stores}
             own = [FileStore(project, s) for s in discovery.personal_sources(project)]
             stores += [s for s in own if s.source.scope == scope and s.key not in listed]
+    if any(s.active.scope in ("global", "private") for s in stores) and is_set_up(project):
+        project.warn("Sync is on, so the next sync will erase these on your other machines too.")
     with Transaction(project, "clear", stores, dry_run=dry_run) as transaction:
         unreadable = [path for s in stores for path in s.drop_unreadable(dry_run=dry_run)]
         doomed = [

@@ -5,7 +5,7 @@ An operation enters a `Transaction`, reads the stores that it holds, and hands i
 
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -43,6 +43,7 @@ class Transaction:
         self._paths: list[Path] = []  # The files whose live documents must follow.
         self._erased: list[str] | None = None
         self._leftovers = Leftovers()
+        self._unsynced: list[tuple[str, str]] = []  # Deletions that other machines must learn of.
 
     def __enter__(self) -> "Transaction":
         with ExitStack() as stack:
@@ -105,10 +106,12 @@ class Transaction:
         *,
         whole: bool = False,
         scope: str | None = None,
+        also: Collection[str] = (),
     ) -> None:
         """Delete `memories` from every copy of ours.
 
         With `whole`, all history of the stores goes too, and of the project's files of `scope`.
+        `also` has the ids of memories that only history may hold.
         """
         steps = self._stage(writes)
         if self.dry_run:
@@ -117,15 +120,17 @@ class Transaction:
 
         texts = [memory.text for memory in memories]
         ids = purging.ids_of(entry for _, splice in writes for entry in splice.remove)
-        ids |= {memory.id for memory in memories}
+        ids |= {memory.id for memory in memories}.union(also)
         lists = [store.active for store in self.stores] if whole else self.changed
         files = [file for file, _ in self._recordable(lists)]
         self._paths += [m.path for m in lists if m.path and m.scope != "user"]
         history = self.history if self._may_have_history(ids) else None
         watched = []
+        deleted = [(f, e.id) for m, s in writes for f, _ in self._recordable([m]) for e in s.remove]
         if history:
             cleared = self._is_cleared(files if whole else [], scope)
             erased = purging.purge(history, ids, files, cleared, self._leftovers)
+            deleted += [(file, copy.id) for file, copy in erased]
             texts += [copy.entry.text for _, copy in erased]
             self._paths += {Path(file.path) for file, _ in erased}
             files = files or [file for file, _ in erased[:1]]
@@ -133,6 +138,7 @@ class Transaction:
             for file in watched:
                 with self._leftovers.noting(REMOVE_IT):
                     history.baselines.drop(file)
+        self._note_for_sync(deleted)
         self._erased = texts
         self._commit(steps, erasing=True)
         if history:
@@ -144,6 +150,13 @@ class Transaction:
                 for file in watched:
                     if not history.baselines.get(file):  # An old one would bring the text back.
                         history.notice(file)
+
+    def _note_for_sync(self, deleted: Sequence[tuple[File, str]]) -> None:
+        from gemmamem.stores import sync_state
+
+        if self.record.actor != "sync" and sync_state.is_set_up(self.project):
+            self._unsynced = [(file.path, id) for file, id in deleted if not file.root]
+            sync_state.note_deletions(self.project, self._unsynced)
 
     def _is_cleared(self, files: Sequence[File], scope: str | None) -> Callable[[File], bool]:
         """History may know a file by another name, or know one that is gone."""
@@ -197,7 +210,8 @@ class Transaction:
         """Record the change before the block writes it, so that no removed text is ever lost."""
         history, watched = None, {}
         try:
-            if self.record.files and (history := self.history):
+            told = self.record.undoes or self.record.ids()  # A sync may change only prose.
+            if told and (history := self.history):
                 names = ((history.watched_name(file), m) for file, m in files)
                 watched = {name: (m.as_read.text, m.document.text) for name, m in names if name}
                 for file in watched:
@@ -269,3 +283,7 @@ class Transaction:
                 if any(m.name in self._leftovers and not m.archived for m in self.changed):
                     for document in live_updates.documents(self.project):
                         self._leftovers.note(document, "follows the memory file.")
+        if self._unsynced:
+            from gemmamem.stores import sync_state
+
+            sync_state.forget(self.project, self._unsynced)

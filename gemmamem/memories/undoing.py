@@ -51,7 +51,7 @@ def undo(project: Project, number: int | None, *, dry_run: bool) -> Change:
             undoes=target,
         )
         for change, memory_list in zip(changes, lists, strict=True):
-            if change.created and not dry_run and (change.file.root or change.file.archived):
+            if change.created and not dry_run and change.file.root:
                 memory_list.discard()
         if dry_run:
             transaction.record = transaction.record._replace(number=history.log.last + 1)

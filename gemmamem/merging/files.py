@@ -1,7 +1,7 @@
 """Merges three versions of a file: memories as sets, a block part by part, the rest by git."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple, Protocol
 
@@ -39,7 +39,9 @@ def merge(base: str, ours: str, theirs: str, text_merge: TextMerge, marker_size:
         blocks = [generated.block_text(text, "") for text in texts]
         if None not in blocks[1:]:
             texts = [generated.with_block(text, PLACEHOLDER, "") for text in texts]
-        text, clean = _merge_memories(texts, partial(text_merge, union=False), clash)
+        text, clean = merge_memories(
+            [Document(t, "") for t in texts], partial(text_merge, union=False), clash
+        )
     except FileError:  # What we cannot parse is merged as git would.
         return text_merge(base, ours, theirs, False)
     if None not in blocks[1:]:
@@ -49,10 +51,11 @@ def merge(base: str, ours: str, theirs: str, text_merge: TextMerge, marker_size:
     return Merged(text, clean and not clashes)
 
 
-def _merge_memories(
-    texts: list[str], text_merge: Callable[[str, str, str], Merged], clash: Clash
+def merge_memories(
+    sides: Sequence[Document], text_merge: Callable[[str, str, str], Merged], clash: Clash
 ) -> Merged:
-    documents = [Document(text, "") for text in texts]
+    """Merge the base, our and their version of a file that has no generated block."""
+    documents = list(sides)
     for document in documents:
         if document.conflict:
             raise document.conflict
@@ -62,7 +65,7 @@ def _merge_memories(
         # Both sides made the section. Add it to the base too, so git sees only the other edits.
         span = documents[1].sections[0].heading.lines
         heading = "".join(documents[1].lines[span.start : span.stop])
-        documents[0] = Document(with_paragraph(texts[0], heading, ending), "")
+        documents[0] = sides[0].revised(with_paragraph(sides[0].text, heading, ending))
     base = Version(documents[0], ending)
     ours, theirs = (Version(document, ending, base) for document in documents[1:])
     versions = [base, ours, theirs]
@@ -75,8 +78,8 @@ def _merge_memories(
     homeless = ""
     for name, text in lists.items():
         if text and name not in slots:
-            sides = (text, "") if ours.keys(name) else ("", text)
-            homeless += text if name.startswith(SECTION) else clash(*sides)
+            pair = (text, "") if ours.keys(name) else ("", text)
+            homeless += text if name.startswith(SECTION) else clash(*pair)
     if homeless:
         if not slots:
             slots = ["new"]
@@ -96,6 +99,6 @@ def _merge_block(blocks: list[str], text_merge: TextMerge) -> str:
         if was in (mine, other) or mine == other or not (mine and other):
             merged.append(other if mine == was or not (mine or other == was) else mine)
         else:
-            sides = [was, mine, other]
-            merged.append(_merge_memories(sides, partial(text_merge, union=True), str.__add__).text)
+            sides = [Document(text, "") for text in (was, mine, other)]
+            merged.append(merge_memories(sides, partial(text_merge, union=True), str.__add__).text)
     return "\n".join(filter(None, merged))

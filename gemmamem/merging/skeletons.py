@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from gemmamem.text.blocks import Block
 from gemmamem.text.document import Document, Item, bullet_of
 from gemmamem.text.entries import Entry
 from gemmamem.text.lines import is_blank, line_ending, missing_ending
@@ -116,15 +117,16 @@ class Version:
 
 def _anchor_names(document: Document) -> dict[int, str]:
     """Name each block in a section but the lists of memories, by the line that follows it."""
-    names = {}
+    names = {0: "start"} if document.whole else {}
     seen: Counter[str] = Counter()
     memories = {item.lines for item in document.items}
-    for section in document.sections:
-        for block in (section.heading, *section.blocks):
+    sections: list[tuple[Block | None, Sequence[Block]]] = [(None, document.outline.blocks)]
+    for heading, blocks in sections if document.whole else document.sections:
+        for block in filter(None, (heading, *blocks)):
             spans = [span for span in block.items or [block.lines] if span not in memories]
             for span in spans:
                 title = ascii(document.visible[span[-1]].strip())
-                if block is section.heading:
+                if block is heading:
                     title = TITLE if block.level == 1 else SECTION
                 names[span.stop] = f"{title}/{seen[title]}"
                 seen[title] += 1

@@ -45,15 +45,15 @@ def identity_at(home: Home, top: Path, *, remember: bool) -> Identity:
     stamp = _Stamp(_state(shared, "config"), _state(shared, "shallow"), " ".join(commits))
     if not stamp.config:
         return Identity()
-    path = home.data / "checkouts" / "known.json"
+    path = _file(home)
     with suppress(ValueError, LookupError, TypeError):
         row = _read(path)[str(top)]
-        known, then = Identity.from_json(row), _Stamp(*row["stamp"])
+        stored, then = Identity.from_json(row), _Stamp(*row["stamp"])
         # Once it has a remote and a history, a further commit does not make it another repository.
-        if known.remotes and (known.first_commits or then.shallow):
+        if stored.remotes and (stored.first_commits or then.shallow):
             then = then._replace(commits=stamp.commits)
         if then == stamp:
-            return known
+            return stored
     found = _ask_git(top, stamp)
     if remember:
         with suppress(FileError):  # It only saves time.
@@ -64,6 +64,15 @@ def identity_at(home: Home, top: Path, *, remember: bool) -> Identity:
                 data = json.dumps({"format": FORMAT, "checkouts": rows})
                 overwrite(path, data.encode(), durable=False)
     return found
+
+
+def known(home: Home) -> list[Path]:
+    """Return the work trees whose identity has been asked for."""
+    return list(map(Path, _read(_file(home))))
+
+
+def _file(home: Home) -> Path:
+    return home.data / "checkouts" / "known.json"
 
 
 @lru_cache(maxsize=16)

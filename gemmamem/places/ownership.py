@@ -178,14 +178,14 @@ def folders(project: Project, slugs: dict[Path, str]) -> dict[str, Path]:
     return survey.ours
 
 
-def slug_for(project: Project, *, claim: bool) -> str:
+def slug_for(project: Project, *, claim: bool, inner: str = ".") -> str:
     """Return the slug that takes the project's new memories. `claim` marks it as the project's."""
     home = project.home
     if not claim:
-        return _own_slug(Survey(project, private.slugs(home)))[0]
+        return _own_slug(Survey(project, private.slugs(home)), inner)[0]
     with locked(home.gemini / "tmp"):
         survey = Survey(project, private.slugs(home))
-        slug, owner = _own_slug(survey)
+        slug, owner = _own_slug(survey, inner)
         survey.repair(project.tell or project.warn)
         if not private.memory_file(home, slug).exists():
             private.mark(home, slug, owner)
@@ -193,8 +193,16 @@ def slug_for(project: Project, *, claim: bool) -> str:
     return slug
 
 
-def _own_slug(survey: Survey) -> tuple[str, Path]:
-    owner = survey.main / survey.project.root.relative_to(survey.top)
+def deed_now(project: Project, slug: str) -> Deed | None:
+    """Return the deed that a private folder of this project has once it is brought up to date."""
+    slugs = private.slugs(project.home)
+    repairs = Survey(project, slugs).repairs
+    folders(project, slugs)
+    return next((repair.deed for repair in repairs if repair.slug == slug), None)
+
+
+def _own_slug(survey: Survey, inner: str) -> tuple[str, Path]:
+    owner = survey.main / survey.project.root.relative_to(survey.top) / inner
     markers = {slug: path for path, slug in survey.slugs.items()}
     markers |= {repair.slug: repair.marker for repair in survey.repairs if repair.marker}
     slug = next((slug for slug, path in markers.items() if path == owner), None)

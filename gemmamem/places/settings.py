@@ -30,6 +30,7 @@ class Settings(NamedTuple):
     semantic: bool = False
     semantic_model: str = ""
     history_days: int = 30
+    auto_sync: bool = False
 
 
 def endpoint(settings: Settings) -> str:

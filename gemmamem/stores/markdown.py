@@ -96,7 +96,7 @@ class MarkdownList(MemoryList):
 
     def commit(self) -> None:
         first = self._staged[0][0]
-        if self.archived and (first.append or first.restore):
+        if self.archived and (first.append or first.restore or first.rewrite):
             _ignore_like(self.source.path, self._real, self.name)
         mode = writing.SHARED if self.source.boundary else writing.PRIVATE
         for _ in writing.attempts(self.name):
@@ -151,6 +151,10 @@ class FileStore(Store):
 
 
 def _applied(document: Document, splice: Splice) -> Document:
+    if splice.rewrite:
+        if document.conflict:
+            raise document.conflict
+        return document.revised(splice.rewrite(document.text))
     if splice.restore:
         from gemmamem.text.restoring import put_back
 

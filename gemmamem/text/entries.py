@@ -1,6 +1,6 @@
 """A memory apart from the place that keeps it, and a change to a list of them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -51,6 +51,7 @@ class Splice(NamedTuple):
     remove: Sequence[Entry] = ()
     replace: Sequence[tuple[Entry, Entry]] = ()
     restore: Sequence[Returning] = ()  # It goes with no other field.
+    rewrite: Callable[[str], str] | None = None  # The whole text; with no other field.
     trim: tuple[int, str] | None = None  # Drop the text from this offset on, if it is just this.
 
 

@@ -1,0 +1,96 @@
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+from gemmamem.cli import advice, options, output
+from gemmamem.model import SyncedFile, SyncResult
+from gemmamem.text.credentials import BLANK, withheld
+from gemmamem.text.wording import count
+
+_MOST_SHOWN = 10
+_PRIVATE = "The repository must be private: it gets your global and private memories as plain text."
+
+
+@click.command()
+@click.argument("remote", required=False)
+@click.option("--dry-run", is_flag=True, help="Show what would come and go, and change nothing.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask, and send a large loss too.")
+@click.option("--squash", is_flag=True, help="Leave the repository one commit, with no old text.")
+@click.option("--stop", is_flag=True, help="Stop syncing this machine. Its memories stay.")
+@click.option("--unattended", is_flag=True, hidden=True)
+@options.as_json
+def sync(remote: str | None, stop: bool, as_json: bool, **chosen: bool) -> None:
+    """Share your global and private memories between your machines.
+
+    REMOTE is a private git repository of yours, empty at first. It is remembered.
+
+    \b
+      gemmamem sync git@example.com:me/memories.git
+      gemmamem sync
+    """
+    space = output.workspace()
+    if stop:
+        if remote or any(chosen.values()):
+            raise click.UsageError("--stop goes with nothing else.")
+        output.result("Stopped syncing" if space.sync_stop() else "Sync was not set up")
+        return
+    name = output.namer(space)
+    asks = remote and sys.stdin.isatty() and output.on_terminal()
+    if asks and not (chosen["yes"] or chosen["dry_run"] or as_json):
+        plan = space.sync(remote, dry_run=True)
+        if plan.first and plan.went:
+            _list("Will send", plan.went, name)
+            click.confirm(f"{_PRIVATE} Go on?", abort=True, err=True)
+    result = space.sync(remote, **chosen)
+    if as_json:
+        output.as_json(result)
+    else:
+        _report(result, name, chosen["dry_run"], chosen["squash"])
+    _warn(result, name)
+    if result.held_back:
+        raise click.exceptions.Exit(1)
+
+
+def _report(
+    result: SyncResult, name: Callable[[Path | None], str], dry_run: bool, squash: bool
+) -> None:
+    _list("Would send" if dry_run else "Sent", result.went, name)
+    _list("Would come to" if dry_run else "Came to", result.came, name)
+    if result.erased:
+        verb = "Would erase" if dry_run else "Erased"
+        output.result(f"{verb} {count(result.erased, 'memory')} that another machine deleted")
+    if not (result.went or result.came or result.erased or result.held_back):
+        output.result(f"Up to date with {result.remote}")
+    if squash and not dry_run:
+        output.result(
+            "The repository has one commit now. Its host keeps the old ones until it runs `git gc`."
+        )
+
+
+def _list(verb: str, files: list[SyncedFile], name: Callable[[Path | None], str]) -> None:
+    for file in files:
+        parts = [f"{len(file.added):,} added", f"{len(file.removed):,} taken out"]
+        if file.prose:
+            parts.append("and its other text")
+        output.result(f"{verb} {name(file.file)}: {', '.join(parts)}")
+        for sign, memories in (("-", file.removed), ("+", file.added)):
+            for memory in memories[:_MOST_SHOWN]:
+                output.result(f"  {sign} {memory.id}  {withheld(memory.text, BLANK)}")
+
+
+def _warn(result: SyncResult, name: Callable[[Path | None], str]) -> None:
+    if result.first:
+        output.note(_PRIVATE)
+    if result.waiting:
+        output.note(f"Waiting until you sync in a clone of: {', '.join(result.waiting)}")
+    for path in result.conflicts:
+        output.warn(
+            f"Two machines changed the same text, a conflict. This machine's stays, and the "
+            f"other's is in {name(path)}. Copy what you want from it, then delete it."
+        )
+    for reason in result.held_back:
+        output.note(f"Error: {reason} That file and its archive were held back.")
+    if result.needs_yes:
+        output.note(advice.ADVICE["send-loss"])

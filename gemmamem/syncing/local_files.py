@@ -1,0 +1,63 @@
+"""This machine's side of a sync: reading its files at one moment, and writing what arrives."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from gemmamem.disk.reading import read_text
+from gemmamem.errors import FileError
+from gemmamem.places.discovery import Source
+from gemmamem.places.project import Project
+from gemmamem.syncing.manifest import file_names
+from gemmamem.syncing.spelling import canonical, folded
+
+
+class LocalFile(NamedTuple):
+    """The copies of one of the repository's files here: one for each clone of its project."""
+
+    name: str
+    sources: Sequence[Source]
+    archived: bool
+    texts: Sequence[str | None]  # Canonical; None for one that does not exist.
+
+    @property
+    def slot(self) -> str:
+        return self.name.rpartition("/")[0]
+
+    @property
+    def paths(self) -> list[Path]:
+        return [source.archive if self.archived else source.path for source in self.sources]
+
+    @property
+    def text(self) -> str:
+        return folded([text or "" for text in self.texts], self.name)
+
+    @property
+    def is_missing(self) -> bool:
+        return all(text is None for text in self.texts)
+
+
+def read(
+    project: Project, sources: Mapping[str, Sequence[Source]]
+) -> tuple[dict[str, LocalFile], dict[str, FileError]]:
+    """Return the files by their names, and for each slot that cannot be read, why."""
+    files: dict[str, LocalFile] = {}
+    failures = {}
+    for slot, group in sources.items():
+        try:
+            pair = [LocalFile(name, group, bool(n), []) for n, name in enumerate(file_names(slot))]
+            files |= {
+                f.name: f._replace(texts=[_read(project, path) for path in f.paths]) for f in pair
+            }
+        except FileError as error:
+            failures[slot] = error
+    return files, failures
+
+
+def _read(project: Project, path: Path) -> str | None:
+    try:
+        text = read_text(path)
+    except FileError as error:
+        error.file = project.show(path)
+        raise
+    return None if text is None else canonical(text)

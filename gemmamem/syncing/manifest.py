@@ -1,0 +1,91 @@
+"""`gemmamem.json`, which makes a repository a sync repository and says whose files it holds."""
+
+import json
+import os
+import re
+from typing import Any, NamedTuple
+
+from gemmamem.errors import RefusedError
+from gemmamem.places.identity import Identity
+
+NAME, FORMAT, GLOBAL = "gemmamem.json", 1, "global"
+_SLOT = re.compile(r"projects/[a-z0-9-]{1,80}")
+
+
+class Owner(NamedTuple):
+    """Whose private file a folder of the repository holds."""
+
+    identity: Identity
+    inner: str  # The folder in that repository.
+
+    def as_json(self) -> dict[str, Any]:
+        return self.identity.as_json() | {"folder": self.inner}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Owner":
+        inner = data["folder"]
+        if inner != "." and re.search(r"(?i)(^|/)(\.{0,2}|\.git)(/|$)|[\\:\x00-\x1f]", inner):
+            raise ValueError(inner)
+        return cls(Identity.from_json(data), inner)
+
+
+class Mark(NamedTuple):
+    """A memory that was deleted for good. It holds no text."""
+
+    slot: str
+    id: str
+    time: float
+
+    @property
+    def key(self) -> str:
+        return f"{self.slot} {self.id} {self.time}"
+
+
+class Manifest(NamedTuple):
+    id: str
+    serial: int  # It grows with each push, which shows a repository that was rolled back.
+    squashes: int
+    pushes: dict[str, str]  # For each machine, the token of its last push.
+    projects: dict[str, Owner]
+    deleted: list[Mark]
+
+    def text(self) -> str:
+        projects = {slot: owner.as_json() for slot, owner in sorted(self.projects.items())}
+        deleted = [mark.key for mark in self.deleted]
+        data = {"format": FORMAT} | self._asdict() | {"projects": projects, "deleted": deleted}
+        return json.dumps(data, indent=1) + "\n"
+
+
+def new_token() -> str:
+    return os.urandom(8).hex()
+
+
+def parse(data: bytes | None, names: list[str], address: str) -> Manifest:
+    if not names:
+        return Manifest(new_token(), 0, 0, {}, {}, [])
+    if data is None:
+        raise RefusedError(
+            f"{address} holds something else. Sync needs an empty repository of its own."
+        )
+    try:
+        loaded = json.loads(data)
+        if loaded["format"] > FORMAT:
+            raise RefusedError(f"{address} has format {loaded['format']}. Upgrade gemmamem.")
+        projects = {slot: Owner.from_json(owner) for slot, owner in loaded["projects"].items()}
+        if not all(map(_SLOT.fullmatch, projects)):
+            raise ValueError
+        marks = [
+            Mark(slot, id, float(time)) for slot, id, time in map(str.split, loaded["deleted"])
+        ]
+        counts = int(loaded["serial"]), int(loaded["squashes"])
+        return Manifest(str(loaded["id"]), *counts, dict(loaded["pushes"]), projects, marks)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise RefusedError(
+            f"{NAME} in {address} is damaged. Revert it to an earlier commit."
+        ) from None
+
+
+def file_names(slot: str) -> tuple[str, str]:
+    """Return the names of a slot's memory file and archive. They are the same on any machine."""
+    stem = "GEMINI" if slot == GLOBAL else "MEMORY"
+    return f"{slot}/{stem}.md", f"{slot}/{stem}.archive.md"

@@ -1,0 +1,148 @@
+"""The user's sync repository, through a clone of its newest commit that lasts for one sync.
+
+Keeping no clone means that no old text lingers here, and that no old commit can be pushed back.
+"""
+
+import os
+import re
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from gemmamem import limits
+from gemmamem.disk import git
+from gemmamem.errors import RefusedError, UnavailableError
+
+_SETTINGS = (
+    f"core.hooksPath={os.devnull}",
+    "init.defaultBranch=main",
+    "push.gpgSign=false",
+    "push.followTags=false",
+    "push.recurseSubmodules=no",
+    "gc.auto=0",
+    "maintenance.auto=false",
+)
+_NEVER_ASK = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",
+    "SSH_ASKPASS": "",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GCM_INTERACTIVE": "never",
+}
+_UNATTENDED_PATIENCE = 120
+_LOST_RACE = (
+    r"stale info|fetch first|non-fast-forward|cannot lock|failed to (?:update|lock)|incorrect old"
+)
+
+
+class LostRaceError(UnavailableError):
+    """Another machine pushed first."""
+
+
+def shown(text: str) -> str:
+    """Return an address, or git's words about one, without a user name, password or query."""
+    return re.sub(r"(?<=://)[^/\s]*@|\?\S*", "", text)
+
+
+class Repository:
+    def __init__(self, address: str, clone: Path, *, unattended: bool) -> None:
+        self.address, self._clone, self._unattended = address, clone, unattended
+        self.branch = self.head = ""
+        self._blobs: dict[str, tuple[str, int]] = {}
+
+    def remote_head(self, branch: str) -> str:
+        return self._reach("ls-remote", "--", self.address, f"refs/heads/{branch}")[:64].split(
+            "\t"
+        )[0]
+
+    def clone(self, branch: str) -> list[str]:
+        """Return the names of all files on `branch`, or else on the repository's own branch."""
+        shallow = ("--bare", "--no-local", "--depth=1", "--no-single-branch", "--no-tags")
+        self._reach("clone", "-q", *shallow, "--template=", "--", self.address, str(self._clone))
+        listing = self._local(
+            "for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads"
+        )
+        heads = dict(line.split() for line in listing.decode(errors="replace").splitlines())
+        default = self._local("symbolic-ref", "--short", "HEAD").decode(errors="replace").strip()
+        self.branch = next(b for b in (branch, default, *heads) if b in heads or (b and not heads))
+        self.head = heads.get(self.branch, "")
+        names = []
+        for row in git.split_at_nul(
+            self._local("ls-tree", "-rlz", self.head) if self.head else b""
+        ):
+            details, _, name = row.partition("\t")
+            mode, _, blob, size = details.split()
+            names.append(name)
+            if mode.startswith("100"):  # A link or a submodule is no file of ours.
+                self._blobs[name] = blob, int(size)
+        return names
+
+    def read(self, names: list[str]) -> dict[str, bytes]:
+        """Return those of the files that exist."""
+        wanted = {name: self._blobs[name] for name in names if name in self._blobs}
+        for name, (_, size) in wanted.items():
+            if size > limits.FILE_BYTES:
+                raise RefusedError(f"{name} in the sync repository is over the limit of 16 MiB.")
+        asked = "".join(f"{blob}\n" for blob, _ in wanted.values()).encode()
+        data, start, files = self._local("cat-file", "--batch", stdin=asked), 0, {}
+        for name, (_, size) in wanted.items():
+            start = data.index(b"\n", start) + 1
+            files[name], start = data[start : start + size], start + size + 1
+        return files
+
+    def push(self, files: Mapping[str, str], *, squash: bool) -> None:
+        """Commit `files` over the head, and push that unless someone else has pushed meanwhile."""
+        stream = [b"commit refs/gemmamem/next\ncommitter gemmamem <> now\ndata 5\nSync\n"]
+        if self.head and squash:
+            tree = self._local("rev-parse", f"{self.head}^{{tree}}").strip()
+            stream.append(b'M 040000 %s ""\n' % tree)
+        elif self.head:
+            stream.append(f"from {self.head}\n".encode())
+        for name, text in files.items():
+            data = text.encode()
+            stream.append(b"M 100644 inline %s\ndata %d\n%s\n" % (name.encode(), len(data), data))
+        marks = b"".join(stream)
+        self._local("fast-import", "--quiet", "--date-format=now", stdin=marks)
+        commit = self._local("rev-parse", "refs/gemmamem/next").decode().strip()
+        target = f"refs/heads/{self.branch}"
+        lease = f"--force-with-lease={target}:{self.head}"
+        push = ("push", "-q", "--no-verify", lease, "--", self.address, f"{commit}:{target}")
+        self._reach(f"--git-dir={self._clone}", *push)
+        self.head = commit
+
+    def _local(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        done = self._run(f"--git-dir={self._clone}", *arguments, stdin=stdin)
+        if done.returncode:
+            raise git.GitError(f"git {arguments[0]} failed: {os.fsdecode(done.stderr).strip()}")
+        return done.stdout
+
+    def _reach(self, *arguments: str) -> str:
+        done = self._run(*arguments)
+        if not done.returncode:
+            return done.stdout.decode(errors="replace")
+        said = " ".join(shown(done.stderr.decode(errors="replace")).split())
+        kind = (
+            LostRaceError
+            if "push" in arguments and re.search(_LOST_RACE, said)
+            else UnavailableError
+        )
+        raise kind(
+            f"{shown(self.address)} cannot be reached, so nothing was synced. Git says: {said}"
+        )
+
+    def _run(self, *arguments: str, stdin: bytes = b"") -> "subprocess.CompletedProcess[bytes]":
+        place = self._clone.parent
+        environment = git.environment(place) | {"LC_ALL": "C", "LANGUAGE": "C"}
+        environment["GIT_CEILING_DIRECTORIES"] = str(place.parent)  # A home may be a repository.
+        options = [word for setting in _SETTINGS for word in ("-c", setting)]
+        try:
+            return subprocess.run(
+                [*git.command(place), *options, *arguments],
+                cwd=place,
+                env=environment | _NEVER_ASK if self._unattended else environment,
+                input=stdin,
+                capture_output=True,
+                timeout=_UNATTENDED_PATIENCE if self._unattended else None,
+            )
+        except subprocess.TimeoutExpired:
+            raise UnavailableError(f"{shown(self.address)} gave no answer in time.") from None

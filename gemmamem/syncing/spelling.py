@@ -1,0 +1,51 @@
+"""The repository has one spelling of a file, and each machine keeps its own."""
+
+from collections.abc import Sequence
+
+from gemmamem.text.lines import BOM, bare, leading_bom, line_ending, split_lines
+
+
+def canonical(text: str) -> str:
+    """Return `text` with no BOM, and with LF at the end of every line."""
+    text = text.removeprefix(BOM).replace("\r\n", "\n").replace("\r", "\n")
+    return text + "\n" if text and not text.endswith("\n") else text
+
+
+def like(local: str, text: str) -> str:
+    """Return the canonical `text` as `local` is spelled. A line that stays keeps its ending."""
+    if canonical(local) == text:
+        return local
+    old = split_lines(local.removeprefix(BOM))
+    usual, own = line_ending(old), {bare(line): line for line in old if line != bare(line)}
+    lines = (own.get(line, line + usual) if line else usual for line in text.split("\n")[:-1])
+    return leading_bom(local) + "".join(lines)
+
+
+def folded(texts: Sequence[str], name: str) -> str:
+    """Return the first of several clones' files, with the memories that only the others have."""
+    first, *others = texts
+    for other in filter(None, others):
+        from gemmamem.text import splices
+        from gemmamem.text.entries import Splice
+        from gemmamem.text.pruning import ids_in, parsed
+
+        known = ids_in(first, name)
+        if new := [entry for entry in parsed(other, name).entries if entry.id not in known]:
+            first = splices.apply(parsed(first, name), Splice(append=new)).text
+    return first
+
+
+def unfolded(text: str, texts: Sequence[str], name: str) -> list[str]:
+    """Undo `folded`: a memory stays in the file that has it, as long as it is unchanged."""
+    from gemmamem.text.pruning import ids_in, parsed, without_ids
+
+    first, *others = texts
+    if not others:
+        return [text]
+    now, own = set(parsed(text, name).entries), ids_in(first, name)
+    others = [
+        without_ids(other, name, {e.id for e in parsed(other, name).entries if e not in now})
+        for other in others
+    ]
+    elsewhere = {id for other in others for id in ids_in(other, name)}
+    return [without_ids(text, name, elsewhere - own), *others]

@@ -1,0 +1,104 @@
+"""Merges this machine's files with the repository's. The result never has conflict markers."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from gemmamem.merging.by_git import text_merge
+from gemmamem.merging.files import Merged, merge_memories
+from gemmamem.text import splices
+from gemmamem.text.document import Document
+from gemmamem.text.entries import Entry, Splice
+from gemmamem.text.pruning import ids_in, parsed, prose, without_ids
+
+_MARKER_SIZE = 41
+_CONFLICT = re.compile(r"(?ms)^<{41} ours\n(.*?)^\|{41} base\n(.*?)^={41}\n(.*?)^>{41} theirs\n")
+
+
+class Sides(NamedTuple):
+    base: str
+    ours: str
+    theirs: str
+
+
+def merged(sides: Sides, name: str) -> str:
+    """Where both sides changed one memory, both wordings stay; for prose, ours does."""
+    base, ours, theirs = sides
+    if theirs in (base, ours):
+        return ours
+    if ours == base:
+        return theirs
+
+    def merge_prose(*texts: str) -> Merged:
+        was, mine, other = texts
+        found = text_merge(was, mine, other, not base, _MARKER_SIZE, diff3=True)
+        return Merged(_CONFLICT.sub(_settled, found.text), True)
+
+    documents = [parsed(text, name) for text in sides]
+    result = merge_memories(documents, merge_prose, str.__add__).text
+    return _with_right_memories(parsed(result, name), *documents)
+
+
+def _settled(conflict: re.Match[str]) -> str:
+    """Two insertions at one place are no disagreement."""
+    ours, base, theirs = conflict.groups()
+    if base.strip():
+        return ours
+    own = set(ours.split("\n")) - {""}
+    return ours + "".join(f"{line}\n" for line in theirs.split("\n")[:-1] if line not in own)
+
+
+def _with_right_memories(result: Document, base: Document, ours: Document, theirs: Document) -> str:
+    """Prose that was dropped or joined may have taken a list along, or left one in twice."""
+    was, mine, other = (Counter(e.id for e in side.entries) for side in (base, ours, theirs))
+    wanted = Counter(
+        {
+            id: min(mine[id], other[id]) if was[id] > min(mine[id], other[id]) else count
+            for id, count in (mine | other).items()
+        }
+    )
+    surplus: list[Entry] = []
+    for entry in result.entries:
+        if wanted[entry.id] <= 0:
+            surplus.append(entry)
+        wanted[entry.id] -= 1
+    entries = {entry.id: entry for entry in (*theirs.entries, *ours.entries)}
+    missing = [entry for id, entry in entries.items() if wanted[id] > 0]
+    if surplus or missing:
+        return splices.apply(result, Splice(append=missing, remove=surplus)).text
+    return result.text
+
+
+def lost_prose(sides: Sides, result: str, name: str) -> bool:
+    """Tell whether the other side wrote a line that the merge has not kept."""
+    if sides.base in (sides.ours, sides.theirs):
+        return False
+    return bool(
+        set(prose(sides.theirs, name)).difference(prose(sides.base, name), prose(result, name))
+    )
+
+
+def across_files(sides: Mapping[str, Sides], results: Mapping[str, str]) -> dict[str, str]:
+    """Settle what no single file shows, for the files in `results`.
+
+    A memory that one side took out or reworded does not come back because the other side moved it.
+    And one that the two sides put in a file and in its archive stays in the file.
+    """
+    places: list[dict[str, set[str]]] = [{}, {}, {}]
+    for name in results:
+        for held, text in zip(places, sides[name], strict=True):
+            for id in ids_in(text, name):
+                held.setdefault(id, set()).add(name)
+    dropped: dict[str, set[str]] = {name: set() for name in results}
+    for id in places[1].keys() | places[2].keys():
+        was, mine, other = (held.get(id, set()) for held in places)
+        for taker, mover in ((mine, other), (other, mine)):
+            for name in mover - was if not taker and was - mover else ():
+                dropped[name].add(id)
+        for name in mine ^ other:
+            archive = name.removesuffix(".md") + ".archive.md"
+            in_both = archive in mine | other and not {name, archive} & was
+            if in_both and not any({name, archive} <= side for side in (mine, other)):
+                dropped[archive].add(id)
+    return {name: without_ids(text, name, dropped[name]) for name, text in results.items()}

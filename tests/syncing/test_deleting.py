@@ -1,0 +1,65 @@
+import pytest
+
+from gemmamem.text.facts import fact_id
+from tests.support import files_below, git, write
+from tests.syncing.machines import settle
+
+FIRST, SECOND = "The mascot is a quokka", "The mascot is a wombat"
+
+
+def traces(machine):
+    return [path.name for path, data in files_below(machine.home).items() if b"mascot" in data]
+
+
+@pytest.mark.parametrize("meanwhile", ["nothing", "remove", "archive", "move"])
+def test_a_deleted_memory_is_erased_everywhere_and_a_squash_ends_it(a, b, remote, meanwhile):
+    a.add_many(["stays", FIRST])
+    settle(a, b)
+    a.edit(fact_id(FIRST), SECOND)
+    settle(a, b)
+    if meanwhile != "nothing":
+        getattr(b, meanwhile)(
+            fact_id(SECOND), **({"scope": "private"} if meanwhile == "move" else {})
+        )
+    a.delete(fact_id(SECOND))
+    assert "--squash" in a.warnings[-1] and traces(a) == []
+    a.sync(squash=True)
+    b.add("later")
+    settle(b, a)
+    assert traces(a) == traces(b) == [] and a.facts() == b.facts() == ["stays", "later"]
+    assert "mascot" not in git(remote, "log", "-p", "--all")
+    assert git(remote, "rev-list", "--count", "--all") == "2\n"
+
+
+def test_the_mark_applies_to_a_first_sync_and_yields_to_a_later_add(a, b, c):
+    write(c.file, f"## Gemini Added Memories\n- {FIRST}\n")
+    a.add(FIRST)
+    a.sync()
+    a.delete(fact_id(FIRST))
+    a.sync()
+    assert c.sync().erased == 1 and traces(c) == []
+    b.add(FIRST)
+    settle(b, a, c)
+    assert a.facts() == b.facts() == c.facts() == [FIRST]
+
+
+def test_the_same_words_in_another_file_stay(a, b):
+    a.add(FIRST)
+    a.add(FIRST, scope="private")
+    settle(a, b)
+    a.delete(fact_id(FIRST), in_=a.file)
+    settle(a, b)
+    assert a.everything() == b.everything() == [(FIRST, "private", False)]
+
+
+def test_what_was_never_sent_draws_no_warning_and_clear_says_how_far_it_reaches(a, b):
+    a.add_many([*"xyz"])
+    a.add("seldom", on_demand=True)
+    settle(a, b)
+    a.delete(a.add(FIRST).memory.id)
+    assert a.warnings == []
+    a.clear(scope="global", dry_run=True)
+    assert "other machines" in a.warnings[0]
+    a.clear(scope="global")
+    settle(a, b)
+    assert a.everything() == b.everything() == []

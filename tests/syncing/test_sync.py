@@ -1,0 +1,247 @@
+import json
+import os
+import shutil
+
+import pytest
+
+from gemmamem import RefusedError, UnavailableError, Workspace
+from gemmamem.syncing import arriving
+from gemmamem.syncing.repository import Repository
+from gemmamem.text.facts import fact_id
+from tests.support import TOKEN, commit, files_below, git, read, section, texts, write
+from tests.syncing.machines import Machine, settle
+
+
+def test_a_first_sync_is_a_union_and_arrives_as_one_change(a, b, remote):
+    write(a.file, "Be brief.\n\n" + section("from a", "both"))
+    a.add("private", scope="private")
+    a.add("seldom", scope="private", on_demand=True)
+    b.add_many(["both", "from b"])
+    sent = a.sync()
+    assert sent.first and [len(file.added) for file in sent.went] == [2, 1, 1]
+    b.sync()
+    [change] = b.history(actor="sync")
+    assert sorted(texts(change.added)) == ["from a", "private", "seldom"]
+    a.sync()
+    assert a.text == b.text == git(remote, "show", "HEAD:global/GEMINI.md")
+    assert a.everything() == b.everything() and "Be brief." in b.text
+    b.undo(change.change)
+    assert b.facts() == ["both", "from b"]
+
+
+def test_with_nothing_to_do_nothing_is_cloned(a, b, monkeypatch):
+    a.add("x", scope="private")
+    settle(a, b)
+    monkeypatch.delattr(Repository, "clone")
+    assert not a.sync().came and not b.sync().went
+
+
+def test_a_dry_run_changes_nothing_anywhere(a, b, tmp_path):
+    a.add("x", scope="private")
+    a.sync()
+    b.add("y")
+    before = files_below(tmp_path)
+    plan = b.sync(dry_run=True)
+    assert (texts(plan.came[0].added), texts(plan.went[0].added)) == (["x"], ["y"])
+    assert files_below(tmp_path) == before
+
+
+def test_each_machine_keeps_its_line_endings_link_and_file_name(a, b, remote):
+    write(a.file, "\ufeffRules\r\n\r\n## Gemini Added Memories\r\n- x\r\n")
+    write(b.file.with_name("settings.json"), '{"context": {"fileName": "AGENTS.md"}}')
+    linked = write(b.home / "dotfiles/AGENTS.md", "Rules\n\n" + section("x"))
+    os.symlink(linked, b.file.with_name("AGENTS.md"))
+    a.sync()
+    assert not (result := b.sync()).came and not result.went
+    write(linked, read(linked) + "- y\n")
+    write(a.file, a.text.replace("Rules", "Laws"))
+    settle(a, b)
+    assert a.text == "\ufeffLaws\r\n\r\n## Gemini Added Memories\r\n- x\r\n- y\r\n"
+    assert read(linked) == "Laws\n\n" + section("x", "y") and not b.file.exists()
+
+
+def test_a_private_file_waits_for_its_project_and_one_with_no_identity_is_named(a, b, tmp_path):
+    for name in ("game", "plain"):
+        write(a.home.parent / name / "x")
+    Machine.clone(a.project.with_name("game"), "git@example.com:me/game.git")
+    for name in ("game", "plain"):
+        a.project = a.project.with_name(name)
+        a.add(f"of {name}", scope="private")
+    a.sync()
+    assert "plain are left out" in a.warnings[-1]
+    assert b.sync().waiting == ["example.com/me/game"] and b.facts() == []
+    b.project = tmp_path / "elsewhere"
+    Machine.clone(b.project, "https://example.com/me/game")
+    assert b.sync().waiting == [] and b.facts() == ["of game"]
+
+
+def test_two_clones_on_one_machine_get_each_memory_once(a, b):
+    a.add("first", scope="private")
+    a.project = a.project.with_name("second")
+    Machine.clone(a.project, "git@example.com:team/shop.git")
+    a.add("second", scope="private")
+    settle(a, b)
+    b.remove(fact_id("second"))
+    b.add("third", scope="private")
+    settle(b, a)
+    assert sorted(a.facts()) == sorted(b.facts()) == ["first", "third"]
+
+
+def test_the_other_machines_prose_is_saved_until_it_is_settled(a, b):
+    write(a.file, "Old\n\n" + section("x"))
+    settle(a, b)
+    write(a.file, "By a\n\n" + section("x", "y"))
+    write(b.file, "By b\n\n" + section("x"))
+    a.sync()
+    [saved] = b.sync().conflicts
+    assert b.text == "By b\n\n" + section("x", "y") and "By a" in read(saved)
+    assert b.sync().conflicts == [saved]
+    saved.unlink()
+    assert b.sync().conflicts == []
+
+
+def test_a_missing_file_comes_back_and_a_wiped_one_needs_a_yes(a, b):
+    a.add_many([*"wxyz"])
+    settle(a, b)
+    a.file.unlink()
+    settle(a, b)
+    assert a.facts() == b.facts() == [*"wxyz"]
+    write(a.file, section("w"))
+    assert a.sync().needs_yes and not b.sync().came
+    a.sync(yes=True)
+    b.sync()
+    assert b.facts() == ["w"]
+
+
+def test_our_own_commands_may_empty_a_file(a, b):
+    a.add_many([*"wxyz"])
+    settle(a, b)
+    a.remove(*map(fact_id, "wxy"))
+    settle(a, b)
+    assert b.facts() == ["z"]
+
+
+def test_a_file_with_a_credential_is_held_back_by_name_and_line(cli, a, remote):
+    write(a.file, section("x", TOKEN))
+    a.add("private", scope="private")
+    with a.here():
+        said = cli("-C", a.project, "sync", remote, code=1).output
+    assert "GEMINI.md:3 holds what looks like a GitHub token" in said and "must be private" in said
+    assert "+- private" in (log := git(remote, "log", "-p")) and TOKEN not in log + said
+
+
+def test_the_wrong_repository_is_refused(a, remote, tmp_path):
+    a.add("x")
+    other = write(tmp_path / "other/README.md").parent
+    git(other, "init", "-q")
+    commit(other)
+    wrong = {"https://example.com/team/shop": "own", a.project: "own", other: "something else"}
+    with a.here() as space:
+        for address, cause in wrong.items():
+            with pytest.raises(RefusedError, match=cause):
+                space.sync(address)
+        with pytest.raises(RefusedError, match="not set up"):
+            space.sync()
+
+
+def tamper(remote, edit):
+    git(remote.parent, "clone", "-q", remote, "work")
+    edit(work := remote.parent / "work")
+    commit(work)
+    git(work, "push", "-q")
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"format": 2}, "Upgrade"),
+        (
+            {"projects": {"projects/../x": {"remotes": [], "first_commits": [], "folder": "."}}},
+            "damaged",
+        ),
+        (
+            {"projects": {"projects/x": {"remotes": [], "first_commits": [], "folder": "../y"}}},
+            "damaged",
+        ),
+    ],
+)
+def test_a_newer_or_straying_manifest_is_refused(a, remote, change, cause):
+    a.sync()
+    tamper(
+        remote,
+        lambda w: write(
+            w / "gemmamem.json", json.dumps(json.loads(read(w / "gemmamem.json")) | change)
+        ),
+    )
+    with pytest.raises(RefusedError, match=cause):
+        a.sync()
+
+
+def test_only_memory_files_come_and_never_with_conflict_markers(a, b, remote, tmp_path):
+    a.add("x")
+    a.sync()
+
+    def edit(work):
+        write(work / "global/settings.json", "{}")
+        write(work / "global/GEMINI.md", "<<<<<<< a\nx\n=======\ny\n>>>>>>> b\n")
+        os.symlink(write(tmp_path / "secret", section("linked")), work / "global/GEMINI.archive.md")
+
+    tamper(remote, edit)
+    assert "conflict markers" in b.sync().held_back[0]
+    assert os.listdir(b.file.parent) == ["gemmamem"]
+
+
+def test_it_needs_no_identity_and_runs_no_hook(a, home, tmp_path):
+    hook = write(tmp_path / "hooks/pre-push", "#!/bin/sh\nexit 1\n")
+    hook.chmod(0o755)
+    write(home / ".gitconfig", f"[core]\nhooksPath = {hook.parent}\n[commit]\ngpgSign = true\n")
+    before = files_below(a.project)
+    a.add("x")
+    assert a.sync().went and files_below(a.project) == before
+
+
+def test_offline_it_changes_nothing_and_a_repository_that_went_back_loses_nothing(a, remote):
+    a.add("x")
+    a.sync()
+    backup = shutil.copytree(remote, remote.with_name("backup"))
+    a.add("y")
+    a.sync()
+    shutil.rmtree(remote)
+    with pytest.raises(UnavailableError, match="nothing was synced"):
+        a.sync()
+    backup.rename(remote)
+    assert texts(a.sync().went[0].added) == ["y"] and a.facts() == ["x", "y"]
+
+
+def test_a_lost_race_is_tried_again_and_an_add_meanwhile_stays(a, b, monkeypatch):
+    a.add("x")
+    settle(a, b)
+    a.add("from a")
+    b.add("from b")
+    push, arrive = Repository.push, arriving.write
+
+    def beaten(*arguments, **options):
+        monkeypatch.setattr(Repository, "push", push)
+        b.sync()
+        os.environ["GEMINI_CLI_HOME"] = str(a.home)
+        monkeypatch.setattr(arriving, "write", interrupted)
+        push(*arguments, **options)
+
+    def interrupted(*arguments):
+        monkeypatch.setattr(arriving, "write", arrive)
+        Workspace(a.project).add("meanwhile")
+        arrive(*arguments)
+
+    monkeypatch.setattr(Repository, "push", beaten)
+    a.sync()
+    assert sorted(a.facts()) == ["from a", "from b", "meanwhile", "x"]
+    settle(a, b)
+    assert a.text == b.text
+
+
+def test_stopping_forgets_the_repository(a):
+    a.add("x")
+    a.sync()
+    assert a.sync_stop() and not a.sync_stop() and a.facts() == ["x"]
+    a.clear(scope="global")
+    assert not a.warnings
