@@ -13,6 +13,7 @@ from benchmarks import (
     peers,
     racing,
     serving,
+    syncing,
     tidying,
     watching,
 )
@@ -21,7 +22,18 @@ from benchmarks.harness import FLOOR, once, scene
 compileall.compile_dir(Path(gemmamem.__file__).parent, quiet=1)  # As an installed copy is.
 floor = sorted(once(FLOOR).seconds for _ in range(9))[4]
 print(f'The floor, python -c "import click, markdown_it": {1000 * floor:.0f} ms\n')
-for module in (commands, dense, peers, mcp_start, watching, monorepo, tidying, racing, serving):
+for module in (
+    commands,
+    dense,
+    peers,
+    mcp_start,
+    watching,
+    monorepo,
+    tidying,
+    syncing,
+    racing,
+    serving,
+):
     for benchmark in module.BENCHMARKS:
         name = f"{module.__name__}.{benchmark.__name__}"
         if any(word in name for word in sys.argv[1:] or [""]):

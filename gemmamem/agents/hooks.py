@@ -48,6 +48,7 @@ def _printable(message: str) -> str:
 
 def respond(host: str, event: dict[str, Any], tell: Callable[[str], None] = lambda _: None) -> str:
     """Return the context to add for an event, if any. `tell` takes what the person must know."""
+    from gemmamem.agents import background
     from gemmamem.agents.chats import Chat
     from gemmamem.agents.hosts import HOSTS
     from gemmamem.agents.hosts.description import END, PROMPT, START, SUBAGENT
@@ -73,32 +74,22 @@ def respond(host: str, event: dict[str, Any], tell: Callable[[str], None] = lamb
             _expire(project)
             session.forget_old_ones()
         text = chat.start(event.get("source"))
+        if not dry_run:
+            background.sync(project)
     elif name == SUBAGENT:
         text = chat.start_subagent()
     elif name in (PROMPT, "BeforeAgent"):
         text = chat.before_prompt(event["prompt"])
     else:
         transcript = event.get("transcript_path") or ""
-        if name == END and not dry_run and os.path.isfile(transcript):
-            _extract_in_background(project.folder, os.path.abspath(transcript))
+        if name == END and not dry_run:
+            if os.path.isfile(transcript):
+                background.extract(project.folder, os.path.abspath(transcript))
+            background.sync(project)
         return ""
     if warnings:
         session.tell_once(warnings, tell)
     return text
-
-
-def _extract_in_background(folder: Path, transcript: str) -> None:
-    """A child that shared the host's pipes or session would delay its exit, or die with it."""
-    import subprocess
-
-    subprocess.Popen(
-        [sys.executable, "-P", "-m", "gemmamem", "-C", str(folder), "extract", transcript],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-        creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
-    )
 
 
 def _tell_of_losses(project: "Project", tell: Callable[[str], None]) -> None:

@@ -2,14 +2,18 @@
 
 import gc
 import json
+import os
+import signal
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlparse
 from urllib.request import url2pathname
 
 from gemmamem import __version__
+from gemmamem.agents import background
+from gemmamem.agents.hooks import DRY_RUN
 from gemmamem.agents.project_variables import drop_project_variables
 from gemmamem.disk.paths import is_inside, real
 from gemmamem.errors import GemmamemError, RefusedError, Remedy
@@ -283,6 +287,19 @@ def _brief(schema: dict[str, Any]) -> dict[str, Any]:
     return {k: v for k, v in merged.items() if k not in ("title", "anyOf") and v is not None}
 
 
+def _end_chat() -> None:
+    """A host keeps us for as long as its chat, also where it has no hook for the end."""
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    if os.environ.get(DRY_RUN) != "1":
+        with suppress(GemmamemError, OSError):
+            background.sync(Project(Path.cwd(), lambda _: None))
+
+
+def _terminated(number: int, _: object) -> None:
+    _end_chat()
+    signal.raise_signal(number)
+
+
 def serve() -> None:
     drop_project_variables(Path.cwd())
     server = _Server("gemmamem", instructions=INSTRUCTIONS, version=__version__, log_level="ERROR")
@@ -301,4 +318,8 @@ def serve() -> None:
     server.prompt("tidy", description="Find outdated and repeated memories")(plan_tidy)
     gc.freeze()  # What the imports made lives on, and a collection of it would delay the start.
     gc.enable()
-    server.run()
+    signal.signal(signal.SIGTERM, _terminated)
+    try:
+        server.run()
+    finally:
+        _end_chat()

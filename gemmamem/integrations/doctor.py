@@ -21,6 +21,8 @@ from gemmamem.integrations.steps import Options
 from gemmamem.integrations.trials import try_out
 from gemmamem.places.gemini_settings import dig
 from gemmamem.places.project import Project
+from gemmamem.stores import sync_state
+from gemmamem.syncing import outcome as sync_outcome
 from gemmamem.text.wording import count
 
 
@@ -40,7 +42,7 @@ def diagnose(folder: Path) -> list[Diagnosis]:
     """Return one diagnosis for each integration and each other check. None of them raises."""
     project = Project(folder, lambda _: None)
     checks: dict[str, Check] = dict.fromkeys(registry.PURPOSES, _integration)
-    checks |= {"settings": _settings, "extraction": _extraction}
+    checks |= {"settings": _settings, "extraction": _extraction, "sync": _sync}
     return [_guarded(name, partial(check, name, project)) for name, check in checks.items()]
 
 
@@ -133,3 +135,18 @@ def _extraction(name: str, project: Project) -> Diagnosis:
         fix = "To try again, run `gemmamem extract` on the chat's transcript."
         return Diagnosis(name, "problem", f"The last one, {outcome}\n{fix}")
     return Diagnosis(name, "ok", f"The last one, {outcome}")
+
+
+def _sync(name: str, project: Project) -> Diagnosis:
+    if not sync_state.is_set_up(project):
+        if project.settings.auto_sync:
+            fix = "Run `gemmamem sync` with the address of a private repository."
+            return Diagnosis(name, "problem", f"auto_sync is on, but sync is not set up. {fix}")
+        return Diagnosis(name, "absent", "Not set up.")
+    last = sync_outcome.last(project)
+    if last is None:
+        return Diagnosis(name, "problem", "None has finished. Run `gemmamem sync`.")
+    said = f"The last one, at {last.time}: {last.summary}"
+    if last.ok:
+        return Diagnosis(name, "ok", said)
+    return Diagnosis(name, "problem", f"{said}\nTo try again, run `gemmamem sync`.")
