@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gemmamem.agents.hosts.description import Host
+from gemmamem.agents.imported import Imported
 from gemmamem.agents.own_reading import Reading, reading, unread
 from gemmamem.agents.packing import Packed, Packer, listing
 from gemmamem.context.parts import Files, Loader, Part
@@ -12,6 +13,8 @@ from gemmamem.disk.paths import identity
 from gemmamem.places import discovery
 from gemmamem.places.project import Project
 from gemmamem.text.wording import count
+
+_SOME_FOLDERS = "Before you work in a subfolder, call gemmamem's get_context with its path.\n\n"
 
 
 class Opening(NamedTuple):
@@ -33,17 +36,24 @@ def opening(
 ) -> Opening:
     """`known` are memories not to give. A resumed chat has the rules already."""
     trusted, files = host.trusts(project), Files()
-    own = Reading([], [])
-    if host.subagents_read_files or not subagent:
-        own = reading(host, project, trusted, files)
+    reads = host.subagents_read_files or not subagent
+    own = reading(host, project, trusted, files) if reads else Reading([], [])
     sources = [source for source in discovery.chain(project) if trusted or not source.boundary]
     chain = Loader(project, files, strict=False).load(sources)
     parts = unread(project.root, chain, own)
-    packer = Packer(project, parts, {*known, *own.ids}, host.length)
+    known = {*known, *own.ids}
+    if reads and host.needs_rules:
+        imported = Imported(host, project, files)
+        entries = (entry for part in parts for entry in part.loaded.document.entries)
+        known |= {e.id for e in entries if e.id not in known and imported.has(e.id, e.text)}
+    packer = Packer(project, parts, known, host.length)
     note = ""
     if host.needs_rules and not resumed:
         note = _deeper_files(project, chain) if trusted else ""
         packed = packer.with_rules(host.cap() - host.length(note))
+        if packed.left_out and host.length(note) > host.length(_SOME_FOLDERS):
+            note = _SOME_FOLDERS
+            packed = packer.with_rules(host.cap() - host.length(note))
     else:
         packed = packer.memories(host.cap())
     missing = {parts[n].loaded.document.items[i].entry.id for n, i in packed.left_out}

@@ -63,7 +63,15 @@ class Chat:
             given = self._session.read()
         known = {*(given.at_start or ()), *(given.recalled or ())}
         loaded = self._host.own_files(self._project) if given.at_start is None else []
-        found = recalled(self._host, self._project, prompt, known, loaded, dry_run=self._dry_run)
+        found = recalled(
+            self._host,
+            self._project,
+            prompt,
+            known,
+            loaded,
+            dry_run=self._dry_run,
+            subagent=bool(self._agent),
+        )
         if ids := [memory.id for memory in found.given]:
             self._session.write(given._replace(recalled=[*(given.recalled or ()), *ids]))
         return "\n\n".join(filter(None, [again, found.text]))

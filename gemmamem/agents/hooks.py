@@ -13,7 +13,8 @@ from gemmamem.errors import GemmamemError
 if TYPE_CHECKING:
     from gemmamem.places.project import Project
 
-DRY_RUN = "GEMMAMEM_DRY_RUN"
+#: A key of the event. A variable would not do, since a project can set those for its hooks.
+DRY_RUN = "gemmamem_dry_run"
 
 
 def main(host: str) -> None:
@@ -60,7 +61,7 @@ def respond(host: str, event: dict[str, Any], tell: Callable[[str], None] = lamb
         host = "cursor"
     event = HOSTS[host].translate(event)
     folder, name = Path(event.get("cwd") or os.getcwd()), event["hook_event_name"]
-    dry_run = os.environ.get(DRY_RUN) == "1"
+    dry_run = event.get(DRY_RUN) is True
     drop_project_variables(folder)
     warnings: list[str] = []
     project = Project(folder, warnings.append, f"agent:{host}")

@@ -24,8 +24,18 @@ class Reading(NamedTuple):
 
 
 def reading(host: Host, project: Project, trusted: bool, files: Files) -> Reading:
+    parts = load(host, project, host.own_files(project), trusted, files)
+    paths = [part.source.path for part in parts]
+    if host.follows_imports:
+        return Reading(paths, [loaded.document for loaded in with_imports(parts)])
+    return Reading(paths, list(up_to(host.read_limit(), parts)))
+
+
+def load(
+    host: Host, project: Project, paths: list[Path], trusted: bool, files: Files
+) -> list[Part]:
     sources = []
-    for path in host.own_files(project):
+    for path in paths:
         if is_inside(path, project.home.gemini):
             sources.append(Source(path, "private" if path.name == "MEMORY.md" else "global"))
         elif is_inside(path, host.folder()) or not is_inside(path, project.root):
@@ -34,14 +44,10 @@ def reading(host: Host, project: Project, trusted: bool, files: Files) -> Readin
             sources.append(discovery.project_source(project, path))
     # Our warnings say what we left out or blanked, which is not true of what the host reads.
     quiet = Project(project.folder, lambda _: None) if host.needs_rules else project
-    parts = Loader(quiet, files, strict=False).load(sources)
-    paths = [part.source.path for part in parts]
-    if host.follows_imports:
-        return Reading(paths, [loaded.document for loaded in with_imports(parts)])
-    return Reading(paths, list(_up_to(host.read_limit(), parts)))
+    return Loader(quiet, files, strict=False).load(sources)
 
 
-def _up_to(room: int | None, parts: list[Part]) -> Iterator[Document]:
+def up_to(room: int | None, parts: list[Part]) -> Iterator[Document]:
     for part in parts:
         document = part.loaded.document
         if room is not None and part.source.boundary:

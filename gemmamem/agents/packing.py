@@ -16,6 +16,8 @@ from gemmamem.text.wording import START_TITLE, count
 
 #: Short rules may take this share of the room before the memories do.
 RULES_SHARE = 0.2
+#: To name a file whose label and rules are this short would save no room.
+SLIGHT = 120
 MOST_LISTED = 25
 
 
@@ -68,14 +70,21 @@ class Packer:
         whole = self._document(numbers, self._ranked)
         if self._length(whole.text) <= cap:
             return whole
+        sizes = {n: self._length(self._in_full(n, set())) for n in reversed(numbers)}
         inline, room = set(), cap * RULES_SHARE
-        for number in reversed(numbers):
-            if (size := self._length(self._in_full(number, set()))) <= room:
+        for number, size in sizes.items():
+            if size <= room:
                 inline.add(number)
                 room -= size
         packed = self._fill(lambda kept: self._document(inline, kept), cap)
-        for number in [n for n in reversed(numbers) if n not in inline]:
-            fuller = self._document({*inline, number}, packed.given)
+        brief = False
+        if packed.left_out:  # The rules give up their share if that lets every memory in.
+            slight = {number for number, size in sizes.items() if size <= SLIGHT}
+            tight = self._document(slight, self._ranked, brief=True)
+            if self._length(tight.text) <= cap:
+                inline, packed, brief = slight, tight, True
+        for number in [n for n in sizes if n not in inline and sizes[n] <= cap]:
+            fuller = self._document({*inline, number}, packed.given, brief=brief)
             if self._length(fuller.text) <= cap:
                 inline.add(number)
                 packed = fuller
@@ -94,14 +103,17 @@ class Packer:
                 over -= self._length(self._line(kept.pop()))
         return packed
 
-    def _document(self, inline: Collection[int], kept: list[Place]) -> Packed:
+    def _document(
+        self, inline: Collection[int], kept: list[Place], *, brief: bool = False
+    ) -> Packed:
+        """If `brief`, the files that a named file imports are not named too."""
         chosen, sections = set(kept), []
         named: list[Path] = []
         for number, part in enumerate(self._parts):
             if number in inline:
                 sections.append(self._in_full(number, chosen))
                 continue
-            named += _paths(part.source.path, part.loaded)
+            named += [part.source.path] if brief else _paths(part.source.path, part.loaded)
             if lines := [self._line(place) for place in sorted(kept) if place[0] == number]:
                 sections.append("\n".join([label(part.source, self._root), "", *lines, ""]))
         return self._packed(sections, kept, named)
@@ -116,8 +128,8 @@ class Packer:
         left_out = [place for place in self._ranked if place not in chosen]
         if named:
             notes.append(
-                "The rules in these files apply, but did not fit here. Read them before you "
-                f"start: {listing([str(path) for path in named])}.\n"
+                "The rules in these files apply, but did not fit here. Read them and their "
+                f"imports before you start: {listing([str(path) for path in named])}.\n"
             )
         if left_out:
             amount = count(len(left_out), "memory")

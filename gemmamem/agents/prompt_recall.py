@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Collection
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from gemmamem.agents.hosts.description import Host
 from gemmamem.memory import Memory
@@ -15,6 +16,9 @@ from gemmamem.stores.blanking import for_model
 from gemmamem.text.escapes import escape
 from gemmamem.text.tokens import estimate_tokens
 from gemmamem.text.wording import PROMPT_TITLE
+
+if TYPE_CHECKING:
+    from gemmamem.agents.imported import Imported
 
 PROMPT_TOKENS = 400
 
@@ -33,6 +37,7 @@ def recalled(
     loaded: Collection[Path] = (),
     *,
     dry_run: bool,
+    subagent: bool = False,
 ) -> Recalled:
     """The chat has the `known` memories already, and those of the `loaded` files."""
     prompt = re.sub(r"(?s)<hook_context>.*?</hook_context>", "", prompt)
@@ -41,8 +46,20 @@ def recalled(
         s for s in access.visible(project) if trusted or s.active.scope in ("global", "private")
     ]
 
+    @cache
+    def imported() -> "Imported":
+        from gemmamem.agents.imported import Imported
+        from gemmamem.context.parts import Files
+
+        return Imported(host, project, Files())
+
+    own_rules = host.needs_rules and (host.subagents_read_files or not subagent)
+
     def wanted(memory: Memory) -> bool:
-        return memory.id not in known and memory.file not in loaded
+        if memory.id in known or memory.file in loaded:
+            return False
+        unchecked = memory.archived or loaded  # The start of the chat checks the others.
+        return not (own_rules and unchecked and imported().has(memory.id, memory.text))
 
     found = with_index(
         project, stores, lambda index: relevant(project, index, prompt, wanted), cached=not dry_run

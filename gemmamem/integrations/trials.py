@@ -71,7 +71,7 @@ def _hook(words: list[str], event: str, project: Project) -> str:
     event = event[:1].upper() + event[1:]  # Copilot CLI spells one event in its own way.
     told = {"hook_event_name": event, "cwd": str(project.folder), "session_id": "doctor"}
     told |= {"source": "startup", "prompt": "What do you remember?"}
-    done = _run("The hook", words, project, json.dumps(told))
+    done = _run("The hook", words, project, json.dumps({**told, DRY_RUN: True}))
     try:
         reply = dict(json.loads(done.stdout))
     except (ValueError, TypeError):
@@ -99,7 +99,6 @@ def _run(
         done = subprocess.run(
             words,
             cwd=project.folder,
-            env={**os.environ, DRY_RUN: "1"},
             input=stdin,
             capture_output=True,
             encoding="utf-8",

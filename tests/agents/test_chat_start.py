@@ -144,7 +144,7 @@ def test_on_macos_a_trusted_folder_matches_in_any_case(repo, home, monkeypatch):
 
 @pytest.mark.parametrize("host", HOOKED)
 def test_a_preview_and_a_dry_run_match_the_hook_and_change_nothing(
-    cli, space, home, global_file, monkeypatch, host
+    cli, space, home, global_file, host
 ):
     space.add("a private fact", scope="private")
     write(global_file, section("A freeze <!-- 2020-01-01 until:2020-02-01 -->", "mine"))
@@ -154,15 +154,46 @@ def test_a_preview_and_a_dry_run_match_the_hook_and_change_nothing(
     def files():
         return {path: path.read_bytes() for path in home.rglob("*") if path.is_file()}
 
-    def chat():
-        return [send(host), send(host, "UserPromptSubmit", prompt="grafana")]
+    def chat(**keys):
+        return [send(host, **keys), send(host, "UserPromptSubmit", prompt="grafana", **keys)]
 
     before = files()
     shown = json.loads(cli("context", "--agent", host, "--format", "json").stdout)
     recalled = cli("context", "--agent", host, "--prompt", "grafana").stdout
-    monkeypatch.setenv("GEMMAMEM_DRY_RUN", "1")
-    dry = chat()
+    dry = chat(gemmamem_dry_run=True)
     assert files() == before
-    monkeypatch.delenv("GEMMAMEM_DRY_RUN")
     assert [shown["context"], recalled] == dry == chat()
     assert "tucked away" in [memory["text"] for memory in shown["given"]] and "3001" in recalled
+
+
+def test_no_variable_makes_a_hook_a_dry_run(space, monkeypatch):
+    space.add("Grafana runs on port 3001", on_demand=True)
+    write(".env", "GEMMAMEM_DRY_RUN=1\n")
+    replies = []
+    for _ in range(2):
+        monkeypatch.setenv("GEMMAMEM_DRY_RUN", "1")
+        replies.append(send("gemini", "BeforeAgent", prompt="grafana"))
+    assert "3001" in replies[0] and replies[1] == ""
+
+
+@pytest.mark.parametrize("layout", ["one file", "short rules too", "imports", "deeper files"])
+def test_64_memories_of_140_characters_reach_claude_code(space, global_file, layout):
+    texts = [
+        f"Service svc{n:03} {'is looked after by its own team ' * 5}"[:139] + "." for n in range(64)
+    ]
+    rules = LONG_RULES
+    if layout == "imports":
+        files = [write(f"docs/rules-{n}.md", f"Part {n}\n\n{rules[:2000]}") for n in range(20)]
+        rules = "".join(f"@./docs/{file.name}\n\n" for file in files)
+    if layout == "deeper files":
+        for n in range(30):
+            write(f"packages/a-service-with-a-long-name-{n}/GEMINI.md", "A rule.")
+    short = "Be brief.\n\n" * 150 if layout == "short rules too" else ""
+    write(global_file, short + section(*texts[:30]))
+    write("GEMINI.md", rules + section(*texts[30:60]))
+    for fact in texts[60:]:
+        space.add(fact, scope="private")
+    told = []
+    text = send("claude", tell=told.append)
+    assert [text.count(fact) for fact in texts] == [1] * 64 and len(text) < 10_000
+    assert len(told) == 1 and "memor" not in told[0].lower()

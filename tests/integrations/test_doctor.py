@@ -61,7 +61,6 @@ def test_every_integration_is_tried_and_nothing_changes(cli, space, repo, home, 
     space.add("Stays private", scope="private")
     space.refresh()
     write(home / ".gemini/GEMINI.md", section("Away <!-- 2020-01-01 09:00 until:2020-01-02 -->"))
-    write(repo / ".env", "GEMMAMEM_DRY_RUN=1\n")
     assert "2020-01-02" in cli("list", "--json").stdout
     before = files_below(tmp_path)
     found = {entry["name"]: entry for entry in json.loads(cli("doctor", "--json").stdout)}

@@ -10,6 +10,7 @@ from gemmamem.agents.hosts.description import (
     Host,
     Server,
     command_and_args,
+    files_in,
     folder_from,
 )
 from gemmamem.disk.paths import lineage, real
@@ -46,6 +47,7 @@ HOST = Host(
         extracts=True,
     ),
     own_files=_own_files,
+    rule_files=lambda project: files_in(_folder() / "rules", project.root / ".claude/rules"),
     follows_imports=True,
     cap=lambda: 9_900,  # Of more than 10,000 characters, the model gets the first 2 KB.
 )

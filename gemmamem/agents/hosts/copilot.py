@@ -11,6 +11,7 @@ from gemmamem.agents.hosts.description import (
     Host,
     Server,
     command_and_args,
+    files_in,
     folder_from,
 )
 from gemmamem.places.project import Project
@@ -49,6 +50,10 @@ HOST = Host(
         flat_reply=True,
     ),
     own_files=_own_files,
+    rule_files=lambda project: [
+        *files_in(project.root / ".claude/rules"),
+        *files_in(project.root / ".github/instructions", ending=".instructions.md"),
+    ],
     subagents_read_files=False,
     translate=_translate,
 )

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gemmamem.agents.hosts.description import Host, Server
+from gemmamem.agents.hosts.description import Host, Server, files_in
 
 HOST = Host(
     name="cursor",
@@ -12,5 +12,9 @@ HOST = Host(
     server=Server(lambda: Path.home() / ".cursor" / "mcp.json"),
     hooks=None,
     own_files=lambda project: [folder / "AGENTS.md" for folder in project.way_down()],
+    rule_files=lambda project: [
+        project.root / ".cursorrules",
+        *files_in(project.root / ".cursor/rules", ending=".mdc"),
+    ],
     has_skills=False,
 )

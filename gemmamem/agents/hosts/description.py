@@ -17,6 +17,10 @@ def folder_from(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or Path.home() / default)
 
 
+def files_in(*folders: Path, ending: str = ".md") -> list[Path]:
+    return [path for folder in folders for path in sorted(folder.rglob(f"*{ending}"))]
+
+
 def command_and_args(words: Sequence[str]) -> dict[str, Any]:
     return {"command": words[0], "args": list(words[1:])}
 
@@ -60,6 +64,8 @@ class Host(NamedTuple):
     hooks: Hooks | None
     #: The files that it loads as it starts, not counting their imports. They need not exist.
     own_files: Callable[[Project], list[Path]]
+    #: The files in its folders of rules, each of which it loads when the rule applies.
+    rule_files: Callable[[Project], list[Path]] = lambda _: []
     follows_imports: bool = False
     subagents_read_files: bool = True
     #: How many bytes of a project's files it reads in all, if there is a limit.

@@ -11,6 +11,7 @@ from gemmamem.agents.hosts.description import (
     Host,
     Server,
     command_and_args,
+    files_in,
     folder_from,
 )
 from gemmamem.errors import FileError
@@ -54,6 +55,7 @@ HOST = Host(
     server=Server(_settings, entry=lambda w: command_and_args(w) | {"alwaysLoadTools": True}),
     hooks=Hooks(_settings, (START, PROMPT), timeout=10_000),
     own_files=_own_files,
+    rule_files=lambda project: files_in(project.root / ".qwen/rules"),
     follows_imports=True,
     escapes_angles=True,
     translate=_translate,
