@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gemmamem.memory import Scope
-from gemmamem.places.discovery import Source
+from gemmamem.places.discovery import Source, belongs, project_source
+from gemmamem.places.project import Project
 from gemmamem.text.differences import Anchor, Copy, compare
 from gemmamem.text.document import Document
 
@@ -26,6 +27,17 @@ class File(NamedTuple):
     @property
     def source(self) -> Source:
         return Source(Path(self.path), self.scope, None, Path(self.root) if self.root else None)
+
+    def scope_in(self, project: Project) -> Scope | None:
+        """Return the scope of a project's file as `project` sees it, or None if it is another's.
+
+        With no repository, the root depends on where a command is run, and moves as files come.
+        """
+        if self.root == str(project.root):
+            return self.scope
+        if self.root and belongs(project, (path := Path(self.path)).parent):
+            return project_source(project, path).scope
+        return None
 
     @property
     def location(self) -> Path:

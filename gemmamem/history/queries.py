@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from datetime import datetime
+from functools import cache
 from itertools import islice
 
 from gemmamem.disk.paths import real
@@ -22,10 +23,12 @@ def concerns(project: Project) -> Callable[[Record], bool]:
     own = {str(source.path) for source in discovery.private_sources(project)}
     # A global file may be a link into a repository, and have been changed as that project's.
     own |= {str(real(source.path)) for source in discovery.global_sources(project)}
-    return lambda record: any(
-        file.scope == "global" or file.path in own or file.root == str(project.root)
-        for file, *_ in record.files
-    )
+
+    @cache
+    def is_ours(file: File) -> bool:
+        return file.scope == "global" or file.path in own or file.scope_in(project) is not None
+
+    return lambda record: any(is_ours(file) for file, *_ in record.files)
 
 
 def here(history: History) -> Iterator[tuple[Record, int]]:

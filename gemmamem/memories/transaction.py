@@ -160,11 +160,13 @@ class Transaction:
 
     def _is_cleared(self, files: Sequence[File], scope: str | None) -> Callable[[File], bool]:
         """History may know a file by another name, or know one that is gone."""
-        targets, root = {real(file.path) for file in files}, str(self.project.root)
+        targets = {real(file.path) for file in files}
 
         @lru_cache
         def is_cleared(file: File) -> bool:
-            return real(file.path) in targets or (file.scope, file.root) == (scope, root)
+            return real(file.path) in targets or (
+                scope is not None and file.scope_in(self.project) == scope
+            )
 
         return is_cleared
 

@@ -94,12 +94,12 @@ def private_sources(project: Project, folders: Sequence[Path] | None = None) -> 
     found = [
         Source(private.memory_file(project.home, slug), "private", folder)
         for slug, folder in ownership.folders(project, slugs).items()
-        if (folder in folders if folders else _belongs(project, folder))
+        if (folder in folders if folders else belongs(project, folder))
     ]
     return sorted(found, key=lambda source: source.folder.parts if source.folder else ())
 
 
-def _belongs(project: Project, folder: Path) -> bool:
+def belongs(project: Project, folder: Path) -> bool:
     if not is_inside(folder, project.root):
         return False
     between = project.way_down(folder)[1:]

@@ -104,6 +104,9 @@ def _target(project: Project, given: str) -> Source:
     if is_inside(path, project.root) and project.scannable:
         confined(path, project.root)
     owner = project.at(spelled.parent)
+    # With no repository, the file's own folder would pass for a root.
+    if owner.repository is None and discovery.belongs(project, spelled.parent):
+        owner = project
     if path.name not in owner.names:
         raise refuse(f"must be named {' or '.join(owner.names)}, not {path.name!r}")
     if not os.path.isfile(path):

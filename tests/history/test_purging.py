@@ -105,7 +105,6 @@ def test_deleting_what_went_to_a_user_says_that_their_copy_stays(space, warnings
 
 
 @pytest.mark.parametrize(("scope", "file"), [("project", "."), ("directory", "api")])
-@pytest.mark.git
 def test_clear_erases_the_history_of_a_projects_file_that_is_gone(
     space, repo, tmp_path, scope, file
 ):
@@ -115,6 +114,17 @@ def test_clear_erases_the_history_of_a_projects_file_that_is_gone(
     path.unlink()
     space.clear(scope=scope)
     assert holders(tmp_path, "quokka") == [] and "changes.log" in holders(tmp_path, "wombat")
+
+
+@pytest.mark.parametrize("added_from", [".", "api"])
+def test_with_no_repository_clear_erases_the_history_of_a_folders_file(tmp_path, added_from):
+    plain = tmp_path.resolve() / "plain"
+    path = write(plain / "api/GEMINI.md")
+    added = Workspace(plain / added_from).add("quokka", target=path)
+    assert added.memory.scope == ("directory" if added_from == "." else "project")
+    path.unlink()
+    Workspace(plain).clear(scope="directory")
+    assert holders(tmp_path, "quokka") == []
 
 
 def test_clear_erases_a_files_history_under_its_other_name(space, home, global_file, tmp_path):

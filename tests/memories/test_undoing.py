@@ -174,7 +174,6 @@ def test_what_history_does_not_keep_cannot_be_undone(space, warnings):
             space.undo(change.change)
 
 
-@pytest.mark.git
 def test_an_empty_file_that_was_there_before_stays(space):
     file = write(space.path / "api/GEMINI.md")
     space.add("a", target=file)
@@ -182,13 +181,29 @@ def test_an_empty_file_that_was_there_before_stays(space):
     assert read(file) == ""
 
 
-@pytest.mark.git
 def test_a_folder_that_is_gone_is_not_made_again(space):
     space.add("a", target=write(space.path / "api/GEMINI.md"))
     shutil.rmtree("api")
     with pytest.raises(RefusedError, match="api, which is gone"):
         space.undo()
-    assert os.listdir() == [".git"]
+    assert not os.path.exists("api")
+
+
+@pytest.mark.parametrize(("changed_from", "undone_from"), [(".", "."), (".", "api"), ("api", ".")])
+def test_with_no_repository_a_change_is_undone_from_either_folder(
+    tmp_path, changed_from, undone_from
+):
+    file = write(tmp_path / "plain/api/GEMINI.md")
+    Workspace(tmp_path / "plain" / changed_from).add("a", target=file.resolve())
+    Workspace(tmp_path / "plain" / undone_from).undo()
+    assert read(file) == ""
+
+
+def test_a_nested_repositorys_change_is_not_taken(space, repo):
+    (repo / "inner/.git").mkdir(parents=True)
+    space.add("outer", scope="project")
+    space.add("inner", target=write(repo / "inner/GEMINI.md"))
+    assert texts(space.undo().removed) == ["outer"]
 
 
 def test_an_edit_that_brings_in_a_credential_says_that_it_cannot_be_undone(space, warnings):
