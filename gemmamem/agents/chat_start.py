@@ -43,7 +43,7 @@ def opening(
     parts = unread(project.root, chain, own)
     known = {*known, *own.ids}
     if reads and host.needs_rules:
-        imported = Imported(host, project, files)
+        imported = Imported(host, project, own)
         entries = (entry for part in parts for entry in part.loaded.document.entries)
         known |= {e.id for e in entries if e.id not in known and imported.has(e.id, e.text)}
     packer = Packer(project, parts, known, host.length)

@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import Path
 
 from gemmamem.agents.hosts.description import Host
-from gemmamem.agents.own_reading import load, up_to
-from gemmamem.context.parts import Files, LoadedFile, import_path, with_imports
+from gemmamem.agents.own_reading import Reading, load
+from gemmamem.context.parts import Files, LoadedFile, Part, import_path, with_imports
 from gemmamem.errors import GemmamemError
 from gemmamem.places.project import Project
 
@@ -20,19 +20,18 @@ _LEAD_INS = "Code: For files matching: Not for the agent"
 class Imported:
     """Nothing is recorded at an import, so a rule that leaves the host's file is given again."""
 
-    def __init__(self, host: Host, project: Project, files: Files) -> None:
-        self._project = project
-        paths = [path for path in host.own_files(project) if path.is_file()]
-        parts = load(host, project, paths + host.rule_files(project), host.trusts(project), files)
-        self._read = [(part.source.path, part.loaded) for part in parts]
-        documents = [loaded.document for loaded in with_imports(parts)]
-        if not host.follows_imports:
-            documents = list(up_to(host.read_limit(), parts))
-            self._read = [
-                (path, loaded._replace(document=document, imports=()))
-                for (path, loaded), document in zip(self._read, documents, strict=True)
-            ]
-        self._texts = [document.text for document in documents]
+    def __init__(self, host: Host, project: Project, own: Reading) -> None:
+        parts = own.parts
+        if not host.follows_imports:  # Its documents may be cut short, too.
+            pairs = zip(parts, own.documents, strict=True)
+            parts = [Part(part.source, LoadedFile(document, [])) for part, document in pairs]
+        if paths := host.rule_files(project):
+            rules = load(host, project, paths, host.trusts(project), Files())
+            if not host.follows_imports:
+                rules = [Part(part.source, part.loaded._replace(imports=[])) for part in rules]
+            parts = parts + rules
+        self._parts = parts
+        self._texts = [loaded.document.text for loaded in with_imports(parts)]
 
     def has(self, id: str, text: str) -> bool:
         # Reading the files as an import does is slow, and the words rule most memories out.
@@ -44,7 +43,9 @@ class Imported:
 
     @cached_property
     def _ids(self) -> set[str]:
-        return {id for path, loaded in self._read for id in self._ids_in(path, loaded, ())}
+        return {
+            id for source, loaded in self._parts for id in self._ids_in(source.path, loaded, ())
+        }
 
     def _ids_in(self, path: Path, loaded: LoadedFile, labels: Sequence[str]) -> Iterator[str]:
         from gemmamem.transfer.readers.any_markdown import read_any_markdown

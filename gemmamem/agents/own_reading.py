@@ -15,8 +15,12 @@ from gemmamem.text.document import Document
 
 
 class Reading(NamedTuple):
-    paths: list[Path]
+    parts: list[Part]
     documents: list[Document]  # As far as the host reads them.
+
+    @property
+    def paths(self) -> list[Path]:
+        return [part.source.path for part in self.parts]
 
     @property
     def ids(self) -> set[str]:
@@ -25,10 +29,9 @@ class Reading(NamedTuple):
 
 def reading(host: Host, project: Project, trusted: bool, files: Files) -> Reading:
     parts = load(host, project, host.own_files(project), trusted, files)
-    paths = [part.source.path for part in parts]
     if host.follows_imports:
-        return Reading(paths, [loaded.document for loaded in with_imports(parts)])
-    return Reading(paths, list(up_to(host.read_limit(), parts)))
+        return Reading(parts, [loaded.document for loaded in with_imports(parts)])
+    return Reading(parts, list(_up_to(host.read_limit(), parts)))
 
 
 def load(
@@ -47,7 +50,7 @@ def load(
     return Loader(quiet, files, strict=False).load(sources)
 
 
-def up_to(room: int | None, parts: list[Part]) -> Iterator[Document]:
+def _up_to(room: int | None, parts: list[Part]) -> Iterator[Document]:
     for part in parts:
         document = part.loaded.document
         if room is not None and part.source.boundary:

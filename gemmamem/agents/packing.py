@@ -1,5 +1,6 @@
 """Fits rules and memories under a host's cap, so that long rules crowd no memory out."""
 
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +20,7 @@ RULES_SHARE = 0.2
 #: To name a file whose label and rules are this short would save no room.
 SLIGHT = 120
 MOST_LISTED = 25
+_BARE_HEADING = re.compile(r"(#+ Gemini Added Memories)?")
 
 
 class Packed(NamedTuple):
@@ -78,7 +80,8 @@ class Packer:
                 room -= size
         packed = self._fill(lambda kept: self._document(inline, kept), cap)
         brief = False
-        if packed.left_out:  # The rules give up their share if that lets every memory in.
+        # The rules give up their share if that lets every memory in.
+        if packed.left_out and sum(len(self._entries[p].text) for p in self._ranked) < cap:
             slight = {number for number, size in sizes.items() if size <= SLIGHT}
             tight = self._document(slight, self._ranked, brief=True)
             if self._length(tight.text) <= cap:
@@ -121,7 +124,9 @@ class Packer:
     def _in_full(self, number: int, kept: set[Place]) -> str:
         part = self._parts[number]
         positions = range(len(part.loaded.document.items))
-        return render([part], self._root, [(0, p) for p in positions if (number, p) not in kept])
+        text = render([part], self._root, [(0, p) for p in positions if (number, p) not in kept])
+        body = text.removeprefix(label(part.source, self._root)).strip()
+        return "" if _BARE_HEADING.fullmatch(body) else text
 
     def _packed(self, sections: list[str], kept: list[Place], named: list[Path]) -> Packed:
         chosen, notes = set(kept), []

@@ -49,9 +49,10 @@ def recalled(
     @cache
     def imported() -> "Imported":
         from gemmamem.agents.imported import Imported
+        from gemmamem.agents.own_reading import reading
         from gemmamem.context.parts import Files
 
-        return Imported(host, project, Files())
+        return Imported(host, project, reading(host, project, trusted, Files()))
 
     own_rules = host.needs_rules and (host.subagents_read_files or not subagent)
 

@@ -36,6 +36,7 @@ def send(host, name="SessionStart", **keys):
         ("claude", "claude", ".claude/rules/a.md"),
         ("claude", "copilot", "CLAUDE.md"),
         ("claude", "opencode", "CLAUDE.md"),
+        ("claude", "opencode", "~/.claude/CLAUDE.md"),
         ("codex", "codex", "~/.codex/AGENTS.md"),
         ("qwen", "qwen", "~/.qwen/QWEN.md"),
         ("qwen", "qwen", ".qwen/rules/a.md"),
@@ -59,7 +60,7 @@ def test_rules_under_a_condition_or_an_import_are_left_to_the_host(space):
     write("docs/deploy.md", "- Tag the release\n")
     write(".claude/rules/api.md", '---\npaths: ["api/**"]\n---\n- Validate input\n')
     assert space.import_(from_="claude").added == 3
-    assert "\n- " not in send("claude")
+    assert send("claude") == ""
     assert "Tag the release" in send("opencode")
 
 
@@ -75,3 +76,10 @@ def test_a_subagent_that_reads_no_file_is_given_them(space):
     write(".github/copilot-instructions.md", "- Grafana runs on port 3001\n")
     space.import_(from_="copilot")
     assert "3001" in respond("copilot", {"sessionId": "s", "agentId": "a"})
+
+
+def test_opencode_is_given_them_where_it_does_not_read_claudes_file(space, home, monkeypatch):
+    write(home / ".claude/CLAUDE.md", "- Signs commits\n")
+    space.import_(from_="claude")
+    monkeypatch.setenv("OPENCODE_DISABLE_CLAUDE_CODE", "1")
+    assert "Signs commits" in send("opencode")

@@ -1,5 +1,6 @@
 """OpenCode. It has no shell hooks, so a plugin of ours calls the hook."""
 
+import os
 from pathlib import Path
 
 from gemmamem.agents.hosts.description import PROMPT, START, Hooks, Host, Server, folder_from
@@ -11,10 +12,18 @@ def _folder() -> Path:
 
 
 def _own_files(project: Project) -> list[Path]:
+    """Where it has no file of its own, it reads Claude Code's."""
+
     def named(name: str) -> list[Path]:
         return [folder / name for folder in project.way_down() if (folder / name).is_file()]
 
-    return [_folder() / "AGENTS.md", *(named("AGENTS.md") or named("CLAUDE.md"))]
+    users, projects = _folder() / "AGENTS.md", named("AGENTS.md")
+    switches = ("OPENCODE_DISABLE_CLAUDE_CODE", "OPENCODE_DISABLE_CLAUDE_CODE_PROMPT")
+    if any(os.environ.get(name, "").lower() in ("1", "true") for name in switches):
+        return [users, *projects]
+    if not users.is_file():
+        users = Path.home() / ".claude" / "CLAUDE.md"
+    return [users, *(projects or named("CLAUDE.md"))]
 
 
 HOST = Host(

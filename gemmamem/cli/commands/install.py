@@ -62,9 +62,14 @@ def uninstall(names: tuple[str, ...], dry_run: bool) -> None:
     \b
       gemmamem uninstall git vim
     """
-    project = output.project()
+    project, failures = output.project(), []
     for name in names:
-        _carry_out(registry.removal(name, project), dry_run, f"{name} is not installed")
+        try:
+            _carry_out(registry.removal(name, project), dry_run, f"{name} is not installed")
+        except GemmamemError as error:
+            failures.append(f"{name} was not uninstalled: {error}")
+    if failures:
+        raise RefusedError("\n".join(failures))
 
 
 def _carry_out(actions: list[Action], dry_run: bool, otherwise: str) -> None:
