@@ -50,14 +50,15 @@ def test_the_end_of_the_mcp_server_syncs(a, unsent, remote, ending):
     assert_sent(unsent, remote)
 
 
-@pytest.mark.parametrize("variable", ["GEMMAMEM_AUTO_SYNC=0", "GEMMAMEM_DRY_RUN=1"])
-def test_nothing_is_started_when_it_is_off_or_only_a_trial(a, unsent, monkeypatch, variable):
+@pytest.mark.parametrize("trial", [False, True])
+def test_nothing_is_started_when_it_is_off_or_only_a_trial(a, unsent, monkeypatch, trial):
     started = []
     monkeypatch.setattr(background, "_start", lambda *words: started.append(words))
     event = {"hook_event_name": "SessionStart", "cwd": str(a.project)}
     hooks.respond("claude", event)
-    monkeypatch.setenv(*variable.split("="))
-    hooks.respond("claude", event)
+    if not trial:
+        monkeypatch.setenv("GEMMAMEM_AUTO_SYNC", "0")
+    hooks.respond("claude", event | {hooks.DRY_RUN: trial})
     assert len(started) == 1
 
 
