@@ -2,7 +2,6 @@
 
 import gc
 import json
-import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -13,7 +12,6 @@ from urllib.request import url2pathname
 
 from gemmamem import __version__
 from gemmamem.agents import background
-from gemmamem.agents.hooks import DRY_RUN
 from gemmamem.agents.project_variables import drop_project_variables
 from gemmamem.disk.paths import is_inside, real
 from gemmamem.errors import GemmamemError, RefusedError, Remedy
@@ -290,9 +288,8 @@ def _brief(schema: dict[str, Any]) -> dict[str, Any]:
 def _end_chat() -> None:
     """A host keeps us for as long as its chat, also where it has no hook for the end."""
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    if os.environ.get(DRY_RUN) != "1":
-        with suppress(GemmamemError, OSError):
-            background.sync(Project(Path.cwd(), lambda _: None))
+    with suppress(GemmamemError, OSError):
+        background.sync(Project(Path.cwd(), lambda _: None))
 
 
 def _terminated(number: int, _: object) -> None:
@@ -300,7 +297,8 @@ def _terminated(number: int, _: object) -> None:
     signal.raise_signal(number)
 
 
-def serve() -> None:
+def serve(*, trial: bool = False) -> None:
+    """A trial is no chat, so nothing follows its end."""
     drop_project_variables(Path.cwd())
     server = _Server("gemmamem", instructions=INSTRUCTIONS, version=__version__, log_level="ERROR")
     tools: dict[Callable[..., str], ToolAnnotations] = {
@@ -318,6 +316,9 @@ def serve() -> None:
     server.prompt("tidy", description="Find outdated and repeated memories")(plan_tidy)
     gc.freeze()  # What the imports made lives on, and a collection of it would delay the start.
     gc.enable()
+    if trial:
+        server.run()
+        return
     signal.signal(signal.SIGTERM, _terminated)
     try:
         server.run()

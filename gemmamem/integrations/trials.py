@@ -61,7 +61,7 @@ def _refuse_other_programs(
 def _server(command: Command, project: Project) -> str:
     variables = {**os.environ, **dict(command.variables)}
     try:
-        listing = list_tools(command.words, project.folder, variables, SECONDS)
+        listing = list_tools([*command.words, "--trial"], project.folder, variables, SECONDS)
     except RefusedError as error:
         raise RefusedError(f"The MCP server does not start. {error}") from error
     return f"the MCP server lists {len(listing.tools)} tools in {listing.seconds:.1f} s"

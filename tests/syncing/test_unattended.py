@@ -62,6 +62,18 @@ def test_nothing_is_started_when_it_is_off_or_only_a_trial(a, unsent, monkeypatc
     assert len(started) == 1
 
 
+@pytest.mark.posix
+@pytest.mark.parametrize(("words", "syncs"), [(["mcp"], 1), (["mcp", "--trial"], 0)])
+def test_the_server_that_doctor_tries_does_not_sync(cli, monkeypatch, words, syncs):
+    from gemmamem.agents import mcp_server
+
+    started = []
+    monkeypatch.setattr(background, "sync", started.append)
+    monkeypatch.setattr(mcp_server._Server, "run", lambda _: None)
+    cli(*words)
+    assert len(started) == syncs
+
+
 def test_doctor_shows_the_last_result(a, remote):
     def diagnosis():
         with a.here():

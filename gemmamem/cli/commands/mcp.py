@@ -2,7 +2,8 @@ import click
 
 
 @click.command()
-def mcp() -> None:
+@click.option("--trial", is_flag=True, hidden=True)
+def mcp(trial: bool) -> None:
     """Serve the memories to an agent, by MCP over stdio.
 
     `gemmamem init` sets this up for the agents that it knows. Any other client needs the command
@@ -13,4 +14,4 @@ def mcp() -> None:
     """
     from gemmamem.agents.mcp_server import serve
 
-    serve()
+    serve(trial=trial)
