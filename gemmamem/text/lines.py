@@ -37,10 +37,6 @@ def line_ends(text: str) -> int:
     return text.count("\n") + text.count("\r") - text.count("\r\n")
 
 
-def line_number(text: str, offset: int) -> int:
-    return line_ends(text[:offset]) + 1
-
-
 def with_paragraph(text: str, paragraph: str, ending: str) -> str:
     """Return `text` with `paragraph` at its end, after a blank line."""
     if lines := split_lines(text.removeprefix(BOM)):

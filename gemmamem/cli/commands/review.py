@@ -29,7 +29,7 @@ _ACTIONS = {
 @options.whole_tree
 @options.user
 def review(all: bool, user: str | None) -> None:
-    """Go through the automatic memories, and those that a chat may have outdated.
+    """Go through automatic memories, and ones a chat put in doubt.
 
     Keeping, editing or moving an automatic one drops its `auto` mark. With no terminal, they are
     only listed.
