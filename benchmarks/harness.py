@@ -109,8 +109,19 @@ def compare(
     report(title, statistics.median(ratios), f"x {against}", goal, detail)
 
 
-def report(title: str, value: float, unit: str, goal: float | None, detail: str = "") -> None:
-    verdict = "" if goal is None else f"goal {goal:.3g}: {'met' if value <= goal else 'MISSED'}"
+def report(
+    title: str,
+    value: float,
+    unit: str,
+    goal: float | None,
+    detail: str = "",
+    *,
+    at_least: bool = False,
+) -> None:
+    verdict = ""
+    if goal is not None:
+        is_met = value >= goal if at_least else value <= goal
+        verdict = f"goal {goal:.3g}: {'met' if is_met else 'MISSED'}"
     print(f"{title:48} {value:7.2f} {unit:18} {verdict:18} {detail}", flush=True)
 
 

@@ -2,7 +2,9 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from itertools import groupby
+from functools import cache
+from itertools import groupby, repeat
+from operator import attrgetter
 
 from gemmamem.memory import Memory
 from gemmamem.model import MemoryContext
@@ -15,7 +17,11 @@ NO_CATEGORY = "uncategorised"
 
 
 def by_category(memories: Sequence[Memory]) -> list[Memory]:
-    return sorted(memories, key=lambda memory: (memory.category is None, memory.category))
+    return sorted(memories, key=_category_order)
+
+
+def _category_order(memory: Memory) -> tuple[bool, str | None]:
+    return memory.category is None, memory.category
 
 
 def block(
@@ -25,24 +31,28 @@ def block(
 
     Unranked memories come in merge order, and go out by category.
     """
-    order = list(memories) if ranked else _by_worth(memories)
+    order = range(len(memories)) if ranked else _by_worth(memories)
     most = len(order) if limit is None else min(limit, len(order))
+    line = cache(lambda position: _line(memories[position]))
 
+    @cache
     def keeping(number: int) -> MemoryContext:
-        kept = order[:number]
+        kept = sorted(order[:number])
         if not ranked:
-            chosen = set(map(id, kept))
-            kept = by_category([memory for memory in memories if id(memory) in chosen])
+            kept.sort(key=lambda position: _category_order(memories[position]))
+        lines = [(memories[position].category, line(position)) for position in kept]
         left_out = len(order) - number
         return MemoryContext(
-            context=_text(kept, left_out, ranked), memories=kept, left_out=left_out
+            context=_text(lines, left_out, ranked),
+            memories=[memories[position] for position in kept],
+            left_out=left_out,
         )
 
     def too_long(number: int) -> bool:
         return budget is not None and estimate_tokens(keeping(number).context) > budget
 
     if budget is not None:  # A cheap upper bound first: count the texts without their layout.
-        texts = [memory.text for memory in order[:most]]
+        texts = [memories[position].text for position in order[:most]]
         most = bisect_right(
             range(1, most + 1), budget, key=lambda n: estimate_tokens("".join(texts[:n]))
         )
@@ -51,21 +61,27 @@ def block(
     return keeping(max(bisect_left(range(most), True, key=too_long) - 1, 0))
 
 
-def _by_worth(memories: Sequence[Memory]) -> list[Memory]:
-    worth = {}
-    for nearness, (_, group) in enumerate(groupby(memories, lambda memory: memory.file)):
+def _by_worth(memories: Sequence[Memory]) -> list[int]:
+    """Return their positions, the worthiest first."""
+    worth: list[tuple[bool, int, str, int]] = []
+    for nearness, (_, group) in enumerate(groupby(memories, attrgetter("file"))):
         members = list(group)
         dates = effective_dates([memory.created for memory in members])
-        for position, (memory, date) in enumerate(zip(members, dates, strict=True)):
-            worth[id(memory)] = (memory.pinned, nearness, date, position)
-    return sorted(memories, key=lambda memory: worth[id(memory)], reverse=True)
+        pinned = [memory.pinned for memory in members]
+        worth += zip(pinned, repeat(nearness), dates, range(len(worth), len(memories)))
+    return [position for _, _, _, position in sorted(worth, reverse=True)]
 
 
-def _text(memories: Sequence[Memory], left_out: int, ranked: bool) -> str:
+def _line(memory: Memory) -> str:
+    return f"- {escape(memory.text)}{f' ({memory.created[:10]})' if memory.created else ''}"
+
+
+def _text(memories: Sequence[tuple[str | None, str]], left_out: int, ranked: bool) -> str:
+    """Each memory is given as its category and its line."""
     lines = [RECALL_TITLE]
-    for category, group in groupby(memories, lambda m: "" if ranked else m.category or NO_CATEGORY):
+    for category, group in groupby(memories, lambda m: "" if ranked else m[0] or NO_CATEGORY):
         lines += ["", f"{category}:"] if category else [""]
-        lines += [f"- {escape(m.text)}{f' ({m.created[:10]})' if m.created else ''}" for m in group]
+        lines += [line for _, line in group]
     if left_out:
         lines += ["", f"({count(left_out, 'memory')} left out.)"]
     elif not memories:

@@ -100,10 +100,23 @@ def with_index(
             except sqlite3.Error as error:
                 if "locked" not in str(error):
                     path.unlink()
+    if stores and not files:
+        return _with_kept_index(stores[0], use)
     with closing(SearchIndex()) as index:
         for archived in (False, True):
             for store, memory_list in access.readable(project, stores, archived=archived):
                 index.put(_number(stores.index(store), archived), "", memory_list.memories())
+        return use(index)
+
+
+def _with_kept_index(store: Store, use: Callable[[SearchIndex], T]) -> T:
+    with store.kept(SearchIndex) as index:
+        known = index.fingerprints()
+        for memory_list in (store.active, store.archive):
+            number, fingerprint = _number(0, memory_list.archived), memory_list.fingerprint()
+            if not fingerprint or known.get(number) != fingerprint:
+                index.put(number, fingerprint, memory_list.memories())
+        index.save()
         return use(index)
 
 

@@ -31,7 +31,9 @@ class SearchIndex:
     """A row number encodes a memory's list and position, so rows sort in merge order."""
 
     def __init__(self, path: Path | None = None) -> None:
-        self._db = sqlite3.connect(path or ":memory:", timeout=2, isolation_level=None)
+        self._db = sqlite3.connect(
+            path or ":memory:", timeout=2, isolation_level=None, check_same_thread=False
+        )
         try:
             self._db.executescript(_SCHEMA + "BEGIN;")
         except sqlite3.Error:

@@ -14,9 +14,10 @@ from gemmamem.text.stamps import split_stamp
 
 def for_model(project: Project, memory: Memory) -> Memory:
     """Blank the memory's credentials unless it is stamped `allowed`. It keeps its id."""
-    # Only we write to a database, and only with the user's leave.
+    if not (memory.file and memory.line):  # Only we write to a database, with the user's leave.
+        return memory
     found = find_credentials(" ".join([memory.text, memory.category or "", *memory.cues]))
-    if not (found and memory.file and memory.line):
+    if not found:
         return memory
     with suppress(FileError, IndexError):
         first = split_lines(read_text(memory.file) or "")[memory.line - 1]

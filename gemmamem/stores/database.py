@@ -3,39 +3,20 @@
 import atexit
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any, LiteralString
+from typing import Any, LiteralString, TypeVar
 
 from gemmamem.errors import GemmamemError, RefusedError, SettingsError, UnavailableError
 from gemmamem.extras import needs
+from gemmamem.stores.migrations import MIGRATIONS
 from gemmamem.stores.outages import Outage
 
 with needs("postgres"):
     import psycopg
     from psycopg_pool import ConnectionPool, PoolTimeout
 
-#: Version N is the result of the first N of these. A released one never changes.
-MIGRATIONS: list[LiteralString] = [
-    """
-    CREATE TABLE gemmamem_memories (
-        user_name text NOT NULL,
-        archived boolean NOT NULL,
-        id text NOT NULL,
-        position bigint GENERATED ALWAYS AS IDENTITY,
-        text text NOT NULL,
-        markdown text,  -- NULL where it is just the text.
-        stamp text NOT NULL,
-        PRIMARY KEY (user_name, archived, id)
-    );
-    CREATE TABLE gemmamem_chats (
-        user_name text NOT NULL,
-        chat text NOT NULL,
-        turns jsonb NOT NULL,
-        PRIMARY KEY (user_name, chat)
-    );
-    """
-]
+T = TypeVar("T")
 LOCK = "SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))"
 
 # In seconds. A request may wait out another's timeout before its own: two must fit into 20.
@@ -46,6 +27,7 @@ _ANSWER_TIMEOUT = 7
 
 _OPTIONS: dict[str, Any] = {
     "connect_timeout": _CONNECT_TIMEOUT,
+    "autocommit": True,  # We begin transactions ourselves, which saves a round trip.
     "client_encoding": "utf8",
     "prepare_threshold": None,  # Behind PgBouncer, each transaction may get another session.
 }
@@ -74,11 +56,33 @@ _outages: dict[str, Outage] = {}
 @contextmanager
 def transaction(url: str) -> Iterator[Connection]:
     """Leaving the block commits."""
+    with _opened(url, begin) as connection:
+        yield connection
+
+
+def look_up(url: str, query: LiteralString, values: Sequence[object]) -> list[Any]:
+    """Read in a single round trip. Only the wait for an answer limits that for a lock."""
+    with _opened(url, lambda connection: connection.execute(query, values)) as cursor:
+        return cursor.fetchall()
+
+
+def begin(connection: Connection) -> Connection:
+    """Nothing is set for the session, which a pooler may hand to another program."""
+    # A stricter level would take its snapshot before our lock is granted.
+    connection.execute(
+        f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{_LOCK_TIMEOUT}s'"
+    )
+    return connection
+
+
+@contextmanager
+def _opened(url: str, first: Callable[[Connection], T]) -> Iterator[T]:
+    """Lend a connection to the block, and yield what `first`, which writes nothing, made of it."""
     outage = _outages.setdefault(url, Outage())
     with _translated(), outage.admitted():
         try:
             with ExitStack() as stack:
-                yield _begun(_pool(url), stack)
+                yield _started(_pool(url), stack, first)
         except (_NoAnswerError, PoolTimeout, psycopg.errors.ConnectionTimeout) as error:
             outage.begin()
             if isinstance(error, _NoAnswerError) and url in _pools:
@@ -90,26 +94,19 @@ def transaction(url: str) -> Iterator[Connection]:
         outage.end()  # Only now, since a server with a stuck disk still begins transactions.
 
 
-def _begun(pool: ConnectionPool[Connection], stack: ExitStack) -> Connection:
+def _started(
+    pool: ConnectionPool[Connection], stack: ExitStack, first: Callable[[Connection], T]
+) -> T:
     connection = stack.enter_context(pool.connection())
     try:
-        _begin(connection)
+        return first(connection)
     except psycopg.OperationalError:
         if not connection.broken:
             raise
-        # The server has restarted. Nothing is written yet, so starting over is safe.
-        stack.close()
-        pool.drain()
-        connection = stack.enter_context(pool.connection())
-        _begin(connection)
-    return connection
-
-
-def _begin(connection: Connection) -> None:
-    """Nothing is set for the session, which a pooler may hand to another program."""
-    # A stricter level would take its snapshot before our lock is granted.
-    connection.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
-    connection.execute("SELECT set_config('lock_timeout', %s, true)", [f"{_LOCK_TIMEOUT}s"])
+    # The server has restarted. Nothing is written yet, so starting over is safe.
+    stack.close()
+    pool.drain()
+    return first(stack.enter_context(pool.connection()))
 
 
 @contextmanager
@@ -161,7 +158,7 @@ def _migrate(url: str) -> None:
     except psycopg.Error:
         raise SettingsError("GEMMAMEM_DATABASE_URL is not a postgresql:// URL.") from None
     with Connection.connect(url, **_OPTIONS) as connection:
-        _begin(connection)
+        begin(connection)
         connection.execute(LOCK, ["gemmamem schema"])
         if connection.execute("SELECT to_regclass('gemmamem_schema')").fetchone() == (None,):
             connection.execute("CREATE TABLE gemmamem_schema (version integer PRIMARY KEY)")

@@ -1,16 +1,18 @@
 """The small interface between the rules for memories and whatever keeps them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from gemmamem.memory import Memory, Scope
 from gemmamem.text.entries import Entry, Splice
 
 if TYPE_CHECKING:
     from gemmamem.stores.extracted_chats import ExtractedChats
+
+T = TypeVar("T")
 
 
 class MemoryList(ABC):
@@ -43,6 +45,10 @@ class MemoryList(ABC):
 
     def make_durable(self) -> None:  # noqa: B027
         """Make what was committed durable now, if it waits for the end of a transaction."""
+
+    def fingerprint(self) -> str:
+        """Return what changes whenever the list does, or nothing if that is not known."""
+        return ""
 
     def size(self) -> int:
         """Return the bytes that reading it would have to parse."""
@@ -87,6 +93,13 @@ class Store(ABC):
     def held(self) -> AbstractContextManager[object]:
         """Return what else must be held during a change."""
         return nullcontext()
+
+    def kept(self, make: Callable[[], T]) -> AbstractContextManager[T]:
+        """Lend what `make` gave in an earlier call, if the store keeps that, or else a new one.
+
+        The store may have changed since, so the borrower must bring it up to date.
+        """
+        return nullcontext(make())
 
     def drop_unreadable(self, *, dry_run: bool) -> list[Path]:
         """Before clearing, delete the files that cannot be read, if they are wholly ours."""

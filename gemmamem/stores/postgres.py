@@ -1,23 +1,37 @@
 """A user's memories as rows in PostgreSQL, so that several servers can share them."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, LiteralString
+from itertools import starmap
+from typing import Any, LiteralString, TypeVar
 
-from gemmamem.stores import database
+from gemmamem.memory import Memory
+from gemmamem.stores import database, row_cache
 from gemmamem.stores.extracted_chats import ExtractedChats, TurnCounts
 from gemmamem.stores.interface import MemoryList, UserStore
+from gemmamem.stores.row_cache import UserRows
 from gemmamem.text.entries import Entry, Splice
 from gemmamem.text.stamps import parse_stamp
 
+T = TypeVar("T")
 _BATCH = 500  # Rows in one call, so that a large import is not taken for a silent server.
+_VERSION = "SELECT version FROM gemmamem_versions WHERE user_name = %s"
+_HELD_VERSION = (
+    "SELECT version, gemmamem_next_version() FROM gemmamem_versions WHERE user_name = %s FOR UPDATE"
+)
 
 
 class DatabaseStore(UserStore):
+    """It asks for the user's version first, and reads only the rows that are not cached."""
+
     def __init__(self, url: str, user: str) -> None:
         self._url, self._user = url, user
         self._connection: database.Connection | None = None
+        self._known: UserRows | None = None
+        self._next_version: str | None = None
+        self._arrived: set[str] = set()  # The ids that were written while it was held.
+        self._is_uncommitted = False  # Whether `_known` holds changes that may yet be rolled back.
         self._active, self._archive = _Rows(self, archived=False), _Rows(self, archived=True)
         self.key, self.chats = (url, user), _Chats(self)
 
@@ -31,13 +45,78 @@ class DatabaseStore(UserStore):
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        with database.transaction(self._url) as connection:
-            connection.execute(database.LOCK, [f"gemmamem user {self._user}"])
-            self._connection = connection
-            try:
+        try:
+            with database.transaction(self._url) as self._connection:
+                self._hold()
                 yield
-            finally:
-                self._connection = None
+            self._share()
+        except BaseException:
+            self._known = None
+            raise
+        finally:
+            self._connection, self._is_uncommitted, self._arrived = None, False, set()
+
+    def _hold(self) -> None:
+        """Locking the version also keeps out a writer that knows nothing of our own lock."""
+        assert self._connection
+        self._connection.execute(database.LOCK, [f"gemmamem user {self._user}"])
+        [(version, self._next_version)] = self.select(_HELD_VERSION) or [(None, None)]
+        self._known = row_cache.get(self.key, version)
+
+    def make_durable(self) -> None:
+        assert self._connection, "the store must be held"
+        self._connection.commit()
+        self._share()
+        self._known, self._next_version = None, None  # Our locks went with the transaction.
+        database.begin(self._connection)
+
+    def _share(self) -> None:
+        if self._is_uncommitted:
+            row_cache.put(self.key, self.known())
+            self._is_uncommitted = False
+
+    def known(self) -> UserRows:
+        if self._known is None:
+            if self._connection:
+                found = self.select(_VERSION)
+            else:
+                found = database.look_up(self._url, _VERSION, [self._user])
+            self._known = row_cache.get(self.key, found[0][0] if found else None)
+        return self._known
+
+    def forget(self) -> None:
+        if not self._connection:  # While it is held, nobody else can change it.
+            self._known = None
+
+    def stored(self, archived: bool) -> list[Entry]:
+        known = self.known()
+        if archived not in known.entries:
+            query = (
+                "SELECT id, text, markdown, stamp FROM gemmamem_memories "
+                "WHERE user_name = %s AND archived = %s ORDER BY position"
+            )
+            # Rows newer than their version do no harm, since that version is not given out again.
+            known.entries[archived] = list(starmap(_entry, self.select(query, archived)))
+            if not self._is_uncommitted:
+                row_cache.put(self.key, known)
+        return known.entries[archived]
+
+    def note(self, archived: bool, change: Splice, entries: list[Entry]) -> None:
+        """Take `entries` for a list's rows in the version that this transaction makes."""
+        known = self.known()
+        lists = known.entries | {archived: entries}
+        went = {entry.id for entry in (*change.remove, *(old for old, _ in change.replace))}
+        self._arrived |= {e.id for e in (*change.append, *(new for _, new in change.replace))}
+        kept = known.kept if went <= self._arrived else {}  # They would hold on to erased words.
+        self._known = UserRows(self._next_version, lists, kept=kept)
+        self._is_uncommitted = True
+
+    @contextmanager
+    def kept(self, make: Callable[[], T]) -> Iterator[T]:
+        kept = self.known().kept
+        thing = kept.pop(make, None) or make()  # Taken out, so that no other thread uses it.
+        yield thing
+        kept[make] = thing
 
     def select(self, query: LiteralString, *values: object) -> list[Any]:
         """In every statement here, the first value is the user's name."""
@@ -55,40 +134,38 @@ class DatabaseStore(UserStore):
             batch = [[self._user, *row] for row in rows[start : start + _BATCH]]
             self._connection.cursor().executemany(statement, batch)
 
-    def make_durable(self) -> None:
-        assert self._connection, "the store must be held"
-        self._connection.commit()
-
 
 class _Rows(MemoryList):
     def __init__(self, store: DatabaseStore, *, archived: bool) -> None:
         self._store, self.archived, self.scope = store, archived, "user"
         self.name = "the database's archive" if archived else "the database"
-        self._entries: list[Entry] | None = None
-        self._staged: list[Splice] = []
+        self._staged: list[tuple[Splice, list[Entry]]] = []  # Each with the list that it leaves.
 
     def entries(self) -> list[Entry]:
-        if self._entries is None:
-            query = (
-                "SELECT id, text, markdown, stamp FROM gemmamem_memories "
-                "WHERE user_name = %s AND archived = %s ORDER BY position"
-            )
-            self._entries = [
-                Entry(id, text, markdown or text, parse_stamp(stamp), stamp)
-                for id, text, markdown, stamp in self._store.select(query, self.archived)
-            ]
-        return self._entries
+        return self._staged[-1][1] if self._staged else self._store.stored(self.archived)
+
+    def memories(self) -> list[Memory]:
+        if self._staged:
+            return super().memories()
+        made = self._store.known().memories
+        if self.archived not in made:
+            made[self.archived] = super().memories()
+        return list(made[self.archived])
+
+    def fingerprint(self) -> str:
+        return "" if self._staged else self._store.known().version or ""
 
     def stage(self, splices: Sequence[Splice]) -> None:
-        self._staged = list(splices)
         for splice in splices:
-            gone = {entry.id for entry in splice.remove}
-            edited = {old.id: new for old, new in splice.replace}
-            kept = (edited.get(e.id, e) for e in self.entries() if e.id not in gone)
-            self._entries = [*kept, *splice.append]
+            entries = self.entries()
+            if gone := {entry.id for entry in splice.remove}:
+                entries = [entry for entry in entries if entry.id not in gone]
+            if edited := {old.id: _as_stored(new) for old, new in splice.replace}:
+                entries = [edited.get(entry.id, entry) for entry in entries]
+            self._staged.append((splice, [*entries, *map(_as_stored, splice.append)]))
 
     def commit(self) -> None:
-        change, archived = self._staged.pop(0), self.archived
+        (change, entries), archived = self._staged.pop(0), self.archived
         self._store.execute(
             "DELETE FROM gemmamem_memories WHERE (user_name, archived, id) = (%s, %s, %s)",
             [(archived, entry.id) for entry in change.remove],
@@ -105,12 +182,14 @@ class _Rows(MemoryList):
             "VALUES (%s, %s, %s, %s, %s, %s)",
             [(archived, *_columns(entry)) for entry in change.append],
         )
+        self._store.note(archived, change, entries)
 
     def make_durable(self) -> None:
         self._store.make_durable()
 
     def forget(self) -> None:
-        self._entries = None
+        self._staged = []
+        self._store.forget()
 
     def discard(self) -> None:
         """With its rows gone, nothing is left of a list."""
@@ -118,11 +197,20 @@ class _Rows(MemoryList):
     def diff(self) -> str:
         lines = [
             f"{sign}- {entry.body} {entry.comment}\n"
-            for splice in self._staged
+            for splice, _ in self._staged
             for sign, entries in (("-", splice.remove), ("+", splice.append))
             for entry in entries
         ]
         return "".join([f"--- {self.name}\n+++ {self.name}\n", *lines])
+
+
+def _entry(id: str, text: str, markdown: str | None, stamp: str) -> Entry:
+    return Entry(id, text, markdown or text, parse_stamp(stamp), stamp)
+
+
+def _as_stored(entry: Entry) -> Entry:
+    """Return it as another server will read it."""
+    return _entry(*_columns(entry))
 
 
 def _columns(entry: Entry) -> tuple[str, str, str | None, str]:
