@@ -1,5 +1,7 @@
 """A database that release 0.1.0 wrote still opens whole."""
 
+import os
+
 import psycopg
 import pytest
 
@@ -21,6 +23,20 @@ def test_every_row_reads_as_it_did(space):
     then = exported("export-postgres.json")
     assert len(then["memories"]) == 4
     assert as_of_then(space.export(user="ana"), then) == then["memories"]
+
+
+def test_the_migration_changes_no_row_and_gives_each_user_a_version(space):
+    def select(query):
+        with psycopg.connect(os.environ["GEMMAMEM_DATABASE_URL"]) as connection:
+            return connection.execute(query).fetchall()
+
+    rows = "SELECT * FROM gemmamem_memories ORDER BY position"
+    before = select(rows)
+    assert select("SELECT version FROM gemmamem_schema") == [(1,)]
+    space.memories(user="ana")
+    assert select("SELECT version FROM gemmamem_schema ORDER BY 1") == [(1,), (2,)]
+    assert select(rows) == before
+    assert set(select("SELECT user_name FROM gemmamem_versions")) == {row[:1] for row in before}
 
 
 def test_a_new_memory_joins_the_old_ones(space):
