@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
+from dataclasses import replace
 from typing import TypeVar
 
 from gemmamem import __version__
@@ -16,7 +17,7 @@ from gemmamem.recall.search_index import VERSION, SearchIndex
 from gemmamem.recall.terms import query_terms
 from gemmamem.stores import access
 from gemmamem.stores.blanking import for_model
-from gemmamem.stores.interface import Store
+from gemmamem.stores.interface import MemoryList, Store
 from gemmamem.stores.markdown import FileStore, MarkdownList
 from gemmamem.text.entries import NEWEST
 
@@ -39,15 +40,14 @@ def recall(
         raise RefusedError("A limit or a budget cannot be negative.")
     stores = access.visible(project, all=all, user=user)
     if not query or query.isspace():
-        memories = [
-            m for _, memory_list in access.readable(project, stores) for m in memory_list.memories()
-        ]
-        memories = [
-            for_model(project, memory)
-            for memory in memories
-            if (memory.expires or NEWEST) >= project.today
-        ]
-        return block(memories, ranked=False, budget=budget, limit=limit)
+        lists = [memory_list for _, memory_list in access.readable(project, stores)]
+        if user is None:
+            return _everything(project, lists, budget, limit)
+        with stores[0].kept(_LastBlock) as last:  # Each chat of a user starts by asking for it.
+            asked = (lists[0].fingerprint(), project.today, budget, limit)
+            if not (asked[0] and asked == last.asked):
+                last.asked, last.block = asked, _everything(project, lists, budget, limit)
+            return replace(last.block, memories=list(last.block.memories))
 
     def best(index: SearchIndex) -> list[Memory]:
         scores = index.scores(query_terms(query))
@@ -65,6 +65,23 @@ def recall(
 
     found = [for_model(project, memory) for memory in with_index(project, stores, best)]
     return block(found, ranked=True, budget=budget)
+
+
+class _LastBlock:
+    asked: object = None
+    block: MemoryContext
+
+
+def _everything(
+    project: Project, lists: Sequence[MemoryList], budget: int | None, limit: int | None
+) -> MemoryContext:
+    memories = [
+        for_model(project, memory)
+        for memory_list in lists
+        for memory in memory_list.memories()
+        if (memory.expires or NEWEST) >= project.today
+    ]
+    return block(memories, ranked=False, budget=budget, limit=limit)
 
 
 def _blend(lexical: dict[int, float], similarity: dict[int, float]) -> dict[int, float]:

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
+from pydantic import BaseModel
 
 from gemmamem import __version__
 from gemmamem.errors import (
@@ -29,6 +30,12 @@ async def _workspace(request: Request) -> Workspace:
     return space
 
 
+def _reply(shape: type[BaseModel], result: object, status: int = 200) -> Response:
+    """For the busiest routes. FastAPI would do the same, after waiting for another thread."""
+    body = shape.model_validate(result, from_attributes=True).model_dump_json()
+    return Response(body, status, media_type="application/json")
+
+
 Space = Annotated[Workspace, Depends(_workspace)]
 router = APIRouter(
     prefix="/v1/users/{user}",
@@ -43,7 +50,7 @@ router = APIRouter(
     response_model=schemas.Added,
     responses={200: {"model": schemas.Added, "description": "A duplicate"}},
 )
-def add_memory(user: str, new: schemas.NewMemory, response: Response, space: Space) -> Any:
+def add_memory(user: str, new: schemas.NewMemory, space: Space) -> Any:
     result = space.add(
         new.text,
         category=new.category,
@@ -53,8 +60,7 @@ def add_memory(user: str, new: schemas.NewMemory, response: Response, space: Spa
         expires=new.expires,
         cues=new.cues,
     )
-    response.status_code = 201 if result.status == "added" else 200
-    return result
+    return _reply(schemas.Added, result, 201 if result.status == "added" else 200)
 
 
 @router.get("/memories", response_model=schemas.Page)
@@ -108,7 +114,7 @@ def get_context(
     budget: Annotated[int | None, Query(ge=0)] = None,
 ) -> Any:
     """The block for the start of a chat: the best matches of `query`, or else all memories."""
-    return space.memory_context(query, budget=budget, user=user)
+    return _reply(schemas.Context, space.memory_context(query, budget=budget, user=user))
 
 
 @router.post(

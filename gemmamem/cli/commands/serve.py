@@ -32,6 +32,7 @@ def serve(host: str, port: int) -> None:
         from gemmamem.serving import http_api, service
 
     gc.enable()
+    gc.set_threshold(20_000)  # The usual one would have it walk the cached memories all the time.
     app = http_api.create_app(service.start(), secret)
     try:
         uvicorn.run(app, host=host, port=port, access_log=False)

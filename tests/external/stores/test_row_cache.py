@@ -1,5 +1,7 @@
 """Whoever changes the rows, and however, no answer comes from an outdated copy."""
 
+from unittest.mock import Mock
+
 import httpx
 import psycopg
 import pytest
@@ -107,9 +109,23 @@ def test_the_cached_rows_are_those_that_the_database_holds(space, monkeypatch):
         assert space.export(user="ana") == cached
 
 
+def test_the_block_follows_the_limit_the_budget_and_the_day(space, monkeypatch):
+    space.add("black tea", user="ana")
+    space.add("mint tea", user="ana", expires="2998-01-01")
+    assert len(space.recall(user="ana")) == 2
+    assert texts(space.recall(user="ana", limit=1)) == ["mint tea"]
+    assert space.recall(user="ana", limit=1, budget=1) == []
+    assert teas(space) == ["black tea", "mint tea"]
+    monkeypatch.setattr("gemmamem.places.project.time", Mock(strftime=lambda _: "2999-01-01"))
+    assert (
+        texts(space.recall(user="ana")) == texts(space.recall("tea", user="ana")) == ["black tea"]
+    )
+
+
 def test_a_caller_cannot_change_the_cached_list(space):
     space.add("black tea", user="ana")
     space.memories(user="ana").clear()
+    space.recall(user="ana").clear()
     space.add("mint tea", user="ana", dry_run=True)
     assert teas(space) == ["black tea"]
 
