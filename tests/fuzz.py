@@ -15,7 +15,7 @@ import atheris
 from tests.strategies import FRAGMENTS, LINES
 
 with atheris.instrument_imports(include=["gemmamem"]):
-    from gemmamem.context.parts import LoadedFile, Part
+    from gemmamem.context.parts import Files, LoadedFile, Part
     from gemmamem.context.render import render
     from gemmamem.errors import GemmamemError
     from gemmamem.extraction.transcripts import parse
@@ -71,10 +71,8 @@ def imported(data):
     words = re.finditer(r"(?<![^ \t\r\n])@[./A-Za-z][^ \t\r\n]*", text)
     expected = [w.start() for w in words if not any(w.start() in span for span in code)]
     assert [mention.offset for mention in imports.gemini_imports(text)] == expected
-    document, inner = Document(text, "f"), LoadedFile(Document("inner", "g"), [])
-    piece = LoadedFile(
-        document, [(mention, inner) for mention in imports.markdown_imports(document)]
-    )
+    piece, inner = LoadedFile(Files(), text, "f"), LoadedFile(Files(), "inner", "g")
+    piece.imports += [(mention, inner) for mention in imports.markdown_imports(piece.document)]
     source = Source(Path("/GEMINI.md"), "project", Path("/"))
     merged = render([Part(source, piece), Part(source, inner)], Path("/"))
     assert merged.count("inner") == len(piece.imports) + 1

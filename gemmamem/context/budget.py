@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gemmamem.context.parts import Part
-from gemmamem.context.render import Place, render, repeats
+from gemmamem.context.render import Place, Section, render, repeats, section
 from gemmamem.text.entries import oldest_first
+from gemmamem.text.stamps import Stamp
 from gemmamem.text.tokens import estimate_tokens
 
 
@@ -16,7 +17,13 @@ class Fitted(NamedTuple):
     left_out: list[Place]
 
 
-def fit(parts: Sequence[Part], root: Path, budget: int | None = None, today: str = "") -> Fitted:
+def fit(
+    parts: Sequence[Part],
+    root: Path,
+    budget: int | None = None,
+    today: str = "",
+    section: Section = section,
+) -> Fitted:
     """Drop as few memories as will do. Rules and pinned memories stay, even over the budget.
 
     What has expired by `today` is dropped anyway. A snapshot gives none, so no date affects it.
@@ -24,11 +31,11 @@ def fit(parts: Sequence[Part], root: Path, budget: int | None = None, today: str
     gone = expired(parts, today)
     repeated = repeats(parts, gone)
     if budget is None:
-        return Fitted(render(parts, root, [*gone, *repeated]), [])
+        return Fitted(render(parts, root, [*gone, *repeated], section), [])
     order = [place for place in _drop_order(parts, repeated) if place not in gone]
 
     def without(count: int) -> str:
-        return render(parts, root, [*gone, *repeated, *order[:count]])
+        return render(parts, root, [*gone, *repeated, *order[:count]], section)
 
     count = bisect_left(
         range(len(order)), True, key=lambda n: estimate_tokens(without(n)) <= budget
@@ -40,8 +47,8 @@ def expired(parts: Sequence[Part], today: str) -> set[Place]:
     return {
         (number, position)
         for number, part in enumerate(parts)
-        for position, item in enumerate(part.loaded.document.items if today else ())
-        if item.entry.stamp.until and item.entry.stamp.has_expired(today)
+        for position, day in part.loaded.summary.last_days.items()
+        if today and Stamp(until=day).has_expired(today)
     }
 
 

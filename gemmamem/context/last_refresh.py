@@ -12,6 +12,7 @@ from gemmamem.errors import FileError
 from gemmamem.places.home import Home
 
 DOCUMENT = "CONTEXT.md"
+SECTIONS = "sections.cache"
 _FILE = "refresh.json"
 
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,16 +9,16 @@ from gemmamem import limits
 from gemmamem.context import last_refresh
 from gemmamem.context.budget import fit
 from gemmamem.context.parts import Files, Loader
+from gemmamem.context.render import Section, section
+from gemmamem.context.section_cache import CachedFiles
 from gemmamem.disk import git, writing
 from gemmamem.disk.locks import locked
 from gemmamem.disk.paths import PathLike, confined, identity, is_inside, real
 from gemmamem.disk.reading import read_text
-from gemmamem.errors import FileError, RefusedError, StaleError
+from gemmamem.errors import RefusedError, StaleError
 from gemmamem.places import discovery
 from gemmamem.places.project import Project
 from gemmamem.text.generated import BEGIN, with_block
-
-_WORTH_A_THREAD = 30
 
 
 class Built(NamedTuple):
@@ -44,7 +43,7 @@ def document_path(project: Project, output: PathLike | None = None) -> Path:
 
 def check(project: Project, path: Path) -> None:
     name = project.show(path)
-    built = _build(project, discovery.tree(project), Files(), strict=True)
+    built = _build(project, discovery.tree(project), Files(), section, strict=True)
     text = read_text(check_destination(project, path, built.sources), name, limits.DOCUMENT_BYTES)
     if text is None or with_block(text, built.text, name) != text:
         state = "does not exist" if text is None else "is stale"
@@ -57,7 +56,7 @@ def refresh(
     known: Callable[[last_refresh.Refresh], Iterable[Path]] | None = None,
     *,
     strict: bool = True,
-    files: Files | None = None,
+    files: CachedFiles | None = None,
 ) -> bool:
     """Write the documents at `paths`, and tell whether any changed.
 
@@ -65,15 +64,13 @@ def refresh(
     """
     project.home.prepare_data()
     folder = project.own_folder
-    files = files or Files()
+    files = files or CachedFiles(folder)
     # Reading under a lock keeps a slow refresh from overwriting the result of a later one.
     with locked(folder / "turn"):
         last = last_refresh.read(folder)
-        if known and last:
-            sources = discovery.tree(project, known(last))
-        else:
-            sources = _search(project, files, last.files if last else [])
-        built = _build(project, sources, files, strict=strict)
+        sources = discovery.tree(project, known(last) if known and last else None, files.survey)
+        files.load()
+        built = _build(project, sources, files, files.section, strict=strict)
         changed = [_write(project, path, built) for path in paths]
         earlier = [path for path in last.documents if os.path.exists(path)] if last else []
         current = last_refresh.Refresh(
@@ -84,6 +81,7 @@ def refresh(
         )
         with locked(folder):
             last_refresh.write(folder, current)
+        files.save()
     return any(changed)
 
 
@@ -97,31 +95,19 @@ def empty(path: Path) -> bool:
     return True
 
 
-def _search(project: Project, files: Files, expected: list[str]) -> list[discovery.Source]:
-    """Search the tree. In a large one, parse the `expected` files while git is at work."""
-    if len(expected) < _WORTH_A_THREAD:
-        return discovery.tree(project)
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(1) as pool:
-        search = pool.submit(discovery.tree, project)
-        for path in map(Path, expected):
-            name = project.show(path)
-            with suppress(FileError):
-                text = files.read(confined(path, project.root), name)
-                if len(text) < limits.MIB:
-                    files.parse(text, name)
-        return search.result()
-
-
 def _build(
-    project: Project, sources: list[discovery.Source], files: Files, *, strict: bool
+    project: Project,
+    sources: list[discovery.Source],
+    files: Files,
+    section: Section,
+    *,
+    strict: bool,
 ) -> Built:
     for source in discovery.personal_sources(project):
         files.inputs |= {source.path, real(source.path)}
     files.inputs |= {source.path for source in sources}
     parts = Loader(project, files, strict=strict).load(sources)
-    return Built(fit(parts, project.root, today=project.today).text, sources)
+    return Built(fit(parts, project.root, today=project.today, section=section).text, sources)
 
 
 def _write(project: Project, path: Path, built: Built) -> bool:

@@ -8,7 +8,8 @@ from collections.abc import Collection
 from pathlib import Path
 
 from gemmamem.context import last_refresh
-from gemmamem.disk.leftovers import Leftovers
+from gemmamem.disk import open_files
+from gemmamem.disk.leftovers import REMOVE_IT, Leftovers
 from gemmamem.disk.paths import PathLike, is_inside, real
 from gemmamem.errors import GemmamemError
 from gemmamem.places import settings
@@ -101,6 +102,10 @@ def after_change(project: Project, changed: Collection[Path]) -> None:
 
 def after_erasure(project: Project, changed: Collection[Path], leftovers: Leftovers) -> None:
     """Like `after_change`, but a document that cannot be rebuilt is emptied, not kept."""
+    for folder in last_refresh.folders(project.home):
+        if (cache := folder / last_refresh.SECTIONS).exists():  # It outlives a deleted document.
+            with leftovers.noting(REMOVE_IT, any_failure=True):
+                open_files.remove(cache)
     rebuilt, failures = set(), {}
     for owner in [project, *affected(project, changed)]:
         try:

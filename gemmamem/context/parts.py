@@ -3,12 +3,14 @@
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from gemmamem import limits
-from gemmamem.disk.paths import OutsideError, confined, identity, lineage, real
+from gemmamem.disk.paths import OutsideError, lineage, real
 from gemmamem.disk.reading import read_text
+from gemmamem.disk.survey import Survey
 from gemmamem.errors import FileError, RefusedError
 from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project, marked
@@ -18,12 +20,32 @@ from gemmamem.text.imports import Mention, gemini_imports, markdown_imports
 from gemmamem.text.secrets import Secret, visible_secrets
 
 
-class LoadedFile(NamedTuple):
-    """A file and its imports. An import is None if that file is already included elsewhere."""
+class Summary(NamedTuple):
+    """All that merging asks about a file until it is rendered, in plain values."""
 
-    document: Document
-    imports: list[tuple[Mention, "LoadedFile | None"]]
-    secrets: Sequence[Secret] = ()  # These are blanked.
+    ids: list[str]  # Of its memories, in order.
+    last_days: dict[int, str]  # Of those that expire, by position.
+    mentions: list[tuple[str, int, int, int]]  # The fields of each import's `Mention`.
+    is_flawed: bool  # By a conflict or a credential.
+
+
+class LoadedFile:
+    """A file and its imports. It is parsed only if `files` has no summary of its text."""
+
+    def __init__(self, files: "Files", text: str, name: str, *, whole: bool = False) -> None:
+        self._files, self.text, self.name, self.whole = files, text, name, whole
+        #: An import is None if that file is already included elsewhere.
+        self.imports: list[tuple[Mention, LoadedFile | None]] = []
+        self.summary = files.summary(self)
+
+    @cached_property
+    def document(self) -> Document:
+        return self._files.parse(self.text, self.name, whole=self.whole)
+
+    @cached_property
+    def secrets(self) -> Sequence[Secret]:
+        """These are blanked."""
+        return visible_secrets(self.document)
 
 
 class Part(NamedTuple):
@@ -42,9 +64,8 @@ def with_imports(parts: Iterable[Part]) -> list[LoadedFile]:
 class Files:
     """The working tree. It notes each path that it is asked about, found or not."""
 
-    def __init__(self, earlier: "Files | None" = None) -> None:
-        """What `earlier` has parsed is not parsed again, where the text is still the same."""
-        self._earlier = earlier._parsed if earlier else {}
+    def __init__(self) -> None:
+        self.survey = Survey()
         self._parsed: dict[tuple[str, str, bool], Document] = {}
         self.inputs: set[Path] = set()
         self.skipped: set[Path] = set()  # Imports that were not followed on purpose.
@@ -52,14 +73,14 @@ class Files:
     def locate(self, path: Path, boundary: Path | None, name: str) -> Path | None:
         """Return the real path of the file at `path`, or None if there is no such file."""
         self.inputs.add(path)
-        if not os.path.exists(path) or os.path.isdir(path):
+        if not self.survey.is_file(path):
             return None
-        found = confined(path, boundary, name)
+        found = self.survey.confined(path, boundary, name)
         self.inputs.add(found)
         return found
 
     def identity(self, path: Path) -> object:
-        return identity(path)
+        return self.survey.identity(path)
 
     def read(self, path: Path, name: str) -> str:
         return read_text(path, name) or ""
@@ -67,8 +88,21 @@ class Files:
     def parse(self, text: str, name: str, *, whole: bool = False) -> Document:
         key = (text, name, whole)
         if key not in self._parsed:
-            self._parsed[key] = self._earlier.get(key) or Document(text, name, whole=whole)
+            self._parsed[key] = Document(text, name, whole=whole)
         return self._parsed[key]
+
+    def summary(self, loaded: LoadedFile) -> Summary:
+        document = loaded.document
+        entries = document.entries
+        mentions = markdown_imports(document) if "@" in loaded.text else []
+        return Summary(
+            ids=[entry.id for entry in entries],
+            last_days={
+                n: entry.stamp.until for n, entry in enumerate(entries) if entry.stamp.until
+            },
+            mentions=[mention[:] for mention in mentions],
+            is_flawed=bool(document.conflict or loaded.secrets),
+        )
 
 
 def import_boundary(project: Project, source: Source) -> Path:
@@ -96,6 +130,7 @@ class Loader:
         self._included: set[object] = set()
         self._never: set[Path] = set()
         self._parts: set[object] = set()
+        self._show = cache(project.show)
         self._top, self._size, self._weighed = Path(), 0, False  # Of the part being loaded.
 
     def load(self, sources: Sequence[Source], never: Iterable[Path] = ()) -> list[Part]:
@@ -113,9 +148,6 @@ class Loader:
             if loaded := self._load_file(source, source.path, path, 0):
                 parts.append(Part(source, loaded))
         return parts
-
-    def _show(self, path: Path) -> str:
-        return self._project.show(path)
 
     def _locate(self, path: Path, boundary: Path | None, name: str) -> Path | None:
         try:
@@ -137,22 +169,26 @@ class Loader:
                 top = self._files.read(self._top, name)
                 self._weigh(source, source.path, top, 0, {*self._parts}, len(top.encode()))
             check_expanded(self._size, self._show(source.path))
-            document = self._files.parse(text, name, whole=source.scope == "private" and not depth)
-            if document.conflict and self._strict:
-                raise document.conflict
+            whole = source.scope == "private" and not depth
+            loaded = LoadedFile(self._files, text, name, whole=whole)
+            if loaded.summary.is_flawed:
+                self._report_flaws(loaded)
         except FileError as error:
             if self._strict:
                 raise
             self._project.warn(f"{error} It is left out.")
             return None
-        if document.conflict:
-            self._project.warn(str(document.conflict))
-        loaded = LoadedFile(document, [], visible_secrets(document))
-        for secret in loaded.secrets[:10]:
-            self._project.warn(blanking_notice(f"{name}:{secret.line}", secret.kind))
-        for mention in markdown_imports(document) if "@" in text else ():
+        for mention in map(Mention._make, loaded.summary.mentions):
             self._import(loaded, source, import_path(spelled, mention), mention, depth)
         return loaded
+
+    def _report_flaws(self, loaded: LoadedFile) -> None:
+        if conflict := loaded.document.conflict:
+            if self._strict:
+                raise conflict
+            self._project.warn(str(conflict))
+        for secret in loaded.secrets[:10]:
+            self._project.warn(blanking_notice(f"{loaded.name}:{secret.line}", secret.kind))
 
     def _weigh(
         self, source: Source, importer: Path, text: str, depth: int, seen: set[object], size: int
@@ -173,7 +209,7 @@ class Loader:
     def _import(
         self, loaded: LoadedFile, source: Source, spelled: Path, mention: Mention, depth: int
     ) -> None:
-        where = f"{loaded.document.name}:{mention.line + 1}: @{mention.path}"
+        where = f"{loaded.name}:{mention.line + 1}: @{mention.path}"
         if spelled in self._never:
             self._files.skipped.add(spelled)
             loaded.imports.append((mention, None))

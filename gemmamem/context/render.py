@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,31 +17,41 @@ from gemmamem.text.lines import is_blank
 
 #: A memory, as the number of its part and its position there.
 Place = tuple[int, int]
+Section = Callable[[Part, Path, Collection[int]], str]
 LABEL_LEVEL = 2
 _MAY_OPEN = re.compile(" *[`~<]")
 
 
-def render(parts: Sequence[Part], root: Path, dropped: Iterable[Place] = ()) -> str:
+def section(part: Part, root: Path, dropped: Collection[int]) -> str:
+    """Return the part below its label, less the memories at the `dropped` positions."""
+    lines = _file_lines(part.loaded, LABEL_LEVEL, dropped)
+    return "\n".join([label(part.source, root), "", *lines, ""]) if lines else ""
+
+
+def render(
+    parts: Sequence[Part], root: Path, dropped: Iterable[Place] = (), section: Section = section
+) -> str:
     """Return one labelled section for each part that has text, less the `dropped` memories."""
     skipped: dict[int, set[int]] = {}
     for number, position in dropped:
         skipped.setdefault(number, set()).add(position)
-    sections = []
-    for number, part in enumerate(parts):
-        if lines := _file_lines(part.loaded, LABEL_LEVEL, skipped.get(number, ())):
-            sections.append("\n".join([label(part.source, root), "", *lines, ""]))
-    return "\n".join(sections)
+    sections = (section(part, root, skipped.get(number, ())) for number, part in enumerate(parts))
+    return "\n".join(filter(None, sections))
 
 
 def repeats(parts: Sequence[Part], absent: Collection[Place] = ()) -> dict[Place, Place]:
     """Map each memory that repeats one in a file above it to the first such copy."""
     holders: dict[str, list[Place]] = {}
     found = {}
+    shared = _shared_ids(parts)
     for number, part in enumerate(parts):
-        for position, item in enumerate(part.loaded.document.items):
-            if absent and (number, position) in absent:
+        ids = part.loaded.summary.ids
+        if shared.isdisjoint(ids):
+            continue
+        for position, id in enumerate(ids):
+            if id not in shared or (number, position) in absent:
                 continue
-            earlier = holders.setdefault(item.entry.id, [])
+            earlier = holders.setdefault(id, [])
             for place in earlier:
                 if place[0] != number and covers(parts[place[0]].source, part.source):
                     found[number, position] = place
@@ -50,6 +60,16 @@ def repeats(parts: Sequence[Part], absent: Collection[Place] = ()) -> dict[Place
                 if not earlier or earlier[-1][0] != number:
                     earlier.append((number, position))
     return found
+
+
+def _shared_ids(parts: Sequence[Part]) -> set[str]:
+    """Return the ids that stand in several parts."""
+    seen: set[str] = set()
+    shared: set[str] = set()
+    for part in parts:
+        shared |= seen.intersection(part.loaded.summary.ids)
+        seen.update(part.loaded.summary.ids)
+    return shared
 
 
 def covers(above: Source, below: Source) -> bool:

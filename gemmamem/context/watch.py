@@ -10,7 +10,7 @@ from pathlib import Path
 
 from gemmamem.context import live, live_updates
 from gemmamem.context.observer import Event, FolderObserver
-from gemmamem.context.parts import Files
+from gemmamem.context.section_cache import CachedFiles
 from gemmamem.disk.locks import BusyError, locked
 from gemmamem.disk.open_files import InUseError
 from gemmamem.disk.paths import lineage, real
@@ -39,7 +39,6 @@ class Watcher:
         self._folder = project.own_folder
         self._observer: FolderObserver | None = None
         self._path = live.document_path(project, output)
-        self._files = Files()
         self._stopped = False
         self._inputs: set[str] = set()
         self._folders_of_inputs: set[str] = set()
@@ -129,7 +128,7 @@ class Watcher:
     def _rebuild(self, need: Need, *, quiet: bool = False) -> None:
         started = time.monotonic()
         said: list[str] = []
-        files = self._files = Files(self._files)
+        files = CachedFiles(self._folder)
         before, in_use = _states(self._inputs), False
         if self._failed:  # A failed refresh does not record the files that it found.
             need = Need.SEARCH
@@ -158,8 +157,10 @@ class Watcher:
 
     def _note_inputs(self, inputs: set[Path], before: dict[str, object]) -> None:
         settings = live_updates.settings_files(self._project)
-        self._inputs = {str(path) for path in (*inputs, *settings, *map(real, settings))}
-        self._folders_of_inputs = {str(folder) for path in inputs for folder in path.parents}
+        names = {str(path) for path in (*inputs, *settings, *map(real, settings))}
+        if names != self._inputs:
+            self._inputs = names
+            self._folders_of_inputs = {str(folder) for path in inputs for folder in path.parents}
         # An input with no earlier state differs at the next look, which covers a change that
         # came between our reading it and our watching it.
         self._seen = before

@@ -27,20 +27,28 @@ def is_inside(path: PathLike, folder: PathLike) -> bool:
 def confined(path: Path, boundary: Path | None, name: object = None) -> Path:
     """Resolve `path`, and raise if it leads out of `boundary` (a real path) or into `.git`."""
     target = real(path)
+    check_inside(target, boundary, name or path)
+    return target
+
+
+def check_inside(target: Path, boundary: Path | None, name: object) -> None:
+    """Raise if the real path `target` lies outside `boundary`, or in `.git`."""
     if boundary is not None:
         if not is_inside(target, boundary):
-            raise OutsideError(name or path, "leads outside the project, so it is not followed.")
-        if any(part.lower() == ".git" for part in target.parts[len(boundary.parts) :]):
-            raise OutsideError(name or path, "leads into .git, so it is not followed.")
-    return target
+            raise OutsideError(name, "leads outside the project, so it is not followed.")
+        if ".git" in map(str.lower, target.parts[len(boundary.parts) :]):
+            raise OutsideError(name, "leads into .git, so it is not followed.")
 
 
 def identity(path: Path) -> object:
     """Return a value that all names of one physical file share."""
     try:
-        status = os.stat(path)
+        return identity_of(path, os.stat(path))
     except OSError:
         return real(path)
+
+
+def identity_of(path: Path, status: os.stat_result) -> object:
     return (status.st_dev, status.st_ino) if status.st_ino else real(path)
 
 

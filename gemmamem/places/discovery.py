@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gemmamem.disk.locks import TEMPORARY
-from gemmamem.disk.paths import OutsideError, confined, identity, is_inside
+from gemmamem.disk.paths import OutsideError, confined, is_inside
+from gemmamem.disk.survey import Survey
 from gemmamem.disk.writing import sweep
 from gemmamem.memory import Scope
 from gemmamem.places import private
@@ -41,13 +42,15 @@ def chain(project: Project, *, archives: bool = False) -> list[Source]:
     return assemble(project, paths, private_sources(project, folders), archives=archives)
 
 
-def tree(project: Project, known: Iterable[Path] | None = None) -> list[Source]:
+def tree(
+    project: Project, known: Iterable[Path] | None = None, survey: Survey | None = None
+) -> list[Source]:
     """Return the files of the whole project. With `known`, those stand in for a search."""
     if known is None:
         from gemmamem.places.scan import scan
 
         known = scan(project, project.names)
-    return assemble(project, known, private_sources(project))
+    return assemble(project, known, private_sources(project), survey=survey)
 
 
 def tree_with_archives(project: Project) -> list[Source]:
@@ -69,15 +72,15 @@ def personal_sources(project: Project) -> list[Source]:
 
 
 def project_source(project: Project, path: Path) -> Source:
-    root = project.root
-    if path.parent in (root, root / ".gemini"):
+    root, folder = project.root, path.parent
+    if folder in project.top_folders:
         return Source(path, "project", root, root)
-    return Source(path, "directory", path.parent, root)
+    return Source(path, "directory", folder, root)
 
 
 def project_sources(project: Project, paths: Iterable[Path], names: Sequence[str]) -> list[Source]:
     """Return the root's files and `paths`, parents before children."""
-    top = [folder / name for folder in (project.root, project.root / ".gemini") for name in names]
+    top = [folder / name for folder in project.top_folders for name in names]
     below = sorted(
         {path for path in paths if path.name in names} - set(top),
         key=lambda path: (path.parts[:-1], names.index(path.name)),
@@ -107,35 +110,45 @@ def belongs(project: Project, folder: Path) -> bool:
 
 
 def assemble(
-    project: Project, paths: Iterable[Path], privates: Sequence[Source], *, archives: bool = False
+    project: Project,
+    paths: Iterable[Path],
+    privates: Sequence[Source],
+    *,
+    archives: bool = False,
+    survey: Survey | None = None,
 ) -> list[Source]:
     """Return the files that exist, each physical one once, less links out of the project."""
     found: dict[object, Source] = {}
     in_project = project_sources(project, paths, project.names)
     candidates = [*global_sources(project), *in_project, *privates]
-    _clean_up(project, candidates)
+    survey = survey or Survey()
+    _clean_up(project, candidates, survey)
     for source in candidates:
-        paths = [source.path, source.archive] if archives else [source.path]
-        if os.path.isdir(source.path) or not any(map(os.path.exists, paths)):
-            if os.path.islink(source.path) and not os.path.exists(source.path):
-                project.warn(f"{project.show(source.path)} is a link that leads nowhere.")
+        path = source.path
+        if not survey.is_file(path) and not (archives and _has_only_archive(source)):
+            if os.path.islink(path) and not os.path.exists(path):
+                project.warn(f"{project.show(path)} is a link that leads nowhere.")
             continue
-        key = identity(source.path)
+        key = survey.identity(path)
         if key not in found:
             try:
-                confined(source.path, source.boundary, project.show(source.path))
+                survey.confined(path, source.boundary)
                 found[key] = source
             except OutsideError as error:
-                project.warn(str(error))
+                project.warn(f"{project.show(path)} {error.cause}")
     return list(found.values())
 
 
-def _clean_up(project: Project, sources: Sequence[Source]) -> None:
+def _has_only_archive(source: Source) -> bool:
+    return not os.path.exists(source.path) and os.path.exists(source.archive)
+
+
+def _clean_up(project: Project, sources: Sequence[Source], survey: Survey) -> None:
     """Remove the temporary files that a killed command left beside these files."""
     for source in sources:
-        if os.path.islink(source.path) or os.path.lexists(
-            os.path.join(os.path.dirname(source.path), TEMPORARY)
-        ):
+        path = source.path
+        is_link = not survey.is_plain(path) and os.path.islink(path)
+        if is_link or os.path.lexists(str(path).removesuffix(path.name) + TEMPORARY):
             with suppress(OutsideError):
                 sweep(confined(source.path, source.boundary).parent)
                 sweep(confined(source.path.parent, source.boundary))

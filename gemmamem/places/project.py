@@ -26,7 +26,8 @@ class Project:
         #: dry run, the same files apply but nothing about them is recorded.
         self.tell: Warn | None = None
         self._warned: set[str] = set()
-        self._homes = {real(self.home.path), real(os.path.expanduser("~"))}
+        self._user_home = os.path.expanduser("~")
+        self._homes = {real(self.home.path), real(self._user_home)}
         self.user_gemini = gemini_settings.load(self.home.path, self.warn)
         self.root = self._find_root()
         self.project_gemini = self.gemini_settings_in(self.root)
@@ -61,6 +62,11 @@ class Project:
         digest = hashlib.sha256(os.fsencode(self.root)).hexdigest()[:8]
         return self.home.data / "context" / f"{slugify(self.root)[:60]}-{digest}"
 
+    @cached_property
+    def top_folders(self) -> tuple[Path, Path]:
+        """The folders whose memory files apply to the whole project."""
+        return self.root, self.root / ".gemini"
+
     @property
     def scannable(self) -> bool:
         return self.root not in self._homes and self.root != self.root.parent
@@ -86,7 +92,7 @@ class Project:
 
     def show(self, path: Path) -> str:
         """Return a short name for `path`, for messages."""
-        return short_name(path, self.root)
+        return short_name(path, self.root, self._user_home)
 
     def _climb(self, folder: Path) -> list[Path]:
         folders = lineage(folder)
@@ -101,9 +107,9 @@ class Project:
         return marked(folders, markers) or next(holders, self.folder)
 
 
-def short_name(path: Path, root: Path) -> str:
+def short_name(path: Path, root: Path, home: str = "") -> str:
     """Spell `path` from the project's root or the home, where it lies in one of them."""
-    home = os.path.expanduser("~")
+    home = home or os.path.expanduser("~")
     if is_inside(path, root) and not is_inside(home, root):
         return "/".join(path.parts[len(root.parts) :]) or "."
     return f"~/{path.relative_to(home).as_posix()}" if is_inside(path, home) else str(path)

@@ -58,11 +58,15 @@ def block_text(text: str, name: str) -> str | None:
 
 def quoted(content: str) -> str:
     """Return `content` such that no line of it can be taken for a marker."""
-    return _QUOTED_MARKER.sub(r"\1 ", content).strip("\n")
+    if "<!-- gemmamem:" in content:
+        content = _QUOTED_MARKER.sub(r"\1 ", content)
+    return content.strip("\n")
 
 
 def with_block(text: str, content: str, name: str) -> str:
     """Return `text` with `content` as its one block, which is added at the end if need be."""
+    if text.startswith(f"{BEGIN}\n") and text.endswith(f"\n{END}\n") and text.count(END) == 1:
+        text = ""  # All of it is the old block, which may be too long to split quickly.
     lines = split_lines(text.removeprefix(BOM))
     stripped = [bare(line) for line in lines]
     ending = line_ending(lines)

@@ -1,0 +1,77 @@
+"""What the last refresh worked out from each file's text, so that only changed text is parsed.
+
+Every file is still read each time, and an entry is found by a hash of the text that it came from.
+So no clock or event is trusted, and the cache may be deleted at any time.
+"""
+
+import hashlib
+import marshal
+import sys
+import zlib
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import markdown_it
+
+from gemmamem import __version__, limits
+from gemmamem.context import last_refresh, render
+from gemmamem.context.parts import Files, LoadedFile, Part, Summary
+from gemmamem.disk import writing
+from gemmamem.disk.locks import locked
+from gemmamem.disk.reading import read_bytes
+from gemmamem.errors import FileError
+
+VERSION = 1
+#: Another release of any of these may parse, render or store differently.
+_HEADER = f"{VERSION} {__version__} {markdown_it.__version__} {sys.hexversion}\n".encode()
+
+
+class CachedFiles(Files):
+    """The working tree, with the cache in `folder`. Only what was used since `load` is saved."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self._path = folder / last_refresh.SECTIONS
+        self._stored: dict[object, Any] = {}
+        self._used: dict[object, Any] = {}
+        self._digests: dict[LoadedFile, bytes] = {}
+
+    def load(self) -> None:
+        """A cache that is damaged, or is another release's, counts as empty."""
+        with suppress(FileError):
+            data = read_bytes(self._path, limit=2 * limits.DOCUMENT_BYTES) or b""
+            entries = memoryview(data)[len(_heading(b"")) :]
+            if data.startswith(_heading(entries)):
+                self._stored = marshal.loads(entries)
+
+    def save(self) -> None:
+        if self._used.keys() != self._stored.keys():
+            entries = marshal.dumps(self._used)
+            with suppress(FileError), locked(self._path.parent):  # It only saves time.
+                writing.overwrite(self._path, _heading(entries) + entries, durable=False)
+
+    def summary(self, loaded: LoadedFile) -> Summary:
+        text = loaded.text.encode()
+        key = self._digests[loaded] = hashlib.sha256(text).digest() + bytes([loaded.whole])
+        self._used[key] = self._stored.get(key) or tuple(super().summary(loaded))
+        return Summary(*self._used[key])
+
+    def section(self, part: Part, root: Path, dropped: Collection[int]) -> str:
+        """Return what `render.section` does. The cache's folder belongs to one `root`."""
+        path, scope, folder, _ = part.source
+        place = (str(path), scope, folder and folder.parts)
+        key = (place, self._contents(part.loaded), tuple(sorted(dropped)))
+        text = self._stored[key] if key in self._stored else render.section(part, root, dropped)
+        self._used[key] = text
+        return str(text)
+
+    def _contents(self, loaded: LoadedFile) -> tuple[object, ...]:
+        """Return the hash of the file's text, and what became of each of its imports."""
+        imports = [(m.offset, file and self._contents(file)) for m, file in loaded.imports]
+        return (self._digests[loaded], *imports)
+
+
+def _heading(entries: bytes | memoryview) -> bytes:
+    return _HEADER + zlib.crc32(entries).to_bytes(4)
