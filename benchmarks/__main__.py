@@ -8,6 +8,7 @@ import gemmamem
 from benchmarks import (
     commands,
     dense,
+    live_document,
     mcp_start,
     monorepo,
     peers,
@@ -25,6 +26,7 @@ print(f'The floor, python -c "import click, markdown_it": {1000 * floor:.0f} ms\
 for module in (
     commands,
     dense,
+    live_document,
     peers,
     mcp_start,
     watching,

@@ -1,6 +1,7 @@
 import errno
 import os
 import queue
+import random
 import shutil
 import signal
 import subprocess
@@ -15,6 +16,7 @@ from watchdog.events import EventsLostEvent
 from gemmamem.context import watch
 from gemmamem.context.observer import FolderObserver
 from gemmamem.places.project import Project
+from tests.context import random_edits
 from tests.support import PROGRAM, WINDOWS, commit, eventually, git, read, run, write
 
 
@@ -107,6 +109,16 @@ def test_files_that_appear_later_are_found_and_a_bad_one_is_survived(
         write("a/GEMINI.md", "mended")
         shows(live, "mended")
         shows(live, "second")
+
+
+def test_the_document_equals_a_full_rebuild_after_any_burst_of_edits(repo, space, home):
+    rng = random.Random(0)
+    with watching_here(repo) as (live, _, _):
+        for _ in range(20):
+            for _ in range(3):
+                random_edits.edit(rng, space, home)
+            expected = random_edits.rebuilt(space)
+            eventually(lambda expected=expected: read(live) == expected)
 
 
 def test_a_second_watcher_says_so_and_exits(repo):
