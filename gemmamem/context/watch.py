@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 from enum import IntEnum
 from pathlib import Path
 
-from gemmamem.context import live, live_updates
+from gemmamem.context import last_refresh, live, live_updates
 from gemmamem.context.observer import Event, FolderObserver
 from gemmamem.context.section_cache import CachedFiles
 from gemmamem.disk.locks import BusyError, locked
@@ -40,7 +40,7 @@ class Watcher:
         self._observer: FolderObserver | None = None
         self._path = live.document_path(project, output)
         self._stopped = False
-        self._inputs: set[str] = set()
+        self._inputs: dict[str, Path] = {}
         self._folders_of_inputs: set[str] = set()
         self._top: dict[Path, bool] = {}
         self._seen: dict[str, object] = {}
@@ -138,7 +138,7 @@ class Watcher:
                 self._top = _top_folders(project)
                 self._follow()
             path = self._path = live.document_path(project, self._output)
-            known = None if need is Need.SEARCH else lambda last: map(Path, last.files)
+            known = None if need is Need.SEARCH else self._known
             self._failed = False
             if live.refresh(project, [path], known, files=files) and not quiet:
                 self._tell(f"Updated {project.show(path)}")
@@ -155,11 +155,15 @@ class Watcher:
         elif need is Need.SEARCH:
             self._next_search = time.monotonic() + max(1.0, 10 * (time.monotonic() - started))
 
+    def _known(self, last: last_refresh.Refresh) -> list[Path]:
+        """Making thousands of paths anew would take a fifth of an update's time."""
+        return [self._inputs.get(name) or Path(name) for name in last.files]
+
     def _note_inputs(self, inputs: set[Path], before: dict[str, object]) -> None:
         settings = live_updates.settings_files(self._project)
-        names = {str(path) for path in (*inputs, *settings, *map(real, settings))}
-        if names != self._inputs:
-            self._inputs = names
+        named = {str(path): path for path in (*inputs, *settings, *map(real, settings))}
+        if named.keys() != self._inputs.keys():
+            self._inputs = named
             self._folders_of_inputs = {str(folder) for path in inputs for folder in path.parents}
         # An input with no earlier state differs at the next look, which covers a change that
         # came between our reading it and our watching it.
@@ -167,11 +171,14 @@ class Watcher:
         self._follow()
 
     def _follow(self) -> None:
+        if not self._observer:
+            return
         folders = dict(self._top)
         whole = tuple(os.path.join(top, "") for top, recursive in self._top.items() if recursive)
-        for folder in {os.path.dirname(path) for path in self._inputs}:
-            if not os.path.join(folder, "").startswith(whole):
-                folders[next(filter(os.path.isdir, lineage(Path(folder))))] = False
+        for folder in {
+            os.path.dirname(path) for path in self._inputs if not path.startswith(whole)
+        }:
+            folders[next(filter(os.path.isdir, lineage(Path(folder))))] = False
         self._observe(lambda observer: observer.follow(folders | self._top))
 
     def _observe(self, action: Callable[[FolderObserver], object]) -> None:

@@ -14,6 +14,7 @@ class Survey:
     def __init__(self) -> None:
         self._plain_files: dict[str, object] = {}  # The identity of each.
         self._plain_folders: dict[str, bool] = {"": True}
+        self._inside: set[tuple[Path, Path | None]] = set()
 
     def is_plain(self, path: Path) -> bool:
         """Tell whether `path` is known to be a regular file with no link on the way to it."""
@@ -39,9 +40,11 @@ class Survey:
         return self._plain_files.get(str(path)) or identity(path)
 
     def confined(self, path: Path, boundary: Path | None, name: object = None) -> Path:
-        if not self.is_plain(path):
-            return confined(path, boundary, name)
-        check_inside(path, boundary, name or path)
+        if (path, boundary) not in self._inside:
+            if not self.is_plain(path):
+                return confined(path, boundary, name)
+            check_inside(path, boundary, name or path)
+            self._inside.add((path, boundary))
         return path
 
     def _is_plain_folder(self, folder: str) -> bool:
