@@ -130,7 +130,7 @@ class Loader:
         self._included: set[object] = set()
         self._never: set[Path] = set()
         self._parts: set[object] = set()
-        self._show = cache(project.show)
+        self._show = cache(project.show)  # A large tree would spend much time on names.
         self._top, self._size, self._weighed = Path(), 0, False  # Of the part being loaded.
 
     def load(self, sources: Sequence[Source], never: Iterable[Path] = ()) -> list[Part]:

@@ -31,15 +31,18 @@ _HEADER = f"{VERSION} {__version__} {markdown_it.__version__} {sys.hexversion}\n
 class CachedFiles(Files):
     """The working tree, with the cache in `folder`. Only what was used since `load` is saved."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, earlier: "CachedFiles | None" = None) -> None:
+        """`earlier` served the refresh before this one, and spares us reading the cache."""
         super().__init__()
         self._path = folder / last_refresh.SECTIONS
-        self._stored: dict[object, Any] = {}
+        self._stored: dict[object, Any] = earlier._stored if earlier else {}
         self._used: dict[object, Any] = {}
-        self._digests: dict[LoadedFile, bytes] = {}
+        self._digests: dict[str, bytes] = {}
 
     def load(self) -> None:
         """A cache that is damaged, or is another release's, counts as empty."""
+        if self._stored:
+            return
         with suppress(FileError):
             data = read_bytes(self._path, limit=2 * limits.DOCUMENT_BYTES) or b""
             entries = memoryview(data)[len(_heading(b"")) :]
@@ -51,10 +54,11 @@ class CachedFiles(Files):
             entries = marshal.dumps(self._used)
             with suppress(FileError), locked(self._path.parent):  # It only saves time.
                 writing.overwrite(self._path, _heading(entries) + entries, durable=False)
+        self._stored = self._used
 
     def summary(self, loaded: LoadedFile) -> Summary:
-        text = loaded.text.encode()
-        key = self._digests[loaded] = hashlib.sha256(text).digest() + bytes([loaded.whole])
+        self._digests[loaded.text] = hashlib.sha256(loaded.text.encode()).digest()
+        key = self._text_key(loaded)
         self._used[key] = self._stored.get(key) or tuple(super().summary(loaded))
         return Summary(*self._used[key])
 
@@ -70,7 +74,10 @@ class CachedFiles(Files):
     def _contents(self, loaded: LoadedFile) -> tuple[object, ...]:
         """Return the hash of the file's text, and what became of each of its imports."""
         imports = [(m.offset, file and self._contents(file)) for m, file in loaded.imports]
-        return (self._digests[loaded], *imports)
+        return (self._text_key(loaded), *imports)
+
+    def _text_key(self, loaded: LoadedFile) -> tuple[bytes, bool]:
+        return self._digests[loaded.text], loaded.whole
 
 
 def _heading(entries: bytes | memoryview) -> bytes:

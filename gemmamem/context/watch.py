@@ -39,6 +39,7 @@ class Watcher:
         self._folder = project.own_folder
         self._observer: FolderObserver | None = None
         self._path = live.document_path(project, output)
+        self._files = CachedFiles(self._folder)
         self._stopped = False
         self._inputs: dict[str, Path] = {}
         self._folders_of_inputs: set[str] = set()
@@ -128,7 +129,7 @@ class Watcher:
     def _rebuild(self, need: Need, *, quiet: bool = False) -> None:
         started = time.monotonic()
         said: list[str] = []
-        files = CachedFiles(self._folder)
+        files = self._files = CachedFiles(self._folder, self._files)
         before, in_use = _states(self._inputs), False
         if self._failed:  # A failed refresh does not record the files that it found.
             need = Need.SEARCH

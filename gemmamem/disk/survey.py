@@ -14,7 +14,7 @@ class Survey:
     def __init__(self) -> None:
         self._plain_files: dict[str, object] = {}  # The identity of each.
         self._plain_folders: dict[str, bool] = {"": True}
-        self._inside: set[tuple[Path, Path | None]] = set()
+        self._inside: set[tuple[str, str]] = set()
 
     def is_plain(self, path: Path) -> bool:
         """Tell whether `path` is known to be a regular file with no link on the way to it."""
@@ -40,11 +40,12 @@ class Survey:
         return self._plain_files.get(str(path)) or identity(path)
 
     def confined(self, path: Path, boundary: Path | None, name: object = None) -> Path:
-        if (path, boundary) not in self._inside:
+        key = (str(path), str(boundary))
+        if key not in self._inside:
             if not self.is_plain(path):
                 return confined(path, boundary, name)
             check_inside(path, boundary, name or path)
-            self._inside.add((path, boundary))
+            self._inside.add(key)
         return path
 
     def _is_plain_folder(self, folder: str) -> bool:

@@ -148,7 +148,7 @@ def _clean_up(project: Project, sources: Sequence[Source], survey: Survey) -> No
     for source in sources:
         path = source.path
         is_link = not survey.is_plain(path) and os.path.islink(path)
-        if is_link or os.path.lexists(str(path).removesuffix(path.name) + TEMPORARY):
+        if is_link or os.access(str(path).removesuffix(path.name) + TEMPORARY, os.F_OK):
             with suppress(OutsideError):
                 sweep(confined(source.path, source.boundary).parent)
                 sweep(confined(source.path.parent, source.boundary))

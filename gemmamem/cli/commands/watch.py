@@ -23,6 +23,7 @@ def watch(output: str | None, poll: bool) -> None:
     """
     from gemmamem.context.watch import Watcher
 
+    gc.set_threshold(100_000)  # An update makes a few objects a file, and frees them as it ends.
     gc.enable()
     project = Project(Path.cwd(), warn)
     watcher = Watcher(project, Path(output).absolute() if output else None, poll, note)
