@@ -29,7 +29,7 @@ from gemmamem.syncing import (
     slots,
     three_way,
 )
-from gemmamem.syncing.manifest import Mark
+from gemmamem.syncing.manifest import Mark, Owner
 from gemmamem.syncing.repository import Repository, shown
 from gemmamem.syncing.spelling import canonical
 from gemmamem.syncing.three_way import Sides
@@ -49,7 +49,10 @@ class Exchange:
             # Against an old base, all that this repository lacks would seem to have been removed.
             state = state._replace(bases={}, unfinished=None)
         self._state = state._replace(remote=repository.address, repository=self._manifest.id)
-        self._slots = slots.find(project, self._manifest.projects, claim=not dry_run)
+        # In a new repository the projects keep their slots, which the marks go by.
+        earlier = {slot: Owner.from_json(owner) for slot, owner in state.slots.items()}
+        owners = self._manifest.projects if names else earlier
+        self._slots = slots.find(project, owners, claim=not dry_run)
         self._held: dict[str, GemmamemError] = {}
         self._erased = 0
         self._read()
@@ -187,20 +190,24 @@ class Exchange:
         return texts
 
     def _new_marks(self) -> list[Mark]:
-        """Return the marks for what was deleted here. One that was added again needs none."""
+        """Return the marks that the repository lacks. What was added again needs none.
+
+        A new repository, or one that went back, lacks those of earlier syncs too.
+        """
         slot_of = {str(s.path): slot for slot, group in self._slots.sources.items() for s in group}
-        marks = (
+        marks = [
             Mark(slot_of.get(path, ""), id, when)
             for rows in self._deletions.values()
             for path, id, when in rows
-        )
+        ]
+        marks += map(Mark.from_key, self._state.applied)
         known = set(self._manifest.deleted)
 
         def is_saved(mark: Mark) -> bool:
             files = (self._files.get(name) for name in manifest.file_names(mark.slot))
             return any(file and mark.id in ids_in(file.text, file.name) for file in files)
 
-        return [mark for mark in marks if mark.slot and mark not in known and not is_saved(mark)]
+        return [m for m in dict.fromkeys(marks) if m.slot and m not in known and not is_saved(m)]
 
     def _sides(self, remote: Mapping[str, str], marks: list[Mark], yes: bool) -> dict[str, Sides]:
         """A file that is missing on either side counts as unchanged there."""
@@ -286,6 +293,7 @@ class Exchange:
     ) -> None:
         old, state = self._manifest, self._state
         used = {name.rpartition("/")[0] for name in sending} | old.projects.keys()
+        used |= {mark.slot for mark in marks}
         projects = {slot: owner for slot, owner in self._slots.owners.items() if slot in used}
         new = old._replace(
             projects=projects, deleted=[*old.deleted, *marks], squashes=old.squashes + squash
@@ -304,7 +312,7 @@ class Exchange:
         self._state = state._replace(
             branch=self._repository.branch,
             head="",
-            applied=[*state.applied, *(mark.key for mark in marks)],
+            applied=sorted({*state.applied, *(mark.key for mark in marks)}),
             ids=sorted(ids.union(state.ids)),
             unfinished=unfinished,
         )

@@ -41,7 +41,8 @@ def check_loss(
     def is_most(memories: int) -> bool:
         lost = memories + lost_lines
         most = 2 * lost > len(before) + len(lines) or 2 * memories > len(before) > 0
-        return most and (memories > 1 or lost_lines > 4 or not text.strip())
+        is_new = lost == len(before) + len(lines) > 1  # As when a missing file was made again.
+        return most and (memories > 1 or lost_lines > 4 or is_new or not text.strip())
 
     if is_most(len(gone)):
         explained = on_purpose() | rewordings(gone, [e for e in after if e.id not in had]).keys()
@@ -49,6 +50,6 @@ def check_loss(
             raise RefusedError(
                 f"Another program has taken most of {project.show(file.paths[0])} out ({lost:,} of "
                 f"{len(before):,} memories, {lost_lines:,} of {len(lines):,} other lines). "
-                "To get it back, delete the file and sync again.",
+                "To get it back, move the file aside and sync again.",
                 remedy="send-loss",
             )

@@ -47,11 +47,25 @@ def read(
         try:
             pair = [LocalFile(name, group, bool(n), []) for n, name in enumerate(file_names(slot))]
             files |= {
-                f.name: f._replace(texts=[_read(project, path) for path in f.paths]) for f in pair
+                f.name: _prose_first(f._replace(texts=[_read(project, path) for path in f.paths]))
+                for f in pair
             }
         except FileError as error:
             failures[slot] = error
     return files, failures
+
+
+def _prose_first(file: LocalFile) -> LocalFile:
+    """Only the first copy's prose travels, so a new clone with none must not take that place."""
+    if len(file.sources) == 1:
+        return file
+    from gemmamem.text.pruning import prose
+
+    copies = sorted(
+        zip(file.sources, file.texts, strict=True),
+        key=lambda copy: not prose(copy[1] or "", file.name),
+    )
+    return file._replace(sources=[s for s, _ in copies], texts=[text for _, text in copies])
 
 
 def _read(project: Project, path: Path) -> str | None:

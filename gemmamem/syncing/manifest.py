@@ -40,6 +40,11 @@ class Mark(NamedTuple):
     def key(self) -> str:
         return f"{self.slot} {self.id} {self.time}"
 
+    @classmethod
+    def from_key(cls, key: str) -> "Mark":
+        slot, id, time = key.split()
+        return cls(slot, id, float(time))
+
 
 class Manifest(NamedTuple):
     id: str
@@ -74,9 +79,7 @@ def parse(data: bytes | None, names: list[str], address: str) -> Manifest:
         projects = {slot: Owner.from_json(owner) for slot, owner in loaded["projects"].items()}
         if not all(map(_SLOT.fullmatch, projects)):
             raise ValueError
-        marks = [
-            Mark(slot, id, float(time)) for slot, id, time in map(str.split, loaded["deleted"])
-        ]
+        marks = list(map(Mark.from_key, loaded["deleted"]))
         counts = int(loaded["serial"]), int(loaded["squashes"])
         return Manifest(str(loaded["id"]), *counts, dict(loaded["pushes"]), projects, marks)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gemmamem.text.lines import BOM, bare, leading_bom, line_ending, split_lines
+from gemmamem.text.lines import BOM, bare, leading_bom, line_ending, missing_ending, split_lines
 
 
 def canonical(text: str) -> str:
@@ -16,8 +16,18 @@ def like(local: str, text: str) -> str:
     if canonical(local) == text:
         return local
     old = split_lines(local.removeprefix(BOM))
-    usual, own = line_ending(old), {bare(line): line for line in old if line != bare(line)}
-    lines = (own.get(line, line + usual) if line else usual for line in text.split("\n")[:-1])
+    usual, new = line_ending(old), text.split("\n")[:-1]
+    lines = [line + usual for line in new]
+    if any(line not in (bare(line), bare(line) + usual) for line in old):
+        from difflib import SequenceMatcher
+
+        matcher = SequenceMatcher(None, [bare(line) for line in old], new, autojunk=False)
+        for was, now, size in matcher.get_matching_blocks():
+            lines[now : now + size] = [
+                line + missing_ending(line, usual) for line in old[was : was + size]
+            ]
+    if old and new[-1:] == old[-1:]:  # The last line had no ending.
+        lines[-1] = old[-1]
     return leading_bom(local) + "".join(lines)
 
 

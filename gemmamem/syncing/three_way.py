@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from gemmamem.errors import FileError
 from gemmamem.merging.by_git import text_merge
 from gemmamem.merging.files import Merged, merge_memories
+from gemmamem.syncing.union import union
 from gemmamem.text import splices
 from gemmamem.text.document import Document
 from gemmamem.text.entries import Entry, Splice
@@ -30,23 +32,29 @@ def merged(sides: Sides, name: str) -> str:
     if ours == base:
         return theirs
 
-    def merge_prose(*texts: str) -> Merged:
-        was, mine, other = texts
-        found = text_merge(was, mine, other, not base, _MARKER_SIZE, diff3=True)
-        return Merged(_CONFLICT.sub(_settled, found.text), True)
-
     documents = [parsed(text, name) for text in sides]
-    result = merge_memories(documents, merge_prose, str.__add__).text
-    return _with_right_memories(parsed(result, name), *documents)
+
+    def using(merge_prose: Callable[[str, str, str], str]) -> str:
+        result = merge_memories(
+            documents, lambda *texts: Merged(merge_prose(*texts), True), str.__add__
+        )
+        return _with_right_memories(parsed(result.text, name), *documents)
+
+    try:
+        return using(_by_git if base else lambda _, mine, other: union(mine, other))
+    except FileError:  # Together, the two edits hide the memories, as in a fence left open.
+        return using(lambda _, mine, __: mine)
+
+
+def _by_git(base: str, ours: str, theirs: str) -> str:
+    found = text_merge(base, ours, theirs, False, _MARKER_SIZE, diff3=True)
+    return _CONFLICT.sub(_settled, found.text)
 
 
 def _settled(conflict: re.Match[str]) -> str:
     """Two insertions at one place are no disagreement."""
     ours, base, theirs = conflict.groups()
-    if base.strip():
-        return ours
-    own = set(ours.split("\n")) - {""}
-    return ours + "".join(f"{line}\n" for line in theirs.split("\n")[:-1] if line not in own)
+    return ours if base.strip() else union(ours, theirs)
 
 
 def _with_right_memories(result: Document, base: Document, ours: Document, theirs: Document) -> str:

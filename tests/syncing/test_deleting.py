@@ -63,3 +63,15 @@ def test_what_was_never_sent_draws_no_warning_and_clear_says_how_far_it_reaches(
     a.clear(scope="global")
     settle(a, b)
     assert a.everything() == b.everything() == []
+
+
+@pytest.mark.parametrize("scope", ["global", "private"])
+def test_the_marks_go_along_to_a_new_repository(a, b, remote, scope):
+    a.add_many(["stays", FIRST], scope=scope)
+    settle(a, b)
+    a.delete(fact_id(FIRST))
+    a.sync()
+    git(remote.parent, "init", "-q", "--bare", "new.git")
+    a.remote = b.remote = str(remote.with_name("new.git"))
+    settle(a, b)
+    assert a.facts() == b.facts() == ["stays"] and traces(a) == traces(b) == []

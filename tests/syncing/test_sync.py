@@ -245,3 +245,37 @@ def test_stopping_forgets_the_repository(a):
     assert a.sync_stop() and not a.sync_stop() and a.facts() == ["x"]
     a.clear(scope="global")
     assert not a.warnings
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Rules\r\n\nsame\r\nsame\n\n## Gemini Added Memories\n- x\r\n\n## End\nwords",
+        "## Gemini Added Memories\r\n- x\r\n\r\n## End\r\nwords",
+    ],
+)
+def test_a_memory_that_arrives_changes_no_other_byte(a, b, text):
+    write(a.file, text)
+    settle(a, b)
+    write(b.file, b.text.replace("- x\n", "- x\n- y\n"))
+    settle(b, a)
+    assert a.text == text.replace("- x\r\n", "- x\r\n- y\r\n")
+
+
+def test_a_short_file_that_went_missing_and_was_made_again_is_held_back(a, b):
+    write(a.file, "Be brief.\n\n" + section("Likes tea"))
+    settle(a, b)
+    a.file.unlink()
+    a.add("Works in Oslo")
+    assert a.sync().needs_yes and not b.sync().came
+
+
+def test_a_new_clone_does_not_take_the_prose_away(a, b):
+    file = a.add("first", scope="private").memory.file
+    write(file, "The build is odd.\n\n" + read(file))
+    settle(a, b)
+    a.project = a.project.with_name("another")
+    Machine.clone(a.project, "git@example.com:team/shop.git")
+    a.add("second", scope="private")
+    settle(a, b)
+    assert b.facts() == ["first", "second"] and "is odd" in read(b.memories()[0].file)
