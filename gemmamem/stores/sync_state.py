@@ -33,9 +33,10 @@ class State(NamedTuple):
     branch: str
     head: str
     repository: str  # Its id, which a squash or a new address leaves as it is.
-    serial: int
+    pushes: dict[str, str]  # As the manifest had them.
     squashes: int
     bases: dict[str, str]  # Each file as this machine last synced it.
+    paths: dict[str, list[str]]  # The files here that each of the bases stood for.
     slots: dict[str, Any]  # The repository's projects, as its manifest has them.
     applied: list[str]  # The marks of deletion that have been carried out here.
     ids: list[str]  # Of the memories that the repository's commits hold.

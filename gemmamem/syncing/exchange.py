@@ -4,13 +4,14 @@ The state is saved before the push, with what is sent and what is to arrive. So 
 step, the next sync can tell which text both sides last shared, and merges against that.
 """
 
+import os
 import time
 from collections.abc import Mapping
 from functools import cached_property
 
 from gemmamem.disk import writing
 from gemmamem.disk.reading import decode
-from gemmamem.errors import FileError, GemmamemError, RefusedError
+from gemmamem.errors import FileError, GemmamemError, RefusedError, UnavailableError
 from gemmamem.history import recorder
 from gemmamem.history.changes import OUTSIDE, Record
 from gemmamem.memories.transaction import Transaction
@@ -29,6 +30,7 @@ from gemmamem.syncing import (
     slots,
     three_way,
 )
+from gemmamem.syncing.local_files import LocalFile
 from gemmamem.syncing.manifest import Mark, Owner
 from gemmamem.syncing.repository import Repository, shown
 from gemmamem.syncing.spelling import canonical
@@ -45,7 +47,9 @@ class Exchange:
         data = repository.read([manifest.NAME]).get(manifest.NAME)
         self._manifest = manifest.parse(data, names, shown(repository.address))
         self._first = state.repository != self._manifest.id
-        if self._first or state.serial > self._manifest.serial:
+        self._before = state
+        went_back = any(self._manifest.pushes.get(m, "") < t for m, t in state.pushes.items())
+        if self._first or went_back:
             # Against an old base, all that this repository lacks would seem to have been removed.
             state = state._replace(bases={}, unfinished=None)
         self._state = state._replace(remote=repository.address, repository=self._manifest.id)
@@ -214,11 +218,11 @@ class Exchange:
         sides = {}
         for name, file in self._files.items():
             base = without_ids(self._state.bases.get(name, ""), name, _for(name, marks))
-            ours, theirs = base if file.is_missing else file.text, remote.get(name, base)
+            ours, theirs = self._ours(file, base), remote.get(name, base)
             try:
                 if ours != base:
                     guards.check_local(self._project, file)
-                    if not yes:
+                    if not yes and ours == file.text:
                         guards.check_loss(self._project, file, base, self._removed_on_purpose)
             except (FileError, RefusedError) as error:
                 self._held[file.slot] = error
@@ -241,6 +245,16 @@ class Exchange:
         return {
             name: three for name, three in sides.items() if name in remote or self._is_synced(name)
         }
+
+    def _ours(self, file: LocalFile, base: str) -> str:
+        """What went with one clone's file, or with a change of file name, was not removed."""
+        if file.is_missing:
+            return base
+        here = {str(p) for p, text in zip(file.paths, file.texts, strict=True) if text is not None}
+        if here.issuperset(self._state.paths.get(file.name, ())):
+            return file.text
+        kept = without_ids(base, file.name, self._removed_on_purpose())
+        return three_way.merged(Sides("", file.text, kept), file.name)
 
     def _is_synced(self, name: str) -> bool:
         return name in self._files and self._files[name].slot not in self._held
@@ -298,7 +312,9 @@ class Exchange:
         new = old._replace(
             projects=projects, deleted=[*old.deleted, *marks], squashes=old.squashes + squash
         )
-        token = manifest.new_token() if sending or new != old or not self._repository.head else ""
+        token = ""
+        if sending or new != old or not self._repository.head:
+            token = manifest.token_after(*(p.pushes.get(state.machine, "") for p in (old, state)))
         names = [name for name in results if self._is_synced(name) and len(set(sides[name])) > 1]
         unfinished = Unfinished(
             token, time.time(), {n: sides[n].ours for n in names}, {n: results[n] for n in names}
@@ -318,8 +334,13 @@ class Exchange:
         )
         sync_state.write(self._project, self._state)
         if token:
-            new = new._replace(serial=old.serial + 1, pushes=old.pushes | {state.machine: token})
-            self._repository.push({**sending, manifest.NAME: new.text()}, squash=squash)
+            new = new._replace(pushes=old.pushes | {state.machine: token})
+            try:
+                self._repository.push({**sending, manifest.NAME: new.text()}, squash=squash)
+            except UnavailableError:
+                if self._first and self._before.repository:  # Stay with the one that worked.
+                    sync_state.write(self._project, self._before)
+                raise
             self._manifest = new
 
     def _finish(self, results: Mapping[str, str]) -> None:
@@ -329,9 +350,15 @@ class Exchange:
             ids = sorted({id for name, text in results.items() for id in ids_in(text, name)})
         self._state = state._replace(
             head="" if self._held else self._repository.head,
-            serial=known.serial,
+            pushes=known.pushes,
             squashes=known.squashes,
             bases=state.bases | {n: text for n, text in results.items() if self._is_synced(n)},
+            paths=state.paths
+            | {
+                name: [str(path) for path in file.paths if os.path.exists(path)]
+                for name, file in self._files.items()
+                if self._is_synced(name)
+            },
             slots={slot: owner.as_json() for slot, owner in known.projects.items()},
             ids=ids,
             unfinished=None,

@@ -10,6 +10,7 @@ from gemmamem.places.identity import Identity
 
 NAME, FORMAT, GLOBAL = "gemmamem.json", 1, "global"
 _SLOT = re.compile(r"projects/[a-z0-9-]{1,80}")
+_PUSH = re.compile(r"[0-9]{10}-[0-9a-f]+")
 
 
 class Owner(NamedTuple):
@@ -48,9 +49,8 @@ class Mark(NamedTuple):
 
 class Manifest(NamedTuple):
     id: str
-    serial: int  # It grows with each push, which shows a repository that was rolled back.
     squashes: int
-    pushes: dict[str, str]  # For each machine, the token of its last push.
+    pushes: dict[str, str]  # For each machine, the token of its last push. Later ones sort later.
     projects: dict[str, Owner]
     deleted: list[Mark]
 
@@ -65,9 +65,14 @@ def new_token() -> str:
     return os.urandom(8).hex()
 
 
+def token_after(*earlier: str) -> str:
+    """Return the token for a machine's next push."""
+    return f"{int(max(earlier)[:10] or 0) + 1:010}-{new_token()}"
+
+
 def parse(data: bytes | None, names: list[str], address: str) -> Manifest:
     if not names:
-        return Manifest(new_token(), 0, 0, {}, {}, [])
+        return Manifest(new_token(), 0, {}, {}, [])
     if data is None:
         raise RefusedError(
             f"{address} holds something else. Sync needs an empty repository of its own."
@@ -80,8 +85,10 @@ def parse(data: bytes | None, names: list[str], address: str) -> Manifest:
         if not all(map(_SLOT.fullmatch, projects)):
             raise ValueError
         marks = list(map(Mark.from_key, loaded["deleted"]))
-        counts = int(loaded["serial"]), int(loaded["squashes"])
-        return Manifest(str(loaded["id"]), *counts, dict(loaded["pushes"]), projects, marks)
+        pushes = dict(loaded["pushes"])
+        if not all(map(_PUSH.fullmatch, pushes.values())):
+            raise ValueError
+        return Manifest(str(loaded["id"]), int(loaded["squashes"]), pushes, projects, marks)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise RefusedError(
             f"{NAME} in {address} is damaged. Revert it to an earlier commit."

@@ -90,7 +90,7 @@ def _try(
     unattended: bool,
 ) -> SyncResult:
     state = sync_state.read(project) or State(
-        "", manifest.new_token(), "", "", "", 0, 0, {}, {}, [], [], []
+        "", manifest.new_token(), "", "", "", {}, 0, {}, {}, {}, [], [], []
     )
     for old in place.glob("clone-*"):  # A killed sync's git may still be writing to its own.
         _remove(old)

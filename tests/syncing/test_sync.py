@@ -279,3 +279,50 @@ def test_a_new_clone_does_not_take_the_prose_away(a, b):
     a.add("second", scope="private")
     settle(a, b)
     assert b.facts() == ["first", "second"] and "is odd" in read(b.memories()[0].file)
+
+
+def test_one_clones_missing_file_is_not_sent_as_removals(a, b):
+    file = a.add("first", scope="private").memory.file
+    a.project = a.project.with_name("second")
+    Machine.clone(a.project, "git@example.com:team/shop.git")
+    a.add_many([*"xyz"], scope="private")
+    settle(a, b)
+    file.unlink()
+    a.remove(fact_id("x"))
+    settle(a, b)
+    assert sorted(b.facts()) == ["first", "y", "z"]
+
+
+def test_another_global_file_name_loses_nothing(a, b):
+    a.add("Likes tea")
+    settle(a, b)
+    write(a.file.with_name("settings.json"), '{"context": {"fileName": "AGENTS.md"}}')
+    write(a.file.with_name("AGENTS.md"), "Be brief.\n")
+    settle(a, b)
+    assert a.facts() == b.facts() == ["Likes tea"] and "Be brief." in b.text
+
+
+def test_a_repository_that_went_back_and_on_again_loses_nothing(a, b, remote):
+    a.add("x")
+    settle(a, b)
+    backup = shutil.copytree(remote, remote.with_name("backup"))
+    a.add("y")
+    a.sync()
+    shutil.rmtree(remote)
+    backup.rename(remote)
+    b.add("z")
+    settle(b, a)
+    assert sorted(a.facts()) == sorted(b.facts()) == [*"xyz"]
+
+
+def test_after_a_repository_that_takes_no_push_the_old_one_is_still_in_use(a, b, tmp_path):
+    a.add_many([*"xyz"])
+    settle(a, b)
+    b.remove(fact_id("x"))
+    b.sync()
+    git(tmp_path, "init", "-q", "not-bare")
+    with a.here() as space:
+        with pytest.raises(UnavailableError):
+            space.sync(tmp_path / "not-bare")
+        space.sync()
+    assert a.facts() == ["y", "z"]
