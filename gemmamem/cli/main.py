@@ -21,6 +21,7 @@ GROUPS = {
         "remove": "remove",
         "history": "history",
         "undo": "history",
+        "ui": "ui",
     },
     "Look after memories": {
         "tidy": "tidy",

@@ -30,6 +30,7 @@ class Settings(NamedTuple):
     semantic: bool = False
     semantic_model: str = ""
     history_days: int = 30
+    public_url: str = ""
     auto_sync: bool = False
 
 

@@ -7,6 +7,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gemmamem import limits
+from gemmamem.page.passes import PREFIX
 from gemmamem.serving.service import log, log_failure
 
 HEALTH = "/healthz"
@@ -18,7 +19,8 @@ def failure(status: int, cause: str) -> JSONResponse:
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, secret: str) -> None:
+    def __init__(self, app: ASGIApp, secret: str, page: ASGIApp) -> None:
+        self._page = page
         self._app, self._secret = app, secret.encode(errors="surrogateescape")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -33,7 +35,9 @@ class Gate:
             await send(message)
 
         try:
-            await self._admit(scope, receive, noting)
+            # The users' page has a gate of its own, and no way to the API.
+            is_page = f"{scope['path']}/".startswith(f"{PREFIX}/")
+            await (self._page if is_page else self._admit)(scope, receive, noting)
         except Exception as error:
             log_failure(error)
             if not status:

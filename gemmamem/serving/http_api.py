@@ -17,9 +17,12 @@ from gemmamem.errors import (
     SettingsError,
 )
 from gemmamem.model import Stats
+from gemmamem.page import passes
+from gemmamem.page.app import Page
+from gemmamem.page.doors import UserDoor
 from gemmamem.serving import schemas
 from gemmamem.serving.gate import HEALTH, Gate, failure
-from gemmamem.serving.service import log, newest_first
+from gemmamem.serving.service import log, newest_first, public_url
 from gemmamem.workspace import Workspace
 
 _STATUS: dict[type, int] = {NotFoundError: 404, RefusedError: 422, ModelError: 502}
@@ -125,6 +128,13 @@ def end_session(user: str, session: schemas.Session, space: Space) -> Any:
     return space.extract([message.model_dump() for message in session.messages], user=user)
 
 
+@router.post("/link", response_model=schemas.Link)
+def make_link(user: str, request: Request) -> Any:
+    """For ten minutes, it signs a browser in to this user's page."""
+    state = request.app.state
+    return {"url": passes.link(state.public_url or str(request.base_url), state.secret, user)}
+
+
 async def _refused(_: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):  # The usual reply would repeat the input.
         causes = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
@@ -148,9 +158,11 @@ def create_app(space: Workspace, secret: str) -> FastAPI:
     app = FastAPI(
         title="gemmamem", version=__version__, docs_url=None, redoc_url=None, redirect_slashes=False
     )
-    app.state.workspace = space
+    app.state.workspace, app.state.secret = space, secret
+    app.state.public_url = public_url(space)
     app.include_router(router)
-    app.add_middleware(Gate, secret=secret)
+    page = Page(UserDoor(space.path, secret, app.state.public_url))
+    app.add_middleware(Gate, secret=secret, page=page)
     for kind in (GemmamemError, RequestValidationError):
         app.add_exception_handler(kind, _refused)
     app.add_exception_handler(400, _undecodable)

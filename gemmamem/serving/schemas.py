@@ -76,5 +76,9 @@ class Extraction(BaseModel):
     rejected: int
 
 
+class Link(BaseModel):
+    url: str
+
+
 class Failure(BaseModel):
     detail: str

@@ -5,7 +5,9 @@ import traceback
 
 from gemmamem.errors import UnavailableError
 from gemmamem.memory import Memory
+from gemmamem.page.passes import checked_address
 from gemmamem.places.home import Home
+from gemmamem.places.project import Project
 from gemmamem.workspace import Workspace
 
 log = logging.getLogger("gemmamem")
@@ -24,6 +26,10 @@ def start() -> Workspace:
     except UnavailableError as error:
         log.warning("%s", error)
     return space
+
+
+def public_url(space: Workspace) -> str:
+    return checked_address(Project(space.path, lambda _: None).settings.public_url)
 
 
 def newest_first(memories: list[Memory]) -> list[Memory]:

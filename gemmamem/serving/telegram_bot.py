@@ -22,7 +22,8 @@ from telegram.request import HTTPXRequest
 
 from gemmamem.errors import GemmamemError, NotFoundError, RefusedError, UnavailableError
 from gemmamem.memory import Memory
-from gemmamem.serving.service import log, log_failure, newest_first
+from gemmamem.page import passes
+from gemmamem.serving.service import log, log_failure, newest_first, public_url
 from gemmamem.text.wording import count
 from gemmamem.workspace import Workspace
 
@@ -30,6 +31,7 @@ HELP = """\
 /remember TEXT saves a fact
 /memories shows the ten most recent
 /recall QUERY searches them all
+/app opens them in your browser
 /forget ID deletes one
 /forget all deletes everything"""
 
@@ -52,8 +54,9 @@ def _listed(memories: list[Memory], otherwise: str) -> str:
 
 
 class Bot:
-    def __init__(self, space: Workspace, allowed: Collection[int] | None) -> None:
-        """With `allowed` None, the bot is open to all."""
+    def __init__(self, space: Workspace, allowed: Collection[int] | None, secret: str) -> None:
+        """With `allowed` None, the bot is open to all. `secret` is that of `serve`, if any."""
+        self._secret, self._public_url = secret, public_url(space)
         self._space, self._allowed = space, allowed
         self._questions: dict[str, str] = {}  # The one open confirmation of each user.
 
@@ -75,6 +78,13 @@ class Bot:
 
     def _forget(self, user: str, text: str) -> str:
         return f"Deleted {_listed(self._space.delete(text, user=user)[:1], '')}"
+
+    def _app(self, user: str, _: str) -> str:
+        if not (self._secret and self._public_url):
+            log.warning("/app needs public_url, and the GEMMAMEM_SECRET of serve")
+            return "This bot has no page. /memories shows your memories here."
+        link = passes.link(self._public_url, self._secret, user)
+        return f"This link opens your memories for the next ten minutes. Do not share it.\n{link}"
 
     def _erase(self, user: str) -> str:
         result = self._space.clear(user=user)
@@ -98,8 +108,11 @@ class Bot:
             return
         command, *rest = (message.text or "").split(None, 1)
         name, text = command[1:].partition("@")[0].lower(), "".join(rest).strip()
-        actions = {"remember": self._remember, "recall": self._recall, "forget": self._forget}
-        action = self._memories if name == "memories" else actions.get(name) if text else None
+        actions: dict[str, Callable[[str, str], str]] = {"memories": self._memories}
+        actions["app"] = self._app
+        if text:
+            actions |= {"remember": self._remember, "recall": self._recall, "forget": self._forget}
+        action = actions.get(name)
         if name == "forget" and text.lower() == "all":
             await self._ask(message, user)
         else:
@@ -172,9 +185,11 @@ async def _on_error(_: object, context: Context) -> None:
         log_failure(context.error)
 
 
-def run(space: Workspace, token: str, allowed: Collection[int] | None, api_url: str) -> None:
-    bot = Bot(space, allowed)
-    names = ["start", "help", "remember", "memories", "recall", "forget"]
+def run(
+    space: Workspace, token: str, allowed: Collection[int] | None, api_url: str, secret: str
+) -> None:
+    bot = Bot(space, allowed, secret)
+    names = ["start", "help", "remember", "memories", "recall", "forget", "app"]
     try:
         app = (
             Application.builder()

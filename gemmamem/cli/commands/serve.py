@@ -9,6 +9,12 @@ from gemmamem.extras import needs
 _SHORTEST_SECRET = 16
 
 
+def _secret() -> str:
+    """Return GEMMAMEM_SECRET, or nothing if it is too short to be safe."""
+    secret = os.environ.get("GEMMAMEM_SECRET", "").strip()
+    return secret if len(secret) >= _SHORTEST_SECRET else ""
+
+
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
@@ -21,12 +27,12 @@ def serve(host: str, port: int) -> None:
     \b
       GEMMAMEM_SECRET=$(openssl rand -hex 24) gemmamem serve
     """
-    secret = os.environ.get("GEMMAMEM_SECRET", "").strip()
-    if len(secret) < _SHORTEST_SECRET:
+    if not (secret := _secret()):
         raise SettingsError(
             f"Set GEMMAMEM_SECRET to at least {_SHORTEST_SECRET} random characters."
         )
     with needs("server"):
+        import python_multipart  # noqa: F401  (FastAPI would miss it with a traceback.)
         import uvicorn
 
         from gemmamem.serving import http_api, service
@@ -75,4 +81,5 @@ def bot(allow: tuple[str, ...], allow_all: bool, api_url: str) -> None:
         from gemmamem.serving import service, telegram_bot
 
     gc.enable()
-    telegram_bot.run(service.start(), token, None if allow_all else set(map(int, ids)), api_url)
+    allowed = None if allow_all else set(map(int, ids))
+    telegram_bot.run(service.start(), token, allowed, api_url, _secret())

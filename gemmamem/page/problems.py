@@ -1,0 +1,55 @@
+"""Errors, as the page shows them."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+
+from gemmamem.errors import FileError, GemmamemError, NotFoundError, RefusedError
+from gemmamem.page.rendering import render
+
+_ADVICE = {
+    "drop-this": "Take this one out instead.",
+    "delete-instead": "Select it, and choose Delete.",
+}
+
+
+def problem(
+    request: Request, status: int, message: str, title: str = "That did not work", **more: object
+) -> Response:
+    """The script gets JSON, to place beside a field; a browser's own request gets a page."""
+    message = message.encode(errors="replace").decode()
+    if request.headers.get("x-requested-with") == "page":
+        return JSONResponse({"message": message, **more}, status)
+    return render("problem.html", status, title=title, message=message)
+
+
+@contextmanager
+def field(name: str) -> Iterator[None]:
+    """Have a refusal shown beside this field."""
+    try:
+        yield
+    except RefusedError as error:
+        error.facts.setdefault("field", name)
+        raise
+
+
+def worded(error: GemmamemError) -> str:
+    return f"{error} {_ADVICE.get(error.remedy or '', '')}".strip()
+
+
+def failure(request: Request, raised: Exception, *, for_user: bool) -> Response:
+    error = FileError.of(raised) if isinstance(raised, OSError) else raised
+    assert isinstance(error, GemmamemError)
+    if isinstance(error, RefusedError | NotFoundError):
+        status = 422 if isinstance(error, RefusedError) else 404
+        offer = error.facts.get("offer", error.remedy)
+        return problem(request, status, worded(error), field=error.facts.get("field"), offer=offer)
+    if not for_user:
+        return problem(request, 503, worded(error))
+    # A file's path is the server's own, and names the user.
+    cause = f"A user's file {error.cause}" if isinstance(error, FileError) else error
+    logging.getLogger("gemmamem").error("%s", cause)
+    return problem(request, 503, "Your memories cannot be reached right now. Try again later.")

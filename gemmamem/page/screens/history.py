@@ -1,0 +1,64 @@
+"""Who changed what, and undo."""
+
+from typing import Annotated, NamedTuple
+
+from fastapi import APIRouter, Form, Query, Response
+from markupsafe import Markup
+
+from gemmamem.memory import Memory
+from gemmamem.model import Change
+from gemmamem.page.notices import carry_out
+from gemmamem.page.paging import Paged
+from gemmamem.page.visits import Visiting
+from gemmamem.page.wording import marked, prose
+
+router = APIRouter()
+PAGE_SIZE, MOST_LINES = 25, 8
+
+
+class Line(NamedTuple):
+    went: bool
+    memory: Memory
+    text: Markup
+
+
+def _lines(change: Change) -> list[Line]:
+    """Set a memory beside what became of it: itself elsewhere, or else its new wording."""
+    added = {memory.id: memory for memory in change.added}
+    gone = {memory.id for memory in change.removed}
+    old = [memory for memory in change.removed if memory.id not in added]
+    new = [memory for memory in change.added if memory.id not in gone]
+    if len(old) == len(new) == 1:
+        before, after = marked(old[0].text, new[0].text)
+        lines = [Line(True, old[0], before), Line(False, new[0], after)]
+    else:
+        lines = [Line(True, m, prose(m.text)) for m in old[:MOST_LINES]]
+        lines += [Line(False, m, prose(m.text)) for m in new[:MOST_LINES]]
+    for memory in [memory for memory in change.removed if memory.id in added][:MOST_LINES]:
+        before, after = marked(memory.text, added[memory.id].text)
+        lines += [Line(True, memory, before), Line(False, added[memory.id], after)]
+    return lines
+
+
+@router.get("/history")
+def screen(visit: Visiting, actor: str = "", page: Annotated[int, Query()] = 1) -> Response:
+    version = visit.version()
+    changes = visit.space.history(limit=0) if visit.has_history else []
+    return visit.show(
+        "history.html",
+        version=version,
+        page=Paged([change for change in changes if actor in ("", change.actor)], page, PAGE_SIZE),
+        actor=actor,
+        actors=sorted(filter(None, {actor, *(change.actor for change in changes)})),
+        lines=_lines,
+    )
+
+
+@router.post("/undo")
+def undo(visit: Visiting, change: Annotated[list[int], Form()]) -> Response:
+    def action() -> str:
+        for number in sorted(change, reverse=True):
+            visit.space.undo(number)
+        return "Undone."
+
+    return carry_out(visit, action)

@@ -1,0 +1,67 @@
+"""The list of memories, with its search and filters."""
+
+from collections import Counter
+from itertools import groupby
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel
+
+from gemmamem.history.authors import authors
+from gemmamem.memories import browsing
+from gemmamem.memory import Memory
+from gemmamem.page.paging import Paged
+from gemmamem.page.visits import Visiting, key_of
+
+router = APIRouter()
+PAGE_SIZE, MOST_CATEGORIES = 50, 100
+
+
+class View(BaseModel):
+    q: str = ""
+    scope: str = ""
+    category: str = ""
+    source: str = ""
+    archived: bool = False
+    page: int = 1
+
+    def shows(self, memory: Memory) -> bool:
+        """A search reaches into the archives, as `recall` does."""
+        return (
+            (memory.archived == self.archived or (memory.archived and bool(self.q.strip())))
+            and self.scope in ("", memory.scope)
+            and self.category in ("", memory.category)
+            and self.source in ("", memory.source)
+        )
+
+
+@router.get("/")
+def screen(visit: Visiting, view: Annotated[View, Query()]) -> Response:
+    everything, searching = visit.survey.memories, bool(view.q.strip())
+    found = list(filter(view.shows, everything))
+    if searching:
+        found = browsing.search(visit.project, visit.user, found, view.q)
+    page = Paged(found, view.page, PAGE_SIZE)
+    rows = zip(page.members, visit.refs(page.members), strict=True)
+    groups = groupby(rows, lambda row: None if searching else row[0].file)
+    categories = Counter(memory.category for memory in everything if memory.category)
+    offered = {name for name, _ in categories.most_common(MOST_CATEGORIES)} | {view.category}
+    archived = sum(memory.archived for memory in everything)
+    return visit.show(
+        "memories.html",
+        version=visit.survey.version,
+        view=view,
+        query=view.model_dump(exclude={"page"}),
+        searching=searching,
+        page=page,
+        groups=[(key_of(file), list(members)) for file, members in groups],
+        authors=authors(visit.project, {m.id for m in page.members}) if visit.has_history else {},
+        categories=sorted(filter(None, offered)),
+        active=len(everything) - archived,
+        archived=archived,
+    )
+
+
+@router.get("/version")
+def version(visit: Visiting) -> Response:
+    return Response(visit.version(), media_type="text/plain")

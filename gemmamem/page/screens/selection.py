@@ -1,0 +1,99 @@
+"""What can be done to one memory or to many."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Form, Response
+
+from gemmamem.errors import RefusedError
+from gemmamem.memory import Memory
+from gemmamem.page.notices import carry_out
+from gemmamem.page.visits import Visit, Visiting
+from gemmamem.text.wording import count
+
+router, owner_router = APIRouter(), APIRouter()
+Refs = Annotated[list[str], Form(default_factory=list)]
+Sure = Annotated[bool, Form()]
+
+
+def insist(sure: bool) -> None:
+    if not sure:
+        raise RefusedError("This cannot be undone, so it has to be confirmed.")
+
+
+def insist_on_history(visit: Visit) -> None:
+    """Without history a removal is for good, and nothing is deleted for good unasked."""
+    if not visit.has_history:
+        raise RefusedError("History is off, so only Delete takes a memory out.")
+
+
+def _batches(visit: Visit, memories: list[Memory]) -> Iterator[tuple[list[str], dict[str, Any]]]:
+    """Yield the ids of each file. Copies that share an id go singly, from the last line up.
+
+    Archives come first, since deleting a memory takes its archived copy along.
+    """
+    copies = Counter((memory.file, memory.id) for memory in visit.survey.memories)
+    files: dict[Path | None, list[str]] = {}
+    singles = []
+    for memory in sorted(memories, key=lambda memory: (not memory.archived, memory.line or 0)):
+        if copies[memory.file, memory.id] > 1:
+            singles.append(memory)
+        else:
+            files.setdefault(memory.file, []).append(memory.id)
+    for memory in reversed(singles):
+        yield [memory.id], visit.where(memory)
+    for file, ids in files.items():
+        yield ids, {"in_": file, "user": visit.user}
+
+
+def _apply(
+    visit: Visit, memories: list[Memory], verb: str, call: Callable[..., object], **options: Any
+) -> Response:
+    def action() -> str:
+        for ids, where in _batches(visit, memories):
+            call(*ids, **where, **options)
+        return f"{verb} {count(len(memories), 'memory')}."
+
+    return carry_out(visit, action)
+
+
+@router.post("/pin")
+def pin(visit: Visiting, ref: Annotated[str, Form()]) -> Response:
+    [memory] = visit.chosen([ref])
+
+    def action() -> str:
+        visit.space.edit(memory.id, pin=not memory.pinned, **visit.where(memory))
+        return "Unpinned." if memory.pinned else "Pinned."
+
+    return carry_out(visit, action)
+
+
+@router.post("/archive")
+def archive(visit: Visiting, ref: Refs) -> Response:
+    active = [memory for memory in visit.chosen(ref) if not memory.archived]
+    return _apply(visit, active, "Archived", visit.space.archive)
+
+
+@router.post("/restore")
+def restore(visit: Visiting, ref: Refs) -> Response:
+    archived = [memory for memory in visit.chosen(ref) if memory.archived]
+    return _apply(visit, archived, "Restored", visit.space.restore)
+
+
+@router.post("/delete")
+def delete(visit: Visiting, ref: Refs, sure: Sure = False) -> Response:
+    insist(sure)
+    return _apply(visit, visit.chosen(ref), "Deleted", visit.space.delete)
+
+
+@owner_router.post("/move")
+def move(visit: Visiting, ref: Refs, place: Annotated[str, Form()]) -> Response:
+    return _apply(visit, visit.chosen(ref), "Moved", visit.space.move, **visit.route(place))
+
+
+@owner_router.post("/remove")
+def remove(visit: Visiting, ref: Refs) -> Response:
+    insist_on_history(visit)
+    return _apply(visit, visit.chosen(ref), "Removed", visit.space.remove)

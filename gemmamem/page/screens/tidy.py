@@ -1,0 +1,84 @@
+"""Proposals, doubted memories, and automatic memories that await a person's word."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Form, Response
+
+from gemmamem.errors import NotFoundError
+from gemmamem.model import Proposal
+from gemmamem.page.notices import carry_out
+from gemmamem.page.screens.selection import insist_on_history
+from gemmamem.page.visits import CHANGED, Visiting, key_of, likeness
+from gemmamem.page.wording import marked
+from gemmamem.text.wording import count
+
+router = APIRouter()
+MOST_SHOWN = 30
+Text = Annotated[str, Form()]
+_SAID = {"keep": "Kept.", "move": "Moved to the team's file.", "remove": "Removed."}
+
+
+def _key(proposal: Proposal) -> str:
+    return key_of(proposal.kind, *map(likeness, proposal.memories))
+
+
+@router.get("/tidy")
+def screen(visit: Visiting) -> Response:
+    return visit.show(
+        "tidy.html",
+        version=visit.survey.version,
+        proposals=visit.space.tidy(),
+        doubts=visit.space.doubts(all=True),
+        automatic=visit.space.review(all=True),
+        most=MOST_SHOWN,
+        key=_key,
+        marked=marked,
+    )
+
+
+@router.post("/proposal")
+def answer(
+    visit: Visiting, key: Text, decision: Annotated[Literal["apply", "swap", "keep"], Form()]
+) -> Response:
+    proposal = next((p for p in visit.space.tidy() if _key(p) == key), None)
+    if proposal is None:
+        raise NotFoundError(CHANGED)
+
+    def action() -> str:
+        if decision == "keep":
+            visit.space.tidy_keep(*(memory.id for memory in proposal.memories))
+            return "Kept. This will not be proposed again."
+        tokens = visit.space.tidy_apply([proposal], swap=decision == "swap").tokens
+        return f"Done. Each request saves about {count(tokens, 'token')}." if tokens else "Done."
+
+    return carry_out(visit, action)
+
+
+@router.post("/settle")
+def settle(
+    visit: Visiting, ref: Text, decision: Annotated[Literal["keep", "remove"], Form()]
+) -> Response:
+    [memory] = visit.chosen([ref])
+    if decision == "remove":
+        insist_on_history(visit)
+
+    def action() -> str:
+        visit.space.settle(memory.id, decision, **visit.where(memory))
+        return _SAID[decision]
+
+    return carry_out(visit, action)
+
+
+@router.post("/review")
+def review(
+    visit: Visiting, ref: Text, decision: Annotated[Literal["keep", "move", "remove"], Form()]
+) -> Response:
+    [memory] = visit.chosen([ref])
+    if decision == "remove":
+        insist_on_history(visit)
+
+    def action() -> str:
+        visit.space.decide(memory.id, decision, **visit.where(memory))
+        return _SAID[decision]
+
+    return carry_out(visit, action)

@@ -1,0 +1,56 @@
+"""Memories, times and actors, as a person reads them."""
+
+import re
+from datetime import date
+from difflib import SequenceMatcher
+
+from markupsafe import Markup, escape
+
+from gemmamem.text.code_spans import CODE_SPAN
+
+_ACTORS = {
+    "cli": "you, in the terminal",
+    "page": "you, on this page",
+    "python": "a Python program",
+    "extract": "extraction from a chat",
+    "outside": "another program",
+}
+_TOKENS = re.compile(r"[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+|\s+|.", re.DOTALL)
+
+
+def prose(text: str) -> Markup:
+    """Set code spans as code. Everything else, links and HTML too, stays text."""
+    pieces, end = [], 0
+    for span in CODE_SPAN.finditer(text):
+        code = span[0][len(span[1]) : -len(span[1])]
+        pieces += [escape(text[end : span.start()]), Markup('<code dir="ltr">%s</code>') % code]
+        end = span.end()
+    return Markup().join([*pieces, text[end:]])
+
+
+def marked(old: str, new: str) -> tuple[Markup, Markup]:
+    """Return both texts, with the words that the other lacks marked."""
+    before, after = _TOKENS.findall(old), _TOKENS.findall(new)
+    left, right = Markup(), Markup()
+    for kind, a, b, c, d in SequenceMatcher(None, before, after).get_opcodes():
+        went, came = "".join(before[a:b]), "".join(after[c:d])
+        left += Markup("<del>%s</del>") % went if went and kind != "equal" else went
+        right += Markup("<ins>%s</ins>") % came if came and kind != "equal" else came
+    return left, right
+
+
+def age(time: str | None) -> str:
+    try:
+        days = (date.today() - date.fromisoformat((time or "")[:10])).days
+    except ValueError:
+        return "undated"
+    if days < 2:
+        return {0: "today", 1: "yesterday"}.get(days, str(time)[:10])
+    for unit, length in (("year", 365), ("month", 30), ("week", 7)):
+        if days >= 2 * length:
+            return f"{days // length} {unit}s ago"
+    return f"{days} days ago"
+
+
+def actor(name: str) -> str:
+    return _ACTORS.get(name, name.removeprefix("agent:"))
