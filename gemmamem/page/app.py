@@ -10,7 +10,16 @@ from gemmamem.errors import GemmamemError
 from gemmamem.page import problems
 from gemmamem.page.doors import Door, UserDoor
 from gemmamem.page.gate import Gate
-from gemmamem.page.screens import editing, history, memories, projects, selection, tidy, transfer
+from gemmamem.page.screens import (
+    context,
+    editing,
+    history,
+    memories,
+    projects,
+    selection,
+    tidy,
+    transfer,
+)
 
 _TYPES = {"page.css": "text/css", "page.js": "text/javascript", "icon.svg": "image/svg+xml"}
 _static = APIRouter()
@@ -21,6 +30,7 @@ _OWNERS = [
     transfer.owner_router,
     tidy.router,
     history.router,
+    context.router,
     projects.router,
 ]
 

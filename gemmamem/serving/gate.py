@@ -44,6 +44,8 @@ class Gate:
                 await failure(500, "Something failed; see the server's log.")(
                     scope, receive, noting
                 )
+        if status == 200 and scope["path"] == f"{PREFIX}/version":  # An open page asks each second.
+            return
         # The route's pattern, since a path names a user and a query may hold a fact.
         route = getattr(scope.get("route"), "path", "-")
         log.info(

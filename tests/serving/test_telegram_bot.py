@@ -8,8 +8,10 @@ from urllib.parse import parse_qsl
 
 import pytest
 
+from gemmamem.page.passes import LINK
 from gemmamem.serving.telegram_bot import split
 from tests.rigs.mock_http import serving
+from tests.rigs.servers import SECRET
 from tests.support import PROGRAM, WINDOWS, run, texts, write
 
 TOKEN = "123:not-a-real-token"
@@ -95,6 +97,7 @@ def test_each_allowed_person_sees_and_erases_only_their_own(telegram, space):
             assert telegram.ask(2, "/memories") == "No memories yet."
             assert "no memory" in telegram.ask(2, f"/forget {id}")
             assert "/remember TEXT" in telegram.ask(2, "/remember")
+            assert "has no page" in telegram.ask(2, "/app")
 
             space.add_many([f"{n} " + "😀" * 400 for n in range(11)], user="telegram:2")
             listing = telegram.ask(2, "/memories") + "\n" + telegram.reply()["text"]
@@ -161,3 +164,17 @@ def test_the_operator_must_say_who_is_allowed(telegram, cli):
 
 def test_a_line_longer_than_a_message_is_cut_between_characters():
     assert list(split("a" + "😀" * 2048)) == ["a" + "😀" * 2047, "😀"]
+
+
+def test_app_sends_a_link_to_the_senders_page_with_previews_off(telegram, monkeypatch):
+    monkeypatch.setenv("GEMMAMEM_SECRET", SECRET)
+    monkeypatch.setenv("GEMMAMEM_PUBLIC_URL", "https://memory.test")
+    with subprocess.Popen([PROGRAM, "bot", "--allow", "1"]) as process:
+        try:
+            telegram.send(1, "/app")
+            reply = telegram.reply()
+        finally:
+            process.terminate()
+    token = reply["text"].partition("\nhttps://memory.test/app/enter?token=")[2]
+    assert LINK.holder(SECRET, token) == "telegram:1"
+    assert json.loads(reply["link_preview_options"]) == {"is_disabled": True}

@@ -42,6 +42,7 @@ function patch(old, fresh) {
   const wanted = [...fresh.children].map((child) => {
     const twin = [...spare].find((s) => (child.id ? s.id === child.id : s.isEqualNode(child)));
     if (!twin) return child;
+    if (twin.open) child.open = true;
     if ("keyed" in child.dataset) patch(twin, child);
     else if (!twin.isEqualNode(child) && !twin.matches("option, :has(.editor, :checked)")) return child;
     spare.delete(twin);
@@ -256,7 +257,8 @@ document.addEventListener("submit", (event) => {
   if (form.method === "dialog") return;
   event.preventDefault();
   if ("filters" in form.dataset) filter(form);
-  else if (form.method === "post") send(form, event.submitter);
+  else if (form.dataset.hints && !form.hasAttribute("action")) hintSoon(form);
+  else send(form, event.submitter);
 });
 
 document.addEventListener("input", ({ target }) => {

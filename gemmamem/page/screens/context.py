@@ -1,0 +1,48 @@
+"""What the files cost, what each agent gets, and whether the integrations work."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Response
+
+from gemmamem.agents.hosts import HOSTS
+from gemmamem.agents.preview import preview
+from gemmamem.errors import RefusedError
+from gemmamem.integrations.doctor import diagnose
+from gemmamem.page.visits import Visit, Visiting
+
+router = APIRouter()
+MOST_FILES, MOST_MEMORIES = 30, 15
+Text = Annotated[str, Form()]
+
+
+@router.get("/context")
+def screen(visit: Visiting) -> Response:
+    version, files = visit.version(), visit.space.files(all=True)
+    agents = []
+    for name, host in HOSTS.items():
+        own = Visit(visit.space.path)  # So that a warning stands beside the agent that it is about.
+        shown = preview(name, own.project)
+        agents.append((host, shown, [w for w in own.warnings if w not in visit.warnings]))
+    return visit.show(
+        "context.html",
+        version=version,
+        files=sorted(files, key=lambda file: -file.tokens),
+        applying=visit.space.files(),
+        agents=agents,
+        most_files=MOST_FILES,
+        most=MOST_MEMORIES,
+    )
+
+
+@router.get("/doctor")
+def doctor(visit: Visiting) -> Response:
+    """It runs the integrations, which takes seconds, so the screen asks for it afterwards."""
+    return visit.show("doctor.html", found=diagnose(visit.space.path))
+
+
+@router.post("/prompt")
+def try_prompt(visit: Visiting, agent: Text, prompt: Text = "") -> Response:
+    if agent not in HOSTS:
+        raise RefusedError("gemmamem knows no such agent.", field="agent")
+    shown = preview(agent, visit.project, prompt) if prompt.strip() else None
+    return visit.show("prompt.html", shown=shown, most=MOST_MEMORIES)
