@@ -11,6 +11,7 @@ from benchmarks import (
     live_document,
     mcp_start,
     monorepo,
+    page,
     peers,
     racing,
     serving,
@@ -35,6 +36,7 @@ for module in (
     syncing,
     racing,
     serving,
+    page,
 ):
     for benchmark in module.BENCHMARKS:
         name = f"{module.__name__}.{benchmark.__name__}"

@@ -10,5 +10,5 @@ def test_the_author_is_who_wrote_the_wording_and_not_who_moved_pinned_or_brought
     space.remove(tea)
     space.undo()
     port = space.edit(port, "Port 90").id
-    found = authors(Project(space.path, print), {tea, port, "00000000"})
-    assert found == {tea: "agent:a", port: "python"}
+    found = authors(Project(space.path, print))
+    assert (found[tea], found[port]) == ("agent:a", "python")

@@ -105,13 +105,13 @@ def test_every_reply_forbids_inline_script_and_framing(site):
 
 
 def test_a_memory_is_text_on_every_screen(site, space):
-    space.add(f"{MARKUP} too", user=site.user, category="<i>")
+    space.add(f"{MARKUP} too", user=site.user, cues='"<i')
     replies = [*site.everywhere(site.client, "GET")]
     replies.append(site.client.post(f"{site.prefix}/similar", data={"text": f"{MARKUP} as well"}))
     pages = [reply.text for reply in replies if "html" in reply.headers["content-type"]]
     assert sum("&lt;script&gt;alert" in page for page in pages) >= 3
     for page in pages:
-        assert not re.search(r'<script>|<img src=x|<b>|<i>|href="javascript|="https?:', page)
+        assert not re.search(r'<script>|<img src=x|<b>|"<i|href="javascript|="https?:', page)
 
 
 def test_a_large_body_is_refused_on_every_route(site):

@@ -55,7 +55,7 @@ def screen(visit: Visiting, view: Annotated[View, Query()]) -> Response:
         searching=searching,
         page=page,
         groups=[(key_of(file), list(members)) for file, members in groups],
-        authors=authors(visit.project, {m.id for m in page.members}) if visit.has_history else {},
+        authors=authors(visit.project) if visit.has_history else {},
         categories=sorted(filter(None, offered)),
         active=len(everything) - archived,
         archived=archived,

@@ -78,7 +78,8 @@ def test_search_ranks_as_recall_does_and_filters_narrow(page, visit, files, spac
     page.keyboard.type("stagi")
     sees(page, PORT)
     page.get_by_role("searchbox").fill("tea fridays")
-    assert len(ranked := texts(space.recall("tea fridays"))) == 3
+    ranked = texts(space.recall("tea fridays"))
+    assert len(ranked) == 3
     sees(page, *ranked)
     page.get_by_role("searchbox").fill("")
     page.get_by_label("Scope").select_option("global")

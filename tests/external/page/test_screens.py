@@ -29,13 +29,22 @@ def test_each_proposal_and_review_takes_one_click(page, visit, global_file, repo
         undoes(page)
     press(page, "Keep both")
     expect(page.locator("#proposals")).to_have_count(0)
-    for text, button in (("tea", "Keep"), ("boat", "Remove"), ("Fridays", "Share with the team")):
+    for text, button in (("Likes", "Keep"), ("boat", "Remove"), ("Fridays", "Share with the team")):
         card = page.locator("#automatic form", has_text=text)
         press(card, button)
         expect(card).to_have_count(0)
     expect(page.get_by_text("Nothing to tidy")).to_be_visible()
     assert read(global_file) == section(OLD, NEW, "Likes tea <!-- 2026-01-01 10:00 -->")
     assert read(repo / "GEMINI.md") == section("Deploys on Fridays <!-- 2026-01-01 10:00 -->")
+
+
+def test_a_doubted_memory_is_removed_with_one_click(page, model, visit, space, global_file):
+    write(global_file, section("We deploy with Kamal"))
+    space.extract([{"role": "user", "content": "Forget that we deploy with Kamal"}])
+    visit("Tidy")
+    press(page, "Remove the outdated one")
+    is_told(page, "Removed")
+    assert read(global_file) == section() and space.doubts() == []
 
 
 def test_history_marks_the_difference_filters_by_actor_and_undoes(page, visit, space, global_file):
