@@ -66,7 +66,7 @@ def test_errors_are_json_with_a_cause(api):
     assert api("GET", "/healthz", 200, headers={"Authorization": ""}) == {"status": "ok"}
     for path in ("stats", "/openapi.json", "/nowhere"):
         assert "Bearer" in api("GET", path, 401, headers={"Authorization": "Bearer no"})["detail"]
-    assert len(api("GET", "/openapi.json", 200)["paths"]) == 7
+    assert len(api("GET", "/openapi.json", 200)["paths"]) == 8
     assert "4 MiB" in api("POST", "memories", 413, content=iter([b" " * (1 << 20)] * 5))["detail"]
     for body in ({"text": TOKEN}, {"text": " "}, {"text": [TOKEN]}, {"text": "a", "target": "/x"}):
         assert TOKEN not in api("POST", "memories", 422, body)["detail"]

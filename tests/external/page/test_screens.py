@@ -170,6 +170,7 @@ def test_every_screen_passes_axe_in_both_themes_and_fits_a_phone(
             assert [(v["id"], v["nodes"][0]["html"]) for v in serious] == [], (page.url, scheme)
             assert page.evaluate("document.documentElement.scrollWidth") <= width, page.url
 
+    write(space.path / "packages/a-folder-with-a-long-name/GEMINI.md", section())
     visit()
     inspect()
     for user in (None, "ana"):
