@@ -69,5 +69,8 @@ def test_examples_that_cannot_run_here_and_those_of_help_at_least_parse(shop):
 def test_links_lead_somewhere():
     for page in PAGES:
         for file, anchor in re.findall(r"\]\(([\w./-]+)(?:#([\w-]+))?\)", read(page)):
-            headings = re.findall(r"(?m)^#+ (.*)", read(page.parent / file).lower())
+            target = page.parent / file
+            assert target.is_file(), f"{page.name}: {file}"
+            text = "" if target.suffix == ".png" else read(target)
+            headings = re.findall(r"(?m)^#+ (.*)", text.lower())
             assert not anchor or anchor.replace("-", " ") in headings, (page.name, file, anchor)
