@@ -5,15 +5,19 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gemmamem.recall.terms import base_form
 from gemmamem.text.everyday_words import LANGUAGES, is_everyday
 from gemmamem.text.facts import one_line
-from gemmamem.text.similarity import FILLER, stem
+from gemmamem.text.languages import ENGLISH_STOP_WORDS, stem
+from gemmamem.text.similarity import FILLER
+from gemmamem.text.terms import base_form
 from gemmamem.text.words import words
 
 #: Words that frame a fact or a request to remember one, and add nothing to it.
-_FRAMING = FILLER | frozenset(
-    """project team codebase repository repo developer code decided decision chose choose every
+_FRAMING = (
+    ENGLISH_STOP_WORDS
+    | FILLER
+    | frozenset(
+        """project team codebase repository repo developer code decided decision chose choose every
     happen happens ever now remember note way btw really actually generally usually going forward
     future mind keep ok okay oh thanks let lets ve love loves enjoy enjoys favourite favorite
     avoid avoids dislike dislikes hate hates stop without allowed forbidden banned prohibited
@@ -22,6 +26,7 @@ _FRAMING = FILLER | frozenset(
     ich der die das den dem ein eine einen wir unser unsere nutzer benutzer kein keine nicht nie
     hier mit bei uns im als und ist sind immer meist meistens eigentlich ubrigens projekt
     el la los yo usuario nunca aqui siempre proyecto je nous le les ici toujours projet""".split()
+    )
 )
 _DENIAL = re.compile(
     r"\b(?:can(?:'t|not) stand|rarely|hardly|seldom"

@@ -9,9 +9,10 @@ from gemmamem.errors import SettingsError
 from gemmamem.memory import Memory
 from gemmamem.places.project import Project
 from gemmamem.recall.search_index import SearchIndex
-from gemmamem.recall.terms import MOST_QUERY_CHARACTERS, MOST_QUERY_TERMS, terms
+from gemmamem.recall.terms import MOST_QUERY_CHARACTERS, MOST_QUERY_TERMS, searched_terms
 from gemmamem.text.everyday_words import LANGUAGES, is_ambiguous, is_everyday
-from gemmamem.text.similarity import stem
+from gemmamem.text.languages import ENGLISH, ENGLISH_STOP_WORDS, may_be_stop_word
+from gemmamem.text.terms import Terms
 
 MOST = 4
 _WEAK = 0.25  # What an everyday word counts, where a distinctive one counts 1.
@@ -25,7 +26,7 @@ def relevant(
     project: Project, index: SearchIndex, prompt: str, wanted: Callable[[Memory], bool]
 ) -> list[Memory]:
     """Return the few `wanted` memories that the prompt is about, archived ones first."""
-    evidence = _evidence(index, terms(prompt[:MOST_QUERY_CHARACTERS]))
+    evidence = _evidence(index, searched_terms(prompt[:MOST_QUERY_CHARACTERS]))
     if project.settings.semantic:
         with suppress(SettingsError):  # Until the model is downloaded, match by words alone.
             from gemmamem.recall.semantic import similarities
@@ -46,15 +47,15 @@ def relevant(
     return sorted(found.values(), key=lambda memory: not memory.archived)[:MOST]
 
 
-def _evidence(index: SearchIndex, said: list[str]) -> dict[int, float]:
+def _evidence(index: SearchIndex, said: Terms) -> dict[int, float]:
     """Weigh the words that each memory shares with the prompt, so that 1 or more is relevant."""
     weights: defaultdict[int, float] = defaultdict(float)
     ordinary = max(6, index.size() // 20)  # A word in more memories than this is too common.
     everyday: dict[str, set[int]] = {}
     subjects = 0
-    for term in list({stem(term): term for term in said}.values())[:MOST_QUERY_TERMS]:
+    for term in list(dict(zip(said.stems(), said.words, strict=True)).values())[:MOST_QUERY_TERMS]:
         rows = index.rows_with(term)
-        if is_everyday(term) or (term.isdigit() and len(term) < 3) or len(rows) > ordinary:
+        if _says_little(term, said.language) or len(rows) > ordinary:
             everyday[term] = set(rows)
             weight = _WEAK if len(rows) <= ordinary else _WEAK / 2
             weight *= 3 if term in LANGUAGES else 1
@@ -74,7 +75,7 @@ def _evidence(index: SearchIndex, said: list[str]) -> dict[int, float]:
         for row in cued:
             weights[row] += _cue_weight(term, len(cued) + len(rows), ordinary)
     # Two everyday words in a row can name a thing: a feature flag, a unit test.
-    for one, other in set(pairwise(said)):
+    for one, other in set(pairwise(said.words)):
         if everyday.get(one, set()) & everyday.get(other, set()):
             rows = index.rows_with(f"{one} {other}")
             for row in rows if len(rows) <= ordinary else ():
@@ -82,6 +83,12 @@ def _evidence(index: SearchIndex, said: list[str]) -> dict[int, float]:
     # The more a prompt says, the likelier it shares a word by chance.
     enough = 1 if subjects <= 12 else 1.3 if subjects <= 30 else 2
     return {row: weight / enough for row, weight in weights.items()}
+
+
+def _says_little(term: str, language: str) -> bool:
+    """A stop word is a term if it is in capitals, or if the prompt's language is in doubt."""
+    filler = term in ENGLISH_STOP_WORDS if language == ENGLISH else may_be_stop_word(term)
+    return filler or is_everyday(term) or (term.isdigit() and len(term) < 3)
 
 
 def _cue_weight(term: str, holders: int, ordinary: int) -> float:

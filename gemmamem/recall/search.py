@@ -14,7 +14,7 @@ from gemmamem.places.project import Project
 from gemmamem.recall import cache
 from gemmamem.recall.block import block
 from gemmamem.recall.search_index import VERSION, SearchIndex
-from gemmamem.recall.terms import query_terms
+from gemmamem.recall.terms import has_only_stop_words, query_terms, rules, stop_word_scores
 from gemmamem.stores import access
 from gemmamem.stores.blanking import for_model
 from gemmamem.stores.interface import MemoryList, Store
@@ -51,6 +51,8 @@ def recall(
 
     def best(index: SearchIndex) -> list[Memory]:
         scores = index.scores(query_terms(query))
+        if has_only_stop_words(query):
+            scores |= stop_word_scores(query, index.texts())
         if project.settings.semantic:
             from gemmamem.recall.semantic import similarities
 
@@ -104,6 +106,7 @@ def with_index(
         key = [
             __version__,
             VERSION,
+            rules(),
             *((str(store.source.path), store.source.scope) for store in files),
         ]
         with suppress(OSError, FileError):

@@ -1,4 +1,4 @@
-"""A full-text index of memories: SQLite's FTS5, which gives BM25 and Porter stemming."""
+"""A full-text index of memories: SQLite's FTS5, which gives BM25."""
 
 import os
 import sqlite3
@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from gemmamem.memory import Memory
-from gemmamem.recall.terms import label_terms, terms
+from gemmamem.recall.terms import asked_keys, memory_keys
 
 VERSION = 2
 CUE_WEIGHT = 0.5  # Where a word of the fact itself counts 1.
@@ -21,7 +21,7 @@ CREATE TABLE IF NOT EXISTS lists (number INTEGER PRIMARY KEY, fingerprint TEXT N
 CREATE TABLE IF NOT EXISTS memories (row INTEGER PRIMARY KEY, file, cues, {", ".join(_FIELDS)});
 CREATE INDEX IF NOT EXISTS expiring ON memories (expires) WHERE expires IS NOT NULL;
 CREATE VIRTUAL TABLE IF NOT EXISTS search
-    USING fts5(terms, labels, cues, tokenize = "porter ascii tokenchars '+#'");
+    USING fts5(terms, labels, cues, tokenize = "ascii tokenchars '+#@'");
 """
 _ROWS_PER_LIST = 1 << 32
 _ROWS_AT_ONCE = 70  # Older SQLite takes at most 999 values.
@@ -59,15 +59,7 @@ class SearchIndex:
         )
         self._insert(
             "search (rowid, terms, labels, cues)",
-            [
-                (
-                    n,
-                    " ".join(terms(m.text)),
-                    " ".join(label_terms(m.category, m.created)),
-                    " ".join(terms(" ".join(m.cues)) if m.cues else ()),
-                )
-                for n, m in rows
-            ],
+            [(n, *memory_keys(m)) for n, m in rows],
         )
         self._db.execute("REPLACE INTO lists VALUES (?, ?)", (number, fingerprint))
 
@@ -86,12 +78,12 @@ class SearchIndex:
         if not asked:
             return {}
         query = f"SELECT rowid, -bm25(search, 1, 1, {CUE_WEIGHT}) FROM search WHERE search MATCH ?"
-        return dict(self._db.execute(query, (" OR ".join(map(_phrase, asked)),)))
+        return dict(self._db.execute(query, (_any_of(asked),)))
 
     def rows_with(self, term: str, *, first: bool = False, column: str = "terms") -> list[int]:
         query = "SELECT rowid FROM search WHERE search MATCH ?"
-        phrase = f"^{_phrase(term)}" if first else _phrase(term)
-        return [row for (row,) in self._db.execute(query, (f"{column}: {phrase}",))]
+        match = f"{column}: ({_any_of([term], first=first)})"
+        return [row for (row,) in self._db.execute(query, (match,))]
 
     def with_cues(self, rows: Iterable[int]) -> list[int]:
         query = "SELECT 1 FROM memories WHERE row = ? AND cues != ''"
@@ -117,6 +109,11 @@ def _memory(file: bytes | None, cues: str, *values: Any) -> Memory:
     data |= {flag: bool(data[flag]) for flag in ("pinned", "archived")}
     data["cues"] = tuple(cues.split(",")) if cues else ()
     return Memory(file=Path(os.fsdecode(file)) if file else None, **data)
+
+
+def _any_of(asked: Sequence[str], *, first: bool = False) -> str:
+    keys = dict.fromkeys(key for term in asked for key in asked_keys(term))
+    return " OR ".join(f"^{_phrase(key)}" if first else _phrase(key) for key in keys)
 
 
 def _phrase(term: str) -> str:

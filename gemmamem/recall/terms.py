@@ -1,50 +1,83 @@
-"""The terms under which a memory is indexed, and those that a query asks for."""
+"""The keys under which a memory is indexed, and those that a query asks for.
+
+A key is a stem marked with its memory's language. A query asks for each word in every language, so
+it need not show its own, and the French stem of "porter" does not find an English "port".
+"""
 
 import re
+from collections.abc import Mapping
 
+from gemmamem.memory import Memory
+from gemmamem.text.languages import (
+    ENGLISH,
+    TEXT_LANGUAGES,
+    is_latin,
+    library_versions,
+    may_be_stop_word,
+    stem,
+)
 from gemmamem.text.stamps import MONTHS
-from gemmamem.text.words import STOP_WORDS, words
+from gemmamem.text.terms import Terms, base_form, terms
+from gemmamem.text.words import words
 
+_RULES_VERSION = 1  # Raise it with any change to the keys that a memory gets.
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _JOINED = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]++(?:[_.-][A-Za-z0-9]++)+")
-#: Forms that a stemmer cannot relate: irregular ones, and programmers' short names.
-_IRREGULAR = dict(
-    pair.split(":")
-    for pair in """began:begin begun:begin bought:buy broke:break broken:break brought:bring
-    built:build came:come caught:catch children:child chose:choose chosen:choose drew:draw
-    drawn:draw drove:drive driven:drive ate:eat eaten:eat fell:fall felt:feel flew:fly forgot:forget
-    forgotten:forget found:find froze:freeze frozen:freeze gave:give given:give goes:go gone:go
-    went:go got:get grew:grow grown:grow heard:hear held:hold hid:hide hidden:hide kept:keep
-    knew:know known:know led:lead lost:lose made:make meant:mean met:meet paid:pay ran:run
-    rewrote:rewrite rewritten:rewrite said:say saw:see seen:see sent:send shown:show slept:sleep
-    sold:sell spent:spend spoke:speak spoken:speak taught:teach took:take taken:take told:tell
-    thought:think threw:throw thrown:throw won:win wore:wear wrote:write written:write
-    indices:index db:database psql:postgres postgresql:postgres pg:postgres k8s:kubernetes
-    kubectl:kubernetes dockerfile:docker deps:dependency env:environment repository:repo
-    configuration:config authentication:auth docs:documentation""".split()
-)
 MOST_QUERY_CHARACTERS, MOST_QUERY_TERMS = 20_000, 200
 
 
-def terms(text: str) -> list[str]:
+def rules() -> tuple[object, ...]:
+    """An index that was made under other rules is of no use."""
+    return _RULES_VERSION, *library_versions()
+
+
+def searched_terms(text: str, language: str | None = None) -> Terms:
     """`useAuth`, `use_auth` and `use auth` find each other, and the same spelling best."""
-    found = words(text)
+    spellings = []
     for name in re.findall(r"\w+", text) if _HUMP.search(text) else ():
         if len(parts := _HUMP.split(name)) > 1:
-            found += words(" ".join(parts))
-    found += [re.sub("[_.-]", "", name).lower() for name in _JOINED.findall(text)]
-    return [base_form(word) for word in found if word not in STOP_WORDS]
+            spellings += words(" ".join(parts))
+    spellings += [re.sub("[_.-]", "", name).lower() for name in _JOINED.findall(text)]
+    return terms(text, spellings, language)
 
 
-def base_form(word: str) -> str:
-    return _IRREGULAR.get(word, word)
+def memory_keys(memory: Memory) -> tuple[str, str, str]:
+    """Return the keys of its text, of its category and the month it was saved, and of its cues."""
+    said, language = searched_terms(memory.text)
+    labels = [base_form(word) for word in words(memory.category or "")]
+    if memory.created:
+        labels += [MONTHS[int(memory.created[5:7]) - 1], memory.created[:4]]
+    cues = searched_terms(" ".join(memory.cues), language).words if memory.cues else []
+    return _keys(said, language), _keys(labels, language), _keys(cues, language)
+
+
+def asked_keys(phrase: str) -> list[str]:
+    """Return the keys of a word, or of several in a row, in each language."""
+    return list(dict.fromkeys(_keys(phrase.split(), language) for language in TEXT_LANGUAGES))
+
+
+def _keys(said: list[str], language: str) -> str:
+    if language == ENGLISH:
+        return " ".join(map(stem, said))
+    return " ".join(f"{stem(w, language)}@{language}" if is_latin(w) else stem(w) for w in said)
 
 
 def query_terms(query: str) -> list[str]:
-    return list(dict.fromkeys(terms(query[:MOST_QUERY_CHARACTERS])))[:MOST_QUERY_TERMS]
+    return list(dict.fromkeys(searched_terms(query[:MOST_QUERY_CHARACTERS]).words))[
+        :MOST_QUERY_TERMS
+    ]
 
 
-def label_terms(category: str | None, created: str | None) -> list[str]:
-    """A query may name the category, or the month in which a memory was saved."""
-    date = [MONTHS[int(created[5:7]) - 1], created[:4]] if created else []
-    return [*words(category or ""), *date]
+def has_only_stop_words(query: str) -> bool:
+    said = words(query[:MOST_QUERY_CHARACTERS])
+    return bool(said) and all(map(may_be_stop_word, said))
+
+
+def stop_word_scores(query: str, texts: Mapping[int, str]) -> dict[int, float]:
+    """Stop words have no keys, so count those of the query in each text. A short text wins ties."""
+    asked = set(words(query[:MOST_QUERY_CHARACTERS]))
+    return {
+        row: len(shared) + 1 / len(text)
+        for row, text in texts.items()
+        if (shared := asked.intersection(words(text)))
+    }

@@ -4,17 +4,17 @@ The score is a cosine in which a word weighs log(1 + n/df), so that rare words c
 """
 
 import math
-import re
 from collections import Counter
-from collections.abc import Callable, Sequence, Set
-from functools import lru_cache
+from collections.abc import Callable, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from gemmamem.text.everyday_words import is_everyday
-from gemmamem.text.words import STOP_WORDS, words
+from gemmamem.text.languages import stem
+from gemmamem.text.terms import Terms, base_form, terms
+from gemmamem.text.words import words
 
 #: Words that most memories have, whatever they are about.
-FILLER = STOP_WORDS | frozenset(
+FILLER = frozenset(
     "always never use uses used using user users prefer prefers preferred like likes want wants "
     "instead rather please".split()
 )
@@ -26,22 +26,12 @@ _CHANGE = frozenset(
 SIMILAR = 0.23
 _AFTER_CHANGE = 1.4  # A memory that tells of a change likely has one that it outdates.
 _BY_CHANCE = 0.6  # What it counts to share only words such as "run" and "file".
-_CAPITALS = re.compile(r"\b[A-Z]{2}\b")
 _RELATED = 0.15  # Worth showing side by side.
 _COMPARISONS_PER_WORD = 30
 
 
-@lru_cache(maxsize=4096)
-def stem(word: str) -> str:
-    word = word[:-3] + "y" if word.endswith(("ies", "ied")) and len(word) > 4 else word
-    for ending in ("ing", "ed", "s"):
-        if word.endswith(ending) and len(word) > len(ending) + 2:
-            return word.removesuffix(ending).removesuffix("e")
-    return word.removesuffix("e")
-
-
 def topic(text: str) -> frozenset[str]:
-    return frozenset(stem(word) for word in words(text) if word not in FILLER)
+    return frozenset(stem(word) for word in terms(text).words if word not in FILLER)
 
 
 def likeness(one: Set[str], other: Set[str]) -> float:
@@ -57,23 +47,19 @@ class _Text(NamedTuple):
 
 
 class _Scorer:
-    def __init__(self, texts: Sequence[str]) -> None:
-        self._size = len(texts)
+    def __init__(self, size: int, counts: Counter[str], stems: Mapping[str, str]) -> None:
+        self._size, self._stems = size, stems
         self._frequency: Counter[str] = Counter()
-        for word, number in Counter(words("\n".join(texts))).items():
-            self._frequency[stem(word)] += number
+        for word, number in counts.items():
+            self._frequency[stems[word]] += number
 
-    def read(self, text: str) -> _Text:
-        said = words(text)
-        capitals = _CAPITALS.findall(text)  # "US" and "IT" are no filler.
-        topical = [
-            w for w in said if w not in _CHANGE and (w not in FILLER or w.upper() in capitals)
-        ]
-        order = list(map(stem, topical))
+    def read(self, said: Terms) -> _Text:
+        topical = [word for word in said.words if word not in _CHANGE and word not in FILLER]
+        order = [self._stems[word] for word in topical]
         weights = {key: math.log(1 + self._size / (self._frequency[key] or 1)) for key in order}
         length = math.hypot(*weights.values())
         scaled = {key: weight / length for key, weight in weights.items()}
-        return _Text(order, scaled, not _CHANGE.isdisjoint(said), topical)
+        return _Text(order, scaled, not _CHANGE.isdisjoint(said.words), topical)
 
 
 def _score(one: _Text, other: _Text, least: float = 0) -> float:
@@ -111,15 +97,24 @@ def _are_parallel(one: _Text, other: _Text, shared: list[str]) -> bool:
 
 def most_similar(fact: str, others: Sequence[str], most: int = 3) -> list[int]:
     """Return the positions of the texts that a user would want to see beside `fact`."""
-    scorer = _Scorer([fact, *others])
-    mine, scores = scorer.read(fact), {}
+    said, counts = terms(fact), Counter(words("\n".join([fact, *others])))
+    # Only texts in the fact's language can be like it, so all are stemmed as it is.
+    stems = {word: stem(base_form(word), said.language) for word in counts}
+    stems |= {base_form(word): key for word, key in stems.items()}
+    scorer = _Scorer(len(others) + 1, counts, stems)
+    mine, scores = scorer.read(said), {}
     # The cosine cannot pass the length of the shared part, which a substring test bounds cheaply.
-    needles = [(word.removesuffix("y"), weight**2) for word, weight in mine.weights.items()]
+    needles = [
+        (key if key in word else word, mine.weights[key] ** 2)
+        for word in counts
+        if (key := stems[word]) in mine.weights
+    ]
+    needles = list(dict.fromkeys(needles))
     least = (SIMILAR / _AFTER_CHANGE) ** 2
     for position, text in enumerate(others):
         lower = text.lower()
         if not text.isascii() or sum([part for word, part in needles if word in lower]) >= least:
-            scores[position] = _score(mine, scorer.read(text))
+            scores[position] = _score(mine, scorer.read(terms(text)))
     best = max([*scores.values(), 0])
     close = [position for position, score in scores.items() if score >= max(SIMILAR, best / 2)]
     return sorted(close, key=lambda position: -scores[position])[:most]
@@ -132,8 +127,11 @@ def similar_pairs(
 
     A text is compared with the latest few that share each of its words, so the cost stays linear.
     """
-    scorer = _Scorer(texts)
-    read = list(map(scorer.read, texts))
+    said = list(map(terms, texts))
+    # A word gets one stem, so that texts in two languages still share the names in them.
+    stems = {word: stem(word, language) for found, language in said for word in found}
+    counts = Counter(word for found, _ in said for word in found)
+    read = list(map(_Scorer(len(texts), counts, stems).read, said))
     holders: dict[str, list[tuple[int, float]]] = {}
     scores: dict[tuple[int, int], float] = {}
     for position, mine in enumerate(read):
