@@ -9,7 +9,7 @@ from gemmamem.errors import SettingsError
 from gemmamem.memory import Memory
 from gemmamem.places.project import Project
 from gemmamem.recall.search_index import SearchIndex
-from gemmamem.recall.terms import MOST_QUERY_CHARACTERS, MOST_QUERY_TERMS, searched_terms
+from gemmamem.recall.terms import distinct, query_terms
 from gemmamem.text.everyday_words import LANGUAGES, is_ambiguous, is_everyday
 from gemmamem.text.languages import ENGLISH, ENGLISH_STOP_WORDS, may_be_stop_word
 from gemmamem.text.terms import Terms
@@ -26,7 +26,7 @@ def relevant(
     project: Project, index: SearchIndex, prompt: str, wanted: Callable[[Memory], bool]
 ) -> list[Memory]:
     """Return the few `wanted` memories that the prompt is about, archived ones first."""
-    evidence = _evidence(index, searched_terms(prompt[:MOST_QUERY_CHARACTERS]))
+    evidence = _evidence(index, query_terms(prompt))
     if project.settings.semantic:
         with suppress(SettingsError):  # Until the model is downloaded, match by words alone.
             from gemmamem.recall.semantic import similarities
@@ -53,7 +53,7 @@ def _evidence(index: SearchIndex, said: Terms) -> dict[int, float]:
     ordinary = max(6, index.size() // 20)  # A word in more memories than this is too common.
     everyday: dict[str, set[int]] = {}
     subjects = 0
-    for term in list(dict(zip(said.stems(), said.words, strict=True)).values())[:MOST_QUERY_TERMS]:
+    for term in distinct(said):
         rows = index.rows_with(term)
         if _says_little(term, said.language) or len(rows) > ordinary:
             everyday[term] = set(rows)

@@ -14,7 +14,13 @@ from gemmamem.places.project import Project
 from gemmamem.recall import cache
 from gemmamem.recall.block import block
 from gemmamem.recall.search_index import VERSION, SearchIndex
-from gemmamem.recall.terms import has_only_stop_words, query_terms, rules, stop_word_scores
+from gemmamem.recall.terms import (
+    distinct,
+    has_only_stop_words,
+    query_terms,
+    rules,
+    stop_word_scores,
+)
 from gemmamem.stores import access
 from gemmamem.stores.blanking import for_model
 from gemmamem.stores.interface import MemoryList, Store
@@ -50,7 +56,7 @@ def recall(
             return replace(last.block, memories=list(last.block.memories))
 
     def best(index: SearchIndex) -> list[Memory]:
-        scores = index.scores(query_terms(query))
+        scores = index.scores(distinct(query_terms(query)))
         if has_only_stop_words(query):
             scores |= stop_word_scores(query, index.texts())
         if project.settings.semantic:

@@ -1,5 +1,6 @@
 """A full-text index of memories: SQLite's FTS5, which gives BM25."""
 
+import math
 import os
 import sqlite3
 from collections.abc import Iterable, Sequence
@@ -74,15 +75,27 @@ class SearchIndex:
         self._db.commit()
 
     def scores(self, asked: Sequence[str]) -> dict[int, float]:
-        """Return the BM25 score of each row that has one of the terms."""
-        if not asked:
-            return {}
+        """Return the BM25 score of each row that has one of the terms.
+
+        FTS5 weighs a key by how rare it is, which would lift the one German memory that names a
+        common thing above all others. So each is weighed again, by its term's rows in all languages.
+        """
         query = f"SELECT rowid, -bm25(search, 1, 1, {CUE_WEIGHT}) FROM search WHERE search MATCH ?"
-        return dict(self._db.execute(query, (_any_of(asked),)))
+        size = self.size()
+        scores: dict[int, float] = {}
+        for keys in map(asked_keys, asked):
+            by_key = [self._db.execute(query, (_phrase(key),)).fetchall() for key in keys]
+            rarity = _rarity(sum(map(len, by_key)), size)
+            for found in by_key:
+                correction = rarity / _rarity(len(found), size)
+                for row, score in found:
+                    scores[row] = scores.get(row, 0) + score * correction
+        return scores
 
     def rows_with(self, term: str, *, first: bool = False, column: str = "terms") -> list[int]:
         query = "SELECT rowid FROM search WHERE search MATCH ?"
-        match = f"{column}: ({_any_of([term], first=first)})"
+        phrases = (f"^{_phrase(key)}" if first else _phrase(key) for key in asked_keys(term))
+        match = f"{column}: ({' OR '.join(phrases)})"
         return [row for (row,) in self._db.execute(query, (match,))]
 
     def with_cues(self, rows: Iterable[int]) -> list[int]:
@@ -111,9 +124,9 @@ def _memory(file: bytes | None, cues: str, *values: Any) -> Memory:
     return Memory(file=Path(os.fsdecode(file)) if file else None, **data)
 
 
-def _any_of(asked: Sequence[str], *, first: bool = False) -> str:
-    keys = dict.fromkeys(key for term in asked for key in asked_keys(term))
-    return " OR ".join(f"^{_phrase(key)}" if first else _phrase(key) for key in keys)
+def _rarity(rows: int, size: int) -> float:
+    """The inverse document frequency, as FTS5 has it."""
+    return max(math.log((size - rows + 0.5) / (rows + 0.5)), 1e-6)
 
 
 def _phrase(term: str) -> str:

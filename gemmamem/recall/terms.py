@@ -51,9 +51,9 @@ def memory_keys(memory: Memory) -> tuple[str, str, str]:
     return _keys(said, language), _keys(labels, language), _keys(cues, language)
 
 
-def asked_keys(phrase: str) -> list[str]:
+def asked_keys(phrase: str) -> tuple[str, ...]:
     """Return the keys of a word, or of several in a row, in each language."""
-    return list(dict.fromkeys(_keys(phrase.split(), language) for language in TEXT_LANGUAGES))
+    return tuple(dict.fromkeys(_keys(phrase.split(), language) for language in TEXT_LANGUAGES))
 
 
 def _keys(said: list[str], language: str) -> str:
@@ -62,10 +62,13 @@ def _keys(said: list[str], language: str) -> str:
     return " ".join(f"{stem(w, language)}@{language}" if is_latin(w) else stem(w) for w in said)
 
 
-def query_terms(query: str) -> list[str]:
-    return list(dict.fromkeys(searched_terms(query[:MOST_QUERY_CHARACTERS]).words))[
-        :MOST_QUERY_TERMS
-    ]
+def query_terms(query: str) -> Terms:
+    return searched_terms(query[:MOST_QUERY_CHARACTERS])
+
+
+def distinct(said: Terms) -> list[str]:
+    """Return one word for each stem, and no more than are worth looking up."""
+    return list(dict(zip(said.stems(), said.words, strict=True)).values())[:MOST_QUERY_TERMS]
 
 
 def has_only_stop_words(query: str) -> bool:

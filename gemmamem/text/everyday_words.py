@@ -26,6 +26,7 @@ dirty disable discuss display divide document doing done double down draw drive 
 during earlier early easy eat edge edit effect eight either element eleven else elsewhere empty
 enable end enjoy enough enter entire entry equal error even evening event ever every everybody
 everyone everything everywhere exact example except exception execute exist exit expect explain
+explicit
 expression extra extract fail failure fair fairly fall false familiar famous fancy far fast feature
 feel few field fifth figure file fill filter final find fine finish fire first fit fix flag flat
 flatten float folder follow forget form format forward four fourth free fresh front full function
