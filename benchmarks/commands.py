@@ -111,10 +111,10 @@ def recall(root: Path) -> None:
 def semantic(root: Path) -> None:
     os.environ["GEMMAMEM_SEMANTIC"] = "1"
     samples.global_file(SIZE)
-    compare(f"semantic: recall among {SIZE:,}", searching(), None, rounds=FEW)
+    compare(f"semantic: recall among {SIZE:,}", searching(), 4 * SCALE, rounds=FEW)
     hook = prompt_hook(root, 5000)
     report("semantic: first indexing of 5,000", once(searching()).seconds, "s", None)
-    compare("semantic: prompt hook, 5,000 archived", hook, None, rounds=FEW)
+    compare("semantic: prompt hook, 5,000 archived", hook, 4 * SCALE, rounds=FEW)
 
 
 BENCHMARKS = [add, context, listing, start_hook, recall, semantic, growth, editor_save, pre_commit]

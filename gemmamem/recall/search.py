@@ -30,6 +30,7 @@ from gemmamem.text.entries import NEWEST
 DEFAULT_LIMIT = 10
 #: Below this cosine, a memory that shares no word with the query is no match.
 LEAST_SIMILARITY = 0.3
+_MEANING_WEIGHT = 2  # Where shared words count 1.
 T = TypeVar("T")
 
 
@@ -93,10 +94,10 @@ def _everything(
 
 
 def _blend(lexical: dict[int, float], similarity: dict[int, float]) -> dict[int, float]:
-    """Add the two scores with equal weight, each scaled so that its best is 1."""
+    """Add the two scores, each scaled so that its best is 1."""
     top_words, top_meaning = max(lexical.values(), default=1), max([*similarity.values(), 0.01])
     return {
-        row: lexical.get(row, 0) / top_words + cosine / top_meaning
+        row: lexical.get(row, 0) / top_words + _MEANING_WEIGHT * cosine / top_meaning
         for row, cosine in similarity.items()
         if row in lexical or cosine >= LEAST_SIMILARITY
     }

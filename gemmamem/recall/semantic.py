@@ -2,15 +2,16 @@
 
 import sqlite3
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar
 
-from gemmamem.errors import SettingsError
 from gemmamem.extras import needs
 from gemmamem.places.project import Project
 from gemmamem.recall.cache import VECTORS, folder, text_key
+from gemmamem.recall.model_files import ModelFiles, from_hub, in_folder
 
 with needs("semantic"):
     import numpy as np
@@ -18,61 +19,46 @@ with needs("semantic"):
     from numpy.typing import NDArray
     from tokenizers import Tokenizer
 
-HUB_MODEL = "Xenova/all-MiniLM-L6-v2"
-_FILES = ("onnx/model.onnx", "tokenizer.json")
 _LONGEST = 256  # Tokens; the model was trained on no more.
-_BATCH = 32
+_READ_AT_ONCE = 500
+_SAVED_AT_ONCE = 64  # And the most that a hurried call embeds.
+T = TypeVar("T")
 
 
 class Embedder:
-    def __init__(self, weights: Path, tokenizer: Path) -> None:
+    def __init__(self, files: ModelFiles, identity: str) -> None:
+        #: What its vectors are saved under, so that they never meet another model's.
+        self.name = text_key(identity)
         onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # One short text is too little work to share out.
         try:
-            settings = Tokenizer.from_file(str(tokenizer))
+            self._session = onnxruntime.InferenceSession(
+                files.weights, options, providers=["CPUExecutionProvider"]
+            )
+            settings = Tokenizer.from_file(str(files.tokenizer))
             settings.padding = settings.truncation = None
             self._tokenizer = settings.compile()
-            self._session = onnxruntime.InferenceSession(
-                weights, providers=["CPUExecutionProvider"]
-            )
         except Exception as error:  # Neither library has a base class for its errors.
-            raise SettingsError(
-                f"The model in {tokenizer.parent} cannot be loaded: {error}"
-            ) from None
+            raise files.unusable(error) from None
 
-    def embed(self, texts: list[str]) -> NDArray[np.float32]:
-        """Return a vector of length one for each text: the mean over its tokens."""
-        encoded = [list(self._tokenizer.encode(text).ids)[:_LONGEST] for text in texts]
-        ids = np.zeros((len(texts), max(map(len, encoded))), np.int64)
-        mask = np.zeros_like(ids)
-        for row, tokens in enumerate(encoded):
-            ids[row, : len(tokens)], mask[row, : len(tokens)] = tokens, 1
-        known = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+    def embed(self, text: str) -> NDArray[np.float32]:
+        """Return a vector of length one: the mean over the text's tokens.
+
+        It takes no batch, in which a quantized model lets each text sway the others' vectors.
+        """
+        ids = np.array([list(self._tokenizer.encode(text).ids)[:_LONGEST]], np.int64)
+        known = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+        }
         inputs = {wanted.name: known[wanted.name] for wanted in self._session.get_inputs()}
-        sums = (self._session.run(None, inputs)[0] * mask[..., None]).sum(axis=1)
-        return np.asarray(sums / np.linalg.norm(sums, axis=1, keepdims=True), np.float32)
+        total = self._session.run(None, inputs)[0][0].sum(axis=0)
+        return np.asarray(total / np.linalg.norm(total), np.float32)
 
 
-@cache
-def _embedder(location: str, download: bool) -> Embedder:
-    if location:
-        base = Path(location).expanduser()
-        weights = base / _FILES[0] if (base / _FILES[0]).exists() else base / "model.onnx"
-        return Embedder(weights, base / _FILES[1])
-    with needs("semantic"):
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    def fetch(name: str) -> Path:
-        if isinstance(cached := try_to_load_from_cache(HUB_MODEL, name), str):
-            return Path(cached)
-        try:
-            return Path(hf_hub_download(HUB_MODEL, name, local_files_only=not download))
-        except Exception as error:
-            raise SettingsError(
-                f"{HUB_MODEL} cannot be downloaded ({type(error).__name__}). Try again, or set "
-                "semantic_model to a folder that holds model.onnx and tokenizer.json."
-            ) from error
-
-    return Embedder(*map(fetch, _FILES))
+_embedder = lru_cache(maxsize=2)(Embedder)
 
 
 def similarities(
@@ -84,39 +70,58 @@ def similarities(
     """
     if not texts:
         return {}
-    name = project.settings.semantic_model
-    embedder = _embedder(name, not hurried)
     project.home.prepare_data()
-    path = folder(project.home) / VECTORS
-    path.parent.mkdir(exist_ok=True)
+    cache = folder(project.home)
+    cache.mkdir(exist_ok=True)
+    if location := project.settings.semantic_model:
+        files = in_folder(Path(location).expanduser())
+    else:
+        files = from_hub(cache, download=not hurried)
+    embedder = _embedder(files, files.identity())
+    asked = embedder.embed(query[:5000].encode(errors="replace").decode())
+
+    def cosines(path: Path | str) -> dict[str, float]:
+        found: dict[str, float] = {}
+        for some in _vectors(path, embedder, texts.values(), hurried):
+            matrix = np.frombuffer(b"".join(some.values()), np.float32).reshape(-1, len(asked))
+            found.update(zip(some, (matrix @ asked).tolist(), strict=True))
+        return found
+
     try:
-        vectors = _vectors(path, embedder, name, set(texts.values()), hurried)
+        by_text = cosines(cache / VECTORS)
     except sqlite3.Error:
-        path.unlink(missing_ok=True)
-        vectors = _vectors(":memory:", embedder, name, set(texts.values()), hurried)
-    rows = [row for row, text in texts.items() if text in vectors]
-    matrix = np.frombuffer(b"".join(vectors[texts[row]] for row in rows), np.float32)
-    asked = embedder.embed([query[:5000].encode(errors="replace").decode()])[0]
-    return dict(zip(rows, (matrix.reshape(len(rows), -1) @ asked).tolist(), strict=True))
+        (cache / VECTORS).unlink(missing_ok=True)
+        by_text = cosines(":memory:")
+    return {row: by_text[text] for row, text in texts.items() if text in by_text}
 
 
 def _vectors(
-    path: Path | str, embedder: Embedder, name: str, texts: set[str], hurried: bool
-) -> dict[str, bytes]:
+    path: Path | str, embedder: Embedder, texts: Iterable[str], hurried: bool
+) -> Iterator[dict[str, bytes]]:
+    """Yield the texts' vectors a few at a time, so that they are never all in memory."""
     with closing(sqlite3.connect(path)) as db:
         db.execute("CREATE TABLE IF NOT EXISTS vectors (text, model, vector, UNIQUE (text, model))")
-        query = "SELECT vector FROM vectors WHERE text = ? AND model = ?"
-        found = {t: row[0] for t in texts for row in db.execute(query, (text_key(t), name))}
-        missing = sorted(texts - found.keys(), key=len)[: 2 * _BATCH if hurried else None]
-        batches = [missing[start : start + _BATCH] for start in range(0, len(missing), _BATCH)]
-        if len(batches) > 2 and sys.stderr.isatty():
+        missing = {text_key(text): text for text in texts}
+        for keys in _batches(sorted(missing), _READ_AT_ONCE):
+            places = ", ".join("?" * len(keys))
+            query = f"SELECT text, vector FROM vectors WHERE model = ? AND text IN ({places})"
+            yield {missing.pop(key): v for key, v in db.execute(query, (embedder.name, *keys))}
+        batches = _batches(sorted(missing.values(), key=len), _SAVED_AT_ONCE)
+        if hurried:
+            batches = batches[:1]
+        if len(batches) > 1 and sys.stderr.isatty():
             from tqdm import tqdm
 
-            batches = tqdm(batches, "Indexing memories", unit_scale=_BATCH, unit="", leave=False)
+            batches = tqdm(
+                batches, "Indexing memories", unit_scale=_SAVED_AT_ONCE, unit="", leave=False
+            )
         for batch in batches:
-            new = {text: v.tobytes() for text, v in zip(batch, embedder.embed(batch), strict=True)}
+            new = {text: embedder.embed(text).tobytes() for text in batch}
             with db:
-                rows = [(text_key(text), name, vector) for text, vector in new.items()]
+                rows = [(text_key(text), embedder.name, vector) for text, vector in new.items()]
                 db.executemany("REPLACE INTO vectors VALUES (?, ?, ?)", rows)
-            found |= new
-    return found
+            yield new
+
+
+def _batches(items: list[T], size: int) -> list[list[T]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
