@@ -78,7 +78,7 @@ class SearchIndex:
         """Return the BM25 score of each row that has one of the terms.
 
         FTS5 weighs a key by how rare it is, which would lift the one German memory that names a
-        common thing above all others. So each is weighed again, by its term's rows in all languages.
+        common thing above all others. So each is weighed again, by its rows in all languages.
         """
         query = f"SELECT rowid, -bm25(search, 1, 1, {CUE_WEIGHT}) FROM search WHERE search MATCH ?"
         size = self.size()

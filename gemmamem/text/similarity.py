@@ -23,7 +23,7 @@ _CHANGE = frozenset(
     """now nowadays anymore longer switched moved migrated replaced changed dropped stopped
     upgraded bumped""".split()
 )
-SIMILAR = 0.23
+SIMILAR = 0.24
 _AFTER_CHANGE = 1.4  # A memory that tells of a change likely has one that it outdates.
 _BY_CHANCE = 0.6  # What it counts to share only words such as "run" and "file".
 _RELATED = 0.15  # Worth showing side by side.
@@ -70,9 +70,9 @@ def _score(one: _Text, other: _Text, least: float = 0) -> float:
     if cosine < _RELATED or (cosine < least and not changed):
         return 0
     spelled = (word for word, key in zip(one.words, one.order, strict=True) if key in shared)
-    # "The designers" and "the design" have one stem, but are two subjects.
-    same_start = one.words[0].removesuffix("s") == other.words[0].removesuffix("s")
-    same_subject = same_start or likeness(one.weights.keys(), other.weights.keys()) > 0.6
+    same_subject = (
+        one.order[0] == other.order[0] or likeness(one.weights.keys(), other.weights.keys()) > 0.6
+    )
     if not same_subject and all(map(is_everyday, spelled)):
         cosine *= _BY_CHANCE
     if changed:

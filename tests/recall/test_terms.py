@@ -3,7 +3,7 @@ import pytest
 from gemmamem.agents.hooks import respond
 from gemmamem.recall import terms
 from gemmamem.text import languages
-from tests.support import section, texts, write
+from tests.support import texts
 
 MIXED = {
     "de": "Die Rechnungen liegen im Archiv der Buchhaltung",
@@ -17,8 +17,8 @@ MIXED = {
 
 
 @pytest.fixture(autouse=True)
-def facts(repo):
-    write("GEMINI.archive.md", section(*MIXED.values()))
+def facts(space):
+    space.add_many(list(MIXED.values()), on_demand=True)
 
 
 def hook(repo, prompt):
