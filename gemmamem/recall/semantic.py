@@ -3,6 +3,7 @@
 import sqlite3
 import sys
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
@@ -33,12 +34,14 @@ class Embedder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # One short text is too little work to share out.
         try:
-            self._session = onnxruntime.InferenceSession(
-                files.weights, options, providers=["CPUExecutionProvider"]
-            )
             settings = Tokenizer.from_file(str(files.tokenizer))
             settings.padding = settings.truncation = None
-            self._tokenizer = settings.compile()
+            with ThreadPoolExecutor(1) as beside:  # Each takes about a tenth of a second.
+                compiling = beside.submit(settings.compile)
+                self._session = onnxruntime.InferenceSession(
+                    files.weights, options, providers=["CPUExecutionProvider"]
+                )
+            self._tokenizer = compiling.result()
         except Exception as error:  # Neither library has a base class for its errors.
             raise files.unusable(error) from None
 
