@@ -56,6 +56,7 @@ def _is_cyrillic(word: str) -> bool:
     return "\u0400" <= word < "\u0500"
 
 
+@lru_cache(maxsize=1 << 16)
 def is_stop_word(word: str, language: str) -> bool:
     """English ones count in every language, since programmers mix it in."""
     if _is_cyrillic(word):

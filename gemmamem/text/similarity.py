@@ -98,7 +98,7 @@ def _are_parallel(one: _Text, other: _Text, shared: list[str]) -> bool:
 def most_similar(fact: str, others: Sequence[str], most: int = 3) -> list[int]:
     """Return the positions of the texts that a user would want to see beside `fact`."""
     said, counts = terms(fact), Counter(words("\n".join([fact, *others])))
-    # Only texts in the fact's language can be like it, so all are stemmed as it is.
+    # Only texts in the fact's language can be like it, so all are read as in that language.
     stems = {word: stem(base_form(word), said.language) for word in counts}
     stems |= {base_form(word): key for word, key in stems.items()}
     scorer = _Scorer(len(others) + 1, counts, stems)
@@ -114,7 +114,7 @@ def most_similar(fact: str, others: Sequence[str], most: int = 3) -> list[int]:
     for position, text in enumerate(others):
         lower = text.lower()
         if not text.isascii() or sum([part for word, part in needles if word in lower]) >= least:
-            scores[position] = _score(mine, scorer.read(terms(text)))
+            scores[position] = _score(mine, scorer.read(terms(text, language=said.language)))
     best = max([*scores.values(), 0])
     close = [position for position, score in scores.items() if score >= max(SIMILAR, best / 2)]
     return sorted(close, key=lambda position: -scores[position])[:most]
