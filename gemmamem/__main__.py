@@ -1,6 +1,7 @@
 """The `gemmamem` program."""
 
 import gc
+import os
 import sys
 
 from gemmamem.agents import AGENTS
@@ -9,9 +10,9 @@ from gemmamem.agents import AGENTS
 def main() -> None:
     if sys.getfilesystemencoding() == "ascii":
         # Such a locale says nothing of other bytes. In arguments and names they are UTF-8.
-        import os
-
         os.execv(sys.executable, [sys.executable, "-PXutf8", "-m", "gemmamem", *sys.argv[1:]])
+    # Semantic recall imports numpy, which would start a busy thread for each core, and use none.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Most commands end within a tenth of a second. Those that stay turn the collector back on.
     gc.disable()
     try:
