@@ -63,6 +63,7 @@ def listing(root: Path) -> None:
 
 def growth(root: Path) -> None:
     os.environ["GEMMAMEM_LIMIT"] = "0"
+    compare("add to 5,000", adding(5000), 2.2, rounds=FEW)
     compare("add to 5,000", adding(5000), 12, [adding(500)], "at 500", FEW)
     small, large = (
         Command([PROGRAM, "check"], before=lambda n=n: samples.memory_file(root / "GEMINI.md", n))
@@ -89,6 +90,25 @@ def prompt_hook(root: Path, archived: int) -> Command:
     sessions = Path.home() / ".gemini/gemmamem/sessions"
     forget = partial(shutil.rmtree, sessions, ignore_errors=True)
     return Command([PROGRAM, "hook", "gemini"], json.dumps(event), forget, "additionalContext")
+
+
+def large_archive(root: Path) -> None:
+    hook = prompt_hook(root, 50_000)
+    samples.global_file(500)
+    facts = iter(samples.facts(1000, 1))
+
+    def add_another() -> None:
+        evicting.words[-1] = next(facts)
+
+    evicting = Command([PROGRAM, "add", ""], before=add_another, expect="moved to the archive")
+    compare("add that evicts into an archive of 50,000", evicting, 4, rounds=FEW)
+
+    def evict() -> None:
+        once(evicting)
+        hook.before()
+
+    after = hook._replace(before=evict)
+    compare("prompt hook right after that", after, 3, [hook], "its warm cost", FEW)
 
 
 def start_hook(root: Path) -> None:
@@ -118,3 +138,4 @@ def semantic(root: Path) -> None:
 
 
 BENCHMARKS = [add, context, listing, start_hook, recall, semantic, growth, editor_save, pre_commit]
+BENCHMARKS += [large_archive]

@@ -193,7 +193,7 @@ class _Extraction:
                 s: inserting.plan(project, s, g, spare={e.id for e in g}) for s, g in groups.items()
             }
             transaction.write([step for plan in plans.values() for step in plan.writes])
-            saved = [m for s, plan in plans.items() for m in inserting.locate(s, _ids(plan.new))]
+            saved = [m for s, plan in plans.items() for m in inserting.locate(s, plan.new)]
             doubted = outdating.doubts(stored, saved, proposals.retracted)
             if not self._dry_run:
                 doubts.note(project, self._own, doubted)
@@ -201,9 +201,7 @@ class _Extraction:
                 self._chats.write(self._key, given | done)
                 for mark in {fact.mark for fact in kept}:
                     self._chats.write(mark, {mark: 1})
-            evicted = [
-                m for s, plan in plans.items() for m in inserting.locate(s, _ids(plan.evicted))
-            ]
+            evicted = [m for s, plan in plans.items() for m in inserting.locate(s, plan.evicted)]
         return ExtractResult(
             status="extracted",
             reason=None,

@@ -78,8 +78,8 @@ def add(
             transaction = stack.enter_context(Transaction(project, "add", [store], dry_run=dry_run))
             entries, plan = _plan(project, store, entries, on_demand)
         transaction.write(plan.writes, became={match.entry.id: entries[0].id for match in old})
-        memories = inserting.locate(store, [entry.id for entry in entries])
-        evicted = inserting.locate(store, [entry.id for entry in plan.evicted])
+        memories = inserting.locate(store, entries)
+        evicted = inserting.locate(store, plan.evicted)
     new = set(map(id, plan.new))
     for entry, memory in zip(entries, memories, strict=True):
         if entry.stamp.has_expired(project.today):
@@ -108,11 +108,9 @@ def _plan(
     project: Project, store: Store, entries: Sequence[Entry], on_demand: bool
 ) -> tuple[list[Entry], inserting.Plan]:
     """An archived or expired fact comes back with its wording and labels, dated today."""
-    lists = (store.active, store.archive)
-    expired = {
-        e.id: (m, e) for m in lists[::-1] for e in m.entries() if e.stamp.has_expired(project.today)
-    }
-    dormant = {} if on_demand else {entry.id: entry for entry in store.archive.entries()}
+    held = [(m, e) for m in (store.archive, store.active) for e in m.duplicates_of(entries)]
+    expired = {e.id: (m, e) for m, e in held if e.stamp.has_expired(project.today)}
+    dormant = {} if on_demand else {e.id: e for m, e in held if m.archived}
     dormant |= {id: entry for id, (_, entry) in expired.items()}
     entries = [inserting.renewed(dormant[e.id], e.stamp) if e.id in dormant else e for e in entries]
     if on_demand:

@@ -36,7 +36,7 @@ def plan(
     present = store.active.entries()
     incoming = _unknown(active, present)
     evicted = _over_limit(project, store, [*present, *incoming], spare) if incoming else []
-    old = store.archive.entries() if incoming or archived else []
+    old = store.archive.duplicates_of([*incoming, *archived])
     on_demand = _unknown(archived, [*present, *incoming, *old])
     leaving = Counter(evicted)
     staying = [entry for entry in incoming if entry not in leaving]
@@ -55,7 +55,7 @@ def plan(
 
 def to_archive(project: Project, store: Store, entries: Sequence[Entry]) -> Write:
     """Plan to copy entries into the archive."""
-    old = store.archive.entries() if entries else []
+    old = store.archive.duplicates_of(entries)
     file, archive = store.active.path, store.archive.path
     is_linked = entries and file and file.is_symlink() and store.active.scope not in SHARED
     if is_linked and file and archive and not archive.is_symlink():
@@ -113,11 +113,8 @@ def _over_limit(
     return evicted
 
 
-def locate(store: Store, ids: Sequence[str]) -> list[Memory]:
-    """Return the store's memories with these ids, active ones by preference."""
-    active = store.active.by_id() if ids else {}
-    archived = {} if all(id in active for id in ids) else store.archive.by_id()
-    return [
-        store.active.memory(*active[id]) if id in active else store.archive.memory(*archived[id])
-        for id in ids
-    ]
+def locate(store: Store, entries: Sequence[Entry]) -> list[Memory]:
+    """Return the store's memory for each of `entries`, an active one by preference."""
+    found = store.active.located(entries)
+    found |= store.archive.located([entry for entry in entries if entry.id not in found])
+    return [found[entry.id] for entry in entries]

@@ -97,8 +97,8 @@ def _result(match: Match, memory_list: MemoryList) -> MoveResult:
 
 
 def _results(store: Store, matches: Sequence[Match], evicted: Sequence[Entry]) -> list[MoveResult]:
-    memories = inserting.locate(store, [match.entry.id for match in matches])
-    pushed = inserting.locate(store, [entry.id for entry in evicted])
+    memories = inserting.locate(store, [match.entry for match in matches])
+    pushed = inserting.locate(store, evicted)
     return [
         MoveResult(
             before=match.memory, memory=memory, evicted=pushed if match is matches[-1] else []

@@ -13,6 +13,7 @@ from gemmamem.model import MemoryContext
 from gemmamem.places.project import Project
 from gemmamem.recall import cache
 from gemmamem.recall.block import block
+from gemmamem.recall.pages import Page, pages
 from gemmamem.recall.search_index import VERSION, SearchIndex
 from gemmamem.recall.terms import (
     distinct,
@@ -132,7 +133,7 @@ def with_index(
     with closing(SearchIndex()) as index:
         for archived in (False, True):
             for store, memory_list in access.readable(project, stores, archived=archived):
-                index.put(_number(stores.index(store), archived), "", memory_list.memories())
+                index.put(_number(stores.index(store), archived), "", [Page(memory_list.memories)])
         return use(index)
 
 
@@ -161,7 +162,7 @@ def _bring_up_to_date(project: Project, stores: Sequence[FileStore], index: Sear
                 if known.get(number) != (fingerprint := memory_list.fingerprint()):
                     conflict = memory_list.document.conflict
                     # A file with a problem gets no fingerprint, so it is reported every time.
-                    index.put(number, "" if conflict else fingerprint, memory_list.memories())
+                    index.put(number, "" if conflict else fingerprint, pages(memory_list))
                     if conflict:
                         project.warn(str(conflict))
             except FileError as error:

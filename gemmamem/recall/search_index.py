@@ -5,31 +5,34 @@ import os
 import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
-from itertools import chain
+from itertools import chain, count
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 from gemmamem.memory import Memory
+from gemmamem.recall.pages import Page
 from gemmamem.recall.terms import asked_keys, memory_keys
 
-VERSION = 2
+VERSION = 4
 CUE_WEIGHT = 0.5  # Where a word of the fact itself counts 1.
 _FIELDS = [field.name for field in fields(Memory) if field.name not in ("file", "cues")]
 _SCHEMA = f"""
 PRAGMA secure_delete = ON;
 CREATE TABLE IF NOT EXISTS lists (number INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS pages (first INTEGER PRIMARY KEY, digest BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS memories (row INTEGER PRIMARY KEY, file, cues, {", ".join(_FIELDS)});
 CREATE INDEX IF NOT EXISTS expiring ON memories (expires) WHERE expires IS NOT NULL;
 CREATE VIRTUAL TABLE IF NOT EXISTS search
     USING fts5(terms, labels, cues, tokenize = "ascii tokenchars '+#@'");
 """
-_ROWS_PER_LIST = 1 << 32
+_ROWS_PER_LIST = 1 << 40
+_ROWS_PER_PAGE = 1 << 20  # More than a file can hold.
 _ROWS_AT_ONCE = 70  # Older SQLite takes at most 999 values.
 
 
 class SearchIndex:
-    """A row number encodes a memory's list and position, so rows sort in merge order."""
+    """A row number encodes a memory's list, page and position, so rows sort in merge order."""
 
     def __init__(self, path: Path | None = None) -> None:
         self._db = sqlite3.connect(
@@ -47,11 +50,24 @@ class SearchIndex:
     def fingerprints(self) -> dict[int, str]:
         return dict(self._db.execute("SELECT number, fingerprint FROM lists"))
 
-    def put(self, number: int, fingerprint: str, memories: Sequence[Memory]) -> None:
-        first = number * _ROWS_PER_LIST
-        for table in ("memories", "search"):
-            span = (first, first + _ROWS_PER_LIST - 1)
-            self._db.execute(f"DELETE FROM {table} WHERE rowid BETWEEN ? AND ?", span)
+    def put(self, number: int, fingerprint: str, pages: Sequence[Page]) -> None:
+        """Make these the pages of a list. Only those that the index lacks are read."""
+        start, stop = number * _ROWS_PER_LIST, (number + 1) * _ROWS_PER_LIST
+        query = "SELECT first, digest FROM pages WHERE first >= ? AND first < ?"
+        known = dict(self._db.execute(query, (start, stop)))
+        for first, page in zip(count(start, _ROWS_PER_PAGE), pages):
+            if known.get(first) != page.digest:
+                self._drop(first, first + _ROWS_PER_PAGE)
+                self._add(first, page.memories())
+                self._db.execute("INSERT INTO pages VALUES (?, ?)", (first, page.digest))
+        self._drop(start + len(pages) * _ROWS_PER_PAGE, stop)
+        self._db.execute("REPLACE INTO lists VALUES (?, ?)", (number, fingerprint))
+
+    def _drop(self, start: int, stop: int) -> None:
+        for table in ("pages", "memories", "search"):
+            self._db.execute(f"DELETE FROM {table} WHERE rowid >= ? AND rowid < ?", (start, stop))
+
+    def _add(self, first: int, memories: Sequence[Memory]) -> None:
         rows = list(enumerate(memories, first))
         values = attrgetter(*_FIELDS)
         self._insert(
@@ -62,7 +78,6 @@ class SearchIndex:
             "search (rowid, terms, labels, cues)",
             [(n, *memory_keys(m)) for n, m in rows],
         )
-        self._db.execute("REPLACE INTO lists VALUES (?, ?)", (number, fingerprint))
 
     def _insert(self, table: str, rows: Sequence[tuple[object, ...]]) -> None:
         """`executemany` hands over the GIL at each row, which halves a threaded server's speed."""

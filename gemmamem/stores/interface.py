@@ -1,7 +1,7 @@
 """The small interface between the rules for memories and whatever keeps them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -66,6 +66,16 @@ class MemoryList(ABC):
 
     def memory(self, entry: Entry, position: int) -> Memory:
         return as_memory(entry, self.scope, self.archived, self.path, self.line(position))
+
+    def duplicates_of(self, entries: Collection[Entry]) -> list[Entry]:
+        """Return the list's entries that say the same as one of `entries`, in order."""
+        ids = {entry.id for entry in entries}
+        return [entry for entry in self.entries() if entry.id in ids] if ids else []
+
+    def located(self, entries: Collection[Entry]) -> dict[str, Memory]:
+        """Return, by id, the first memory that says the same as each of `entries`."""
+        held = self.by_id() if entries else {}
+        return {entry.id: self.memory(*held[entry.id]) for entry in entries if entry.id in held}
 
     def by_id(self) -> dict[str, tuple[Entry, int]]:
         """Return the first entry with each id, and its position."""

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -11,10 +11,11 @@ from gemmamem.disk import git, writing
 from gemmamem.disk.paths import confined, real
 from gemmamem.disk.reading import check_size, decode, read_bytes
 from gemmamem.errors import FileError
+from gemmamem.memory import Memory
 from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project
-from gemmamem.stores.interface import MemoryList, Store
-from gemmamem.text.document import HEADING, Document
+from gemmamem.stores.interface import MemoryList, Store, as_memory
+from gemmamem.text.document import HEADING, Document, Item
 from gemmamem.text.entries import Entry, Splice
 
 
@@ -76,6 +77,18 @@ class MarkdownList(MemoryList):
 
     def entries(self) -> list[Entry]:
         return self.document.entries
+
+    def duplicates_of(self, entries: Collection[Entry]) -> list[Entry]:
+        return [item.entry for item in self.document.duplicates_of(entries)] if entries else []
+
+    def located(self, entries: Collection[Entry]) -> dict[str, Memory]:
+        items = self.document.duplicates_of(entries) if entries else []
+        found = {item.entry.id: self.memory_of(item) for item in reversed(items)}
+        # Two different facts may have one id, and only a look at every item shows that.
+        return found if all(e.id in found for e in entries) else super().located(entries)
+
+    def memory_of(self, item: Item) -> Memory:
+        return as_memory(item.entry, self.scope, self.archived, self.path, item.lines.start + 1)
 
     def line(self, position: int) -> int:
         return self.document.items[position].lines.start + 1

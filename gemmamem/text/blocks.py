@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from gemmamem import limits
@@ -22,12 +23,12 @@ _KINDS = {
 }
 #: A bullet whose text cannot open a block of its own. `1.` is left out: it may begin a list
 #: in the middle of a paragraph, which the numbers around it cannot.
-_PLAIN_BULLET = re.compile(
-    r"""(?: [-+*] | (?!0*1[.)])[0-9]{1,9}[.)] )(?=\ (?:
-        [^-+*_\#>`~<\[0-9\s] | `(?!``) | ~(?!~~) | [-+*_]{1,2}[^-+*_\s] | \#++\S
-        | [0-9]++(?![.)](?:\s|$)) | \[(?!.*\]:)(?=[^\\]*\]) ))""",
-    re.VERBOSE,
-)
+_PLAIN_TEXT = r"""\ (?=
+    [^-+*_\#>`~<\[0-9\s] | `(?!``) | ~(?!~~) | [-+*_]{1,2}[^-+*_\s] | \#++\S
+    | [0-9]++(?![.)]\s) | \[(?!.*\]:)(?=[^\\\n]*\]) ).*+\n"""
+_NUMBER = r"(?:(?!0*1[.)])[0-9]{1,9}(?=[.)])|(?=[-+*]))"  # Nothing, before a sign.
+#: Three or more such bullets of one kind.
+_RUN = re.compile(rf"\n(?={_NUMBER}(.))(?:{_NUMBER}\1{_PLAIN_TEXT}){{3,}}+", re.VERBOSE)
 _HTML_ENDS = {"<!--": "-->", "<?": "?>", "<![cdata[": "]]>", "<!": ">"}
 _HTML_START = re.compile(r"<(?:(script|pre|style|textarea)(?=[\s>]|$)|!--|\?|!\[CDATA\[|!)", re.I)
 
@@ -66,13 +67,7 @@ def outline(lines: Sequence[str], name: str) -> Outline:
     """
     from gemmamem.text.block_parser import Parsing
 
-    bullets = [
-        "",
-        *(found[0][-1] if found else "" for found in map(_PLAIN_BULLET.match, lines)),
-        "",
-    ]
-    threes = enumerate(zip(bullets, bullets[1:], bullets[2:], strict=False))
-    shown = [number for number, (above, own, below) in threes if not above == own == below != ""]
+    shown = _outside_runs(lines)
     parsing = Parsing(name)
     while True:
         found, doubtful = _outline(lines, shown, parsing, name)
@@ -81,12 +76,27 @@ def outline(lines: Sequence[str], name: str) -> Outline:
         shown = sorted({*shown, *doubtful})
 
 
+def _outside_runs(lines: Sequence[str]) -> list[int]:
+    """Return all line numbers but those between the first and the last of a run of bullets."""
+    text = "\n".join(["", *lines, ""])
+    shown: list[int] = []
+    offset = number = 0  # The line end at `offset` comes before line `number`.
+    while run := _RUN.search(text, offset):
+        first = number + text.count("\n", offset, run.start())
+        shown += range(number, first + 1)
+        offset = run.end() - 1
+        number = first + text.count("\n", run.start(), offset)
+        shown.append(number - 1)
+    return [*shown, *range(number, len(lines))]
+
+
 def _outline(
     lines: Sequence[str], shown: Sequence[int], parsing: "Parsing", name: str
 ) -> tuple[Outline, list[int]]:
     """Parse only the `shown` lines. Also return those that must be shown for a sure result."""
     from gemmamem.text.block_parser import MAX_LEVEL
 
+    each_line = cache(_each_line)  # The lines of a run are its items, and their paragraphs too.
     doubtful: list[int] = []
     blocks: list[Block] = []
     code, paragraphs, unclosed = [], [], None
@@ -109,18 +119,18 @@ def _outline(
             blocks.append(Block(kind, span, int(token.tag[1]) if kind == "heading" else 0, "", []))
             unclosed = _unclosed(token, span, lines)
         if token.type == "inline":
-            paragraphs += _each_line(span) if spared else [span]
+            paragraphs += each_line(span) if spared else [span]
             if blocks[-1].kind == "heading":
                 blocks[-1] = blocks[-1]._replace(title=token.content)
         elif token.type == "list_item_open" and token.level == 1:
-            blocks[-1].items.extend(_each_line(span) if spared else [span])
+            blocks[-1].items.extend(each_line(span) if spared else [span])
         elif token.type in ("fence", "code_block"):
             code.append(span)
     return Outline(blocks, code, paragraphs, unclosed), doubtful
 
 
 def _each_line(span: range) -> list[range]:
-    return [range(number, number + 1) for number in span]
+    return list(map(range, span, range(span.start + 1, span.stop + 1)))
 
 
 def _unclosed(token: "Token", span: range, lines: Sequence[str]) -> Unclosed | None:

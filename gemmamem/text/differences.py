@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from gemmamem.text.credentials import WITHHELD, find_credentials, withheld
-from gemmamem.text.document import Document, Item, entry_of
+from gemmamem.text.document import Document, Item, differing, entry_of
 from gemmamem.text.entries import Entry
 from gemmamem.text.facts import one_line
 from gemmamem.text.similarity import likeness, topic
@@ -61,10 +61,16 @@ def compare(
 
     `became` maps the id of each reworded memory to its new one. With None, that is guessed.
     """
-    had, has = Counter(before.entries), Counter(after.entries)
-    differing = {entry for entry, _ in had.items() ^ has.items()}
-    came = _surplus(after.items, before.entries, +Counter({e: has[e] - had[e] for e in differing}))
-    left = _surplus(before.items, after.entries, +Counter({e: had[e] - has[e] for e in differing}))
+    left, came = differing(before, after)
+    had: Counter[Entry] = Counter()
+    has: Counter[Entry] = Counter()
+    # If memories only came, and none of them was there before, the others need not be read.
+    if left or before.duplicates_of([item.entry for item in came]):
+        had, has = Counter(before.entries), Counter(after.entries)
+        changed = {entry for entry, _ in had.items() ^ has.items()}
+        growth = Counter({entry: has[entry] - had[entry] for entry in changed})
+        came = _surplus(after.items, before.entries, +growth)
+        left = _surplus(before.items, after.entries, -growth)
     if became is None:
         became = rewordings([item.entry for item in left], [item.entry for item in came])
     free = {item.entry.id: item for item in came}

@@ -1,8 +1,11 @@
 """Reads the memory sections of a Markdown file. Lines count from zero."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain, compress, count
+from operator import ne
 from typing import NamedTuple
 
 from gemmamem import limits
@@ -10,6 +13,7 @@ from gemmamem.errors import FileError
 from gemmamem.text import conflicts
 from gemmamem.text.blocks import Block, outline
 from gemmamem.text.entries import Entry
+from gemmamem.text.facts import folded, possible_duplicates
 from gemmamem.text.generated import find_blocks
 from gemmamem.text.lines import BOM, bare, leading_bom, line_ends, split_lines
 from gemmamem.text.stamps import split_stamp
@@ -19,6 +23,7 @@ BULLET = re.compile(r" {0,3}(?:[-+*]|[0-9]{1,9}[.)])(?: {1,4}(?![ \t])|[ \t]|$)"
 _TITLE = re.compile(r"(?::[\w+-]+:|[\W\dℹ])*+(?:gemini|qwen)\s+added\s+memories", re.IGNORECASE)
 _HARD_SPACE = re.compile(r"^( {0,3}(?:#{1,6}|[-+*]|[0-9]{1,9}[.)]))\xa0")
 _EMPHASIS = re.compile(r"[*_~`]|</?(?:b|i|em|strong)>")
+_MOST_SOUGHT = 50  # To search for more facts than this takes longer than to read every item.
 
 
 class Item(NamedTuple):
@@ -32,7 +37,10 @@ class Section(NamedTuple):
 
 
 class Document:
-    """A parsed file. With `whole`, every top-level list item is a memory, in a section or not."""
+    """A parsed file. With `whole`, every top-level list item is a memory, in a section or not.
+
+    An item is read only when it is asked for, so a small change to a long file stays cheap.
+    """
 
     def __init__(
         self, text: str, name: str, *, whole: bool = False, like: "Document | None" = None
@@ -40,12 +48,13 @@ class Document:
         _check_length(text, name)
         #: The entry of each one-line item. An earlier version of the file has most of them.
         self._by_line: dict[str, Entry] = {}
-        self._known = dict(like._by_line) if like else {}
+        self._known = like._known | like._by_line if like else {}
+        self._read: dict[int, Item] = {}  # By first line.
         self.text, self.name, self.whole = text, name, whole
         self.bom = leading_bom(text)
-        self.lines = split_lines(text.removeprefix(BOM))
+        self.lines = _lines(text, like)
         #: The lines without their endings, and blank where they are no input of ours.
-        self.visible = [bare(line) for line in self.lines]
+        self.visible = [line.rstrip("\r\n") for line in self.lines]
         if "\xa0" in text:  # A Mac types one where Option is still down after the #.
             self.visible = [_HARD_SPACE.sub(r"\1 ", line) for line in self.visible]
         self._hide(_front_matter(self.visible))
@@ -57,12 +66,42 @@ class Document:
         self.conflict = self._hide_conflicts() if "<<<<<<<" in text else None
         self.sections = list(_sections(self.outline.blocks))
         blocks = self.outline.blocks if whole else [b for s in self.sections for b in s.blocks]
-        items = (self._item(span) for block in blocks for span in block.items)
-        self.items = [item for item in items if item.entry.text]
+        #: The lines of each list item that may be a memory. An empty one is none.
+        self.spans = list(chain.from_iterable(block.items for block in blocks))
+
+    @cached_property
+    def items(self) -> list[Item]:
+        return self.items_in(self.spans)
 
     @property
     def entries(self) -> list[Entry]:
         return [item.entry for item in self.items]
+
+    def items_in(self, spans: Iterable[range]) -> list[Item]:
+        return [item for item in map(self._item, spans) if item.entry.text]
+
+    @cached_property
+    def markdown(self) -> list[str]:
+        """The text of each of `spans`. Equal texts hold equal entries."""
+        lines = self.visible
+        return [
+            lines[span.start] if len(span) == 1 else "\n".join(lines[span.start : span.stop])
+            for span in self.spans
+        ]
+
+    def duplicates_of(self, entries: Collection[Entry]) -> list[Item]:
+        """Return the items that say the same as one of `entries`, in order."""
+        ids = {entry.id for entry in entries}
+        if len(ids) > _MOST_SOUGHT or len(self._read) == len(self.spans):
+            items = self.items
+        else:
+            near = {n for entry in entries for n in possible_duplicates(entry.text, self._folded)}
+            items = self.items_in(self.spans[n] for n in sorted(near))
+        return [item for item in items if item.entry.id in ids]
+
+    @cached_property
+    def _folded(self) -> list[str]:
+        return folded(self.markdown)
 
     def revised(self, text: str) -> "Document":
         return Document(text, self.name, whole=self.whole, like=self)
@@ -70,7 +109,7 @@ class Document:
     def indented_headings(self) -> Iterator[FileError]:
         """Find the section headings that an indent has made part of a list item, text or code."""
         lines, code = self.visible, self.outline.code
-        indented = [n for n, line in enumerate(lines) if "# " in line and line[0].isspace()]
+        indented = [n for n, line in enumerate(lines) if line[:1].isspace() and "# " in line]
         real = {block.lines.start for block in self.outline.blocks if block.level}
         for number in indented:
             line = lines[number].lstrip()
@@ -97,13 +136,47 @@ class Document:
         return FileError(self.name, conflicts.CAUSE, real[0] + 1)
 
     def _item(self, span: range) -> Item:
-        first = self.visible[span.start]
+        if item := self._read.get(span.start):
+            return item
         if len(span) > 1:
-            return Item(_entry(self.visible[span.start : span.stop]), span)
-        # Popping gives each of two equal items an object of its own.
-        entry = self._known.pop(first) if first in self._known else _entry([first])
-        self._by_line[first] = entry
-        return Item(entry, span)
+            entry = _entry(self.visible[span.start : span.stop])
+        else:
+            first = self.visible[span.start]
+            # Popping gives each of two equal items an object of its own.
+            entry = self._by_line[first] = self._known.pop(first, None) or _entry([first])
+        item = self._read[span.start] = Item(entry, span)
+        return item
+
+
+def differing(
+    before: Document, after: Document, lines: Collection[int] = ()
+) -> tuple[list[Item], list[Item]]:
+    """Return each version's items, less those with which both begin and those with which both end.
+
+    No item is left out that stands between, or begins at, any of the `lines` of `before`.
+    """
+    old, new = before.markdown, after.markdown
+    head, tail = _shared(old, new), _shared(old[::-1], new[::-1])
+    if lines:
+        head = min(head, bisect_left(before.spans, min(lines), key=lambda span: span.start))
+        last = bisect_right(before.spans, max(lines), key=lambda span: span.start)
+        tail = min(tail, len(old) - last)
+    tail = min(tail, len(old) - head, len(new) - head)
+    return (
+        before.items_in(before.spans[head : len(old) - tail]),
+        after.items_in(after.spans[head : len(new) - tail]),
+    )
+
+
+def _shared(one: Sequence[str], other: Sequence[str]) -> int:
+    """Return the length of the start that both have."""
+    return next(compress(count(), map(ne, one, other)), min(len(one), len(other)))
+
+
+def _lines(text: str, like: Document | None) -> list[str]:
+    if like and like.text.endswith("\n") and text.startswith(like.text):
+        return like.lines + split_lines(text[len(like.text) :])
+    return split_lines(text.removeprefix(BOM))
 
 
 def _check_length(text: str, name: str) -> None:

@@ -3,6 +3,8 @@
 import hashlib
 import re
 import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import partial
 
 from gemmamem import limits
 from gemmamem.errors import NotFoundError, RefusedError
@@ -66,6 +68,20 @@ def normal_text(fact: str) -> str:
             pieces += [text[done : kept.start()].casefold(), kept[0]]
             done = kept.end()
     return unicodedata.normalize("NFC", "".join(pieces) + text[done:].casefold())
+
+
+def folded(texts: Iterable[str]) -> list[str]:
+    """Return the texts without any of the differences of case and accents that duplicates have."""
+    loose = partial(unicodedata.normalize, "NFD")
+    return list(map(loose, map(str.casefold, map(loose, texts))))
+
+
+def possible_duplicates(fact: str, folded_markdown: Sequence[str]) -> Sequence[int]:
+    """Return the positions of the items that have every word of `fact`, as its duplicates do."""
+    positions: Sequence[int] = range(len(folded_markdown))
+    for word in sorted(re.findall(r"\w+", folded([fact])[0]), key=len, reverse=True):
+        positions = [n for n in positions if word in folded_markdown[n]]
+    return positions
 
 
 def fact_id(fact: str) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gemmamem.errors import FileError
 from gemmamem.text.blocks import Block
-from gemmamem.text.document import HEADING, Document, Item, bullet_of, is_fence
+from gemmamem.text.document import HEADING, Document, Item, bullet_of, differing, is_fence
 from gemmamem.text.entries import Entry, Splice
 from gemmamem.text.escapes import disarm_code
 from gemmamem.text.imports import gemini_imports
@@ -30,15 +30,7 @@ def apply(document: Document, change: Splice) -> Document:
         raise document.conflict
     spot = insertion_spot(document)
     fates = _fates(document, change)
-    expected = [
-        (entry.text, entry.stamp)
-        for entry in (
-            *(fates.get(i, i.entry) for i in document.items if i.lines.start < spot.line),
-            *change.append,
-            *(fates.get(i, i.entry) for i in document.items if i.lines.start >= spot.line),
-        )
-        if entry
-    ]
+    touched = [spot.line, *(item.lines.start for item in fates)]
     headings = titles(document)
     if change.append and HEADING in spot.lead:
         headings.append(HEADING[3:])
@@ -46,9 +38,16 @@ def apply(document: Document, change: Splice) -> Document:
     for padded in (False, True):
         text = _splice(document, fates, change.append, spot, padded)
         result = _hide_exposed_imports(document.revised(text), change)
-        if [(e.text, e.stamp) for e in result.entries] == expected and titles(result) == headings:
+        old, new = differing(document, result, touched)
+        expected = (
+            *(fates.get(i, i.entry) for i in old if i.lines.start < spot.line),
+            *change.append,
+            *(fates.get(i, i.entry) for i in old if i.lines.start >= spot.line),
+        )
+        found = [(item.entry.text, item.entry.stamp) for item in new]
+        if found == [(e.text, e.stamp) for e in expected if e] and titles(result) == headings:
             return _trimmed(result, *change.trim) if change.trim else result
-    raise _refusal(document, min([spot.line, *(item.lines.start for item in fates)]))
+    raise _refusal(document, min(touched))
 
 
 def insertion_spot(document: Document) -> Spot:

@@ -145,7 +145,7 @@ def _write(
     memories = []
     if dry_run:
         for store, plan in zip(groups, plans, strict=True):
-            memories += inserting.locate(store, [entry.id for entry in plan.new])
+            memories += inserting.locate(store, plan.new)
     added = sum(len(plan.new) for plan in plans)
     return ImportResult(
         added=added,
