@@ -94,17 +94,18 @@ def prompt_hook(root: Path, archived: int) -> Command:
 
 def large_archive(root: Path) -> None:
     hook = prompt_hook(root, 50_000)
-    samples.global_file(500)
-    facts = iter(samples.facts(1000, 1))
+    archive = Path.home() / ".gemini/GEMINI.archive.md"
+    original, plain, facts = archive.read_bytes(), adding(500), iter(samples.facts(100, 1))
 
-    def add_another() -> None:
-        evicting.words[-1] = next(facts)
+    def reset() -> None:
+        archive.write_bytes(original)
+        plain.before()
 
-    evicting = Command([PROGRAM, "add", ""], before=add_another, expect="moved to the archive")
+    evicting = plain._replace(before=reset, expect="moved to the archive")
     compare("add that evicts into an archive of 50,000", evicting, 4, rounds=FEW)
 
     def evict() -> None:
-        once(evicting)
+        once(Command([PROGRAM, "add", next(facts)], expect=evicting.expect))
         hook.before()
 
     after = hook._replace(before=evict)

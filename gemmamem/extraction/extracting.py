@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -230,7 +230,3 @@ class _Extraction:
             for _, memory_list in access.readable(self._project, stores, archived=archived)
             for memory in memory_list.memories()
         ]
-
-
-def _ids(entries: Sequence[Entry]) -> list[str]:
-    return [entry.id for entry in entries]

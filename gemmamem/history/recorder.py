@@ -17,7 +17,7 @@ from gemmamem.history.changes import OUTSIDE, File, FileChange, Record
 from gemmamem.history.log import Log, erase_set_aside
 from gemmamem.places import discovery
 from gemmamem.places.project import Project
-from gemmamem.text.differences import Copy, storable
+from gemmamem.text.differences import Copy, storable, storable_after
 from gemmamem.text.document import Document
 from gemmamem.text.entries import Entry
 
@@ -59,6 +59,7 @@ class History:
         self.project = project
         self.log, self.baselines = Log(project, folder(project)), Baselines(folder(project))
         self._seen: dict[File, str] = {}
+        self._clean = ""  # A text that is known to hold no credential.
         self.settle()
 
     def settle(self) -> None:
@@ -99,6 +100,7 @@ class History:
             if baseline is None and text is None:
                 return True
             if baseline and text == baseline.text:
+                self._clean = baseline.text
                 return True
             now = storable(text or "")
             if baseline and now == baseline.text:
@@ -114,7 +116,7 @@ class History:
     def follow(self, file: File, before: str, after: str) -> None:
         """Move the baseline on past a recorded change of ours."""
         if self._seen.get(file) == before:
-            self.baselines.put(Baseline(file, self.log.last, storable(after)))
+            self.baselines.put(Baseline(file, self.log.last, storable_after(self._clean, after)))
         else:
             self.notice(file)
 

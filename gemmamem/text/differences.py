@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from gemmamem.text.credentials import WITHHELD, find_credentials, withheld
+from gemmamem.text.credentials import WITHHELD, find_credentials, has_cue, withheld
 from gemmamem.text.document import Document, Item, differing, entry_of
 from gemmamem.text.entries import Entry
 from gemmamem.text.facts import one_line
@@ -43,11 +43,24 @@ def storable(markdown: str) -> str:
     parts = withheld(markdown).split("\n- ")
     for number, part in enumerate(parts):
         if one_line(part) != part.strip():
-            joined = one_line(re.sub(r"<!--[^<\n]*-->", " ", part))
+            joined = _joined(part)
             for _, start, end in find_credentials(joined):
                 for word in re.findall(r"\S{12,}", joined[start:end]):  # The others only lead in.
                     parts[number] = parts[number].replace(word, WITHHELD)
     return "\n- ".join(parts)
+
+
+def storable_after(clean: str, markdown: str) -> str:
+    """Return `storable(markdown)`, given an earlier version that `storable` leaves as it is."""
+    if markdown.startswith(clean):
+        end = markdown[max(clean.rfind("\n- "), 0) :]
+        if not has_cue(end) and not has_cue(_joined(end)):
+            return markdown
+    return storable(markdown)
+
+
+def _joined(markdown: str) -> str:
+    return one_line(re.sub(r"<!--[^<\n]*-->", " ", markdown))
 
 
 def checksum(line: str) -> int:

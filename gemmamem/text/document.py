@@ -11,7 +11,7 @@ from typing import NamedTuple
 from gemmamem import limits
 from gemmamem.errors import FileError
 from gemmamem.text import conflicts
-from gemmamem.text.blocks import Block, outline
+from gemmamem.text.blocks import Block, outline, outside_runs
 from gemmamem.text.entries import Entry
 from gemmamem.text.facts import folded, possible_duplicates
 from gemmamem.text.generated import find_blocks
@@ -50,6 +50,7 @@ class Document:
         self._by_line: dict[str, Entry] = {}
         self._known = like._known | like._by_line if like else {}
         self._read: dict[int, Item] = {}  # By first line.
+        self._near: dict[str, list[int]] = {}  # Where in `spans` each fact sought may be.
         self.text, self.name, self.whole = text, name, whole
         self.bom = leading_bom(text)
         self.lines = _lines(text, like)
@@ -62,7 +63,8 @@ class Document:
         for block in self.generated:
             self._hide(block)
             self.visible[block.start] = "***"  # It still parts what is above from what is below.
-        self.outline = outline(self.visible, name)
+        self._shown: list[int] = _shown(self.visible, like)
+        self.outline = outline(self.visible, name, self._shown)
         self.conflict = self._hide_conflicts() if "<<<<<<<" in text else None
         self.sections = list(_sections(self.outline.blocks))
         blocks = self.outline.blocks if whole else [b for s in self.sections for b in s.blocks]
@@ -95,7 +97,10 @@ class Document:
         if len(ids) > _MOST_SOUGHT or len(self._read) == len(self.spans):
             items = self.items
         else:
-            near = {n for entry in entries for n in possible_duplicates(entry.text, self._folded)}
+            for entry in entries:
+                if entry.text not in self._near:
+                    self._near[entry.text] = possible_duplicates(entry.text, self._folded)
+            near = {n for entry in entries for n in self._near[entry.text]}
             items = self.items_in(self.spans[n] for n in sorted(near))
         return [item for item in items if item.entry.id in ids]
 
@@ -177,6 +182,13 @@ def _lines(text: str, like: Document | None) -> list[str]:
     if like and like.text.endswith("\n") and text.startswith(like.text):
         return like.lines + split_lines(text[len(like.text) :])
     return split_lines(text.removeprefix(BOM))
+
+
+def _shown(visible: list[str], like: Document | None) -> list[int]:
+    """What is added below a run of bullets leaves it a run."""
+    if like and not like.conflict and visible[: len(like.visible)] == like.visible:
+        return like._shown + outside_runs(visible, len(like.visible))
+    return outside_runs(visible)
 
 
 def _check_length(text: str, name: str) -> None:

@@ -4,7 +4,6 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from functools import partial
 
 from gemmamem import limits
 from gemmamem.errors import NotFoundError, RefusedError
@@ -72,14 +71,19 @@ def normal_text(fact: str) -> str:
 
 def folded(texts: Iterable[str]) -> list[str]:
     """Return the texts without any of the differences of case and accents that duplicates have."""
-    loose = partial(unicodedata.normalize, "NFD")
-    return list(map(loose, map(str.casefold, map(loose, texts))))
+    return [
+        text.lower()
+        if text.isascii()
+        else unicodedata.normalize("NFD", unicodedata.normalize("NFD", text).casefold())
+        for text in texts
+    ]
 
 
-def possible_duplicates(fact: str, folded_markdown: Sequence[str]) -> Sequence[int]:
+def possible_duplicates(fact: str, folded_markdown: Sequence[str]) -> list[int]:
     """Return the positions of the items that have every word of `fact`, as its duplicates do."""
-    positions: Sequence[int] = range(len(folded_markdown))
-    for word in sorted(re.findall(r"\w+", folded([fact])[0]), key=len, reverse=True):
+    longest, *others = sorted(re.split(r"\W+", folded([fact])[0]), key=len, reverse=True)
+    positions = [n for n, text in enumerate(folded_markdown) if longest in text]
+    for word in others:
         positions = [n for n in positions if word in folded_markdown[n]]
     return positions
 

@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterable
 
 BOM = "\ufeff"
+_OTHER_BREAKS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"  # Where only Python ends a line.
 
 
 def leading_bom(text: str) -> str:
@@ -12,7 +13,9 @@ def leading_bom(text: str) -> str:
 
 def split_lines(text: str) -> list[str]:
     """Split `text`, keeping the line endings."""
-    return io.StringIO(text, newline="").readlines()
+    if any(character in text for character in _OTHER_BREAKS):
+        return io.StringIO(text, newline="").readlines()
+    return text.splitlines(keepends=True)  # It takes a third of the time.
 
 
 def bare(line: str) -> str:
@@ -34,7 +37,8 @@ def missing_ending(text: str, ending: str) -> str:
 
 
 def line_ends(text: str) -> int:
-    return text.count("\n") + text.count("\r") - text.count("\r\n")
+    lone_returns = text.count("\r") - text.count("\r\n") if "\r" in text else 0
+    return text.count("\n") + lone_returns
 
 
 def with_paragraph(text: str, paragraph: str, ending: str) -> str:
