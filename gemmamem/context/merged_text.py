@@ -20,6 +20,10 @@ def summaries(project: Project, sources: Sequence[Source]) -> list[MemoryFile]:
     return [_summary(part) for part in Loader(project, strict=False).load(sources)]
 
 
+def total_tokens(project: Project, sources: Sequence[Source]) -> int:
+    return sum(_tokens(part.loaded) for part in Loader(project, strict=False).load(sources))
+
+
 def merged(project: Project, sources: Sequence[Source], budget: int | None, format: str) -> str:
     if format not in ("markdown", "json"):
         raise RefusedError("The format must be markdown, gemini or json.")

@@ -142,12 +142,11 @@ def _similar(project: Project, store: Store, memories: list[Memory]) -> list[lis
     stores = [store, *(other for other in others if other.key != store.key)]
     stores = [other for other in stores if other is store or other.active.size() < limits.MIB]
     lists = [memory_list for _, memory_list in access.readable(project, stores)]
-    today = project.today
     held = [
         (memory_list, entry, n)
         for memory_list in lists
         for n, entry in enumerate(memory_list.entries())
-        if not entry.stamp.has_expired(today)
+        if not entry.stamp.has_expired(project.today)
     ]
     found = []
     for number, memory in enumerate(memories):

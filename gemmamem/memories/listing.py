@@ -50,10 +50,10 @@ def _older(memories: list[Memory], age: str | None) -> list[Memory]:
 
 def stats(project: Project, *, all: bool = False, user: str | None = None) -> Stats:
     if user is None:  # This comes first, so that two parsed copies of a file are never held.
-        from gemmamem.context.merged_text import summaries
+        from gemmamem.context.merged_text import total_tokens
 
         sources = discovery.tree(project) if all else discovery.chain(project)
-        tokens = sum(file.tokens for file in summaries(project, sources))
+        tokens = total_tokens(project, sources)
     stores = access.visible(project, all=all, user=user)
     lists = [memory_list for _, memory_list in access.readable(project, stores)]
     active = [entry for memory_list in lists for entry in memory_list.entries()]

@@ -52,7 +52,7 @@ def storable(markdown: str) -> str:
 
 def storable_after(clean: str, markdown: str) -> str:
     """Return `storable(markdown)`, given an earlier version that `storable` leaves as it is."""
-    if markdown.startswith(clean):
+    if clean and markdown.startswith(clean):
         end = markdown[max(clean.rfind("\n- "), 0) :]
         if not has_cue(end) and not has_cue(_joined(end)):
             return markdown
