@@ -12,6 +12,7 @@ from gemmamem.agents.own_reading import Reading, load
 from gemmamem.context.parts import Files, LoadedFile, Part, import_path, with_imports
 from gemmamem.errors import GemmamemError
 from gemmamem.places.project import Project
+from gemmamem.text.document import Document
 
 #: What an import may put before a rule.
 _LEAD_INS = "Code: For files matching: Not for the agent"
@@ -24,11 +25,11 @@ class Imported:
         parts = own.parts
         if not host.follows_imports:  # Its documents may be cut short, too.
             pairs = zip(parts, own.documents, strict=True)
-            parts = [Part(part.source, LoadedFile(document, [])) for part, document in pairs]
+            parts = [_alone(part, document) for part, document in pairs]
         if paths := host.rule_files(project):
             rules = load(host, project, paths, host.trusts(project), Files())
             if not host.follows_imports:
-                rules = [Part(part.source, part.loaded._replace(imports=[])) for part in rules]
+                rules = [_alone(part, part.loaded.document) for part in rules]
             parts = parts + rules
         self._parts = parts
         self._texts = [loaded.document.text for loaded in with_imports(parts)]
@@ -64,3 +65,10 @@ class Imported:
 
 def _words(text: str) -> set[str]:
     return set(re.findall(r"[^\W_]+", text.casefold()))
+
+
+def _alone(part: Part, document: Document) -> Part:
+    """Return the part without its imports."""
+    return Part(
+        part.source, LoadedFile(Files(), document.text, document.name, whole=document.whole)
+    )

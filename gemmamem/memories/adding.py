@@ -20,6 +20,7 @@ from gemmamem.text.facts import clean_fact
 from gemmamem.text.labels import Labels
 from gemmamem.text.similarity import most_similar
 from gemmamem.text.stamps import Stamp, format_time
+from gemmamem.text.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from gemmamem.memories.lookup import Match, Query
@@ -152,6 +153,8 @@ def _similar(project: Project, store: Store, memories: list[Memory]) -> list[lis
     for number, memory in enumerate(memories):
         later = {other.id for other in memories[number:]}  # A fact replaces only earlier ones.
         rest = [h for h in held if h[1].id not in later or h[0] is not store.active]
-        positions = most_similar(memory.text, [entry.text for _, entry, _ in rest])
+        texts = [entry.text for _, entry, _ in rest]
+        with store.kept(Vocabulary) as vocabulary:
+            positions = most_similar(memory.text, texts, vocabulary=vocabulary)
         found.append([rest[n][0].memory(*rest[n][1:]) for n in positions])
     return found

@@ -143,7 +143,7 @@ def _with_kept_index(store: Store, use: Callable[[SearchIndex], T]) -> T:
         for memory_list in (store.active, store.archive):
             number, fingerprint = _number(0, memory_list.archived), memory_list.fingerprint()
             if not fingerprint or known.get(number) != fingerprint:
-                index.put(number, fingerprint, memory_list.memories())
+                index.put(number, fingerprint, [Page(memory_list.memories)])
         index.save()
         return use(index)
 

@@ -51,12 +51,12 @@ class SearchIndex:
         return dict(self._db.execute("SELECT number, fingerprint FROM lists"))
 
     def put(self, number: int, fingerprint: str, pages: Sequence[Page]) -> None:
-        """Make these the pages of a list. Only those that the index lacks are read."""
+        """Make these the pages of a list. One whose digest the index has is not read."""
         start, stop = number * _ROWS_PER_LIST, (number + 1) * _ROWS_PER_LIST
         query = "SELECT first, digest FROM pages WHERE first >= ? AND first < ?"
         known = dict(self._db.execute(query, (start, stop)))
         for first, page in zip(count(start, _ROWS_PER_PAGE), pages):
-            if known.get(first) != page.digest:
+            if not page.digest or known.get(first) != page.digest:
                 self._drop(first, first + _ROWS_PER_PAGE)
                 self._add(first, page.memories())
                 self._db.execute("INSERT INTO pages VALUES (?, ?)", (first, page.digest))

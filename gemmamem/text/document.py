@@ -48,7 +48,7 @@ class Document:
         _check_length(text, name)
         #: The entry of each one-line item. An earlier version of the file has most of them.
         self._by_line: dict[str, Entry] = {}
-        self._known = like._known | like._by_line if like else {}
+        self._known: dict[str, Entry] = like._known | like._by_line if like else {}
         self._read: dict[int, Item] = {}  # By first line.
         self._near: dict[str, list[int]] = {}  # Where in `spans` each fact sought may be.
         self.text, self.name, self.whole = text, name, whole

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from gemmamem.text.everyday_words import is_everyday
 from gemmamem.text.languages import stem
-from gemmamem.text.terms import Terms, base_form, terms
-from gemmamem.text.words import words
+from gemmamem.text.terms import Terms, terms
+from gemmamem.text.vocabulary import Vocabulary
 
 #: Words that most memories have, whatever they are about.
 FILLER = frozenset(
@@ -47,11 +47,8 @@ class _Text(NamedTuple):
 
 
 class _Scorer:
-    def __init__(self, size: int, counts: Counter[str], stems: Mapping[str, str]) -> None:
-        self._size, self._stems = size, stems
-        self._frequency: Counter[str] = Counter()
-        for word, number in counts.items():
-            self._frequency[stems[word]] += number
+    def __init__(self, size: int, frequency: Counter[str], stems: Mapping[str, str]) -> None:
+        self._size, self._frequency, self._stems = size, frequency, stems
 
     def read(self, said: Terms) -> _Text:
         topical = [word for word in said.words if word not in _CHANGE and word not in FILLER]
@@ -95,26 +92,35 @@ def _are_parallel(one: _Text, other: _Text, shared: list[str]) -> bool:
     return True
 
 
-def most_similar(fact: str, others: Sequence[str], most: int = 3) -> list[int]:
-    """Return the positions of the texts that a user would want to see beside `fact`."""
-    said, counts = terms(fact), Counter(words("\n".join([fact, *others])))
-    # Only texts in the fact's language can be like it, so all are read as in that language.
-    stems = {word: stem(base_form(word), said.language) for word in counts}
-    stems |= {base_form(word): key for word, key in stems.items()}
-    scorer = _Scorer(len(others) + 1, counts, stems)
-    mine, scores = scorer.read(said), {}
+def most_similar(
+    fact: str, others: Sequence[str], most: int = 3, vocabulary: Vocabulary | None = None
+) -> list[int]:
+    """Return the positions of the texts that a user would want to see beside `fact`.
+
+    A `vocabulary` from an earlier call saves reading the same texts again.
+    """
+    said, vocabulary = terms(fact), vocabulary or Vocabulary()
+    # Only texts in the fact's language can be like it, so all are stemmed as it is.
+    vocabulary.cover([fact, *others], said.language)
+    scorer = _Scorer(len(others) + 1, vocabulary.frequency, vocabulary.stems)
+    mine = scorer.read(said)
     # The cosine cannot pass the length of the shared part, which a substring test bounds cheaply.
-    needles = [
+    needles = {
         (key if key in word else word, mine.weights[key] ** 2)
-        for word in counts
-        if (key := stems[word]) in mine.weights
-    ]
-    needles = list(dict.fromkeys(needles))
+        for word, key in vocabulary.stems.items()
+        if key in mine.weights
+    }
+    lowered = list(enumerate(map(str.lower, others)))
+    shared = [0 if text.isascii() else 1.0 for text in others]
+    for needle, part in needles:
+        for position in [n for n, text in lowered if needle in text]:
+            shared[position] += part
     least = (SIMILAR / _AFTER_CHANGE) ** 2
-    for position, text in enumerate(others):
-        lower = text.lower()
-        if not text.isascii() or sum([part for word, part in needles if word in lower]) >= least:
-            scores[position] = _score(mine, scorer.read(terms(text, language=said.language)))
+    scores = {
+        position: _score(mine, scorer.read(vocabulary.terms_of(others[position])))
+        for position, part in enumerate(shared)
+        if part >= least
+    }
     best = max([*scores.values(), 0])
     close = [position for position, score in scores.items() if score >= max(SIMILAR, best / 2)]
     return sorted(close, key=lambda position: -scores[position])[:most]
@@ -130,7 +136,7 @@ def similar_pairs(
     said = list(map(terms, texts))
     # A word gets one stem, so that texts in two languages still share the names in them.
     stems = {word: stem(word, language) for found, language in said for word in found}
-    counts = Counter(word for found, _ in said for word in found)
+    counts = Counter(stems[word] for found, _ in said for word in found)
     read = list(map(_Scorer(len(texts), counts, stems).read, said))
     holders: dict[str, list[tuple[int, float]]] = {}
     scores: dict[tuple[int, int], float] = {}

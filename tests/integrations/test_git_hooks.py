@@ -168,7 +168,8 @@ def test_hooks_that_others_share_outlive_an_uninstall(cli, repo, home):
     git(repo, "config", "--global", "core.hooksPath", home / "hooks")
     cli("install", "git")
     cli("uninstall", "git")
-    assert "git     not installed" in cli("install").stdout and (home / "hooks/pre-commit").exists()
+    assert cli("install").stdout.split()[:3] == ["git", "not", "installed"]
+    assert (home / "hooks/pre-commit").exists()
 
 
 def test_unstaged_and_personal_settings_play_no_part_in_a_commit(hooked, home):

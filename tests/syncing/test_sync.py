@@ -320,7 +320,7 @@ def test_after_a_repository_that_takes_no_push_the_old_one_is_still_in_use(a, b,
     settle(a, b)
     b.remove(fact_id("x"))
     b.sync()
-    git(tmp_path, "init", "-q", "not-bare")
+    git(tmp_path, "init", "-q", "-b", "trunk", "not-bare")
     with a.here() as space:
         with pytest.raises(UnavailableError):
             space.sync(tmp_path / "not-bare")
