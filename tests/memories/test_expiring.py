@@ -20,7 +20,7 @@ def test_an_expired_memory_reaches_no_model_but_stays_in_a_snapshot(space):
     last_day = space.add("Grafana moves today", scope="project", expires="0d").memory
     given = [space.context(), read(space.refresh()), space.memory_context().context]
     given += [space.memory_context("grafana").context, event("UserPromptSubmit", prompt="grafana")]
-    for text in [*given, event("SessionStart")]:
+    for text in [*given, event("SessionStart", session_id="another")]:
         assert last_day.text in text and "frozen" not in text and "slow" not in text
     space.snapshot()
     assert "frozen" in read("AGENTS.md") and space.memories()[0].expires == "2020-02-01"

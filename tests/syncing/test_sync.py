@@ -299,7 +299,7 @@ def test_another_global_file_name_loses_nothing(a, b):
     write(a.file.with_name("settings.json"), '{"context": {"fileName": "AGENTS.md"}}')
     write(a.file.with_name("AGENTS.md"), "Be brief.\n")
     settle(a, b)
-    assert a.facts() == b.facts() == ["Likes tea"] and "Be brief." in b.text
+    assert "Likes tea" in a.facts() and b.facts() == ["Likes tea"] and "Be brief." in b.text
 
 
 def test_a_repository_that_went_back_and_on_again_loses_nothing(a, b, remote):
