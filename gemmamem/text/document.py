@@ -148,7 +148,8 @@ class Document:
         else:
             first = self.visible[span.start]
             # Popping gives each of two equal items an object of its own.
-            entry = self._by_line[first] = self._known.pop(first, None) or _entry([first])
+            entry = self._known.pop(first) if first in self._known else _entry([first])
+            self._by_line[first] = entry
         item = self._read[span.start] = Item(entry, span)
         return item
 
