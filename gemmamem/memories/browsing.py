@@ -11,7 +11,7 @@ from gemmamem.places.project import Project
 from gemmamem.recall.search import recall
 from gemmamem.stores import access
 from gemmamem.stores.interface import MemoryList, Store
-from gemmamem.stores.markdown import FileStore, MarkdownList
+from gemmamem.stores.markdown import FileStore
 
 _MOST_RANKED = 200
 
@@ -64,9 +64,7 @@ def _version(stores: Sequence[Store]) -> str:
 
 
 def _mark(memory_list: MemoryList) -> object:
-    if not isinstance(memory_list, MarkdownList):
-        return memory_list.entries()
     try:
-        return memory_list.name, memory_list.fingerprint()
+        return memory_list.name, memory_list.fingerprint() or memory_list.entries()
     except FileError as error:
         return str(error)
