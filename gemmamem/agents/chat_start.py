@@ -36,7 +36,7 @@ def opening(
 ) -> Opening:
     """`known` are memories not to give. A resumed chat has the rules already."""
     trusted, files = host.trusts(project), Files()
-    reads = host.subagents_read_files or not subagent
+    reads = host.reads_files(subagent)
     own = reading(host, project, trusted, files) if reads else Reading([], [])
     sources = [source for source in discovery.chain(project) if trusted or not source.boundary]
     chain = Loader(project, files, strict=False).load(sources)

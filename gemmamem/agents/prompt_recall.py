@@ -54,7 +54,7 @@ def recalled(
 
         return Imported(host, project, reading(host, project, trusted, Files()))
 
-    own_rules = host.needs_rules and (host.subagents_read_files or not subagent)
+    own_rules = host.needs_rules and host.reads_files(subagent)
 
     def wanted(memory: Memory) -> bool:
         if memory.id in known or memory.file in loaded:

@@ -27,7 +27,7 @@ def key_of(*parts: object) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
 
 
-def likeness(memory: Memory) -> str:
+def content_key(memory: Memory) -> str:
     """Return a key that changes with the memory's file, text or labels, but not with its line."""
     return key_of(*(value for name, value in vars(memory).items() if name != "line"))
 
@@ -77,7 +77,7 @@ class Visit:
         """Name memories as they are now. Equal copies in a file are told apart by a number."""
         ids, seen, refs = {memory.id for memory in memories}, Counter[str](), {}
         for memory in (memory for memory in self.survey.memories if memory.id in ids):
-            seen[key := likeness(memory)] += 1
+            seen[key := content_key(memory)] += 1
             refs[memory] = f"{memory.id}-{key}-{seen[key]}"
         return [refs.get(memory, "") for memory in memories]
 

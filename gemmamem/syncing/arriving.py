@@ -8,7 +8,7 @@ from gemmamem.places.project import Project
 from gemmamem.stores.interface import Write
 from gemmamem.stores.markdown import FileStore
 from gemmamem.syncing.local_files import LocalFile
-from gemmamem.syncing.spelling import canonical, like, unfolded
+from gemmamem.syncing.spelling import canonical, like, separated
 from gemmamem.syncing.three_way import Sides, merged
 from gemmamem.text.differences import rewordings
 from gemmamem.text.entries import Splice
@@ -24,7 +24,7 @@ def write(project: Project, files: Mapping[str, LocalFile], texts: Mapping[str, 
     for name, text in texts.items():
         file = files[name]
         olds = [old or "" for old in file.texts]
-        for source, old, new in zip(file.sources, olds, unfolded(text, olds, name), strict=True):
+        for source, old, new in zip(file.sources, olds, separated(text, olds, name), strict=True):
             if new != old:
                 memory_list = stores[source].archive if file.archived else stores[source].active
                 writes.append((memory_list, Splice(rewrite=partial(_rewritten, name, old, new))))

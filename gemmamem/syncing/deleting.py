@@ -9,7 +9,7 @@ from gemmamem.places.project import Project
 from gemmamem.stores.interface import Write
 from gemmamem.stores.markdown import FileStore
 from gemmamem.syncing.local_files import LocalFile
-from gemmamem.syncing.manifest import Mark
+from gemmamem.syncing.manifest import Mark, slot_of
 from gemmamem.text.entries import Entry, Splice
 from gemmamem.text.pruning import ids_in, parsed
 from gemmamem.text.stamps import format_time
@@ -25,7 +25,7 @@ def doomed(
     A mark is for its own slot, and for a copy that has been moved to another since the last sync.
     """
     by_id = {mark.id: mark for mark in sorted(marks, key=lambda mark: mark.time)}
-    own = {mark.id for mark in marks if mark.slot == name.rpartition("/")[0]}
+    own = {mark.id for mark in marks if mark.slot == slot_of(name)}
     hits = [entry for entry in parsed(text, name).entries if entry.id in by_id] if marks else []
     synced = ids_in(base, name) if hits else set()
     moved = {c.id for r in records if r.action == "move" for _, c in r.added()} if hits else set()

@@ -190,7 +190,7 @@ class Exchange:
                     guards.check_text(text, name, place)
                 texts[name] = text
             except FileError as error:
-                self._held[name.rpartition("/")[0]] = error
+                self._held[manifest.slot_of(name)] = error
         return texts
 
     def _new_marks(self) -> list[Mark]:
@@ -198,9 +198,9 @@ class Exchange:
 
         A new repository, or one that went back, lacks those of earlier syncs too.
         """
-        slot_of = {str(s.path): slot for slot, group in self._slots.sources.items() for s in group}
+        by_path = {str(s.path): slot for slot, group in self._slots.sources.items() for s in group}
         marks = [
-            Mark(slot_of.get(path, ""), id, when)
+            Mark(by_path.get(path, ""), id, when)
             for rows in self._deletions.values()
             for path, id, when in rows
         ]
@@ -229,11 +229,11 @@ class Exchange:
             sides[name] = Sides(base, ours, theirs)
         for name, theirs in remote.items():
             base, ours, _ = sides.get(name, Sides(theirs, theirs, theirs))
-            if name.rpartition("/")[0] in self._held:
+            if manifest.slot_of(name) in self._held:
                 base = ours = theirs
             # Another machine may have moved a deleted memory to any file.
             moved = [
-                m._replace(slot=name.rpartition("/")[0])
+                m._replace(slot=manifest.slot_of(name))
                 for m in marks
                 if m.id not in ids_in(ours, name)
             ]
@@ -306,7 +306,7 @@ class Exchange:
         squash: bool,
     ) -> None:
         old, state = self._manifest, self._state
-        used = {name.rpartition("/")[0] for name in sending} | old.projects.keys()
+        used = {manifest.slot_of(name) for name in sending} | old.projects.keys()
         used |= {mark.slot for mark in marks}
         projects = {slot: owner for slot, owner in self._slots.owners.items() if slot in used}
         new = old._replace(

@@ -1,4 +1,4 @@
-"""This machine's side of a sync: reading its files at one moment, and writing what arrives."""
+"""This machine's side of a sync: its files, as they were read at one moment."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,8 +8,8 @@ from gemmamem.disk.reading import read_text
 from gemmamem.errors import FileError
 from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project
-from gemmamem.syncing.manifest import file_names
-from gemmamem.syncing.spelling import canonical, folded
+from gemmamem.syncing.manifest import file_names, slot_of
+from gemmamem.syncing.spelling import canonical, combined
 
 
 class LocalFile(NamedTuple):
@@ -22,7 +22,7 @@ class LocalFile(NamedTuple):
 
     @property
     def slot(self) -> str:
-        return self.name.rpartition("/")[0]
+        return slot_of(self.name)
 
     @property
     def paths(self) -> list[Path]:
@@ -30,7 +30,7 @@ class LocalFile(NamedTuple):
 
     @property
     def text(self) -> str:
-        return folded([text or "" for text in self.texts], self.name)
+        return combined([text or "" for text in self.texts], self.name)
 
     @property
     def is_missing(self) -> bool:

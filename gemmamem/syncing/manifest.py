@@ -95,6 +95,10 @@ def parse(data: bytes | None, names: list[str], address: str) -> Manifest:
         ) from None
 
 
+def slot_of(name: str) -> str:
+    return name.rpartition("/")[0]
+
+
 def file_names(slot: str) -> tuple[str, str]:
     """Return the names of a slot's memory file and archive. They are the same on any machine."""
     stem = "GEMINI" if slot == GLOBAL else "MEMORY"

@@ -31,7 +31,7 @@ def like(local: str, text: str) -> str:
     return leading_bom(local) + "".join(lines)
 
 
-def folded(texts: Sequence[str], name: str) -> str:
+def combined(texts: Sequence[str], name: str) -> str:
     """Return the first of several clones' files, with the memories that only the others have."""
     first, *others = texts
     for other in filter(None, others):
@@ -45,8 +45,8 @@ def folded(texts: Sequence[str], name: str) -> str:
     return first
 
 
-def unfolded(text: str, texts: Sequence[str], name: str) -> list[str]:
-    """Undo `folded`: a memory stays in the file that has it, as long as it is unchanged."""
+def separated(text: str, texts: Sequence[str], name: str) -> list[str]:
+    """Undo `combined`: a memory stays in the file that has it, as long as it is unchanged."""
     from gemmamem.text.pruning import ids_in, parsed, without_ids
 
     first, *others = texts

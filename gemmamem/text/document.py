@@ -13,7 +13,7 @@ from gemmamem.errors import FileError
 from gemmamem.text import conflicts
 from gemmamem.text.blocks import Block, outline, outside_runs
 from gemmamem.text.entries import Entry
-from gemmamem.text.facts import folded, possible_duplicates
+from gemmamem.text.facts import caseless, possible_duplicates
 from gemmamem.text.generated import find_blocks
 from gemmamem.text.lines import BOM, bare, leading_bom, line_ends, split_lines
 from gemmamem.text.stamps import split_stamp
@@ -99,14 +99,14 @@ class Document:
         else:
             for entry in entries:
                 if entry.text not in self._near:
-                    self._near[entry.text] = possible_duplicates(entry.text, self._folded)
+                    self._near[entry.text] = possible_duplicates(entry.text, self._caseless)
             near = {n for entry in entries for n in self._near[entry.text]}
             items = self.items_in(self.spans[n] for n in sorted(near))
         return [item for item in items if item.entry.id in ids]
 
     @cached_property
-    def _folded(self) -> list[str]:
-        return folded(self.markdown)
+    def _caseless(self) -> list[str]:
+        return caseless(self.markdown)
 
     def revised(self, text: str) -> "Document":
         return Document(text, self.name, whole=self.whole, like=self)

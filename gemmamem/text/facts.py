@@ -69,8 +69,8 @@ def normal_text(fact: str) -> str:
     return unicodedata.normalize("NFC", "".join(pieces) + text[done:].casefold())
 
 
-def folded(texts: Iterable[str]) -> list[str]:
-    """Return the texts without any of the differences of case and accents that duplicates have."""
+def caseless(texts: Iterable[str]) -> list[str]:
+    """Return the texts less the differences of case and Unicode form that duplicates have."""
     return [
         text.lower()
         if text.isascii()
@@ -79,12 +79,12 @@ def folded(texts: Iterable[str]) -> list[str]:
     ]
 
 
-def possible_duplicates(fact: str, folded_markdown: Sequence[str]) -> list[int]:
+def possible_duplicates(fact: str, caseless_markdown: Sequence[str]) -> list[int]:
     """Return the positions of the items that have every word of `fact`, as its duplicates do."""
-    longest, *others = sorted(re.split(r"\W+", folded([fact])[0]), key=len, reverse=True)
-    positions = [n for n, text in enumerate(folded_markdown) if longest in text]
+    longest, *others = sorted(re.split(r"\W+", caseless([fact])[0]), key=len, reverse=True)
+    positions = [n for n, text in enumerate(caseless_markdown) if longest in text]
     for word in others:
-        positions = [n for n in positions if word in folded_markdown[n]]
+        positions = [n for n in positions if word in caseless_markdown[n]]
     return positions
 
 

@@ -90,6 +90,9 @@ class Host(NamedTuple):
 
         return any((self.folder() / s).exists() for s in self.signs) or bool(which(self.program))
 
+    def reads_files(self, subagent: bool) -> bool:
+        return self.subagents_read_files or not subagent
+
     def trusts(self, project: Project) -> bool:
         try:
             return self.trust_rule(project)

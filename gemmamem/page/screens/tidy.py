@@ -8,7 +8,7 @@ from gemmamem.errors import NotFoundError
 from gemmamem.model import Proposal
 from gemmamem.page.notices import carry_out
 from gemmamem.page.screens.selection import insist_on_history
-from gemmamem.page.visits import CHANGED, Visiting, key_of, likeness
+from gemmamem.page.visits import CHANGED, Visiting, content_key, key_of
 from gemmamem.page.wording import marked
 from gemmamem.text.wording import count
 
@@ -19,7 +19,7 @@ _SAID = {"keep": "Kept.", "move": "Moved to the team's file.", "remove": "Remove
 
 
 def _key(proposal: Proposal) -> str:
-    return key_of(proposal.kind, *map(likeness, proposal.memories))
+    return key_of(proposal.kind, *map(content_key, proposal.memories))
 
 
 @router.get("/tidy")
