@@ -8,6 +8,8 @@ import pytest
 from cachetools import LRUCache
 
 from gemmamem import UnavailableError
+from gemmamem.memories import browsing
+from gemmamem.places.project import Project
 from gemmamem.stores import postgres, row_cache
 from tests.rigs.servers import AUTHORISED, Server, first_release
 from tests.support import texts
@@ -179,3 +181,13 @@ def test_two_servers_see_each_others_changes_at_once(other, tmp_path):
             both_show("green tea")
             send(writer, "DELETE", "memories")
             both_show()
+
+
+def test_an_open_page_learns_of_a_change_without_reading_a_row(space, url, parsed):
+    space.add("black tea", user="ana")
+    project = Project(space.path, lambda _: None)
+    before = browsing.version(project, "ana")
+    sql(url, COPY)
+    parsed.clear()
+    assert before != browsing.version(project, "ana") == browsing.version(project, "ana")
+    assert parsed == []
