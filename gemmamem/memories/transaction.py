@@ -288,4 +288,5 @@ class Transaction:
         if self._unsynced:
             from gemmamem.stores import sync_state
 
-            sync_state.forget(self.project, self._unsynced)
+            with self._leftovers.noting("Sync again", any_failure=True):
+                sync_state.forget(self.project, self._unsynced)

@@ -12,6 +12,7 @@ from gemmamem.history.recorder import History
 from gemmamem.memories.transaction import Transaction
 from gemmamem.model import Change
 from gemmamem.places.project import Project
+from gemmamem.stores import sync_state
 from gemmamem.stores.markdown import FileStore, MarkdownList
 from gemmamem.text.credentials import WITHHELD
 from gemmamem.text.differences import Copy, checksum
@@ -51,7 +52,9 @@ def undo(project: Project, number: int | None, *, dry_run: bool) -> Change:
             undoes=target,
         )
         for change, memory_list in zip(changes, lists, strict=True):
-            if change.created and not dry_run and change.file.root:
+            # A sync would take a missing archive for a loss, and bring its memories back.
+            needless = change.file.archived and not sync_state.is_set_up(project)
+            if change.created and not dry_run and (change.file.root or needless):
                 memory_list.discard()
         if dry_run:
             transaction.record = transaction.record._replace(number=history.log.last + 1)

@@ -1,5 +1,6 @@
 import pytest
 
+from gemmamem.text.facts import fact_id
 from tests.extraction.samples import chat
 from tests.support import TOKEN, texts
 
@@ -47,6 +48,7 @@ def test_the_model_may_report_a_retraction_but_only_in_the_users_words(space, mo
 
 
 def test_what_is_to_be_forgotten_is_not_saved_again(space, model):
+    space.remove(fact_id("The user lives on coffee"))  # It makes "lives" too common to tell.
     model.propose("The user no longer lives in Lyon", "Forget that I live in Lyon")
     model.propose("The user lives in Nantes", "Forget that I live in Lyon, I live in Nantes now")
     result = space.extract(chat("Forget that I live in Lyon, I live in Nantes now"))

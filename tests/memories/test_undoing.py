@@ -215,3 +215,9 @@ def test_what_undo_would_take_for_a_credential_is_not_removed(space):
     id = space.add("History prints [credential withheld] for a key").memory.id
     with pytest.raises(RefusedError, match="could not be brought back"):
         space.remove(id)
+
+
+def test_undoing_the_first_archiving_leaves_no_archive(space, global_file):
+    space.archive(space.add("a").memory.id)
+    space.undo()
+    assert not global_file.with_name("GEMINI.archive.md").exists()

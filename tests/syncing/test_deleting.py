@@ -1,5 +1,6 @@
 import pytest
 
+from gemmamem import FileError
 from gemmamem.text.facts import fact_id
 from tests.support import files_below, git, write
 from tests.syncing.machines import settle
@@ -75,3 +76,12 @@ def test_the_marks_go_along_to_a_new_repository(a, b, remote, scope):
     a.remote = b.remote = str(remote.with_name("new.git"))
     settle(a, b)
     assert a.facts() == b.facts() == ["stays"] and traces(a) == traces(b) == []
+
+
+def test_a_damaged_record_is_named_once_the_memory_is_deleted(a):
+    memory = a.add("regretted").memory
+    a.sync()
+    (a.home / ".gemini/gemmamem/sync/state.json").write_text("{")
+    with pytest.raises(FileError, match=r"(?s)state.json.* is damaged.*rest of the change is made"):
+        a.delete(memory.id)
+    assert not a.facts()
