@@ -61,14 +61,12 @@ def test_a_hung_database_gives_everyone_503_and_service_resumes(
 ):
     def post(n):
         path = f"{server.url}/v1/users/user{n % 7}/memories"
-        return client.post(path, json={"text": f"fact {n}"}).status_code
+        # A client that so many threads share may close a connection that another one reads.
+        with httpx.Client(headers=AUTHORISED, timeout=60, verify=certificates) as client:
+            return client.post(path, json={"text": f"fact {n}"}).status_code
 
-    limits = httpx.Limits(max_connections=None, max_keepalive_connections=0)
-    with (
-        httpx.Client(headers=AUTHORISED, timeout=60, limits=limits) as client,
-        ThreadPoolExecutor(300) as pool,
-        ExitStack() as running,
-    ):
+    certificates = httpx.create_ssl_context()  # Loading them is slow.
+    with ThreadPoolExecutor(300) as pool, ExitStack() as running:
         if not since_the_start:
             server = running.enter_context(Server(tmp_path / "log"))
             assert set(pool.map(post, range(20))) == {201}
