@@ -26,10 +26,6 @@ Search for this with the mcp_gemmamem_recall_memories tool, and show what it fin
 If that is empty, use mcp_gemmamem_list_memories.
 """
 '''
-_TIDY = """\
-description = "Find outdated and repeated memories, and settle them"
-prompt = "Call the mcp_gemmamem_plan_tidy tool, and follow the steps that it gives. {{args}}"
-"""
 _RULE = '[[rule]]\nmcpName = "gemmamem"\ntoolName = "{}"\ndecision = "allow"\npriority = 100\n'
 
 
@@ -57,7 +53,7 @@ def steps(project: Project, options: Options) -> list[Step]:
         FileStep(described.file(), hooks, lambda _: ""),
         own_file(folder / "commands" / "remember.toml", _REMEMBER),
         own_file(folder / "commands" / "recall.toml", _RECALL),
-        own_file(folder / "commands" / "tidy.toml", _TIDY),
+        # /tidy is the server's prompt. A command of that name too would make Gemini rename both.
         FileStep(
             project.home.gemini / "policies" / "gemmamem.toml",
             lambda text: policy if options.allow else text,

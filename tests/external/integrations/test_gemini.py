@@ -71,4 +71,4 @@ def test_the_model_removes_the_memory_that_the_reply_names(rig, cli):
     assert f'remove_memory(id=\\"{old.id}\\")' in json.dumps(requests[1].tool_results)
     text = seen(rig.run("hello").requests[0])
     assert text.count("We deploy on Mondays") == 1 and "Fridays" not in text
-    assert "mcp_gemmamem_plan_tidy tool" in rig.run("/tidy").requests[0].texts[-1]
+    assert "We deploy on Mondays" in rig.run("/tidy").requests[0].texts[-1]
