@@ -102,10 +102,16 @@ def after_change(project: Project, changed: Collection[Path]) -> None:
 
 def after_erasure(project: Project, changed: Collection[Path], leftovers: Leftovers) -> None:
     """Like `after_change`, but a document that cannot be rebuilt is emptied, not kept."""
-    for folder in last_refresh.folders(project.home):
-        if (cache := folder / last_refresh.SECTIONS).exists():  # It outlives a deleted document.
-            with leftovers.noting(REMOVE_IT, any_failure=True):
-                open_files.remove(cache)
+    try:
+        _rebuild_or_empty(project, changed, leftovers)
+    finally:  # Last, since a rebuild caches a file that could not be cleared.
+        for folder in last_refresh.folders(project.home):
+            if (cache := folder / last_refresh.SECTIONS).exists():
+                with leftovers.noting(REMOVE_IT, any_failure=True):
+                    open_files.remove(cache)
+
+
+def _rebuild_or_empty(project: Project, changed: Collection[Path], leftovers: Leftovers) -> None:
     rebuilt, failures = set(), {}
     for owner in [project, *affected(project, changed)]:
         try:

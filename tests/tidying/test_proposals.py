@@ -94,6 +94,7 @@ def test_only_a_copy_that_adds_nothing_is_a_duplicate(space, upper, lower, scope
     assert kinds(space) == ([("duplicate", scope, "Uses pnpm", "Uses pnpm")] if found else [])
 
 
+@pytest.mark.git
 def test_a_teams_copy_stays_beside_an_ignored_or_a_sibling_one(space):
     write(".gitignore", "/GEMINI.md\n")
     for folder in (".", "a", "b"):

@@ -35,6 +35,7 @@ def lacks(*texts, folder="."):
 
 
 @pytest.mark.parametrize("has_git", [True, False])
+@pytest.mark.git
 def test_ordinary_sentences_are_judged_as_labelled(repo, has_git):
     lines = read(Path(__file__).with_name("stale_sentences.txt")).splitlines()[1:]
     labels = {text.strip(): label.strip() for label, text in (line.split("|") for line in lines)}
@@ -54,6 +55,7 @@ def test_each_memory_gets_its_own_list_without_repeats(repo):
     assert missing(tree, memories) == [[], [Missing("path", "src/a.py"), Missing("target", "go")]]
 
 
+@pytest.mark.git
 def test_git_lists_the_files_once_and_only_if_a_memory_calls_for_it(repo, monkeypatch):
     calls, real_git = [], our_git.git
 

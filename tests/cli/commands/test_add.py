@@ -109,6 +109,7 @@ def test_no_hint_takes_out_the_teams_copy_or_commits_a_credential(cli, repo):
     assert "gemmamem move" not in cli("add", "--allow-secret", TOKEN).stderr
 
 
+@pytest.mark.git
 def test_the_hint_at_a_move_picks_the_global_copy(cli, space):
     space.add("Likes tea", scope="private")
     cli(*hints(cli("add", "Likes tea").stderr.splitlines())[-1])
