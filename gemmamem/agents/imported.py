@@ -6,33 +6,41 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from gemmamem.agents.hosts.description import Host
 from gemmamem.agents.own_reading import Reading, load
-from gemmamem.context.parts import Files, LoadedFile, Part, import_path, with_imports
+from gemmamem.context.parts import Files, LoadedFile, import_path, with_imports
 from gemmamem.errors import GemmamemError
 from gemmamem.places.project import Project
 from gemmamem.text.document import Document
+from gemmamem.text.imports import Mention
 
 #: What an import may put before a rule.
 _LEAD_INS = "Code: For files matching: Not for the agent"
+
+
+class _File(NamedTuple):
+    path: Path
+    document: Document
+    imports: Sequence[tuple[Mention, LoadedFile | None]]
 
 
 class Imported:
     """Nothing is recorded at an import, so a rule that leaves the host's file is given again."""
 
     def __init__(self, host: Host, project: Project, own: Reading) -> None:
-        parts = own.parts
-        if not host.follows_imports:  # Its documents may be cut short, too.
-            pairs = zip(parts, own.documents, strict=True)
-            parts = [_alone(part, document) for part, document in pairs]
-        if paths := host.rule_files(project):
-            rules = load(host, project, paths, host.trusts(project), Files())
-            if not host.follows_imports:
-                rules = [_alone(part, part.loaded.document) for part in rules]
-            parts = parts + rules
-        self._parts = parts
-        self._texts = [loaded.document.text for loaded in with_imports(parts)]
+        paths = host.rule_files(project)
+        rules = load(host, project, paths, host.trusts(project), Files()) if paths else []
+        parts = own.parts + rules
+        if host.follows_imports:
+            self._files = [_File(s.path, loaded.document, loaded.imports) for s, loaded in parts]
+            documents = [loaded.document for loaded in with_imports(parts)]
+        else:  # Its own documents may be cut short, too.
+            documents = own.documents + [part.loaded.document for part in rules]
+            pairs = zip(parts, documents, strict=True)
+            self._files = [_File(part.source.path, document, ()) for part, document in pairs]
+        self._texts = [document.text for document in documents]
 
     def has(self, id: str, text: str) -> bool:
         # Reading the files as an import does is slow, and the words rule most memories out.
@@ -44,31 +52,24 @@ class Imported:
 
     @cached_property
     def _ids(self) -> set[str]:
-        return {
-            id for source, loaded in self._parts for id in self._ids_in(source.path, loaded, ())
-        }
+        return {id for file in self._files for id in self._ids_in(file, ())}
 
-    def _ids_in(self, path: Path, loaded: LoadedFile, labels: Sequence[str]) -> Iterator[str]:
+    def _ids_in(self, file: _File, labels: Sequence[str]) -> Iterator[str]:
         from gemmamem.transfer.readers.any_markdown import read_any_markdown
         from gemmamem.transfer.readers.interface import Page
 
-        text = "\n".join(loaded.document.text.removeprefix(loaded.document.bom).splitlines())
-        below = {import_path(path, mention): file for mention, file in loaded.imports if file}
+        path, document, imports = file
+        text = "\n".join(document.text.removeprefix(document.bom).splitlines())
+        below = {import_path(path, mention): loaded for mention, loaded in imports if loaded}
         with suppress(GemmamemError):
             found = read_any_markdown(Page(text + "\n", path.name, path, labels=labels))
             # What goes to the archive, the host loads only on request.
             yield from (note.entry.id for note in found.notes if not note.archived)
             for typed, conditions in found.imports:
                 if (target := Path(os.path.normpath(path.parent / typed))) in below:
-                    yield from self._ids_in(target, below[target], conditions)
+                    inner = _File(target, below[target].document, below[target].imports)
+                    yield from self._ids_in(inner, conditions)
 
 
 def _words(text: str) -> set[str]:
     return set(re.findall(r"[^\W_]+", text.casefold()))
-
-
-def _alone(part: Part, document: Document) -> Part:
-    """Return the part without its imports."""
-    return Part(
-        part.source, LoadedFile(Files(), document.text, document.name, whole=document.whole)
-    )
