@@ -13,14 +13,14 @@ from gemmamem.text.code_spans import as_code
 from gemmamem.text.credentials import BLANK, withheld
 from gemmamem.text.entries import Entry
 from gemmamem.text.escapes import escape
-from gemmamem.text.wording import START_TITLE, count
+from gemmamem.text.wording import HEADING, START_TITLE, count
 
 #: Short rules may take this share of the room before the memories do.
 RULES_SHARE = 0.2
 #: To name a file whose label and rules are this short would save no room.
 SLIGHT = 120
 MOST_LISTED = 25
-_BARE_HEADING = re.compile(r"(#+ Gemini Added Memories)?")
+_BARE_HEADING = re.compile(f"(#+{HEADING.lstrip('#')})?")
 
 
 class Packed(NamedTuple):

@@ -10,8 +10,9 @@ from gemmamem.errors import FileError
 from gemmamem.merging.sets import Clash, merge_sets
 from gemmamem.merging.skeletons import PLACEHOLDER, SECTION, Version
 from gemmamem.text import generated
-from gemmamem.text.document import HEADING, Document
+from gemmamem.text.document import Document
 from gemmamem.text.lines import line_ending, split_lines, with_paragraph
+from gemmamem.text.wording import HEADING
 
 
 class Merged(NamedTuple):

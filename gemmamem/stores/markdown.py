@@ -15,8 +15,9 @@ from gemmamem.memory import Memory
 from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project
 from gemmamem.stores.interface import MemoryList, Store, as_memory
-from gemmamem.text.document import HEADING, Document, Item
+from gemmamem.text.document import Document, Item
 from gemmamem.text.entries import Entry, Splice
+from gemmamem.text.wording import HEADING
 
 
 class MarkdownList(MemoryList):

@@ -6,6 +6,7 @@ import re
 from typing import Any, NamedTuple
 
 from gemmamem.errors import RefusedError
+from gemmamem.places.discovery import archive_name
 from gemmamem.places.identity import Identity
 
 NAME, FORMAT, GLOBAL = "gemmamem.json", 1, "global"
@@ -101,5 +102,5 @@ def slot_of(name: str) -> str:
 
 def file_names(slot: str) -> tuple[str, str]:
     """Return the names of a slot's memory file and archive. They are the same on any machine."""
-    stem = "GEMINI" if slot == GLOBAL else "MEMORY"
-    return f"{slot}/{stem}.md", f"{slot}/{stem}.archive.md"
+    name = f"{slot}/GEMINI.md" if slot == GLOBAL else f"{slot}/MEMORY.md"
+    return name, archive_name(name)

@@ -16,8 +16,7 @@ from gemmamem.places.project import Project
 from gemmamem.stores import sync_state
 from gemmamem.syncing.local_files import LocalFile
 from gemmamem.syncing.slots import Slots
-
-_HEADING = "## Gemini Added Memories"
+from gemmamem.text.wording import HEADING
 
 
 class LastSync(NamedTuple):
@@ -42,7 +41,7 @@ def difference(file: LocalFile, old: str, new: str) -> SyncedFile:
 
 
 def is_empty(text: str) -> bool:
-    return text.strip() in ("", _HEADING)
+    return text.strip() in ("", HEADING)
 
 
 def names(slots: Slots) -> list[str]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from gemmamem.errors import FileError
 from gemmamem.merging.by_git import text_merge
 from gemmamem.merging.files import Merged, merge_memories
+from gemmamem.places.discovery import archive_name
 from gemmamem.syncing.union import union
 from gemmamem.text import splices
 from gemmamem.text.document import Document
@@ -105,7 +106,7 @@ def across_files(sides: Mapping[str, Sides], results: Mapping[str, str]) -> dict
             for name in mover - was if not taker and was - mover else ():
                 dropped[name].add(id)
         for name in mine ^ other:
-            archive = name.removesuffix(".md") + ".archive.md"
+            archive = archive_name(name)
             in_both = archive in mine | other and not {name, archive} & was
             if in_both and not any({name, archive} <= side for side in (mine, other)):
                 dropped[archive].add(id)

@@ -4,7 +4,7 @@ import re
 from difflib import SequenceMatcher
 
 from gemmamem.merging.skeletons import PLACEHOLDER
-from gemmamem.text.document import HEADING
+from gemmamem.text.wording import HEADING
 
 #: A fenced block or a line, with the blank lines and rules below it, which mean nothing alone.
 _PIECE = re.compile(r"(?m)^(?: *(`{3,}|~{3,})(?s:.*?)\n *\1+ *|.*)\n(?:[-=|:* \t]*\n)*")

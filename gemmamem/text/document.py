@@ -18,7 +18,6 @@ from gemmamem.text.generated import find_blocks
 from gemmamem.text.lines import BOM, bare, leading_bom, line_ends, split_lines
 from gemmamem.text.stamps import split_stamp
 
-HEADING = "## Gemini Added Memories"
 BULLET = re.compile(r" {0,3}(?:[-+*]|[0-9]{1,9}[.)])(?: {1,4}(?![ \t])|[ \t]|$)")
 _TITLE = re.compile(r"(?::[\w+-]+:|[\W\dℹ])*+(?:gemini|qwen)\s+added\s+memories", re.IGNORECASE)
 _HARD_SPACE = re.compile(r"^( {0,3}(?:#{1,6}|[-+*]|[0-9]{1,9}[.)]))\xa0")

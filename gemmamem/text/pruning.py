@@ -4,8 +4,9 @@ from collections.abc import Collection
 from functools import lru_cache
 
 from gemmamem.text import splices
-from gemmamem.text.document import HEADING, Document
+from gemmamem.text.document import Document
 from gemmamem.text.entries import Splice
+from gemmamem.text.wording import HEADING
 
 
 @lru_cache(maxsize=64)

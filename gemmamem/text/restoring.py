@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 from gemmamem.text import splices
 from gemmamem.text.differences import Anchor, checksum
-from gemmamem.text.document import HEADING, Document
+from gemmamem.text.document import Document
 from gemmamem.text.entries import Returning, Splice
 from gemmamem.text.lines import bare, is_blank, line_ending, split_lines
+from gemmamem.text.wording import HEADING
 
 
 def put_back(document: Document, returning: Sequence[Returning]) -> Document:

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from gemmamem.errors import FileError
 from gemmamem.text.blocks import Block
-from gemmamem.text.document import HEADING, Document, Item, bullet_of, differing, is_fence
+from gemmamem.text.document import Document, Item, bullet_of, differing, is_fence
 from gemmamem.text.entries import Entry, Splice
 from gemmamem.text.escapes import disarm_code
 from gemmamem.text.imports import gemini_imports
 from gemmamem.text.lines import bare, is_blank, line_ending
 from gemmamem.text.markers import closes, is_marker
 from gemmamem.text.stamps import split_stamp
+from gemmamem.text.wording import HEADING
 
 
 class Spot(NamedTuple):

@@ -1,5 +1,7 @@
 """Phrases that many messages share."""
 
+#: Of the section that we write memories in.
+HEADING = "## Gemini Added Memories"
 #: These head the memories that we give a model. Extraction knows such a block by them, so that
 #: recalled text is not taken for the user's.
 RECALL_TITLE = "MEMORY CONTEXT"
