@@ -1,4 +1,4 @@
-"""The public types that every command needs. Defining the others, in `model`, takes 10 ms."""
+"""The public types of the everyday commands. Defining the others, in `model`, takes 20 ms."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -37,6 +37,15 @@ class AddResult:
     similar: list[Memory]
     replaced: list[Memory] = field(default_factory=list)
     diff: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class MemoryContext:
+    """A block of text for a prompt, the memories in it, and how many did not fit."""
+
+    context: str
+    memories: list[Memory]
+    left_out: int
 
 
 def plain(value: Any) -> Any:

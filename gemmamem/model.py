@@ -6,6 +6,7 @@ from typing import Literal
 
 from gemmamem.memory import AddResult as AddResult
 from gemmamem.memory import Memory as Memory
+from gemmamem.memory import MemoryContext as MemoryContext
 from gemmamem.memory import Scope as Scope
 from gemmamem.memory import plain as plain
 
@@ -107,15 +108,6 @@ class Finding:
     file: Path
     line: int
     message: str
-
-
-@dataclass(frozen=True, kw_only=True)
-class MemoryContext:
-    """A block of text for a prompt, the memories in it, and how many did not fit."""
-
-    context: str
-    memories: list[Memory]
-    left_out: int
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from gemmamem.agents.hosts.description import Host
 from gemmamem.memory import Memory
 from gemmamem.places.project import Project
+from gemmamem.recall.indexing import with_index
 from gemmamem.recall.relevance import relevant
-from gemmamem.recall.search import with_index
 from gemmamem.stores import access
 from gemmamem.stores.blanking import for_model
 from gemmamem.text.escapes import escape

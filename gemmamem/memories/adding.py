@@ -5,9 +5,8 @@ from contextlib import ExitStack
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from gemmamem import limits
 from gemmamem.errors import RefusedError
-from gemmamem.memories import inserting
+from gemmamem.memories import hints, inserting
 from gemmamem.memories.transaction import Transaction
 from gemmamem.memory import AddResult, Memory
 from gemmamem.places.project import Project
@@ -18,15 +17,10 @@ from gemmamem.text.credentials import find_credentials, refuse_credentials
 from gemmamem.text.entries import Entry, Splice
 from gemmamem.text.facts import clean_fact
 from gemmamem.text.labels import Labels
-from gemmamem.text.similarity import most_similar
 from gemmamem.text.stamps import Stamp, format_time
-from gemmamem.text.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from gemmamem.memories.lookup import Match, Query
-
-#: Past this many facts at once, nobody reads the hints, and their cost would be quadratic.
-MOST_WITH_HINTS = 50
 
 
 def vetted(fact: str, stamp: Stamp, *, allow_secret: bool) -> Stamp:
@@ -100,7 +94,7 @@ def add(
             diff="".join(changed.diff() for changed in transaction.changed) if dry_run else None,
         )
         for entry, memory, similar in zip(
-            entries, memories, _similar(project, store, memories), strict=True
+            entries, memories, hints.similar(project, store, memories), strict=True
         )
     ]
 
@@ -134,27 +128,3 @@ def _lacks_labels(memory: Memory, wanted: Stamp) -> bool:
     ]
     pairs += [(wanted.until, memory.expires), (wanted.cues, memory.cues)]
     return any(asked and asked != held for asked, held in pairs)
-
-
-def _similar(project: Project, store: Store, memories: list[Memory]) -> list[list[Memory]]:
-    if len(memories) > MOST_WITH_HINTS:
-        return [[] for _ in memories]
-    others = [] if store.active.scope == "user" else access.visible(project)
-    stores = [store, *(other for other in others if other.key != store.key)]
-    stores = [other for other in stores if other is store or other.active.size() < limits.MIB]
-    lists = [memory_list for _, memory_list in access.readable(project, stores)]
-    held = [
-        (memory_list, entry, n)
-        for memory_list in lists
-        for n, entry in enumerate(memory_list.entries())
-        if not entry.stamp.has_expired(project.today)
-    ]
-    found = []
-    for number, memory in enumerate(memories):
-        later = {other.id for other in memories[number:]}  # A fact replaces only earlier ones.
-        rest = [h for h in held if h[1].id not in later or h[0] is not store.active]
-        texts = [entry.text for _, entry, _ in rest]
-        with store.kept(Vocabulary) as vocabulary:
-            positions = most_similar(memory.text, texts, vocabulary=vocabulary)
-        found.append([rest[n][0].memory(*rest[n][1:]) for n in positions])
-    return found

@@ -1,7 +1,7 @@
 """Plans how entries enter a store: duplicates stay out, and the oldest give way to the limit."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from gemmamem.disk.paths import real
@@ -33,15 +33,15 @@ def plan(
     The ids in `spare` are not evicted. With `restamp`, a duplicate hands over its stamp. The
     caller holds the store.
     """
-    present = store.active.entries()
+    present = store.active.duplicates_of([*active, *archived])
     incoming = _unknown(active, present)
-    evicted = _over_limit(project, store, [*present, *incoming], spare) if incoming else []
+    evicted = _over_limit(project, store, incoming, spare) if incoming else []
     old = store.archive.duplicates_of([*incoming, *archived])
     on_demand = _unknown(archived, [*present, *incoming, *old])
-    leaving = Counter(evicted)
+    leaving, arriving = set(evicted), {entry.id for entry in incoming}
     staying = [entry for entry in incoming if entry not in leaving]
     revived = {entry.id for entry in staying}
-    removed = list((leaving & Counter(present)).elements())
+    removed = [entry for entry in evicted if entry.id not in arriving]
     restamped = _restamps([e for e in present if e not in leaving], active) if restamp else []
     writes = [
         to_archive(
@@ -92,14 +92,16 @@ def _unknown(entries: Iterable[Entry], known: Iterable[Entry]) -> list[Entry]:
 
 
 def _over_limit(
-    project: Project, store: Store, entries: list[Entry], spare: Collection[str]
+    project: Project, store: Store, incoming: list[Entry], spare: Collection[str]
 ) -> list[Entry]:
     limit, memory_list = project.settings.limit, store.active
-    excess = len(entries) - limit
-    if not limit or excess <= 0:
+    if not limit or memory_list.count() + len(incoming) <= limit:
         return []
+    entries = [*memory_list.entries(), *incoming]
+    excess = max(len(entries) - limit, 0)
     shared = memory_list.scope in SHARED
-    evicted = [] if shared else [e for e in oldest_first(entries) if e.id not in spare][:excess]
+    oldest = () if shared else oldest_first(entries)
+    evicted = list(islice((entry for entry in oldest if entry.id not in spare), excess))
     if len(evicted) < excess:
         reason = (
             "it belongs to the team"

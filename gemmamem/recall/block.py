@@ -6,8 +6,7 @@ from functools import cache
 from itertools import groupby, repeat
 from operator import attrgetter
 
-from gemmamem.memory import Memory
-from gemmamem.model import MemoryContext
+from gemmamem.memory import Memory, MemoryContext
 from gemmamem.text.entries import effective_dates
 from gemmamem.text.escapes import escape
 from gemmamem.text.tokens import estimate_tokens

@@ -1,38 +1,29 @@
 """Ranks memories for a query."""
 
-import sqlite3
-from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
 
-from gemmamem import __version__
-from gemmamem.errors import FileError, RefusedError
-from gemmamem.memory import Memory
-from gemmamem.model import MemoryContext
+from gemmamem.errors import RefusedError
+from gemmamem.memory import Memory, MemoryContext
 from gemmamem.places.project import Project
-from gemmamem.recall import cache
 from gemmamem.recall.block import block
-from gemmamem.recall.pages import Page, pages
-from gemmamem.recall.search_index import VERSION, SearchIndex
+from gemmamem.recall.indexing import with_index
+from gemmamem.recall.search_index import SearchIndex
 from gemmamem.recall.terms import (
     distinct,
     has_only_stop_words,
     query_terms,
-    rules,
     stop_word_scores,
 )
 from gemmamem.stores import access
 from gemmamem.stores.blanking import for_model
-from gemmamem.stores.interface import MemoryList, Store
-from gemmamem.stores.markdown import FileStore, MarkdownList
-from gemmamem.text.entries import NEWEST
+from gemmamem.stores.interface import MemoryList
+from gemmamem.text.stamps import has_expired
 
 DEFAULT_LIMIT = 10
 #: Below this cosine, a memory that shares no word with the query is no match.
 LEAST_SIMILARITY = 0.3
 _MEANING_WEIGHT = 2  # Where shared words count 1.
-T = TypeVar("T")
 
 
 def recall(
@@ -89,7 +80,7 @@ def _everything(
         for_model(project, memory)
         for memory_list in lists
         for memory in memory_list.memories()
-        if (memory.expires or NEWEST) >= project.today
+        if not has_expired(memory.expires, project.today)
     ]
     return block(memories, ranked=False, budget=budget, limit=limit)
 
@@ -102,69 +93,3 @@ def _blend(lexical: dict[int, float], similarity: dict[int, float]) -> dict[int,
         for row, cosine in similarity.items()
         if row in lexical or cosine >= LEAST_SIMILARITY
     }
-
-
-def with_index(
-    project: Project, stores: Sequence[Store], use: Callable[[SearchIndex], T], cached: bool = True
-) -> T:
-    """Call `use` with an index of the stores and their archives, as they are now."""
-    files = [store for store in stores if isinstance(store, FileStore)]
-    # Users' stores are small and many, so they are indexed in memory and leave no copy on disk.
-    if cached and files and files[0].source.scope != "user":
-        key = [
-            __version__,
-            VERSION,
-            rules(),
-            *((str(store.source.path), store.source.scope) for store in files),
-        ]
-        with suppress(OSError, FileError):
-            path = cache.index_path(project.home, key)
-            try:
-                with closing(SearchIndex(path)) as index:
-                    _bring_up_to_date(project, files, index)
-                    result = use(index)
-                    index.save()
-                    return result
-            except sqlite3.Error as error:
-                if "locked" not in str(error):
-                    path.unlink()
-    if stores and not files:
-        return _with_kept_index(stores[0], use)
-    with closing(SearchIndex()) as index:
-        for archived in (False, True):
-            for store, memory_list in access.readable(project, stores, archived=archived):
-                index.put(_number(stores.index(store), archived), "", [Page(memory_list.memories)])
-        return use(index)
-
-
-def _with_kept_index(store: Store, use: Callable[[SearchIndex], T]) -> T:
-    with store.kept(SearchIndex) as index:
-        known = index.fingerprints()
-        for memory_list in (store.active, store.archive):
-            number, fingerprint = _number(0, memory_list.archived), memory_list.fingerprint()
-            if not fingerprint or known.get(number) != fingerprint:
-                index.put(number, fingerprint, [Page(memory_list.memories)])
-        index.save()
-        return use(index)
-
-
-def _number(position: int, archived: bool) -> int:
-    return 2 * position + (not archived)
-
-
-def _bring_up_to_date(project: Project, stores: Sequence[FileStore], index: SearchIndex) -> None:
-    known = index.fingerprints()
-    for position, store in enumerate(stores):
-        for archived in (False, True):
-            number = _number(position, archived)
-            try:
-                memory_list: MarkdownList = store.archive if archived else store.active
-                if known.get(number) != (fingerprint := memory_list.fingerprint()):
-                    conflict = memory_list.document.conflict
-                    # A file with a problem gets no fingerprint, so it is reported every time.
-                    index.put(number, "" if conflict else fingerprint, pages(memory_list))
-                    if conflict:
-                        project.warn(str(conflict))
-            except FileError as error:
-                project.warn(f"{error} It is left out.")
-                index.put(number, "", [])

@@ -3,36 +3,39 @@
 import math
 import os
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
-from itertools import chain, count
+from itertools import chain, islice
 from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from gemmamem.memory import Memory
-from gemmamem.recall.pages import Page
+from gemmamem.recall.segments import Segment
 from gemmamem.recall.terms import asked_keys, memory_keys
 
-VERSION = 4
+VERSION = 5
 CUE_WEIGHT = 0.5  # Where a word of the fact itself counts 1.
 _FIELDS = [field.name for field in fields(Memory) if field.name not in ("file", "cues")]
+_values = attrgetter(*_FIELDS)
 _SCHEMA = f"""
 PRAGMA secure_delete = ON;
 CREATE TABLE IF NOT EXISTS lists (number INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS pages (first INTEGER PRIMARY KEY, digest BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS segments (first INTEGER PRIMARY KEY, digest BLOB NOT NULL, line INTEGER);
 CREATE TABLE IF NOT EXISTS memories (row INTEGER PRIMARY KEY, file, cues, {", ".join(_FIELDS)});
 CREATE INDEX IF NOT EXISTS expiring ON memories (expires) WHERE expires IS NOT NULL;
 CREATE VIRTUAL TABLE IF NOT EXISTS search
     USING fts5(terms, labels, cues, tokenize = "ascii tokenchars '+#@'");
 """
 _ROWS_PER_LIST = 1 << 40
-_ROWS_PER_PAGE = 1 << 20  # More than a file can hold.
+_ROWS_PER_SEGMENT = 1 << 20  # More than a file can hold.
+_IN_SEGMENT = f"rowid >= ?1 AND rowid < ?1 + {_ROWS_PER_SEGMENT}"
 _ROWS_AT_ONCE = 70  # Older SQLite takes at most 999 values.
+T = TypeVar("T")
 
 
 class SearchIndex:
-    """A row number encodes a memory's list, page and position, so rows sort in merge order."""
+    """A row number encodes a memory's list, segment and position, so rows sort in merge order."""
 
     def __init__(self, path: Path | None = None) -> None:
         self._db = sqlite3.connect(
@@ -50,41 +53,48 @@ class SearchIndex:
     def fingerprints(self) -> dict[int, str]:
         return dict(self._db.execute("SELECT number, fingerprint FROM lists"))
 
-    def put(self, number: int, fingerprint: str, pages: Sequence[Page]) -> None:
-        """Make these the pages of a list. One whose digest the index has is not read."""
+    def put(self, number: int, fingerprint: str, segments: Sequence[Segment]) -> None:
+        """Make these the segments of a list. One whose digest the index has is not read."""
         start, stop = number * _ROWS_PER_LIST, (number + 1) * _ROWS_PER_LIST
-        query = "SELECT first, digest FROM pages WHERE first >= ? AND first < ?"
-        known = dict(self._db.execute(query, (start, stop)))
-        for first, page in zip(count(start, _ROWS_PER_PAGE), pages):
-            if not page.digest or known.get(first) != page.digest:
-                self._drop(first, first + _ROWS_PER_PAGE)
-                self._add(first, page.memories())
-                self._db.execute("INSERT INTO pages VALUES (?, ?)", (first, page.digest))
-        self._drop(start + len(pages) * _ROWS_PER_PAGE, stop)
+        query = "SELECT first, digest, line FROM segments WHERE first >= ? AND first < ?"
+        old = self._db.execute(query, (start, stop)).fetchall()
+        gone = {first for first, _, _ in old}
+        has_room = max(gone, default=start) + len(segments) * _ROWS_PER_SEGMENT < stop
+        known = {digest: (first, line) for first, digest, line in reversed(old) if has_room}
+        new, free = {}, start
+        for segment in segments:
+            first, line = known.get(segment.digest, (-1, 0))
+            if first < free:
+                first = free
+                new[first] = segment
+            else:
+                gone.remove(first)
+                if line != segment.line:
+                    self._shift(first, segment.line - line)
+            free = first + _ROWS_PER_SEGMENT
+        for table in ("segments", "memories", "search"):
+            self._db.executemany(f"DELETE FROM {table} WHERE {_IN_SEGMENT}", ([n] for n in gone))
+        self._add(new)
         self._db.execute("REPLACE INTO lists VALUES (?, ?)", (number, fingerprint))
 
-    def _drop(self, start: int, stop: int) -> None:
-        for table in ("pages", "memories", "search"):
-            self._db.execute(f"DELETE FROM {table} WHERE rowid >= ? AND rowid < ?", (start, stop))
+    def _shift(self, first: int, lines: int) -> None:
+        for table in ("segments", "memories"):
+            change = f"UPDATE {table} SET line = line + ?2 WHERE {_IN_SEGMENT}"
+            self._db.execute(change, (first, lines))
 
-    def _add(self, first: int, memories: Sequence[Memory]) -> None:
-        rows = list(enumerate(memories, first))
-        values = attrgetter(*_FIELDS)
-        self._insert(
-            "memories",
-            [(n, m.file and os.fsencode(m.file), ",".join(m.cues), *values(m)) for n, m in rows],
-        )
-        self._insert(
-            "search (rowid, terms, labels, cues)",
-            [(n, *memory_keys(m)) for n, m in rows],
-        )
+    def _add(self, segments: Mapping[int, Segment]) -> None:
+        for some in _batches(segments.items()):
+            self._insert("segments", [(first, s.digest, s.line) for first, s in some])
+        numbered = (row for first, s in segments.items() for row in enumerate(s.memories(), first))
+        for rows in _batches(numbered):
+            self._insert("memories", [(n, *_columns(memory)) for n, memory in rows])
+            keys = [(n, *memory_keys(memory)) for n, memory in rows]
+            self._insert("search (rowid, terms, labels, cues)", keys)
 
     def _insert(self, table: str, rows: Sequence[tuple[object, ...]]) -> None:
         """`executemany` hands over the GIL at each row, which halves a threaded server's speed."""
-        for start in range(0, len(rows), _ROWS_AT_ONCE):
-            batch = rows[start : start + _ROWS_AT_ONCE]
-            places = ", ".join([f"({', '.join('?' * len(batch[0]))})"] * len(batch))
-            self._db.execute(f"INSERT INTO {table} VALUES {places}", [*chain(*batch)])
+        places = ", ".join([f"({', '.join('?' * len(rows[0]))})"] * len(rows))
+        self._db.execute(f"INSERT INTO {table} VALUES {places}", [*chain(*rows)])
 
     def save(self) -> None:
         self._db.commit()
@@ -130,6 +140,16 @@ class SearchIndex:
     def memories(self, rows: Iterable[int]) -> list[Memory]:
         query = "SELECT * FROM memories WHERE row = ?"
         return [_memory(*self._db.execute(query, (row,)).fetchone()[1:]) for row in rows]
+
+
+def _batches(rows: Iterable[T]) -> Iterator[list[T]]:
+    rest = iter(rows)
+    while batch := list(islice(rest, _ROWS_AT_ONCE)):
+        yield batch
+
+
+def _columns(memory: Memory) -> tuple[object, ...]:
+    return memory.file and os.fsencode(memory.file), ",".join(memory.cues), *_values(memory)
 
 
 def _memory(file: bytes | None, cues: str, *values: Any) -> Memory:

@@ -61,7 +61,7 @@ def readable(
     for store in stores:
         try:
             memory_list = store.archive if archived else store.active
-            memory_list.entries()
+            memory_list.count()
         except FileError as error:
             if store.active.scope == "user":  # It is all that was asked for.
                 raise

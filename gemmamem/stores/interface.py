@@ -61,6 +61,18 @@ class MemoryList(ABC):
         """Return the staged change as a unified diff."""
         return ""
 
+    def count(self) -> int:
+        """Return no less than the number of memories, reading as little as possible."""
+        return len(self.entries())
+
+    def wordings(self) -> list[str]:
+        """Return a text with the words of each memory, reading as little as possible."""
+        return [entry.text for entry in self.entries()]
+
+    def worded(self, position: int) -> Memory:
+        """Return the memory of one of the `wordings`, which must have a word."""
+        return self.memory(self.entries()[position], position)
+
     def memories(self) -> list[Memory]:
         return [self.memory(entry, position) for position, entry in enumerate(self.entries())]
 
@@ -74,8 +86,9 @@ class MemoryList(ABC):
 
     def located(self, entries: Collection[Entry]) -> dict[str, Memory]:
         """Return, by id, the first memory that says the same as each of `entries`."""
-        held = self.by_id() if entries else {}
-        return {entry.id: self.memory(*held[entry.id]) for entry in entries if entry.id in held}
+        ids = {entry.id for entry in entries}
+        found = [(e, n) for n, e in enumerate(self.entries()) if e.id in ids] if ids else []
+        return {entry.id: self.memory(entry, position) for entry, position in reversed(found)}
 
     def by_id(self) -> dict[str, tuple[Entry, int]]:
         """Return the first entry with each id, and its position."""

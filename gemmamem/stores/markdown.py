@@ -79,6 +79,15 @@ class MarkdownList(MemoryList):
     def entries(self) -> list[Entry]:
         return self.document.entries
 
+    def count(self) -> int:
+        return len(self.document.spans)
+
+    def wordings(self) -> list[str]:
+        return self.document.wordings()
+
+    def worded(self, position: int) -> Memory:
+        return self.memory_of(self.document.item_at(self.document.spans[position]))
+
     def duplicates_of(self, entries: Collection[Entry]) -> list[Entry]:
         return [item.entry for item in self.document.duplicates_of(entries)] if entries else []
 

@@ -79,7 +79,7 @@ class Document:
         return [item.entry for item in self.items]
 
     def items_in(self, spans: Iterable[range]) -> list[Item]:
-        return [item for item in map(self._item, spans) if item.entry.text]
+        return [item for item in map(self.item_at, spans) if item.entry.text]
 
     @cached_property
     def markdown(self) -> list[str]:
@@ -88,6 +88,13 @@ class Document:
         return [
             lines[span.start] if len(span) == 1 else "\n".join(lines[span.start : span.stop])
             for span in self.spans
+        ]
+
+    def wordings(self) -> list[str]:
+        """Return a text with the words of each of `spans`, in a tenth of the time of `items`."""
+        return [
+            self.item_at(span).entry.text if "\n" in markdown else _wording(markdown)
+            for span, markdown in zip(self.spans, self.markdown, strict=True)
         ]
 
     def duplicates_of(self, entries: Collection[Entry]) -> list[Item]:
@@ -139,7 +146,7 @@ class Document:
         self.outline = outline(self.visible, self.name)
         return FileError(self.name, conflicts.CAUSE, real[0] + 1)
 
-    def _item(self, span: range) -> Item:
+    def item_at(self, span: range) -> Item:
         if item := self._read.get(span.start):
             return item
         if len(span) > 1:
@@ -217,6 +224,14 @@ def _entry(lines: Sequence[str]) -> Entry:
         indent = re.compile(rf"^(?: {{0,3}}\t| {{1,{len(bullet.expandtabs(4))}}})")
         body = "\n".join([body, *(indent.sub("", line) for line in lines[1:])])
     return Entry.from_markdown(body, stamp, comment)
+
+
+def _wording(line: str) -> str:
+    """Drop the bullet, and a comment at the end."""
+    line = line.rstrip()
+    if line.endswith("-->"):
+        line = line.rpartition("<!--")[0].rstrip() or line
+    return line.split(maxsplit=1)[-1]
 
 
 def bullet_of(line: str) -> str:

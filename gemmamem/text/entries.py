@@ -57,6 +57,8 @@ class Splice(NamedTuple):
 
 def effective_dates(dates: Sequence[str | None]) -> list[str]:
     """Given one file's dates in order, make each undated memory as old as the next dated one."""
+    if all(dates):
+        return list(filter(None, dates))
     filled = accumulate(reversed(dates), lambda below, own: own or below, initial=NEWEST)
     return [date or NEWEST for date in filled][:0:-1]
 

@@ -5,7 +5,9 @@ The score is a cosine in which a word weighs log(1 + n/df), so that rare words c
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from functools import cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from gemmamem.text.everyday_words import is_everyday
@@ -23,11 +25,13 @@ _CHANGE = frozenset(
     """now nowadays anymore longer switched moved migrated replaced changed dropped stopped
     upgraded bumped""".split()
 )
+_OFF_TOPIC = FILLER | _CHANGE
 SIMILAR = 0.24
 _AFTER_CHANGE = 1.4  # A memory that tells of a change likely has one that it outdates.
 _BY_CHANCE = 0.6  # What it counts to share only words such as "run" and "file".
 _RELATED = 0.15  # Worth showing side by side.
 _COMPARISONS_PER_WORD = 30
+_MOST = 3  # Like texts for one text.
 
 
 def topic(text: str) -> frozenset[str]:
@@ -47,13 +51,16 @@ class _Text(NamedTuple):
 
 
 class _Scorer:
-    def __init__(self, size: int, frequency: Counter[str], stems: Mapping[str, str]) -> None:
-        self._size, self._frequency, self._stems = size, frequency, stems
+    def __init__(self, size: int, frequency: Counter[str], stem_of: Callable[[str], str]) -> None:
+        self._size, self._frequency, self._stem_of = size, frequency, stem_of
+
+    def weights(self, keys: Iterable[str]) -> dict[str, float]:
+        return {key: math.log(1 + self._size / self._frequency[key]) for key in keys}
 
     def read(self, said: Terms) -> _Text:
-        topical = [word for word in said.words if word not in _CHANGE and word not in FILLER]
-        order = [self._stems[word] for word in topical]
-        weights = {key: math.log(1 + self._size / (self._frequency[key] or 1)) for key in order}
+        topical = [word for word in said.words if word not in _OFF_TOPIC]
+        order = list(map(self._stem_of, topical))
+        weights = self.weights(order)
         length = math.hypot(*weights.values())
         scaled = {key: weight / length for key, weight in weights.items()}
         return _Text(order, scaled, not _CHANGE.isdisjoint(said.words), topical)
@@ -93,37 +100,53 @@ def _are_parallel(one: _Text, other: _Text, shared: list[str]) -> bool:
 
 
 def most_similar(
-    fact: str, others: Sequence[str], most: int = 3, vocabulary: Vocabulary | None = None
+    fact: str,
+    others: Sequence[str],
+    wanted: Callable[[int], bool] = lambda position: True,
+    vocabulary: Vocabulary | None = None,
 ) -> list[int]:
-    """Return the positions of the texts that a user would want to see beside `fact`.
+    """Return the `wanted` positions of the texts that a user would want to see beside `fact`.
 
     A `vocabulary` from an earlier call saves reading the same texts again.
     """
     said, vocabulary = terms(fact), vocabulary or Vocabulary()
-    # Only texts in the fact's language can be like it, so all are stemmed as it is.
-    vocabulary.cover([fact, *others], said.language)
-    scorer = _Scorer(len(others) + 1, vocabulary.frequency, vocabulary.stems)
+    language = said.language  # Only texts in it can be like the fact, so all are stemmed alike.
+    vocabulary.cover({fact, *others}, language)
+    scorer = _Scorer(len(vocabulary.stems), vocabulary.frequency, lambda w: stem(w, language))
     mine = scorer.read(said)
-    # The cosine cannot pass the length of the shared part, which a substring test bounds cheaply.
-    needles = {
-        (key if key in word else word, mine.weights[key] ** 2)
-        for word, key in vocabulary.stems.items()
-        if key in mine.weights
-    }
-    lowered = list(enumerate(map(str.lower, others)))
-    shared = [0 if text.isascii() else 1.0 for text in others]
-    for needle, part in needles:
-        for position in [n for n, text in lowered if needle in text]:
-            shared[position] += part
-    least = (SIMILAR / _AFTER_CHANGE) ** 2
-    scores = {
-        position: _score(mine, scorer.read(vocabulary.terms_of(others[position])))
-        for position, part in enumerate(shared)
-        if part >= least
-    }
+    telling = _telling(mine)
+    scores = {}
+    for position, keys in enumerate(map(vocabulary.stems.__getitem__, others)):
+        if not telling.isdisjoint(keys) and _may_be_similar(mine, scorer.weights(keys), language):
+            score = _score(mine, scorer.read(terms(others[position], language=language)))
+            if score >= SIMILAR and wanted(position):
+                scores[position] = score
     best = max([*scores.values(), 0])
-    close = [position for position, score in scores.items() if score >= max(SIMILAR, best / 2)]
-    return sorted(close, key=lambda position: -scores[position])[:most]
+    close = [position for position, score in scores.items() if score >= best / 2]
+    return sorted(close, key=lambda position: -scores[position])[:_MOST]
+
+
+def _telling(text: _Text) -> set[str]:
+    """Return the stems of which a similar text has at least one: the rest weigh too little."""
+    lightest_first = sorted(text.weights, key=text.weights.__getitem__)
+    totals = accumulate(text.weights[key] ** 2 for key in lightest_first)
+    least = (SIMILAR / _AFTER_CHANGE) ** 2
+    return {key for key, total in zip(lightest_first, totals, strict=True) if total >= least}
+
+
+def _may_be_similar(text: _Text, other: Mapping[str, float], language: str) -> bool:
+    """Tell by a cosine that errs upwards, from the unscaled weights of all the other's stems."""
+    change, idle = _stems(_CHANGE, language), _stems(_OFF_TOPIC, language)
+    product = sum([text.weights[key] * other[key] for key in text.weights.keys() & other.keys()])
+    length = math.hypot(*map(other.__getitem__, other.keys() - idle))
+    if text.tells_of_change or not change.isdisjoint(other):
+        product *= _AFTER_CHANGE
+    return product >= SIMILAR * length
+
+
+@cache
+def _stems(words: frozenset[str], language: str) -> frozenset[str]:
+    return frozenset(stem(word, language) for word in words)
 
 
 def similar_pairs(
@@ -137,7 +160,7 @@ def similar_pairs(
     # A word gets one stem, so that texts in two languages still share the names in them.
     stems = {word: stem(word, language) for found, language in said for word in found}
     counts = Counter(stems[word] for found, _ in said for word in found)
-    read = list(map(_Scorer(len(texts), counts, stems).read, said))
+    read = list(map(_Scorer(len(texts), counts, stems.__getitem__).read, said))
     holders: dict[str, list[tuple[int, float]]] = {}
     scores: dict[tuple[int, int], float] = {}
     for position, mine in enumerate(read):
@@ -153,7 +176,7 @@ def similar_pairs(
             for n in near
             if (score := _score(mine, read[n], least)) >= least and related(n, position)
         }
-        for other in sorted(found, key=lambda n: -found[n])[:3]:
+        for other in sorted(found, key=lambda n: -found[n])[:_MOST]:
             scores[other, position] = found[other]
     best: dict[int, float] = {}
     for pair, score in scores.items():

@@ -36,7 +36,7 @@ class Stamp(NamedTuple):
     cues: tuple[str, ...] = ()
 
     def has_expired(self, today: str) -> bool:
-        return self.until is not None and self.until < today
+        return has_expired(self.until, today)
 
     def comment(self) -> str:
         """Return the stamp as it is written, or nothing if it says nothing."""
@@ -53,6 +53,10 @@ class Stamp(NamedTuple):
 
 
 NO_STAMP = Stamp()
+
+
+def has_expired(last_day: str | None, today: str) -> bool:
+    return last_day is not None and last_day < today
 
 
 def format_time(moment: datetime) -> str:

@@ -1,13 +1,14 @@
 """Turns text into terms: the one way for recall, the prompt hook and tidying."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from gemmamem.text.languages import is_stop_word, language_of, stem
 from gemmamem.text.words import words
 
-_CAPITALS = re.compile(r"\b[A-Z]{2}\b")
+_CAPITALS = re.compile(r"[A-Z](?<!\w.)[A-Z]\b")  # A leading \b would make the search much slower.
 #: Forms that a stemmer cannot relate: irregular ones, and programmers' short names.
 _IRREGULAR = dict(
     pair.split(":")
@@ -41,6 +42,21 @@ def terms(text: str, also: Sequence[str] = (), language: str | None = None) -> T
     language = language or language_of(set(said).difference(acronyms))
     kept = (w for w in (*said, *also) if w in acronyms or not is_stop_word(w, language))
     return Terms(list(map(base_form, kept)), language)
+
+
+def stems_of_each(texts: Collection[str], language: str) -> dict[str, tuple[str, ...]]:
+    """Return the stems of each text's `terms`. A word that many have is looked at once."""
+    said = list(map(words, texts))
+    kept = (word for word in set(chain.from_iterable(said)) if not is_stop_word(word, language))
+    stem_of = {word: stem(base_form(word), language) for word in kept}.get
+    return {
+        text: tuple(
+            terms(text, language=language).stems()
+            if _CAPITALS.search(text)
+            else filter(None, map(stem_of, found))
+        )
+        for text, found in zip(texts, said, strict=True)
+    }
 
 
 def base_form(word: str) -> str:

@@ -21,5 +21,6 @@ def test_a_used_vocabulary_gives_what_a_new_one_gives(calls):
     used = Vocabulary()
     for fact, others in calls:
         new = Vocabulary()
-        assert most_similar(fact, others, 3, used) == most_similar(fact, others, 3, new)
-        assert used.frequency == new.frequency
+        found = most_similar(fact, others, vocabulary=used)
+        assert found == most_similar(fact, others, vocabulary=new)
+        assert (dict(used.frequency), used.stems) == (dict(new.frequency), new.stems)
