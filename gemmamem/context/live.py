@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gemmamem import limits
 from gemmamem.context import last_refresh
 from gemmamem.context.budget import fit
-from gemmamem.context.parts import Files, Loader
+from gemmamem.context.parts import Files, Loader, Part
 from gemmamem.context.render import Section, section
 from gemmamem.context.section_cache import CachedFiles
 from gemmamem.disk import git, writing
@@ -21,9 +21,13 @@ from gemmamem.places.project import Project
 from gemmamem.text.generated import BEGIN, with_block
 
 
-class Built(NamedTuple):
-    text: str
+class Tree(NamedTuple):
     sources: list[discovery.Source]
+    parts: list[Part]
+
+    def files(self) -> list[str]:
+        """Return the paths of those that lie in the project."""
+        return [str(source.path) for source in self.sources if source.boundary]
 
 
 def default_path(project: Project) -> Path:
@@ -43,9 +47,9 @@ def document_path(project: Project, output: PathLike | None = None) -> Path:
 
 def check(project: Project, path: Path) -> None:
     name = project.show(path)
-    built = _build(project, discovery.tree(project), Files(), section, strict=True)
-    text = read_text(check_destination(project, path, built.sources), name, limits.DOCUMENT_BYTES)
-    if text is None or with_block(text, built.text, name) != text:
+    tree = load(project, Files(), None, strict=True)
+    text = read_text(check_destination(project, path, tree.sources), name, limits.DOCUMENT_BYTES)
+    if text is None or with_block(text, _merged(project, tree, section), name) != text:
         state = "does not exist" if text is None else "is stale"
         raise StaleError(f"{name} {state}.", remedy="refresh")
 
@@ -56,27 +60,40 @@ def refresh(
     known: Callable[[last_refresh.Refresh], Iterable[Path]] | None = None,
     *,
     strict: bool = True,
-    files: CachedFiles | None = None,
 ) -> bool:
     """Write the documents at `paths`, and tell whether any changed.
 
     `known` gives the tree's files from the last refresh, in place of a search.
     """
+    files = CachedFiles(project.own_folder)
+
+    def tree(last: last_refresh.Refresh | None) -> Tree:
+        return load(project, files, known(last) if known and last else None, strict=strict)
+
+    return write(project, paths, files, tree)
+
+
+def write(
+    project: Project,
+    paths: Sequence[Path],
+    files: CachedFiles,
+    loaded: Callable[[last_refresh.Refresh | None], Tree],
+) -> bool:
+    """Write the tree that `loaded` reads with `files`, and tell whether any document changed."""
     project.home.prepare_data()
     folder = project.own_folder
-    files = files or CachedFiles(folder)
     # Reading under a lock keeps a slow refresh from overwriting the result of a later one.
     with locked(folder / "turn"):
         last = last_refresh.read(folder)
-        sources = discovery.tree(project, known(last) if known and last else None, files.survey)
         files.load()
-        built = _build(project, sources, files, files.section, strict=strict)
-        changed = [_write(project, path, built) for path in paths]
+        tree = loaded(last)
+        text = _merged(project, tree, files.section)
+        changed = [_write(project, path, text, tree) for path in paths]
         earlier = [path for path in last.documents if os.path.exists(path)] if last else []
         current = last_refresh.Refresh(
             root=str(project.root),
             documents=sorted({*earlier, *map(str, paths)}),
-            files=[str(source.path) for source in built.sources if source.boundary],
+            files=tree.files(),
             inputs=sorted(map(str, files.inputs)),
         )
         with locked(folder):
@@ -95,26 +112,23 @@ def empty(path: Path) -> bool:
     return True
 
 
-def _build(
-    project: Project,
-    sources: list[discovery.Source],
-    files: Files,
-    section: Section,
-    *,
-    strict: bool,
-) -> Built:
+def load(project: Project, files: Files, known: Iterable[Path] | None, *, strict: bool) -> Tree:
+    sources = discovery.tree(project, known, files.survey)
     for source in discovery.personal_sources(project):
         files.inputs |= {source.path, real(source.path)}
     files.inputs |= {source.path for source in sources}
-    parts = Loader(project, files, strict=strict).load(sources)
-    return Built(fit(parts, project.root, today=project.today, section=section).text, sources)
+    return Tree(sources, Loader(project, files, strict=strict).load(sources))
 
 
-def _write(project: Project, path: Path, built: Built) -> bool:
+def _merged(project: Project, tree: Tree, section: Section) -> str:
+    return fit(tree.parts, project.root, today=project.today, section=section).text
+
+
+def _write(project: Project, path: Path, merged: str, tree: Tree) -> bool:
     name = project.show(path)
-    destination = check_destination(project, path, built.sources)
+    destination = check_destination(project, path, tree.sources)
     return writing.rewrite(
-        destination, lambda text: with_block(text, built.text, name), name, writing.PRIVATE
+        destination, lambda text: with_block(text, merged, name), name, writing.PRIVATE
     )
 
 

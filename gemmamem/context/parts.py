@@ -1,7 +1,8 @@
 """Reads each memory file, with the files that it imports, into a part of a document."""
 
+import hashlib
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
@@ -33,14 +34,19 @@ class LoadedFile:
     """A file and its imports. It is parsed only if `files` has no summary of its text."""
 
     def __init__(self, files: "Files", text: str, name: str, *, whole: bool = False) -> None:
-        self._files, self.text, self.name, self.whole = files, text, name, whole
+        self._parse, self.text, self.name, self.whole = files.parse, text, name, whole
         #: An import is None if that file is already included elsewhere.
         self.imports: list[tuple[Mention, LoadedFile | None]] = []
         self.summary = files.summary(self)
 
     @cached_property
     def document(self) -> Document:
-        return self._files.parse(self.text, self.name, whole=self.whole)
+        return self._parse(self.text, self.name, whole=self.whole)
+
+    @cached_property
+    def text_key(self) -> tuple[bytes, bool]:
+        """Equal for two files that parse alike."""
+        return hashlib.sha256(self.text.encode()).digest(), self.whole
 
     @cached_property
     def secrets(self) -> Sequence[Secret]:
@@ -66,7 +72,7 @@ class Files:
 
     def __init__(self) -> None:
         self.survey = Survey()
-        self._parsed: dict[tuple[str, str, bool], Document] = {}
+        self.parse: Callable[..., Document] = cache(Document)
         self.inputs: set[Path] = set()
         self.skipped: set[Path] = set()  # Imports that were not followed on purpose.
 
@@ -84,12 +90,6 @@ class Files:
 
     def read(self, path: Path, name: str) -> str:
         return read_text(path, name) or ""
-
-    def parse(self, text: str, name: str, *, whole: bool = False) -> Document:
-        key = (text, name, whole)
-        if key not in self._parsed:
-            self._parsed[key] = Document(text, name, whole=whole)
-        return self._parsed[key]
 
     def summary(self, loaded: LoadedFile) -> Summary:
         document = loaded.document

@@ -1,10 +1,9 @@
 """What the last refresh worked out from each file's text, so that only changed text is parsed.
 
-Every file is still read each time, and an entry is found by a hash of the text that it came from.
-So no clock or event is trusted, and the cache may be deleted at any time.
+An entry is found by a hash of the text that it came from, so it is never stale. The cache may be
+deleted at any time.
 """
 
-import hashlib
 import marshal
 import sys
 import zlib
@@ -37,7 +36,6 @@ class CachedFiles(Files):
         self._path = folder / last_refresh.SECTIONS
         self._stored: dict[object, Any] = earlier._stored if earlier else {}
         self._used: dict[object, Any] = {}
-        self._digests: dict[str, bytes] = {}
 
     def load(self) -> None:
         """A cache that is damaged, or is another release's, counts as empty."""
@@ -57,10 +55,8 @@ class CachedFiles(Files):
         self._stored = self._used
 
     def summary(self, loaded: LoadedFile) -> Summary:
-        self._digests[loaded.text] = hashlib.sha256(loaded.text.encode()).digest()
-        key = self._text_key(loaded)
-        self._used[key] = self._stored.get(key) or tuple(super().summary(loaded))
-        return Summary(*self._used[key])
+        stored = self._stored.get(loaded.text_key)
+        return Summary(*stored) if stored else super().summary(loaded)
 
     def section(self, part: Part, root: Path, dropped: Collection[int]) -> str:
         """Return what `render.section` does. The cache's folder belongs to one `root`."""
@@ -72,12 +68,10 @@ class CachedFiles(Files):
         return str(text)
 
     def _contents(self, loaded: LoadedFile) -> tuple[object, ...]:
-        """Return the hash of the file's text, and what became of each of its imports."""
+        """Return the hash of the file's text, and what became of its imports. Mark all as used."""
+        self._used[loaded.text_key] = tuple(loaded.summary)
         imports = [(m.offset, file and self._contents(file)) for m, file in loaded.imports]
-        return (self._text_key(loaded), *imports)
-
-    def _text_key(self, loaded: LoadedFile) -> tuple[bytes, bool]:
-        return self._digests[loaded.text], loaded.whole
+        return (loaded.text_key, *imports)
 
 
 def _heading(entries: bytes | memoryview) -> bytes:

@@ -3,12 +3,13 @@
 import os
 import queue
 import time
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable
+from contextlib import ExitStack
 from enum import IntEnum
 from pathlib import Path
 
 from gemmamem.context import last_refresh, live, live_updates
+from gemmamem.context.kept_tree import KeptTree, states
 from gemmamem.context.observer import Event, FolderObserver
 from gemmamem.context.section_cache import CachedFiles
 from gemmamem.disk.locks import BusyError, locked
@@ -40,8 +41,9 @@ class Watcher:
         self._observer: FolderObserver | None = None
         self._path = live.document_path(project, output)
         self._files = CachedFiles(self._folder)
+        self._tree = KeptTree()
         self._stopped = False
-        self._inputs: dict[str, Path] = {}
+        self._inputs: set[str] = set()
         self._folders_of_inputs: set[str] = set()
         self._top: dict[Path, bool] = {}
         self._seen: dict[str, object] = {}
@@ -102,6 +104,7 @@ class Watcher:
             if name == ".git" or live_updates.shapes_tree(project, path):
                 return Need.SEARCH
             if event.path in self._inputs:
+                self._tree.touched.add(event.path)
                 return Need.UPDATE
             if live_updates.is_memory_file(project, path):
                 return Need.SEARCH
@@ -120,7 +123,7 @@ class Watcher:
         if self._project.today != time.strftime("%Y-%m-%d"):  # A memory may have expired.
             return Need.UPDATE
         privates = (str(source.path) for source in discovery.private_sources(self._project))
-        now = _states([*self._inputs, *privates])
+        now = states([*self._inputs, *privates])
         changed = [Path(path) for path in now if now[path] != self._seen.get(path)]
         if any(live_updates.shapes_tree(self._project, path) for path in changed):
             return Need.SEARCH
@@ -130,7 +133,7 @@ class Watcher:
         started = time.monotonic()
         said: list[str] = []
         files = self._files = CachedFiles(self._folder, self._files)
-        before, in_use = _states(self._inputs), False
+        before, in_use = states(self._inputs), False
         if self._failed:  # A failed refresh does not record the files that it found.
             need = Need.SEARCH
         try:
@@ -139,9 +142,12 @@ class Watcher:
                 self._top = _top_folders(project)
                 self._follow()
             path = self._path = live.document_path(project, self._output)
-            known = None if need is Need.SEARCH else self._known
             self._failed = False
-            if live.refresh(project, [path], known, files=files) and not quiet:
+
+            def tree(last: last_refresh.Refresh | None) -> live.Tree:
+                return self._tree.load(project, files, None if need is Need.SEARCH else last)
+
+            if live.write(project, [path], files, tree) and not quiet:
                 self._tell(f"Updated {project.show(path)}")
         except (GemmamemError, OSError) as error:
             self._failed, in_use = True, isinstance(error, InUseError)
@@ -149,21 +155,17 @@ class Watcher:
         for message in said:
             if message not in self._said:
                 self._tell(f"Warning: {message}")
-        self._said = set(said)
+        self._said = {*said, *self._said} if self._tree.was_reused else set(said)
         self._note_inputs(files.inputs, before)
         if in_use:  # The time went on waiting, so it says nothing of what a search costs.
             self._next_search = 0.0
         elif need is Need.SEARCH:
             self._next_search = time.monotonic() + max(1.0, 10 * (time.monotonic() - started))
 
-    def _known(self, last: last_refresh.Refresh) -> list[Path]:
-        """Making thousands of paths anew would take a fifth of an update's time."""
-        return [self._inputs.get(name) or Path(name) for name in last.files]
-
     def _note_inputs(self, inputs: set[Path], before: dict[str, object]) -> None:
         settings = live_updates.settings_files(self._project)
-        named = {str(path): path for path in (*inputs, *settings, *map(real, settings))}
-        if named.keys() != self._inputs.keys():
+        named = {str(path) for path in (*inputs, *settings, *map(real, settings))}
+        if named != self._inputs:
             self._inputs = named
             self._folders_of_inputs = {str(folder) for path in inputs for folder in path.parents}
         # An input with no earlier state differs at the next look, which covers a change that
@@ -208,13 +210,3 @@ def _top_folders(project: Project) -> dict[Path, bool]:
     if len(folders) > MOST_THREADS:
         return {root: True}
     return {root: False} | dict.fromkeys(folders, True)
-
-
-def _states(paths: Iterable[str]) -> dict[str, object]:
-    states: dict[str, object] = {}
-    for path in paths:
-        states[path] = None
-        with suppress(OSError):
-            status = os.stat(path)
-            states[path] = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    return states

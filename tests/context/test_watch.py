@@ -13,8 +13,9 @@ from pathlib import Path
 import pytest
 from watchdog.events import EventsLostEvent
 
-from gemmamem.context import watch
+from gemmamem.context import kept_tree, watch
 from gemmamem.context.observer import FolderObserver
+from gemmamem.context.parts import Files
 from gemmamem.places.project import Project
 from tests.context import random_edits
 from tests.support import PROGRAM, WINDOWS, commit, eventually, git, read, run, write
@@ -119,6 +120,27 @@ def test_the_document_equals_a_full_rebuild_after_any_burst_of_edits(repo, space
                 random_edits.edit(rng, space, home)
             expected = random_edits.rebuilt(space)
             eventually(lambda expected=expected: read(live) == expected)
+
+
+def test_a_save_is_the_only_file_read_even_if_its_state_is_the_same(repo, space, monkeypatch):
+    write("GEMINI.md", "@docs/x.md\n")
+    write("docs/x.md", "imported")
+    write("a/GEMINI.md", "old")
+    write("b/GEMINI.md", "key = " + "ghp_" + "aB3" * 12)
+    monkeypatch.setattr(watch, "LOOK_EVERY", 600)
+    monkeypatch.setattr(kept_tree, "states", dict.fromkeys)
+    names, read_file = [], Files.read
+    monkeypatch.setattr(Files, "read", lambda *given: names.append(given[2]) or read_file(*given))
+    with watching_here(repo) as (live, said, _):
+        for word in ("one", "two"):  # The first update has no earlier states to go by.
+            names.clear()
+            os.replace(write("a/draft", word), "a/GEMINI.md")
+            shows(live, word)
+        assert set(names) == {"a/GEMINI.md"}
+        assert read(live) == random_edits.rebuilt(space)
+        write("docs/x.md", "changed")
+        shows(live, "changed")
+    assert len([message for message in said if "b/GEMINI.md" in message]) == 1
 
 
 def test_a_second_watcher_says_so_and_exits(repo):
