@@ -24,7 +24,18 @@ Remedy = Literal[
     "snapshot-staged",
     "set-up-snapshot",
     "send-loss",
+    "squash",
 ]
+
+
+class RemediedWarning(str):
+    """The text of a warning that names a `remedy`, as an error may."""
+
+    remedy: Remedy
+
+    def naming(self, remedy: Remedy) -> Self:
+        self.remedy = remedy
+        return self
 
 
 class GemmamemError(Exception):

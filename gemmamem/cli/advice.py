@@ -20,6 +20,7 @@ ADVICE: dict[Remedy, str] = {
     "drop-this": "To drop this one, run `gemmamem {verb} {id}{whose}`.",
     "delete-instead": "Run `gemmamem delete {id}{whose}`.",
     "send-loss": "If you meant to lose that on every machine, run `gemmamem sync --yes`.",
+    "squash": "To end that, run `gemmamem sync --squash`.",
     "whole-startup": "Leave out --all and --budget.",
     "refresh": "Run `gemmamem refresh`.",
     "snapshot": "Run `gemmamem snapshot`.",

@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from gemmamem.errors import FileError
+from gemmamem.errors import FileError, RemediedWarning
 from gemmamem.memory import Memory, plain
 from gemmamem.places.project import Project, short_name
 from gemmamem.text.wording import count
@@ -86,6 +86,10 @@ def note(message: str) -> None:
 
 
 def warn(message: str) -> None:
+    if isinstance(message, RemediedWarning):
+        from gemmamem.cli.advice import ADVICE
+
+        message += f" {ADVICE[message.remedy]}"
     seen = click.get_current_context().meta.setdefault("warnings", set())
     if message not in seen:
         seen.add(message)

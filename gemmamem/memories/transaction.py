@@ -152,11 +152,11 @@ class Transaction:
                         history.notice(file)
 
     def _note_for_sync(self, deleted: Sequence[tuple[File, str]]) -> None:
-        from gemmamem.stores import sync_state
+        from gemmamem.stores import sync_deletions, sync_state
 
         if self.record.actor != "sync" and sync_state.is_set_up(self.project):
             self._unsynced = [(file.path, id) for file, id in deleted if not file.root]
-            sync_state.note_deletions(self.project, self._unsynced)
+            sync_deletions.note(self.project, self._unsynced)
 
     def _is_cleared(self, files: Sequence[File], scope: str | None) -> Callable[[File], bool]:
         """History may know a file by another name, or know one that is gone."""
@@ -286,7 +286,7 @@ class Transaction:
                     for document in live_updates.documents(self.project):
                         self._leftovers.note(document, "follows the memory file.")
         if self._unsynced:
-            from gemmamem.stores import sync_state
+            from gemmamem.stores import sync_deletions
 
             with self._leftovers.noting("Sync again", any_failure=True):
-                sync_state.forget(self.project, self._unsynced)
+                sync_deletions.erase_from_state(self.project, self._unsynced)

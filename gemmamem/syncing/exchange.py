@@ -17,7 +17,7 @@ from gemmamem.history.changes import OUTSIDE, Record
 from gemmamem.memories.transaction import Transaction
 from gemmamem.model import SyncResult
 from gemmamem.places.project import Project
-from gemmamem.stores import sync_state
+from gemmamem.stores import sync_deletions, sync_state
 from gemmamem.stores.markdown import FileStore
 from gemmamem.stores.sync_state import State, Unfinished
 from gemmamem.syncing import (
@@ -103,7 +103,7 @@ class Exchange:
         ]
         with Transaction(self._project, "sync", stores, dry_run=self._dry_run):
             self._files, failures = local_files.read(self._project, sources)
-            self._deletions = sync_state.deletions(self._project)
+            self._deletions = sync_deletions.unsent(self._project)
         self._held |= failures
         for file in list(self._files.values()):
             try:
@@ -171,7 +171,7 @@ class Exchange:
             and ids.intersection(state.ids)
             and state.squashes == self._manifest.squashes
         ):
-            self._project.warn("The sync repository's commits keep a deleted text until a squash.")
+            self._project.warn(sync_deletions.STILL_IN_COMMITS)
         sync_state.write(self._project, self._state)
         self._read()
 

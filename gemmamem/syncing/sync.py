@@ -13,7 +13,7 @@ from gemmamem.errors import GemmamemError, RefusedError
 from gemmamem.model import SyncResult
 from gemmamem.places import identity, private
 from gemmamem.places.project import Project
-from gemmamem.stores import sync_state
+from gemmamem.stores import sync_deletions, sync_state
 from gemmamem.stores.sync_state import State
 from gemmamem.syncing import local_files, manifest, outcome, slots
 from gemmamem.syncing.repository import LostRaceError, Repository, shown
@@ -89,9 +89,7 @@ def _try(
     squash: bool,
     unattended: bool,
 ) -> SyncResult:
-    state = sync_state.read(project) or State(
-        "", manifest.new_token(), "", "", "", {}, 0, {}, {}, {}, [], [], []
-    )
+    state = sync_state.read(project) or sync_state.new(manifest.new_token())
     for old in place.glob("clone-*"):  # A killed sync's git may still be writing to its own.
         _remove(old)
     clone = place / f"clone-{manifest.new_token()}"
@@ -112,7 +110,7 @@ def _try(
 
 def _idle(project: Project, repository: Repository, state: State) -> SyncResult | None:
     """Return the result if neither side has changed, which takes no clone and no parsing."""
-    if not state.head or sync_state.deletions(project):
+    if not state.head or sync_deletions.unsent(project):
         return None
     owners = {slot: manifest.Owner.from_json(owner) for slot, owner in state.slots.items()}
     found = slots.find(project, owners, claim=False)

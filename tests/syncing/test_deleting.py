@@ -23,7 +23,7 @@ def test_a_deleted_memory_is_erased_everywhere_and_a_squash_ends_it(a, b, remote
             fact_id(SECOND), **({"scope": "private"} if meanwhile == "move" else {})
         )
     a.delete(fact_id(SECOND))
-    assert "--squash" in a.warnings[-1] and traces(a) == []
+    assert "until a squash" in a.warnings[-1] and traces(a) == []
     a.sync(squash=True)
     b.add("later")
     settle(b, a)
@@ -76,6 +76,16 @@ def test_the_marks_go_along_to_a_new_repository(a, b, remote, scope):
     a.remote = b.remote = str(remote.with_name("new.git"))
     settle(a, b)
     assert a.facts() == b.facts() == ["stays"] and traces(a) == traces(b) == []
+
+
+def test_only_the_command_line_names_the_flag_that_squashes(cli, a):
+    a.add_many([FIRST, SECOND])
+    a.sync()
+    a.delete(fact_id(FIRST))
+    [warning] = a.warnings
+    with a.here():
+        said = cli("-C", a.project, "delete", fact_id(SECOND)).output
+    assert "--" not in warning and f"{warning} To end that, run `gemmamem sync --squash`." in said
 
 
 def test_a_damaged_record_is_named_once_the_memory_is_deleted(a):
