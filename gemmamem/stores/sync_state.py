@@ -13,6 +13,7 @@ from gemmamem.limits import DOCUMENT_BYTES
 from gemmamem.places.project import Project
 
 FORMAT = 1
+CONFLICT_PREFIX = "conflict-"  # Of the files in `folder` that hold prose for the user.
 _T = TypeVar("_T")
 
 
@@ -40,6 +41,11 @@ class State(NamedTuple):
     repository: str = ""  # Its id, which a squash or a new address leaves as it is.
     squashes: int = 0
     unfinished: Unfinished | None = None
+
+    @property
+    def unsettled(self) -> list[Path]:
+        paths = dict.fromkeys(path for _, path in self.conflicts)
+        return [Path(path) for path in paths if os.path.exists(path)]
 
 
 def new(machine: str) -> State:

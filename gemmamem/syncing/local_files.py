@@ -1,4 +1,4 @@
-"""This machine's side of a sync: its files, as they were read at one moment."""
+"""This machine's files, as they were read at one moment."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from gemmamem.disk.reading import read_text
 from gemmamem.errors import FileError
+from gemmamem.model import SyncedFile
 from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project
 from gemmamem.syncing.manifest import file_names, slot_of
 from gemmamem.syncing.spelling import canonical, combined
+from gemmamem.text.wording import HEADING
 
 
 class LocalFile(NamedTuple):
@@ -35,6 +37,24 @@ class LocalFile(NamedTuple):
     @property
     def is_missing(self) -> bool:
         return all(text is None for text in self.texts)
+
+    def holds(self, text: str) -> bool:
+        """A file that is missing need not be made for nothing but our heading."""
+        return text == self.text or (self.is_missing and text.strip() in ("", HEADING))
+
+    def difference(self, old: str, new: str) -> SyncedFile:
+        from gemmamem.stores.interface import as_memory
+        from gemmamem.text.pruning import parsed, prose
+
+        before, after = (parsed(text, self.name).entries for text in (old, new))
+        place = (self.sources[0].scope, self.archived, self.paths[0], None)
+        had, has = set(before), set(after)
+        return SyncedFile(
+            file=self.paths[0],
+            added=[as_memory(entry, *place) for entry in after if entry not in had],
+            removed=[as_memory(entry, *place) for entry in before if entry not in has],
+            prose=prose(old, self.name) != prose(new, self.name),
+        )
 
 
 def read(

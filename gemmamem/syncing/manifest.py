@@ -62,6 +62,10 @@ class Manifest(NamedTuple):
         return json.dumps(data, indent=1) + "\n"
 
 
+def owners_from(data: dict[str, Any]) -> dict[str, Owner]:
+    return {slot: Owner.from_json(owner) for slot, owner in data.items()}
+
+
 def new_token() -> str:
     return os.urandom(8).hex()
 
@@ -82,7 +86,7 @@ def parse(data: bytes | None, names: list[str], address: str) -> Manifest:
         loaded = json.loads(data)
         if loaded["format"] > FORMAT:
             raise RefusedError(f"{address} has format {loaded['format']}. Upgrade gemmamem.")
-        projects = {slot: Owner.from_json(owner) for slot, owner in loaded["projects"].items()}
+        projects = owners_from(loaded["projects"])
         if not all(map(_SLOT.fullmatch, projects)):
             raise ValueError
         marks = list(map(Mark.from_key, loaded["deleted"]))

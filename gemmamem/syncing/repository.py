@@ -12,6 +12,7 @@ from pathlib import Path
 from gemmamem import limits
 from gemmamem.disk import git
 from gemmamem.errors import RefusedError, UnavailableError
+from gemmamem.syncing.addresses import shown
 
 _SETTINGS = (
     f"core.hooksPath={os.devnull}",
@@ -37,11 +38,6 @@ _LOST_RACE = (
 
 class LostRaceError(UnavailableError):
     """Another machine pushed first."""
-
-
-def shown(text: str) -> str:
-    """Return an address, or git's words about one, without a user name, password or query."""
-    return re.sub(r"(?<=://)[^/\s]*@|\?\S*", "", text)
 
 
 class Repository:

@@ -21,7 +21,7 @@ class Slots(NamedTuple):
     #: Each clone of a repository may have a private file. What arrives goes to the first.
     sources: dict[str, list[Source]]
     owners: dict[str, Owner]
-    waiting: list[str]  # The slots whose project is not on this machine.
+    waiting: list[str]  # The projects that are not on this machine, by a remote or their slot.
 
 
 def find(project: Project, known: Mapping[str, Owner], *, claim: bool) -> Slots:
@@ -43,7 +43,8 @@ def find(project: Project, known: Mapping[str, Owner], *, claim: bool) -> Slots:
                 slug = ownership.slug_for(_at(project, top), claim=claim, inner=owner.inner)
                 sources[slot] = [Source(private.memory_file(project.home, slug), "private")]
                 del waiting[slot]
-    return Slots(sources, owners, list(waiting))
+    names = [min(owner.identity.remotes, default=slot) for slot, owner in waiting.items()]
+    return Slots(sources, owners, names)
 
 
 def _global(project: Project) -> Source:
