@@ -9,9 +9,9 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-from gemmamem import limits
 from gemmamem.disk import git
-from gemmamem.errors import RefusedError, UnavailableError
+from gemmamem.disk.reading import check_size
+from gemmamem.errors import UnavailableError
 from gemmamem.syncing.addresses import shown
 
 _SETTINGS = (
@@ -47,25 +47,17 @@ class Repository:
         self._blobs: dict[str, tuple[str, int]] = {}
 
     def remote_head(self, branch: str) -> str:
-        return self._reach("ls-remote", "--", self.address, f"refs/heads/{branch}")[:64].split(
-            "\t"
-        )[0]
+        listing = self._reach("ls-remote", "--", self.address, f"refs/heads/{branch}")
+        return listing.partition("\t")[0]
 
     def clone(self, branch: str) -> list[str]:
         """Return the names of all files on `branch`, or else on the repository's own branch."""
         shallow = ("--bare", "--no-local", "--depth=1", "--no-single-branch", "--no-tags")
         self._reach("clone", "-q", *shallow, "--template=", "--", self.address, str(self._clone))
-        listing = self._local(
-            "for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads"
-        )
-        heads = dict(line.split() for line in listing.decode(errors="replace").splitlines())
-        default = self._local("symbolic-ref", "--short", "HEAD").decode(errors="replace").strip()
-        self.branch = next(b for b in (branch, default, *heads) if b in heads or (b and not heads))
-        self.head = heads.get(self.branch, "")
+        self.branch, self.head = self._choose(branch)
+        listing = self._local("ls-tree", "-rlz", self.head) if self.head else b""
         names = []
-        for row in git.split_at_nul(
-            self._local("ls-tree", "-rlz", self.head) if self.head else b""
-        ):
+        for row in git.split_at_nul(listing):
             details, _, name = row.partition("\t")
             mode, _, blob, size = details.split()
             names.append(name)
@@ -73,12 +65,21 @@ class Repository:
                 self._blobs[name] = blob, int(size)
         return names
 
+    def _choose(self, wanted: str) -> tuple[str, str]:
+        """Return a branch and its commit. Only in an empty repository is there no commit."""
+        form = "--format=%(refname:lstrip=2)%00%(objectname)"
+        rows = self._local("for-each-ref", form, "refs/heads").splitlines()
+        heads = dict(os.fsdecode(row).split("\0") for row in rows)
+        default = os.fsdecode(self._local("symbolic-ref", "--short", "HEAD").strip())
+        if not heads:
+            return wanted or default, ""
+        return next((name, heads[name]) for name in (wanted, default, *heads) if name in heads)
+
     def read(self, names: list[str]) -> dict[str, bytes]:
         """Return those of the files that exist."""
         wanted = {name: self._blobs[name] for name in names if name in self._blobs}
         for name, (_, size) in wanted.items():
-            if size > limits.FILE_BYTES:
-                raise RefusedError(f"{name} in the sync repository is over the limit of 16 MiB.")
+            check_size(size, f"{name} in the sync repository")
         asked = "".join(f"{blob}\n" for blob, _ in wanted.values()).encode()
         data, start, files = self._local("cat-file", "--batch", stdin=asked), 0, {}
         for name, (_, size) in wanted.items():
@@ -97,8 +98,7 @@ class Repository:
         for name, text in files.items():
             data = text.encode()
             stream.append(b"M 100644 inline %s\ndata %d\n%s\n" % (name.encode(), len(data), data))
-        marks = b"".join(stream)
-        self._local("fast-import", "--quiet", "--date-format=now", stdin=marks)
+        self._local("fast-import", "--quiet", "--date-format=now", stdin=b"".join(stream))
         commit = self._local("rev-parse", "refs/gemmamem/next").decode().strip()
         target = f"refs/heads/{self.branch}"
         lease = f"--force-with-lease={target}:{self.head}"
@@ -117,14 +117,12 @@ class Repository:
         if not done.returncode:
             return done.stdout.decode(errors="replace")
         said = " ".join(shown(done.stderr.decode(errors="replace")).split())
-        kind = (
-            LostRaceError
-            if "push" in arguments and re.search(_LOST_RACE, said)
-            else UnavailableError
-        )
-        raise kind(
-            f"{shown(self.address)} cannot be reached, so nothing was synced. Git says: {said}"
-        )
+        kind, fault = UnavailableError, "cannot be reached"
+        if "push" in arguments:
+            fault = "did not take the push"
+            if re.search(_LOST_RACE, said):
+                kind = LostRaceError
+        raise kind(f"{shown(self.address)} {fault}, so nothing was synced. Git says: {said}")
 
     def _run(self, *arguments: str, stdin: bytes = b"") -> "subprocess.CompletedProcess[bytes]":
         place = self._clone.parent
