@@ -180,7 +180,7 @@ class SyncedFile:
 class SyncResult:
     """`held_back` has a sentence for each file that was not synced; `waiting` names projects.
 
-    `conflicts` are the files that hold another machine's prose. With `needs_yes`, a file was held
+    `conflicts` are the files that hold prose which gave way. With `needs_yes`, a file was held
     back for a large loss.
     """
 

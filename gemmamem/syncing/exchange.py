@@ -29,14 +29,14 @@ def exchange(
     state = progress.begun(before, repository.address, old)
     # In a new repository the projects keep their slots, which the marks go by.
     owners = old.projects if names else manifest.owners_from(state.slots)
-    found = slots.find(project, owners, claim=not dry_run)
+    found = slots.find(project, owners, state, claim=not dry_run)
     local = LocalSide(project, found, dry_run=dry_run)
     local.read(state.bases)
     state = progress.resumed(state, old, local)
     state, erased = deleting.carry_out(local, state, old)
     plan = plan_for(local, repository, state, old, yes=yes)
     if not dry_run:
-        state = conflicts.saved(project, state, plan)
+        state = conflicts.saved(project, state, plan, old.overruled)
         new = _next_manifest(old, plan, found, squash=squash)
         token = ""
         if plan.sending or new != old or not repository.head:
@@ -80,5 +80,6 @@ def _next_manifest(old: Manifest, plan: Plan, found: slots.Slots, *, squash: boo
     return old._replace(
         projects={slot: owner for slot, owner in found.owners.items() if slot in used},
         deleted=[*old.deleted, *plan.marks],
+        overruled=conflicts.overruled_after(plan, old.overruled),
         squashes=old.squashes + 1 if squash else old.squashes,
     )

@@ -15,7 +15,7 @@ from gemmamem.text.wording import HEADING
 
 
 class LocalFile(NamedTuple):
-    """The copies of one of the repository's files here: one for each clone of its project."""
+    """The copies of one of the repository's files here, such as one for each clone of a project."""
 
     name: str
     sources: Sequence[Source]

@@ -54,6 +54,7 @@ class Manifest(NamedTuple):
     pushes: dict[str, str]  # For each machine, the token of its last push. Later ones sort later.
     projects: dict[str, Owner]
     deleted: list[Mark]
+    overruled: list[str]  # A digest of each line of prose that gave way in a conflict.
 
     def text(self) -> str:
         projects = {slot: owner.as_json() for slot, owner in sorted(self.projects.items())}
@@ -77,7 +78,7 @@ def token_after(*earlier: str) -> str:
 
 def parse(data: bytes | None, names: list[str], address: str) -> Manifest:
     if not names:
-        return Manifest(new_token(), 0, {}, {}, [])
+        return Manifest(new_token(), squashes=0, pushes={}, projects={}, deleted=[], overruled=[])
     if data is None:
         raise RefusedError(
             f"{address} holds something else. Sync needs an empty repository of its own."
@@ -93,7 +94,9 @@ def parse(data: bytes | None, names: list[str], address: str) -> Manifest:
         pushes = dict(loaded["pushes"])
         if not all(map(_PUSH.fullmatch, pushes.values())):
             raise ValueError
-        return Manifest(str(loaded["id"]), int(loaded["squashes"]), pushes, projects, marks)
+        overruled = list(map(str, loaded.get("overruled", ())))
+        id, squashes = str(loaded["id"]), int(loaded["squashes"])
+        return Manifest(id, squashes, pushes, projects, marks, overruled)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise RefusedError(
             f"{NAME} in {address} is damaged. Revert it to an earlier commit."

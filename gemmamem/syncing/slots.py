@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from gemmamem.places import checkouts, deeds, discovery, ownership, private, rou
 from gemmamem.places.discovery import Source
 from gemmamem.places.identity import Identity
 from gemmamem.places.project import Project
+from gemmamem.stores.sync_state import State
 from gemmamem.syncing.manifest import GLOBAL, Owner
 
 
@@ -24,9 +25,10 @@ class Slots(NamedTuple):
     waiting: list[str]  # The projects that are not on this machine, by a remote or their slot.
 
 
-def find(project: Project, known: Mapping[str, Owner], *, claim: bool) -> Slots:
+def find(project: Project, known: Mapping[str, Owner], state: State, *, claim: bool) -> Slots:
     """With `claim`, a project that is here and has no private folder yet gets one."""
-    sources, owners = {GLOBAL: [_global(project)]}, dict(known)
+    synced = {path: rank for paths in state.paths.values() for rank, path in enumerate(paths)}
+    sources, owners = {GLOBAL: _global(project, synced)}, dict(known)
     for slug, owner in _private_folders(project):
         slot = next((slot for slot, other in owners.items() if _same(owner, other)), None)
         slot = slot or _new_slot(slug, owner)
@@ -43,16 +45,26 @@ def find(project: Project, known: Mapping[str, Owner], *, claim: bool) -> Slots:
                 slug = ownership.slug_for(_at(project, top), claim=claim, inner=owner.inner)
                 sources[slot] = [Source(private.memory_file(project.home, slug), "private")]
                 del waiting[slot]
+    for group in sources.values():  # A newcomer must not take the place of the prose that travels.
+        group.sort(key=lambda source: synced.get(str(source.path), len(synced)))
     names = [min(owner.identity.remotes, default=slot) for slot, owner in waiting.items()]
     return Slots(sources, owners, names)
 
 
-def _global(project: Project) -> Source:
-    source = routing.resolve(project, routing.Route("global"))
+def _global(project: Project, synced: Container[str]) -> list[Source]:
+    """Return the file that `add` writes, and those that were synced before and are still read."""
+    group = [routing.resolve(project, routing.Route("global"))]
     for other in discovery.global_sources(project):
-        if os.path.isfile(other.path) and identity(other.path) != identity(source.path):
-            project.warn(f"{project.show(other.path)} is not synced: only one global file is.")
-    return source
+        taken = [identity(source.path) for source in group]
+        if not os.path.isfile(other.path) or identity(other.path) in taken:
+            continue
+        if str(other.path) in synced:
+            group.append(other)
+        else:
+            project.warn(
+                f"{project.show(other.path)} is not synced: new memories go to another file."
+            )
+    return group
 
 
 def _private_folders(project: Project) -> Iterator[tuple[str, Owner]]:

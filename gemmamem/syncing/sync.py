@@ -64,7 +64,7 @@ def sync(
             raise
         problems = [
             *result.held_back,
-            *(f"Another machine's prose waits in {p}." for p in result.conflicts),
+            *(f"Prose that gave way in a conflict waits in {p}." for p in result.conflicts),
         ]
         moved = f"{count(len(result.came), 'file')} changed here, {len(result.went):,} there."
         outcome.record(project, " ".join([moved, *problems]), ok=not problems)
@@ -99,7 +99,7 @@ def _idle(project: Project, repository: Repository, state: State) -> SyncResult 
     if repository.address != state.remote or not state.head or sync_deletions.unsent(project):
         return None
     owners = manifest.owners_from(state.slots)
-    found = slots.find(project, owners, claim=False)
+    found = slots.find(project, owners, state, claim=False)
     files, failures = local_files.read(project, found.sources)
     if not all(file.holds(state.bases.get(name, "")) for name, file in files.items()):
         return None

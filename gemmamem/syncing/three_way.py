@@ -79,13 +79,11 @@ def _with_right_memories(result: Document, base: Document, ours: Document, their
     return result.text
 
 
-def lost_prose(sides: Sides, result: str, name: str) -> bool:
-    """Tell whether the other side wrote a line that the merge has not kept."""
+def lost_prose(sides: Sides, result: str, name: str) -> set[str]:
+    """Return the lines that the other side wrote and the merge has not kept."""
     if sides.base in (sides.ours, sides.theirs):
-        return False
-    return bool(
-        set(prose(sides.theirs, name)).difference(prose(sides.base, name), prose(result, name))
-    )
+        return set()
+    return set(prose(sides.theirs, name)).difference(prose(sides.base, name), prose(result, name))
 
 
 def across_files(sides: Mapping[str, Sides], results: Mapping[str, str]) -> dict[str, str]:

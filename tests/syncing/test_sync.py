@@ -100,6 +100,23 @@ def test_the_other_machines_prose_is_saved_until_it_is_settled(a, b):
     assert b.sync().conflicts == []
 
 
+def test_the_machine_whose_prose_gave_way_is_told_too(a, b, c):
+    write(a.file, "Old\n\n" + section("x"))
+    settle(a, b, c)
+    write(a.file, "By a\n\n" + section("x"))
+    write(b.file, "By b\n\n" + section("x"))
+    a.sync()
+    b.sync(squash=True)
+    [saved] = a.sync().conflicts
+    assert a.text == b.text and "By a" in read(saved) and c.sync().conflicts == []
+    write(a.file, a.text.replace("By b", "By a"))
+    assert a.sync().conflicts == []
+    b.sync()
+    write(b.file, b.text.replace("By a", "Agreed"))
+    b.sync()
+    assert a.sync().conflicts == [] and "Agreed" in a.text
+
+
 def test_a_missing_file_comes_back_and_a_wiped_one_needs_a_yes(a, b):
     a.add_many([*"wxyz"])
     settle(a, b)
@@ -175,6 +192,26 @@ def test_a_newer_or_straying_manifest_is_refused(a, remote, change, cause):
     )
     with pytest.raises(RefusedError, match=cause):
         a.sync()
+
+
+def test_a_repository_from_before_conflicts_were_noted_opens(a, b, remote):
+    a.add("x")
+    a.sync()
+
+    def edit(work):
+        data = json.loads(read(work / "gemmamem.json"))
+        del data["overruled"]
+        write(work / "gemmamem.json", json.dumps(data))
+
+    tamper(remote, edit)
+    assert texts(b.sync().came[0].added) == ["x"]
+
+
+def test_a_branch_may_have_any_name_that_git_allows(a, b, remote):
+    a.add("x")
+    a.sync()
+    git(remote, "branch", "old\u00a0copy")
+    assert texts(b.sync().came[0].added) == ["x"]
 
 
 def test_only_memory_files_come_and_never_with_conflict_markers(a, b, remote, tmp_path):
@@ -270,13 +307,15 @@ def test_a_short_file_that_went_missing_and_was_made_again_is_held_back(a, b):
     assert a.sync().needs_yes and not b.sync().came
 
 
-def test_a_new_clone_does_not_take_the_prose_away(a, b):
+@pytest.mark.parametrize("own_prose", ["", "A scratch copy.\n\n"])
+def test_a_new_clone_does_not_take_the_prose_away(a, b, own_prose):
     file = a.add("first", scope="private").memory.file
     write(file, "The build is odd.\n\n" + read(file))
     settle(a, b)
     a.project = a.project.with_name("another")
     Machine.clone(a.project, "git@example.com:team/shop.git")
-    a.add("second", scope="private")
+    file = a.add("second", scope="private").memory.file
+    write(file, own_prose + read(file))
     settle(a, b)
     assert b.facts() == ["first", "second"] and "is odd" in read(b.memories()[0].file)
 
@@ -302,6 +341,23 @@ def test_another_global_file_name_loses_nothing(a, b):
     assert "Likes tea" in a.facts() and b.facts() == ["Likes tea"] and "Be brief." in b.text
 
 
+@pytest.mark.parametrize("old_prose", ["", "Old rules.\n\n"])
+def test_a_global_file_that_is_still_read_stays_in_sync_beside_a_new_one(a, b, old_prose):
+    write(a.file, old_prose + section("tea", "jazz"))
+    settle(a, b)
+    names = '{"context": {"fileName": ["AGENTS.md", "GEMINI.md"]}}'
+    write(a.file.with_name("settings.json"), names)
+    new = write(a.file.with_name("AGENTS.md"), "New rules.\n\n" + section("Oslo"))
+    settle(a, b)
+    assert read(new) == "New rules.\n\n" + section("Oslo")
+    assert a.text == old_prose + section("tea", "jazz") and a.warnings == []
+    assert b.text.startswith(old_prose or "New rules.")
+    b.remove(fact_id("tea"))
+    b.add("chess")
+    settle(b, a)
+    assert sorted(a.facts()) == sorted(b.facts()) == ["Oslo", "chess", "jazz"]
+
+
 def test_a_repository_that_went_back_and_on_again_loses_nothing(a, b, remote):
     a.add("x")
     settle(a, b)
@@ -322,7 +378,7 @@ def test_after_a_repository_that_takes_no_push_the_old_one_is_still_in_use(a, b,
     b.sync()
     git(tmp_path, "init", "-q", "-b", "trunk", "not-bare")
     with a.here() as space:
-        with pytest.raises(UnavailableError):
+        with pytest.raises(UnavailableError, match="not-bare did not take the push"):
             space.sync(tmp_path / "not-bare")
         space.sync()
     assert a.facts() == ["y", "z"]

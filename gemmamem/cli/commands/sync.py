@@ -47,14 +47,14 @@ def sync(remote: str | None, stop: bool, as_json: bool, **chosen: bool) -> None:
     if as_json:
         output.as_json(result)
     else:
-        _report(result, name, chosen["dry_run"], chosen["squash"])
+        _report(result, name, dry_run=chosen["dry_run"], squash=chosen["squash"])
     _warn(result, name)
     if result.held_back:
         raise click.exceptions.Exit(1)
 
 
 def _report(
-    result: SyncResult, name: Callable[[Path | None], str], dry_run: bool, squash: bool
+    result: SyncResult, name: Callable[[Path | None], str], *, dry_run: bool, squash: bool
 ) -> None:
     _list("Would send" if dry_run else "Sent", result.went, name)
     _list("Would come to" if dry_run else "Came to", result.came, name)
@@ -87,8 +87,8 @@ def _warn(result: SyncResult, name: Callable[[Path | None], str]) -> None:
         output.note(f"Waiting until you sync in a clone of: {', '.join(result.waiting)}")
     for path in result.conflicts:
         output.warn(
-            f"Two machines changed the same text, a conflict. This machine's stays, and the "
-            f"other's is in {name(path)}. Copy what you want from it, then delete it."
+            "Two machines changed the same text, a conflict. The wording that gave way "
+            f"is in {name(path)}. Copy what you want from it, then delete it."
         )
     for reason in result.held_back:
         output.note(f"Error: {reason} That file and its archive were held back.")
