@@ -1,1 +1,1 @@
-"""Three-way merges of memory files and snapshots, for the git merge driver."""
+"""Three-way merges of memory files and snapshots, for the git merge driver and for sync."""

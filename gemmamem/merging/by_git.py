@@ -2,9 +2,14 @@
 
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from gemmamem.disk.git import git_status
-from gemmamem.merging.files import Merged
+
+
+class Merged(NamedTuple):
+    text: str
+    clean: bool
 
 
 def text_merge(

@@ -7,8 +7,9 @@ from gemmamem.memories.transaction import Transaction
 from gemmamem.places.project import Project
 from gemmamem.stores.interface import Write
 from gemmamem.stores.markdown import FileStore
+from gemmamem.syncing.copies import separated
 from gemmamem.syncing.local_files import LocalFile
-from gemmamem.syncing.spelling import canonical, like, separated
+from gemmamem.syncing.spelling import canonical, like
 from gemmamem.syncing.three_way import Sides, merged
 from gemmamem.text.differences import rewordings
 from gemmamem.text.entries import Splice

@@ -9,8 +9,9 @@ from gemmamem.errors import FileError
 from gemmamem.model import SyncedFile
 from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project
+from gemmamem.syncing.copies import combined
 from gemmamem.syncing.manifest import file_names, slot_of
-from gemmamem.syncing.spelling import canonical, combined
+from gemmamem.syncing.spelling import canonical
 from gemmamem.text.wording import HEADING
 
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from gemmamem.errors import FileError
-from gemmamem.merging.by_git import text_merge
-from gemmamem.merging.files import Merged, merge_memories
+from gemmamem.merging.by_git import Merged, text_merge
+from gemmamem.merging.documents import merge_memories
 from gemmamem.places.discovery import archive_name
 from gemmamem.syncing.union import union
 from gemmamem.text import splices
@@ -15,8 +15,11 @@ from gemmamem.text.document import Document
 from gemmamem.text.entries import Entry, Splice
 from gemmamem.text.pruning import ids_in, parsed, prose, without_ids
 
-_MARKER_SIZE = 41
-_CONFLICT = re.compile(r"(?ms)^<{41} ours\n(.*?)^\|{41} base\n(.*?)^={41}\n(.*?)^>{41} theirs\n")
+_MARKER_SIZE = 41  # Longer than any marker that a user's text might quote.
+_RUN = f"{{{_MARKER_SIZE}}}"
+_CONFLICT = re.compile(
+    rf"(?ms)^<{_RUN} ours\n(.*?)^\|{_RUN} base\n(.*?)^={_RUN}\n(.*?)^>{_RUN} theirs\n"
+)
 
 
 class Sides(NamedTuple):
@@ -48,7 +51,7 @@ def merged(sides: Sides, name: str) -> str:
 
 
 def _by_git(base: str, ours: str, theirs: str) -> str:
-    found = text_merge(base, ours, theirs, False, _MARKER_SIZE, diff3=True)
+    found = text_merge(base, ours, theirs, union=False, marker_size=_MARKER_SIZE, diff3=True)
     return _CONFLICT.sub(_settled, found.text)
 
 

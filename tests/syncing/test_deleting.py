@@ -78,6 +78,19 @@ def test_the_marks_go_along_to_a_new_repository(a, b, remote, scope):
     assert a.facts() == b.facts() == ["stays"] and traces(a) == traces(b) == []
 
 
+def test_back_in_an_earlier_repository_a_removed_memory_returns_but_no_deleted_one(a, remote):
+    a.add_many(["stays", "removed", FIRST])
+    a.sync()
+    git(remote.parent, "init", "-q", "--bare", "new.git")
+    a.remote = str(remote.with_name("new.git"))
+    a.sync()
+    a.remove(fact_id("removed"))
+    a.delete(fact_id(FIRST))
+    a.sync()
+    a.remote = str(remote)
+    assert a.sync().first and a.facts() == ["stays", "removed"]
+
+
 def test_only_the_command_line_names_the_flag_that_squashes(cli, a):
     a.add_many([FIRST, SECOND])
     a.sync()

@@ -1,0 +1,50 @@
+"""Merges three versions of a document: its memories as sets, and the rest as text."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from gemmamem.merging.by_git import Merged
+from gemmamem.merging.sets import Clash, merge_sets
+from gemmamem.merging.skeletons import PLACEHOLDER, SECTION, Version
+from gemmamem.text.document import Document
+from gemmamem.text.lines import line_ending, with_paragraph
+from gemmamem.text.wording import HEADING
+
+
+def merge_memories(
+    sides: Sequence[Document], text_merge: Callable[[str, str, str], Merged], clash: Clash
+) -> Merged:
+    """Merge the base, our and their version of a file that has no generated block."""
+    documents = list(sides)
+    for document in documents:
+        if document.conflict:
+            raise document.conflict
+    was, mine, other = (line_ending(document.lines) for document in documents)
+    ending = other if mine == was and documents[0].lines else mine
+    if not documents[0].sections and documents[1].sections and documents[2].sections:
+        # Both sides made the section. Add it to the base too, so git sees only the other edits.
+        span = documents[1].sections[0].heading.lines
+        heading = "".join(documents[1].lines[span.start : span.stop])
+        documents[0] = sides[0].revised(with_paragraph(sides[0].text, heading, ending))
+    base = Version(documents[0], ending)
+    ours, theirs = (Version(document, ending, base) for document in documents[1:])
+    versions = [base, ours, theirs]
+    skeleton, clean = text_merge(*(version.skeleton(versions) for version in versions))
+    lists = merge_sets(base, ours, theirs, clash, ending)
+    slot = re.compile(rf"{PLACEHOLDER}([^\r\n]+)(?:\r\n?|\n)")
+    slots = slot.findall(skeleton)
+    # One side may have added to a list whose anchor the other side removed. Under another
+    # anchor, the words could mean their opposite, so then a person has to look.
+    homeless = ""
+    for name, text in lists.items():
+        if text and name not in slots:
+            pair = (text, "") if ours.keys(name) else ("", text)
+            homeless += text if name.startswith(SECTION) else clash(*pair)
+    if homeless:
+        if not slots:
+            slots = ["new"]
+            skeleton = with_paragraph(skeleton, HEADING + ending + base.placeholder("new"), ending)
+        lists[slots[0]] = lists.get(slots[0], "") + homeless
+    # Inside a conflict a list may stand on both sides, so that either choice keeps it.
+    take = lists.pop if clean else lists.get
+    return Merged(slot.sub(lambda found: take(found[1], ""), skeleton), clean)
