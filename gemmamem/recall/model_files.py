@@ -1,7 +1,8 @@
 """Finds the files of the embedding model: in the user's folder, the hub's cache, or on the hub."""
 
 import json
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,14 +21,17 @@ class ModelFiles(NamedTuple):
 
     def identity(self) -> str:
         """It changes when either file is replaced."""
-        try:
+        with self.loading():
             states = [(str(path.resolve()), path.stat()) for path in self]
-        except OSError as error:
-            raise self.unusable(error) from None
         return ascii([(path, state.st_size, state.st_mtime_ns) for path, state in states])
 
-    def unusable(self, error: Exception) -> SettingsError:
-        return SettingsError(f"The model in {self.tokenizer.parent} cannot be loaded: {error}")
+    @contextmanager
+    def loading(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # Neither library has a base class for its errors.
+            folder = self.tokenizer.parent
+            raise SettingsError(f"The model in {folder} cannot be loaded: {error}") from None
 
 
 def in_folder(folder: Path) -> ModelFiles:

@@ -3,14 +3,15 @@
 import math
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
-from itertools import chain, islice
+from itertools import chain
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from gemmamem.memory import Memory
+from gemmamem.recall.batches import batched
 from gemmamem.recall.segments import Segment
 from gemmamem.recall.terms import asked_keys, memory_keys
 
@@ -31,7 +32,6 @@ _ROWS_PER_LIST = 1 << 40
 _ROWS_PER_SEGMENT = 1 << 20  # More than a file can hold.
 _IN_SEGMENT = f"rowid >= ?1 AND rowid < ?1 + {_ROWS_PER_SEGMENT}"
 _ROWS_AT_ONCE = 70  # Older SQLite takes at most 999 values.
-T = TypeVar("T")
 
 
 class SearchIndex:
@@ -83,10 +83,10 @@ class SearchIndex:
             self._db.execute(change, (first, lines))
 
     def _add(self, segments: Mapping[int, Segment]) -> None:
-        for some in _batches(segments.items()):
+        for some in batched(segments.items(), _ROWS_AT_ONCE):
             self._insert("segments", [(first, s.digest, s.line) for first, s in some])
         numbered = (row for first, s in segments.items() for row in enumerate(s.memories(), first))
-        for rows in _batches(numbered):
+        for rows in batched(numbered, _ROWS_AT_ONCE):
             self._insert("memories", [(n, *_columns(memory)) for n, memory in rows])
             keys = [(n, *memory_keys(memory)) for n, memory in rows]
             self._insert("search (rowid, terms, labels, cues)", keys)
@@ -140,12 +140,6 @@ class SearchIndex:
     def memories(self, rows: Iterable[int]) -> list[Memory]:
         query = "SELECT * FROM memories WHERE row = ?"
         return [_memory(*self._db.execute(query, (row,)).fetchone()[1:]) for row in rows]
-
-
-def _batches(rows: Iterable[T]) -> Iterator[list[T]]:
-    rest = iter(rows)
-    while batch := list(islice(rest, _ROWS_AT_ONCE)):
-        yield batch
 
 
 def _columns(memory: Memory) -> tuple[object, ...]:
