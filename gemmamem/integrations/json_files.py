@@ -34,6 +34,8 @@ def json_step(path: Path, add: Edit, remove: Edit) -> FileStep:
             raise FileError(path, cause + json.dumps(ours, indent=2, ensure_ascii=False))
         indent = re.search(r"^[ \t]+", text, re.MULTILINE)
         dumped = json.dumps(after, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
+        # Text that a JavaScript program cut short may end in half a character, as an escape.
+        dumped = dumped.encode(errors="backslashreplace").decode()
         return leading_bom(text) + dumped.replace("\n", line_ending(split_lines(text)))
 
     return FileStep(path, lambda t: edited(t, add, "Add"), lambda t: edited(t, remove, "Remove"))

@@ -164,8 +164,14 @@ class Lines(NamedTuple):
         return "".join(lines[: span.start] + lines[span.stop :])
 
     def _find(self, lines: list[str]) -> range:
-        marks = [n for n, line in enumerate(lines) if line.startswith(f"{self.comment} gemmamem:")]
-        return range(marks[0], marks[1] + 1) if len(marks) > 1 else range(0)
+        """A marker that has lost its partner claims no line, since those may be the user's."""
+        start = None
+        for number, line in enumerate(lines):
+            if line.startswith(f"{self.comment} gemmamem:begin"):
+                start = number
+            elif start is not None and line.startswith(f"{self.comment} gemmamem:end"):
+                return range(start, number + 1)
+        return range(0)
 
     def step(self, path: Path) -> FileStep:
         return FileStep(path, self.add, self.remove)
