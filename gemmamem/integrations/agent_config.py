@@ -4,8 +4,10 @@ import json
 import os
 import shlex
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
+from gemmamem import __version__
 from gemmamem.agents.hosts.description import END, Host, is_our_hook
 from gemmamem.extras import hint
 from gemmamem.integrations.json_files import json_step
@@ -23,25 +25,17 @@ Call gemmamem's plan_tidy tool, and follow the steps that it gives.
 
 
 def steps(host: Host, options: Options) -> list[Step]:
-    found = [server_step(host)]
-    if host.hooks and host.hooks.file() == host.server.file():
-        found = [_in_turn(found[0], hooks_step(host, options))]
-    elif host.hooks:
+    found: list[Step] = [server_step(host)]
+    if host.hooks:
         found.append(hooks_step(host, options))
-    return [*found, tidy_skill(host)] if host.has_skills else [*found]
+    if host.has_skills:
+        found.append(tidy_skill(host))
+    return found
 
 
 def notes(host: Host, project: Project, options: Options) -> list[str]:
     extracts = host.hooks and host.hooks.extracts
     return [*(extraction_notes(project, options) if extracts else []), *mcp_notes()]
-
-
-def _in_turn(first: FileStep, second: FileStep) -> FileStep:
-    """A file has one receipt, so it is changed in one step."""
-    return first._replace(
-        add=lambda text: second.add(first.add(text)),
-        remove=lambda text: first.remove(second.remove(text)),
-    )
 
 
 def server(host: Host) -> dict[str, Any]:
@@ -50,6 +44,9 @@ def server(host: Host) -> dict[str, Any]:
 
 def server_step(host: Host) -> FileStep:
     key = host.server.key
+    if host.as_extension:
+        manifest = {"name": "gemmamem", "version": __version__, key: {"gemmamem": server(host)}}
+        return _own_json(host.server.file(), manifest)
 
     def add(data: dict[str, Any]) -> None:
         data.setdefault(key, {}).setdefault("gemmamem", {}).update(server(host))
@@ -61,7 +58,11 @@ def server_step(host: Host) -> FileStep:
     return json_step(host.server.file(), add, remove)._replace(private=True)
 
 
-def hook(host: Host) -> dict[str, Any]:
+def _own_json(path: Path, data: object) -> FileStep:
+    return own_file(path, json.dumps(data, indent=2, ensure_ascii=False) + "\n")
+
+
+def _hook(host: Host) -> dict[str, Any]:
     """An exit code of 2 or 127, as from a program that was removed, would block the prompt."""
     assert host.hooks
     words = [*program(), "hook", host.name]
@@ -73,19 +74,18 @@ def hook(host: Host) -> dict[str, Any]:
 
 
 def hooks_step(host: Host, options: Options) -> FileStep:
-    """Add our hook for each event: in a file of our own, or beside the user's hooks."""
+    """Add our hook for each event. One for a chat's end, once asked for, is kept up to date."""
     assert host.hooks
-    path, events = host.hooks.file(), list(host.hooks.events)
-    if options.extract and host.hooks.extracts:
-        events.append(END)
+    path, events = host.hooks.file(), host.hooks.events
+    extracts = options.extract and host.hooks.extracts
     if host.hooks.layout == "list":
-        content = {"version": 1, "hooks": {event: [hook(host)] for event in events}}
-        return own_file(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
+        return _own_json(path, {"version": 1, "hooks": {event: [_hook(host)] for event in events}})
 
     def add(data: dict[str, Any]) -> None:
         hooks = data.setdefault("hooks", {})
-        for event in events:
-            if (group := {"hooks": [hook(host)]}) not in hooks.get(event, []):
+        at_end = extracts or _groups_with_ours(hooks, END, host.name)
+        for event in [*events, END] if at_end else events:
+            if (group := {"hooks": [_hook(host)]}) not in hooks.get(event, []):
                 _strip(hooks, event, host.name)
                 hooks.setdefault(event, []).append(group)
 
@@ -96,19 +96,21 @@ def hooks_step(host: Host, options: Options) -> FileStep:
             if not hooks:
                 del data["hooks"]
 
-    return json_step(path, add, remove)
+    step = json_step(path, add, remove)
+    return step._replace(remove=lambda _: "") if host.as_extension else step
+
+
+def _groups_with_ours(hooks: dict[str, Any], event: str, host: str) -> list[dict[str, Any]]:
+    groups = hooks.get(event, [])
+    return [g for g in groups if any(is_our_hook(hook, host) for hook in g.get("hooks", []))]
 
 
 def _strip(hooks: dict[str, Any], event: str, host: str) -> None:
-    def is_ours(hook: dict[str, Any]) -> bool:
-        return is_our_hook(hook, host)
-
-    groups = hooks.get(event, [])
-    for group in [group for group in groups if any(map(is_ours, group.get("hooks", [])))]:
-        group["hooks"] = [hook for hook in group["hooks"] if not is_ours(hook)]
+    for group in _groups_with_ours(hooks, event, host):
+        group["hooks"] = [hook for hook in group["hooks"] if not is_our_hook(hook, host)]
         if not group["hooks"]:
-            groups.remove(group)
-        if not groups:
+            hooks[event].remove(group)
+        if not hooks[event]:
             del hooks[event]
 
 

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
-from gemmamem.agents.hosts import HOSTS
+from gemmamem.agents.hosts import HOSTS, codex
 from gemmamem.agents.hosts.description import END, Host
 from gemmamem.agents.preview import preview
 from gemmamem.errors import FileError, GemmamemError
@@ -16,10 +15,10 @@ from gemmamem.extraction import status as extraction_status
 from gemmamem.extras import hint
 from gemmamem.integrations import registry
 from gemmamem.integrations.agent_config import missing_for_extraction
-from gemmamem.integrations.installed_commands import Command, installed_commands, read_settings
+from gemmamem.integrations.installed_commands import Command, installed_commands
 from gemmamem.integrations.steps import Options
 from gemmamem.integrations.trials import try_out
-from gemmamem.places.gemini_settings import dig
+from gemmamem.places.gemini_settings import dig, read_json
 from gemmamem.places.project import Project
 from gemmamem.stores import sync_state
 from gemmamem.syncing import outcome as sync_outcome
@@ -43,12 +42,12 @@ def diagnose(folder: Path) -> list[Diagnosis]:
     project = Project(folder, lambda _: None)
     checks: dict[str, Check] = dict.fromkeys(registry.PURPOSES, _integration)
     checks |= {"settings": _settings, "extraction": _extraction, "sync": _sync}
-    return [_guarded(name, partial(check, name, project)) for name, check in checks.items()]
+    return [_guarded(check, name, project) for name, check in checks.items()]
 
 
-def _guarded(name: str, check: Callable[[], Diagnosis]) -> Diagnosis:
+def _guarded(check: Check, name: str, project: Project) -> Diagnosis:
     try:
-        return check()
+        return check(name, project)
     except GemmamemError as error:
         return Diagnosis(name, "problem", str(error))
     except OSError as error:
@@ -75,28 +74,27 @@ def _integration(name: str, project: Project) -> Diagnosis:
             problems.append(str(error))
     if not problems and registry.installation(name, project, Options()):
         problems.append(f"A part is missing or outdated. Run `gemmamem install {name}`.")
-    hooks = [command for command in commands if command.kind == "hook"]
-    problems += _held_back(name, hooks, project)
-    if any(hook.event == END for hook in hooks):
-        problems += missing_for_extraction(project)
-    if hooks:
+    if hooks := [command for command in commands if command.kind == "hook"]:
+        problems += _held_back(HOSTS[name], hooks, project)
+        if any(hook.event == END for hook in hooks):
+            problems += missing_for_extraction(project)
         problems += _left_out(HOSTS[name], project)
     said = ", ".join(dict.fromkeys(worked))
     return _verdict(name, problems, f"{said[:1].upper()}{said[1:]}.")
 
 
-def _held_back(name: str, hooks: list[Command], project: Project) -> Iterator[str]:
+def _held_back(host: Host, hooks: list[Command], project: Project) -> Iterator[str]:
     """Yield why the host itself would not run our hooks."""
-    for hook in hooks:
-        if hook.file.suffix == ".json" and dig(read_settings(hook.file), "disableAllHooks") is True:
-            yield f"disableAllHooks is set in {project.show(hook.file)}. Take it out."
-        if name == "codex" and not _approved_in_codex(hook):
-            yield "The hooks await your approval, or are turned off. Open /hooks in Codex."
+    file = host.folder() / "settings.json" if host.as_extension else hooks[0].file
+    if file.suffix == ".json" and dig(read_json(file), "disableAllHooks") is True:
+        yield f"disableAllHooks is set in {project.show(file)}. Take it out."
+    if host is codex.HOST and not all(map(_approved_in_codex, hooks)):
+        yield "The hooks await your approval, or are turned off. Open /hooks in Codex."
 
 
 def _approved_in_codex(hook: Command) -> bool:
     """Codex also asks again when a hook has changed, which this does not see."""
-    states = dig(read_settings(hook.file.with_name("config.toml")), "hooks", "state")
+    states = dig(codex.config(), "hooks", "state")
     event = re.sub(r"(?<=.)(?=[A-Z])", "_", hook.event).lower()
     group, position = hook.position
     for file in (hook.file, hook.file.resolve()):

@@ -5,8 +5,8 @@ Emacs has no plugin folder, so its init file gets a line that loads ours.
 
 from pathlib import Path
 
+from gemmamem.agents.hosts.description import config_home
 from gemmamem.integrations.steps import Lines, Options, Step, own_file, program, quoted_words
-from gemmamem.integrations.vim import config_home
 from gemmamem.places.project import Project
 
 _LIBRARY = """\

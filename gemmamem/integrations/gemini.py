@@ -1,10 +1,7 @@
-"""A Gemini CLI extension. Gemini CLI finds it by its folder, so no setting has to change."""
+"""Gemini CLI: the commands of our extension, and the policy that lets its tools run unasked."""
 
-import json
-
-from gemmamem import __version__
 from gemmamem.agents.hosts.gemini import HOST, extension
-from gemmamem.integrations.agent_config import hook, server
+from gemmamem.integrations import agent_config
 from gemmamem.integrations.steps import FileStep, Options, Step, own_file
 from gemmamem.places.project import Project
 
@@ -31,26 +28,9 @@ _RULE = '[[rule]]\nmcpName = "gemmamem"\ntoolName = "{}"\ndecision = "allow"\npr
 
 def steps(project: Project, options: Options) -> list[Step]:
     folder = extension()
-    manifest = {
-        "name": "gemmamem",
-        "version": __version__,
-        "mcpServers": {"gemmamem": server(HOST)},
-    }
-
-    described = HOST.hooks
-    assert described
-
-    def hooks(text: str) -> str:
-        """Installing again without --extract keeps the SessionEnd hook."""
-        events = list(described.events)
-        if options.extract or '"SessionEnd"' in text:
-            events.append("SessionEnd")
-        return _json({"hooks": {event: [{"hooks": [hook(HOST)]}] for event in events}})
-
     policy = "\n".join(map(_RULE.format, ALLOWED))
     return [
-        own_file(HOST.server.file(), _json(manifest)),
-        FileStep(described.file(), hooks, lambda _: ""),
+        *agent_config.steps(HOST, options),
         own_file(folder / "commands" / "remember.toml", _REMEMBER),
         own_file(folder / "commands" / "recall.toml", _RECALL),
         # /tidy is the server's prompt. A command of that name too would make Gemini rename both.
@@ -71,7 +51,3 @@ def notes(project: Project, options: Options) -> list[str]:
     else:
         said = "Unless you have used --allow, Gemini CLI asks before each use of a memory tool."
     return [said]
-
-
-def _json(data: object) -> str:
-    return json.dumps(data, indent=2, ensure_ascii=False) + "\n"

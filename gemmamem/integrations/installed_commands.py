@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -11,14 +10,12 @@ from typing import Any, Literal, NamedTuple
 from gemmamem.agents.hosts import HOSTS
 from gemmamem.agents.hosts.description import Host, is_our_hook
 from gemmamem.disk.reading import read_text
-from gemmamem.errors import FileError
 from gemmamem.integrations import registry, vscode
 from gemmamem.integrations.git import Config, config_file
 from gemmamem.integrations.git_scripts import COMMAND_KEY
 from gemmamem.integrations.steps import FileStep, Options
-from gemmamem.places.gemini_settings import dig, parse_json
+from gemmamem.places.gemini_settings import dig, read_json
 from gemmamem.places.project import Project
-from gemmamem.text.lines import BOM
 
 #: Where a plugin of ours, in whichever language, lists the words that start gemmamem.
 _PROGRAM_LINE = re.compile(r"(?m)^.*\b(?:program|COMMAND) (?:= [\[{]|'\()(.*)[\]})]\r?$")
@@ -48,20 +45,9 @@ def installed_commands(name: str, project: Project) -> list[Command]:
     return [Command("save", words, files[0]) for words in _in_plugin(files[0])]
 
 
-def read_settings(path: Path) -> Any:
-    """Read a host's JSON or TOML file. A missing one is empty."""
-    text = read_text(path) or ""
-    if path.suffix != ".toml":
-        return parse_json(text, path)
-    try:
-        return tomllib.loads(text.removeprefix(BOM))
-    except (ValueError, RecursionError) as error:
-        raise FileError(path, f"is not valid TOML: {error}.") from None
-
-
 def _server(host: Host) -> Iterator[Command]:
     path = host.server.file()
-    if entry := dig(read_settings(path), host.server.key, "gemmamem"):
+    if entry := dig(host.server.read(path), host.server.key, "gemmamem"):
         given = dig(entry, "env") or dig(entry, "environment")
         pairs = given.items() if isinstance(given, dict) else ()
         variables = tuple((str(key), str(value)) for key, value in pairs)
@@ -76,7 +62,7 @@ def _hooks(host: Host) -> Iterator[Command]:
         for words in _in_plugin(path):
             yield from (Command("hook", words, path, event) for event in host.hooks.events)
         return
-    events = dig(read_settings(path), "hooks")
+    events = dig(read_json(path), "hooks")
     for event, groups in events.items() if isinstance(events, dict) else ():
         for outer, group in enumerate(_listed(groups)):
             for inner, hook in enumerate(_listed(dig(group, "hooks") or group)):
@@ -93,7 +79,7 @@ def _in_plugin(path: Path) -> Iterator[list[str]]:
 def _tasks(path: Path) -> Iterator[Command]:
     if vscode.LABEL not in (read_text(path) or ""):  # A team's own mistakes are not our problem.
         return
-    for task in _listed(dig(read_settings(path), "tasks")):
+    for task in _listed(dig(read_json(path), "tasks")):
         if dig(task, "label") == vscode.LABEL:
             words = _command_and_arguments(task)[:-1]
             yield Command("task", [w.replace("${userHome}", str(Path.home())) for w in words], path)

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
+from gemmamem.agents.hosts.description import config_home
 from gemmamem.integrations.steps import Options, Step, own_file, program, quoted_words
-from gemmamem.integrations.vim import config_home
 from gemmamem.places.project import Project
 
 _PLUGIN = """\

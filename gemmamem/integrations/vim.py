@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from gemmamem.agents.hosts.description import config_home
 from gemmamem.integrations.steps import Options, Step, own_file, program
 from gemmamem.places.project import Project
 
@@ -33,10 +34,6 @@ augroup gemmamem
   autocmd BufWritePost * call s:Refresh(expand('<afile>:p', 1))
 augroup END
 """
-
-
-def config_home() -> Path:
-    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
 
 
 def steps(project: Project, options: Options) -> list[Step]:

@@ -60,3 +60,30 @@ def test_codex_servers_may_be_in_any_form_of_table(cli, home, text):
     write(config, read(config) + "# later\n")
     cli("uninstall", "codex")
     assert parsed() == {"mcp_servers": {"other": {"command": "x"}}} and "# mine" in read(config)
+
+
+def test_qwens_settings_may_have_comments_since_they_are_not_edited(cli, home):
+    settings = write(home / ".qwen/settings.json", text := '{\n  // mine\n  "theme": "x"\n}')
+    cli("install", "qwen")
+    manifest = json.loads(read(home / ".qwen/extensions/gemmamem/qwen-extension.json"))
+    assert (manifest["name"], manifest["mcpServers"]["gemmamem"]["args"]) == ("gemmamem", ["mcp"])
+    assert read(settings) == text
+    cli("uninstall", "qwen")
+    assert list((home / ".qwen").iterdir()) == [settings]
+
+
+@pytest.mark.parametrize("name", ["claude", "gemini"])
+def test_installing_again_points_the_extraction_hook_at_the_moved_program_too(cli, name):
+    cli("install", name, "--extract")
+    file = HOSTS[name].hooks.file()
+    working = json.loads(read(file))
+    write(file, read(file).replace(f"gemmamem hook {name}", f"old/gemmamem hook {name}"))
+    assert json.loads(read(file))["hooks"]["SessionEnd"] != working["hooks"]["SessionEnd"]
+    cli("install", name)
+    assert json.loads(read(file)) == working
+
+
+def test_half_an_emoji_in_a_hosts_state_stays_as_it_is(cli, home):
+    state = write(home / ".claude.json", '{"history": ["café, cut at \\ud83d"]}')
+    cli("install", "claude")
+    assert '"café, cut at \\ud83d"' in read(state) and "gemmamem" in read(state)

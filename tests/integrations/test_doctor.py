@@ -125,16 +125,20 @@ def test_a_git_hook_that_would_not_run_is_a_problem(cli, repo, harm):
 
 
 def test_hooks_that_the_host_holds_back_are_a_problem(cli, repo, home, no_server):
-    write(home / ".claude/settings.json", '{"disableAllHooks": true}')
-    cli("install", "codex", "claude")
+    for name in ("claude", "qwen"):
+        write(home / f".{name}/settings.json", '{"disableAllHooks": true}')
+    cli("install", "codex", "claude", "qwen")
     found = problems(repo)
-    assert "/hooks" in found["codex"] and "disableAllHooks" in found["claude"]
+    assert "/hooks" in found["codex"]
+    assert "disableAllHooks" in found["claude"] and "disableAllHooks" in found["qwen"]
     approve_in_codex(home, "enabled = false\n")
     assert "/hooks" in problems(repo)["codex"]
 
 
-def test_an_untrusted_folder_is_a_problem(cli, repo, no_server):
+@pytest.mark.parametrize("rules", ["{}", "null", "[1]"])
+def test_an_untrusted_folder_is_a_problem(cli, repo, home, no_server, rules):
     cli("install", "gemini")
+    write(home / ".gemini/trustedFolders.json", rules)
     assert "does not trust this folder" in problems(repo)["gemini"]
 
 

@@ -29,10 +29,17 @@ def _folder() -> Path:
     return folder_from("CODEX_HOME", ".codex")
 
 
-def _config() -> dict[str, Any]:
+def _read_toml(path: Path) -> dict[str, Any]:
     import tomllib
 
-    return tomllib.loads((read_text(_folder() / "config.toml") or "").removeprefix(BOM))
+    try:
+        return tomllib.loads((read_text(path) or "").removeprefix(BOM))
+    except (ValueError, RecursionError) as error:
+        raise FileError(path, f"is not valid TOML: {error}.") from None
+
+
+def config() -> dict[str, Any]:
+    return _read_toml(HOST.server.file())
 
 
 def _own_files(project: Project) -> list[Path]:
@@ -42,15 +49,15 @@ def _own_files(project: Project) -> list[Path]:
 
 
 def _read_limit() -> int:
-    with suppress(FileError, ValueError):
-        if isinstance(limit := _config().get("project_doc_max_bytes"), int):
+    with suppress(FileError):
+        if isinstance(limit := config().get("project_doc_max_bytes"), int):
             return limit
     return 32 * 1024
 
 
 def _trusts(project: Project) -> bool:
-    config = _config()
-    levels = (dig(config, "projects", str(f), "trust_level") for f in project.way_down()[::-1])
+    projects = config().get("projects")
+    levels = (dig(projects, str(folder), "trust_level") for folder in project.way_down()[::-1])
     return next(filter(None, levels), None) != "untrusted"
 
 
@@ -75,6 +82,7 @@ HOST = Host(
         "mcp_servers",
         # Codex hands a server only the variables that are named.
         lambda words: command_and_args(words) | {"env_vars": ["GEMINI_CLI_HOME"]},
+        _read_toml,
     ),
     hooks=Hooks(lambda: _folder() / "hooks.json", (START, PROMPT, SUBAGENT), options={_LIMIT: 0}),
     own_files=_own_files,

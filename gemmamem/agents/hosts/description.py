@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from gemmamem.errors import FileError
+from gemmamem.places.gemini_settings import read_json
 from gemmamem.places.project import Project
 
 START, SUBAGENT, PROMPT, END = "SessionStart", "SubagentStart", "UserPromptSubmit", "SessionEnd"
@@ -15,6 +16,10 @@ ROOMY = 30_000
 
 def folder_from(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or Path.home() / default)
+
+
+def config_home() -> Path:
+    return folder_from("XDG_CONFIG_HOME", ".config")
 
 
 def files_in(*folders: Path, ending: str = ".md") -> list[Path]:
@@ -41,6 +46,7 @@ class Server(NamedTuple):
     file: Callable[[], Path]
     key: str = "mcpServers"
     entry: Callable[[Sequence[str]], dict[str, Any]] = command_and_args
+    read: Callable[[Path], Any] = read_json
 
 
 class Hooks(NamedTuple):
@@ -82,6 +88,8 @@ class Host(NamedTuple):
     compression_mark: bytes = b""
     #: Gives an event the keys that Claude Code uses.
     translate: Callable[[dict[str, Any]], dict[str, Any]] = dict
+    #: The files of our server and hooks are an extension's, so none of its settings is edited.
+    as_extension: bool = False
     has_skills: bool = True  # In `skills`, in its folder.
     signs: tuple[str, ...] = ("",)  # What in its folder shows that it has been run.
 

@@ -32,8 +32,8 @@ def _trusts(project: Project) -> bool:
     if told == "true" or checked is False:
         return True
     file = os.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or home / "trustedFolders.json"
-    rules = dict(read_json(Path(file)))
-    for path in sorted(rules, key=len, reverse=True):
+    rules = read_json(Path(file))
+    for path in sorted(rules, key=len, reverse=True) if isinstance(rules, dict) else ():
         folder = os.path.dirname(path) if rules[path] == "TRUST_PARENT" else path
         if is_inside(_as_stored(project.folder), _as_stored(real(folder))):
             return rules[path] in ("TRUST_FOLDER", "TRUST_PARENT")
@@ -58,6 +58,8 @@ HOST = Host(
         timeout=10_000,
         extracts=True,
     ),
+    as_extension=True,
+    has_skills=False,  # /tidy is the server's prompt.
     own_files=_own_files,
     follows_imports=True,
     trust_rule=_trusts,

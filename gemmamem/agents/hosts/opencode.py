@@ -3,12 +3,12 @@
 import os
 from pathlib import Path
 
-from gemmamem.agents.hosts.description import PROMPT, START, Hooks, Host, Server, folder_from
+from gemmamem.agents.hosts.description import PROMPT, START, Hooks, Host, Server, config_home
 from gemmamem.places.project import Project
 
 
 def _folder() -> Path:
-    return folder_from("XDG_CONFIG_HOME", ".config") / "opencode"
+    return config_home() / "opencode"
 
 
 def _own_files(project: Project) -> list[Path]:

@@ -23,12 +23,12 @@ def _folder() -> Path:
     return folder_from("QWEN_HOME", ".qwen")
 
 
-def _settings() -> Path:
-    return _folder() / "settings.json"
+def _extension() -> Path:
+    return _folder() / "extensions" / "gemmamem"
 
 
 def _file_names(project: Project) -> list[str]:
-    for path in (project.folder / ".qwen" / "settings.json", _settings()):
+    for path in (project.folder / ".qwen" / "settings.json", _folder() / "settings.json"):
         with suppress(FileError):
             if names := dig(read_json(path), "context", "fileName"):
                 return [str(name) for name in (names if isinstance(names, list) else [names])]
@@ -51,9 +51,13 @@ HOST = Host(
     title="Qwen Code",
     program="qwen",
     folder=_folder,
-    # Without alwaysLoadTools, our tools hide behind a search.
-    server=Server(_settings, entry=lambda w: command_and_args(w) | {"alwaysLoadTools": True}),
-    hooks=Hooks(_settings, (START, PROMPT), timeout=10_000),
+    server=Server(
+        lambda: _extension() / "qwen-extension.json",
+        # Without alwaysLoadTools, our tools hide behind a search.
+        entry=lambda words: command_and_args(words) | {"alwaysLoadTools": True},
+    ),
+    hooks=Hooks(lambda: _extension() / "hooks" / "hooks.json", (START, PROMPT), timeout=10_000),
+    as_extension=True,
     own_files=_own_files,
     rule_files=lambda project: files_in(project.root / ".qwen/rules"),
     follows_imports=True,

@@ -2,12 +2,14 @@ from typing import Any
 
 import click
 
+from gemmamem.agents.hosts import HOSTS
 from gemmamem.cli import output
 from gemmamem.errors import GemmamemError, RefusedError
 from gemmamem.integrations import registry
 from gemmamem.integrations.steps import Action, Options
 
 _name = click.Choice(list(registry.PURPOSES), case_sensitive=False)
+_EXTRACTING = [name for name, host in HOSTS.items() if host.hooks and host.hooks.extracts]
 _dry_run = click.option("--dry-run", is_flag=True, help="Show the change, and make none.")
 
 
@@ -21,7 +23,9 @@ _dry_run = click.option("--dry-run", is_flag=True, help="Show the change, and ma
     help="git: keep this tracked document fresh, such as AGENTS.md.",
 )
 @click.option("--allow", is_flag=True, help="gemini: let it read and save memories without asking.")
-@click.option("--extract", is_flag=True, help="gemini, claude: extract memories as a chat ends.")
+@click.option(
+    "--extract", is_flag=True, help=f"{', '.join(_EXTRACTING)}: extract memories as a chat ends."
+)
 @_dry_run
 def install(names: tuple[str, ...], dry_run: bool, **chosen: Any) -> None:
     """Set gemmamem up in git, an editor or an agent.
@@ -38,8 +42,9 @@ def install(names: tuple[str, ...], dry_run: bool, **chosen: Any) -> None:
         raise click.UsageError("--snapshot goes with `install git`.")
     if options.allow and "gemini" not in names:
         raise click.UsageError("--allow goes with `install gemini`.")
-    if options.extract and not {"gemini", "claude"} & set(names):
-        raise click.UsageError("--extract goes with `install gemini` or `install claude`.")
+    if options.extract and not set(_EXTRACTING) & set(names):
+        commands = " or ".join(f"`install {name}`" for name in _EXTRACTING)
+        raise click.UsageError(f"--extract goes with {commands}.")
     if not names:
         for name, purpose in registry.PURPOSES.items():
             output.result(f"{name:10}{registry.state(name, project):18}{purpose}")
