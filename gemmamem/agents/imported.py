@@ -15,9 +15,7 @@ from gemmamem.errors import GemmamemError
 from gemmamem.places.project import Project
 from gemmamem.text.document import Document
 from gemmamem.text.imports import Mention
-
-#: What an import may put before a rule.
-_LEAD_INS = "Code: For files matching: Not for the agent"
+from gemmamem.text.wording import AGENT_LABEL, CODE_LABEL, PATHS_LABEL
 
 
 class _File(NamedTuple):
@@ -48,7 +46,7 @@ class Imported:
 
     @cached_property
     def _vocabulary(self) -> set[str]:
-        return _words(" ".join([_LEAD_INS, *self._texts]))
+        return _words(" ".join([CODE_LABEL, PATHS_LABEL, AGENT_LABEL, *self._texts]))
 
     @cached_property
     def _ids(self) -> set[str]:

@@ -7,6 +7,8 @@ HEADING = "## Gemini Added Memories"
 RECALL_TITLE = "MEMORY CONTEXT"
 START_TITLE = "Memories that apply here:"
 PROMPT_TITLE = "Saved memories that may bear on this request:"
+#: An import may put these before a rule. A hook allows for them as it seeks the rule's source.
+CODE_LABEL, PATHS_LABEL, AGENT_LABEL = "Code:", "For files matching", "Not for the agent"
 
 
 def count(number: int, noun: str) -> str:

@@ -8,6 +8,7 @@ from gemmamem.errors import FileError
 from gemmamem.model import LeftOut
 from gemmamem.text.facts import one_line
 from gemmamem.text.lines import bare, split_lines
+from gemmamem.text.wording import AGENT_LABEL, PATHS_LABEL
 
 _OPENING = re.compile(r"\s*---[ \t]*[\r\n]")
 _KEY = re.compile(r"""(?m)^["']?([A-Za-z][\w-]*)["']?[ \t]*[:：]""")
@@ -58,9 +59,9 @@ class FrontMatter(NamedTuple):
         """The words that each memory of the file must begin with."""
         labels = []
         if not self.always and set(self.patterns) - {"**", "**/*"}:
-            labels.append(f"For files matching {', '.join(f'`{p}`' for p in self.patterns)}:")
+            labels.append(f"{PATHS_LABEL} {', '.join(f'`{p}`' for p in self.patterns)}:")
         if agents := self.text("excludeagent"):
-            labels.append(f"Not for the agent {agents}:")
+            labels.append(f"{AGENT_LABEL} {agents}:")
         return labels
 
 

@@ -10,6 +10,7 @@ from gemmamem.text.credentials import find_credentials
 from gemmamem.text.entries import Entry
 from gemmamem.text.escapes import disarm, escape
 from gemmamem.text.stamps import NO_STAMP
+from gemmamem.text.wording import CODE_LABEL
 from gemmamem.transfer.markdown import Passage
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
@@ -20,7 +21,7 @@ def joined(labels: Sequence[str], passages: Sequence[Passage]) -> Entry:
     """Return one entry. Only code keeps its lines."""
     parts = [Passage(range(0), label) for label in labels] + list(passages)
     if parts[0].code:  # A stamp cannot follow a fence.
-        parts.insert(0, Passage(range(0), "Code:"))
+        parts.insert(0, Passage(range(0), CODE_LABEL))
     lines = []
     for is_code, run in groupby(parts, lambda part: bool(part.code)):
         if is_code:
@@ -32,7 +33,7 @@ def joined(labels: Sequence[str], passages: Sequence[Passage]) -> Entry:
 
 def packed(labels: Sequence[str], passages: Sequence[Passage]) -> Iterator[tuple[int, Entry]]:
     """Yield as few entries as hold `passages`, each with `labels` and its first line's number."""
-    room = max(limits.FACT_CHARACTERS - len(" ".join([*labels, "Code: "])), _LEAST_ROOM)
+    room = max(limits.FACT_CHARACTERS - len(" ".join([*labels, CODE_LABEL, ""])), _LEAST_ROOM)
     group: list[Passage] = []
     size = 0
     for part in (part for passage in passages for part in _cut(passage, room)):
