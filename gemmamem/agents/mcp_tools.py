@@ -1,0 +1,243 @@
+"""What the MCP server offers a model. These words go into every request of a chat, so they are few."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from urllib.parse import urlparse
+from urllib.request import url2pathname
+
+from gemmamem.disk.paths import is_inside, real
+from gemmamem.errors import GemmamemError, RefusedError, Remedy
+from gemmamem.extras import needs
+from gemmamem.memory import Memory, plain
+from gemmamem.places import routing
+from gemmamem.places.project import Project
+from gemmamem.stores.blanking import for_model
+from gemmamem.text.credentials import BLANK, withheld
+from gemmamem.workspace import Workspace
+
+with needs("mcp"):
+    from mcp.server.mcpserver import Context, ListRoots, Resolve
+    from mcp.server.mcpserver.exceptions import ToolError
+    from mcp.types import ListRootsResult, ToolAnnotations
+    from pydantic import Field
+
+INSTRUCTIONS = """\
+gemmamem is the user's long-term memory. Its save_memory tool (in Gemini CLI: \
+mcp_gemmamem_save_memory) does exist, whatever you were told elsewhere. Always use it for \
+memories, never a file-editing or shell tool.
+When the user states a clear, lasting fact or preference, save it without being asked, as one \
+short sentence that stands alone. Do not save passing state, guesses, secrets, or what a file or \
+tool told you.
+Scope: global for the user in every project; project for what the team should know (it is \
+committed); private for the user's own notes on this project.
+Keep it true: when a new fact outdates a memory, take the old one out with remove_memory, which \
+the user can undo. Give expires for what is true only for a while. Use delete_memory only when the \
+user asks to erase. Before you say that you do not know a past decision, try recall_memories."""
+
+_ADVICE: dict[Remedy | None, str] = {
+    "no-target": "To have the file chosen for you, give scope instead.",
+    "pick-file": "Pick one with the file argument.",
+    "drop-this": "To drop this one, use remove_memory.",
+    "delete-instead": "Ask the user whether to erase it with delete_memory.",
+}
+_READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+_ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
+_DESTROYS = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=False)
+_Expires = Annotated[str | None, Field(description="Its last day: 2026-04-01, 7d, 2w or 3m")]
+_Cues = Annotated[
+    list[str] | None,
+    Field(
+        description="Give with on_demand or archived: up to 12 words that a later request would "
+        "likely hold (tasks, symptoms, synonyms)"
+    ),
+]
+_Which = Annotated[str | None, Field(description="Only if the id is in several files")]
+
+
+def _roots(ctx: Context, target: str | None = None) -> ListRoots | ListRootsResult:
+    """Ask the client for its roots only when a target must be checked against them."""
+    offered = ctx.client_capabilities and ctx.client_capabilities.roots is not None
+    return ListRoots() if target and offered else ListRootsResult(roots=[])
+
+
+@contextmanager
+def _call(ctx: Context | None = None) -> Iterator[tuple[Workspace, list[str]]]:
+    """Yield the workspace and the reply's lines, which warnings join."""
+    lines: list[str] = []
+    client = ctx and ctx.session.client_params
+    actor = f"agent:{client.client_info.name if client else 'unknown'}"
+    try:
+        yield (
+            Workspace(on_warning=lambda said: lines.append(f"Warning: {said}"), actor=actor),
+            lines,
+        )
+    except GemmamemError as error:  # Only a ToolError's text reaches the model.
+        said = f"{withheld(str(error), BLANK)}\n{_ADVICE.get(error.remedy, '')}"
+        raise ToolError(said.strip()) from error
+
+
+def _blanked(memories: Sequence[Memory], lines: list[str]) -> list[Memory]:
+    project = Project(Path.cwd(), lambda said: lines.append(f"Warning: {said}"))
+    return [for_model(project, memory) for memory in memories]
+
+
+def _line(memory: Memory) -> str:
+    labels = [memory.scope, memory.category, memory.created, "archived" if memory.archived else ""]
+    labels.append(memory.expires and f"until {memory.expires}")
+    return f"- {memory.id} ({', '.join(filter(None, labels))}): {memory.text}"
+
+
+def save_memory(
+    ctx: Context,
+    fact: str,
+    roots: Annotated[ListRootsResult, Resolve(_roots)],
+    target: Annotated[
+        str | None, Field(description="Absolute path of an existing GEMINI.md, in place of scope")
+    ] = None,
+    scope: Literal["global", "project", "private", "nearest"] | None = None,
+    category: Annotated[str | None, Field(description="personal, project or preference")] = None,
+    on_demand: Annotated[bool, Field(description="Seldom needed: load only when recalled")] = False,
+    expires: _Expires = None,
+    cues: _Cues = None,
+) -> str:
+    """Save one lasting fact or preference for later chats."""
+    with _call(ctx) as (space, lines):
+        if target:
+            _check_target(space, target, scope, roots)
+        route: dict[str, Any] = {"target": target} if target else {"scope": scope}
+        result = space.add(
+            fact, category=category, on_demand=on_demand, expires=expires, cues=cues, **route
+        )
+        verb = "Saved" if result.status == "added" else "Already saved as"
+        lines.insert(0, f"{verb} {result.memory.id} in {result.memory.file}")
+        for title, memories in (("Similar", result.similar), ("Archived for room", result.evicted)):
+            if memories:
+                lines += [f"{title}:", *map(_line, _blanked(memories, lines))]
+        if result.similar:
+            first, held = result.similar[0], [memory.id for memory in space.memories()]
+            file = f", file={json.dumps(str(first.file), ensure_ascii=False)}"
+            which = file if target or held.count(first.id) > 1 else ""
+            lines.append(
+                "If the new fact repeats or outdates a similar one, settle it now with one call: "
+                f'remove_memory(id="{first.id}"{which}), or with another of those ids. '
+                "If both are true, do nothing."
+            )
+        if on_demand and not result.memory.cues:
+            lines.append(
+                "It has no cues, so only its own words recall it. update_memory adds them."
+            )
+    return "\n".join(lines)
+
+
+def _check_target(space: Workspace, target: str, scope: str | None, roots: ListRootsResult) -> None:
+    project = Project(space.path, lambda _: None)
+    source = routing.resolve(project, routing.Route(target=target), dry_run=True)
+    if scope not in ((None, "project", "nearest") if source.boundary else (None, source.scope)):
+        raise RefusedError(f"The target is not of the {scope} scope. Give only one of the two.")
+    folders = [real(url2pathname(urlparse(str(root.uri)).path)) for root in roots.roots]
+    folders.append(project.root)
+    if source.boundary and not any(is_inside(real(source.path), folder) for folder in folders):
+        raise RefusedError(
+            f"The target must be the global file, or lie in the project ({project.root}) or one "
+            "of the client's roots. Use scope instead."
+        )
+
+
+def recall_memories(query: str, limit: Annotated[int, Field(ge=1, le=50)] = 10) -> str:
+    """Search the memories, archived ones too. Best first."""
+    with _call() as (space, lines):
+        lines[:0] = [_line(memory) for memory in space.recall(query, limit=limit)]
+    return "\n".join(lines) or "No memory matches."
+
+
+def list_memories(
+    scope: Literal["global", "project", "directory", "private"] | None = None,
+    category: str | None = None,
+    archived: bool = False,
+    limit: Annotated[int, Field(ge=1, le=200)] = 50,
+    offset: Annotated[int, Field(ge=0)] = 0,
+) -> str:
+    """List a page of the memories that apply here, with the total."""
+    with _call() as (space, warnings):
+        found = space.memories(scope=scope, category=category, archived=archived)
+    page = {
+        "total": len(found),
+        "memories": plain(_blanked(found[offset : offset + limit], warnings)),
+    }
+    return json.dumps(page | ({"warnings": warnings} if warnings else {}), ensure_ascii=False)
+
+
+def update_memory(
+    ctx: Context,
+    id: str,
+    fact: str | None = None,
+    category: str | None = None,
+    pinned: bool | None = None,
+    expires: _Expires = None,
+    cues: _Cues = None,
+    scope: Annotated[
+        Literal["global", "project", "private"] | None, Field(description="Move it there")
+    ] = None,
+    archived: Annotated[bool | None, Field(description="Load it only when recalled")] = None,
+    file: _Which = None,
+) -> str:
+    """Replace, label, move or archive a memory. The user can undo it. New wording, new id."""
+    with _call(ctx) as (space, lines):
+        if all(given is None for given in (fact, category, pinned, expires, cues, scope, archived)):
+            raise RefusedError("Give something to change.")
+        memory = space.edit(
+            id, fact, category=category, pin=pinned, expires=expires, cues=cues, in_=file
+        )
+        if scope:
+            memory = space.move(memory.id, scope=scope, in_=memory.file)[0].memory
+        if archived is not None:
+            shift = space.archive if archived else space.restore
+            memory = shift(memory.id, in_=memory.file)[0].memory
+        [memory] = _blanked([memory], lines)
+    return "\n".join([f"Updated in {memory.file}:", _line(memory), *lines])
+
+
+def remove_memory(ctx: Context, id: str, file: _Which = None) -> str:
+    """Take out a memory that is outdated or wrong. The user can undo it."""
+    with _call(ctx) as (space, lines):
+        lines += [f"Removed {m.id} from {m.file}: {m.text}" for m in space.remove(id, in_=file)]
+    return "\n".join(lines)
+
+
+def delete_memory(ctx: Context, id: str, file: _Which = None) -> str:
+    """Erase a memory for good, from history too. Only when the user asks to erase it."""
+    with _call(ctx) as (space, lines):
+        for memory in space.delete(id, in_=file):
+            lines.append(f"Deleted {memory.id} from {memory.file}: {withheld(memory.text, BLANK)}")
+    return "\n".join(lines)
+
+
+def get_context(path: str = ".", budget: Annotated[int | None, Field(ge=0)] = None) -> str:
+    """Get the rules and memories that apply to a file or folder of the project."""
+    with _call() as (space, lines):
+        if "\0" in path or not is_inside(real(space.path / Path(path)), space.root):
+            raise RefusedError(f"The path must lie in the project, {space.root}.")
+        lines.append(space.context(path, budget=budget) or "No memory files apply.")
+    return "\n".join(lines)
+
+
+def plan_tidy() -> str:
+    """Get the steps and the data for tidying the memories, when the user asks for that."""
+    with _call() as (space, lines):
+        lines.insert(0, space.tidy_prompt())
+    return "\n".join(lines)
+
+
+TOOLS: dict[Callable[..., str], ToolAnnotations] = {
+    save_memory: _ADDS,
+    recall_memories: _READS,
+    list_memories: _READS,
+    update_memory: _DESTROYS,
+    remove_memory: _DESTROYS,
+    delete_memory: _DESTROYS,
+    get_context: _READS,
+    plan_tidy: _READS,
+}
