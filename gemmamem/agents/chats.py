@@ -7,13 +7,13 @@ from typing import Any
 
 from gemmamem import limits
 from gemmamem.agents.hosts.description import Host
-from gemmamem.agents.sessions import Given, Session
+from gemmamem.agents.sessions import ChatRecord, Given
 from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import FileError
 from gemmamem.places.project import Project
 
 
-class Chat:
+class HostChat:
     """Each method returns the context to add."""
 
     def __init__(
@@ -21,23 +21,23 @@ class Chat:
     ) -> None:
         self._host, self._project, self._dry_run = host, project, dry_run
         self._agent, self._transcript = event.get("agent_id"), event.get("transcript_path")
-        self._session = Session(
+        self._record = ChatRecord(
             project.home, host.name, event.get("session_id"), self._agent, dry_run=dry_run
         )
 
     def start(self, source: object) -> str:
         from gemmamem.agents import chat_start
 
-        given = Given() if source in ("clear", "compact") else self._session.read()
+        given = Given() if source in ("clear", "compact") else self._record.read()
         if source == "resume" and not self._host.resume_keeps_opening:
             given = Given(warned=given.warned)  # The recalled memories may be lost too.
         # Some hosts run the first prompt's hook before this one.
-        known = {*(given.at_start or ()), *(given.recalled or ()), *given.left_out}
+        known = {*given.ids, *given.left_out}
         resumed = given.at_start is not None
         opening = chat_start.opening(self._host, self._project, known, resumed=resumed)
         missing = {*given.left_out, *opening.missing}
         at_start = {*(given.at_start or ()), *opening.ids} - missing
-        self._session.write(
+        self._record.write(
             Given(sorted(at_start), given.recalled, given.warned, sorted(missing), self._summary())
         )
         if source == "fork":  # It has a new id, but the opening was copied with the turns.
@@ -51,29 +51,28 @@ class Chat:
 
         opening = chat_start.opening(self._host, self._project, subagent=True)
         if self._agent:  # Without an id of its own, the record would be its parent's.
-            self._session.write(Given(sorted(opening.ids)))
+            self._record.write(Given(sorted(opening.ids)))
         return opening.text
 
     def before_prompt(self, prompt: str) -> str:
         from gemmamem.agents.prompt_recall import recalled
 
-        given, again = self._session.read(), ""
+        given, again = self._record.read(), ""
         if self._summary() not in (0, given.summary):
             again = self.start("compact")
-            given = self._session.read()
-        known = {*(given.at_start or ()), *(given.recalled or ())}
+            given = self._record.read()
         loaded = self._host.own_files(self._project) if given.at_start is None else []
         found = recalled(
             self._host,
             self._project,
             prompt,
-            known,
+            given.ids,
             loaded,
             dry_run=self._dry_run,
             subagent=bool(self._agent),
         )
         if ids := [memory.id for memory in found.given]:
-            self._session.write(given._replace(recalled=[*(given.recalled or ()), *ids]))
+            self._record.write(given._replace(recalled=[*(given.recalled or ()), *ids]))
         return "\n\n".join(filter(None, [again, found.text]))
 
     def _summary(self) -> int:

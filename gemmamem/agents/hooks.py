@@ -50,11 +50,11 @@ def _printable(message: str) -> str:
 def respond(host: str, event: dict[str, Any], tell: Callable[[str], None] = lambda _: None) -> str:
     """Return the context to add for an event, if any. `tell` takes what the person must know."""
     from gemmamem.agents import background
-    from gemmamem.agents.chats import Chat
+    from gemmamem.agents.chats import HostChat
     from gemmamem.agents.hosts import HOSTS
     from gemmamem.agents.hosts.description import END, PROMPT, START, SUBAGENT
     from gemmamem.agents.project_variables import drop_project_variables
-    from gemmamem.agents.sessions import Session
+    from gemmamem.agents.sessions import ChatRecord
     from gemmamem.places.project import Project
 
     if "cursor_version" in event:  # Cursor runs Claude Code's hooks, but reads other files.
@@ -66,8 +66,8 @@ def respond(host: str, event: dict[str, Any], tell: Callable[[str], None] = lamb
     warnings: list[str] = []
     project = Project(folder, warnings.append, f"agent:{host}")
     project.tell = None if dry_run else tell
-    chat = Chat(HOSTS[host], project, event, dry_run=dry_run)
-    session = Session(project.home, host, event.get("session_id"), dry_run=dry_run)
+    chat = HostChat(HOSTS[host], project, event, dry_run=dry_run)
+    session = ChatRecord(project.home, host, event.get("session_id"), dry_run=dry_run)
     if name == START:
         if not dry_run:
             _tell_of_losses(project, tell)

@@ -23,8 +23,12 @@ class Given(NamedTuple):
     left_out: Sequence[str] = ()  # What the start had no room for.
     summary: int = 0  # The checksum of the latest summary of a compressed chat.
 
+    @property
+    def ids(self) -> set[str]:
+        return {*(self.at_start or ()), *(self.recalled or ())}
 
-class Session:
+
+class ChatRecord:
     """A subagent has a record of its own. A dry run reads the record, and changes none."""
 
     def __init__(

@@ -19,13 +19,13 @@ from gemmamem.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Plan:
+class SetupPlan:
     installs: dict[str, list[Path]]  # Each integration, with the places that would change.
     imports: dict[str, ImportResult]  # Each tool, with the result of a dry run.
     notes: list[str]  # What the person should know before agreeing.
 
 
-def plan(project: Project, space: Workspace) -> Plan:
+def plan(project: Project, space: Workspace) -> SetupPlan:
     """Return what is left to do, and change nothing. What cannot be done becomes a note."""
     agents = [name for name, host in HOSTS.items() if host.in_use()]
     notes = mcp_notes()
@@ -46,7 +46,7 @@ def plan(project: Project, space: Workspace) -> Plan:
             continue
         if result.added:
             imports[found.tool] = result
-    return Plan(installs, imports, notes)
+    return SetupPlan(installs, imports, notes)
 
 
 def _places(name: str, project: Project) -> list[Path]:
@@ -65,7 +65,7 @@ def _places(name: str, project: Project) -> list[Path]:
     return list(dict.fromkeys(places))
 
 
-def carry_out(plan: Plan, project: Project, space: Workspace) -> Iterator[str]:
+def carry_out(plan: SetupPlan, project: Project, space: Workspace) -> Iterator[str]:
     """Do each part of the plan, and yield what the person should hear of it."""
     for name in plan.installs:
         for action in registry.installation(name, project, Options()):

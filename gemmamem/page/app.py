@@ -44,7 +44,7 @@ def static_file(name: str) -> Response:
     )
 
 
-class Page(Gate):
+class PageApp(Gate):
     """The gate lies outside the whole application, so even a crash's reply has its headers."""
 
     def __init__(self, door: Door) -> None:

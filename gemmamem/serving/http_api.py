@@ -18,7 +18,7 @@ from gemmamem.errors import (
 )
 from gemmamem.model import Stats
 from gemmamem.page import passes
-from gemmamem.page.app import Page
+from gemmamem.page.app import PageApp
 from gemmamem.page.doors import UserDoor
 from gemmamem.serving import schemas
 from gemmamem.serving.gate import HEALTH, Gate, failure
@@ -161,7 +161,7 @@ def create_app(space: Workspace, secret: str) -> FastAPI:
     app.state.workspace, app.state.secret = space, secret
     app.state.public_url = public_url(space)
     app.include_router(router)
-    page = Page(UserDoor(space.path, secret, app.state.public_url))
+    page = PageApp(UserDoor(space.path, secret, app.state.public_url))
     app.add_middleware(Gate, secret=secret, page=page)
     for kind in (GemmamemError, RequestValidationError):
         app.add_exception_handler(kind, _refused)

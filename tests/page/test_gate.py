@@ -8,7 +8,7 @@ from starlette.testclient import TestClient
 
 from gemmamem import limits
 from gemmamem.page import passes
-from gemmamem.page.app import Page
+from gemmamem.page.app import PageApp
 from gemmamem.page.doors import OwnerDoor, UserDoor
 from gemmamem.serving.http_api import create_app
 from tests.rigs.servers import AUTHORISED, SECRET
@@ -26,7 +26,7 @@ class Site:
     def __init__(self, space, user=None):
         self.user, self.prefix = user, passes.PREFIX if user else ""
         door = UserDoor(space.path, SECRET, "") if user else OwnerDoor(space.path, 8765)
-        page = Page(door)
+        page = PageApp(door)
         self.app = create_app(space, SECRET) if user else page
         self.link = passes.link(ADDRESS, SECRET, user) if user else door.link
         self.routes = [

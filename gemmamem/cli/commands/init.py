@@ -45,7 +45,7 @@ def init(yes: bool, dry_run: bool) -> None:
     output.result(_TO_TRY)
 
 
-def _show(plan: setup.Plan, name: Namer, with_memories: bool) -> None:
+def _show(plan: setup.SetupPlan, name: Namer, with_memories: bool) -> None:
     output.result("The plan:")
     for integration, files in plan.installs.items():
         output.result(f"  Set up {integration}, in {', '.join(map(name, files))}")

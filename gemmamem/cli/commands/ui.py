@@ -27,7 +27,7 @@ def ui(port: int, no_open: bool) -> None:
         import python_multipart  # noqa: F401  (FastAPI would miss it with a traceback.)
         import uvicorn
 
-        from gemmamem.page.app import Page
+        from gemmamem.page.app import PageApp
         from gemmamem.page.doors import OwnerDoor
 
     gc.enable()
@@ -39,7 +39,7 @@ def ui(port: int, no_open: bool) -> None:
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     door = OwnerDoor(output.workspace().path, listener.getsockname()[1])
     settings = uvicorn.Config(
-        Page(door), access_log=False, log_level="warning", lifespan="off", proxy_headers=False
+        PageApp(door), access_log=False, log_level="warning", lifespan="off", proxy_headers=False
     )
     click.echo(door.link)
     output.note("The link works once; run `gemmamem ui` again for another. Ctrl+C stops the page.")
