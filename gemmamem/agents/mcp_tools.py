@@ -1,4 +1,4 @@
-"""What the MCP server offers a model. These words go into every request of a chat, so they are few."""
+"""What the MCP server offers a model. Its words go into every request, so they are few."""
 
 import json
 from collections.abc import Callable, Iterator, Sequence

@@ -49,13 +49,17 @@ def edit(
         return memory_list.memory(*memory_list.by_id()[new.id])
 
 
+def as_typed(entry: Entry) -> str:
+    """Return the fact, or the item's Markdown if that has more lines, an import or a comment."""
+    return entry.text if entry.body == escape(entry.text) else entry.body
+
+
 def _typed_in(
     project: Project, query: lookup.Query, wanted: Edit, editor: Callable[[str], str | None]
 ) -> Edit:
     """No lock is held while the user types."""
     entry = lookup.one(project, query).entry
-    by_hand = entry.body != escape(entry.text)  # It has more lines, an import or a comment.
-    shown = entry.body if by_hand else entry.text
+    shown, by_hand = as_typed(entry), entry.body != escape(entry.text)
     lines = split_lines((editor(shown + "\n") or shown).removeprefix(BOM))
     typed = "\n".join(map(bare, lines)).strip()
     return wanted if typed == shown.strip() else wanted._replace(text=typed, is_markdown=by_hand)

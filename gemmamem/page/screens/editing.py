@@ -7,6 +7,8 @@ from fastapi import APIRouter, Form, Response
 from pydantic import BaseModel
 
 from gemmamem.errors import NotFoundError, RefusedError
+from gemmamem.memories import lookup
+from gemmamem.memories.editing import as_typed
 from gemmamem.memory import AddResult, Memory
 from gemmamem.page.notices import carry_out
 from gemmamem.page.problems import field
@@ -95,7 +97,9 @@ def similar(visit: Visiting, draft: Drafted) -> Response:
 def editor(visit: Visiting, ref: str) -> Response:
     [memory] = visit.chosen([ref])
     homes = (s.path for s in visit.survey.sources if memory.file in (s.path, s.archive))
-    return visit.show("editor.html", memory=memory, ref=ref, place=key_of(next(homes, None)))
+    place = key_of(next(homes, None))
+    entry = lookup.one(visit.project, lookup.Query([memory.id], **visit.where(memory))).entry
+    return visit.show("editor.html", memory=memory, text=as_typed(entry), ref=ref, place=place)
 
 
 @router.post("/edit")
@@ -104,10 +108,12 @@ def edit(visit: Visiting, draft: Drafted) -> Response:
         [old] = visit.chosen([draft.ref])
         held = {"category": old.category, "expires": old.expires, "cues": " ".join(old.cues)}
         labels = {k: v for k, v in draft.labels().items() if v != (held[k] or "")}
-        text = None if draft.text.split() == old.text.split() else draft.text
+        typed = draft.text + "\n"  # Or an emptied text would stand for no change.
         with field("text"):
             allowed = draft.allow_secret and visit.is_owner
-            visit.space.edit(old.id, text, allow_secret=allowed, **labels, **visit.where(old))
+            visit.space.edit(
+                old.id, editor=lambda _: typed, allow_secret=allowed, **labels, **visit.where(old)
+            )
         return "Saved."
 
     try:

@@ -35,17 +35,16 @@ def _batches(visit: Visit, memories: list[Memory]) -> Iterator[tuple[list[str], 
     Archives come first, since deleting a memory takes its archived copy along.
     """
     copies = Counter((memory.file, memory.id) for memory in visit.survey.memories)
-    files: dict[Path | None, list[str]] = {}
-    singles = []
-    for memory in sorted(memories, key=lambda memory: (not memory.archived, memory.line or 0)):
-        if copies[memory.file, memory.id] > 1:
-            singles.append(memory)
-        else:
-            files.setdefault(memory.file, []).append(memory.id)
-    for memory in reversed(singles):
-        yield [memory.id], visit.where(memory)
-    for file, ids in files.items():
-        yield ids, {"in_": file, "user": visit.user}
+    for archived in (True, False):
+        files: dict[Path | None, list[str]] = {}
+        chosen = (memory for memory in memories if memory.archived == archived)
+        for memory in sorted(chosen, key=lambda memory: memory.line or 0)[::-1]:
+            if copies[memory.file, memory.id] > 1:
+                yield [memory.id], visit.where(memory)
+            else:
+                files.setdefault(memory.file, []).insert(0, memory.id)
+        for file, ids in files.items():
+            yield ids, {"in_": file, "user": visit.user}
 
 
 def _apply(

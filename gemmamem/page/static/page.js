@@ -290,7 +290,9 @@ document.addEventListener("click", ({ target }) => {
 
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
-  if (event.isComposing || event.ctrlKey || event.metaKey || event.altKey) return;
+  // Safari marks the Enter that accepts an input method's word only by this code.
+  if (event.isComposing || event.keyCode === 229) return;
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
   if (key === "Escape" && target.closest(".editor")) return closeEditor(target.form);
   if (key === "Enter" && target.matches("textarea") && !event.shiftKey) {
     event.preventDefault();
@@ -302,7 +304,7 @@ document.addEventListener("keydown", (event) => {
     one("#search").select();
     one("#search").focus();
   }
-  if (key === "u") one("#notice [action=undo]")?.requestSubmit();
+  if (key === "u" && !event.repeat) one("#notice [action=undo]")?.requestSubmit();
 });
 
 for (const slow of all("[data-load]")) {

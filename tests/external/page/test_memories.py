@@ -183,3 +183,18 @@ def test_without_history_only_delete_takes_a_memory_out(page, visit, files, home
     press(page.get_by_role("dialog"), "Delete")
     is_told(page, "Deleted 1")
     assert files() == (OWN, HEADING)
+
+
+def test_a_held_key_or_an_input_methods_enter_sends_nothing(page, visit, files):
+    visit()
+    press(row(page, "Fridays"), "Remove")
+    sees(page, PORT, "Likes tea")
+    page.evaluate("window.sent = 0; addEventListener('submit', () => sent++)")
+    text = page.get_by_label("New memory")
+    text.fill("金曜日に")
+    text.dispatch_event("keydown", {"key": "Enter", "keyCode": 229})
+    page.locator("main").dispatch_event("keydown", {"key": "u", "repeat": True})
+    assert page.evaluate("sent") == 0
+    page.locator("main").dispatch_event("keydown", {"key": "u"})
+    is_told(page, "Undone")
+    assert files() == (OWN, TEAM)
