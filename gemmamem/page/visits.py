@@ -15,12 +15,13 @@ from gemmamem.errors import NotFoundError, RefusedError
 from gemmamem.memories import browsing
 from gemmamem.memory import Memory
 from gemmamem.page.rendering import render
+from gemmamem.page.wording import SCOPES
 from gemmamem.places.project import Project
 from gemmamem.workspace import Workspace
 
 ACTOR = "page"
 CHANGED = "That memory was changed or removed meanwhile, so nothing was done."
-_SCOPES = {"global": "You, everywhere", "private": "You, in this project", "project": "The team"}
+_SINGLE_FILES = {scope: label for scope, label in SCOPES.items() if scope != "directory"}
 
 
 def key_of(*parts: object) -> str:
@@ -108,7 +109,7 @@ class Visit:
     def places(self) -> dict[str, str]:
         """Return the key and the label of each place that a memory can go to."""
         folders = (s.path for s in self.survey.sources if s.scope == "directory")
-        return _SCOPES | {key_of(path): self.name(path) for path in folders if path.is_file()}
+        return _SINGLE_FILES | {key_of(path): self.name(path) for path in folders if path.is_file()}
 
     @property
     def default_place(self) -> str:
@@ -125,7 +126,7 @@ class Visit:
             return {"user": self.user}
         if not place:
             return {}
-        if place in _SCOPES:
+        if place in _SINGLE_FILES:
             return {"scope": place}
         if place not in self._files:
             raise RefusedError("That is not one of this project's memory files.", field="place")

@@ -8,6 +8,12 @@ from markupsafe import Markup, escape
 
 from gemmamem.text.code_spans import CODE_SPAN
 
+SCOPES = {
+    "global": "You, everywhere",
+    "private": "You, in this project",
+    "project": "The team",
+    "directory": "The team, in one folder",
+}
 _ACTORS = {
     "cli": "you, in the terminal",
     "page": "you, on this page",

@@ -1,18 +1,16 @@
 """What the files cost, what each agent gets, and whether the integrations work."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Form, Response
+from fastapi import APIRouter, Response
 
 from gemmamem.agents.hosts import HOSTS
 from gemmamem.agents.preview import preview
 from gemmamem.errors import RefusedError
 from gemmamem.integrations.doctor import diagnose
+from gemmamem.page.forms import Text
 from gemmamem.page.visits import Visit, Visiting
 
 router = APIRouter()
 MOST_FILES, MOST_MEMORIES = 30, 15
-Text = Annotated[str, Form()]
 
 
 @router.get("/context")

@@ -12,6 +12,7 @@ from gemmamem.memories import browsing
 from gemmamem.memory import Memory
 from gemmamem.page.paging import Paged
 from gemmamem.page.visits import Visiting, key_of
+from gemmamem.page.wording import SCOPES
 
 router = APIRouter()
 PAGE_SIZE, MOST_CATEGORIES = 50, 100
@@ -50,6 +51,7 @@ def screen(visit: Visiting, view: Annotated[View, Query()]) -> Response:
     return visit.show(
         "memories.html",
         version=visit.survey.version,
+        scopes=SCOPES,
         view=view,
         query=view.model_dump(exclude={"page"}),
         searching=searching,

@@ -7,26 +7,14 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, Response
 
-from gemmamem.errors import RefusedError
 from gemmamem.memory import Memory
+from gemmamem.page.forms import Sure, Text, insist, insist_on_history
 from gemmamem.page.notices import carry_out
 from gemmamem.page.visits import Visit, Visiting
 from gemmamem.text.wording import count
 
 router, owner_router = APIRouter(), APIRouter()
 Refs = Annotated[list[str], Form(default_factory=list)]
-Sure = Annotated[bool, Form()]
-
-
-def insist(sure: bool) -> None:
-    if not sure:
-        raise RefusedError("This cannot be undone, so it has to be confirmed.")
-
-
-def insist_on_history(visit: Visit) -> None:
-    """Without history a removal is for good, and nothing is deleted for good unasked."""
-    if not visit.has_history:
-        raise RefusedError("History is off, so only Delete takes a memory out.")
 
 
 def _batches(visit: Visit, memories: list[Memory]) -> Iterator[tuple[list[str], dict[str, Any]]]:
@@ -59,7 +47,7 @@ def _apply(
 
 
 @router.post("/pin")
-def pin(visit: Visiting, ref: Annotated[str, Form()]) -> Response:
+def pin(visit: Visiting, ref: Text) -> Response:
     [memory] = visit.chosen([ref])
 
     def action() -> str:
@@ -88,7 +76,7 @@ def delete(visit: Visiting, ref: Refs, sure: Sure = False) -> Response:
 
 
 @owner_router.post("/move")
-def move(visit: Visiting, ref: Refs, place: Annotated[str, Form()]) -> Response:
+def move(visit: Visiting, ref: Refs, place: Text) -> Response:
     return _apply(visit, visit.chosen(ref), "Moved", visit.space.move, **visit.route(place))
 
 

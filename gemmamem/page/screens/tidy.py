@@ -1,20 +1,20 @@
 """Proposals, doubted memories, and automatic memories that await a person's word."""
 
+from collections.abc import Callable
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Response
 
 from gemmamem.errors import NotFoundError
 from gemmamem.model import Proposal
+from gemmamem.page.forms import Text, insist_on_history
 from gemmamem.page.notices import carry_out
-from gemmamem.page.screens.selection import insist_on_history
-from gemmamem.page.visits import CHANGED, Visiting, content_key, key_of
+from gemmamem.page.visits import CHANGED, Visit, Visiting, content_key, key_of
 from gemmamem.page.wording import marked
 from gemmamem.text.wording import count
 
 router = APIRouter()
 MOST_SHOWN = 30
-Text = Annotated[str, Form()]
 _SAID = {"keep": "Kept.", "move": "Moved to the team's file.", "remove": "Removed."}
 
 
@@ -58,27 +58,23 @@ def answer(
 def settle(
     visit: Visiting, ref: Text, decision: Annotated[Literal["keep", "remove"], Form()]
 ) -> Response:
-    [memory] = visit.chosen([ref])
-    if decision == "remove":
-        insist_on_history(visit)
-
-    def action() -> str:
-        visit.space.settle(memory.id, decision, **visit.where(memory))
-        return _SAID[decision]
-
-    return carry_out(visit, action)
+    return _decide(visit, ref, decision, visit.space.settle)
 
 
 @router.post("/review")
 def review(
     visit: Visiting, ref: Text, decision: Annotated[Literal["keep", "move", "remove"], Form()]
 ) -> Response:
+    return _decide(visit, ref, decision, visit.space.decide)
+
+
+def _decide(visit: Visit, ref: str, decision: str, call: Callable[..., None]) -> Response:
     [memory] = visit.chosen([ref])
     if decision == "remove":
         insist_on_history(visit)
 
     def action() -> str:
-        visit.space.decide(memory.id, decision, **visit.where(memory))
+        call(memory.id, decision, **visit.where(memory))
         return _SAID[decision]
 
     return carry_out(visit, action)

@@ -11,8 +11,8 @@ from pydantic import BaseModel
 
 from gemmamem.errors import GemmamemError, RefusedError
 from gemmamem.model import ImportResult
+from gemmamem.page.forms import Sure, insist
 from gemmamem.page.notices import carry_out
-from gemmamem.page.screens.selection import Sure, insist
 from gemmamem.page.visits import Visit, Visiting
 from gemmamem.text.wording import count
 
