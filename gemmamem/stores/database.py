@@ -78,7 +78,7 @@ def begin(connection: Connection) -> Connection:
 @contextmanager
 def _opened(url: str, first: Callable[[Connection], T]) -> Iterator[T]:
     """Lend a connection to the block, and yield what `first`, which writes nothing, made of it."""
-    outage = _outages.setdefault(url, Outage())
+    outage = _outages.get(url) or _outages.setdefault(url, Outage())
     with _translated(), outage.admitted():
         try:
             with ExitStack() as stack:

@@ -5,7 +5,7 @@ The score is a cosine in which a word weighs log(1 + n/df), so that rare words c
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from functools import cache
 from itertools import accumulate
 from typing import NamedTuple
@@ -52,15 +52,16 @@ class _Text(NamedTuple):
 
 class _Scorer:
     def __init__(self, size: int, frequency: Counter[str], stem_of: Callable[[str], str]) -> None:
-        self._size, self._frequency, self._stem_of = size, frequency, stem_of
+        self._frequency, self._stem_of = frequency, stem_of
+        self._weight = cache(lambda count: math.log(1 + size / count))
 
-    def weights(self, keys: Iterable[str]) -> dict[str, float]:
-        return {key: math.log(1 + self._size / self._frequency[key]) for key in keys}
+    def weights(self, keys: Iterable[str]) -> Iterator[float]:
+        return map(self._weight, map(self._frequency.__getitem__, keys))
 
     def read(self, said: Terms) -> _Text:
         topical = [word for word in said.words if word not in _OFF_TOPIC]
         order = list(map(self._stem_of, topical))
-        weights = self.weights(order)
+        weights = dict(zip(order, self.weights(order), strict=True))
         length = math.hypot(*weights.values())
         scaled = {key: weight / length for key, weight in weights.items()}
         return _Text(order, scaled, not _CHANGE.isdisjoint(said.words), topical)
@@ -114,13 +115,11 @@ def most_similar(
     vocabulary.cover({fact, *others}, language)
     scorer = _Scorer(len(vocabulary.stems), vocabulary.frequency, lambda w: stem(w, language))
     mine = scorer.read(said)
-    telling = _telling(mine)
     scores = {}
-    for position, keys in enumerate(map(vocabulary.stems.__getitem__, others)):
-        if not telling.isdisjoint(keys) and _may_be_similar(mine, scorer.weights(keys), language):
-            score = _score(mine, scorer.read(terms(others[position], language=language)))
-            if score >= SIMILAR and wanted(position):
-                scores[position] = score
+    for position in _candidates(mine, map(vocabulary.stems.__getitem__, others), scorer, language):
+        score = _score(mine, scorer.read(terms(others[position], language=language)))
+        if score >= SIMILAR and wanted(position):
+            scores[position] = score
     best = max([*scores.values(), 0])
     close = [position for position, score in scores.items() if score >= best / 2]
     return sorted(close, key=lambda position: -scores[position])[:_MOST]
@@ -134,14 +133,21 @@ def _telling(text: _Text) -> set[str]:
     return {key for key, total in zip(lightest_first, totals, strict=True) if total >= least}
 
 
-def _may_be_similar(text: _Text, other: Mapping[str, float], language: str) -> bool:
-    """Tell by a cosine that errs upwards, from the unscaled weights of all the other's stems."""
-    change, idle = _stems(_CHANGE, language), _stems(_OFF_TOPIC, language)
-    product = sum([text.weights[key] * other[key] for key in text.weights.keys() & other.keys()])
-    length = math.hypot(*map(other.__getitem__, other.keys() - idle))
-    if text.tells_of_change or not change.isdisjoint(other):
-        product *= _AFTER_CHANGE
-    return product >= SIMILAR * length
+def _candidates(
+    text: _Text, others: Iterable[Sequence[str]], scorer: _Scorer, language: str
+) -> Iterator[int]:
+    """Yield the positions of those that may be similar, by a cosine of stems that errs upwards."""
+    change, off_topic = _stems(_CHANGE, language), _stems(_OFF_TOPIC, language)
+    unscaled = zip(text.weights.items(), scorer.weights(text.weights), strict=True)
+    products = {key: mine * its for (key, mine), its in unscaled}
+    telling = _telling(text)
+    for position, keys in enumerate(others):
+        if not telling.isdisjoint(keys):
+            product = sum(map(products.__getitem__, products.keys() & keys))
+            if text.tells_of_change or not change.isdisjoint(keys):
+                product *= _AFTER_CHANGE
+            if product >= SIMILAR * math.hypot(*scorer.weights(set(keys) - off_topic)):
+                yield position
 
 
 @cache
