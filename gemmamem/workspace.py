@@ -460,11 +460,11 @@ class Workspace:
         Unless `tracked`, a tool's or a folder's files that git tracks are passed over.
         """
         from gemmamem.places.routing import Route
-        from gemmamem.transfer.importing import Options, import_
+        from gemmamem.transfer.importing import ImportOptions, import_
 
         route = Route(scope, for_, create, target, user)
-        options = Options(route, on_demand, allow_secret, prose, dry_run, tracked)
-        return import_(self._project(), file, from_, options)
+        options = ImportOptions(route, on_demand, allow_secret, prose, dry_run, tracked)
+        return import_(self._project(dry_run=dry_run), file, from_, options)
 
     def importable(self, *, tracked: bool = True) -> list[Importable]:
         """Return the other tools that have memories for this project or user."""

@@ -7,7 +7,7 @@ from gemmamem.context.parts import Part, with_imports
 from gemmamem.disk.git_index import GitIndex
 from gemmamem.disk.paths import is_inside, real
 from gemmamem.errors import RefusedError
-from gemmamem.places.discovery import archive_name
+from gemmamem.places.discovery import memory_names
 from gemmamem.places.project import Project
 from gemmamem.text.secrets import secrets_in
 
@@ -22,7 +22,7 @@ def refuse_leaks(project: Project, index: GitIndex, live_documents: Sequence[Pat
                 f"{name} is the live document, with your global and private memories. "
                 f"Unstage it (`git rm --cached`), and add it to .gitignore."
             )
-    names = {*project.names, *map(archive_name, project.names)}
+    names = set(memory_names(project))
     linked = {index.resolve(name) for name in index.named(names)}
     files = [name for name in changed if name.rpartition("/")[2] in names or name in linked]
     found = [(name, secret) for name in files for secret in secrets_in(_text(index.read(name)))]

@@ -32,6 +32,11 @@ def archive_name(name: str) -> str:
     return f"{name.removesuffix('.md')}.archive.md"
 
 
+def memory_names(project: Project) -> dict[str, str]:
+    """Map the name of each memory file, and that of its archive, to the former."""
+    return {own: name for name in project.names for own in (name, archive_name(name))}
+
+
 def chain(project: Project, *, archives: bool = False) -> list[Source]:
     """Return the files that apply in the current folder.
 
@@ -56,8 +61,8 @@ def tree(
 def tree_with_archives(project: Project) -> list[Source]:
     from gemmamem.places.scan import scan
 
-    names = {archive_name(name): name for name in project.names}
-    found = scan(project, [*project.names, *names])
+    names = memory_names(project)
+    found = scan(project, list(names))
     paths = [path.with_name(names.get(path.name, path.name)) for path in found]
     return assemble(project, paths, private_sources(project), archives=True)
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import chain
 
-from gemmamem.places.discovery import archive_name
+from gemmamem.places.discovery import memory_names
 from gemmamem.tidying.project_tree import ProjectTree
 
 _CHUNK = 1 << 20
@@ -37,10 +37,10 @@ def absent_symbols(tree: ProjectTree, symbols: Collection[str]) -> set[str]:
 
 def _texts(tree: ProjectTree) -> Iterator[bytes]:
     project = tree.project
-    memory_names = {*project.names, *map(archive_name, project.names)}
+    ours = memory_names(project)
     for path in tree.files:
         name = path.rpartition("/")[2]
-        if name in memory_names or path in project.snapshots:
+        if name in ours or path in project.snapshots:
             continue
         place = f"{tree.root}/{path}"
         try:

@@ -7,7 +7,7 @@ from gemmamem import limits
 from gemmamem.disk import git
 from gemmamem.disk.paths import is_inside, real
 from gemmamem.errors import RefusedError
-from gemmamem.memory import Memory, plain
+from gemmamem.memory import SHARED, Memory, plain
 from gemmamem.places.project import Project
 from gemmamem.stores import access
 from gemmamem.text.entries import Entry
@@ -56,7 +56,7 @@ def git_ignored(project: Project, files: set[Path]) -> set[Path]:
 
 def _record(project: Project, entry: Entry, memory: Memory) -> dict[str, Any]:
     record: dict[str, Any] = plain(memory)
-    if memory.file and memory.scope in ("project", "directory"):
+    if memory.file and memory.scope in SHARED:
         record["file"] = memory.file.relative_to(project.root).as_posix()
     elif memory.scope == "user":
         del record["file"], record["line"]

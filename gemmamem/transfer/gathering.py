@@ -15,11 +15,9 @@ from gemmamem.model import Importable, LeftOut
 from gemmamem.places import discovery
 from gemmamem.places.private import main_worktree
 from gemmamem.places.project import Project
-from gemmamem.transfer.parsing import Incoming, line_count, plain_text, taken
+from gemmamem.transfer.parsing import MARKDOWN, Incoming, line_count, plain_text, taken
 from gemmamem.transfer.readers.interface import Notes, Page
 from gemmamem.transfer.tools import TOOLS, Place
-
-_MARKDOWN = (".md", ".mdc", ".markdown")
 
 
 @dataclass
@@ -45,7 +43,7 @@ class Gathering:
         root = self.project.root
         inside = lies_in_project(self.project, folder)
         scope = "private" if is_of_project(self.project, folder) else None
-        self._add(Place(folder, scope, root if inside else real(folder), endings=_MARKDOWN))
+        self._add(Place(folder, scope, root if inside else real(folder), endings=MARKDOWN))
 
     def _add(self, place: Place) -> None:
         for path in self._files(place):
@@ -150,7 +148,7 @@ class Gathering:
     def _tracked(self) -> set[Path]:
         if not (top := self.project.repository):
             return set()
-        patterns = [f":(icase)*{ending}" for ending in (*_MARKDOWN, ".cursorrules")]
+        patterns = [f":(icase)*{ending}" for ending in (*MARKDOWN, ".cursorrules")]
         return {top / name for name in split_at_nul(git(top, "ls-files", "-z", "--", *patterns))}
 
 

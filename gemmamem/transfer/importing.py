@@ -14,6 +14,7 @@ from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import NotFoundError, RefusedError
 from gemmamem.memories import inserting
 from gemmamem.memories.transaction import Transaction
+from gemmamem.memory import SHARED
 from gemmamem.model import ImportResult, LeftOut
 from gemmamem.places import discovery
 from gemmamem.places.project import Project
@@ -31,7 +32,7 @@ from gemmamem.transfer.parsing import Incoming, parse
 _MOST_PLACES = 20
 
 
-class Options(NamedTuple):
+class ImportOptions(NamedTuple):
     route: Route
     on_demand: bool
     allow_secret: bool
@@ -41,7 +42,7 @@ class Options(NamedTuple):
 
 
 def import_(
-    project: Project, file: PathLike | None, tool: str | None, options: Options
+    project: Project, file: PathLike | None, tool: str | None, options: ImportOptions
 ) -> ImportResult:
     options.route.check()
     gathering = Gathering(project, options.allow_secret, options.tracked)
@@ -78,7 +79,7 @@ def _refuse_global(project: Project, route: Route, incoming: list[Incoming]) -> 
         )
 
 
-def _import_file(project: Project, file: PathLike, options: Options) -> ImportResult:
+def _import_file(project: Project, file: PathLike, options: ImportOptions) -> ImportResult:
     name, path = os.fspath(file), project.folder / file
     data = read_bytes(path, name, limits.IMPORT_BYTES)
     if data is None:
@@ -98,11 +99,17 @@ def _import_file(project: Project, file: PathLike, options: Options) -> ImportRe
     return replace(_store(project, incoming, name, options), left_out=list(parsed.left_out))
 
 
-def _store(project: Project, incoming: list[Incoming], name: str, options: Options) -> ImportResult:
-    if not options.dry_run:
-        _rehearse(project, options.route, incoming, name, options.on_demand)
-    groups = _by_store(project, options.route, incoming, name, options.dry_run)
-    return _write(project, groups, options.on_demand, options.dry_run)
+def _store(
+    project: Project, incoming: list[Incoming], name: str, options: ImportOptions
+) -> ImportResult:
+    """A dry run meets any refusal before a folder is made or claimed, so none is left behind."""
+    groups = _by_store(project, options.route, incoming, name, dry_run=True)
+    if options.dry_run:
+        return _write(project, groups, options.on_demand, dry_run=True)
+    if any(map(_needs_folder, groups)):
+        _write(project, groups, options.on_demand, dry_run=True)
+    groups = _by_store(project, options.route, incoming, name, dry_run=False)
+    return _write(project, groups, options.on_demand, dry_run=False)
 
 
 def _what_is_left_out(name: str, left_out: Sequence[LeftOut]) -> str:
@@ -116,15 +123,6 @@ def _what_is_left_out(name: str, left_out: Sequence[LeftOut]) -> str:
         kinds.append(f"{kind} at line {', '.join(spans[:_MOST_PLACES])}{more}")
     lines = sum(part.last_line - part.line + 1 for part in left_out)
     return f"Left out {count(lines, 'line')} of {name}: {'; '.join(kinds)}."
-
-
-def _rehearse(
-    project: Project, route: Route, incoming: list[Incoming], name: str, on_demand: bool
-) -> None:
-    """Meet any refusal before a folder is made or claimed, so that it leaves nothing behind."""
-    groups = _by_store(project, route, incoming, name, dry_run=True)
-    if any(_needs_folder(store) for store in groups):
-        _write(project, groups, on_demand, dry_run=True)
 
 
 def _needs_folder(store: Store) -> bool:
@@ -185,7 +183,7 @@ def _by_store(
     def store_for(scope: str | None, file: str | None, user: str | None, ignored: bool) -> Store:
         if route != Route() or scope is None:
             store = routed(route)
-        elif scope in ("project", "directory") and file:
+        elif scope in SHARED and file:
             source = _project_file(project, file)
             store = FileStore(project, source)
             if ignored and not git_ignored(project, {source.path}):
@@ -211,9 +209,7 @@ def _by_store(
 
 def _project_file(project: Project, file: str) -> discovery.Source:
     path = Path(os.path.normpath(project.root / file.replace("\0", "?")))
-    names = {
-        spelled: name for name in project.names for spelled in (name, discovery.archive_name(name))
-    }
+    names = discovery.memory_names(project)
     if path.name not in names or not is_inside(path.parent, project.root):
         raise RefusedError(f"{file!r} is not a memory file inside this project.")
     return discovery.project_source(project, path.with_name(names[path.name]))

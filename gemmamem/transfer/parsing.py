@@ -22,8 +22,9 @@ from gemmamem.transfer.exporting import FORMAT
 from gemmamem.transfer.markdown import read_markdown
 from gemmamem.transfer.readers.any_markdown import is_of_a_tool, read_any_markdown
 from gemmamem.transfer.readers.graph import is_graph, read_graph
-from gemmamem.transfer.readers.interface import Note, Page, Reader
+from gemmamem.transfer.readers.interface import Note, Notes, Page, Reader
 
+MARKDOWN = (".md", ".mdc", ".markdown")
 _SNIFFED = 4096
 T = TypeVar("T")
 
@@ -48,18 +49,18 @@ class Parsed(NamedTuple):
 
 
 def parse(data: bytes, name: str, path: Path, *, allow_secret: bool, prose: bool) -> Parsed:
-    suffix = name.lower().rpartition(".")[2]
+    suffix = path.suffix.lower()
     looks_like_json = data.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1] in (b"[", b"{")
-    if suffix in ("jsonl", "ndjson") or is_graph(decode_input(data[:_SNIFFED], name, "replace")):
+    if suffix in (".jsonl", ".ndjson") or is_graph(decode_input(data[:_SNIFFED], name, "replace")):
         return _of_a_tool(read_graph, Page(plain_text(data, name), name, path), allow_secret)
-    if suffix == "json" or (looks_like_json and suffix not in ("md", "mdc", "markdown")):
+    if suffix == ".json" or (looks_like_json and suffix not in MARKDOWN):
         return _json(data, name, allow_secret)
     page = Page(plain_text(data, name), name, path)
     if is_of_a_tool(page):
         return _of_a_tool(read_any_markdown, page, allow_secret)
-    facts, left_out = read_markdown(page.text, name, prose=prose)
-    places = [f"{name}:{fact.line + 1}" for fact in facts]
-    return Parsed(_each(facts, places, lambda fact: _written(fact.entry, allow_secret)), left_out)
+    found = read_markdown(page.text, name, prose=prose)
+    incoming = _each_note(found, name, lambda note: _written(note.entry, allow_secret))
+    return Parsed(incoming, found.left_out)
 
 
 def plain_text(data: bytes, name: str) -> str:
@@ -86,21 +87,20 @@ def taken(note: Note, modified: float, *, allow_secret: bool) -> Incoming:
 def _of_a_tool(read: Reader, page: Page, allow_secret: bool) -> Parsed:
     check_size(len(page.text), page.name, limits.IMPORT_NOTE_BYTES)
     found, modified = read(page), page.path.stat().st_mtime
-    places = [f"{page.name}:{note.line + 1}" for note in found.notes]
-    incoming = _each(found.notes, places, lambda n: taken(n, modified, allow_secret=allow_secret))
+    incoming = _each_note(found, page.name, lambda n: taken(n, modified, allow_secret=allow_secret))
     return Parsed(
         incoming, found.left_out, of_a_tool=True, imports=[path for path, _ in found.imports]
     )
 
 
-def _check_count(number: int, name: str, what: str) -> None:
+def _check_count(number: int, name: str) -> None:
     if number > limits.IMPORT_ENTRIES:
-        raise FileError(name, f"has more than the limit of {limits.IMPORT_ENTRIES:,} {what}.")
+        raise FileError(name, f"has more than the limit of {limits.IMPORT_ENTRIES:,} entries.")
 
 
 def _check_room(records: list[Any], name: str) -> None:
     """Refuse more text than its memory file could hold, before any of it is examined."""
-    _check_count(len(records), name, "entries")
+    _check_count(len(records), name)
     sizes: Counter[str] = Counter()
     for record in records:
         if isinstance(record, dict):
@@ -112,7 +112,7 @@ def _check_room(records: list[Any], name: str) -> None:
 
 def _json(data: bytes, name: str, allow_secret: bool) -> Parsed:
     # An entry takes a bracket or two, and the rest is room for those in its text.
-    _check_count((data.count(b"{") + data.count(b"[")) // 8, name, "entries")
+    _check_count((data.count(b"{") + data.count(b"[")) // 8, name)
     try:
         loaded = json.loads(data)
     except (ValueError, RecursionError) as error:
@@ -130,6 +130,10 @@ def _json(data: bytes, name: str, allow_secret: bool) -> Parsed:
         incoming = _each(records, places, lambda record: _ours(record, loaded, allow_secret))
         return Parsed(incoming, origin=loaded.get("project"))
     return Parsed(_each(records, places, lambda record: _gemma(record, allow_secret)))
+
+
+def _each_note(found: Notes, name: str, read: Callable[[Note], Incoming]) -> list[Incoming]:
+    return _each(found.notes, [f"{name}:{note.line + 1}" for note in found.notes], read)
 
 
 def _each(records: Sequence[T], places: list[str], read: Callable[[T], Incoming]) -> list[Incoming]:
@@ -163,9 +167,13 @@ def _fact(record: Any, key: str) -> str:
 
 
 def _written(entry: Entry, allow_secret: bool) -> Incoming:
-    allowed = allow_secret or entry.stamp.allowed
-    stamp = vetted(clean_fact(entry.text), entry.stamp, allow_secret=allowed)
+    stamp = _vetted(clean_fact(entry.text), entry.stamp, allow_secret or entry.stamp.allowed)
     return Incoming(entry.restamped(stamp))
+
+
+def _vetted(fact: str, stamp: Stamp, allow_secret: bool) -> Stamp:
+    """An imported stamp may hold any words, and they are stored with the fact."""
+    return vetted(" ".join([fact, *stamp.unknown]), stamp, allow_secret=allow_secret)
 
 
 def _gemma_records(loaded: Any) -> Any:
@@ -194,17 +202,12 @@ def _ours(record: Any, export: Any, allow_secret: bool) -> Incoming:
         pinned=bool(_field(record, "pinned", bool)),
         unknown=tuple(map(str, _field(record, "stamp_words", list) or ())),
     )
-    stamp = vetted(text, stamp, allow_secret=allow_secret or bool(_field(record, "allowed", bool)))
-    cues = [str(cue) for cue in _field(record, "cues", list) or ()]
-    stamp = Labels(expires=_field(record, "expires", str), cues=cues).on(stamp, datetime.now())
-    comment = stamp.comment()
-    # Release 0.1.0 exported an expiry or cues that someone had typed as unknown words.
-    stamp = split_stamp(comment)[1]
-    if (
-        sorted(stamp.comment().lower().split()) != sorted(comment.lower().split())
-        or not comment.isprintable()
-    ):
-        raise RefusedError('"stamp_words" would not read back from a stamp.')
+    expires, cues = _field(record, "expires", str), _field(record, "cues", list)
+    if expires or cues:
+        stamp = Labels(expires=expires, cues=list(map(str, cues or ()))).on(stamp, datetime.now())
+    stamp = _vetted(text, stamp, allow_secret or bool(_field(record, "allowed", bool)))
+    if stamp.unknown:
+        stamp = _read_back(stamp)
     markdown = (_field(record, "markdown", str) or "").encode(errors="replace").decode()
     entry = Entry.from_markdown(markdown, stamp)
     # If "text" was edited after the export, it wins over "markdown".
@@ -220,3 +223,13 @@ def _ours(record: Any, export: Any, allow_secret: bool) -> Incoming:
         _field(export, "user", str),
         bool(_field(record, "ignored", bool)),
     )
+
+
+def _read_back(stamp: Stamp) -> Stamp:
+    """Release 0.1.0 exported an expiry or cues that someone had typed as unknown words."""
+    comment = stamp.comment()
+    stamp = split_stamp(comment)[1]
+    same = sorted(stamp.comment().lower().split()) == sorted(comment.lower().split())
+    if not same or not comment.isprintable():
+        raise RefusedError('"stamp_words" would not read back from a stamp.')
+    return stamp

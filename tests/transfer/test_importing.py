@@ -4,6 +4,7 @@ import pytest
 
 from gemmamem import FileError, RefusedError, Workspace
 from gemmamem.disk import writing
+from tests.places.test_ownership import make, replace_by_another
 from tests.support import TOKEN, files_below, git, texts, write
 
 
@@ -103,3 +104,34 @@ def test_a_refused_import_makes_no_folder_in_the_project(space, repo):
     with pytest.raises(FileError, match="conflict"):
         space.import_(write("backup.json", json.dumps({"format": 1, "memories": records})))
     assert not (repo / "web").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.md", f"- Deploys by hand <!-- 2026-03-01 10:00 {TOKEN} -->"),
+        (
+            "a.json",
+            json.dumps(
+                {
+                    "format": 1,
+                    "memories": [{"text": "x", "created": "2026-03-01", "stamp_words": [TOKEN]}],
+                }
+            ),
+        ),
+    ],
+    ids=["markdown", "export"],
+)
+def test_a_credential_in_a_stamp_is_refused(space, name, content):
+    with pytest.raises(RefusedError, match="GitHub token"):
+        space.import_(write(name, content), scope="project")
+    assert space.import_(name, scope="project", allow_secret=True).added == 1
+
+
+def test_a_dry_run_does_not_set_aside_another_repositorys_private_folder(tmp_path, home):
+    app = make(tmp_path.resolve() / "app", "app")
+    Workspace(app).add("Mine", scope="private")
+    replace_by_another(app)
+    before = files_below(home / ".gemini/tmp")
+    Workspace(app).import_(write(tmp_path / "a.md", "- More"), scope="private", dry_run=True)
+    assert files_below(home / ".gemini/tmp") == before

@@ -4,7 +4,7 @@ from gemmamem.transfer.markdown import read_markdown
 
 
 def facts(text, **options):
-    return [fact.entry.text for fact in read_markdown(text, "rules.md", **options).facts]
+    return [fact.entry.text for fact in read_markdown(text, "rules.md", **options).notes]
 
 
 @pytest.mark.parametrize(

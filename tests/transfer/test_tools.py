@@ -177,3 +177,9 @@ def test_a_folder_is_imported_without_its_index(space, tmp_path, warnings):
 @pytest.mark.parametrize("arguments", [(), ("a.md", "--from", "codex")])
 def test_either_a_path_or_a_tool_is_needed(cli, repo, arguments):
     assert "either PATH or --from" in cli("import", *arguments, code=2).stderr
+
+
+def test_a_serena_document_named_as_its_folder_keeps_its_topic(space):
+    write(".serena/memories/memories.md", "Keep them short")
+    space.import_(from_="serena")
+    assert texts(space.memories(archived=True)) == ["memories: Keep them short"]

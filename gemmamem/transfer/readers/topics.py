@@ -34,7 +34,7 @@ def read_topic(page: Page, front: FrontMatter) -> Notes:
 def read_serena(page: Page) -> Notes:
     """Serena's agent opens a document when its name seems to matter, so each is archived."""
     parts = page.path.with_suffix("").parts
-    topic = "/".join(parts[len(parts) - parts[::-1].index("memories") :]).removeprefix("global/")
+    topic = "/".join(parts[len(parts) - parts[::-1].index("memories", 1) :]).removeprefix("global/")
     front = read_front_matter(page.text, page.name)
     found = _read(page, front, [*front.conditions, f"{topic}:"], "")
     cues = f"{topic} {front.text('description')}"
