@@ -394,9 +394,10 @@ class Workspace:
         return erasing.clear(self._project(dry_run=dry_run), scope, target, user, dry_run=dry_run)
 
     def stats(self, *, all: bool = False, user: str | None = None) -> Stats:
+        """Count the memories of the chain, or with `all` of the tree, and their tokens."""
         from gemmamem.memories import listing
 
-        return listing.stats(self._project(), all=all, user=user)
+        return listing.tally(self._project(), all=all, user=user).stats
 
     def check(self, *, user: str | None = None) -> list[Finding]:
         """Return the problems of the whole tree."""

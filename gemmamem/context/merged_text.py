@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from gemmamem.context.budget import fit
-from gemmamem.context.parts import LoadedFile, Loader, Part
+from gemmamem.context.parts import Files, LoadedFile, Loader, Part
 from gemmamem.errors import RefusedError
 from gemmamem.memory import plain
 from gemmamem.model import MemoryFile
@@ -20,8 +20,15 @@ def summaries(project: Project, sources: Sequence[Source]) -> list[MemoryFile]:
     return [_summary(part) for part in Loader(project, strict=False).load(sources)]
 
 
-def total_tokens(project: Project, sources: Sequence[Source]) -> int:
-    return sum(_tokens(part.loaded) for part in Loader(project, strict=False).load(sources))
+def total_tokens(project: Project, lists: Sequence[MarkdownList]) -> int:
+    """The files of `lists` are not parsed a second time."""
+    files, known = Files(), {(h.document.text, h.name, h.document.whole): h.document for h in lists}
+    parse = files.parse
+    files.parse = lambda text, name, whole: (
+        known.get((text, name, whole)) or parse(text, name, whole=whole)
+    )
+    loader = Loader(project, files, strict=False)
+    return sum(_tokens(part.loaded) for part in loader.load([held.source for held in lists]))
 
 
 def merged(project: Project, sources: Sequence[Source], budget: int | None, format: str) -> str:

@@ -5,7 +5,11 @@ from tests.support import section, texts, write
 
 
 def test_a_mistyped_filter_is_an_error_not_an_empty_answer(space):
-    for call in (lambda: space.export(scope="nope"), lambda: space.memories(source="auto")):
+    for call in (
+        lambda: space.export(scope="nope"),
+        lambda: space.memories(source="auto"),
+        lambda: space.memories(older_than="soon"),
+    ):
         with pytest.raises(RefusedError):
             call()
 

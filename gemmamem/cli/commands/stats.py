@@ -1,11 +1,9 @@
-from collections import Counter
-
 import click
 
 from gemmamem.cli import options, output
 from gemmamem.extraction import status
+from gemmamem.memories.listing import tally
 from gemmamem.memory import plain
-from gemmamem.places.home import Home
 from gemmamem.recall.block import NO_CATEGORY
 
 
@@ -20,18 +18,18 @@ def stats(all: bool, user: str | None, as_json: bool) -> None:
       gemmamem stats
       gemmamem stats --all --json
     """
-    space = output.workspace()
-    found = space.stats(all=all, user=user)
-    extraction = status.last(Home.find()) if user is None else None
+    project = output.project()
+    found, by_file = tally(project, all=all, user=user)
+    extraction = status.last(project.home) if user is None else None
     if as_json:
         output.as_json(plain(found) | ({"last_extraction": extraction} if extraction else {}))
         return
     categories = found.by_category | {NO_CATEGORY: found.total - sum(found.by_category.values())}
     limit = f"{found.limit:,} a file" if found.limit else "none"
-    for file, number in Counter(m.file for m in space.memories(all=all, user=user)).most_common(1):
-        if found.limit:
-            limit += f"; the fullest, {output.namer(space)(file)}, has {number:,}"
-            limit += f" ({number / found.limit:.0%})"
+    if found.limit and by_file:
+        [(file, number)] = by_file.most_common(1)
+        name = output.namer(output.workspace())(file)
+        limit += f"; the fullest, {name}, has {number:,} ({number / found.limit:.0%})"
     rows = {
         "Total": f"{found.total:,} ({found.explicit:,} explicit, {found.automatic:,} automatic)",
         "Archived": f"{found.archived:,}",
@@ -41,7 +39,7 @@ def stats(all: bool, user: str | None, as_json: bool) -> None:
         "Tokens": f"about {found.tokens:,} " + ("in all" if all else "on each request"),
     }
     if user is None:
-        unset = "" if output.project().settings.ai_model else " (no model is set)"
+        unset = "" if project.settings.ai_model else " (no model is set)"
         rows["Extraction"] = (extraction or "never ran") + unset
     output.painted([output.paint(f"{k:13}", bold=True) + output.paint(v) for k, v in rows.items()])
 

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from gemmamem.text.document import Document
 from gemmamem.text.tokens import estimate_tokens
 from tests.support import read
 
@@ -20,3 +21,17 @@ def test_stats_counts(cli, space):
         "limit": 500,
     }
     assert "GEMINI.md, has 3 (1%)" in cli("stats").stdout
+
+
+@pytest.mark.usefixtures("memories")
+def test_each_file_is_parsed_once(cli, space, monkeypatch):
+    space.add("Mine", scope="private")
+    parsed, parse = [], Document.__init__
+
+    def noting(document, text, *rest, **options):
+        parsed.append(text)
+        parse(document, text, *rest, **options)
+
+    monkeypatch.setattr(Document, "__init__", noting)
+    cli("stats")
+    assert len(list(filter(None, parsed))) == 2
