@@ -36,10 +36,8 @@ def _message(project: Project, proposal: Proposal) -> str:
     if proposal.kind == "duplicate":
         return f"{_quoted(first)} repeats {_place(project, last)}. Run {command}."
     if proposal.kind != "similar":
-        unless = "" if proposal.kind == "expired" else "If that is right, "
-        return (
-            f"{_quoted(first)}: {proposal.reason} {unless}{'run' if unless else 'Run'} {command}."
-        )
+        run = "Run" if proposal.kind == "expired" else "If that is right, run"
+        return f"{_quoted(first)}: {proposal.reason} {run} {command}."
     said = f"{_quoted(last)} is much like the older {_quoted(first)} at {_place(project, first)}."
     if first.scope in SHARED and last.scope not in SHARED:
         return f"{said} That one is the team's: settle with them which holds."

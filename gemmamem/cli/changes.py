@@ -1,15 +1,13 @@
 """Lays out a change like an entry of a short log: when, who, which file, the text out and in."""
 
-from collections.abc import Callable
-from pathlib import Path
 
 from gemmamem.cli import output
+from gemmamem.cli.output import Namer
 from gemmamem.memory import Memory
 from gemmamem.model import Change
 from gemmamem.text.wording import count
 
 MOST_SHOWN = 10
-Namer = Callable[[Path | None], str]
 
 
 def heading(change: Change) -> str:

@@ -1,13 +1,12 @@
 """Tables and boxes that fit the terminal, wide scripts included."""
 
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import groupby
-from pathlib import Path
 
 from wcwidth import ljust, width, wrap
 
-from gemmamem.cli.output import harmless, paint
+from gemmamem.cli.output import Namer, harmless, paint
 from gemmamem.memory import Memory
 from gemmamem.recall.block import NO_CATEGORY
 from gemmamem.text.wording import count
@@ -23,7 +22,7 @@ def _wrapped(text: str, room: int) -> list[str]:
     return wrap(harmless(text), room) or [""]
 
 
-def table(memories: Sequence[Memory], name: Callable[[Path | None], str]) -> list[str]:
+def table(memories: Sequence[Memory], name: Namer) -> list[str]:
     """Return a table for each file. A narrow terminal loses columns, never text."""
     columns = {
         "ID": [memory.id for memory in memories],

@@ -12,11 +12,12 @@ from typing import Any
 import click
 
 from gemmamem.errors import FileError, RemediedWarning
-from gemmamem.memory import Memory, plain
+from gemmamem.memory import SHARED, Memory, plain
 from gemmamem.places.project import Project, short_name
 from gemmamem.text.wording import count
 from gemmamem.workspace import Workspace
 
+Namer = Callable[[Path | None], str]
 _CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)"
 
 
@@ -104,7 +105,7 @@ def warn_if_committable(scopes: Callable[[], Iterable[str]]) -> None:
 
         top = git.repository_of(path.parent)
         with suppress(git.GitError):
-            if top and set(scopes()) - {"project", "directory"} and not git.ignored(top, [path]):
+            if top and set(scopes()) - set(SHARED) and not git.ignored(top, [path]):
                 warn(f"{path.name} gets personal memories, and git does not ignore it.")
 
 
@@ -116,7 +117,7 @@ def project() -> Project:
     return Project(Path.cwd(), warn, "cli")
 
 
-def namer(space: Workspace) -> Callable[[Path | None], str]:
+def namer(space: Workspace) -> Namer:
     """Return a function that gives the short name of a memory's file."""
     from functools import cache
 
@@ -124,7 +125,7 @@ def namer(space: Workspace) -> Callable[[Path | None], str]:
     return cache(lambda path: short_name(path, root) if path else "the database")
 
 
-def evictions(memories: list[Memory], name: Callable[[Path | None], str]) -> None:
+def evictions(memories: list[Memory], name: Namer) -> None:
     if memories:
         amount = count(len(memories), "old memory")
         note(f"Over the limit, so {amount} moved to the archive, {name(memories[0].file)}:")

@@ -21,7 +21,7 @@ from gemmamem.model import ExtractResult, Memory
 from gemmamem.places.project import Project
 from gemmamem.places.routing import Route
 from gemmamem.stores import access
-from gemmamem.stores.extracted_chats import ExtractedChatFiles, ExtractedChats
+from gemmamem.stores.extracted_chats import ExtractedChats
 from gemmamem.stores.interface import Store
 from gemmamem.text.credentials import blanked
 from gemmamem.text.entries import Entry
@@ -34,14 +34,14 @@ Progress = Callable[[int, int], None]
 _PATIENCE = 1800
 
 
-class Fact(NamedTuple):
+class _BorneOut(NamedTuple):
     entry: Entry
     turn: str  # The hash of the turn that bears it out.
     mark: str  # What that turn is known by in a copy of the chat.
 
 
-class Proposals(NamedTuple):
-    facts: list[Fact]  # Those that the user's words bear out.
+class _Harvest(NamedTuple):
+    facts: list[_BorneOut]  # Those that the user's words bear out.
     proposed: int
     retracted: list[str]  # Statements that the user took back.
 
@@ -53,7 +53,7 @@ def extract(
     dry_run: bool,
     progress: Progress | None,
 ) -> ExtractResult:
-    watched = user is None and not dry_run
+    reported = user is None and not dry_run
     try:
         chat = _read(project, transcript)
         if not project.settings.extract:
@@ -62,11 +62,11 @@ def extract(
             return _skipped("no model is set (ai_url and ai_model)")
         result = _Extraction(project, chat, user, dry_run).run(progress)
     except Exception as error:
-        if watched:
+        if reported:
             ours = isinstance(error, GemmamemError | OSError)
             status.record(project.home, str(error) if ours else type(error).__name__, ok=False)
         raise
-    if watched and result.status == "extracted":
+    if reported and result.status == "extracted":
         status.record(project.home, f"saved {count(len(result.memories), 'memory')}", ok=True)
     return result
 
@@ -93,7 +93,7 @@ class _Extraction:
     def __init__(self, project: Project, chat: Chat, user: str | None, dry_run: bool) -> None:
         self._project, self._chat, self._dry_run = project, chat, dry_run
         self._own = None if user is None else access.user_store(project, user)
-        self._personal = ExtractedChatFiles(project.home.data / "chats")
+        self._personal = doubts.personal_chats(project)
         self._chats: ExtractedChats = self._own.chats if self._own else self._personal
         # A chat with no id is known by its turns so far, so that a longer copy continues it.
         self._hashes: dict[int, str] = {}
@@ -106,65 +106,67 @@ class _Extraction:
     def run(self, progress: Progress | None) -> ExtractResult:
         if not self._hashes:
             return _skipped("the user typed nothing in this chat")
-        alone = self._own is None and not self._dry_run
-        if alone:
+        needs_lock = self._own is None and not self._dry_run
+        if needs_lock:
             self._project.home.prepare_data()
         # A chat's end is signalled several times at once. One process asks; the others wait.
-        folders = [self._personal.folder(self._key)] if alone else []
+        folders = [self._personal.folder(self._key)] if needs_lock else []
         with locked(*folders, patience=_PATIENCE):
             done = self._chats.read(self._key)
             new = {number for number, turn in self._hashes.items() if turn not in done}
             if not new:
                 return _skipped("this chat has been processed already")
-            exchanges = {number: self._exchange(number) for number in sorted(new)}
-            taken_back = [s for e in exchanges.values() for s in retractions.statements(e.typed)]
+            utterances = {number: self._utterance(number) for number in sorted(new)}
+            taken_back = [s for e in utterances.values() for s in retractions.statements(e.typed)]
             if self._room(done) > 0:
-                return self._save(self._propose(exchanges, taken_back, progress))
+                return self._save(self._propose(utterances, taken_back, progress))
             if taken_back:
-                return self._save(Proposals([], 0, taken_back))
+                return self._save(_Harvest([], 0, taken_back))
             return _skipped(f"this chat has given its {guards.MOST_PER_CHAT} memories")
 
-    def _exchange(self, number: int) -> guards.Exchange:
+    def _utterance(self, number: int) -> guards.Utterance:
         turns = self._chat.turns
         prompted = number > 0 and turns[number - 1].role == "assistant"
         prompt = ending(turns[number - 1].text) if prompted else ""
-        return guards.Exchange(blanked(turns[number].text), prompt)
+        return guards.Utterance(blanked(turns[number].text), prompt)
 
     def _room(self, done: dict[str, int]) -> int:
         turns = done if self._chat.id else set(self._hashes.values())
         return guards.MOST_PER_CHAT - sum(done.get(turn, 0) for turn in turns)
 
     def _propose(
-        self, new: dict[int, guards.Exchange], taken_back: list[str], progress: Progress | None
-    ) -> Proposals:
+        self, new: dict[int, guards.Utterance], taken_back: list[str], progress: Progress | None
+    ) -> _Harvest:
         from gemmamem.extraction.llm import ask
 
-        parts, candidates = chunks(self._chat.turns, new), []
+        parts, suggestions = chunks(self._chat.turns, new), []
         for number, chunk in enumerate(parts, 1):
             if progress:
                 progress(number, len(parts))
-            candidates += ask(self._project.settings, chunk)
-        numbers, exchanges = list(new), list(new.values())
-        typed = [exchange.typed for exchange in exchanges]
+            suggestions += ask(self._project.settings, chunk)
+        numbers, utterances = list(new), list(new.values())
+        typed = [utterance.typed for utterance in utterances]
         facts, proposed, retracted = [], 0, list(taken_back)
-        for candidate in candidates:
-            category = candidate.category.strip().lower()
+        for suggestion in suggestions:
+            category = suggestion.category.strip().lower()
             if category == retractions.RETRACTED:
-                quote = loose(candidate.quote)
+                quote = loose(suggestion.quote)
                 if quote and any(quote in loose(text) for text in typed):
-                    retracted.append(candidate.fact)
+                    retracted.append(suggestion.fact)
                 continue
             proposed += 1
-            if (found := guards.quoted_turn(candidate, exchanges)) is not None:
+            if (found := guards.quoted_turn(suggestion, utterances)) is not None:
                 stamp = Stamp(
                     format_time(datetime.now()),
                     category if category in SUGGESTED_CATEGORIES else None,
                     auto=True,
                 )
-                entry = Entry.from_fact(one_line(candidate.fact), stamp)
+                entry = Entry.from_fact(one_line(suggestion.fact), stamp)
                 number = numbers[found]
-                facts.append(Fact(entry, self._hashes[number], self._mark(number, typed[found])))
-        return Proposals(facts, proposed, retracted)
+                facts.append(
+                    _BorneOut(entry, self._hashes[number], self._mark(number, typed[found]))
+                )
+        return _Harvest(facts, proposed, retracted)
 
     def _mark(self, number: int, typed: str) -> str:
         """A fork has the same turns under a new id. A chat with no id may have lost its start."""
@@ -172,8 +174,8 @@ class _Extraction:
             return _hash(f"turns {[turn.text for turn in self._chat.turns[: number + 1]]!a}")
         return _hash(f"text {typed}")
 
-    def _save(self, proposals: Proposals) -> ExtractResult:
-        project, facts = self._project, proposals.facts
+    def _save(self, harvest: _Harvest) -> ExtractResult:
+        project, facts = self._project, harvest.facts
         homes = self._homes({fact.entry.stamp.category for fact in facts})
         stores = [self._own] if self._own else list(dict.fromkeys(homes.values()))
         transaction = Transaction(
@@ -181,7 +183,7 @@ class _Extraction:
         )
         with transaction:
             done = self._chats.read(self._key)
-            stored = self._stored() if facts or proposals.retracted else []
+            stored = self._stored() if facts or harvest.retracted else []
             known = guards.Known(memory.text for memory in stored)
             fresh = [f for f in facts if not self._chats.read(f.mark)]
             kept = [f for f in fresh if f.turn not in done and known.admit(f.entry.text)]
@@ -194,7 +196,7 @@ class _Extraction:
             }
             transaction.write([step for plan in plans.values() for step in plan.writes])
             saved = [m for s, plan in plans.items() for m in inserting.locate(s, plan.new)]
-            doubted = outdating.doubts(stored, saved, proposals.retracted)
+            doubted = outdating.doubts(stored, saved, harvest.retracted)
             if not self._dry_run:
                 doubts.note(project, self._own, doubted)
                 given = {turn: sum(f.turn == turn for f in kept) for turn in self._hashes.values()}
@@ -207,7 +209,7 @@ class _Extraction:
             reason=None,
             memories=saved,
             evicted=evicted,
-            rejected=proposals.proposed - len(saved),
+            rejected=harvest.proposed - len(saved),
             doubts=doubted,
         )
 
@@ -226,7 +228,6 @@ class _Extraction:
         stores = [self._own] if self._own else access.visible(self._project)
         return [
             memory
-            for archived in (False, True)
-            for _, memory_list in access.readable(self._project, stores, archived=archived)
+            for _, memory_list in access.readable_with_archives(self._project, stores)
             for memory in memory_list.memories()
         ]

@@ -44,21 +44,21 @@ _KINDS = keyed("programming language tool framework library editor system sprach
 _LONGEST_REFERENT = 3  # The words that a pronoun may bring in from the assistant.
 
 
-class Candidate(NamedTuple):
+class Suggestion(NamedTuple):
     fact: str
     category: str
     quote: str
 
 
-class Exchange(NamedTuple):
+class Utterance(NamedTuple):
     typed: str
     prompted_by: str = ""  # The end of the assistant's prose just before it.
 
 
-def quoted_turn(candidate: Candidate, exchanges: Sequence[Exchange]) -> int | None:
+def quoted_turn(suggestion: Suggestion, utterances: Sequence[Utterance]) -> int | None:
     """Return which of the user's turns bears the fact out, if one does."""
-    fact = one_line(candidate.fact)
-    quote = retractions.without_requests(loose(candidate.quote)).strip(".,;!?' ")
+    fact = one_line(suggestion.fact)
+    quote = retractions.without_requests(loose(suggestion.quote)).strip(".,;!?' ")
     if (
         not fact.isprintable()
         or len(fact) > LONGEST_FACT
@@ -66,7 +66,7 @@ def quoted_turn(candidate: Candidate, exchanges: Sequence[Exchange]) -> int | No
         or find_credentials(fact)
     ):
         return None
-    for number, (typed, prompted_by) in enumerate(exchanges):
+    for number, (typed, prompted_by) in enumerate(utterances):
         turn, prompt = retractions.without_requests(loose(typed)), loose(prompted_by)
         if not quote or quote not in turn:
             continue

@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from gemmamem.errors import ModelError, SettingsError
-from gemmamem.extraction.guards import Candidate
+from gemmamem.extraction.guards import Suggestion
 from gemmamem.extraction.retractions import RETRACTED
 from gemmamem.extraction.turns import Turn
 from gemmamem.extras import needs
@@ -77,7 +77,7 @@ def _client(url: str, key: str, timeout: int) -> openai.OpenAI:
     )
 
 
-def ask(settings: Settings, turns: Sequence[Turn]) -> list[Candidate]:
+def ask(settings: Settings, turns: Sequence[Turn]) -> list[Suggestion]:
     if not _URL.fullmatch(settings.ai_url) or not settings.ai_url.isascii():
         raise SettingsError("ai_url must be the endpoint's URL, such as http://localhost:11434/v1.")
     chat = json.dumps([{"role": role, "content": text} for role, text in turns], ensure_ascii=False)
@@ -90,7 +90,7 @@ def ask(settings: Settings, turns: Sequence[Turn]) -> list[Candidate]:
         choice = _completion(client, settings.ai_model, chat).choices[0]
         if choice.finish_reason == "length":
             raise ModelError(f"The reply of {where} was cut off.")
-        return _candidates(choice.message.content or "")
+        return _suggestions(choice.message.content or "")
     except openai.APITimeoutError:
         cause = f"gave no answer in {settings.ai_timeout} s (the ai_timeout setting)"
     except openai.APIStatusError as error:  # Its text could repeat the chat or the key.
@@ -115,12 +115,12 @@ def _completion(client: openai.OpenAI, model: str, chat: str) -> ChatCompletion:
     return create(model=model, messages=messages)
 
 
-def _candidates(content: str) -> list[Candidate]:
+def _suggestions(content: str) -> list[Suggestion]:
     text = content.rpartition("</think>")[2].strip()
     if not text.startswith("{") and (fenced := re.search(r"(?s)```\w*(.*)```", text)):
         text = fenced[1]
     memories = json.loads(text)["memories"]
-    found = [Candidate(m["fact"], m.get("category") or "", m["quote"]) for m in memories]
+    found = [Suggestion(m["fact"], m.get("category") or "", m["quote"]) for m in memories]
     if not isinstance(memories, list) or not all(isinstance(f, str) for c in found for f in c):
         raise TypeError
     return found

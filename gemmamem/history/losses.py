@@ -48,7 +48,6 @@ def untold(project: Project) -> list[Loss]:
 
 def _still_missing(project: Project, records: list[Record]) -> list[Loss]:
     """A memory that was reworded, came back, or was moved by hand has not vanished."""
-
     chain = [File.of(source) for source in discovery.chain(project)] if records else []
 
     @cache

@@ -34,8 +34,7 @@ def survey(project: Project, user: str | None) -> Survey:
         [store.source for store in stores if isinstance(store, FileStore)],
         [
             memory
-            for archived in (False, True)
-            for _, memory_list in access.readable(project, stores, archived=archived)
+            for _, memory_list in access.readable_with_archives(project, stores)
             for memory in reversed(memory_list.memories())
         ],
     )

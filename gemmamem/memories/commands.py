@@ -1,8 +1,9 @@
 """The parts of a command that we suggest, so that it runs as printed and loses nothing."""
 
-from gemmamem.memory import Memory
+from gemmamem.history.retention import can_return
+from gemmamem.memory import Memory, Scope
 from gemmamem.places.project import Project
-from gemmamem.text.credentials import find_credentials
+from gemmamem.text.entries import Entry
 
 
 def whereabouts(
@@ -15,7 +16,6 @@ def whereabouts(
     return ["--in", str(memory.file), *folder]
 
 
-def way_out(memory: Memory) -> str:
+def way_out(project: Project, entry: Entry, scope: Scope) -> str:
     """What an undo could not bring back is only archived."""
-    secret = find_credentials(" ".join([memory.text, *memory.cues]))
-    return "archive" if secret or memory.scope == "user" else "remove"
+    return "remove" if can_return(project, entry, scope) else "archive"

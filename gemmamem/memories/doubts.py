@@ -35,7 +35,7 @@ def note(project: Project, own: UserStore | None, doubts: "Sequence[Doubt]") -> 
 def awaiting(project: Project, *, all: bool, user: str | None) -> "list[Doubt]":
     from gemmamem.model import Doubt
 
-    chats = _personal(project) if user is None else access.user_store(project, user).chats
+    chats = personal_chats(project) if user is None else access.user_store(project, user).chats
     if not (notes := chats.read(_ENTRY)):
         return []
     found = _standing(project, access.visible(project, all=all, user=user), list(notes))
@@ -44,7 +44,7 @@ def awaiting(project: Project, *, all: bool, user: str | None) -> "list[Doubt]":
 
 def untold(project: Project) -> list[Memory]:
     """Return the doubted memories here that the person has not heard of. None is returned twice."""
-    new = [key for key, state in _personal(project).read(_ENTRY).items() if state == _UNTOLD]
+    new = [key for key, state in personal_chats(project).read(_ENTRY).items() if state == _UNTOLD]
     if not new or not (found := _standing(project, access.visible(project), new)):
         return []
     with _changing(project, None) as notes:
@@ -90,16 +90,17 @@ def _standing(
     }
 
 
-def _personal(project: Project) -> ExtractedChatFiles:
+def personal_chats(project: Project) -> ExtractedChatFiles:
+    """Return the record of the chats that are no named user's."""
     return ExtractedChatFiles(project.home.data / "chats")
 
 
 @contextmanager
 def _changing(project: Project, own: UserStore | None) -> Iterator[dict[str, int]]:
-    chats = own.chats if own else _personal(project)
+    chats = own.chats if own else personal_chats(project)
     if own is None:
         project.home.prepare_data()
-    with locked(*([] if own else [_personal(project).folder(_ENTRY)])):
+    with locked(*([] if own else [personal_chats(project).folder(_ENTRY)])):
         before = chats.read(_ENTRY)
         notes = dict(before)
         yield notes

@@ -8,7 +8,7 @@ from gemmamem.history import recorder
 from gemmamem.memories import lookup
 from gemmamem.memories.lookup import Match, removals
 from gemmamem.memories.transaction import Transaction
-from gemmamem.memory import Memory
+from gemmamem.memory import SHARED, Memory
 from gemmamem.model import ClearResult
 from gemmamem.places import discovery
 from gemmamem.places.project import Project
@@ -116,5 +116,5 @@ def _remains(project: Project, stores: Sequence[Store], user: str | None) -> Ite
         folder = UserFiles(project, user).source.path.parent
         if folder.exists():
             yield f"{project.show(folder)} stays. Clear it with GEMMAMEM_DATABASE_URL unset."
-    if project.repository and any(s.active.scope in ("project", "directory") for s in stores):
+    if project.repository and any(s.active.scope in SHARED for s in stores):
         yield "What was committed stays in git's history, and in a snapshot until it is rebuilt."

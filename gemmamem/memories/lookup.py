@@ -103,8 +103,7 @@ def _with_words(project: Project, stores: Sequence[Store], typed: str) -> str:
     wanted = typed.casefold().split()
     lines = [
         f"\n  {entry.id}  {entry.text}"
-        for archived in (False, True)
-        for _, memory_list in access.readable(project, stores, archived=archived)
+        for _, memory_list in access.readable_with_archives(project, stores)
         for entry in memory_list.entries()
         if wanted and all(word in entry.text.casefold() for word in wanted)
     ]
@@ -117,8 +116,7 @@ def _holders(project: Project, chain: Sequence[Store], prefixes: Sequence[str]) 
     stores = [store for store in access.visible(project, all=True) if store.key not in near]
     holders = (
         store
-        for archived in (False, True)
-        for store, memory_list in access.readable(project, stores, archived=archived)
+        for store, memory_list in access.readable_with_archives(project, stores)
         if any(entry.id.startswith(tuple(prefixes)) for entry in memory_list.entries())
     )
     return list(dict.fromkeys(holders))

@@ -3,23 +3,17 @@
 from collections.abc import Sequence
 
 from gemmamem.errors import RefusedError
+from gemmamem.history.retention import can_return, is_recordable
 from gemmamem.memories import inserting, lookup
 from gemmamem.memories.transaction import Transaction
-from gemmamem.memory import Memory, Scope
+from gemmamem.memory import Memory
 from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project
 from gemmamem.stores import access
 from gemmamem.stores.interface import Store, Write
 from gemmamem.stores.markdown import FileStore
 from gemmamem.text import copies
-from gemmamem.text.credentials import WITHHELD
-from gemmamem.text.differences import storable
 from gemmamem.text.entries import Entry, Splice
-
-
-def can_return(entry: Entry, scope: Scope) -> bool:
-    """History keeps no credential, and nothing of a user's store."""
-    return scope != "user" and WITHHELD not in storable(f"{entry.body} {entry.comment}")
 
 
 def remove(project: Project, query: lookup.Query, *, extra_copies: bool = False) -> list[Memory]:
@@ -29,7 +23,7 @@ def remove(project: Project, query: lookup.Query, *, extra_copies: bool = False)
         if extra_copies:
             matches = _extra(matches, project.today)
         for _, _, entry, memory in matches:
-            if not (extra_copies or can_return(entry, memory.scope)):
+            if not (extra_copies or is_recordable(entry, memory.scope)):
                 held = "users' stores have" if memory.scope == "user" else "a credential has"
                 raise RefusedError(
                     f"{entry.id} could not be brought back, since {held} no history. "
@@ -59,9 +53,8 @@ def remove_expired(project: Project, sources: Sequence[Source]) -> None:
 
 def safe_removal(project: Project, store: Store, entries: Sequence[Entry]) -> list[Write]:
     """Plan to take active memories out. One that an undo could not bring back is archived."""
-    kept = project.settings.history_days
-    shelved = [entry for entry in entries if not (kept and can_return(entry, store.active.scope))]
-    return [inserting.to_archive(project, store, shelved), (store.active, Splice(remove=entries))]
+    lost = [entry for entry in entries if not can_return(project, entry, store.active.scope)]
+    return [inserting.to_archive(project, store, lost), (store.active, Splice(remove=entries))]
 
 
 def _extra(matches: list[lookup.Match], today: str) -> list[lookup.Match]:

@@ -1,7 +1,7 @@
 """Opens the stores that a command reads, or the one that it writes to."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, get_args
 
 from gemmamem.disk.paths import identity
@@ -70,3 +70,11 @@ def readable(
         if isinstance(memory_list, MarkdownList) and memory_list.document.conflict:
             project.warn(str(memory_list.document.conflict))
         yield store, memory_list
+
+
+def readable_with_archives(
+    project: Project, stores: Sequence[Store]
+) -> Iterator[tuple[Store, MemoryList]]:
+    """Yield the active lists, then the archives."""
+    yield from readable(project, stores)
+    yield from readable(project, stores, archived=True)

@@ -31,9 +31,6 @@ def apply(
     project: Project, proposals: Sequence[Proposal], user: str | None, *, swap: bool
 ) -> TidyResult:
     """All removals are one change. With `swap`, the second memory goes and the first stays."""
-    for proposal in (proposal for proposal in proposals if proposal.kind == "misfiled"):
-        query = lookup.Query([proposal.memories[0].id], proposal.memories[0].file)
-        moving.move(project, query, Route("private"))
     removals = [(p, p.memories[-1 if swap else 0]) for p in proposals if p.kind != "misfiled"]
     files = {memory.file for _, memory in removals}
     visible = access.visible(project, all=True, user=user) if removals else []
@@ -56,5 +53,8 @@ def apply(
         transaction.write(
             writes + [w for pair in whole.items() for w in safe_removal(project, *pair)]
         )
+    for proposal in (proposal for proposal in proposals if proposal.kind == "misfiled"):
+        query = lookup.Query([proposal.memories[0].id], proposal.memories[0].file)
+        moving.move(project, query, Route("private"))
     gone = (entry for entries in (*whole.values(), *extra.values()) for entry in entries)
     return TidyResult(applied=list(proposals), tokens=tokens_of(gone))

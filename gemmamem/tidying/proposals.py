@@ -9,8 +9,7 @@ from typing import NamedTuple
 from gemmamem import limits
 from gemmamem.context.render import covers
 from gemmamem.disk import git
-from gemmamem.memories.commands import whereabouts
-from gemmamem.memories.removing import can_return
+from gemmamem.memories.commands import way_out, whereabouts
 from gemmamem.memory import SHARED, Memory
 from gemmamem.model import Proposal, ProposalKind
 from gemmamem.places.discovery import Source
@@ -215,8 +214,7 @@ def as_proposal(project: Project, candidate: Candidate, user: str | None) -> Pro
         fix = ["move", target.entry.id, "--scope", "private"]
     elif candidate.extra_only:
         fix = ["remove", target.entry.id, EXTRA_COPIES]
-    else:  # What an undo could not bring back is only archived.
-        fix = ["remove" if can_return(target.entry, target.source.scope) else "archive"]
-        fix.append(target.entry.id)
+    else:
+        fix = [way_out(project, target.entry, target.source.scope), target.entry.id]
     fix += whereabouts(project, memories[0], user, in_project=candidate.kind == "misfiled")
     return Proposal(kind=candidate.kind, memories=memories, reason=candidate.reason, fix=fix)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from gemmamem.extraction.guards import Candidate, Exchange, Known, quoted_turn
+from gemmamem.extraction.guards import Known, Suggestion, Utterance, quoted_turn
 from tests.support import FIXTURES, read
 
 
@@ -27,7 +27,7 @@ from tests.support import FIXTURES, read
 def test_a_fact_in_other_words_is_kept(typed, fact):
     assert (
         quoted_turn(
-            Candidate(fact, "", typed.upper()), [Exchange("Hi"), Exchange(f"Fix it. {typed}")]
+            Suggestion(fact, "", typed.upper()), [Utterance("Hi"), Utterance(f"Fix it. {typed}")]
         )
         == 1
     )
@@ -53,7 +53,7 @@ def test_a_fact_in_other_words_is_kept(typed, fact):
 )
 def test_an_invented_or_reversed_fact_is_rejected(typed, quote, fact):
     assert (
-        quoted_turn(Candidate(fact, "", typed if quote is None else quote), [Exchange(typed)])
+        quoted_turn(Suggestion(fact, "", typed if quote is None else quote), [Utterance(typed)])
         is None
     )
 
@@ -92,8 +92,8 @@ def test_of_the_labelled_proposals_only_the_right_ones_pass():
             said = ["", *(message["content"] for message in chats[proposal["chat"]])]
         else:
             said = [proposal["assistant"], proposal["quote"]]
-        exchanges = list(map(Exchange, said[1::2], said[::2]))
-        found = quoted_turn(Candidate(proposal["fact"], "", proposal["quote"]), exchanges)
+        utterances = list(map(Utterance, said[1::2], said[::2]))
+        found = quoted_turn(Suggestion(proposal["fact"], "", proposal["quote"]), utterances)
         if (found is not None) != proposal["right"]:
             misjudged.append(proposal["fact"])
     assert misjudged == [

@@ -170,3 +170,20 @@ def test_past_the_limit_the_earliest_of_the_longest_file_are_left_out_aloud(
     write("GEMINI.md", section(f"d {over}"))
     assert kinds(space) == [("expired", "global", "c"), ("expired", "project", "d")]
     assert "Only 2 of 4 memories" in warnings[0]
+
+
+def test_with_history_off_no_suggested_command_loses_a_memory(cli, space, monkeypatch):
+    monkeypatch.setenv("GEMMAMEM_HISTORY_DAYS", "0")
+    space.add("Deploys go out on Fridays")
+    assert "gemmamem archive" in cli("add", "Deploys go out on Mondays").stderr
+    cli(*space.tidy()[0].fix)
+    assert texts(space.memories(archived=True)) == ["Deploys go out on Fridays"]
+
+
+def test_when_one_proposal_is_outdated_none_is_applied(space, messy):
+    proposals = space.tidy()
+    space.remove(fact_id("The freeze is on"))
+    before = space.memories(all=True)
+    with pytest.raises(NotFoundError, match="nothing was tidied"):
+        space.tidy_apply(proposals)
+    assert space.memories(all=True) == before

@@ -11,7 +11,9 @@ from gemmamem.errors import AmbiguousError
 from gemmamem.memories.commands import way_out, whereabouts
 from gemmamem.memory import SHARED, AddResult, Memory
 from gemmamem.text.credentials import find_credentials, withheld
+from gemmamem.text.entries import Entry
 from gemmamem.text.lines import split_lines
+from gemmamem.text.stamps import Stamp
 from gemmamem.workspace import Workspace
 
 
@@ -93,7 +95,8 @@ def _command(space: Workspace, outdated: Memory) -> str:
     """Say where the memory is, unless its id alone finds it from where the user stands."""
     context = click.get_current_context()
     user = context.params["user"]
-    command = [way_out(outdated), outdated.id]
+    entry = Entry.from_fact(outdated.text, Stamp(outdated.created, cues=outdated.cues))
+    command = [way_out(output.project(), entry, outdated.scope), outdated.id]
     if user is not None or context.find_root().params["folder"] or not _is_alone(space, outdated):
         command += whereabouts(output.project(), outdated, user)
     return shlex.join(command)

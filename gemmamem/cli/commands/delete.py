@@ -1,7 +1,5 @@
 import sys
 from collections import Counter
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import click
@@ -76,7 +74,7 @@ def clear(yes: bool, as_json: bool, **which: Any) -> None:
         output.result(sentence)
 
 
-def _described(doomed: ClearResult, name: Callable[[Path | None], str]) -> str:
+def _described(doomed: ClearResult, name: output.Namer) -> str:
     parts = [f"the unreadable {name(file)}" for file in doomed.unreadable]
     if doomed.deleted:
         files = ", ".join(dict.fromkeys(name(memory.file) for memory in doomed.deleted))

@@ -1,8 +1,7 @@
-import shlex
 
 import click
 
-from gemmamem.cli import options, output
+from gemmamem.cli import advice, options, output
 from gemmamem.text.wording import count
 
 
@@ -35,7 +34,7 @@ def extract(transcript: str, dry_run: bool, user: str | None, as_json: bool) -> 
         for memory in dict.fromkeys(doubt.memory for doubt in result.doubts):
             output.result(f"May be outdated: {memory.id} in {name(memory.file)}: {memory.text}")
         if result.doubts and not dry_run:
-            whose = "" if user is None else f" --user={shlex.quote(user)}"
+            whose = advice.whose(user)
             output.note(f"Nothing was removed. To decide, run `gemmamem review{whose}`.")
         if result.rejected:
             left = count(result.rejected, "proposal")

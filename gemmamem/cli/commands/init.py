@@ -3,7 +3,7 @@ import sys
 import click
 
 from gemmamem.cli import output
-from gemmamem.cli.changes import Namer
+from gemmamem.cli.output import Namer
 from gemmamem.integrations import setup
 from gemmamem.text.wording import count
 

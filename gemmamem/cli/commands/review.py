@@ -5,8 +5,8 @@ from functools import partial
 import click
 
 from gemmamem.cli import advice, options, output
-from gemmamem.cli.changes import Namer
 from gemmamem.cli.editor import in_editor
+from gemmamem.cli.output import Namer
 from gemmamem.errors import GemmamemError
 from gemmamem.memory import Memory
 from gemmamem.workspace import Workspace

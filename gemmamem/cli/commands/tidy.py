@@ -1,6 +1,5 @@
 import shlex
 import sys
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -92,7 +91,7 @@ def _apply_certain(space: Workspace, user: str | None, as_json: bool) -> None:
     _sum_up(space, before, result.tokens)
 
 
-def _show(proposal: Proposal, name: Callable[[Path | None], str], lead: str = "") -> None:
+def _show(proposal: Proposal, name: output.Namer, lead: str = "") -> None:
     lines = [output.paint(f"{lead}{proposal.kind}: ", bold=True) + output.paint(proposal.reason)]
     for number, memory in enumerate(proposal.memories):
         where = f"{(memory.created or 'undated')[:10]}  {name(memory.file)}"
