@@ -133,5 +133,6 @@ def test_a_dry_run_does_not_set_aside_another_repositorys_private_folder(tmp_pat
     Workspace(app).add("Mine", scope="private")
     replace_by_another(app)
     before = files_below(home / ".gemini/tmp")
-    Workspace(app).import_(write(tmp_path / "a.md", "- More"), scope="private", dry_run=True)
+    notes = write(tmp_path / "a.md", "- More")
+    Workspace(app).import_(notes, target=write(app / "GEMINI.md"), dry_run=True)
     assert files_below(home / ".gemini/tmp") == before
