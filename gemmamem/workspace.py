@@ -511,12 +511,14 @@ class Workspace:
         With `unattended`, git never asks for a password, and gets two minutes.
         """
         from gemmamem.syncing.sync import sync
+        from gemmamem.text import parse_cache
 
         address = None if remote is None else os.fspath(remote)
         project = self._project(dry_run=dry_run)
-        return sync(
-            project, address, dry_run=dry_run, yes=yes, squash=squash, unattended=unattended
-        )
+        with parse_cache.in_use():
+            return sync(
+                project, address, dry_run=dry_run, yes=yes, squash=squash, unattended=unattended
+            )
 
     def sync_stop(self) -> bool:
         """Forget the sync repository, and tell whether there was one."""

@@ -1,6 +1,5 @@
 """Lays out a change like an entry of a short log: when, who, which file, the text out and in."""
 
-
 from gemmamem.cli import output
 from gemmamem.cli.output import Namer
 from gemmamem.memory import Memory

@@ -1,17 +1,20 @@
-"""Reads and trims the text of a global or private file that is known only by its name."""
+"""Reads and trims the text of a global or private file as the sync repository names it."""
 
 from collections.abc import Collection
-from functools import lru_cache
 
-from gemmamem.text import splices
+from gemmamem.text import parse_cache, splices
 from gemmamem.text.document import Document
 from gemmamem.text.entries import Splice
 from gemmamem.text.wording import HEADING
 
 
-@lru_cache(maxsize=64)
 def parsed(text: str, name: str) -> Document:
-    return Document(text, name, whole=name.rpartition("/")[2].startswith("MEMORY."))
+    """The repository calls every private file MEMORY.md, and the global one GEMINI.md."""
+    known = parse_cache.documents.get({})
+    if (text, name) not in known:
+        is_private = name.rpartition("/")[2].startswith("MEMORY.")
+        known[text, name] = Document(text, name, whole=is_private)
+    return known[text, name]
 
 
 def ids_in(text: str, name: str) -> set[str]:
@@ -19,8 +22,11 @@ def ids_in(text: str, name: str) -> set[str]:
 
 
 def without_ids(text: str, name: str, ids: Collection[str]) -> str:
-    going = [entry for entry in parsed(text, name).entries if entry.id in ids] if ids else []
-    return splices.apply(parsed(text, name), Splice(remove=going)).text if going else text
+    if not ids:
+        return text
+    document = parsed(text, name)
+    going = [entry for entry in document.entries if entry.id in ids]
+    return splices.apply(document, Splice(remove=going)).text if going else text
 
 
 def prose(text: str, name: str) -> list[str]:

@@ -1,4 +1,3 @@
-
 import click
 
 from gemmamem.cli import advice, options, output
