@@ -54,13 +54,13 @@ class Imported:
 
     def _ids_in(self, file: _File, labels: Sequence[str]) -> Iterator[str]:
         from gemmamem.transfer.readers.any_markdown import read_any_markdown
-        from gemmamem.transfer.readers.interface import Page
+        from gemmamem.transfer.readers.interface import InputFile
 
         path, document, imports = file
         text = "\n".join(document.text.removeprefix(document.bom).splitlines())
         below = {import_path(path, mention): loaded for mention, loaded in imports if loaded}
         with suppress(GemmamemError):
-            found = read_any_markdown(Page(text + "\n", path.name, path, labels=labels))
+            found = read_any_markdown(InputFile(text + "\n", path.name, path, labels=labels))
             # What goes to the archive, the host loads only on request.
             yield from (note.entry.id for note in found.notes if not note.archived)
             for typed, conditions in found.imports:

@@ -49,7 +49,7 @@ def _with_changes(
 ) -> live.Tree | None:
     old = {n: part for n, part in enumerate(tree.parts) if str(part.source.path) in changed}
     sources = [part.source for part in old.values()]
-    if len(old) < len(changed) or not all(files.survey.is_plain(s.path) for s in sources):
+    if len(old) < len(changed) or not all(files.stat_cache.is_plain(s.path) for s in sources):
         return None
     new = Loader(project, files, strict=True).load(sources)
     if len(new) < len(old) or not all(map(_stands_alone, [*old.values(), *new])):

@@ -113,7 +113,7 @@ def empty(path: Path) -> bool:
 
 
 def load(project: Project, files: Files, known: Iterable[Path] | None, *, strict: bool) -> Tree:
-    sources = discovery.tree(project, known, files.survey)
+    sources = discovery.tree(project, known, files.stat_cache)
     for source in discovery.personal_sources(project):
         files.inputs |= {source.path, real(source.path)}
     files.inputs |= {source.path for source in sources}

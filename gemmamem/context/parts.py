@@ -11,7 +11,7 @@ from typing import NamedTuple
 from gemmamem import limits
 from gemmamem.disk.paths import OutsideError, lineage, real
 from gemmamem.disk.reading import read_text
-from gemmamem.disk.survey import Survey
+from gemmamem.disk.stat_cache import StatCache
 from gemmamem.errors import FileError, RefusedError
 from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project, marked
@@ -71,7 +71,7 @@ class Files:
     """The working tree. It notes each path that it is asked about, found or not."""
 
     def __init__(self) -> None:
-        self.survey = Survey()
+        self.stat_cache = StatCache()
         self.parse: Callable[..., Document] = cache(Document)
         self.inputs: set[Path] = set()
         self.skipped: set[Path] = set()  # Imports that were not followed on purpose.
@@ -79,14 +79,14 @@ class Files:
     def locate(self, path: Path, boundary: Path | None, name: str) -> Path | None:
         """Return the real path of the file at `path`, or None if there is no such file."""
         self.inputs.add(path)
-        if not self.survey.is_file(path):
+        if not self.stat_cache.is_file(path):
             return None
-        found = self.survey.confined(path, boundary, name)
+        found = self.stat_cache.confined(path, boundary, name)
         self.inputs.add(found)
         return found
 
     def identity(self, path: Path) -> object:
-        return self.survey.identity(path)
+        return self.stat_cache.identity(path)
 
     def read(self, path: Path, name: str) -> str:
         return read_text(path, name) or ""

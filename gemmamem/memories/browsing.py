@@ -16,7 +16,7 @@ from gemmamem.stores.markdown import FileStore
 _MOST_RANKED = 200
 
 
-class Survey(NamedTuple):
+class Inventory(NamedTuple):
     version: str
     sources: list[Source]
     memories: list[Memory]  # Archived ones too. In merge order, and in each list newest first.
@@ -27,9 +27,9 @@ def version(project: Project, user: str | None) -> str:
     return _version(access.visible(project, all=True, user=user))
 
 
-def survey(project: Project, user: str | None) -> Survey:
+def inventory(project: Project, user: str | None) -> Inventory:
     stores = access.visible(project, all=True, user=user)
-    return Survey(
+    return Inventory(
         _version(stores),
         [store.source for store in stores if isinstance(store, FileStore)],
         [

@@ -58,8 +58,8 @@ class Visit:
         return self.is_owner and bool(self.project.settings.history_days)
 
     @cached_property
-    def survey(self) -> browsing.Survey:
-        return browsing.survey(self.project, self.user)
+    def survey(self) -> browsing.Inventory:
+        return browsing.inventory(self.project, self.user)
 
     def version(self) -> str:
         return browsing.version(self.project, self.user)

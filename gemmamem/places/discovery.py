@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gemmamem.disk.locks import TEMPORARY
 from gemmamem.disk.paths import OutsideError, confined, is_inside
-from gemmamem.disk.survey import Survey
+from gemmamem.disk.stat_cache import StatCache
 from gemmamem.disk.writing import sweep
 from gemmamem.memory import Scope
 from gemmamem.places import private
@@ -48,14 +48,14 @@ def chain(project: Project, *, archives: bool = False) -> list[Source]:
 
 
 def tree(
-    project: Project, known: Iterable[Path] | None = None, survey: Survey | None = None
+    project: Project, known: Iterable[Path] | None = None, stat_cache: StatCache | None = None
 ) -> list[Source]:
     """Return the files of the whole project. With `known`, those stand in for a search."""
     if known is None:
         from gemmamem.places.scan import scan
 
         known = scan(project, project.names)
-    return assemble(project, known, private_sources(project), survey=survey)
+    return assemble(project, known, private_sources(project), stat_cache=stat_cache)
 
 
 def tree_with_archives(project: Project) -> list[Source]:
@@ -120,24 +120,24 @@ def assemble(
     privates: Sequence[Source],
     *,
     archives: bool = False,
-    survey: Survey | None = None,
+    stat_cache: StatCache | None = None,
 ) -> list[Source]:
     """Return the files that exist, each physical one once, less links out of the project."""
     found: dict[object, Source] = {}
     in_project = project_sources(project, paths, project.names)
     candidates = [*global_sources(project), *in_project, *privates]
-    survey = survey or Survey()
-    _clean_up(project, candidates, survey)
+    stat_cache = stat_cache or StatCache()
+    _clean_up(project, candidates, stat_cache)
     for source in candidates:
         path = source.path
-        if not survey.is_file(path) and not (archives and _has_only_archive(source)):
+        if not stat_cache.is_file(path) and not (archives and _has_only_archive(source)):
             if os.path.islink(path) and not os.path.exists(path):
                 project.warn(f"{project.show(path)} is a link that leads nowhere.")
             continue
-        key = survey.identity(path)
+        key = stat_cache.identity(path)
         if key not in found:
             try:
-                survey.confined(path, source.boundary)
+                stat_cache.confined(path, source.boundary)
                 found[key] = source
             except OutsideError as error:
                 project.warn(f"{project.show(path)} {error.cause}")
@@ -148,11 +148,11 @@ def _has_only_archive(source: Source) -> bool:
     return not os.path.exists(source.path) and os.path.exists(source.archive)
 
 
-def _clean_up(project: Project, sources: Sequence[Source], survey: Survey) -> None:
+def _clean_up(project: Project, sources: Sequence[Source], stat_cache: StatCache) -> None:
     """Remove the temporary files that a killed command left beside these files."""
     for source in sources:
         path = source.path
-        is_link = not survey.is_plain(path) and os.path.islink(path)
+        is_link = not stat_cache.is_plain(path) and os.path.islink(path)
         if is_link or os.access(str(path).removesuffix(path.name) + TEMPORARY, os.F_OK):
             with suppress(OutsideError):
                 sweep(confined(source.path, source.boundary).parent)

@@ -16,7 +16,7 @@ from gemmamem.places import discovery
 from gemmamem.places.private import main_worktree
 from gemmamem.places.project import Project
 from gemmamem.transfer.parsing import MARKDOWN, Incoming, line_count, plain_text, taken
-from gemmamem.transfer.readers.interface import Notes, Page
+from gemmamem.transfer.readers.interface import InputFile, Notes
 from gemmamem.transfer.tools import TOOLS, Place
 
 
@@ -82,7 +82,7 @@ class Gathering:
                 return
             if len(above) > limits.IMPORT_DEPTH:
                 raise FileError(name, f"is imported more than {limits.IMPORT_DEPTH} deep.")
-            found = place.read(Page(self._text(target, name), name, path, self._roots, labels))
+            found = place.read(InputFile(self._text(target, name), name, path, self._roots, labels))
             self._keep(place, path, found)
         except (FileError, OSError) as error:
             self._unread(error)

@@ -22,7 +22,7 @@ from gemmamem.transfer.exporting import FORMAT
 from gemmamem.transfer.markdown import read_markdown
 from gemmamem.transfer.readers.any_markdown import is_of_a_tool, read_any_markdown
 from gemmamem.transfer.readers.graph import is_graph, read_graph
-from gemmamem.transfer.readers.interface import Note, Notes, Page, Reader
+from gemmamem.transfer.readers.interface import InputFile, Note, Notes, Reader
 
 MARKDOWN = (".md", ".mdc", ".markdown")
 _SNIFFED = 4096
@@ -52,13 +52,13 @@ def parse(data: bytes, name: str, path: Path, *, allow_secret: bool, prose: bool
     suffix = path.suffix.lower()
     looks_like_json = data.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1] in (b"[", b"{")
     if suffix in (".jsonl", ".ndjson") or is_graph(decode_input(data[:_SNIFFED], name, "replace")):
-        return _of_a_tool(read_graph, Page(plain_text(data, name), name, path), allow_secret)
+        return _of_a_tool(read_graph, InputFile(plain_text(data, name), name, path), allow_secret)
     if suffix == ".json" or (looks_like_json and suffix not in MARKDOWN):
         return _json(data, name, allow_secret)
-    page = Page(plain_text(data, name), name, path)
-    if is_of_a_tool(page):
-        return _of_a_tool(read_any_markdown, page, allow_secret)
-    found = read_markdown(page.text, name, prose=prose)
+    file = InputFile(plain_text(data, name), name, path)
+    if is_of_a_tool(file):
+        return _of_a_tool(read_any_markdown, file, allow_secret)
+    found = read_markdown(file.text, name, prose=prose)
     incoming = _each_note(found, name, lambda note: _written(note.entry, allow_secret))
     return Parsed(incoming, found.left_out)
 
@@ -84,10 +84,10 @@ def taken(note: Note, modified: float, *, allow_secret: bool) -> Incoming:
     return _written(note.entry.restamped(stamp), allow_secret)._replace(archived=note.archived)
 
 
-def _of_a_tool(read: Reader, page: Page, allow_secret: bool) -> Parsed:
-    check_size(len(page.text), page.name, limits.IMPORT_NOTE_BYTES)
-    found, modified = read(page), page.path.stat().st_mtime
-    incoming = _each_note(found, page.name, lambda n: taken(n, modified, allow_secret=allow_secret))
+def _of_a_tool(read: Reader, file: InputFile, allow_secret: bool) -> Parsed:
+    check_size(len(file.text), file.name, limits.IMPORT_NOTE_BYTES)
+    found, modified = read(file), file.path.stat().st_mtime
+    incoming = _each_note(found, file.name, lambda n: taken(n, modified, allow_secret=allow_secret))
     return Parsed(
         incoming, found.left_out, of_a_tool=True, imports=[path for path, _ in found.imports]
     )

@@ -14,7 +14,7 @@ from gemmamem.text.lines import bare, split_lines
 from gemmamem.text.stamps import NO_STAMP
 from gemmamem.transfer.markdown import as_label, read_passages
 from gemmamem.transfer.qualifiers import qualifies
-from gemmamem.transfer.readers.interface import Note, Notes, Page, cued
+from gemmamem.transfer.readers.interface import InputFile, Note, Notes, cued
 
 _GROUP = re.compile(r"\s*#\s*task\s+group\s*[:：](.*)", re.I)
 _FIELD = re.compile(r"\W*(scope|applies_to)\W*?[:：](.*)", re.I)
@@ -27,8 +27,8 @@ _PREFERENCES, _KNOWLEDGE = "user preferences", "reusable knowledge"
 _ANYWHERE = ("any", "all", "global", "*")
 
 
-def read_codex(page: Page) -> Notes:
-    lines = [bare(line) for line in split_lines(page.text)]
+def read_codex(file: InputFile) -> Notes:
+    lines = [bare(line) for line in split_lines(file.text)]
     starts = [number for number, line in enumerate(lines) if _GROUP.match(line)]
     notes: list[Note] = []
     left_out = []
@@ -36,7 +36,7 @@ def read_codex(page: Page) -> Notes:
     if any(line.strip() and not line.startswith("#") for line in lines[:first]):
         left_out.append(LeftOut(kind="text in no task group", line=1, last_line=first))
     for start, end in pairwise([*starts, len(lines)]):
-        found = _group(page, lines[start:end])
+        found = _group(file, lines[start:end])
         notes += [note._replace(line=note.line + start) for note in found.notes]
         left_out += [
             LeftOut(kind=part.kind, line=part.line + start, last_line=part.last_line + start)
@@ -45,7 +45,7 @@ def read_codex(page: Page) -> Notes:
     return Notes(notes, left_out)
 
 
-def _group(page: Page, lines: Sequence[str]) -> Notes:
+def _group(file: InputFile, lines: Sequence[str]) -> Notes:
     fields = {m[1].lower(): one_line(m[2]) for m in map(_FIELD.match, lines[::-1]) if m}
     settings = dict(
         re.findall(r"(?i)(cwd|reuse_rule) ?= ?(.*?)(?=; ?\w+ ?=|$)", fields.get("applies_to", ""))
@@ -53,7 +53,7 @@ def _group(page: Page, lines: Sequence[str]) -> Notes:
     settings = {key.lower(): value for key, value in settings.items()}
     cwd = settings.get("cwd", "")
     anywhere = cwd.lower() in _ANYWHERE
-    labels = [] if anywhere else _place(cwd, page.project_roots)
+    labels = [] if anywhere else _place(cwd, file.project_roots)
     if labels is None:
         if _FOLDER.search(cwd):  # It is another project's.
             return Notes([])
@@ -64,7 +64,7 @@ def _group(page: Page, lines: Sequence[str]) -> Notes:
     cues = f"{lines[0].partition(':')[2]} {fields.get('scope', '')}"
     notes, left_out = [], []
     for archived in (False, True):
-        passages, unread = read_passages(_sections(lines, preferences=not archived), page.name)
+        passages, unread = read_passages(_sections(lines, preferences=not archived), file.name)
         left_out += unread
         for passage in (p for p in passages if not p.governs):
             said = _TASK.sub("", passage.entry.text if passage.entry else passage.text)

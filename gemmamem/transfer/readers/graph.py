@@ -9,7 +9,7 @@ from gemmamem.errors import FileError
 from gemmamem.text.entries import Entry
 from gemmamem.text.facts import one_line
 from gemmamem.text.stamps import NO_STAMP
-from gemmamem.transfer.readers.interface import Note, Notes, Page
+from gemmamem.transfer.readers.interface import InputFile, Note, Notes
 
 _FIRST_LINE = re.compile(r'\s*\{[^\r\n]*"type"\s*:\s*"(?:entity|relation)"')
 
@@ -19,16 +19,16 @@ def is_graph(start: str) -> bool:
     return bool(_FIRST_LINE.match(start))
 
 
-def read_graph(page: Page) -> Notes:
+def read_graph(file: InputFile) -> Notes:
     notes: list[Note] = []
-    for number, line in enumerate(re.split(r"\r\n?|\n", page.text)):
+    for number, line in enumerate(re.split(r"\r\n?|\n", file.text)):
         try:
             facts = _facts(json.loads(line)) if line.strip() else []
         except (ValueError, RecursionError, LookupError, TypeError):
             cause = "is not an entity or a relation, as the MCP memory server writes them."
-            raise FileError(page.name, cause, number + 1) from None
+            raise FileError(file.name, cause, number + 1) from None
         if len(notes) + len(facts) > limits.IMPORT_NOTES:
-            raise FileError(page.name, f"has more than the limit of {limits.IMPORT_NOTES:,} facts.")
+            raise FileError(file.name, f"has more than the limit of {limits.IMPORT_NOTES:,} facts.")
         for fact in facts:
             text = one_line(fact).encode(errors="replace").decode()
             notes.append(Note(number, Entry.from_fact(text, NO_STAMP)))

@@ -11,7 +11,7 @@ from gemmamem.text.credentials import withheld
 from gemmamem.text.entries import Entry
 
 
-class Page(NamedTuple):
+class InputFile(NamedTuple):
     """A file's text. `labels` are the conditions under which another file imports it."""
 
     text: str
@@ -34,7 +34,7 @@ class Notes(NamedTuple):
     imports: Sequence[tuple[str, Sequence[str]]] = ()  # Each `@path`, with its conditions.
 
 
-Reader = Callable[[Page], Notes]
+Reader = Callable[[InputFile], Notes]
 
 
 def cued(entry: Entry, description: str) -> Entry:

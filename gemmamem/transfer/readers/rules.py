@@ -12,50 +12,50 @@ from gemmamem.text.document import Document
 from gemmamem.text.imports import markdown_imports
 from gemmamem.transfer.markdown import Passage, as_label, prefixed, read_passages
 from gemmamem.transfer.readers.front_matter import FrontMatter
-from gemmamem.transfer.readers.interface import Note, Notes, Page, cued
+from gemmamem.transfer.readers.interface import InputFile, Note, Notes, cued
 from gemmamem.transfer.readers.passages import packed
 
 _INDEX_LINE = re.compile(r"(?:[-*+] )?\**\[[^\]]*\]\(<?([^):]+\.md)>?\)\**(?:\s*[-–—:].*)?", re.I)
 _IMPORT_LINE = re.compile(r"(?:- )?(?:@\S+ ?)+")
 
 
-def read_rules(page: Page, front: FrontMatter) -> Notes:
+def read_rules(file: InputFile, front: FrontMatter) -> Notes:
     description = front.text("description")
-    labels = [*page.labels, *front.conditions]
-    on_request = (front.is_rule or is_rule_file(page)) and not (front.always or front.patterns)
+    labels = [*file.labels, *front.conditions]
+    on_request = (front.is_rule or is_rule_file(file)) and not (front.always or front.patterns)
     # An empty list of paths only says that Claude Code's rule holds everywhere.
     on_request = on_request and "paths" not in front.fields
     if on_request and description:  # It is all that says when the rule applies.
         labels.append(as_label(description))
-    passages, left_out = read_passages(front.body, page.name)
-    imports = _imports(page, front.body, passages, labels)
+    passages, left_out = read_passages(front.body, file.name)
+    imports = _imports(file, front.body, passages, labels)
     passages = [passage for passage in passages if not passage.governs]
-    is_index = page.path.name.lower() == "memory.md" or all(
+    is_index = file.path.name.lower() == "memory.md" or all(
         _INDEX_LINE.fullmatch(passage.text) for passage in passages
     )
     notes = []
     for passage in passages:
         if is_index and (link := _INDEX_LINE.fullmatch(passage.text)):
-            if not os.path.lexists(page.path.parent / unquote(link[1])):
+            if not os.path.lexists(file.path.parent / unquote(link[1])):
                 span = passage.lines
                 left_out.append(
                     LeftOut(kind="broken link", line=span.start + 1, last_line=span.stop)
                 )
-        elif not (imports and _only_imports(page, passage.text)):
+        elif not (imports and _only_imports(file, passage.text)):
             notes += _notes(passage, [*labels, *passage.labels])
     if on_request:
-        cues = description or page.path.name.partition(".")[0]
+        cues = description or file.path.name.partition(".")[0]
         notes = [Note(note.line, cued(note.entry, cues), archived=True) for note in notes]
     return Notes(notes, [*front.left_out, *left_out], imports)
 
 
-def is_index_file(page: Page) -> bool:
-    lines = [line.strip() for line in page.text.splitlines() if line.strip() and line[0] != "#"]
+def is_index_file(file: InputFile) -> bool:
+    lines = [line.strip() for line in file.text.splitlines() if line.strip() and line[0] != "#"]
     return bool(lines) and all(map(_INDEX_LINE.fullmatch, lines))
 
 
-def is_rule_file(page: Page) -> bool:
-    return page.path.name.lower().endswith((".mdc", ".instructions.md"))
+def is_rule_file(file: InputFile) -> bool:
+    return file.path.name.lower().endswith((".mdc", ".instructions.md"))
 
 
 def _notes(passage: Passage, labels: Sequence[str]) -> list[Note]:
@@ -66,25 +66,25 @@ def _notes(passage: Passage, labels: Sequence[str]) -> list[Note]:
     return [Note(line, entry) for line, entry in packed(labels, [passage])]
 
 
-def _only_imports(page: Page, text: str) -> bool:
+def _only_imports(file: InputFile, text: str) -> bool:
     paths = re.findall(r"@(\S+)", text) if _IMPORT_LINE.fullmatch(text) else []
-    return bool(paths) and all(_is_markdown_file(page, path) for path in paths)
+    return bool(paths) and all(_is_markdown_file(file, path) for path in paths)
 
 
-def _is_markdown_file(page: Page, path: str) -> bool:
-    return path.lower().endswith((".md", ".mdc")) and os.path.lexists(page.path.parent / path)
+def _is_markdown_file(file: InputFile, path: str) -> bool:
+    return path.lower().endswith((".md", ".mdc")) and os.path.lexists(file.path.parent / path)
 
 
 def _imports(
-    page: Page, body: str, passages: Sequence[Passage], labels: Sequence[str]
+    file: InputFile, body: str, passages: Sequence[Passage], labels: Sequence[str]
 ) -> list[tuple[str, Sequence[str]]]:
     if "@" not in body or not passages:
         return []
     found: list[tuple[str, Sequence[str]]] = []
-    for mention in markdown_imports(Document(body, page.name)):
+    for mention in markdown_imports(Document(body, file.name)):
         passage = passages[bisect_right(passages, mention.line, key=lambda p: p.lines.start) - 1]
         path = mention.path.rstrip(".,;:)")
-        if mention.line in passage.lines and _is_markdown_file(page, path):
+        if mention.line in passage.lines and _is_markdown_file(file, path):
             # In "When you deploy, follow @deploy.md", the sentence is the condition.
             sentence = (
                 [] if _IMPORT_LINE.fullmatch(passage.text) else [passage.text.removeprefix("- ")]

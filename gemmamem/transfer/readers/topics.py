@@ -7,21 +7,21 @@ from gemmamem import limits
 from gemmamem.transfer.markdown import Passage, as_label, read_passages
 from gemmamem.transfer.qualifiers import qualifies
 from gemmamem.transfer.readers.front_matter import FrontMatter, read_front_matter
-from gemmamem.transfer.readers.interface import Note, Notes, Page, cued
+from gemmamem.transfer.readers.interface import InputFile, Note, Notes, cued
 from gemmamem.transfer.readers.passages import joined, packed
 
 #: A longer topic costs too much to be in every request.
 _LONG = 600
 
 
-def read_topic(page: Page, front: FrontMatter) -> Notes:
+def read_topic(file: InputFile, front: FrontMatter) -> Notes:
     description = front.text("description")
     subject = description or front.text("name")
-    labels = [*page.labels, *front.conditions]
+    labels = [*file.labels, *front.conditions]
     if qualifies(description) or not description.isprintable():  # A code may hide such a word.
         labels.append(as_label(description))
-    found = _read(page, front, labels, subject)
-    pinned = page.path.parent.name == "pinned"
+    found = _read(file, front, labels, subject)
+    pinned = file.path.parent.name == "pinned"
     long = sum(len(note.entry.text) for note in found.notes) > _LONG
     notes = []
     for note in found.notes:
@@ -31,18 +31,18 @@ def read_topic(page: Page, front: FrontMatter) -> Notes:
     return found._replace(notes=notes)
 
 
-def read_serena(page: Page) -> Notes:
+def read_serena(file: InputFile) -> Notes:
     """Serena's agent opens a document when its name seems to matter, so each is archived."""
-    parts = page.path.with_suffix("").parts
+    parts = file.path.with_suffix("").parts
     topic = "/".join(parts[len(parts) - parts[::-1].index("memories", 1) :]).removeprefix("global/")
-    front = read_front_matter(page.text, page.name)
-    found = _read(page, front, [*front.conditions, f"{topic}:"], "")
+    front = read_front_matter(file.text, file.name)
+    found = _read(file, front, [*front.conditions, f"{topic}:"], "")
     cues = f"{topic} {front.text('description')}"
     return found._replace(notes=[Note(n.line, cued(n.entry, cues), True) for n in found.notes])
 
 
-def _read(page: Page, front: FrontMatter, labels: Sequence[str], subject: str) -> Notes:
-    passages, left_out = read_passages(front.body, page.name)
+def _read(file: InputFile, front: FrontMatter, labels: Sequence[str], subject: str) -> Notes:
+    passages, left_out = read_passages(front.body, file.name)
     left_out = [*front.left_out, *left_out]
     if not passages:
         said = [Passage(range(1), front.text("description"))]

@@ -8,7 +8,7 @@ from pathlib import Path
 from gemmamem.disk.paths import check_inside, confined, identity, identity_of
 
 
-class Survey:
+class StatCache:
     """Answers as `disk.paths` does. It remembers what it saw, so it lasts for one pass only."""
 
     def __init__(self) -> None:

@@ -4,7 +4,7 @@ from itertools import product
 import pytest
 
 from gemmamem.disk.paths import OutsideError, confined, identity
-from gemmamem.disk.survey import Survey
+from gemmamem.disk.stat_cache import StatCache
 from tests.support import write
 
 
@@ -23,9 +23,9 @@ def test_it_answers_as_the_system_does_whatever_lies_on_the_way(tmp_path):
     for name, target in {"in": "a", "out": "../far", "link": "a/file", "broken": "none"}.items():
         (root / name).symlink_to(target)
     names = ["a", ".git", "..", ".", "in", "out", "link", "broken", "file"]
-    survey = Survey()
+    stat_cache = StatCache()
     for path in (root.joinpath(*parts) for parts in product(names, repeat=3)):
-        assert survey.is_file(path) == os.path.isfile(path)
-        assert survey.identity(path) == identity(path)
-        assert outcome(survey.confined, path, root) == outcome(confined, path, root)
-    assert survey.is_plain(root / "a/a/file") and not survey.is_plain(root / "in/a/file")
+        assert stat_cache.is_file(path) == os.path.isfile(path)
+        assert stat_cache.identity(path) == identity(path)
+        assert outcome(stat_cache.confined, path, root) == outcome(confined, path, root)
+    assert stat_cache.is_plain(root / "a/a/file") and not stat_cache.is_plain(root / "in/a/file")
