@@ -11,8 +11,13 @@ from gemmamem.cli import output
 from gemmamem.errors import FileError, GemmamemError
 
 #: The commands as `--help` groups them, each with its module.
-GROUPS = {
-    "Get started": {"init": "init", "doctor": "doctor"},
+_GROUPS = {
+    "Get started": {
+        "init": "init",
+        "install": "install",
+        "uninstall": "install",
+        "doctor": "doctor",
+    },
     "Every day": {
         "add": "add",
         "list": "list_",
@@ -21,6 +26,7 @@ GROUPS = {
         "remove": "remove",
         "history": "history",
         "undo": "history",
+        "context": "context",
         "ui": "ui",
     },
     "Look after memories": {
@@ -36,15 +42,16 @@ GROUPS = {
         "export": "transfer",
         "sync": "sync",
     },
+}
+#: These are only named, so that `--help` fits two screens.
+_MORE = {
     "Automatic memories": {"extract": "extract", "review": "review"},
-    "Context documents": {
-        name: name for name in ("files", "context", "refresh", "watch", "snapshot")
-    },
-    "Integrations": {"install": "install", "uninstall": "install", "hook": "hook", "mcp": "mcp"},
-    "Many users": {"serve": "serve", "bot": "serve"},
+    "Files and merged documents": {n: n for n in ("files", "refresh", "watch", "snapshot")},
+    "Started by agents and git": {"hook": "hook", "mcp": "mcp"},
+    "Serving many users": {"serve": "serve", "bot": "serve"},
 }
 _ALIASES = {"forget": "delete", "rm": "remove", "search": "recall"}
-_MODULES = {name: module for group in GROUPS.values() for name, module in group.items()}
+_MODULES = {name: module for group in (_GROUPS | _MORE).values() for name, module in group.items()}
 
 
 class Commands(click.Group):
@@ -65,11 +72,13 @@ class Commands(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, _MODULES))
-        for title, names in GROUPS.items():
+        for title, names in _GROUPS.items():
             commands = [(name, self.get_command(ctx, name)) for name in names]
             rows = [(n.ljust(width), c.get_short_help_str(70)) for n, c in commands if c]
             with formatter.section(title):
                 formatter.write_dl(rows)
+        with formatter.section("More (every command has --help)"):
+            formatter.write_dl([(title, ", ".join(names)) for title, names in _MORE.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -102,7 +111,6 @@ def main(folder: str | None) -> None:
       gemmamem init
       gemmamem add Prefers pnpm to npm
       gemmamem add --scope project Deploys go out on Fridays
-      gemmamem context
     """
     if folder:
         os.chdir(folder)
