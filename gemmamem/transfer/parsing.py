@@ -208,10 +208,8 @@ def _ours(record: Any, export: Any, allow_secret: bool) -> Incoming:
     stamp = _vetted(text, stamp, allow_secret or bool(_field(record, "allowed", bool)))
     if stamp.unknown:
         stamp = _read_back(stamp)
-    markdown = (_field(record, "markdown", str) or "").encode(errors="replace").decode()
-    entry = Entry.from_markdown(markdown, stamp)
-    # If "text" was edited after the export, it wins over "markdown".
-    if not markdown.strip() or entry.text != text or re.search(r"[\x00-\x08\x0d-\x1f]", markdown):
+    entry = _from_markdown(record, stamp)
+    if entry is None or entry.text != text:  # If "text" was edited after the export, it wins.
         entry = Entry.from_fact(clean_fact(text), stamp)
     scope, file = (_field(record, key, str) for key in ("scope", "file"))
     archived = bool(_field(record, "archived", bool))
@@ -223,6 +221,13 @@ def _ours(record: Any, export: Any, allow_secret: bool) -> Incoming:
         _field(export, "user", str),
         bool(_field(record, "ignored", bool)),
     )
+
+
+def _from_markdown(record: Any, stamp: Stamp) -> Entry | None:
+    markdown = (_field(record, "markdown", str) or "").encode(errors="replace").decode()
+    if not markdown.strip() or re.search(r"[\x00-\x08\x0d-\x1f]", markdown):
+        return None
+    return Entry.from_markdown(markdown, stamp)
 
 
 def _read_back(stamp: Stamp) -> Stamp:
