@@ -62,15 +62,17 @@ def erase_from_state(project: Project, deleted: Collection[tuple[str, str]]) -> 
 
 
 def _still_saved(project: Project) -> set[str]:
-    from gemmamem.text.pruning import ids_in
+    from gemmamem.text.document import Document
 
-    files = [source.path for source in discovery.global_sources(project)]
-    files += [private.memory_file(project.home, s) for s in private.slugs(project.home).values()]
+    slugs = private.slugs(project.home).values()
+    sources = discovery.global_sources(project)
+    sources += [discovery.Source(private.memory_file(project.home, s), "private") for s in slugs]
     saved: set[str] = set()
-    for file in files:
-        for name in (file.name, discovery.archive_name(file.name)):
+    for source in sources:
+        for path in (source.path, source.archive):
             with suppress(FileError):
-                saved |= ids_in(read_text(file.with_name(name)) or "", name)
+                document = Document(read_text(path) or "", "", whole=source.scope == "private")
+                saved |= {entry.id for entry in document.entries}
     return saved
 
 

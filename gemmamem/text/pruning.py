@@ -1,4 +1,7 @@
-"""Reads and trims the text of a global or private file as the sync repository names it."""
+"""Reads and trims the text of a global or private file as the sync repository names it.
+
+There, the private files are those in `projects/`.
+"""
 
 from collections.abc import Collection
 
@@ -9,11 +12,9 @@ from gemmamem.text.wording import HEADING
 
 
 def parsed(text: str, name: str) -> Document:
-    """The repository calls every private file MEMORY.md, and the global one GEMINI.md."""
     known = parse_cache.documents.get({})
     if (text, name) not in known:
-        is_private = name.rpartition("/")[2].startswith("MEMORY.")
-        known[text, name] = Document(text, name, whole=is_private)
+        known[text, name] = Document(text, name, whole=name.startswith("projects/"))
     return known[text, name]
 
 

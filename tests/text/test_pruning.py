@@ -21,3 +21,8 @@ def test_a_process_keeps_no_parsed_file_with_a_memory_that_was_synced_and_delete
     space.delete(memory.id)
     gc.collect()
     assert not [d for d in gc.get_objects() if type(d) is Document and "axolotl" in d.text]
+
+
+def test_the_scope_and_not_the_files_name_says_whether_every_bullet_is_a_memory():
+    assert parsed("- a\n", "projects/shop/MEMORY.archive.md").entries
+    assert not parsed("- a\n", "global/MEMORY.md").entries
