@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 #: A key of the event. A variable would not do, since a project can set those for its hooks.
 DRY_RUN = "gemmamem_dry_run"
+GAVE_UP = "gemmamem: the hook gave up"
 
 
 def main(host: str) -> None:
@@ -25,7 +26,7 @@ def main(host: str) -> None:
         if context := respond(host, event, messages.append):
             reply = _reply(host, event, context)
     except Exception as error:  # Whatever it is, the user's prompt goes on.
-        print(f"gemmamem: the hook gave up: {error!a}", file=sys.stderr)
+        print(f"{GAVE_UP}: {error!a}", file=sys.stderr)
         if isinstance(error, GemmamemError | OSError):
             messages.append(f"{error} No memory was given to the agent.")
     if messages:  # Each host shows this to the person, and not to the model.
@@ -52,7 +53,7 @@ def respond(host: str, event: dict[str, Any], tell: Callable[[str], None] = lamb
     from gemmamem.agents import background
     from gemmamem.agents.chats import HostChat
     from gemmamem.agents.hosts import HOSTS
-    from gemmamem.agents.hosts.description import END, PROMPT, START, SUBAGENT
+    from gemmamem.agents.hosts.description import END, GEMINI_PROMPT, PROMPT, START, SUBAGENT
     from gemmamem.agents.project_variables import drop_project_variables
     from gemmamem.agents.sessions import ChatRecord
     from gemmamem.places.project import Project
@@ -79,7 +80,7 @@ def respond(host: str, event: dict[str, Any], tell: Callable[[str], None] = lamb
             background.sync(project)
     elif name == SUBAGENT:
         text = chat.start_subagent()
-    elif name in (PROMPT, "BeforeAgent"):
+    elif name in (PROMPT, GEMINI_PROMPT):
         text = chat.before_prompt(event["prompt"])
     else:
         transcript = event.get("transcript_path") or ""

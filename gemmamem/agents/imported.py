@@ -14,14 +14,14 @@ from gemmamem.context.parts import Files, LoadedFile, import_path, with_imports
 from gemmamem.errors import GemmamemError
 from gemmamem.places.project import Project
 from gemmamem.text.document import Document
-from gemmamem.text.imports import Mention
+from gemmamem.text.imports import ImportMention
 from gemmamem.text.wording import AGENT_LABEL, CODE_LABEL, PATHS_LABEL
 
 
 class _File(NamedTuple):
     path: Path
     document: Document
-    imports: Sequence[tuple[Mention, LoadedFile | None]]
+    imports: Sequence[tuple[ImportMention, LoadedFile | None]]
 
 
 class Imported:

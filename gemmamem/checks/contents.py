@@ -14,7 +14,7 @@ from gemmamem.model import Finding
 from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project
 from gemmamem.text.document import Document
-from gemmamem.text.imports import Mention, gemini_imports, markdown_imports
+from gemmamem.text.imports import ImportMention, gemini_imports, markdown_imports
 from gemmamem.text.secrets import secrets_in
 
 
@@ -85,7 +85,7 @@ class ContentCheck:
                 yield finding("accidental-import", path, mention.line + 1, message)
 
 
-def _looks_like_import(mention: Mention) -> bool:
+def _looks_like_import(mention: ImportMention) -> bool:
     return mention.path.startswith(("./", "../")) or mention.path.lower().endswith(".md")
 
 

@@ -11,7 +11,7 @@ from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import FileError
 from gemmamem.places.gemini_startup import startup
 from gemmamem.places.project import Project, marked
-from gemmamem.text.imports import Mention, gemini_imports
+from gemmamem.text.imports import ImportMention, gemini_imports
 from gemmamem.text.secrets import secrets_in
 
 #: What JavaScript's `trim` removes.
@@ -54,7 +54,7 @@ class _Expansion:
         self._allowed = real(marked(lineage(path.parent), markers) or path.parent)
         if boundary and not is_inside(self._allowed, boundary):
             self._allowed = boundary
-        self._files: dict[Path, tuple[str, list[tuple[Mention, Path | str]]]] = {}
+        self._files: dict[Path, tuple[str, list[tuple[ImportMention, Path | str]]]] = {}
         self._done: dict[tuple[Path, frozenset[Path]], str] = {}
 
     def text(self) -> str:
@@ -88,7 +88,7 @@ class _Expansion:
         self._done[path, importers] = "".join(pieces) + text[done:]
         return self._done[path, importers]
 
-    def _read(self, path: Path) -> tuple[str, list[tuple[Mention, Path | str]]]:
+    def _read(self, path: Path) -> tuple[str, list[tuple[ImportMention, Path | str]]]:
         if path not in self._files:
             text = (read_bytes(path, self._project.show(path)) or b"").decode(errors="replace")
             for secret in secrets_in(text)[:10]:  # This format changes no byte.
@@ -97,7 +97,7 @@ class _Expansion:
             self._files[path] = text, [(m, self._target(path, m)) for m in gemini_imports(text)]
         return self._files[path]
 
-    def _target(self, importer: Path, mention: Mention) -> Path | str:
+    def _target(self, importer: Path, mention: ImportMention) -> Path | str:
         """Return the imported file, or Gemini CLI's reason for not importing it."""
         path = import_path(importer, mention)
         try:

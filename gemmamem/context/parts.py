@@ -17,7 +17,7 @@ from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project, marked
 from gemmamem.text.credentials import blanking_notice
 from gemmamem.text.document import Document
-from gemmamem.text.imports import Mention, gemini_imports, markdown_imports
+from gemmamem.text.imports import ImportMention, gemini_imports, markdown_imports
 from gemmamem.text.secrets import Secret, visible_secrets
 
 
@@ -26,7 +26,7 @@ class Summary(NamedTuple):
 
     ids: list[str]  # Of its memories, in order.
     last_days: dict[int, str]  # Of those that expire, by position.
-    mentions: list[tuple[str, int, int, int]]  # The fields of each import's `Mention`.
+    mentions: list[tuple[str, int, int, int]]  # The fields of each import's `ImportMention`.
     is_flawed: bool  # By a conflict or a credential.
 
 
@@ -36,7 +36,7 @@ class LoadedFile:
     def __init__(self, files: "Files", text: str, name: str, *, whole: bool = False) -> None:
         self._parse, self.text, self.name, self.whole = files.parse, text, name, whole
         #: An import is None if that file is already included elsewhere.
-        self.imports: list[tuple[Mention, LoadedFile | None]] = []
+        self.imports: list[tuple[ImportMention, LoadedFile | None]] = []
         self.summary = files.summary(self)
 
     @cached_property
@@ -111,7 +111,7 @@ def import_boundary(project: Project, source: Source) -> Path:
     return source.boundary or real(marked(lineage(folder), markers) or folder)
 
 
-def import_path(importer: Path, mention: Mention) -> Path:
+def import_path(importer: Path, mention: ImportMention) -> Path:
     return Path(os.path.normpath(os.path.join(importer.parent, mention.path.replace("\0", "?"))))
 
 
@@ -178,7 +178,7 @@ class Loader:
                 raise
             self._project.warn(f"{error} It is left out.")
             return None
-        for mention in map(Mention._make, loaded.summary.mentions):
+        for mention in map(ImportMention._make, loaded.summary.mentions):
             self._import(loaded, source, import_path(spelled, mention), mention, depth)
         return loaded
 
@@ -207,7 +207,7 @@ class Loader:
         return size
 
     def _import(
-        self, loaded: LoadedFile, source: Source, spelled: Path, mention: Mention, depth: int
+        self, loaded: LoadedFile, source: Source, spelled: Path, mention: ImportMention, depth: int
     ) -> None:
         where = f"{loaded.name}:{mention.line + 1}: @{mention.path}"
         if spelled in self._never:

@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 from shutil import which
 
-from gemmamem.agents.hooks import DRY_RUN
+from gemmamem.agents.hooks import DRY_RUN, GAVE_UP
 from gemmamem.disk.paths import real
 from gemmamem.errors import RefusedError
 from gemmamem.integrations.installed_commands import Command
@@ -76,7 +76,7 @@ def _hook(words: list[str], event: str, project: Project) -> str:
         reply = dict(json.loads(done.stdout))
     except (ValueError, TypeError):
         raise RefusedError("The hook's reply is not JSON, so the agent drops it.") from None
-    if "gave up" in done.stderr:
+    if GAVE_UP in done.stderr:
         cause = str(reply.get("systemMessage") or done.stderr).strip().removeprefix("gemmamem: ")
         raise RefusedError(f"The hook fails: {cause}")
     return "the hooks answer"

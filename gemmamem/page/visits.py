@@ -58,7 +58,7 @@ class Visit:
         return self.is_owner and bool(self.project.settings.history_days)
 
     @cached_property
-    def survey(self) -> browsing.Inventory:
+    def inventory(self) -> browsing.Inventory:
         return browsing.inventory(self.project, self.user)
 
     def version(self) -> str:
@@ -77,7 +77,7 @@ class Visit:
     def refs(self, memories: Sequence[Memory]) -> list[str]:
         """Name memories as they are now. Equal copies in a file are told apart by a number."""
         ids, seen, refs = {memory.id for memory in memories}, Counter[str](), {}
-        for memory in (memory for memory in self.survey.memories if memory.id in ids):
+        for memory in (memory for memory in self.inventory.memories if memory.id in ids):
             seen[key := content_key(memory)] += 1
             refs[memory] = f"{memory.id}-{key}-{seen[key]}"
         return [refs.get(memory, "") for memory in memories]
@@ -88,7 +88,7 @@ class Visit:
         if not wanted:
             raise RefusedError("Select a memory first.")
         ids = {ref.partition("-")[0] for ref in wanted}
-        candidates = [memory for memory in self.survey.memories if memory.id in ids]
+        candidates = [memory for memory in self.inventory.memories if memory.id in ids]
         found = dict(zip(self.refs(candidates), candidates, strict=True))
         if not wanted.keys() <= found.keys():
             raise NotFoundError(CHANGED)
@@ -101,14 +101,14 @@ class Visit:
 
     @cached_property
     def _files(self) -> dict[str, Path]:
-        sources = self.survey.sources
+        sources = self.inventory.sources
         return {
             key_of(source.path): source.path for source in sources if os.path.isfile(source.path)
         }
 
     def places(self) -> dict[str, str]:
         """Return the key and the label of each place that a memory can go to."""
-        folders = (s.path for s in self.survey.sources if s.scope == "directory")
+        folders = (s.path for s in self.inventory.sources if s.scope == "directory")
         return _SINGLE_FILES | {key_of(path): self.name(path) for path in folders if path.is_file()}
 
     @property
@@ -117,7 +117,7 @@ class Visit:
         if scope != "nearest":
             return scope
         way = self.project.way_down()
-        near = [s for s in self.survey.sources if s.scope == "directory" and s.folder in way]
+        near = [s for s in self.inventory.sources if s.scope == "directory" and s.folder in way]
         return key_of(near[-1].path) if near else "project"
 
     def route(self, place: str) -> dict[str, Any]:

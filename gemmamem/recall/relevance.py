@@ -8,7 +8,7 @@ from itertools import pairwise
 from gemmamem.errors import SettingsError
 from gemmamem.memory import Memory
 from gemmamem.places.project import Project
-from gemmamem.recall.search_index import SearchIndex
+from gemmamem.recall.search_index import SearchIndex, best_first
 from gemmamem.recall.terms import distinct, query_terms
 from gemmamem.text.everyday_words import LANGUAGES, is_ambiguous, is_everyday
 from gemmamem.text.languages import ENGLISH, ENGLISH_STOP_WORDS, may_be_stop_word
@@ -40,9 +40,7 @@ def relevant(
         evidence.pop(row, None)
     best = max(evidence.values(), default=0)
     least = max(_NEARLY, best * 0.3) if best >= 1 else 1
-    close = sorted((row for row in evidence if evidence[row] >= least), key=lambda r: -evidence[r])[
-        :50
-    ]
+    close = [row for row in best_first(evidence)[:50] if evidence[row] >= least]
     found = {memory.id: memory for memory in index.memories(close) if wanted(memory)}
     return sorted(found.values(), key=lambda memory: not memory.archived)[:MOST]
 

@@ -8,7 +8,7 @@ from gemmamem.memory import Memory, MemoryContext
 from gemmamem.places.project import Project
 from gemmamem.recall.block import block
 from gemmamem.recall.indexing import with_index
-from gemmamem.recall.search_index import SearchIndex
+from gemmamem.recall.search_index import SearchIndex, best_first
 from gemmamem.recall.terms import (
     distinct,
     has_only_stop_words,
@@ -56,12 +56,8 @@ def recall(
             from gemmamem.recall.semantic import similarities
 
             scores = _blend(scores, similarities(project, query, index.texts()))
-        # On a tie, the nearest file wins, and within it the newest memory.
-        rows = sorted(
-            scores.keys() - index.expired(project.today),
-            key=lambda row: (scores[row], row),
-            reverse=True,
-        )
+        expired = index.expired(project.today)
+        rows = [row for row in best_first(scores) if row not in expired]
         return index.memories(rows[: DEFAULT_LIMIT if limit is None else limit])
 
     found = [for_model(project, memory) for memory in with_index(project, stores, best)]

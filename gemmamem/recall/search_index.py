@@ -142,6 +142,11 @@ class SearchIndex:
         return [_memory(*self._db.execute(query, (row,)).fetchone()[1:]) for row in rows]
 
 
+def best_first(scores: Mapping[int, float]) -> list[int]:
+    """Return the rows. On a tie, the nearest file wins, and within it the newest memory."""
+    return sorted(scores, key=lambda row: (scores[row], row), reverse=True)
+
+
 def _columns(memory: Memory) -> tuple[object, ...]:
     return memory.file and os.fsencode(memory.file), ",".join(memory.cues), *_values(memory)
 

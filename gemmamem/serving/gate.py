@@ -18,7 +18,7 @@ def failure(status: int, cause: str) -> JSONResponse:
     return JSONResponse({"detail": cause.encode(errors="replace").decode()}, status, headers)
 
 
-class Gate:
+class ApiGate:
     def __init__(self, app: ASGIApp, secret: str, page: ASGIApp) -> None:
         self._page = page
         self._app, self._secret = app, secret.encode(errors="surrogateescape")

@@ -21,7 +21,7 @@ from gemmamem.page import passes
 from gemmamem.page.app import PageApp
 from gemmamem.page.doors import UserDoor
 from gemmamem.serving import schemas
-from gemmamem.serving.gate import HEALTH, Gate, failure
+from gemmamem.serving.gate import HEALTH, ApiGate, failure
 from gemmamem.serving.service import log, newest_first, public_url
 from gemmamem.workspace import Workspace
 
@@ -42,7 +42,7 @@ def _reply(shape: type[BaseModel], result: object, status: int = 200) -> Respons
 Space = Annotated[Workspace, Depends(_workspace)]
 router = APIRouter(
     prefix="/v1/users/{user}",
-    dependencies=[Depends(HTTPBearer(auto_error=False))],  # For the description; Gate checks it.
+    dependencies=[Depends(HTTPBearer(auto_error=False))],  # For the description; ApiGate checks it.
     responses={status: {"model": schemas.Failure} for status in (401, 404, 413, 422, 503)},
 )
 
@@ -162,7 +162,7 @@ def create_app(space: Workspace, secret: str) -> FastAPI:
     app.state.public_url = public_url(space)
     app.include_router(router)
     page = PageApp(UserDoor(space.path, secret, app.state.public_url))
-    app.add_middleware(Gate, secret=secret, page=page)
+    app.add_middleware(ApiGate, secret=secret, page=page)
     for kind in (GemmamemError, RequestValidationError):
         app.add_exception_handler(kind, _refused)
     app.add_exception_handler(400, _undecodable)

@@ -12,12 +12,12 @@ from gemmamem.disk import writing
 from gemmamem.places.project import Project
 from gemmamem.stores import sync_state
 from gemmamem.stores.sync_state import State
-from gemmamem.syncing.planning import Plan
+from gemmamem.syncing.planning import ExchangePlan
 from gemmamem.syncing.three_way import lost_prose
 from gemmamem.text.pruning import ids_in, prose, without_ids
 
 
-def saved(project: Project, state: State, plan: Plan, overruled: list[str]) -> State:
+def saved(project: Project, state: State, plan: ExchangePlan, overruled: list[str]) -> State:
     """A conflict is settled once its saved file is gone, or the prose here is edited."""
     edited = {n for n, (base, ours, _) in plan.sides.items() if prose(base, n) != prose(ours, n)}
     conflicts = [[name, path] for name, path in state.conflicts if name not in edited]
@@ -30,7 +30,7 @@ def saved(project: Project, state: State, plan: Plan, overruled: list[str]) -> S
     return state._replace(conflicts=conflicts)
 
 
-def overruled_after(plan: Plan, before: list[str]) -> list[str]:
+def overruled_after(plan: ExchangePlan, before: list[str]) -> list[str]:
     """A line that has been put back is no longer overruled."""
     overruled = set(before)
     for name, sides in plan.sides.items():

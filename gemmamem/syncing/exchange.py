@@ -9,7 +9,7 @@ from gemmamem.syncing import arriving, conflicts, deleting, manifest, progress, 
 from gemmamem.syncing.addresses import shown
 from gemmamem.syncing.local_side import LocalSide
 from gemmamem.syncing.manifest import Manifest
-from gemmamem.syncing.planning import Plan, plan_for
+from gemmamem.syncing.planning import ExchangePlan, plan_for
 from gemmamem.syncing.repository import Repository
 
 
@@ -75,7 +75,9 @@ def exchange(
     )
 
 
-def _next_manifest(old: Manifest, plan: Plan, found: slots.Slots, *, squash: bool) -> Manifest:
+def _next_manifest(
+    old: Manifest, plan: ExchangePlan, found: slots.Slots, *, squash: bool
+) -> Manifest:
     used = {*old.projects, *map(manifest.slot_of, plan.sending), *(m.slot for m in plan.marks)}
     return old._replace(
         projects={slot: owner for slot, owner in found.owners.items() if slot in used},

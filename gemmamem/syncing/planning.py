@@ -16,7 +16,7 @@ from gemmamem.syncing.three_way import Sides
 from gemmamem.text.pruning import ids_in, without_ids
 
 
-class Plan(NamedTuple):
+class ExchangePlan(NamedTuple):
     """Texts go by their names in the repository."""
 
     marks: list[Mark]  # Those that the repository lacks.
@@ -29,7 +29,7 @@ class Plan(NamedTuple):
 
 def plan_for(
     local: LocalSide, repository: Repository, state: State, manifest: Manifest, *, yes: bool
-) -> Plan:
+) -> ExchangePlan:
     remote = _remote_texts(local, repository, state, manifest)
     marks = deleting.new_marks(local, state, manifest)
     sides = _sides(local, state, remote, marks, yes=yes)
@@ -38,7 +38,7 @@ def plan_for(
     results |= three_way.across_files(
         sides, {name: three_way.merged(three, name) for name, three in changed.items()}
     )
-    return Plan(
+    return ExchangePlan(
         marks=marks,
         remote=remote,
         sides=changed,

@@ -10,7 +10,7 @@ import time
 from gemmamem.stores.sync_state import State, Unfinished
 from gemmamem.syncing.local_side import LocalSide
 from gemmamem.syncing.manifest import Manifest
-from gemmamem.syncing.planning import Plan
+from gemmamem.syncing.planning import ExchangePlan
 from gemmamem.text.pruning import ids_in
 
 
@@ -41,7 +41,7 @@ def _was_written(name: str, cut: Unfinished, local: LocalSide) -> bool:
     return any(change.file.location in file.paths for r in records for change in r.files)
 
 
-def pushing(state: State, plan: Plan, branch: str, token: str) -> State:
+def pushing(state: State, plan: ExchangePlan, branch: str, token: str) -> State:
     ids = set(state.ids)
     for name in {*plan.sending, *plan.sides}:
         ids |= ids_in(plan.results[name], name) | ids_in(plan.remote.get(name, ""), name)
@@ -59,7 +59,9 @@ def pushing(state: State, plan: Plan, branch: str, token: str) -> State:
     )
 
 
-def finished(state: State, plan: Plan, local: LocalSide, manifest: Manifest, head: str) -> State:
+def finished(
+    state: State, plan: ExchangePlan, local: LocalSide, manifest: Manifest, head: str
+) -> State:
     ids = state.ids
     if manifest.squashes != state.squashes:  # Older commits are gone.
         ids = sorted({id for name, text in plan.results.items() for id in ids_in(text, name)})

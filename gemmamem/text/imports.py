@@ -14,20 +14,20 @@ _IMPORT = re.compile(r"@(?<![^ \t\r\n]@)([./A-Za-z][^ \t\r\n]*)")
 _TICKS = re.compile("`+")
 
 
-class Mention(NamedTuple):
+class ImportMention(NamedTuple):
     path: str
     line: int  # From zero.
     column: int
     offset: int
 
 
-def gemini_imports(text: str) -> list[Mention]:
+def gemini_imports(text: str) -> list[ImportMention]:
     """Return what Gemini CLI imports. It pairs backticks across the file and knows no `~~~`."""
     mentions = _mentions(text)
     return _outside(mentions, _backtick_regions(text)) if mentions else []
 
 
-def markdown_imports(document: Document) -> list[Mention]:
+def markdown_imports(document: Document) -> list[ImportMention]:
     """Return the imports that stand outside all Markdown code."""
     lines = document.visible
     text = "\n".join(lines)
@@ -43,14 +43,14 @@ def markdown_imports(document: Document) -> list[Mention]:
     return _outside(mentions, sorted(code, key=lambda span: span.start))
 
 
-def _mentions(text: str) -> list[Mention]:
+def _mentions(text: str) -> list[ImportMention]:
     mentions, line, start, done = [], 0, 0, 0
     for match in _IMPORT.finditer(text):
         between, done = text[done : match.start()], match.start()
         if ends := line_ends(between):
             line += ends
             start = done - len(between) + max(between.rfind("\n"), between.rfind("\r")) + 1
-        mentions.append(Mention(match[1], line, done - start, done))
+        mentions.append(ImportMention(match[1], line, done - start, done))
     return mentions
 
 
@@ -71,7 +71,7 @@ def _backtick_regions(text: str) -> list[range]:
     return regions
 
 
-def _outside(mentions: list[Mention], regions: Sequence[range]) -> list[Mention]:
+def _outside(mentions: list[ImportMention], regions: Sequence[range]) -> list[ImportMention]:
     def covered(offset: int) -> bool:
         after = bisect_right(regions, offset, key=lambda region: region.start)
         return after > 0 and offset in regions[after - 1]

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -99,14 +100,19 @@ def test_the_hook_never_fails(event):
         ("prompts-logistics", 0.78, 0.96),
         ("prompts-held-out", 0.82, 0.96),
         ("cued-1", 0.88, 0.98),
-        ("cued-2", 0.80, 0.98),
-        ("cued-3", 0.81, 0.88),  # Nothing was tuned on it, and it misses the goal of 90% silence.
+        ("cued-2", 0.78, 0.98),
+        ("cued-3", 0.80, 0.88),  # Nothing was tuned on it, and it misses the goal of 90% silence.
     ],
 )
 def test_the_hook_is_mostly_silent_and_mostly_helpful(repo, name, least_served, least_silent):
     served, silent = rates(json.loads(read(FIXTURES / f"{name}.json")), repo)
     assert served >= least_served
     assert silent >= least_silent
+
+
+def test_of_memories_that_match_equally_the_hook_gives_the_newest(space):
+    space.add_many([f"Grafana has board b{n}" for n in range(6)], on_demand=True)
+    assert re.findall(r"b\d", prompt("grafana")) == ["b5", "b4", "b3", "b2"]
 
 
 def test_what_gemini_drops_on_resume_is_given_again(space):

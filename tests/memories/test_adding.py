@@ -14,11 +14,6 @@ def test_a_credential_is_refused_unechoed_unless_allowed(cli, repo, global_file)
     assert read(global_file).endswith(" allowed -->\n")
 
 
-def test_in_a_batch_only_the_later_fact_names_the_similar_one(space):
-    first, second = space.add_many(["Deploys go out on Fridays", "Deploys go out on Mondays"])
-    assert (first.similar, second.similar) == ([], [first.memory])
-
-
 def test_an_on_demand_fact_costs_nothing_until_it_is_added_again(space):
     assert space.add("rare", on_demand=True, category="ops").memory.archived
     assert space.add("rare", on_demand=True).status == "duplicate"

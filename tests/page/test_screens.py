@@ -53,3 +53,18 @@ def test_copies_of_one_fact_are_deleted_together_with_its_archived_one(client, g
     reply = client.post("/delete", data={"ref": refs(client, q="tea"), "sure": "yes"})
     assert "Deleted 3 memories" in reply.text
     assert read(global_file) == HEADING and not (archive.exists() and "tea" in read(archive))
+
+
+def test_replacing_from_the_notice_leaves_the_new_fact_where_it_was_saved(
+    repo, global_file, monkeypatch
+):
+    monkeypatch.setenv("GEMMAMEM_DEFAULT_SCOPE", "nearest")
+    write(global_file, section("Grafana runs on port 3001"))
+    near = write("api/GEMINI.md", HEADING)
+    door = OwnerDoor(near.parent.resolve(), 8765)
+    client = TestClient(PageApp(door), ADDRESS, headers={"Origin": ADDRESS})
+    client.get(door.link)
+    notice = client.post("/add", data={"text": "Grafana now runs on port 3002"}).text
+    form = dict(re.findall(r'name="(\w+)" value="([^"]*)"', notice))
+    assert "Replaced" in client.post("/add", data=form).text
+    assert "Grafana" not in read(global_file) and read(near).count("3002") == 1

@@ -10,6 +10,7 @@ from gemmamem.places.gemini_settings import read_json
 from gemmamem.places.project import Project
 
 START, SUBAGENT, PROMPT, END = "SessionStart", "SubagentStart", "UserPromptSubmit", "SessionEnd"
+GEMINI_PROMPT = "BeforeAgent"
 #: Our own cap for a host that cuts nothing off, since every request pays for the opening.
 ROOMY = 30_000
 

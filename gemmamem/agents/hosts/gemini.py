@@ -5,7 +5,7 @@ import re
 import sys
 from pathlib import Path
 
-from gemmamem.agents.hosts.description import START, Hooks, Host, Server
+from gemmamem.agents.hosts.description import GEMINI_PROMPT, START, Hooks, Host, Server
 from gemmamem.disk.paths import is_inside, real
 from gemmamem.places.gemini_settings import dig, read_json
 from gemmamem.places.home import Home
@@ -54,7 +54,7 @@ HOST = Host(
     server=Server(lambda: extension() / "gemini-extension.json"),
     hooks=Hooks(
         lambda: extension() / "hooks" / "hooks.json",
-        (START, "BeforeAgent"),
+        (START, GEMINI_PROMPT),
         timeout=10_000,
         extracts=True,
     ),

@@ -30,6 +30,7 @@ class Draft(BaseModel):
     allow_secret: bool = False
     ref: str = ""
     replaces: str = ""
+    is_saved: bool = False  # Then `place` is where it stands, and no default that may give way.
 
     def labels(self) -> dict[str, Any]:
         """Each is tried alone, so that a refusal is shown beside its own field."""
@@ -48,7 +49,7 @@ def _add(visit: Visit, draft: Draft) -> AddResult:
     options |= visit.route(draft.place)
     if draft.replaces:
         [old] = visit.chosen([draft.replaces])
-        if visit.is_owner and draft.place == visit.default_place:
+        if visit.is_owner and not draft.is_saved and draft.place == visit.default_place:
             options = {k: v for k, v in options.items() if k not in ("scope", "target")}
         options |= {"replaces": old.id, **visit.where(old)}
     with field("text"):
@@ -96,7 +97,7 @@ def similar(visit: Visiting, draft: Drafted) -> Response:
 @router.get("/editor")
 def editor(visit: Visiting, ref: str) -> Response:
     [memory] = visit.chosen([ref])
-    homes = (s.path for s in visit.survey.sources if memory.file in (s.path, s.archive))
+    homes = (s.path for s in visit.inventory.sources if memory.file in (s.path, s.archive))
     place = key_of(next(homes, None))
     entry = lookup.one(visit.project, lookup.Query([memory.id], **visit.where(memory))).entry
     return visit.show("editor.html", memory=memory, text=as_typed(entry), ref=ref, place=place)

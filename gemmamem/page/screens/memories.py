@@ -38,7 +38,7 @@ class View(BaseModel):
 
 @router.get("/")
 def screen(visit: Visiting, view: Annotated[View, Query()]) -> Response:
-    everything, searching = visit.survey.memories, bool(view.q.strip())
+    everything, searching = visit.inventory.memories, bool(view.q.strip())
     found = list(filter(view.shows, everything))
     if searching:
         found = browsing.search(visit.project, visit.user, found, view.q)
@@ -50,7 +50,7 @@ def screen(visit: Visiting, view: Annotated[View, Query()]) -> Response:
     archived = sum(memory.archived for memory in everything)
     return visit.show(
         "memories.html",
-        version=visit.survey.version,
+        version=visit.inventory.version,
         scopes=SCOPES,
         view=view,
         query=view.model_dump(exclude={"page"}),

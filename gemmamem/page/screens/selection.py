@@ -22,7 +22,7 @@ def _batches(visit: Visit, memories: list[Memory]) -> Iterator[tuple[list[str], 
 
     Archives come first, since deleting a memory takes its archived copy along.
     """
-    copies = Counter((memory.file, memory.id) for memory in visit.survey.memories)
+    copies = Counter((memory.file, memory.id) for memory in visit.inventory.memories)
     for archived in (True, False):
         files: dict[Path | None, list[str]] = {}
         chosen = (memory for memory in memories if memory.archived == archived)

@@ -26,7 +26,7 @@ def _key(proposal: Proposal) -> str:
 def screen(visit: Visiting) -> Response:
     return visit.show(
         "tidy.html",
-        version=visit.survey.version,
+        version=visit.inventory.version,
         proposals=visit.space.tidy(),
         doubts=visit.space.doubts(all=True),
         automatic=visit.space.review(all=True),

@@ -41,7 +41,7 @@ def erase(visit: Visiting, sure: Sure = False) -> Response:
 
 @owner_router.get("/transfer")
 def screen(visit: Visiting) -> Response:
-    return visit.show("transfer.html", version=visit.survey.version)
+    return visit.show("transfer.html", version=visit.inventory.version)
 
 
 @owner_router.post("/preview")

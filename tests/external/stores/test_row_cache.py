@@ -10,6 +10,7 @@ from cachetools import LRUCache
 from gemmamem import UnavailableError
 from gemmamem.memories import browsing
 from gemmamem.places.project import Project
+from gemmamem.recall import search_index
 from gemmamem.stores import postgres, row_cache
 from tests.rigs.servers import AUTHORISED, Server, first_release
 from tests.support import texts
@@ -55,6 +56,18 @@ def test_rows_are_parsed_once_even_across_a_change_of_our_own(space, parsed):
     space.add("mint tea", user="ana")
     assert teas(space) == ["black tea", "mint tea"]
     assert parsed == ["mint tea"]
+
+
+def test_after_an_eviction_only_the_moved_and_the_new_memory_are_indexed(space, monkeypatch):
+    monkeypatch.setenv("GEMMAMEM_LIMIT", "2")
+    space.add_many(["black tea", "green tea"], user="ana")
+    space.recall("tea", user="ana")
+    indexed, keys = [], search_index.memory_keys
+    monkeypatch.setattr(search_index, "memory_keys", lambda m: indexed.append(m.text) or keys(m))
+    space.add("mint tea", user="ana")
+    found = [(memory.text, memory.archived) for memory in space.recall("tea", user="ana")]
+    assert sorted(found) == [("black tea", True), ("green tea", False), ("mint tea", False)]
+    assert sorted(indexed) == ["black tea", "mint tea"]
 
 
 @pytest.mark.parametrize(
