@@ -1,15 +1,21 @@
 """Keeps a watcher's files in memory, so that an update after a save reads only the saved one."""
 
 import os
+import stat
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from gemmamem.context import live
 from gemmamem.context.last_refresh import Refresh
 from gemmamem.context.parts import Files, Loader, Part
 from gemmamem.places import discovery
 from gemmamem.places.project import Project
+
+
+class State(NamedTuple):
+    version: tuple[int, ...]  # It changes when the file does.
+    is_link: bool  # Symbolic or hard, so the file has another name.
 
 
 class KeptTree:
@@ -24,15 +30,17 @@ class KeptTree:
         self._tree: live.Tree | None = None
         self._inputs: set[Path] = set()
         self._privates: list[discovery.Source] = []
-        self._states: dict[str, object] = {}
+        self._states: dict[str, State | None] = {}
 
     def load(self, project: Project, files: Files, last: Refresh | None) -> live.Tree:
         """Search the project if there is no `last` refresh to go by."""
         # States are taken before the files are read, so a write in between shows next time.
         now, privates = states(map(str, self._inputs)), discovery.private_sources(project)
         changed = self.touched | {path for path in now if now[path] != self._states.get(path, 0)}
+        if any(_is_link(self._states.get(p)) and not _is_link(now.get(p)) for p in changed):
+            last = None  # The tree has each file once, so it lacks the other name.
         tree, self._tree, self.was_reused = self._tree, None, False  # Until this has succeeded.
-        if tree and last and (last.files, privates) == (tree.files(), self._privates):
+        if tree and last and (last.files, privates) == (tree.project_files(), self._privates):
             self._tree = _with_changes(project, files, tree, changed)
         if self._tree:
             self.was_reused = True
@@ -62,12 +70,20 @@ def _stands_alone(part: Part) -> bool:
     return not part.loaded.summary.mentions and not part.loaded.summary.is_flawed
 
 
-def states(paths: Iterable[str]) -> dict[str, object]:
-    """Return, for each path, what changes when its file does."""
-    found: dict[str, object] = {}
-    for path in paths:
-        found[path] = None
-        with suppress(OSError):
+def _is_link(state: State | None) -> bool:
+    return state is not None and state.is_link
+
+
+def states(paths: Iterable[str]) -> dict[str, State | None]:
+    return {path: _state(path) for path in paths}
+
+
+def _state(path: str) -> State | None:
+    try:
+        status = os.lstat(path)
+        if is_symlink := stat.S_ISLNK(status.st_mode):
             status = os.stat(path)
-            found[path] = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    return found
+    except OSError:
+        return None
+    version = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return State(version, is_symlink or status.st_nlink > 1)

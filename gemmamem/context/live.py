@@ -25,8 +25,7 @@ class Tree(NamedTuple):
     sources: list[discovery.Source]
     parts: list[Part]
 
-    def files(self) -> list[str]:
-        """Return the paths of those that lie in the project."""
+    def project_files(self) -> list[str]:
         return [str(source.path) for source in self.sources if source.boundary]
 
 
@@ -93,7 +92,7 @@ def write(
         current = last_refresh.Refresh(
             root=str(project.root),
             documents=sorted({*earlier, *map(str, paths)}),
-            files=tree.files(),
+            files=tree.project_files(),
             inputs=sorted(map(str, files.inputs)),
         )
         with locked(folder):
@@ -117,6 +116,9 @@ def load(project: Project, files: Files, known: Iterable[Path] | None, *, strict
     for source in discovery.personal_sources(project):
         files.inputs |= {source.path, real(source.path)}
     files.inputs |= {source.path for source in sources}
+    # A link that leads nowhere gets no event of its own when its file arrives.
+    top = discovery.project_sources(project, (), project.names)
+    files.inputs |= {source.path for source in top if not files.stat_cache.is_file(source.path)}
     return Tree(sources, Loader(project, files, strict=strict).load(sources))
 
 

@@ -9,7 +9,7 @@ from enum import IntEnum
 from pathlib import Path
 
 from gemmamem.context import last_refresh, live, live_updates
-from gemmamem.context.kept_tree import KeptTree, states
+from gemmamem.context.kept_tree import KeptTree, State, states
 from gemmamem.context.observer import Event, FolderObserver
 from gemmamem.context.section_cache import CachedFiles
 from gemmamem.disk.locks import BusyError, locked
@@ -46,7 +46,7 @@ class Watcher:
         self._inputs: set[str] = set()
         self._folders_of_inputs: set[str] = set()
         self._top: dict[Path, bool] = {}
-        self._seen: dict[str, object] = {}
+        self._seen: dict[str, State | None] = {}
         self._said: set[str] = set()
         self._next_search = 0.0
         self._new_folders = self._failed = False
@@ -162,7 +162,7 @@ class Watcher:
         elif need is Need.SEARCH:
             self._next_search = time.monotonic() + max(1.0, 10 * (time.monotonic() - started))
 
-    def _note_inputs(self, inputs: set[Path], before: dict[str, object]) -> None:
+    def _note_inputs(self, inputs: set[Path], before: dict[str, State | None]) -> None:
         settings = live_updates.settings_files(self._project)
         named = {str(path) for path in (*inputs, *settings, *map(real, settings))}
         if named != self._inputs:
