@@ -231,7 +231,8 @@ def _wording(line: str) -> str:
     line = line.rstrip()
     if line.endswith("-->"):
         line = line.rpartition("<!--")[0].rstrip() or line
-    return line.split(maxsplit=1)[-1]
+    _, *rest = line.split(maxsplit=1)
+    return rest[0] if rest else ""
 
 
 def bullet_of(line: str) -> str:

@@ -26,3 +26,9 @@ def test_an_expired_memory_and_a_later_fact_are_no_hints(space, global_file):
     )
     first, second = space.add_many(["Grafana runs on port 3001", "Grafana runs on port 3002"])
     assert (first.similar, second.similar) == ([], [first.memory])
+
+
+@pytest.mark.parametrize("rest", ["", f" {STAMP}"])
+def test_the_number_of_an_empty_item_is_no_hint(space, global_file, rest):
+    write(global_file, f"{HEADING}1. Likes tea\n2.{rest}\n")
+    assert space.add("Indent by 2").similar == []
