@@ -28,9 +28,9 @@ def similar(project: Project, store: Store, added: Sequence[Memory]) -> list[lis
 
     def at(position: int) -> tuple[MemoryList, Memory]:
         number = bisect_right(starts, position) - 1
-        return lists[number], lists[number].worded(position - starts[number])
+        return lists[number], lists[number].memory_at(position - starts[number])
 
-    def is_earlier(later: set[str], position: int) -> bool:
+    def may_be_hint(later: set[str], position: int) -> bool:
         memory_list, memory = at(position)
         is_later = memory.id in later and memory_list is store.active
         return not is_later and not has_expired(memory.expires, project.today)
@@ -38,7 +38,7 @@ def similar(project: Project, store: Store, added: Sequence[Memory]) -> list[lis
     found = []
     with store.kept(Vocabulary) as vocabulary:
         for number, memory in enumerate(added):
-            wanted = partial(is_earlier, {other.id for other in added[number:]})
+            wanted = partial(may_be_hint, {other.id for other in added[number:]})
             positions = most_similar(memory.text, texts, wanted, vocabulary)
             found.append([at(position)[1] for position in positions])
     return found

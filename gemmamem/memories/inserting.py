@@ -15,7 +15,7 @@ from gemmamem.text.stamps import Stamp
 
 class Plan(NamedTuple):
     writes: list[Write]
-    new: list[Entry]  # Those that the store, or its active memory_list, did not have.
+    new: list[Entry]  # Those that the store, or its active list, did not have.
     evicted: list[Entry]
 
 

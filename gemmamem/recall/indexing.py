@@ -11,9 +11,7 @@ from gemmamem.places.project import Project
 from gemmamem.recall import cache
 from gemmamem.recall.search_index import VERSION, SearchIndex
 from gemmamem.recall.segments import segments
-from gemmamem.recall.terms import (
-    rules,
-)
+from gemmamem.recall.terms import rules
 from gemmamem.stores import access
 from gemmamem.stores.interface import Store
 from gemmamem.stores.markdown import FileStore, MarkdownList

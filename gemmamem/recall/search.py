@@ -9,12 +9,7 @@ from gemmamem.places.project import Project
 from gemmamem.recall.block import block
 from gemmamem.recall.indexing import with_index
 from gemmamem.recall.search_index import SearchIndex, best_first
-from gemmamem.recall.terms import (
-    distinct,
-    has_only_stop_words,
-    query_terms,
-    stop_word_scores,
-)
+from gemmamem.recall.terms import distinct, has_only_stop_words, query_terms, stop_word_scores
 from gemmamem.stores import access
 from gemmamem.stores.blanking import for_model
 from gemmamem.stores.interface import MemoryList

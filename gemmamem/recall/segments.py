@@ -25,7 +25,7 @@ def segments(memory_list: MemoryList) -> list[Segment]:
         return list(_of_file(memory_list))
 
     def one(position: int) -> list[Memory]:
-        return [memory_list.worded(position)]
+        return [memory_list.memory_at(position)]
 
     # A database's index is never saved, so a hash that differs in the next process will do.
     return [Segment(partial(one, n), hash(e)) for n, e in enumerate(memory_list.entries())]

@@ -69,8 +69,8 @@ class MemoryList(ABC):
         """Return a text with the words of each memory, reading as little as possible."""
         return [entry.text for entry in self.entries()]
 
-    def worded(self, position: int) -> Memory:
-        """Return the memory of one of the `wordings`, which must have a word."""
+    def memory_at(self, position: int) -> Memory:
+        """Return the memory at a position in `wordings`. An empty wording may have none."""
         return self.memory(self.entries()[position], position)
 
     def memories(self) -> list[Memory]:

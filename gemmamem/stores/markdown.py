@@ -85,7 +85,7 @@ class MarkdownList(MemoryList):
     def wordings(self) -> list[str]:
         return self.document.wordings()
 
-    def worded(self, position: int) -> Memory:
+    def memory_at(self, position: int) -> Memory:
         return self.memory_of(self.document.item_at(self.document.spans[position]))
 
     def duplicates_of(self, entries: Collection[Entry]) -> list[Entry]:
