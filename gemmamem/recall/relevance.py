@@ -11,7 +11,7 @@ from gemmamem.places.project import Project
 from gemmamem.recall.search_index import SearchIndex, best_first
 from gemmamem.recall.terms import distinct, query_terms
 from gemmamem.text.everyday_words import LANGUAGES, is_ambiguous, is_everyday
-from gemmamem.text.languages import ENGLISH, ENGLISH_STOP_WORDS, may_be_stop_word
+from gemmamem.text.languages import ENGLISH, ENGLISH_STOP_WORDS, is_cyrillic, may_be_stop_word
 from gemmamem.text.terms import Terms
 
 MOST = 4
@@ -51,9 +51,11 @@ def _evidence(index: SearchIndex, said: Terms) -> dict[int, float]:
     ordinary = max(6, index.size() // 20)  # A word in more memories than this is too common.
     everyday: dict[str, set[int]] = {}
     subjects = 0
-    for term in distinct(said):
+    asked = distinct(said)
+    foreign = _foreign_everyday(asked, said.language)
+    for term in asked:
         rows = index.rows_with(term)
-        if _says_little(term, said.language) or len(rows) > ordinary:
+        if term in foreign or _says_little(term, said.language) or len(rows) > ordinary:
             everyday[term] = set(rows)
             weight = _WEAK if len(rows) <= ordinary else _WEAK / 2
             weight *= 3 if term in LANGUAGES else 1
@@ -71,7 +73,7 @@ def _evidence(index: SearchIndex, said: Terms) -> dict[int, float]:
             weights[row] += weight
         cued = set(index.rows_with(term, column="cues")).difference(rows)
         for row in cued:
-            weights[row] += _cue_weight(term, len(cued) + len(rows), ordinary)
+            weights[row] += _cue_weight(term, len(cued) + len(rows), ordinary, term in foreign)
     # Two everyday words in a row can name a thing: a feature flag, a unit test.
     for one, other in set(pairwise(said.words)):
         if everyday.get(one, set()) & everyday.get(other, set()):
@@ -83,14 +85,24 @@ def _evidence(index: SearchIndex, said: Terms) -> dict[int, float]:
     return {row: weight / enough for row, weight in weights.items()}
 
 
+def _foreign_everyday(asked: list[str], language: str) -> set[str]:
+    if language == ENGLISH and not any(map(is_cyrillic, asked)):
+        return set()
+    from gemmamem.text.foreign_everyday_words import everyday_among
+
+    return everyday_among(asked, language)
+
+
 def _says_little(term: str, language: str) -> bool:
     """A stop word is a term if it is in capitals, or if the prompt's language is in doubt."""
     filler = term in ENGLISH_STOP_WORDS if language == ENGLISH else may_be_stop_word(term)
     return filler or is_everyday(term) or (term.isdigit() and len(term) < 3)
 
 
-def _cue_weight(term: str, holders: int, ordinary: int) -> float:
+def _cue_weight(term: str, holders: int, ordinary: int, plain: bool) -> float:
     """A telling cue is just enough by itself, and ranks below any telling word of a fact."""
     if holders > ordinary:
         return _WEAK / 2
-    return _PLAIN_CUE if is_everyday(term) else _AMBIGUOUS if is_ambiguous(term) else 1
+    if plain or is_everyday(term):
+        return _PLAIN_CUE
+    return _AMBIGUOUS if is_ambiguous(term) else 1

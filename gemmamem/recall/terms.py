@@ -20,7 +20,7 @@ from gemmamem.text.stamps import MONTHS
 from gemmamem.text.terms import Terms, base_form, terms
 from gemmamem.text.words import words
 
-_RULES_VERSION = 1  # Raise it with any change to the keys that a memory gets.
+_RULES_VERSION = 2  # Raise it with any change to the keys that a memory gets.
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _JOINED = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]++(?:[_.-][A-Za-z0-9]++)+")
 MOST_QUERY_CHARACTERS, MOST_QUERY_TERMS = 20_000, 200

@@ -12,10 +12,10 @@ from typing import Any
 from gemmamem.text.everyday_words import is_everyday
 from gemmamem.text.words import folded
 
-ENGLISH, UNKNOWN = "en", "any"
-_TOLD_APART = ("de", "fr", "es", "pt")
+ENGLISH, RUSSIAN, UNKNOWN = "en", "ru", "any"
+TOLD_APART = ("de", "fr", "es", "pt")
 #: All that `language_of` returns.
-TEXT_LANGUAGES = (ENGLISH, *_TOLD_APART, UNKNOWN)
+TEXT_LANGUAGES = (ENGLISH, *TOLD_APART, UNKNOWN)
 
 #: The library's English list is not used: it has "test", "run", "index" and "page".
 ENGLISH_STOP_WORDS = frozenset(
@@ -27,16 +27,29 @@ ENGLISH_STOP_WORDS = frozenset(
     when where which while who whom whose why will with would you your yours""".split()
 )
 #: On the library's lists, but a programmer means something by them in any language.
-_NO_STOP_WORDS = frozenset("amp ci force point sub total".split())
-#: Stems ignore accents, as people who search do. These endings need theirs to be recognised.
-_ENDINGS = {"fr": ("ees?$", "é"), "pt": ("oes$", "ao")}
+_NO_STOP_WORDS = frozenset(
+    """amp ci force point sub total mot nom passe piece sujet valeur cuenta estado trabajo valor
+    caminho horas nome tipo trabalho имя""".split()
+)
+#: Portuguese words on the library's Spanish list, which made Portuguese pass for Spanish.
+_MISPLACED = {"es": ("na", "os", "so")}
+#: Endings that Snowball misses, each with one that it knows: plurals, also of loanwords such as
+#: "backups", and endings whose accent is gone, since stems ignore accents as people who search do.
+_ENDINGS = {
+    "de": {"ps": "p", "tos": "to", "pos": "po"}
+    | {f"iert{case}": "ieren" for case in ("", "e", "em", "en", "er", "es")},
+    "fr": {"ee": "é", "ees": "é", "iere": "ière", "ieres": "ière"},
+    "es": {"ks": "k", "ps": "p", "ts": "t", "gs": "g", "enes": "en", "z": "ces"},
+    "pt": {"ks": "k", "ps": "p", "ts": "t", "gs": "g", "ns": "m", "n": "m"}
+    | {"oes": "ao", "ais": "al", "eis": "el"},
+}
 _SHORTEST_GUESS = 4
 
 
 def language_of(said: Set[str]) -> str:
     """Return the language of these words. One stop word is no proof: "car" is a French one."""
     english = said & ENGLISH_STOP_WORDS
-    foreign = {name: said & _listed(name) for name in _TOLD_APART}
+    foreign = {name: said & _listed(name) for name in TOLD_APART}
     likeliest = max(foreign, key=lambda name: len(foreign[name]))
     for_it, against = foreign[likeliest] - english, english - foreign[likeliest]
     if len(for_it) > max(len(against), 1):
@@ -52,32 +65,32 @@ def is_latin(word: str) -> bool:
     return word < "\u0250"
 
 
-def _is_cyrillic(word: str) -> bool:
+def is_cyrillic(word: str) -> bool:
     return "\u0400" <= word < "\u0500"
 
 
 @lru_cache(maxsize=1 << 16)
 def is_stop_word(word: str, language: str) -> bool:
     """English ones count in every language, since programmers mix it in."""
-    if _is_cyrillic(word):
-        return word in _listed("ru")
-    return word in ENGLISH_STOP_WORDS or (language in _TOLD_APART and word in _listed(language))
+    if is_cyrillic(word):
+        return word in _listed(RUSSIAN)
+    return word in ENGLISH_STOP_WORDS or (language in TOLD_APART and word in _listed(language))
 
 
 def may_be_stop_word(word: str) -> bool:
-    return any(is_stop_word(word, language) for language in _TOLD_APART)
+    return any(is_stop_word(word, language) for language in TOLD_APART)
 
 
 @lru_cache(maxsize=1 << 16)
 def stem(word: str, language: str = ENGLISH) -> str:
-    if _is_cyrillic(word):
-        return _snowball(word, "ru")
+    if is_cyrillic(word):
+        return _russian_stem(word)
     if language != UNKNOWN:
         return _snowball(word, language)
     # Take off whatever is an ending in some language, until none is left.
     word = _snowball(word, ENGLISH)
     while True:
-        stems = (_snowball(word, name) for name in _TOLD_APART)
+        stems = (_snowball(word, name) for name in TOLD_APART)
         shorter = [found for found in stems if _SHORTEST_GUESS <= len(found) < len(word)]
         if not shorter:
             return word
@@ -92,10 +105,22 @@ def library_versions() -> tuple[str, str]:
     return Stemmer.version(), stop_words.get_version()
 
 
+def _russian_stem(word: str) -> str:
+    word = _snowball(word, RUSSIAN)
+    # Snowball makes "лимит" of "лимита", but "лим" of "лимит", which ends as a verb does.
+    while len(word) > _SHORTEST_GUESS and (shorter := _snowball(word, RUSSIAN)) != word:
+        word = shorter
+    return re.sub("(?<=...)[оей]+(?=[кц]$)", "", word)  # The vowel of "список" is not in "списка".
+
+
 def _snowball(word: str, language: str) -> str:
-    if language in _ENDINGS:
-        word = re.sub(*_ENDINGS[language], word)
+    for ending, known in _ENDINGS.get(language, {}).items():
+        if word[2:].endswith(ending):  # "pais" is no plural of "pal".
+            word = word.removesuffix(ending) + known
+            break
     found: str = _stemmer(language).stemWord(word)
+    if language == "fr" and len(found) > 5:
+        found = found.rstrip("iy")  # It is left in "vérifier", and taken from "vérifie".
     return folded(found)
 
 
@@ -110,4 +135,9 @@ def _stemmer(language: str) -> Any:
 def _listed(language: str) -> frozenset[str]:
     from stop_words import get_stop_words
 
-    return frozenset(folded(" ".join(get_stop_words(language))).split()) - _NO_STOP_WORDS
+    listed = " ".join(get_stop_words(language))
+    if language == "de":  # Without the keys for them, people type "fuer" and "koennen".
+        listed += " " + listed.replace("ä", "ae").replace("ö", "oe").replace("ü", "ue")
+    return frozenset(folded(listed).split()).difference(
+        _NO_STOP_WORDS, _MISPLACED.get(language, ())
+    )

@@ -99,6 +99,7 @@ def test_the_hook_never_fails(event):
         ("prompts-shop", 0.88, 0.98),
         ("prompts-logistics", 0.78, 0.96),
         ("prompts-held-out", 0.82, 0.96),
+        ("prompts-languages", 1, 0.94),
         ("cued-1", 0.88, 0.98),
         ("cued-2", 0.78, 0.98),
         ("cued-3", 0.80, 0.88),  # Nothing was tuned on it, and it misses the goal of 90% silence.

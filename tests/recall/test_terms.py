@@ -62,6 +62,30 @@ def test_shared_stop_words_bring_no_memory(repo, prompt):
     assert hook(repo, prompt) == ""
 
 
+@pytest.mark.parametrize(
+    ("fact", "everyday", "telling"),
+    [
+        ("Die Tarife stehen in einer Datei", "Dateien umbenennen", "Tarif umbenennen"),
+        ("Le transporteur cache ses erreurs", "corrige les erreurs", "corrige les transporteurs"),
+        ("Las tarifas están en un archivo", "¿Qué hay en los archivos?", "¿Qué hay en la tarifa?"),
+        ("Os boletos ficam em um arquivo", "Não abra os arquivos", "Não abra o boleto"),
+        ("Курсы лежат в файле", "Открой файлы", "Открой курс"),
+    ],
+)
+def test_an_everyday_word_of_another_language_brings_no_memory(
+    space, repo, fact, everyday, telling
+):
+    space.add(fact, on_demand=True)
+    assert hook(repo, everyday) == ""
+    assert fact in hook(repo, telling)
+
+
+@pytest.mark.parametrize("prompt", ["archive", "tableau", "tag"])
+def test_an_english_word_is_not_taken_for_another_languages_everyday_one(space, repo, prompt):
+    space.add("We archive each Tableau export under its tag", on_demand=True)
+    assert "Tableau" in hook(repo, prompt)
+
+
 def test_one_languages_endings_are_not_taken_off_anothers_words(space):
     assert space.recall("porter") == []
 
@@ -76,7 +100,8 @@ def test_another_languages_stop_word_is_an_english_word(space):
     [
         ("any", "Avoid any in TypeScript"),
         ("IT", "Ask IT for a laptop"),
-        ("cuenta", "La cuenta de pruebas es la del banco"),
+        ("sur", "Le cache est sur un autre disque"),
+        ("ejemplo", "El ejemplo de pruebas es el del banco"),
         ("никогда", "Никогда не удаляй логи"),
     ],
 )
