@@ -18,8 +18,8 @@ from gemmamem.text.vocabulary import Vocabulary
 #: Words that most memories have, whatever they are about.
 FILLER = frozenset(
     "always never use uses used using user users prefer prefers preferred like likes want wants "
-    "instead rather please immer nie mag bevorzuge toujours jamais prefere prefiero prefiro sempre "
-    "nunca предпочитаю".split()
+    "instead rather please ich immer nie mag bevorzuge toujours jamais prefere prefiero prefiro "
+    "sempre nunca предпочитаю".split()
 )
 #: Words that say that something has changed, and not what it is about.
 _CHANGE = frozenset(
