@@ -22,11 +22,7 @@ def summaries(project: Project, sources: Sequence[Source]) -> list[MemoryFile]:
 
 def total_tokens(project: Project, lists: Sequence[MarkdownList]) -> int:
     """The files of `lists` are not parsed a second time."""
-    files, known = Files(), {(h.document.text, h.name, h.document.whole): h.document for h in lists}
-    parse = files.parse
-    files.parse = lambda text, name, whole: (
-        known.get((text, name, whole)) or parse(text, name, whole=whole)
-    )
+    files = Files(parsed=[held.document for held in lists])
     loader = Loader(project, files, strict=False)
     return sum(_tokens(part.loaded) for part in loader.load([held.source for held in lists]))
 

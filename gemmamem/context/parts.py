@@ -2,9 +2,9 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -70,9 +70,10 @@ def with_imports(parts: Iterable[Part]) -> list[LoadedFile]:
 class Files:
     """The working tree. It notes each path that it is asked about, found or not."""
 
-    def __init__(self) -> None:
+    def __init__(self, parsed: Iterable[Document] = ()) -> None:
         self.stat_cache = StatCache()
-        self.parse: Callable[..., Document] = cache(Document)
+        # No method, or each file that a watcher keeps would keep the whole of its `Files`.
+        self.parse = partial(_parse, {(d.text, d.name, d.whole): d for d in parsed})
         self.inputs: set[Path] = set()
         self.skipped: set[Path] = set()  # Imports that were not followed on purpose.
 
@@ -103,6 +104,15 @@ class Files:
             mentions=[mention[:] for mention in mentions],
             is_flawed=bool(document.conflict or loaded.secrets),
         )
+
+
+def _parse(
+    known: dict[tuple[str, str, bool], Document], text: str, name: str, *, whole: bool
+) -> Document:
+    key = (text, name, whole)
+    if key not in known:
+        known[key] = Document(text, name, whole=whole)
+    return known[key]
 
 
 def import_boundary(project: Project, source: Source) -> Path:

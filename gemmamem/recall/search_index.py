@@ -3,6 +3,7 @@
 import math
 import os
 import sqlite3
+import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from itertools import chain
@@ -41,14 +42,13 @@ class SearchIndex:
         self._db = sqlite3.connect(
             path or ":memory:", timeout=2, isolation_level=None, check_same_thread=False
         )
+        # A connection refers to itself, so a dropped one would wait for the garbage collector.
+        self.close = weakref.finalize(self, self._db.close)
         try:
             self._db.executescript(_SCHEMA + "BEGIN;")
         except sqlite3.Error:
-            self._db.close()
+            self.close()
             raise
-
-    def close(self) -> None:
-        self._db.close()
 
     def fingerprints(self) -> dict[int, str]:
         return dict(self._db.execute("SELECT number, fingerprint FROM lists"))

@@ -1,5 +1,7 @@
 """Whoever changes the rows, and however, no answer comes from an outdated copy."""
 
+import gc
+import sqlite3
 from unittest.mock import Mock
 
 import httpx
@@ -154,6 +156,16 @@ def test_erasing_leaves_no_name_in_the_database_and_no_words_in_the_cache(space,
     space.clear(user="ana")
     assert (url, "ana") not in row_cache._users
     assert sql(url, "SELECT * FROM gemmamem_versions") == []
+
+
+def test_a_dropped_search_index_is_freed_at_once(space, url):
+    gone, _ = space.add_many(["black tea", "mint tea"], user="ana")
+    teas(space)
+    connection = row_cache._users[url, "ana"].kept[search_index.SearchIndex]._db
+    space.delete(gone.memory.id, user="ana")
+    gc.collect()  # For the stores of earlier calls, which are young.
+    with pytest.raises(sqlite3.ProgrammingError, match="closed"):
+        connection.execute("SELECT 1")
 
 
 def test_the_least_recent_user_gives_way_and_a_huge_one_is_not_kept(space, url, monkeypatch):
