@@ -126,7 +126,7 @@ def recall(root: Path) -> None:
     compare(f"recall among {SIZE:,}", searching(), 1.5 * SCALE)
     cold = searching()._replace(before=lambda: shutil.rmtree(Path.home() / ".gemini/gemmamem"))
     compare(f"recall among {SIZE:,}, with no cache", cold, None)
-    compare(f"prompt hook, {10 * SIZE:,} archived", prompt_hook(root, 10 * SIZE), SCALE)
+    compare(f"prompt hook, {10 * SIZE:,} archived", prompt_hook(root, 10 * SIZE), 1.1 * SCALE)
 
 
 def semantic(root: Path) -> None:

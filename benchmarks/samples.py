@@ -9,6 +9,7 @@ from gemmamem import Workspace
 from gemmamem.history import recorder
 from gemmamem.places.project import Project
 
+RULES = "# Rules\n\nKeep changes small, and run `make test` before a commit.\n\n"
 _COMMON = "the uses when before after tests should never always with for in service build".split()
 _SYLLABLES = "ba ko mi ten lor sha pre dux vi nal gro set um fi ra".split()
 _RARE = [a + b + c for a in _SYLLABLES for b in _SYLLABLES for c in _SYLLABLES]
@@ -26,13 +27,12 @@ def facts(count: int, seed: int = 0) -> list[str]:
 
 
 def memory_file(path: Path, count: int, seed: int = 0) -> Path:
-    rules = "# Rules\n\nKeep changes small, and run `make test` before a commit.\n\n"
     bullets = (
         f"- {fact} <!-- {datetime(2026, 1, 1) + timedelta(hours=n):%Y-%m-%d %H:%M} #work -->\n"
         for n, fact in enumerate(facts(count, seed))
     )
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(f"{rules}## Gemini Added Memories\n{''.join(bullets)}")
+    path.write_text(f"{RULES}## Gemini Added Memories\n{''.join(bullets)}")
     return path
 
 

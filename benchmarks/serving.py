@@ -77,6 +77,7 @@ WORK = {"add": add, "context": context, "context?query": query}
 
 def files(root: Path) -> None:
     seed = samples.memory_file(root / "seed.md", MEMORIES)
+    seed.write_text(seed.read_text().removeprefix(samples.RULES))  # An import warns of prose.
     with Server(root / "log") as server:
         for first, users in ((0, ACTIVE), (ACTIVE, USERS)):
             for user in range(first, users):

@@ -6,7 +6,6 @@ after them, so a last line without one tells of a write that may not have finish
 
 import json
 import os
-import shutil
 import time
 import zlib
 from collections.abc import Iterable, Iterator
@@ -149,7 +148,9 @@ def erase_set_aside(
     for path in folder.iterdir():
         if path.name.startswith("damaged-") and path.lstat().st_mtime < before:
             if path.is_dir() and not path.is_symlink():
-                shutil.rmtree(path)
+                from shutil import rmtree  # It loads three compressors, and few calls come here.
+
+                rmtree(path)
             else:
                 with leftovers.noting(REMOVE_IT):
                     open_files.remove(path)

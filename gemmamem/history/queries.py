@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import cache
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from gemmamem.disk.paths import real
 from gemmamem.errors import FileError, RefusedError
@@ -11,12 +12,14 @@ from gemmamem.history import recorder
 from gemmamem.history.changes import File, Record, with_undone, with_wordings
 from gemmamem.history.recorder import History
 from gemmamem.memory import Memory
-from gemmamem.model import Change
 from gemmamem.places import discovery
 from gemmamem.places.project import Project
 from gemmamem.stores.interface import as_memory
 from gemmamem.text.differences import Copy
 from gemmamem.text.stamps import format_time
+
+if TYPE_CHECKING:
+    from gemmamem.model import Change
 
 
 def concerns(project: Project) -> Callable[[Record], bool]:
@@ -39,7 +42,7 @@ def here(history: History) -> Iterator[tuple[Record, int]]:
 
 def changes(
     project: Project, prefix: str | None, actor: str | None, since: datetime | None, limit: int
-) -> list[Change]:
+) -> "list[Change]":
     if limit < 0:
         raise RefusedError("The limit cannot be negative.")
     with recorder.opened(project) as history:
@@ -101,7 +104,9 @@ def memory_of(file: File, copy: Copy) -> Memory:
     return as_memory(entry, file.scope, file.archived, file.location, copy.line)
 
 
-def as_change(record: Record, *, undone: bool = False) -> Change:
+def as_change(record: Record, *, undone: bool = False) -> "Change":
+    from gemmamem.model import Change  # The start hook has no use for the result classes.
+
     return Change(
         change=record.number,
         time=format_time(datetime.fromtimestamp(record.time)),

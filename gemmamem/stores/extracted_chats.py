@@ -4,7 +4,6 @@ This is no cache: without it, a deleted memory could be extracted again.
 """
 
 import json
-import shutil
 from abc import ABC, abstractmethod
 from pathlib import Path
 
@@ -52,5 +51,7 @@ class ExtractedChatFiles(ExtractedChats):
         writing.overwrite(path, new)
 
     def erase(self) -> None:
+        from shutil import rmtree
+
         if self._folder.exists():
-            shutil.rmtree(self._folder)
+            rmtree(self._folder)

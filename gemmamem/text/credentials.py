@@ -138,18 +138,9 @@ def find_credentials(text: str) -> list[Credential]:
     ]
 
 
-def has_cue(text: str) -> bool:
-    """Tell whether `text` has any of the words of which every credential has one."""
-    return _has_cue(_ESCAPE.sub("", text).lower())
-
-
-def _has_cue(lower: str) -> bool:
-    return any(map(lower.__contains__, _CUES))
-
-
 def _find(text: str) -> list[Credential]:
     lower = text.lower()
-    if not lower or not _has_cue(lower):  # Far quicker, and the usual case.
+    if not lower or not any(map(lower.__contains__, _CUES)):  # Far quicker, and the usual case.
         return []
     matches = [
         Credential(kind, *match.span(match.lastindex or 0))

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from gemmamem.text.credentials import WITHHELD, find_credentials, has_cue, withheld
+from gemmamem.text.credentials import WITHHELD, find_credentials, withheld
 from gemmamem.text.document import Document, Item, differing, entry_of
 from gemmamem.text.entries import Entry
 from gemmamem.text.facts import one_line
@@ -52,9 +52,11 @@ def storable(markdown: str) -> str:
 
 def storable_after(clean: str, markdown: str) -> str:
     """Return `storable(markdown)`, given an earlier version that `storable` leaves as it is."""
-    if clean and markdown.startswith(clean):
-        end = markdown[max(clean.rfind("\n- "), 0) :]
-        if not has_cue(end) and not has_cue(_joined(end)):
+    if clean:
+        start = max(clean.rfind("\n- "), 0) if markdown.startswith(clean) else 0
+        known = set(clean[start:].split("\n- "))
+        new = "\n- ".join(part for part in markdown[start:].split("\n- ") if part not in known)
+        if storable(new) == new:
             return markdown
     return storable(markdown)
 

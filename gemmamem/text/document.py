@@ -120,7 +120,7 @@ class Document:
     def indented_headings(self) -> Iterator[FileError]:
         """Find the section headings that an indent has made part of a list item, text or code."""
         lines, code = self.visible, self.outline.code
-        indented = [n for n, line in enumerate(lines) if "# " in line and line[0].isspace()]
+        indented = [n for n in self._shown if "# " in lines[n] and lines[n][0].isspace()]
         real = {block.lines.start for block in self.outline.blocks if block.level}
         for number in indented:
             line = lines[number].lstrip()

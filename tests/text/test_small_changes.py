@@ -15,6 +15,7 @@ from gemmamem.text.facts import clean_fact
 from gemmamem.text.lines import split_lines
 from gemmamem.text.splices import apply
 from gemmamem.text.stamps import NO_STAMP
+from gemmamem.text.words import words
 from tests.strategies import facts, markdown
 from tests.support import section
 
@@ -98,8 +99,16 @@ def test_adding_to_a_long_list_reads_only_the_new_item(monkeypatch):
         ("Plain\n", f"- ghp\\_{'a1' * 18}\n"),
     ],
 )
-def test_a_credential_added_to_a_clean_text_is_withheld(last, more):
-    clean = f"{section('First')}- {last}"
+@pytest.mark.parametrize("below", ["", "- Below\n"])
+@pytest.mark.parametrize("first", ["First", "Reworded"])
+def test_a_credential_added_to_a_clean_text_is_withheld(last, more, below, first):
+    clean = f"{section('First')}- {last}{below}"
+    changed = f"{section(first)}- {last}{more}{below}"
     assert storable(clean) == clean
-    assert storable_after(clean, clean + more) == storable(clean + more)
-    assert "a1" not in storable_after(clean, clean + more)
+    assert storable_after(clean, changed) == storable(changed)
+    assert "a1" not in storable_after(clean, changed)
+
+
+@given(st.text(st.characters(max_codepoint=127)))
+def test_ascii_words_are_the_same_beside_other_signs_and_letters(text):
+    assert words(text) == words(f"{text} +") == words(f"{text} я")[:-1]
