@@ -46,6 +46,7 @@ def ruler(rules: dict[Path, list[Path]], *options: str) -> Command:
 
 def against_peers(root: Path) -> None:
     size = 500 * SCALE
+    os.environ["GEMMAMEM_LIMIT"] = str(size)  # At any size, an add moves one to the archive.
     entity = {"name": "new", "entityType": "fact", "observations": ["Prefers pnpm"]}
     add = memory_server(root, "create_entities", {"entities": [entity]})
     compare(f"add to {size:,}", commands.adding(size), 0.5, [add], "server-memory")

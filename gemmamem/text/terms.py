@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from itertools import chain
+from functools import cache
 from typing import NamedTuple
 
 from gemmamem.text.languages import is_stop_word, language_of, stem
@@ -46,16 +46,18 @@ def terms(text: str, also: Sequence[str] = (), language: str | None = None) -> T
 
 def stems_of_each(texts: Collection[str], language: str) -> dict[str, tuple[str, ...]]:
     """Return the stems of each text's `terms`. A word that many have is looked at once."""
-    said = list(map(words, texts))
-    kept = (word for word in set(chain.from_iterable(said)) if not is_stop_word(word, language))
-    stem_of = {word: stem(base_form(word), language) for word in kept}.get
+
+    @cache
+    def stem_of(word: str) -> str:
+        return "" if is_stop_word(word, language) else stem(base_form(word), language)
+
     return {
         text: tuple(
             terms(text, language=language).stems()
             if _CAPITALS.search(text)
-            else filter(None, map(stem_of, found))
+            else filter(None, map(stem_of, words(text)))
         )
-        for text, found in zip(texts, said, strict=True)
+        for text in texts
     }
 
 
