@@ -29,13 +29,7 @@ def relevant(
     evidence = _evidence(index, query_terms(prompt))
     if project.settings.semantic:
         with suppress(SettingsError):  # Until the model is downloaded, match by words alone.
-            from gemmamem.recall.semantic import similarities
-
-            for row, cosine in similarities(project, prompt, index.texts(), hurried=True).items():
-                if cosine >= _SURE:
-                    evidence[row] = evidence.get(row, 0) + 2 * cosine
-                elif cosine < _PLAUSIBLE:
-                    evidence.pop(row, None)
+            _weigh_meaning(project, index, prompt, evidence)
     for row in index.expired(project.today):
         evidence.pop(row, None)
     best = max(evidence.values(), default=0)
@@ -43,6 +37,26 @@ def relevant(
     close = [row for row in best_first(evidence)[:50] if evidence[row] >= least]
     found = {memory.id: memory for memory in index.memories(close) if wanted(memory)}
     return sorted(found.values(), key=lambda memory: not memory.archived)[:MOST]
+
+
+def _weigh_meaning(
+    project: Project, index: SearchIndex, prompt: str, evidence: dict[int, float]
+) -> None:
+    """Our model knows only English, and takes any two texts in another language for alike."""
+
+    def understood(text: str) -> bool:
+        return bool(project.settings.semantic_model) or not query_terms(text).is_foreign()
+
+    if not understood(prompt):
+        return
+    from gemmamem.recall.semantic import similarities
+
+    texts = index.texts()
+    for row, cosine in similarities(project, prompt, texts, hurried=True).items():
+        if cosine >= _SURE and understood(texts[row]):
+            evidence[row] = evidence.get(row, 0) + 2 * cosine
+        elif cosine < _PLAUSIBLE and row in evidence and understood(texts[row]):
+            del evidence[row]
 
 
 def _evidence(index: SearchIndex, said: Terms) -> dict[int, float]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from gemmamem.text.languages import is_stop_word, language_of, stem
+from gemmamem.text.languages import TOLD_APART, is_latin, is_stop_word, language_of, stem
 from gemmamem.text.words import words
 
 _CAPITALS = re.compile(r"[A-Z](?<!\w.)[A-Z]\b")  # A leading \b would make the search much slower.
@@ -33,6 +33,10 @@ class Terms(NamedTuple):
 
     def stems(self) -> list[str]:
         return [stem(word, self.language) for word in self.words]
+
+    def is_foreign(self) -> bool:
+        """Tell whether the stop words, or the script of most words, show that it is no English."""
+        return self.language in TOLD_APART or 2 * sum(map(is_latin, self.words)) < len(self.words)
 
 
 def terms(text: str, also: Sequence[str] = (), language: str | None = None) -> Terms:

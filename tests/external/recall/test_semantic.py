@@ -9,6 +9,7 @@ from contextlib import closing
 import pytest
 
 from gemmamem import SettingsError
+from gemmamem.agents.hooks import respond
 from gemmamem.recall.model_files import from_hub
 from tests.support import PROJECT, texts
 
@@ -39,6 +40,30 @@ def test_a_paraphrase_is_found_and_a_deleted_memory_leaves_no_vector(space, home
     space.delete(found[0].id)
     with closing(sqlite3.connect(home / ".gemini/gemmamem/cache/vectors.sqlite")) as db:
         assert db.execute("SELECT count(*) FROM vectors").fetchone() == (1,)
+
+
+@pytest.mark.parametrize(
+    ("fact", "related", "unrelated"),
+    [
+        ("Her puppy is a labrador", "What breed is her dog?", "Why is the sky blue?"),
+        (
+            "Rechnungen dürfen nach dem Versand nicht mehr geändert werden",
+            "Wie storniere ich eine Rechnung?",
+            "Warum werden die Änderungen nach dem Speichern nicht mehr angezeigt?",
+        ),
+        ("Платежи повторяются не больше трёх раз", "Добавь повтор платежа", "Продолжай дальше"),
+    ],
+    ids=["en", "de", "ru"],
+)
+def test_the_hook_takes_no_shared_language_for_a_shared_meaning(
+    space, repo, monkeypatch, fact, related, unrelated
+):
+    monkeypatch.setenv("GEMMAMEM_SEMANTIC", "1")
+    space.add(fact, on_demand=True)
+    space.recall("download the model")
+    event = {"hook_event_name": "BeforeAgent", "cwd": repo}
+    assert fact in respond("gemini", event | {"prompt": related})
+    assert not respond("gemini", event | {"prompt": unrelated})
 
 
 @pytest.mark.parametrize("name", ["model.onnx", "onnx/model.onnx", "onnx/model_quantized.onnx"])
