@@ -63,7 +63,7 @@ def listing(root: Path) -> None:
 
 def growth(root: Path) -> None:
     os.environ["GEMMAMEM_LIMIT"] = "0"
-    compare("add to 5,000", adding(5000), 2.2, rounds=FEW)
+    compare("add to 5,000", adding(5000), 2.2)
     compare("add to 5,000", adding(5000), 12, [adding(500)], "at 500", FEW)
     small, large = (
         Command([PROGRAM, "check"], before=lambda n=n: samples.memory_file(root / "GEMINI.md", n))
