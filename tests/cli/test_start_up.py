@@ -7,6 +7,7 @@ import pytest
 
 from tests.support import run, section, write
 
+pytestmark = pytest.mark.posix  # On Windows, the library for locks loads some of these.
 COSTLY = {"gemmamem.model", "shutil", "yaml", "tomlkit", "watchdog", "numpy", "asyncio"}
 
 

@@ -136,7 +136,8 @@ def test_a_save_is_the_only_file_read_even_if_its_state_is_the_same(repo, space,
             names.clear()
             os.replace(write("a/draft", word), "a/GEMINI.md")
             shows(live, word)
-        assert set(names) == {"a/GEMINI.md"}
+        if not WINDOWS:  # There, no file is known to have only one name, so all are read.
+            assert set(names) == {"a/GEMINI.md"}
         assert read(live) == random_edits.rebuilt(space)
         write("docs/x.md", "changed")
         shows(live, "changed")
