@@ -26,8 +26,9 @@ def relevant(
     project: Project, index: SearchIndex, prompt: str, wanted: Callable[[Memory], bool]
 ) -> list[Memory]:
     """Return the few `wanted` memories that the prompt is about, archived ones first."""
-    evidence = _evidence(index, query_terms(prompt))
-    if project.settings.semantic:
+    said = query_terms(prompt)
+    evidence = _evidence(index, said)
+    if project.settings.semantic and _is_understood(project, said):
         with suppress(SettingsError):  # Until the model is downloaded, match by words alone.
             _weigh_meaning(project, index, prompt, evidence)
     for row in index.expired(project.today):
@@ -39,23 +40,25 @@ def relevant(
     return sorted(found.values(), key=lambda memory: not memory.archived)[:MOST]
 
 
+def _is_understood(project: Project, said: Terms) -> bool:
+    """Our model knows only English, and takes any two texts in another language for alike."""
+    return bool(project.settings.semantic_model) or not said.is_foreign()
+
+
 def _weigh_meaning(
     project: Project, index: SearchIndex, prompt: str, evidence: dict[int, float]
 ) -> None:
-    """Our model knows only English, and takes any two texts in another language for alike."""
-
-    def understood(text: str) -> bool:
-        return bool(project.settings.semantic_model) or not query_terms(text).is_foreign()
-
-    if not understood(prompt):
-        return
     from gemmamem.recall.semantic import similarities
 
     texts = index.texts()
+
+    def understood(row: int) -> bool:
+        return _is_understood(project, query_terms(texts[row]))
+
     for row, cosine in similarities(project, prompt, texts, hurried=True).items():
-        if cosine >= _SURE and understood(texts[row]):
+        if cosine >= _SURE and understood(row):
             evidence[row] = evidence.get(row, 0) + 2 * cosine
-        elif cosine < _PLAUSIBLE and row in evidence and understood(texts[row]):
+        elif cosine < _PLAUSIBLE and row in evidence and understood(row):
             del evidence[row]
 
 
