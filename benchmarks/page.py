@@ -46,10 +46,10 @@ def screens(root: Path) -> None:
         def add() -> None:
             Workspace().add(f"Fact number {next(numbers)}")
 
-        measure("first screen, 5,000", lambda: "/", 1.5)
-        measure("search, 5,000", lambda: f"/?q={next(queries)}", 1.5)
-        measure("first screen after an add", lambda: "/", 1.5, add)
-        measure("looking for a change", lambda: "/version", None)
+        measure("first screen, 5,000", lambda: "./", 1.5)
+        measure("search, 5,000", lambda: f"./?q={next(queries)}", 1.5)
+        measure("first screen after an add", lambda: "./", 1.5, add)
+        measure("looking for a change", lambda: "version", None)
 
 
 BENCHMARKS = [screens]

@@ -1,8 +1,6 @@
-"""Puts together the screens that lie behind a door."""
+"""Builds the web app for one kind of sign-in."""
 
-from importlib.resources import files
-
-from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
@@ -17,14 +15,13 @@ from gemmamem.page.screens import (
     memories,
     projects,
     selection,
+    session,
     tidy,
     transfer,
 )
 
-_TYPES = {"page.css": "text/css", "page.js": "text/javascript", "icon.svg": "image/svg+xml"}
-_static = APIRouter()
-_SHARED = [_static, memories.router, editing.router, selection.router, transfer.router]
-_USERS = [transfer.user_router]
+_SHARED = [memories.router, editing.router, selection.router, transfer.router]
+_USERS = [transfer.user_router, session.router]
 _OWNERS = [
     selection.owner_router,
     transfer.owner_router,
@@ -33,15 +30,6 @@ _OWNERS = [
     context.router,
     projects.router,
 ]
-
-
-@_static.get("/static/{name}")
-def static_file(name: str) -> Response:
-    if name not in _TYPES:
-        raise HTTPException(404)
-    return Response(
-        (files("gemmamem.page") / "static" / name).read_bytes(), 200, None, _TYPES[name]
-    )
 
 
 class PageApp(Gate):

@@ -6,6 +6,7 @@ from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gemmamem import limits
+from gemmamem.page.assets import asset_at
 from gemmamem.page.doors import Door
 from gemmamem.page.problems import problem
 
@@ -21,8 +22,6 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
-#: What the page that turns someone away needs.
-OPEN = ("/static/page.css", "/static/icon.svg")
 
 
 class Gate:
@@ -41,20 +40,17 @@ class Gate:
     def _answer(self, request: Request) -> Response | None:
         """Return None to let the request through."""
         door, reads = self._door, request.method == "GET"
-        path = request.scope["path"].removeprefix(door.prefix)
+        path = request.scope["path"]
         if not door.serves(request.headers.get("host", "")):
             return problem(request, 403, "This page answers only at its own address.")
-        if reads and not path:
+        if reads and path == door.prefix:
             return RedirectResponse(f".{door.prefix}/", 303)
-        if reads and path in OPEN:
-            return None
-        entering = reads and path == "/enter"
-        if entering and (welcome := door.enter(request, request.query_params.get("token", ""))):
-            return welcome
+        if reads and (asset := asset_at(path)):
+            return asset
+        if reads and path == door.link_path:  # An earlier cookie must not make up for a bad link.
+            return door.enter(request, request.query_params.get("token", ""))
         if not door.admits(request):
-            return problem(request, 401, door.way_in, title="You are not signed in")
-        if entering:
-            return RedirectResponse("./", 303)
+            return door.refusal(request)
         return None if reads else self._refusal_of_change(request)
 
     def _refusal_of_change(self, request: Request) -> Response | None:

@@ -1,6 +1,7 @@
 """The signed links and cookies of users. Any server with the same secret accepts them."""
 
 import hashlib
+import hmac
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -10,6 +11,7 @@ from gemmamem.errors import SettingsError
 from gemmamem.stores.users import check_name
 
 PREFIX = "/app"
+LINK_PATH = f"{PREFIX}/enter"
 
 
 class Pass(NamedTuple):
@@ -33,11 +35,21 @@ class Pass(NamedTuple):
         )
 
 
-LINK, COOKIE = Pass("link", 10 * 60), Pass("cookie", 12 * 60 * 60)
+LINK = Pass("link", 10 * 60)
+#: A browser shows its cookie to every port of the host, so it is good only with `page_key`.
+BROWSER_COOKIE = Pass("browser cookie", 12 * 60 * 60)
+#: A program such as curl cannot run resume.js to find the key, so its cookie is good alone.
+PROGRAM_COOKIE = Pass("cookie", BROWSER_COOKIE.seconds)
+
+
+def page_key(secret: str, user: str) -> str:
+    """Return the key in the address of a user's page. No cookie or name gives it away."""
+    message = f"gemmamem page key 1 {user}".encode()
+    return hmac.new(secret.encode(errors="surrogateescape"), message, "sha256").hexdigest()[:32]
 
 
 def link(address: str, secret: str, user: str) -> str:
-    return f"{address.rstrip('/')}{PREFIX}/enter?token={LINK.issue(secret, user)}"
+    return f"{address.rstrip('/')}{LINK_PATH}?token={LINK.issue(secret, user)}"
 
 
 def checked_address(public_url: str) -> str:

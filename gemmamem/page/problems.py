@@ -17,13 +17,24 @@ _ADVICE = {
 
 
 def problem(
-    request: Request, status: int, message: str, title: str = "That did not work", **more: object
+    request: Request,
+    status: int,
+    message: str,
+    title: str = "That did not work",
+    *,
+    resume: bool = False,
+    **more: object,
 ) -> Response:
     """The script gets JSON, to place beside a field; a browser's own request gets a page."""
     message = message.encode(errors="replace").decode()
     if request.headers.get("x-requested-with") == "page":
         return JSONResponse({"message": message, **more}, status)
-    return render("problem.html", status, title=title, message=message)
+    return render("problem.html", status, title=title, message=message, resume=resume)
+
+
+def not_signed_in(request: Request, message: str, *, resume: bool = False) -> Response:
+    """With `resume`, a browser that has stored the page's secret address goes on to it."""
+    return problem(request, 401, message, "You are not signed in", resume=resume)
 
 
 @contextmanager

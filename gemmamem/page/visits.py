@@ -34,13 +34,14 @@ def content_key(memory: Memory) -> str:
 
 
 class Visit:
-    def __init__(self, folder: Path, user: str | None = None) -> None:
+    def __init__(self, folder: Path, user: str | None = None, key: str = "") -> None:
+        """`key` is the `at` in the page's addresses; by default, that of the project."""
         self.user, self._warnings = user, dict[str, None]()
         #: What warnings call a file of our own making, such as the copy of an upload.
         self.aliases: dict[str, str] = {}
         self.space = Workspace(folder, on_warning=self._warn, actor=ACTOR)
         self.project = Project(folder, self._warn, ACTOR)
-        self.key = key_of(self.project.root if user is None else user)
+        self.key = key or key_of(self.project.root)
         self.is_owner = user is None
 
     def _warn(self, message: str) -> None:

@@ -2,6 +2,7 @@
 
 import re
 import time
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 from starlette.testclient import TestClient
@@ -18,36 +19,51 @@ ADDRESS = "http://127.0.0.1:8765"
 MARKUP = "<script>alert(1)</script> <img src=x onerror=alert(1)> `<b>` [a](javascript:x)"
 
 
-def browser(app, **options):
-    return TestClient(app, ADDRESS, headers={"Origin": ADDRESS}, follow_redirects=False, **options)
+def program(app):
+    return TestClient(app, ADDRESS, headers={"Origin": ADDRESS}, follow_redirects=False)
+
+
+def browser(app):
+    client = program(app)
+    client.headers["Accept"] = "text/html,*/*;q=0.8"
+    return client
 
 
 class Site:
     def __init__(self, space, user=None):
-        self.user, self.prefix = user, passes.PREFIX if user else ""
         door = UserDoor(space.path, SECRET, "") if user else OwnerDoor(space.path, 8765)
+        self.user, self.prefix, self.link_path = user, door.prefix, door.link_path
         page = PageApp(door)
         self.app = create_app(space, SECRET) if user else page
         self.link = passes.link(ADDRESS, SECRET, user) if user else door.link
         self.routes = [
-            (method.upper(), path.replace("{name}", "page.js"))
+            (method.upper(), path)
             for path, methods in page.screens.openapi()["paths"].items()
             for method in methods
         ]
         assert {("GET", f"{self.prefix}/"), ("POST", f"{self.prefix}/delete")} < set(self.routes)
         self.client = browser(self.app)
         self.welcome = self.client.get(self.link)
+        self.address = self.welcome.headers["location"]
+        self.query = dict(parse_qsl(urlsplit(self.address).query))
+        self.cookie = {"Cookie": self.welcome.headers["set-cookie"].partition(";")[0]}
 
-    def refs(self, client=None):
-        page = (client or self.client).get(f"{self.prefix}/").text
+    def refs(self):
+        page = self.client.get(self.address, headers=self.cookie).text
         return re.findall(r'data-edit="([^"]+)"', page)
 
-    def everywhere(self, client, method=None, **options):
+    def post(self, path, **options):
+        return self.client.post(path, params=self.query, **options)
+
+    def everywhere(self, client, method=None, query=None, **options):
         """Ask every route, with fields that would make a change if the request got through."""
         fields = {"ref": self.refs()[0], "sure": "yes", "text": "New", "place": "project"}
+        query = self.query if query is None else query
         for verb, path in self.routes:
             if method in (None, verb):
-                sent = {"params" if verb == "GET" else "data": fields}
+                sent = {"params": query, "data": fields}
+                if verb == "GET":
+                    sent = {"params": query | fields}
                 yield client.request(verb, path, **sent, **options)
 
 
@@ -62,7 +78,7 @@ def statuses(replies):
 
 
 def test_a_link_gives_a_guarded_cookie_and_a_redirect(site):
-    assert (site.welcome.status_code, site.welcome.headers["location"]) == (303, f"{site.prefix}/")
+    assert (site.welcome.status_code, urlsplit(site.address).path) == (303, f"{site.prefix}/")
     assert re.search("HttpOnly.*SameSite=(strict|lax)", site.welcome.headers["set-cookie"])
     assert site.link.partition("=")[2] not in site.welcome.headers["set-cookie"]
 
@@ -75,7 +91,7 @@ def test_no_route_answers_without_the_cookie(site, home):
     for value in ("guess", site.link.partition("=")[2]):
         assert statuses(site.everywhere(stranger, headers={"Cookie": f"{name}={value}"})) == {401}
     assert statuses(site.everywhere(stranger, headers=AUTHORISED)) == {401}
-    assert stranger.get(f"{site.prefix}/enter?token=é").status_code == 401
+    assert stranger.get(f"{site.link_path}?token=é").status_code == 401
     assert files_below(home) == before
 
 
@@ -96,8 +112,10 @@ def test_only_a_post_changes_anything(site, space):
 
 def test_every_reply_forbids_inline_script_and_framing(site):
     replies = [*site.everywhere(browser(site.app)), *site.everywhere(site.client, "GET")]
-    replies += [site.client.post(path) for method, path in site.routes if method == "POST"]
-    for reply in (site.welcome, site.client.get(f"{site.prefix}/nowhere"), *replies):
+    for path in ("nowhere", "static/page.js"):
+        replies.append(site.client.get(f"{site.prefix}/{path}", params=site.query))
+    replies += [site.post(path) for method, path in site.routes if method == "POST"]
+    for reply in (site.welcome, *replies):
         policy = reply.headers["content-security-policy"]
         assert "default-src 'none'; script-src 'self';" in policy and "unsafe" not in policy
         assert "frame-ancestors 'none'" in policy and reply.headers["cache-control"] == "no-store"
@@ -107,7 +125,7 @@ def test_every_reply_forbids_inline_script_and_framing(site):
 def test_a_memory_is_text_on_every_screen(site, space):
     space.add(f"{MARKUP} too", user=site.user, cues='"<i')
     replies = [*site.everywhere(site.client, "GET")]
-    replies.append(site.client.post(f"{site.prefix}/similar", data={"text": f"{MARKUP} as well"}))
+    replies.append(site.post(f"{site.prefix}/similar", data={"text": f"{MARKUP} as well"}))
     pages = [reply.text for reply in replies if "html" in reply.headers["content-type"]]
     assert sum("&lt;script&gt;alert" in page for page in pages) >= 3
     for page in pages:
@@ -117,7 +135,7 @@ def test_a_memory_is_text_on_every_screen(site, space):
 def test_a_large_body_is_refused_on_every_route(site):
     body = b"x" * (limits.REQUEST_BYTES + 1)
     posts = [path for method, path in site.routes if method == "POST"]
-    assert statuses(site.client.post(path, content=body) for path in posts) == {413}
+    assert statuses(site.post(path, content=body) for path in posts) == {413}
 
 
 def test_the_owners_link_works_once_and_says_how_to_get_another(space):
@@ -129,9 +147,8 @@ def test_the_owners_link_works_once_and_says_how_to_get_another(space):
 def test_the_owners_page_answers_only_at_its_own_address(space):
     space.add("Likes tea")
     site = Site(space)
-    cookie = site.welcome.headers["set-cookie"].partition(";")[0]
     for host in ("other.test:8765", "127.0.0.1:1", "localhost.other.test:8765"):
-        headers = {"Host": host, "Origin": f"http://{host}", "Cookie": cookie}
+        headers = {"Host": host, "Origin": f"http://{host}", **site.cookie}
         assert statuses(site.everywhere(site.client, headers=headers)) == {403}
 
 
@@ -141,18 +158,17 @@ def test_no_route_takes_a_path_for_a_place_or_a_project(space, tmp_path):
     site = Site(space)
     fields = {"ref": site.refs()[0], "text": "New", "place": str(other)}
     for path in ("/add", "/move", "/import"):
-        reply = site.client.post(path, data=fields, files={"file": ("a.txt", b"New")})
+        reply = site.post(site.prefix + path, data=fields, files={"file": ("a.txt", b"New")})
         assert reply.status_code == 422 and "memory files" in reply.text
     for method, path in site.routes:
-        if "static" not in path:
-            reply = site.client.request(method, path, params={"at": str(other.parent)})
-            assert reply.status_code == 404
+        reply = site.client.request(method, path, params={"at": str(other.parent)})
+        assert reply.status_code == 404
     assert read(other) == section("Theirs") and texts(space.memories()) == ["Likes tea"]
 
 
 def test_deleting_for_good_is_refused_until_it_is_confirmed(site, space):
     for path in ("delete", "erase") if site.user else ("delete",):
-        reply = site.client.post(f"{site.prefix}/{path}", data={"ref": site.refs()})
+        reply = site.post(f"{site.prefix}/{path}", data={"ref": site.refs()})
         assert reply.status_code == 422
     assert texts(space.memories(user=site.user)) == [MARKUP]
 
@@ -162,33 +178,84 @@ def test_a_users_cookie_opens_their_page_alone_and_never_the_api(space, home, re
     space.add("Bob's own", user="bob")
     space.add("Ana's own", user="ana")
     ana, bob = Site(space, "ana"), Site(space, "bob")
-    cookie = {"Cookie": ana.welcome.headers["set-cookie"].partition(";")[0]}
     for path, methods in ana.app.openapi()["paths"].items():
         for method in methods if path != "/healthz" else ():
             url = path.format(user="ana", id="0" * 8)
-            assert ana.client.request(method, url, headers=cookie).status_code == 401
-    for method, path in set(Site(space).routes):
-        if (method, f"/app{path}") not in ana.routes:
-            assert ana.client.request(method, f"/app{path}").status_code == 404
-    assert ana.client.post("/app/delete", data={"ref": bob.refs(), "sure": 1}).status_code == 404
-    bobs_tab = re.findall(r'data-at="(\w+)"', bob.client.get("/app/").text)[0]
-    assert ana.client.post(f"/app/erase?at={bobs_tab}", data={"sure": 1}).status_code == 401
-    for reply in ana.everywhere(ana.client):
+            assert ana.client.request(method, url, headers=ana.cookie).status_code == 401
+    owner = Site(space)
+    for method, path in owner.routes:
+        path = path.replace(owner.prefix, "/app")
+        if (method, path) not in ana.routes:
+            assert ana.client.request(method, path, params=ana.query).status_code == 404
+    assert ana.post("/app/delete", data={"ref": bob.refs(), "sure": 1}).status_code == 404
+    for reply in ana.everywhere(ana.client, headers=ana.cookie):
         assert not re.search(f"Bob|operator|GEMINI|{re.escape(str(home))}|s shop|Undo", reply.text)
     assert texts(space.memories(user="bob")) == ["Bob's own"]
     assert texts(space.memories()) == ["The operator's own"]
 
 
+def test_nobody_is_told_the_owners_secret_path_without_a_fresh_link(space):
+    site = Site(space)
+    assert f"Path={site.prefix};" in site.welcome.headers["set-cookie"]
+    assert site.prefix != Site(space).prefix and site.prefix not in site.link
+    for path in ("/", "/enter", site.link, "/static/resume.js", "/static/page.js", "/export"):
+        reply = browser(site.app).get(path)
+        assert site.prefix[1:] not in f"{reply.headers.items()} {reply.text}"
+
+
+def test_a_browsers_cookie_opens_nothing_without_the_key_and_does_not_reveal_it(space):
+    space.add("Ana's own", user="ana")
+    ana = Site(space, "ana")
+    for query in ({}, {"at": ""}, {"at": "é"}, {"at": ana.query["at"][:-1]}):
+        for client in (browser(ana.app), program(ana.app)):
+            for reply in ana.everywhere(client, query=query, headers=ana.cookie):
+                assert reply.status_code == 401
+                assert ana.query["at"] not in f"{reply.headers.items()} {reply.text}"
+    assert ana.query["at"] != passes.page_key(SECRET + "2", "ana")
+
+
+def test_a_program_that_follows_a_link_finds_the_page_at_its_plain_address(space):
+    space.add("Likes tea", user="ana")
+    client = program(create_app(space, SECRET))
+    assert client.get(passes.link(ADDRESS, SECRET, "ana")).headers["location"] == "/app/"
+    assert "Likes tea" in client.get("/app/").text
+    client.post("/app/sign-out")
+    assert client.get("/app/").status_code == 401
+
+
+@pytest.mark.parametrize("client", [browser, program])
+def test_one_users_tab_can_do_nothing_once_another_has_signed_in(space, home, client):
+    space.add("Likes tea", user="ana")
+    space.add("Likes tea", user="bob")
+    ana = Site(space, "ana")
+    shared = client(ana.app)
+    bobs_page = shared.get(passes.link(ADDRESS, SECRET, "bob")).headers["location"]
+    ana.refs()
+    before = files_below(home)
+    assert statuses(ana.everywhere(shared)) == {401}
+    assert files_below(home) == before and shared.get(bobs_page).status_code == 200
+
+
+@pytest.mark.parametrize("client", [browser, program])
+def test_a_link_that_is_cut_off_anywhere_does_not_open_the_earlier_users_page(space, client):
+    shared = client(create_app(space, SECRET))
+    shared.get(passes.link(ADDRESS, SECRET, "ana"))
+    link = passes.link(ADDRESS, SECRET, "bob")
+    for length in range(len(f"{ADDRESS}/app/e"), len(link)):
+        reply = shared.get(link[:length])
+        assert reply.status_code in (401, 404) and "set-cookie" not in reply.headers
+        assert "<script" not in reply.text
+
+
 def test_a_users_link_lasts_ten_minutes_and_the_cookie_twelve_hours(space, monkeypatch):
     site, now = Site(space, "ana"), time.time()
-    cookie = {"Cookie": site.welcome.headers["set-cookie"].partition(";")[0]}
 
     def after(minutes):
         monkeypatch.setattr(time, "time", lambda: now + 60 * minutes)
         other_server = create_app(space, SECRET)
         replies = (
             browser(other_server).get(site.link),
-            browser(site.app).get("/app/", headers=cookie),
+            browser(site.app).get(site.address, headers=site.cookie),
         )
         return [reply.status_code for reply in replies]
 
@@ -207,7 +274,7 @@ def test_a_link_is_no_good_on_a_server_with_another_secret(space):
 
 def test_public_url_shapes_the_link_the_cookie_and_the_origin(space, monkeypatch):
     monkeypatch.setenv("GEMMAMEM_PUBLIC_URL", "https://memory.test/mine/")
-    client = browser(create_app(space, SECRET))
+    client = program(create_app(space, SECRET))
     link = client.post("/v1/users/ana/link", headers=AUTHORISED).json()["url"]
     welcome = client.get(link.removeprefix("https://memory.test/mine"))
     cookie, *flags = welcome.headers["set-cookie"].split("; ")
@@ -215,6 +282,9 @@ def test_public_url_shapes_the_link_the_cookie_and_the_origin(space, monkeypatch
     headers = {"Cookie": cookie, "Origin": "https://memory.test"}
     client.post("/app/add", data={"text": "Likes tea"}, headers=headers)
     assert texts(space.memories(user="ana")) == ["Likes tea"]
+    goodbye = client.post("/app/sign-out", headers=headers)
+    assert goodbye.headers["location"] == "/mine/app/"
+    assert {"Max-Age=0", "Secure", "Path=/mine/app"} < {*goodbye.headers["set-cookie"].split("; ")}
 
 
 def test_a_public_url_that_is_no_address_stops_the_server(cli, monkeypatch):
@@ -225,5 +295,6 @@ def test_a_public_url_that_is_no_address_stops_the_server(cli, monkeypatch):
 
 def test_a_broken_store_shows_a_user_no_path(space, home):
     write(home / ".gemini/gemmamem/users/ana/GEMINI.md", b"\xff")
-    reply = Site(space, "ana").client.get("/app/")
+    site = Site(space, "ana")
+    reply = site.client.get(site.address)
     assert reply.status_code == 503 and "GEMINI" not in reply.text

@@ -12,12 +12,16 @@ ADDRESS = "http://127.0.0.1:8765"
 LAID_OUT = "Release like this, as @docs/release.md says:\n  ```sh\n  make tag\n  make push\n  ```"
 
 
+def signed_in(folder):
+    door = OwnerDoor(folder, 8765)
+    client = TestClient(PageApp(door), ADDRESS, headers={"Origin": ADDRESS})
+    client.base_url = client.get(door.link).url
+    return client
+
+
 @pytest.fixture
 def client(repo):
-    door = OwnerDoor(repo, 8765)
-    client = TestClient(PageApp(door), ADDRESS, headers={"Origin": ADDRESS})
-    client.get(door.link)
-    return client
+    return signed_in(repo)
 
 
 def refs(client, **query):
@@ -61,9 +65,7 @@ def test_replacing_from_the_notice_leaves_the_new_fact_where_it_was_saved(
     monkeypatch.setenv("GEMMAMEM_DEFAULT_SCOPE", "nearest")
     write(global_file, section("Grafana runs on port 3001"))
     near = write("api/GEMINI.md", HEADING)
-    door = OwnerDoor(near.parent.resolve(), 8765)
-    client = TestClient(PageApp(door), ADDRESS, headers={"Origin": ADDRESS})
-    client.get(door.link)
+    client = signed_in(near.parent.resolve())
     notice = client.post("/add", data={"text": "Grafana now runs on port 3002"}).text
     form = dict(re.findall(r'name="(\w+)" value="([^"]*)"', notice))
     assert "Replaced" in client.post("/add", data=form).text

@@ -1,9 +1,12 @@
-"""`gemmamem ui` as a process, and Debian's Chromium to look at it."""
+"""Links to the page of `ui` and of `serve`, and Debian's Chromium to look at it."""
 
 import shutil
 import subprocess
 from contextlib import contextmanager
 
+import httpx
+
+from tests.rigs.servers import AUTHORISED
 from tests.support import PROGRAM
 
 
@@ -22,6 +25,11 @@ def ui(log, program=PROGRAM):
             yield link
         finally:
             process.kill()
+
+
+def link_for(server, user):
+    reply = httpx.post(f"{server.url}/v1/users/{user}/link", headers=AUTHORISED, timeout=60)
+    return reply.json()["url"]
 
 
 @contextmanager

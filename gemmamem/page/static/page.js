@@ -4,7 +4,31 @@ const POLL_MS = 700;
 const TYPING_MS = 150;
 const one = (selector, within = document) => within.querySelector(selector);
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+const isOwner = "owner" in document.body.dataset;
 let version = document.body.dataset.version;
+
+// Staying signed in
+
+// The page's secret address, and the path at which resume.js looks for it.
+const address = isOwner ? new URL("./", location.href).pathname : `?at=${document.body.dataset.at}`;
+const frontPage = isOwner ? "/" : new URL("./", location.href).pathname;
+const storeAddress = () => localStorage?.setItem(frontPage, address);
+
+// A user who is no longer signed in leaves nothing in the tab for the next person to read.
+// Never resolves, so that whatever was under way stops.
+function leave() {
+  document.body.hidden = true;
+  if (localStorage?.getItem(frontPage) === address) localStorage.removeItem(frontPage);
+  location.replace(address);
+  return new Promise(() => {});
+}
+
+async function confirmSignIn() {
+  await ask("version");
+  storeAddress();
+}
+
+// Asking the server
 
 // Resolves to the reply's text, or rejects with {message, field, offer}.
 async function ask(path, body) {
@@ -15,6 +39,7 @@ async function ask(path, body) {
     throw { message: "gemmamem does not answer. Is it still running?" };
   });
   if (reply.ok) return reply.text();
+  if (reply.status === 401 && !isOwner) return leave();
   throw await reply.json().catch(() => ({ message: `That failed, with status ${reply.status}.` }));
 }
 
@@ -307,6 +332,16 @@ document.addEventListener("keydown", (event) => {
   if (key === "u" && !event.repeat) one("#notice [action=undo]")?.requestSubmit();
 });
 
+if (!isOwner) {
+  // Another tab has signed in or out. A tab in the background does not poll.
+  addEventListener("storage", () => confirmSignIn().catch(showOffline));
+  // Back may bring the page from the browser's memory, without asking the server.
+  addEventListener("pagehide", () => (document.body.hidden = true));
+  addEventListener("pageshow", ({ persisted }) => {
+    if (persisted) confirmSignIn().then(() => (document.body.hidden = false), () => location.reload());
+  });
+}
+
 for (const slow of all("[data-load]")) {
   ask(slow.dataset.load).then(
     (html) => (slow.innerHTML = html),
@@ -315,3 +350,4 @@ for (const slow of all("[data-load]")) {
 }
 showSelection();
 setTimeout(poll, POLL_MS);
+storeAddress();

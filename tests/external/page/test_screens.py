@@ -4,13 +4,12 @@ import json
 import sys
 from pathlib import Path
 
-import httpx
 from playwright.sync_api import expect
 
 from gemmamem import Workspace
-from tests.rigs.page import ui
+from tests.rigs.page import link_for, ui
 from tests.rigs.person import is_told, press, row, sees, selects, undoes
-from tests.rigs.servers import AUTHORISED, Server
+from tests.rigs.servers import Server
 from tests.support import PROJECT, git, read, run, section, texts, write
 
 OLD, NEW = (f"The staging server listens on port {port}" for port in (8080, 9090))
@@ -112,19 +111,12 @@ def test_another_known_project_is_opened_and_changed(page, visit, tmp_path, repo
     assert read(other / "GEMINI.md") == section() and not (repo / "GEMINI.md").exists()
 
 
-def open_users_page(page, server):
-    link = httpx.post(f"{server.url}/v1/users/ana/link", headers=AUTHORISED, timeout=60).json()[
-        "url"
-    ]
-    page.goto(link)
-    return link
-
-
 def test_a_user_adds_edits_deletes_exports_and_erases(page, store, space, tmp_path):
     space.add("Bob's own", user="bob")
     space.add("Owns a boat", user="ana")
     with Server(tmp_path / "log") as server:
-        link = open_users_page(page, server)
+        link = link_for(server, "ana")
+        page.goto(link)
         page.get_by_label("New memory").fill("Likes tea")
         press(page, "Add")
         sees(page, "Likes tea", "Owns a boat")
@@ -195,9 +187,11 @@ def test_every_screen_passes_axe_in_both_themes_and_fits_a_phone(
             page.wait_for_selector(".findings h3")
         inspect()
     with Server(tmp_path / "server-log") as server:
-        open_users_page(page, server)
+        page.goto(link_for(server, "ana"))
         inspect()
         press(page, "Erase everything")
+        inspect()
+        page.goto(link_for(server, "a" * 254))
         inspect()
 
 
