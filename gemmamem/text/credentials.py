@@ -11,13 +11,31 @@ WITHHELD = "[credential withheld]"
 _START = r"(?<![A-Za-z0-9])"  # An underscore before it may be emphasis.
 _ESCAPE = re.compile(r"\\(?=[!#-&(-/:-@\[\]^_{-~])")  # Formatters write `ghp\_…`.
 _VALUE = r"(?=[^\s\"'`]{0,200}\d)(?=[^\s\"'`]{0,200}[A-Za-z])"
-#: A value after a label, unless it is a variable, a path, a call or a name made of words.
-_LABELLED = (
-    rf"(?![$<{{\[/~.]|\w+://|[A-Z0-9]+_[A-Z0-9_]+\b){_VALUE}"
-    r"(?!(?:base|sha|utf|aes|rsa)\d)"
+#: Not a variable, a path, an algorithm, a product, an amount or a name made of words.
+_NO_NAME = (
+    r"(?![$<{\[/~.%]|\w+://|[A-Z0-9]+_[A-Z0-9_]+\b)"
+    r"(?!(?i:(?:base|sha|utf|aes|rsa|md|argon|pbkdf|oauth)-?\d|1password)|\d{1,3}-[a-z]+\b(?!-))"
     r"(?![a-z][a-z0-9]*(?:[-_./](?:[a-z]+\d?|\d{1,2}))+(?![\w+=-]))"
-    r"([\w+/=!@#$%^&*-]{12,})(?![\w(])"
 )
+_SIGN = r"[\w+/=!@#$%^&*-]"
+#: The value after any label.
+_LABELLED = rf"{_NO_NAME}{_VALUE}({_SIGN}{{12,}})(?![\w(])"
+#: A shorter one counts if it looks random: both cases, and a letter after a digit.
+_RANDOM = (
+    rf"{_NO_NAME}(?={_SIGN}{{0,99}}[a-z])(?={_SIGN}{{0,99}}[A-Z])(?={_SIGN}{{0,99}}\d[A-Za-z])"
+    rf"({_SIGN}{{8,}})(?![\w(])"
+)
+#: People choose short passwords. One has a digit or a sign.
+_PASSWORD = (
+    rf"{_NO_NAME}(?!\w+=)(?=[\w+/=!^-]{{0,99}}(?:\d|[@#$%&*]\w))"
+    rf"({_SIGN}{{6,}})(?![\w(])"
+)
+_QUOTE = r"[\"'`]?"
+_ASSIGNED = r"[\"'*`]{0,2}(?: {0,20}[:=](?:\*{1,2} )? {0,20}| is (?:now )?)" + _QUOTE
+_PASSWORD_LABEL = r"(?:password|passwd|passphrase|passcode|(?<![a-z])(?:pass(?= ?=)|pwd))"
+_KEY_LABEL = r"(?:password|passwd|secret|token|(?:api|access|secret)[ _-]?key)"
+#: "… for the staging database"
+_WHOSE = r"(?: (?:for|of|to|on|at)(?: [\w@.'`-]{1,40}){1,6}?)?"
 #: "Password", "secret", "token" and "key" in other languages, in lower case.
 _LABELS = tuple(
     """passwort,kennwort,geheimnis,schlüssel,schluessel,mot de passe,clé,clef,jeton,contraseña
@@ -103,10 +121,22 @@ _KINDS = [
     (
         "a password or key",
         ("passw", "secret", "token", "key"),
-        r"(?i:(?:password|passwd|secret|token|(?:api|access|secret)[ _-]?key)[\"'*`]{0,2}"
-        r"(?: {0,20}[:=](?:\*{1,2} )? {0,20}| is )[\"'`]?)" + _LABELLED,
+        rf"(?i:{_KEY_LABEL}{_ASSIGNED}){_LABELLED}"
+        rf"|(?i:{_KEY_LABEL}(?:{_WHOSE}{_ASSIGNED}|(?: \w{{1,9}}){{0,3}} to | ){_QUOTE}){_RANDOM}",
     ),
-    ("a password or key", (*_LABELS, *_BORROWED), _FOREIGN + _LABELLED),
+    (
+        "a password",
+        ("pass", "pwd"),
+        rf"(?i:{_PASSWORD_LABEL}{_WHOSE}{_ASSIGNED}|--password {_QUOTE}){_PASSWORD}",
+    ),
+    (
+        "a password in a command",
+        ("curl ", "mysql", "sshpass ", " login ", "redis-cli "),
+        rf"(?:\bcurl (?:[^\n]{{0,300}}? )?(?:-[a-zA-Z]*u ?|--user[ =]){_QUOTE}[^\s:]{{1,99}}:"
+        rf"|\bmysql\w{{0,9}} (?:[^\n]{{0,200}}? )?-p|\b(?:sshpass|login) (?:[^\n]{{0,200}}? )?-p ?"
+        rf"|\bredis-cli (?:[^\n]{{0,200}}? )?-a ){_QUOTE}{_PASSWORD}",
+    ),
+    ("a password or key", (*_LABELS, *_BORROWED), rf"{_FOREIGN}(?:{_LABELLED}|{_RANDOM})"),
 ]
 _CUES = [cue for _, cues, _ in _KINDS for cue in cues]
 

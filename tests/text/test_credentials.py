@@ -38,8 +38,49 @@ def test_credentials_are_found(text):
 
 
 @pytest.mark.parametrize(
+    "typed",
+    [
+        "The staging database password is {}",
+        "The password for the staging database is {}.",
+        "The admin password was changed to {}",
+        "Log in as admin with password `{}`",
+        "The deploy token is {}",
+        "Passphrase: {}",
+        "Set DB_PASS={} first",
+        "curl -u admin:{} https://ci.example.com",
+        "curl -s https://ci.example.com --user 'admin:{}'",
+        "mysql -u root -p{} shop",
+        "mysqldump --password {} shop",
+        "sshpass -p {} ssh deploy@box",
+        "docker login -u ci -p {}",
+        "redis-cli -h cache -a {}",
+        "Das Passwort ist {}",
+    ],
+)
+def test_a_short_password_is_found_in_a_sentence_or_a_command(typed):
+    assert withheld(typed.format("Xk29" + "fjs8Lq7"), "{}") == typed
+    assert find_credentials(typed.format("$DB_PASSWORD")) == []
+
+
+@pytest.mark.parametrize("password", ["hunter2", "Summer2026!", "p@ssword", "84920173"])
+def test_a_password_that_a_person_chose_is_found(password):
+    assert withheld(f"The wifi password is {password}", "X") == "The wifi password is X"
+    assert withheld(f"curl -u ana:{password} localhost", "X") == "curl -u ana:X localhost"
+
+
+@pytest.mark.parametrize(
     "text",
     [
+        "The password is in 1Password",
+        "Where to find the password: 1Password",
+        "Each password is argon2id hashed, and the token is OAuth2",
+        "The password is 12-character at least",
+        "The password for staging is rotated every 90 days",
+        "Run docker run -u 100000:100000 image",
+        "Call it with curl -u user:password or curl -u <user>:<token>",
+        "Connect with mysql -u root -p shop2026",
+        "The signing key is Ed25519",
+        "All tests pass: 123456 assertions",
         "The API key is in OPENAI_API_KEY",
         "The auth token is base64encoded",
         "The secret is prod-db-password-2",
