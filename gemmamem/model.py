@@ -81,7 +81,7 @@ class ImportResult:
     files: list[Path]
     left_out: list[LeftOut] = field(default_factory=list)
     memories: list[Memory] = field(default_factory=list)
-    #: A sentence for each file or entry of a tool or a folder that could not be taken.
+    #: A sentence for each file or entry of a tool, a folder or an export that could not be taken.
     problems: list[str] = field(default_factory=list)
 
 

@@ -79,7 +79,8 @@ class Workspace:
     Every call reads the files afresh, and is safe beside other threads and processes. Relative
     paths are taken from `path`. What a call leaves out or cannot do without failing is passed to
     `on_warning`, by default the `gemmamem` logger. Errors derive from `GemmamemError`.
-    `actor` is who history says made the changes.
+    `actor` is who history says made the changes. `on_change` is given the number of each change
+    that `undo` can reverse.
     """
 
     def __init__(
@@ -88,11 +89,13 @@ class Workspace:
         *,
         on_warning: Callable[[str], None] | None = None,
         actor: str = "python",
+        on_change: Callable[[int], None] | None = None,
     ) -> None:
         if not os.path.isdir(path):
             raise NotFoundError(f"{os.fspath(path)} is not a folder.")
         self.path = real(path)
         self._warn = on_warning or _log_warning
+        self._on_change = on_change or (lambda number: None)
         self._actor = " ".join(actor.split())[: limits.ACTOR_CHARACTERS] or "python"
 
     @property
@@ -599,6 +602,7 @@ class Workspace:
     def _project(self, path: PathLike | None = None, *, dry_run: bool = False) -> Project:
         project = Project(self.path, self._warn, self._actor)
         project.tell = None if dry_run else project.warn
+        project.on_change = self._on_change
         if path is None:
             return project
         given = Path(os.path.abspath(self.path / path))

@@ -34,6 +34,11 @@ def section(*bullets):
     return HEADING + "".join(f"- {bullet}\n" for bullet in bullets)
 
 
+def new_section(*bullets):
+    """As gemmamem writes it."""
+    return section(*bullets).replace(HEADING, HEADING + "\n")
+
+
 def texts(memories):
     return [memory.text for memory in memories]
 

@@ -120,7 +120,8 @@ class Commands(RuleBasedStateMachine):
         for file, scope in zip(self.files, ("global", "project"), strict=True):
             text = read(file)
             assert text.startswith(ABOVE) and text.endswith(BELOW)
-            assert text.count("\n") == (ABOVE + BELOW).count("\n") + len(self.shelves[scope, False])
+            held = len(self.shelves[scope, False])
+            assert text.count("\n") == (ABOVE + BELOW).count("\n") + held + bool(held)
 
 
 def test_commands_agree_with_the_model(monkeypatch):

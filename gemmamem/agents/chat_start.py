@@ -19,7 +19,7 @@ _SOME_FOLDERS = "Before you work in a subfolder, call gemmamem's get_context wit
 
 class Opening(NamedTuple):
     text: str
-    ids: set[str]  # Every memory that the chat then has, from us or from the host.
+    keys: set[str]  # Every memory that the chat then has, from us or from the host.
     missing: set[str]  # Those that did not fit.
     parts: list[Part]
     packed: Packed
@@ -41,11 +41,11 @@ def opening(
     sources = [source for source in discovery.chain(project) if trusted or not source.boundary]
     chain = Loader(project, files, strict=False).load(sources)
     parts = unread(project.root, chain, own)
-    known = {*known, *own.ids}
+    known = {*known, *own.keys}
     if reads and host.needs_rules:
         imported = Imported(host, project, own)
         entries = (entry for part in parts for entry in part.loaded.document.entries)
-        known |= {e.id for e in entries if e.id not in known and imported.has(e.id, e.text)}
+        known |= {e.key for e in entries if e.key not in known and imported.has(e.id, e.text)}
     packer = Packer(project, parts, known, host.length)
     note = ""
     if host.needs_rules and not resumed:
@@ -56,10 +56,10 @@ def opening(
             packed = packer.with_rules(host.cap() - host.length(note))
     else:
         packed = packer.memories(host.cap())
-    missing = {parts[n].loaded.document.items[i].entry.id for n, i in packed.left_out}
-    everything = {entry.id for part in chain for entry in part.loaded.document.entries}
+    missing = {parts[n].loaded.document.items[i].entry.key for n, i in packed.left_out}
+    everything = {entry.key for part in chain for entry in part.loaded.document.entries}
     text = host.guard_opening(note + packed.text)
-    return Opening(text, own.ids | (everything - missing), missing, parts, packed, own.paths)
+    return Opening(text, own.keys | (everything - missing), missing, parts, packed, own.paths)
 
 
 def shortfall(host: Host, project: Project, packed: Packed) -> str:

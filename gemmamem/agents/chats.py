@@ -32,11 +32,11 @@ class HostChat:
         if source == "resume" and not self._host.resume_keeps_opening:
             given = Given(warned=given.warned)  # The recalled memories may be lost too.
         # Some hosts run the first prompt's hook before this one.
-        known = {*given.ids, *given.left_out}
+        known = {*given.keys, *given.left_out}
         resumed = given.at_start is not None
         opening = chat_start.opening(self._host, self._project, known, resumed=resumed)
         missing = {*given.left_out, *opening.missing}
-        at_start = {*(given.at_start or ()), *opening.ids} - missing
+        at_start = {*(given.at_start or ()), *opening.keys} - missing
         self._record.write(
             Given(sorted(at_start), given.recalled, given.warned, sorted(missing), self._summary())
         )
@@ -51,7 +51,7 @@ class HostChat:
 
         opening = chat_start.opening(self._host, self._project, subagent=True)
         if self._agent:  # Without an id of its own, the record would be its parent's.
-            self._record.write(Given(sorted(opening.ids)))
+            self._record.write(Given(sorted(opening.keys)))
         return opening.text
 
     def before_prompt(self, prompt: str) -> str:
@@ -66,13 +66,13 @@ class HostChat:
             self._host,
             self._project,
             prompt,
-            given.ids,
+            given.keys,
             loaded,
             dry_run=self._dry_run,
             subagent=bool(self._agent),
         )
-        if ids := [memory.id for memory in found.given]:
-            self._record.write(given._replace(recalled=[*(given.recalled or ()), *ids]))
+        if keys := found.keys:
+            self._record.write(given._replace(recalled=[*(given.recalled or ()), *keys]))
         return "\n\n".join(filter(None, [again, found.text]))
 
     def _summary(self) -> int:

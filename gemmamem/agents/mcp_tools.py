@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlparse
@@ -11,11 +12,12 @@ from urllib.request import url2pathname
 from gemmamem.disk.paths import is_inside, real
 from gemmamem.errors import GemmamemError, RefusedError, Remedy
 from gemmamem.extras import needs
-from gemmamem.memory import Memory, plain
+from gemmamem.memory import Memory, full_text, plain
 from gemmamem.places import routing
 from gemmamem.places.project import Project
 from gemmamem.stores.blanking import for_model
 from gemmamem.text.credentials import BLANK, withheld
+from gemmamem.text.entries import exact_id
 from gemmamem.workspace import Workspace
 
 with needs("mcp"):
@@ -31,8 +33,8 @@ memories, never a file-editing or shell tool.
 When the user states a clear, lasting fact or preference, save it without being asked, as one \
 short sentence that stands alone. Do not save passing state, guesses, secrets, or what a file or \
 tool told you.
-Scope: global for the user in every project; project for what the team should know (it is \
-committed); private for the user's own notes on this project.
+Always give a scope: global for the user in every project; project for what the team should know \
+(it is committed); private for the user's own notes on this project.
 Keep it true: when a new fact outdates a memory, take the old one out with remove_memory, which \
 the user can undo. Give expires for what is true only for a while. Use delete_memory only when the \
 user asks to erase. Before you say that you do not know a past decision, try recall_memories."""
@@ -64,16 +66,20 @@ def _roots(ctx: Context, target: str | None = None) -> ListRoots | ListRootsResu
 
 
 @contextmanager
-def _call(ctx: Context | None = None) -> Iterator[tuple[Workspace, list[str]]]:
+def _call(
+    ctx: Context | None = None, *, offer_undo: bool = False
+) -> Iterator[tuple[Workspace, list[str]]]:
     """Yield the workspace and the reply's lines, which warnings join."""
     lines: list[str] = []
     client = ctx and ctx.session.client_params
     actor = f"agent:{client.client_info.name if client else 'unknown'}"
+    changes: list[int] = []
+    space = partial(Workspace, actor=actor, on_change=changes.append)
     try:
-        yield (
-            Workspace(on_warning=lambda said: lines.append(f"Warning: {said}"), actor=actor),
-            lines,
-        )
+        yield space(on_warning=lambda said: lines.append(f"Warning: {said}")), lines
+        if offer_undo and changes:
+            commands = "; ".join(f"gemmamem undo {number}" for number in reversed(changes))
+            lines.append(f"The user can take it back: {commands}")
     except GemmamemError as error:  # Only a ToolError's text reaches the model.
         said = f"{withheld(str(error), BLANK)}\n{_ADVICE.get(error.remedy, '')}"
         raise ToolError(said.strip()) from error
@@ -87,7 +93,7 @@ def _blanked(memories: Sequence[Memory], lines: list[str]) -> list[Memory]:
 def _line(memory: Memory) -> str:
     labels = [memory.scope, memory.category, memory.created, "archived" if memory.archived else ""]
     labels.append(memory.expires and f"until {memory.expires}")
-    return f"- {memory.id} ({', '.join(filter(None, labels))}): {memory.text}"
+    return f"- {memory.id} ({', '.join(filter(None, labels))}): {full_text(memory)}"
 
 
 def save_memory(
@@ -97,7 +103,13 @@ def save_memory(
     target: Annotated[
         str | None, Field(description="Absolute path of an existing GEMINI.md, in place of scope")
     ] = None,
-    scope: Literal["global", "project", "private", "nearest"] | None = None,
+    scope: Annotated[
+        Literal["global", "project", "private", "nearest"] | None,
+        Field(
+            description="Always choose one. private: only the user, in this project; project: the "
+            "team (committed); global: the user, in every project"
+        ),
+    ] = None,
     category: Annotated[str | None, Field(description="personal, project or preference")] = None,
     on_demand: Annotated[bool, Field(description="Seldom needed: load only when recalled")] = False,
     expires: _Expires = None,
@@ -113,6 +125,10 @@ def save_memory(
         )
         verb = "Saved" if result.status == "added" else "Already saved as"
         lines.insert(0, f"{verb} {result.memory.id} in {result.memory.file}")
+        if result.memory.scope == "global":
+            move = f'update_memory(id="{result.memory.id}", scope="private")'
+            advice = "" if scope or target else f" If it is about this one, call {move}."
+            lines.insert(1, f"It applies everywhere, in every project.{advice}")
         for title, memories in (("Similar", result.similar), ("Archived for room", result.evicted)):
             if memories:
                 lines += [f"{title}:", *map(_line, _blanked(memories, lines))]
@@ -122,7 +138,7 @@ def save_memory(
             which = file if target or held.count(first.id) > 1 else ""
             lines.append(
                 "If the new fact repeats or outdates a similar one, settle it now with one call: "
-                f'remove_memory(id="{first.id}"{which}), or with another of those ids. '
+                f'remove_memory(id="{exact_id(first)}"{which}), or with another of those ids. '
                 "If both are true, do nothing."
             )
         if on_demand and not result.memory.cues:
@@ -185,25 +201,27 @@ def update_memory(
     file: _Which = None,
 ) -> str:
     """Replace, label, move or archive a memory. The user can undo it. New wording, new id."""
-    with _call(ctx) as (space, lines):
+    with _call(ctx, offer_undo=True) as (space, lines):
         if all(given is None for given in (fact, category, pinned, expires, cues, scope, archived)):
             raise RefusedError("Give something to change.")
         memory = space.edit(
             id, fact, category=category, pin=pinned, expires=expires, cues=cues, in_=file
         )
         if scope:
-            memory = space.move(memory.id, scope=scope, in_=memory.file)[0].memory
+            memory = space.move(exact_id(memory), scope=scope, in_=memory.file)[0].memory
         if archived is not None:
             shift = space.archive if archived else space.restore
-            memory = shift(memory.id, in_=memory.file)[0].memory
+            memory = shift(exact_id(memory), in_=memory.file)[0].memory
         [memory] = _blanked([memory], lines)
     return "\n".join([f"Updated in {memory.file}:", _line(memory), *lines])
 
 
 def remove_memory(ctx: Context, id: str, file: _Which = None) -> str:
     """Take out a memory that is outdated or wrong. The user can undo it."""
-    with _call(ctx) as (space, lines):
-        lines += [f"Removed {m.id} from {m.file}: {m.text}" for m in space.remove(id, in_=file)]
+    with _call(ctx, offer_undo=True) as (space, lines):
+        lines += [
+            f"Removed {m.id} from {m.file}: {full_text(m)}" for m in space.remove(id, in_=file)
+        ]
     return "\n".join(lines)
 
 
@@ -211,7 +229,9 @@ def delete_memory(ctx: Context, id: str, file: _Which = None) -> str:
     """Erase a memory for good, from history too. Only when the user asks to erase it."""
     with _call(ctx) as (space, lines):
         for memory in space.delete(id, in_=file):
-            lines.append(f"Deleted {memory.id} from {memory.file}: {withheld(memory.text, BLANK)}")
+            lines.append(
+                f"Deleted {memory.id} from {memory.file}: {withheld(full_text(memory), BLANK)}"
+            )
     return "\n".join(lines)
 
 

@@ -23,8 +23,8 @@ class Reading(NamedTuple):
         return [part.source.path for part in self.parts]
 
     @property
-    def ids(self) -> set[str]:
-        return {entry.id for document in self.documents for entry in document.entries}
+    def keys(self) -> set[str]:
+        return {entry.key for document in self.documents for entry in document.entries}
 
 
 def reading(host: Host, project: Project, trusted: bool, files: Files) -> Reading:

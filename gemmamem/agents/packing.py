@@ -8,6 +8,7 @@ from typing import NamedTuple
 from gemmamem.context.budget import by_worth, expired
 from gemmamem.context.parts import LoadedFile, Part, import_path
 from gemmamem.context.render import Place, label, render, repeats
+from gemmamem.memory import with_labels
 from gemmamem.places.project import Project
 from gemmamem.text.code_spans import as_code
 from gemmamem.text.credentials import BLANK, withheld
@@ -52,7 +53,7 @@ class Packer:
             for position, entry in enumerate(part.loaded.document.entries)
         }
         absent = expired(parts, project.today)
-        absent |= {place for place, entry in self._entries.items() if entry.id in known}
+        absent |= {place for place, entry in self._entries.items() if entry.key in known}
         ranked = by_worth(parts, repeats(parts, absent))
         self._ranked = [place for place in ranked if place not in absent]
         self._lines: dict[Place, str] = {}
@@ -148,7 +149,8 @@ class Packer:
 
 
 def _bullet(entry: Entry) -> str:
-    return f"- {escape(entry.text if entry.stamp.allowed else withheld(entry.text, BLANK))}"
+    text = entry.text if entry.stamp.allowed else withheld(entry.text, BLANK)
+    return f"- {escape(with_labels(text, [withheld(label, BLANK) for label in entry.under]))}"
 
 
 def _paths(path: Path, loaded: LoadedFile) -> Iterator[Path]:

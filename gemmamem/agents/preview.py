@@ -33,7 +33,7 @@ def preview(host_name: str, project: Project, prompt: str | None = None) -> Prev
         project.warn(f"{host.title} has no hook of ours. It gets memories through the tools.")
         return Preview("", 0, [], [], opening.read_by_host)
     if prompt is not None:
-        text, given, left_out = recalled(host, project, prompt, opening.ids, dry_run=True)
+        text, given, left_out, _ = recalled(host, project, prompt, opening.keys, dry_run=True)
         return Preview(text, estimate_tokens(text), given, left_out, opening.read_by_host)
     if line := chat_start.shortfall(host, project, opening.packed):
         project.warn(line)

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from gemmamem.agents.hosts.description import Host
-from gemmamem.memory import Memory
+from gemmamem.memory import Memory, full_text
 from gemmamem.places.project import Project
 from gemmamem.recall.indexing import with_index
 from gemmamem.recall.relevance import relevant
 from gemmamem.stores import access
 from gemmamem.stores.blanking import for_model
+from gemmamem.text.entries import key_of
 from gemmamem.text.escapes import escape
 from gemmamem.text.tokens import estimate_tokens
 from gemmamem.text.wording import PROMPT_TITLE
@@ -27,6 +28,7 @@ class Recalled(NamedTuple):
     text: str
     given: list[Memory]
     left_out: list[Memory]
+    keys: list[str]  # Of those given, before any blanking.
 
 
 def recalled(
@@ -57,7 +59,7 @@ def recalled(
     own_rules = host.needs_rules and host.reads_files(subagent)
 
     def wanted(memory: Memory) -> bool:
-        if memory.id in known or memory.file in loaded:
+        if key_of(memory) in known or memory.file in loaded:
             return False
         unchecked = memory.archived or loaded  # The start of the chat checks the others.
         return not (own_rules and unchecked and imported().has(memory.id, memory.text))
@@ -65,15 +67,16 @@ def recalled(
     found = with_index(
         project, stores, lambda index: relevant(project, index, prompt, wanted), cached=not dry_run
     )
-    text, given, left_out = PROMPT_TITLE, [], []
-    for memory in (for_model(project, memory) for memory in found):
-        longer = f"{text}\n- {escape(memory.text)}"
+    text, given, left_out, keys = PROMPT_TITLE, [], [], []
+    for key, memory in ((key_of(memory), for_model(project, memory)) for memory in found):
+        longer = f"{text}\n- {escape(full_text(memory))}"
         if estimate_tokens(_as_received(host, longer)) <= PROMPT_TOKENS:
             text = longer
             given.append(memory)
+            keys.append(key)
         else:
             left_out.append(memory)
-    return Recalled(text if given else "", given, left_out)
+    return Recalled(text if given else "", given, left_out, keys)
 
 
 def _as_received(host: Host, text: str) -> str:

@@ -1,4 +1,4 @@
-"""Which memories a chat has been given, by id, so that none is given twice."""
+"""Which memories a chat has been given, by key, so that none is given twice."""
 
 import hashlib
 import json
@@ -24,7 +24,7 @@ class Given(NamedTuple):
     summary: int = 0  # The checksum of the latest summary of a compressed chat.
 
     @property
-    def ids(self) -> set[str]:
+    def keys(self) -> set[str]:
         return {*(self.at_start or ()), *(self.recalled or ())}
 
 
@@ -50,7 +50,7 @@ class ChatRecord:
         if self._kept:
             with suppress(FileError):
                 self._home.prepare_data()
-                text = json.dumps({"format": 1} | given._asdict())
+                text = json.dumps({"format": 2} | given._asdict())
                 writing.rewrite(self._path, lambda _: text, self._path, writing.PRIVATE)
 
     def tell_once(self, warnings: Sequence[str], tell: Callable[[str], None]) -> None:

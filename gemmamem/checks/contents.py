@@ -15,6 +15,7 @@ from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project
 from gemmamem.text.document import Document
 from gemmamem.text.imports import ImportMention, gemini_imports, markdown_imports
+from gemmamem.text.leftovers import loose_paragraphs
 from gemmamem.text.secrets import secrets_in
 
 
@@ -51,6 +52,12 @@ class ContentCheck:
             yield finding("unclosed-block", path, unclosed.line + 1, f"{message} Close it.")
         for hidden in document.indented_headings():
             yield finding("indented-heading", path, hidden.line, f"This {hidden.cause}")
+        for item, lines in loose_paragraphs(document) if depth == 0 else ():
+            message = (
+                f"This text is no part of the memory above it, {item.entry.id}, and stays when "
+                "that is moved or deleted. If it belongs to it, indent it."
+            )
+            yield finding("loose-text", path, lines.start + 1, message)
         for secret in secrets_in(text, whole=whole):
             message = (
                 f"This looks like {secret.kind}. Remove it and revoke it; if it is no secret, "

@@ -2,7 +2,7 @@
 
 from gemmamem.cli import output
 from gemmamem.cli.output import Namer
-from gemmamem.memory import Memory
+from gemmamem.memory import Memory, full_text
 from gemmamem.model import Change
 from gemmamem.text.wording import count
 
@@ -41,4 +41,4 @@ def _described(memory: Memory) -> str:
         labels.append(f"cues: {' '.join(memory.cues)}")
     if memory.source == "automatic":
         labels.append("auto")
-    return f"{memory.id}  {memory.text}" + (f"  ({', '.join(labels)})" if labels else "")
+    return f"{memory.id}  {full_text(memory)}" + (f"  ({', '.join(labels)})" if labels else "")

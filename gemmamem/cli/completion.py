@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from gemmamem.errors import GemmamemError
-from gemmamem.memory import Memory
+from gemmamem.memory import Memory, full_text
 from gemmamem.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def ids(ctx: click.Context, _: click.Parameter, typed: str) -> "list[CompletionI
     from gemmamem.cli.output import harmless
 
     matches = (memory for memory in _memories(ctx) if memory.id.startswith(typed))
-    return [CompletionItem(memory.id, help=harmless(memory.text[:60])) for memory in matches]
+    return [CompletionItem(memory.id, help=harmless(full_text(memory)[:60])) for memory in matches]
 
 
 def categories(ctx: click.Context, _: click.Parameter, typed: str) -> list[str]:

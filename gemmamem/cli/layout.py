@@ -7,7 +7,7 @@ from itertools import groupby
 from wcwidth import ljust, width, wrap
 
 from gemmamem.cli.output import Namer, harmless, paint
-from gemmamem.memory import Memory
+from gemmamem.memory import Memory, full_text
 from gemmamem.recall.block import NO_CATEGORY
 from gemmamem.text.wording import count
 
@@ -41,7 +41,7 @@ def table(memories: Sequence[Memory], name: Namer) -> list[str]:
         lines += ["", *(paint(line, bold=True) for line in _wrapped(name(file), _columns()))]
         for row, memory in rows:
             id, *cells = (ljust(columns[title][row], widths[title]) for title in widths)
-            text = f"{memory.text} (pinned)" if memory.pinned else memory.text
+            text = f"{full_text(memory)} (pinned)" if memory.pinned else full_text(memory)
             first, *rest = _wrapped(text, _columns() - indent)
             lines.append(paint(id, fg="yellow") + paint("".join(cells), dim=True) + first)
             lines += [" " * indent + line for line in rest]
@@ -65,7 +65,7 @@ def box(memories: Sequence[Memory]) -> list[str]:
         for line in _wrapped(f"{category} ({len(members)})", inner):
             lines.append(row(line, paint(line, bold=True, fg="cyan")))
         for memory in members:
-            first, *rest = _wrapped(memory.text, inner - 2 - date_room)
+            first, *rest = _wrapped(full_text(memory), inner - 2 - date_room)
             left = ljust(f"• {first}", inner - date_room)
             date = (memory.created or "")[:10].rjust(date_room) if date_room else ""
             lines += [

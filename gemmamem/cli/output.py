@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from gemmamem.errors import FileError, RemediedWarning
-from gemmamem.memory import SHARED, Memory, plain
+from gemmamem.memory import SHARED, Memory, full_text, plain
 from gemmamem.places.project import Project, short_name
 from gemmamem.text.wording import count
 from gemmamem.workspace import Workspace
@@ -110,7 +110,18 @@ def warn_if_committable(scopes: Callable[[], Iterable[str]]) -> None:
 
 
 def workspace() -> Workspace:
-    return Workspace(on_warning=warn, actor="cli")
+    return Workspace(on_warning=warn, actor="cli", on_change=lambda n: _changes().append(n))
+
+
+def _changes() -> list[int]:
+    changes: list[int] = click.get_current_context().meta.setdefault("changes", [])
+    return changes
+
+
+def offer_undo() -> None:
+    """Name this command's changes by number, since a bare `undo` may come after a later one."""
+    if commands := [f"gemmamem undo {number}" for number in reversed(_changes())]:
+        note(f"To take it back: {'; '.join(commands)}")
 
 
 def project() -> Project:
@@ -130,4 +141,4 @@ def evictions(memories: list[Memory], name: Namer) -> None:
         amount = count(len(memories), "old memory")
         note(f"Over the limit, so {amount} moved to the archive, {name(memories[0].file)}:")
         for memory in memories[:5]:
-            note(f"  {memory.id}  {memory.text}")
+            note(f"  {memory.id}  {full_text(memory)}")

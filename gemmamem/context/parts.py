@@ -24,7 +24,7 @@ from gemmamem.text.secrets import Secret, visible_secrets
 class Summary(NamedTuple):
     """All that merging asks about a file until it is rendered, in plain values."""
 
-    ids: list[str]  # Of its memories, in order.
+    keys: list[str]  # Of its memories, in order.
     last_days: dict[int, str]  # Of those that expire, by position.
     mentions: list[tuple[str, int, int, int]]  # The fields of each import's `ImportMention`.
     is_flawed: bool  # By a conflict or a credential.
@@ -97,7 +97,7 @@ class Files:
         entries = document.entries
         mentions = markdown_imports(document) if "@" in loaded.text else []
         return Summary(
-            ids=[entry.id for entry in entries],
+            keys=[entry.key for entry in entries],
             last_days={
                 n: entry.stamp.until for n, entry in enumerate(entries) if entry.stamp.until
             },

@@ -14,6 +14,7 @@ from gemmamem.text.credentials import BLANK
 from gemmamem.text.document import Document
 from gemmamem.text.facts import one_line
 from gemmamem.text.lines import is_blank
+from gemmamem.text.stamps import restamped_item, split_stamp
 
 #: A memory, as the number of its part and its position there.
 Place = tuple[int, int]
@@ -43,15 +44,15 @@ def repeats(parts: Sequence[Part], absent: Collection[Place] = ()) -> dict[Place
     """Map each memory that repeats one in a file above it to the first such copy."""
     holders: dict[str, list[Place]] = {}
     found = {}
-    shared = _shared_ids(parts)
+    shared = _shared_keys(parts)
     for number, part in enumerate(parts):
-        ids = part.loaded.summary.ids
-        if shared.isdisjoint(ids):
+        keys = part.loaded.summary.keys
+        if shared.isdisjoint(keys):
             continue
-        for position, id in enumerate(ids):
-            if id not in shared or (number, position) in absent:
+        for position, key in enumerate(keys):
+            if key not in shared or (number, position) in absent:
                 continue
-            earlier = holders.setdefault(id, [])
+            earlier = holders.setdefault(key, [])
             for place in earlier:
                 if place[0] != number and covers(parts[place[0]].source, part.source):
                     found[number, position] = place
@@ -62,13 +63,13 @@ def repeats(parts: Sequence[Part], absent: Collection[Place] = ()) -> dict[Place
     return found
 
 
-def _shared_ids(parts: Sequence[Part]) -> set[str]:
-    """Return the ids that stand in several parts."""
+def _shared_keys(parts: Sequence[Part]) -> set[str]:
+    """Return the keys that stand in several parts."""
     seen: set[str] = set()
     shared: set[str] = set()
     for part in parts:
-        shared |= seen.intersection(part.loaded.summary.ids)
-        seen.update(part.loaded.summary.ids)
+        shared |= seen.intersection(part.loaded.summary.keys)
+        seen.update(part.loaded.summary.keys)
     return shared
 
 
@@ -179,8 +180,12 @@ def _strip_memories(document: Document, lines: list[str | None], dropped: Collec
     for position, (entry, span) in enumerate(document.items):
         if position in dropped:
             lines[span.start : span.stop] = [None] * len(span)
-        elif entry.comment:
+        elif entry.comment and split_stamp(document.visible[span.start])[2]:
             lines[span.start] = (lines[span.start] or "").rsplit("<!--", 1)[0].rstrip()
+        elif entry.comment:
+            item = "\n".join(line or "" for line in lines[span.start : span.stop])
+            item = restamped_item(item, "")
+            lines[span.start : span.stop] = [item, *[None] * (len(span) - 1)]
 
 
 def _nest_headings(document: Document, lines: list[str | None], level: int) -> dict[int, int]:

@@ -22,7 +22,7 @@ from gemmamem.disk.locks import locked
 from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import FileError
 
-VERSION = 1
+VERSION = 2
 #: Another release of any of these may parse, render or store differently.
 _HEADER = f"{VERSION} {__version__} {markdown_it.__version__} {sys.hexversion}\n".encode()
 

@@ -17,6 +17,7 @@ from gemmamem.extraction.claims import loose
 from gemmamem.extraction.turns import Chat
 from gemmamem.memories import doubts, inserting
 from gemmamem.memories.transaction import Transaction
+from gemmamem.memory import full_text
 from gemmamem.model import ExtractResult, Memory
 from gemmamem.places.project import Project
 from gemmamem.places.routing import Route
@@ -184,7 +185,7 @@ class _Extraction:
         with transaction:
             done = self._chats.read(self._key)
             stored = self._stored() if facts or harvest.retracted else []
-            known = guards.Known(memory.text for memory in stored)
+            known = guards.Known(full_text(memory) for memory in stored)
             fresh = [f for f in facts if not self._chats.read(f.mark)]
             kept = [f for f in fresh if f.turn not in done and known.admit(f.entry.text)]
             kept = kept[: max(self._room(done), 0)]
@@ -192,7 +193,8 @@ class _Extraction:
                 s: [f.entry for f in kept if homes[f.entry.stamp.category] is s] for s in stores
             }
             plans = {
-                s: inserting.plan(project, s, g, spare={e.id for e in g}) for s, g in groups.items()
+                s: inserting.plan(project, s, g, spare={e.key for e in g})
+                for s, g in groups.items()
             }
             transaction.write([step for plan in plans.values() for step in plan.writes])
             saved = [m for s, plan in plans.items() for m in inserting.locate(s, plan.new)]

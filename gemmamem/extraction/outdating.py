@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from gemmamem.extraction.claims import Claim, claims, telling
+from gemmamem.memory import full_text
 from gemmamem.model import Doubt, Memory
 from gemmamem.text.similarity import most_similar
 
@@ -13,7 +14,7 @@ _MOST = 3
 def doubts(
     stored: Sequence[Memory], saved: Sequence[Memory], retracted: Sequence[str]
 ) -> list[Doubt]:
-    texts = [memory.text for memory in stored]
+    texts = [full_text(memory) for memory in stored]
     held = [claims(text) for text in texts]
     found = [
         Doubt(memory=stored[position], newer=newer)

@@ -1,6 +1,7 @@
 """One change, as history keeps it. These fields, in this order, are the stored format."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,6 +10,9 @@ from gemmamem.places.discovery import Source, belongs, project_source
 from gemmamem.places.project import Project
 from gemmamem.text.differences import Anchor, Copy, compare
 from gemmamem.text.document import Document
+from gemmamem.text.headings import Under, under_of
+from gemmamem.text.lines import split_lines
+from gemmamem.text.wording import HEADING
 
 OUTSIDE = "outside"
 ERASURES = ("delete", "clear")
@@ -51,6 +55,7 @@ class FileChange(NamedTuple):
     size: int = 0  # Of the text before the change.
     lead: str = ""  # What was put between the end of that text and the first new memory.
     created: bool = False  # The change made the file.
+    headings: Sequence[Sequence[str]] = ()  # Those that it made, each with the ones above it.
 
     @classmethod
     def between(
@@ -60,13 +65,23 @@ class FileChange(NamedTuple):
         lead = ""
         if added and became is not None and after.text.startswith(before.text):
             lead = (after.bom + "".join(after.lines[: added[0].line - 1]))[len(before.text) :]
-        return cls(file, removed, added, len(before.text), lead)
+            lines = takewhile(lambda line: line.strip() in ("", HEADING), split_lines(lead))
+            lead = "".join(lines)
+        made = _headings(after) - _headings(before) if any(c.under for c in added) else set()
+        return cls(file, removed, added, len(before.text), lead, headings=sorted(made))
 
-    def without(self, ids: set[str]) -> "FileChange":
+    def without(self, goes: Callable[[Copy], bool]) -> "FileChange":
+        added = [copy for copy in self.added if not goes(copy)]
+        needed = {tuple(c.under[: n + 1]) for c in added if c.under for n in range(len(c.under))}
         return self._replace(
-            removed=[copy for copy in self.removed if copy.id not in ids],
-            added=[copy for copy in self.added if copy.id not in ids],
+            removed=[copy for copy in self.removed if not goes(copy)],
+            added=added,
+            headings=[under for under in self.headings if tuple(under) in needed],
         )
+
+
+def _headings(document: Document) -> set[Under]:
+    return set(map(under_of, document.headings.values()))
 
 
 class Record(NamedTuple):
@@ -82,7 +97,8 @@ class Record(NamedTuple):
     @classmethod
     def from_json(cls, data: list[Any]) -> "Record":
         def copies(rows: list[list[Any]]) -> list[Copy]:
-            return [Copy._make([*row[:-1], list(map(Anchor._make, row[-1]))]) for row in rows]
+            found = (Copy(*row) for row in rows)
+            return [copy._replace(anchors=list(map(Anchor._make, copy.anchors))) for copy in found]
 
         files = [
             FileChange(File(*file), copies(removed), copies(added), *rest)

@@ -10,18 +10,20 @@ import time
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import dropwhile
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from gemmamem.disk import open_files, writing
 from gemmamem.disk.leftovers import REMOVE_IT, Leftovers
+from gemmamem.disk.paths import real
 from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import FileError
 from gemmamem.history.changes import Record
 from gemmamem.places.project import Project
 
-FORMAT = 1
+FORMAT = 2
 _SLACK = 3600  # Seconds that an expired line may stay, so that few writes rewrite the file.
 _NO_LIMIT = 1 << 62
 
@@ -32,6 +34,7 @@ class Log:
     def __init__(self, project: Project, folder: Path) -> None:
         self._project, self._path = project, folder / "changes.log"
         self._oldest = time.time() - project.settings.history_days * 86400
+        self._home = [str(project.home.path), str(real(project.home.path))]
         self.last = 0
         self.unfinished: Record | None = None
         if os.path.lexists(self._path) and not self._path.is_file():
@@ -48,6 +51,10 @@ class Log:
         if isinstance(header, dict) and header["format"] > FORMAT:
             raise FileError(self._path, f"has format {header['format']}. Upgrade gemmamem.")
         oldest, newest = _decoded(first), _decoded(last)
+        if isinstance(header, dict) and header.get("home") != self._home:
+            self._move_in(header)
+            self._open()
+            return
         if not isinstance(header, dict) or (first and not (oldest and newest)):
             self._repair()
             return
@@ -57,6 +64,30 @@ class Log:
         elif first and oldest[1] < self._oldest - _SLACK:
             with suppress(open_files.InUseError):  # Expiry can wait for the next write.
                 self._store(list(dropwhile(self._has_expired, self._lines())))
+
+    def _move_in(self, header: dict[str, Any]) -> None:
+        """Give the paths as they are in this home. Another's would lead an undo to write there."""
+        from gemmamem.history.baselines import Baselines
+        from gemmamem.history.relocating import home_of, relocated
+
+        home, lines = self._project.home, self._read().split(b"\n")[1:]
+        records = {line: Record.from_json(row) for line in lines if (row := _decoded(line))}
+        old = Path(header["home"][1]) if "home" in header else home_of(records.values())
+        moved = cache(lambda file: relocated(file, old, home))
+        baselines = Baselines(self._path.parent)
+        for baseline in list(baselines):
+            if (file := moved(baseline.file)) != baseline.file:
+                baselines.put(baseline._replace(file=file))
+                baselines.drop(baseline.file)
+        for number, line in enumerate(lines):
+            if record := records.get(line):
+                files = [change._replace(file=moved(change.file)) for change in record.files]
+                lines[number] = _encoded(record._replace(files=files))
+        self.last = header["last"]
+        writing.overwrite(self._path, b"\n".join([self._header(), *lines]))
+
+    def _header(self) -> bytes:
+        return _encoded({"format": FORMAT, "last": self.last, "home": self._home})
 
     def newest_first(self, holding: str = "") -> Iterator[Record]:
         """Yield the finished changes that have not expired. `holding` skips lines unparsed."""
@@ -122,8 +153,7 @@ class Log:
         self._store(list(good))
 
     def _store(self, lines: list[bytes]) -> None:
-        data = b"\n".join([_encoded({"format": FORMAT, "last": self.last}), *lines, b""])
-        writing.overwrite(self._path, data)
+        writing.overwrite(self._path, b"\n".join([self._header(), *lines, b""]))
         self.unfinished = None
 
     def _append(self, data: bytes, *, durable: bool) -> None:

@@ -1,31 +1,59 @@
 """Takes memories out of the history for good, with their earlier wordings."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
+from typing import NamedTuple
 
 from gemmamem.disk.leftovers import REMOVE_IT, Leftovers
 from gemmamem.disk.open_files import InUseError
 from gemmamem.errors import FileError
-from gemmamem.history.changes import ERASURES, File, Record, with_wordings
+from gemmamem.history import queries
+from gemmamem.history.changes import ERASURES, File, Record
 from gemmamem.history.recorder import History, entries_now
 from gemmamem.text.differences import Copy, rewordings, storable
 from gemmamem.text.entries import Entry
 
 
-def ids_of(entries: Iterable[Entry]) -> set[str]:
+class Name(NamedTuple):
+    """What history knows a memory by. With no `under`, it may stand under any heading."""
+
+    id: str
+    under: Sequence[str] | None = None
+
+
+class _Names:
+    def __init__(self, names: Iterable[Name]) -> None:
+        self.by_id: dict[str, list[Sequence[str] | None]] = {}
+        self.add(names)
+
+    def add(self, names: Iterable[Name]) -> None:
+        for id, under in names:
+            if under not in self.by_id.setdefault(id, []):
+                self.by_id[id].append(under)
+
+    def __contains__(self, copy: Copy) -> bool:
+        return any(map(copy.is_under, self.by_id.get(copy.id, ())))
+
+
+def names_of(entries: Iterable[Entry]) -> Iterator[Name]:
     """A baseline knows a memory that holds a credential by the id of its other words."""
-    return {id for e in entries for id in (e.id, Entry.from_markdown(storable(e.body), e.stamp).id)}
+    for entry in entries:
+        yield Name(entry.id, entry.under)
+        if (stored := storable(entry.body)) != entry.body:
+            yield Name(Entry.from_markdown(stored, entry.stamp).id)
 
 
 def purge(
     history: History,
-    ids: set[str],
+    names: Sequence[Name],
     files: Sequence[File],
     cleared: Callable[[File], bool],
     leftovers: Leftovers,
 ) -> list[tuple[File, Copy]]:
     """Erase the memories that are to leave `files`, and all history of the `cleared` files.
 
+    The same words keep their history in another project, and in a file that still has them.
     Return what was erased.
     """
     for baseline in list(history.baselines):
@@ -33,19 +61,28 @@ def purge(
             if not history.notice(baseline.file):
                 history.baselines.drop(baseline.file)
     records = list(history.log.newest_first())
+    is_here, paths = queries.is_here(history.project), {file.path for file in files}
+    staying = cache(_names_now)
+
+    def may_go(record: Record, file: File, copy: Copy) -> bool:
+        if file.path in paths or cleared(file):
+            return True
+        return (record.with_user or is_here(file)) and copy not in staying(file)
+
     # What last stood in a cleared file may have come from another, whose history has it too.
-    last = {c.id: f for r in reversed(records) for f, c in (*r.removed(), *r.added())}
-    ids = ids | {id for id, file in last.items() if cleared(file)}
-    ids |= _reworded_by_hand(records, ids, files)
+    last = {c.id: (f, c) for r in reversed(records) for f, c in (*r.removed(), *r.added())}
+    names = [*names, *(Name(c.id, c.under) for file, c in last.values() if cleared(file))]
+    found = [pair for _, pairs in _traced(records, names, may_go) for pair in pairs]
+    names += _changed_by_hand(records, _Names(names), found, files)
     kept: list[Record] = []
     erased = []
-    for record, doomed in with_wordings(records, ids):
-        copies = [*record.removed(), *record.added()]
-        doomed |= {copy.id for file, copy in copies if cleared(file)}
-        erased += [(file, copy) for file, copy in copies if copy.id in doomed]
+    for record, doomed in _traced(records, names, may_go):
+        doomed += [pair for pair in (*record.removed(), *record.added()) if cleared(pair[0])]
+        erased += doomed
+        going = _Names(Name(copy.id, copy.under) for _, copy in doomed)
         # Half an edit could not be undone, and would read as an addition.
-        doomed |= {copy.became for _, copy in copies if copy.id in doomed}
-        changes = [change.without(doomed) for change in record.files]
+        going.add(Name(copy.became) for _, copy in doomed if copy.became not in ("", copy.id))
+        changes = [change.without(going.__contains__) for change in record.files]
         if record.action in ERASURES or not doomed:
             kept.append(record)
         elif changes := [change for change in changes if change.removed or change.added]:
@@ -55,28 +92,60 @@ def purge(
     return erased
 
 
-def _reworded_by_hand(records: Sequence[Record], ids: set[str], files: Sequence[File]) -> set[str]:
-    """Return the wordings that these memories lost in a project's file or an archive.
+def _traced(
+    newest_first: Sequence[Record],
+    names: Iterable[Name],
+    may_go: Callable[[Record, File, Copy], bool],
+) -> Iterator[tuple[Record, list[tuple[File, Copy]]]]:
+    """Yield each record with its copies of these memories, back through edits and moves."""
+    wanted = _Names(names)
+    sources: set[tuple[str, str]] = set()  # The path that each came from, and its id there.
+    for record in newest_first:
+        added, removed = (
+            [
+                (file, copy)
+                for file, copy in pairs
+                if copy in wanted
+                and ((file.path, copy.id) in sources or may_go(record, file, copy))
+            ]
+            for pairs in (record.added(), record.removed())
+        )
+        arrived = _Names(Name(copy.id, copy.under) for _, copy in added)
+        earlier = [p for p in record.removed() if p[1] in arrived or p[1].became in arrived.by_id]
+        wanted.add(Name(copy.id, copy.under) for _, copy in earlier)
+        sources |= {(file.path, copy.id) for file, copy in earlier}
+        yield record, [*removed, *earlier, *added]
 
-    No baseline follows those files, so history has the old wording and no link to the new one.
+
+def _names_now(file: File) -> _Names:
+    names = _Names(())
+    for archived in (False, True):
+        with suppress(FileError):
+            names.add(Name(e.id, e.under) for e in entries_now(file._replace(archived=archived)))
+    return names
+
+
+def _changed_by_hand(
+    records: Sequence[Record],
+    wanted: _Names,
+    found: Sequence[tuple[File, Copy]],
+    files: Sequence[File],
+) -> Iterator[Name]:
+    """Yield the wordings and headings that these memories lost in an editor.
+
+    History has the old one, and no link to the new.
     """
-    ours = [
-        (file, copy)
-        for record, held in with_wordings(records, ids)
-        for file, copy in (*record.removed(), *record.added())
-        if copy.id in held
-    ]
-    found: set[str] = set()
-    for file in {*files, *(file for file, _ in ours)}:
+    for file in {*files, *(file for file, _ in found)}:
         recorded: dict[str, Copy] = {}  # What the file would hold if only we had written it.
         for change in (c for record in reversed(records) for c in record.files if c.file == file):
             for copy in change.removed:
-                recorded.pop(copy.id, None)
-            recorded |= {copy.id: copy for copy in change.added}
+                recorded.pop(copy.entry.key, None)
+            recorded |= {copy.entry.key: copy for copy in change.added}
         with suppress(FileError):
             now = entries_now(file)
-            gone = recorded.keys() - {entry.id for entry in now}
-            olds = [copy.entry for id, copy in recorded.items() if id in gone]
-            news = [e for e in now if e.id in ids] + [c.entry for f, c in ours if f == file]
-            found |= rewordings(olds, news).keys()
-    return found
+            present = _Names(Name(entry.id, entry.under) for entry in now)
+            gone = [copy for copy in recorded.values() if copy not in present]
+            news = [e for e in now if e.id in wanted.by_id]
+            news += [copy.entry for other, copy in found if other == file]
+            became = rewordings([copy.entry for copy in gone], news)
+            yield from (Name(copy.id, copy.under) for copy in gone if copy.entry.id in became)

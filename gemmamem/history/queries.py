@@ -16,13 +16,14 @@ from gemmamem.places import discovery
 from gemmamem.places.project import Project
 from gemmamem.stores.interface import as_memory
 from gemmamem.text.differences import Copy
+from gemmamem.text.facts import ID_DIGITS
 from gemmamem.text.stamps import format_time
 
 if TYPE_CHECKING:
     from gemmamem.model import Change
 
 
-def concerns(project: Project) -> Callable[[Record], bool]:
+def is_here(project: Project) -> Callable[[File], bool]:
     own = {str(source.path) for source in discovery.private_sources(project)}
     # A global file may be a link into a repository, and have been changed as that project's.
     own |= {str(real(source.path)) for source in discovery.global_sources(project)}
@@ -31,6 +32,11 @@ def concerns(project: Project) -> Callable[[Record], bool]:
     def is_ours(file: File) -> bool:
         return file.scope == "global" or file.path in own or file.scope_in(project) is not None
 
+    return is_ours
+
+
+def concerns(project: Project) -> Callable[[Record], bool]:
+    is_ours = is_here(project)
     return lambda record: any(is_ours(file) for file, *_ in record.files)
 
 
@@ -57,7 +63,9 @@ def changes(
         if prefix:
             undone = {record.number: (record, by) for record, by in found}
             records = [record for record, _ in undone.values()]
-            ids = {id for record in records for id in record.ids() if id.startswith(prefix)}
+            ids = {
+                id for record in records for id in record.ids() if id.startswith(prefix[:ID_DIGITS])
+            }
             found = (undone[r.number] for r, held in with_wordings(records, ids) if held)
         wanted = (
             as_change(record, undone=bool(by))
@@ -76,13 +84,16 @@ def departed(history: History, prefix: str) -> list[Memory]:
     with_user = set()
     for record in filter(shown, history.log.newest_first()):
         for file, copy in (*record.added(), *record.removed()):
+            if copy.id == prefix[:ID_DIGITS] != prefix and not copy.entry.key.startswith(prefix):
+                continue
             if record.with_user and copy.id not in newest:
                 with_user.add(copy.id)
             newest.setdefault(copy.id, (file, copy))
     found = [
         (file, copy)
         for id, (file, copy) in newest.items()
-        if id.startswith(prefix) and all(entry.id != id for entry in recorder.entries_now(file))
+        if id.startswith(prefix[:ID_DIGITS])
+        if not any(e.id == id and e.key.startswith(prefix) for e in recorder.entries_now(file))
     ]
     for _, copy in found:
         wordings = [copy.id]
@@ -100,7 +111,7 @@ def departed(history: History, prefix: str) -> list[Memory]:
 
 
 def memory_of(file: File, copy: Copy) -> Memory:
-    entry = copy.entry._replace(id=copy.id)
+    entry = copy.entry._replace(key=copy.id)  # Its text may lack a credential.
     return as_memory(entry, file.scope, file.archived, file.location, copy.line)
 
 

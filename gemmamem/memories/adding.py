@@ -104,18 +104,20 @@ def _plan(
 ) -> tuple[list[Entry], inserting.Plan]:
     """An archived or expired fact comes back with its wording and labels, dated today."""
     held = [(m, e) for m in (store.archive, store.active) for e in m.duplicates_of(entries)]
-    expired = {e.id: (m, e) for m, e in held if e.stamp.has_expired(project.today)}
-    dormant = {} if on_demand else {e.id: e for m, e in held if m.archived}
-    dormant |= {id: entry for id, (_, entry) in expired.items()}
-    entries = [inserting.renewed(dormant[e.id], e.stamp) if e.id in dormant else e for e in entries]
+    expired = {e.key: (m, e) for m, e in held if e.stamp.has_expired(project.today)}
+    dormant = {} if on_demand else {e.key: e for m, e in held if m.archived}
+    dormant |= {key: entry for key, (_, entry) in expired.items()}
+    entries = [
+        inserting.renewed(dormant[e.key], e.stamp) if e.key in dormant else e for e in entries
+    ]
     if on_demand:
         plan = inserting.plan(project, store, archived=entries)
     else:
-        plan = inserting.plan(project, store, entries, spare=[e.id for e in entries[-1:]])
-    arriving, evicted = ({entry.id for entry in group} for group in (plan.new, plan.evicted))
+        plan = inserting.plan(project, store, entries, spare=[e.key for e in entries[-1:]])
+    arriving, evicted = ({entry.key for entry in group} for group in (plan.new, plan.evicted))
     for entry in entries:
-        if entry.id in expired and entry.id not in arriving | evicted:
-            memory_list, old = expired.pop(entry.id)
+        if entry.key in expired and entry.key not in arriving | evicted:
+            memory_list, old = expired.pop(entry.key)
             plan.writes.insert(0, (memory_list, Splice(replace=[(old, entry)])))
             plan.new.append(entry)
     return entries, plan

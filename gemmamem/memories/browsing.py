@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gemmamem.errors import FileError
-from gemmamem.memory import Memory
+from gemmamem.memory import Memory, full_text
 from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project
 from gemmamem.recall.search import recall
@@ -51,7 +51,7 @@ def search(project: Project, user: str | None, among: Sequence[Memory], query: s
     found = []
     for memory in among:
         rank = ranks.get((memory.file, memory.line, memory.id)) if memory.id in ids else None
-        text = memory.text.casefold()
+        text = full_text(memory).casefold()
         if rank is not None or all(word in text for word in words):
             found.append((len(ranks) if rank is None else rank, memory))
     return [memory for _, memory in sorted(found, key=lambda pair: pair[0])]

@@ -34,11 +34,11 @@ def edit(
         wanted = _typed_in(project, query, wanted, editor)
     with lookup.found(project, query, "edit") as (transaction, [match, *_]):
         old, memory_list = match.entry, match.memory_list
-        new = _edited(old, wanted)
+        new = _edited(old, wanted).with_under(old.under)
         if new == old:
             return match.memory
         for other in (match.store.active, match.store.archive):
-            if new.id != old.id and new.id in other.by_id():
+            if new.key != old.key and other.duplicates_of([new]):
                 raise RefusedError(
                     f"That fact is saved already, as {new.id}.",
                     remedy="drop-this",
@@ -46,7 +46,7 @@ def edit(
                     user=query.user,
                 )
         transaction.write([(memory_list, Splice(replace=[(old, new)]))], became={old.id: new.id})
-        return memory_list.memory(*memory_list.by_id()[new.id])
+        return memory_list.located([new])[new.key]
 
 
 def as_typed(entry: Entry) -> str:

@@ -8,7 +8,7 @@ from gemmamem.disk.paths import real
 from gemmamem.memory import SHARED, Memory
 from gemmamem.places.project import Project
 from gemmamem.stores.interface import Store, Write
-from gemmamem.text.copies import joined_stamp
+from gemmamem.text.copies import joined, joined_stamp
 from gemmamem.text.entries import Entry, Splice, oldest_first
 from gemmamem.text.stamps import Stamp
 
@@ -30,7 +30,7 @@ def plan(
 ) -> Plan:
     """Plan to put entries on each list. One that is to be active leaves the archive.
 
-    The ids in `spare` are not evicted. With `restamp`, a duplicate hands over its stamp. The
+    The keys in `spare` are not evicted. With `restamp`, a duplicate hands over its stamp. The
     caller holds the store.
     """
     present = store.active.duplicates_of([*active, *archived])
@@ -38,17 +38,17 @@ def plan(
     evicted = _over_limit(project, store, incoming, spare) if incoming else []
     old = store.archive.duplicates_of([*incoming, *archived])
     on_demand = _unknown(archived, [*present, *incoming, *old])
-    leaving, arriving = set(evicted), {entry.id for entry in incoming}
+    leaving, arriving = set(evicted), {entry.key for entry in incoming}
     staying = [entry for entry in incoming if entry not in leaving]
-    revived = {entry.id for entry in staying}
-    removed = [entry for entry in evicted if entry.id not in arriving]
+    revived = {entry.key for entry in staying}
+    removed = [entry for entry in evicted if entry.key not in arriving]
     restamped = _restamps([e for e in present if e not in leaving], active) if restamp else []
     writes = [
         to_archive(
             project, store, [*(_unknown(archived, present) if restamp else on_demand), *evicted]
         ),
         (store.active, Splice(staying, removed, restamped)),
-        (store.archive, Splice(remove=[entry for entry in old if entry.id in revived])),
+        (store.archive, Splice(remove=[entry for entry in old if entry.key in revived])),
     ]
     return Plan(writes, [*incoming, *on_demand], evicted)
 
@@ -77,18 +77,15 @@ def renewed(old: Entry, new: Stamp) -> Entry:
 
 def _restamps(held: Sequence[Entry], arriving: Sequence[Entry]) -> list[tuple[Entry, Entry]]:
     """Pair each held duplicate of an arriving entry with itself under a stamp for both."""
-    twins = {entry.id: entry for entry in arriving}
-    new = [(e, e.restamped(joined_stamp(e, twins[e.id]))) for e in held if e.id in twins]
+    twins = {entry.key: entry for entry in joined(arriving)}
+    new = [(e, e.restamped(joined_stamp(e, twins[e.key]))) for e in held if e.key in twins]
     return [(old, entry) for old, entry in new if old != entry]
 
 
 def _unknown(entries: Iterable[Entry], known: Iterable[Entry]) -> list[Entry]:
-    ids = {entry.id for entry in known}
-    new: dict[str, Entry] = {}
-    for entry in entries:
-        if entry.id not in ids:
-            new.setdefault(entry.id, entry)
-    return list(new.values())
+    """Return one entry for each that is not `known`, with the labels of all its copies."""
+    keys = {entry.key for entry in known}
+    return [entry for entry in joined(entries) if entry.key not in keys]
 
 
 def _over_limit(
@@ -101,7 +98,7 @@ def _over_limit(
     excess = max(len(entries) - limit, 0)
     shared = memory_list.scope in SHARED
     oldest = () if shared else oldest_first(entries)
-    evicted = list(islice((entry for entry in oldest if entry.id not in spare), excess))
+    evicted = list(islice((entry for entry in oldest if entry.key not in spare), excess))
     if len(evicted) < excess:
         reason = (
             "it belongs to the team"
@@ -118,5 +115,5 @@ def _over_limit(
 def locate(store: Store, entries: Sequence[Entry]) -> list[Memory]:
     """Return the store's memory for each of `entries`, an active one by preference."""
     found = store.active.located(entries)
-    found |= store.archive.located([entry for entry in entries if entry.id not in found])
-    return [found[entry.id] for entry in entries]
+    found |= store.archive.located([entry for entry in entries if entry.key not in found])
+    return [found[entry.key] for entry in entries]

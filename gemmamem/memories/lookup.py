@@ -9,11 +9,11 @@ from typing import NamedTuple
 from gemmamem.disk.paths import PathLike, identity
 from gemmamem.errors import AmbiguousError, NotFoundError
 from gemmamem.memories.transaction import Transaction
-from gemmamem.memory import Memory
+from gemmamem.memory import Memory, full_text
 from gemmamem.places.project import Project
 from gemmamem.stores import access
 from gemmamem.stores.interface import MemoryList, Store, Write
-from gemmamem.text.entries import Entry, Splice
+from gemmamem.text.entries import Entry, Splice, key_of
 from gemmamem.text.facts import id_prefix
 
 
@@ -102,10 +102,10 @@ def _with_words(project: Project, stores: Sequence[Store], typed: str) -> str:
     """List the memories that someone who typed words in the place of an id may mean."""
     wanted = typed.casefold().split()
     lines = [
-        f"\n  {entry.id}  {entry.text}"
+        f"\n  {memory.id}  {full_text(memory)}"
         for _, memory_list in access.readable_with_archives(project, stores)
-        for entry in memory_list.entries()
-        if wanted and all(word in entry.text.casefold() for word in wanted)
+        for memory in memory_list.memories()
+        if wanted and all(word in full_text(memory).casefold() for word in wanted)
     ]
     more = f"\n  and {len(lines) - 20:,} more" if len(lines) > 20 else ""
     return f" These memories have those words:{''.join(lines[:20])}{more}" if lines else ""
@@ -117,7 +117,7 @@ def _holders(project: Project, chain: Sequence[Store], prefixes: Sequence[str]) 
     holders = (
         store
         for store, memory_list in access.readable_with_archives(project, stores)
-        if any(entry.id.startswith(tuple(prefixes)) for entry in memory_list.entries())
+        if any(entry.key.startswith(tuple(prefixes)) for entry in memory_list.entries())
     )
     return list(dict.fromkeys(holders))
 
@@ -131,14 +131,17 @@ def _matches(
     searched: bool,
 ) -> list[Match]:
     matches = _nearest(project, groups, prefix, query)
-    if len({m.entry.id for m in matches}) == 1 and any(m.store is destination for m in matches):
+    if len({m.entry.key for m in matches}) == 1 and any(m.store is destination for m in matches):
         # A move that was interrupted has left one copy at its destination, and one to be moved.
         rest = [[store for store in group if store is not destination] for group in groups]
-        matches = _nearest(project, rest, matches[0].entry.id, query) or (
+        matches = _nearest(project, rest, matches[0].entry.key, query) or (
             matches if searched else []
         )
     picked = query.everywhere or query.all_copies or query.in_ is not None
-    if len({m.entry.id for m in matches}) > 1 or (len(matches) > 1 and not picked):
+    # The same words under two headings are two memories, unless every copy is asked for.
+    takes_all = query.everywhere or query.all_copies
+    kinds = {m.entry.with_under(()).key if takes_all else m.entry.key for m in matches}
+    if len(kinds) > 1 or (len(matches) > 1 and not picked):
         raise ambiguity(project, prefix, [match.memory for match in matches])
     return matches
 
@@ -153,7 +156,7 @@ def _nearest(project: Project, groups: list[list[Store]], prefix: str, query: Qu
                 Match(store, memory_list, entry, memory_list.memory(entry, position))
                 for store, memory_list in access.readable(project, stores, archived=archived)
                 for position, entry in enumerate(memory_list.entries())
-                if entry.id.startswith(prefix)
+                if entry.key.startswith(prefix)
             ]
             matches += [m for m in tier if query.in_ is None or is_at(project, m.memory, query.in_)]
     return matches
@@ -161,11 +164,14 @@ def _nearest(project: Project, groups: list[list[Store]], prefix: str, query: Qu
 
 def ambiguity(project: Project, prefix: str, memories: Sequence[Memory]) -> AmbiguousError:
     lines = [f"{prefix} matches several memories:"]
-    for memory in memories:
+    is_shared = len(set(map(key_of, memories))) > len({memory.id for memory in memories})
+    names = [key_of(memory) if is_shared else memory.id for memory in memories]
+    for name, memory in zip(names, memories, strict=True):
         # A user's store is one list, and its path is the operator's business.
         shown = memory.file and memory.scope != "user" and project.show(memory.file)
-        lines.append(f"  {memory.id}  {f'{shown}:{memory.line}  ' if shown else ''}{memory.text}")
-    if len({memory.id for memory in memories}) > 1:
+        place = f"{shown}:{memory.line}  " if shown else ""
+        lines.append(f"  {name}  {place}{full_text(memory)}")
+    if len(set(names)) > 1:
         return AmbiguousError("\n".join([*lines, "Give more digits."]))
     return AmbiguousError("\n".join(lines), remedy="pick-file")
 

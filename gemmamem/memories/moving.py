@@ -34,7 +34,7 @@ def move(project: Project, query: Query, route: Route, *, keep: bool = False) ->
                 for group in (active, archived)
             )
         plan = inserting.plan(
-            project, destination, active, archived, spare={e.id for e in active}, restamp=True
+            project, destination, active, archived, spare={e.key for e in active}, restamp=True
         )
         transaction.write([*plan.writes, *removals(moving)])
         for match in moving:
@@ -65,10 +65,10 @@ def restore(project: Project, query: Query) -> list[MoveResult]:
         writes: list[Write] = []
         for store, group in groups.items():
             entries = [match.entry for match in group]
-            plans[store] = inserting.plan(project, store, entries, spare={e.id for e in entries})
+            plans[store] = inserting.plan(project, store, entries, spare={e.key for e in entries})
             # The plan clears from the archive only what was not active as well.
-            new = {entry.id for entry in plans[store].new}
-            twins = [m for m in group if m.memory_list.archived and m.entry.id not in new]
+            new = {entry.key for entry in plans[store].new}
+            twins = [m for m in group if m.memory_list.archived and m.entry.key not in new]
             writes += [*plans[store].writes, *removals(twins)]
         transaction.write(writes)
         return [r for store in groups for r in _results(store, groups[store], plans[store].evicted)]
@@ -76,7 +76,7 @@ def restore(project: Project, query: Query) -> list[MoveResult]:
 
 def _refuse_credentials(entries: Sequence[Entry]) -> None:
     for entry in entries:
-        found = find_credentials(f"{entry.text} {entry.comment}")
+        found = find_credentials(" ".join([*entry.under, entry.text, entry.comment]))
         if found and not entry.stamp.allowed:
             raise RefusedError(
                 f"{entry.id} holds what looks like {found[0].kind}, and may be committed there. "
@@ -92,7 +92,7 @@ def _by_store(matches: Sequence[Match]) -> dict[Store, list[Match]]:
 
 
 def _result(match: Match, memory_list: MemoryList) -> MoveResult:
-    memory = memory_list.memory(*memory_list.by_id()[match.entry.id])
+    memory = memory_list.located([match.entry])[match.entry.key]
     return MoveResult(before=match.memory, memory=memory, evicted=[])
 
 

@@ -26,7 +26,8 @@ def outdated(
 def inheriting(entry: Entry, old: Sequence[Match]) -> Entry:
     category = entry.stamp.category or old[0].entry.stamp.category
     pinned = entry.stamp.pinned or any(match.entry.stamp.pinned for match in old)
-    return entry.restamped(entry.stamp._replace(category=category, pinned=pinned))
+    stamp = entry.stamp._replace(category=category, pinned=pinned)
+    return entry.restamped(stamp).with_under(old[0].entry.under)
 
 
 def plan(
@@ -34,13 +35,13 @@ def plan(
 ) -> inserting.Plan:
     """The fact takes the place of the first old memory on its list, if one is there."""
     destination = store.archive if archived else store.active
-    here = [match for match in old if match.memory_list is destination]
+    here = [m for m in old if m.memory_list is destination and m.entry.under == entry.under]
     leaving = {id(match.entry) for match in old}
     staying = [
         (memory_list, other)
         for memory_list in (store.active, destination)
         for other in memory_list.entries()
-        if other.id == entry.id and id(other) not in leaving
+        if other.key == entry.key and id(other) not in leaving
     ]
     if any(not other.stamp.has_expired(project.today) for _, other in staying):
         return inserting.Plan(lookup.removals(old), [], [])
@@ -52,11 +53,11 @@ def plan(
         writes = [inserting.to_archive(project, store, [entry]), *lookup.removals(old)]
         return inserting.Plan(writes, [entry], [])
     if not here:
-        added = inserting.plan(project, store, [entry], spare=[entry.id])
-        rest = [m for m in old if m.store is not store or m.entry.id != entry.id]
+        added = inserting.plan(project, store, [entry], spare=[entry.key])
+        rest = [m for m in old if m.store is not store or m.entry.key != entry.key]
         return added._replace(writes=[*added.writes, *lookup.removals(rest)])
     first = min(here, key=lambda match: match.memory.line or 0)
     writes = [(destination, Splice(replace=[(first.entry, entry)]))]
     writes += lookup.removals([match for match in old if match is not first])
-    twins = [e for e in store.archive.entries() if e.id == entry.id and id(e) not in leaving]
+    twins = [e for e in store.archive.entries() if e.key == entry.key and id(e) not in leaving]
     return inserting.Plan([*writes, (store.archive, Splice(remove=twins))], [entry], [])

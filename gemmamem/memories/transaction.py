@@ -96,6 +96,8 @@ class Transaction:
         if not self.dry_run:
             with self._recorded(files):
                 self._commit(steps)
+            if self.record.number:
+                self.project.on_change(self.record.number)
             if became:
                 self._erase_what_history_lacks(writes, became)
 
@@ -119,17 +121,20 @@ class Transaction:
         from gemmamem.history import purging
 
         texts = [memory.text for memory in memories]
-        ids = purging.ids_of(entry for _, splice in writes for entry in splice.remove)
-        ids |= {memory.id for memory in memories}.union(also)
+        names = list(purging.names_of(entry for _, splice in writes for entry in splice.remove))
+        ids = {name.id for name in names}
+        names += map(purging.Name, {memory.id for memory in memories}.union(also) - ids)
         lists = [store.active for store in self.stores] if whole else self.changed
         files = [file for file, _ in self._recordable(lists)]
         self._paths += [m.path for m in lists if m.path and m.scope != "user"]
-        history = self.history if self._may_have_history(ids) else None
+        history = self.history if self._may_have_history({n.id for n in names}) else None
         watched = []
         deleted = [(f, e.id) for m, s in writes for f, _ in self._recordable([m]) for e in s.remove]
         if history:
             cleared = self._is_cleared(files if whole else [], scope)
-            erased = purging.purge(history, ids, files, cleared, self._leftovers)
+            held = self._recordable([store.active for store in self.stores]) if also else []
+            reached = [*files, *(file for file, _ in held)]
+            erased = purging.purge(history, names, reached, cleared, self._leftovers)
             deleted += [(file, copy.id) for file, copy in erased]
             texts += [copy.entry.text for _, copy in erased]
             self._paths += {Path(file.path) for file, _ in erased}

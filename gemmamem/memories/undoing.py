@@ -1,7 +1,6 @@
 """Reverses one change in the files as they are now, so later changes and hand edits stay."""
 
 import os
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -46,6 +45,8 @@ def undo(project: Project, number: int | None, *, dry_run: bool) -> Change:
         ]
         earlier = list(_earlier(history, target, later))
         plans = [_reversal(c, m, later, earlier) for c, m in zip(changes, lists, strict=True)]
+        if not any(any(splice) for plan in plans for splice in plan):
+            raise RefusedError(f"Nothing was undone: all that change {number} took out is back.")
         transaction.write(
             [(m, plan[step]) for step in (0, 1) for m, plan in zip(lists, plans, strict=True)],
             became={copy.became: copy.id for _, copy in target.removed() if copy.became},
@@ -106,7 +107,7 @@ def _without_credentials(project: Project, record: Record) -> list[FileChange]:
         )
     if secret:
         project.warn(f"{', '.join(sorted(secret))} is not undone: history keeps no credential.")
-    return [change.without(skipped) for change in record.files]
+    return [change.without(lambda copy: copy.id in skipped) for change in record.files]
 
 
 def _reversal(
@@ -116,15 +117,20 @@ def _reversal(
     earlier: Sequence[tuple[File, Copy]],
 ) -> tuple[Splice, Splice]:
     """Return the splice that brings memories back, and the one that then takes others out."""
-    held: dict[Entry, list[Entry]] = {}
+    held: dict[str, list[Entry]] = {}
     for entry in now.entries():
-        held.setdefault(entry, []).append(entry)
+        held.setdefault(entry.id, []).append(entry)
     going = []
     for copy in change.added:
-        if not held.get(copy.entry):
+        twins, was = held.get(copy.id, []), copy.entry
+        same = [
+            n
+            for n, e in enumerate(twins)
+            if copy.is_under(e.under) and e.with_under(was.under) == was
+        ]
+        if not same:
             raise _changed_since(change.file, copy, now.name, later)
-        going.append(held[copy.entry].pop())
-    staying = Counter(entry.id for group in held.values() for entry in group)
+        going.append(twins.pop(same[-1]))
     successors = {entry.id: entry for entry in going}
     since = [c for record in reversed(later) for f, c in record.removed() if f == change.file]
     until = [copy for file, copy in earlier if file == change.file]
@@ -134,12 +140,14 @@ def _reversal(
             instead_of=None if copy.anchors else successors.pop(copy.became, None)
         )
         for copy in change.removed
-        if copy.has_twin or not staying[copy.id]
+        if copy.has_twin or not any(copy.is_under(e.under) for e in held.get(copy.id, ()))
     ]
     replaced = {id(r.instead_of) for r in returning}
     remove = [entry for entry in going if id(entry) not in replaced]
     lead = (change.size, change.lead) if change.lead and remove and not change.created else None
-    return Splice(restore=returning), Splice(remove=remove, trim=lead)
+    made = set(map(tuple, change.headings))
+    prune = made.__contains__ if made and remove else None
+    return Splice(restore=returning), Splice(remove=remove, trim=lead, prune=prune)
 
 
 def _changed_since(file: File, copy: Copy, name: str, later: Sequence[Record]) -> RefusedError:

@@ -6,7 +6,9 @@ from collections.abc import Callable, Sequence
 from gemmamem.merging.by_git import Merged
 from gemmamem.merging.sets import Clash, merge_sets
 from gemmamem.merging.skeletons import PLACEHOLDER, SECTION, Version
+from gemmamem.text import splices
 from gemmamem.text.document import Document
+from gemmamem.text.entries import Entry, Splice
 from gemmamem.text.lines import line_ending, with_paragraph
 from gemmamem.text.wording import HEADING
 
@@ -47,4 +49,24 @@ def merge_memories(
         lists[slots[0]] = lists.get(slots[0], "") + homeless
     # Inside a conflict a list may stand on both sides, so that either choice keeps it.
     take = lists.pop if clean else lists.get
-    return Merged(slot.sub(lambda found: take(found[1], ""), skeleton), clean)
+    text = slot.sub(lambda found: take(found[1], ""), skeleton)
+    new = [
+        b.entry for v in (ours, theirs) for key, b in v.bullets.items() if key not in base.bullets
+    ]
+    if clean and new and any(entry.under for document in documents for entry in document.entries):
+        text = _under_own_headings(documents[1].revised(text), new, versions)
+    return Merged(text, clean)
+
+
+def _under_own_headings(result: Document, new: Sequence[Entry], versions: Sequence[Version]) -> str:
+    """One side may have put a list under another heading, while the other side added to it."""
+    if result.conflict:
+        return result.text
+    known = {bullet.entry.key for version in versions for bullet in version.bullets.values()}
+    present = {entry.key for entry in result.entries}
+    missing = {entry.id: entry for entry in new if entry.key not in present}
+    strays = [entry for entry in result.entries if entry.id in missing and entry.key not in known]
+    if not strays:
+        return result.text
+    back = [entry.with_under(missing[entry.id].under) for entry in strays]
+    return splices.apply(result, Splice(append=back, remove=strays)).text

@@ -13,13 +13,14 @@ from gemmamem.text.blocks import Block
 from gemmamem.text.document import Document, Item, bullet_of
 from gemmamem.text.entries import Entry
 from gemmamem.text.lines import is_blank, line_ending, missing_ending
+from gemmamem.text.markers import PRETTIER_IGNORE
 
 #: Unicode sets this character aside for a program's own use: no text holds it.
 PLACEHOLDER = "\ufdd0"
 
 SECTION, TITLE = "section", "title"
 
-#: An id, and which of the file's memories with that id it is.
+#: An entry's key, and which of the file's memories with that key it is.
 Key = tuple[str, int]
 
 
@@ -39,11 +40,34 @@ class Run(NamedTuple):
     bullets: list[Bullet]
 
 
+def aligned(entries: Sequence[Entry], base: Sequence[Entry]) -> list[Key]:
+    """Return a key for each entry. One that has only changed its heading keeps that of the base."""
+    keys, old = _numbered(entries), dict(zip(_numbered(base), base, strict=True))
+    gone: dict[object, list[Key]] = {}
+    for key in sorted(old.keys() - set(keys)):
+        gone.setdefault((old[key].id, old[key].stamp.created), []).append(key)
+    for number, entry in enumerate(entries):
+        if keys[number] not in old and (twins := gone.get((entry.id, entry.stamp.created))):
+            keys[number] = twins.pop(0)
+    return keys
+
+
+def _numbered(entries: Sequence[Entry]) -> list[Key]:
+    seen: Counter[str] = Counter()
+    keys = []
+    for entry in entries:
+        keys.append((entry.key, seen[entry.key]))
+        seen[entry.key] += 1
+    return keys
+
+
 class Version:
     def __init__(self, document: Document, ending: str, base: "Version | None" = None) -> None:
         self.document, self._ending = document, ending
         self._anchors = _anchor_names(document)
-        self.runs = self._find_runs()
+        self.runs = self._find_runs(
+            aligned(document.entries, base.document.entries if base else ())
+        )
         if base:
             self._follow_renames(base)
         self.bullets = {bullet.key: bullet for run in self.runs for bullet in run.bullets}
@@ -78,18 +102,15 @@ class Version:
         run = next((run for run in self.runs if run.name == anchor), None)
         return self.document.lines[start : run.lines.start] if run and start is not None else None
 
-    def _find_runs(self) -> list[Run]:
+    def _find_runs(self, keys: Sequence[Key]) -> list[Run]:
         lines, runs = self.document.lines, list[Run]()
-        seen: Counter[str] = Counter()
-        for item in self.document.items:
+        for item, key in zip(self.document.items, keys, strict=True):
             between = lines[runs[-1].lines.stop : item.lines.start] if runs else ["."]
             if not all(map(is_blank, between)):
                 anchor = max(line for line in self._anchors if line <= item.lines.start)
                 runs.append(Run(self._anchors[anchor], item.lines, []))
                 between = []
             runs[-1] = runs[-1]._replace(lines=range(runs[-1].lines.start, item.lines.stop))
-            key = (item.entry.id, seen[item.entry.id])
-            seen[item.entry.id] += 1
             runs[-1].bullets.append(
                 Bullet(
                     key,
@@ -125,6 +146,8 @@ def _anchor_names(document: Document) -> dict[int, str]:
         for block in filter(None, (heading, *blocks)):
             spans = [span for span in block.items or [block.lines] if span not in memories]
             for span in spans:
+                if document.visible[span.start] == PRETTIER_IGNORE:  # It names no list.
+                    continue
                 title = ascii(document.visible[span[-1]].strip())
                 if block is heading:
                     title = TITLE if block.level == 1 else SECTION

@@ -25,6 +25,8 @@ class Project:
         #: Tells the person of private memories that follow or are set aside. Without it, as in a
         #: dry run, the same files apply but nothing about them is recorded.
         self.tell: Warn | None = None
+        #: Is given the number that history has for each change made here.
+        self.on_change: Callable[[int], None] = lambda number: None
         self._warned: set[str] = set()
         self._user_home = os.path.expanduser("~")
         self._homes = {real(self.home.path), real(self._user_home)}
@@ -78,7 +80,7 @@ class Project:
 
     def at(self, folder: Path) -> "Project":
         project = Project(folder, self.warn, self.actor)
-        project.tell = self.tell
+        project.tell, project.on_change = self.tell, self.on_change
         return project
 
     def gemini_settings_in(self, folder: Path) -> gemini_settings.GeminiSettings:

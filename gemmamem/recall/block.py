@@ -6,7 +6,7 @@ from functools import cache
 from itertools import groupby, repeat
 from operator import attrgetter
 
-from gemmamem.memory import Memory, MemoryContext
+from gemmamem.memory import Memory, MemoryContext, full_text
 from gemmamem.text.entries import effective_dates
 from gemmamem.text.escapes import escape
 from gemmamem.text.tokens import estimate_tokens
@@ -72,7 +72,8 @@ def _by_worth(memories: Sequence[Memory]) -> list[int]:
 
 
 def _line(memory: Memory) -> str:
-    return f"- {escape(memory.text)}{f' ({memory.created[:10]})' if memory.created else ''}"
+    date = f" ({memory.created[:10]})" if memory.created else ""
+    return f"- {escape(full_text(memory))}{date}"
 
 
 def _text(memories: Sequence[tuple[str | None, str]], left_out: int, ranked: bool) -> str:

@@ -10,6 +10,7 @@ from gemmamem.memory import Memory
 from gemmamem.places.project import Project
 from gemmamem.recall.search_index import SearchIndex, best_first
 from gemmamem.recall.terms import distinct, query_terms
+from gemmamem.text.entries import key_of
 from gemmamem.text.everyday_words import LANGUAGES, is_ambiguous, is_everyday
 from gemmamem.text.languages import ENGLISH, ENGLISH_STOP_WORDS, is_cyrillic, may_be_stop_word
 from gemmamem.text.terms import Terms
@@ -36,7 +37,7 @@ def relevant(
     best = max(evidence.values(), default=0)
     least = max(_NEARLY, best * 0.3) if best >= 1 else 1
     close = [row for row in best_first(evidence)[:50] if evidence[row] >= least]
-    found = {memory.id: memory for memory in index.memories(close) if wanted(memory)}
+    found = {key_of(memory): memory for memory in index.memories(close) if wanted(memory)}
     return sorted(found.values(), key=lambda memory: not memory.archived)[:MOST]
 
 

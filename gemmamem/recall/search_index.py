@@ -16,15 +16,16 @@ from gemmamem.recall.batches import batched
 from gemmamem.recall.segments import Segment
 from gemmamem.recall.terms import asked_keys, memory_keys
 
-VERSION = 5
+VERSION = 6
 CUE_WEIGHT = 0.5  # Where a word of the fact itself counts 1.
-_FIELDS = [field.name for field in fields(Memory) if field.name not in ("file", "cues")]
+_FIELDS = [field.name for field in fields(Memory) if field.name not in ("file", "cues", "under")]
 _values = attrgetter(*_FIELDS)
 _SCHEMA = f"""
 PRAGMA secure_delete = ON;
 CREATE TABLE IF NOT EXISTS lists (number INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS segments (first INTEGER PRIMARY KEY, digest BLOB NOT NULL, line INTEGER);
-CREATE TABLE IF NOT EXISTS memories (row INTEGER PRIMARY KEY, file, cues, {", ".join(_FIELDS)});
+CREATE TABLE IF NOT EXISTS memories
+    (row INTEGER PRIMARY KEY, file, cues, under, {", ".join(_FIELDS)});
 CREATE INDEX IF NOT EXISTS expiring ON memories (expires) WHERE expires IS NOT NULL;
 CREATE VIRTUAL TABLE IF NOT EXISTS search
     USING fts5(terms, labels, cues, tokenize = "ascii tokenchars '+#@'");
@@ -32,7 +33,7 @@ CREATE VIRTUAL TABLE IF NOT EXISTS search
 _ROWS_PER_LIST = 1 << 40
 _ROWS_PER_SEGMENT = 1 << 20  # More than a file can hold.
 _IN_SEGMENT = f"rowid >= ?1 AND rowid < ?1 + {_ROWS_PER_SEGMENT}"
-_ROWS_AT_ONCE = 70  # Older SQLite takes at most 999 values.
+_ROWS_AT_ONCE = 66  # Older SQLite takes at most 999 values.
 
 
 class SearchIndex:
@@ -138,8 +139,13 @@ class SearchIndex:
         return dict(self._db.execute("SELECT row, text FROM memories"))
 
     def memories(self, rows: Iterable[int]) -> list[Memory]:
+        """Of two rows for one memory, the first counts."""
         query = "SELECT * FROM memories WHERE row = ?"
-        return [_memory(*self._db.execute(query, (row,)).fetchone()[1:]) for row in rows]
+        found: dict[object, Memory] = {}
+        for row in rows:
+            memory = _memory(*self._db.execute(query, (row,)).fetchone()[1:])
+            found.setdefault((memory.file, memory.line) if memory.file else row, memory)
+        return list(found.values())
 
 
 def best_first(scores: Mapping[int, float]) -> list[int]:
@@ -148,13 +154,15 @@ def best_first(scores: Mapping[int, float]) -> list[int]:
 
 
 def _columns(memory: Memory) -> tuple[object, ...]:
-    return memory.file and os.fsencode(memory.file), ",".join(memory.cues), *_values(memory)
+    file = memory.file and os.fsencode(memory.file)
+    return file, ",".join(memory.cues), "\n".join(memory.under), *_values(memory)
 
 
-def _memory(file: bytes | None, cues: str, *values: Any) -> Memory:
+def _memory(file: bytes | None, cues: str, under: str, *values: Any) -> Memory:
     data = dict(zip(_FIELDS, values, strict=True))
     data |= {flag: bool(data[flag]) for flag in ("pinned", "archived")}
     data["cues"] = tuple(cues.split(",")) if cues else ()
+    data["under"] = tuple(under.split("\n")) if under else ()
     return Memory(file=Path(os.fsdecode(file)) if file else None, **data)
 
 

@@ -3,13 +3,16 @@
 import hashlib
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
+from gemmamem import limits
 from gemmamem.memory import Memory
 from gemmamem.stores.interface import MemoryList
 from gemmamem.stores.markdown import MarkdownList
+from gemmamem.text.facts import one_line
 
 USUAL_ITEMS = 32
 
@@ -33,6 +36,8 @@ def segments(memory_list: MemoryList) -> list[Segment]:
 
 def _of_file(memory_list: MarkdownList) -> Iterator[Segment]:
     """An item's own text decides whether it starts a segment, so a removal moves no other cut."""
+    from gemmamem.text.leftovers import loose_paragraphs
+
     document = memory_list.document
 
     def memories(spans: Sequence[range]) -> list[Memory]:
@@ -45,6 +50,12 @@ def _of_file(memory_list: MarkdownList) -> Iterator[Segment]:
         first = spans[0].start
         is_dense = spans[-1].stop - first == len(spans)
         offsets = [] if is_dense else [span.start - first for span in spans]
-        text = "\0".join(document.markdown[start:stop])  # No memory file has a NUL.
+        text = "\0\0".join(document.signatures[start:stop])  # No memory file has a NUL.
         digest = hashlib.sha256(f"{offsets}{text}".encode()).digest()
         yield Segment(partial(memories, spans), digest, first)
+    # With the loose text below it, a memory has a second row, which that text's words find.
+    for item, lines in loose_paragraphs(document):
+        memory = memory_list.memory_of(item)
+        text = one_line(" ".join([memory.text, *document.visible[lines.start : lines.stop]]))
+        longer = [replace(memory, text=text[: limits.FACT_CHARACTERS + len(memory.text)])]
+        yield Segment(longer.copy, hashlib.sha256(ascii(longer).encode()).digest())

@@ -20,7 +20,7 @@ from gemmamem.text.stamps import MONTHS
 from gemmamem.text.terms import Terms, base_form, terms
 from gemmamem.text.words import words
 
-_RULES_VERSION = 2  # Raise it with any change to the keys that a memory gets.
+_RULES_VERSION = 3  # Raise it with any change to the keys that a memory gets.
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _JOINED = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]++(?:[_.-][A-Za-z0-9]++)+")
 MOST_QUERY_CHARACTERS, MOST_QUERY_TERMS = 20_000, 200
@@ -44,6 +44,8 @@ def searched_terms(text: str, language: str | None = None) -> Terms:
 def memory_keys(memory: Memory) -> tuple[str, str, str]:
     """Return the keys of its text, of its category and the month it was saved, and of its cues."""
     said, language = searched_terms(memory.text)
+    if memory.under:
+        said = [*said, *searched_terms(" ".join(memory.under), language).words]
     labels = [base_form(word) for word in words(memory.category or "")]
     if memory.created:
         labels += [MONTHS[int(memory.created[5:7]) - 1], memory.created[:4]]

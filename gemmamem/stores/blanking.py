@@ -8,21 +8,25 @@ from gemmamem.errors import FileError
 from gemmamem.memory import Memory
 from gemmamem.places.project import Project
 from gemmamem.text.credentials import BLANK, blanking_notice, find_credentials, withheld
-from gemmamem.text.lines import split_lines
-from gemmamem.text.stamps import split_stamp
 
 
 def for_model(project: Project, memory: Memory) -> Memory:
     """Blank the memory's credentials unless it is stamped `allowed`. It keeps its id."""
     if not (memory.file and memory.line):  # Only we write to a database, with the user's leave.
         return memory
-    found = find_credentials(" ".join([memory.text, memory.category or "", *memory.cues]))
+    said = [*memory.under, memory.text, memory.category or "", *memory.cues]
+    found = find_credentials(" ".join(said))
     if not found:
         return memory
-    with suppress(FileError, IndexError):
-        first = split_lines(read_text(memory.file) or "")[memory.line - 1]
-        if split_stamp(first)[1].allowed:
-            return memory
+    under = tuple(withheld(heading, BLANK) for heading in memory.under)
+    from gemmamem.text.document import Document  # The prompt hook seldom needs it.
+
+    with suppress(FileError):
+        document = Document(read_text(memory.file) or "", "", whole=True)
+        items = document.items_in(s for s in document.spans if s.start + 1 == memory.line)
+        if any(item.entry.stamp.allowed for item in items):
+            return replace(memory, under=under)
     project.warn(blanking_notice(f"{project.show(memory.file)}:{memory.line}", found[0].kind))
     category = memory.category and withheld(memory.category, BLANK)
-    return replace(memory, text=withheld(memory.text, BLANK), category=category, cues=())
+    text = withheld(memory.text, BLANK)
+    return replace(memory, text=text, under=under, category=category, cues=())

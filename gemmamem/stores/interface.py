@@ -81,18 +81,14 @@ class MemoryList(ABC):
 
     def duplicates_of(self, entries: Collection[Entry]) -> list[Entry]:
         """Return the list's entries that say the same as one of `entries`, in order."""
-        ids = {entry.id for entry in entries}
-        return [entry for entry in self.entries() if entry.id in ids] if ids else []
+        keys = {entry.key for entry in entries}
+        return [entry for entry in self.entries() if entry.key in keys] if keys else []
 
     def located(self, entries: Collection[Entry]) -> dict[str, Memory]:
-        """Return, by id, the first memory that says the same as each of `entries`."""
-        ids = {entry.id for entry in entries}
-        found = [(e, n) for n, e in enumerate(self.entries()) if e.id in ids] if ids else []
-        return {entry.id: self.memory(entry, position) for entry, position in reversed(found)}
-
-    def by_id(self) -> dict[str, tuple[Entry, int]]:
-        """Return the first entry with each id, and its position."""
-        return {entry.id: (entry, n) for n, entry in reversed(list(enumerate(self.entries())))}
+        """Return, by key, the first memory that says the same as each of `entries`."""
+        keys = {entry.key for entry in entries}
+        found = [(e, n) for n, e in enumerate(self.entries()) if e.key in keys] if keys else []
+        return {entry.key: self.memory(entry, position) for entry, position in reversed(found)}
 
 
 class Store(ABC):
@@ -154,4 +150,5 @@ def as_memory(
         line=line,
         expires=entry.stamp.until,
         cues=entry.stamp.cues,
+        under=entry.under,
     )

@@ -93,9 +93,7 @@ class MarkdownList(MemoryList):
 
     def located(self, entries: Collection[Entry]) -> dict[str, Memory]:
         items = self.document.duplicates_of(entries) if entries else []
-        found = {item.entry.id: self.memory_of(item) for item in reversed(items)}
-        # Two different facts may have one id, and only a look at every item shows that.
-        return found if all(e.id in found for e in entries) else super().located(entries)
+        return {item.entry.key: self.memory_of(item) for item in reversed(items)}
 
     def memory_of(self, item: Item) -> Memory:
         return as_memory(item.entry, self.scope, self.archived, self.path, item.lines.start + 1)
@@ -107,7 +105,11 @@ class MarkdownList(MemoryList):
         document = self.as_read = self.document
         self._staged, self._leftovers = [], []
         for splice in splices:
+            if self.archived or self.scope == "user":  # Their headings are copies that we made.
+                splice = splice._replace(prune=lambda _: True)
             before, document = document, _applied(document, splice)
+            if not splice.rewrite:
+                document = self._safe_from_prettier(before, document)
             if splice.remove or splice.replace:
                 from gemmamem.text import leftovers
 
@@ -116,6 +118,16 @@ class MarkdownList(MemoryList):
             self._staged.append((splice, document))
         writing.check_writable(self._real, self.name)
         self._document = document
+
+    def _safe_from_prettier(self, before: Document, after: Document) -> Document:
+        from gemmamem.text import prettier
+
+        if self.scope != "user" and (lists := prettier.lists_at_risk(before, after)):
+            from gemmamem.places.formatters import uses_prettier
+
+            if uses_prettier(self.folder):
+                return prettier.with_ignored(after, lists)
+        return after
 
     def commit(self) -> None:
         first = self._staged[0][0]
@@ -132,8 +144,8 @@ class MarkdownList(MemoryList):
                         self._warn(warning)
                 return
             self.forget()
-            present = self.by_id()
-            missing = [entry for entry in first.append if entry.id not in present]
+            present = self.located(first.append)
+            missing = [entry for entry in first.append if entry.key not in present]
             self.stage([first._replace(append=missing), *(s for s, _ in self._staged[1:])])
 
     def forget(self) -> None:

@@ -77,4 +77,11 @@ MIGRATIONS: list[LiteralString] = [
     INSERT INTO gemmamem_versions SELECT user_name, gemmamem_next_version()
     FROM gemmamem_memories GROUP BY user_name;
     """,
+    # One id may stand for several memories: the same words under two headings, or two facts.
+    """
+    ALTER TABLE gemmamem_memories
+        ADD COLUMN under text[] NOT NULL DEFAULT '{}',
+        DROP CONSTRAINT gemmamem_memories_pkey,
+        ADD PRIMARY KEY (user_name, archived, id, position);
+    """,
 ]

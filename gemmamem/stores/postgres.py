@@ -12,6 +12,7 @@ from gemmamem.stores.extracted_chats import ExtractedChats, TurnCounts
 from gemmamem.stores.interface import MemoryList, UserStore
 from gemmamem.stores.row_cache import UserRows
 from gemmamem.text.entries import Entry, Splice
+from gemmamem.text.facts import fact_key
 from gemmamem.text.stamps import parse_stamp
 
 T = TypeVar("T")
@@ -30,7 +31,7 @@ class DatabaseStore(UserStore):
         self._connection: database.Connection | None = None
         self._known: UserRows | None = None
         self._next_version: str | None = None
-        self._arrived: set[str] = set()  # The ids that were written while it was held.
+        self._arrived: set[str] = set()  # The keys that were written while it was held.
         self._is_uncommitted = False  # Whether `_known` holds changes that may yet be rolled back.
         self._active, self._archive = _Rows(self, archived=False), _Rows(self, archived=True)
         self.key, self.chats = (url, user), _Chats(self)
@@ -92,7 +93,7 @@ class DatabaseStore(UserStore):
         known = self.known()
         if archived not in known.entries:
             query = (
-                "SELECT id, text, markdown, stamp FROM gemmamem_memories "
+                "SELECT text, markdown, stamp, under FROM gemmamem_memories "
                 "WHERE user_name = %s AND archived = %s ORDER BY position"
             )
             # Rows newer than their version do no harm, since that version is not given out again.
@@ -105,8 +106,8 @@ class DatabaseStore(UserStore):
         """Take `entries` for a list's rows in the version that this transaction makes."""
         known = self.known()
         lists = known.entries | {archived: entries}
-        went = {entry.id for entry in (*change.remove, *(old for old, _ in change.replace))}
-        self._arrived |= {e.id for e in (*change.append, *(new for _, new in change.replace))}
+        went = {entry.key for entry in (*change.remove, *(old for old, _ in change.replace))}
+        self._arrived |= {e.key for e in (*change.append, *(new for _, new in change.replace))}
         kept = known.kept if went <= self._arrived else {}  # They would hold on to erased words.
         self._known = UserRows(self._next_version, lists, kept=kept)
         self._is_uncommitted = True
@@ -158,29 +159,32 @@ class _Rows(MemoryList):
     def stage(self, splices: Sequence[Splice]) -> None:
         for splice in splices:
             entries = self.entries()
-            if gone := {entry.id for entry in splice.remove}:
-                entries = [entry for entry in entries if entry.id not in gone]
-            if edited := {old.id: _as_stored(new) for old, new in splice.replace}:
-                entries = [edited.get(entry.id, entry) for entry in entries]
+            if gone := {entry.key for entry in splice.remove}:
+                entries = [entry for entry in entries if entry.key not in gone]
+            if edited := {old.key: _as_stored(new) for old, new in splice.replace}:
+                entries = [edited.get(entry.key, entry) for entry in entries]
             self._staged.append((splice, [*entries, *map(_as_stored, splice.append)]))
 
     def commit(self) -> None:
         (change, entries), archived = self._staged.pop(0), self.archived
         self._store.execute(
-            "DELETE FROM gemmamem_memories WHERE (user_name, archived, id) = (%s, %s, %s)",
-            [(archived, entry.id) for entry in change.remove],
+            "DELETE FROM gemmamem_memories "
+            "WHERE (user_name, archived, id, text, under) = (%s, %s, %s, %s, %s::text[])",
+            [(archived, *_identity(entry)) for entry in change.remove],
         )
         self._store.execute(
-            "WITH old (user_name, archived, id) AS (VALUES (%s, %s, %s)) "
-            "UPDATE gemmamem_memories m SET (id, text, markdown, stamp) = (%s, %s, %s, %s) "
-            "FROM old WHERE (m.user_name, m.archived, m.id) = "
-            "(old.user_name, old.archived, old.id)",
-            [(archived, old.id, *_columns(new)) for old, new in change.replace],
+            "WITH old (user_name, archived, id, text, under) "
+            "AS (VALUES (%s, %s, %s, %s, %s::text[])) "
+            "UPDATE gemmamem_memories m "
+            "SET (id, text, markdown, stamp, under) = (%s, %s, %s, %s, %s::text[]) FROM old "
+            "WHERE (m.user_name, m.archived, m.id, m.text, m.under) = "
+            "(old.user_name, old.archived, old.id, old.text, old.under)",
+            [(archived, *_identity(old), new.id, *_columns(new)) for old, new in change.replace],
         )
         self._store.execute(
-            "INSERT INTO gemmamem_memories (user_name, archived, id, text, markdown, stamp) "
-            "VALUES (%s, %s, %s, %s, %s, %s)",
-            [(archived, *_columns(entry)) for entry in change.append],
+            "INSERT INTO gemmamem_memories (user_name, archived, id, text, markdown, stamp, under) "
+            "VALUES (%s, %s, %s, %s, %s, %s, %s::text[])",
+            [(archived, entry.id, *_columns(entry)) for entry in change.append],
         )
         self._store.note(archived, change, entries)
 
@@ -204,8 +208,10 @@ class _Rows(MemoryList):
         return "".join([f"--- {self.name}\n+++ {self.name}\n", *lines])
 
 
-def _entry(id: str, text: str, markdown: str | None, stamp: str) -> Entry:
-    return Entry(id, text, markdown or text, parse_stamp(stamp), stamp)
+def _entry(text: str, markdown: str | None, stamp: str, under: list[str]) -> Entry:
+    return Entry(fact_key(text), text, markdown or text, parse_stamp(stamp), stamp).with_under(
+        under
+    )
 
 
 def _as_stored(entry: Entry) -> Entry:
@@ -213,8 +219,13 @@ def _as_stored(entry: Entry) -> Entry:
     return _entry(*_columns(entry))
 
 
-def _columns(entry: Entry) -> tuple[str, str, str | None, str]:
-    return entry.id, entry.text, None if entry.body == entry.text else entry.body, entry.comment
+def _identity(entry: Entry) -> tuple[str, str, list[str]]:
+    return entry.id, entry.text, list(entry.under)
+
+
+def _columns(entry: Entry) -> tuple[str, str | None, str, list[str]]:
+    markdown = None if entry.body == entry.text else entry.body
+    return entry.text, markdown, entry.comment, list(entry.under)
 
 
 class _Chats(ExtractedChats):

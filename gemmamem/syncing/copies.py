@@ -9,25 +9,25 @@ def combined(texts: Sequence[str], name: str) -> str:
     for other in filter(None, others):
         from gemmamem.text import splices
         from gemmamem.text.entries import Splice
-        from gemmamem.text.pruning import ids_in, parsed
+        from gemmamem.text.pruning import keys_in, parsed
 
-        known = ids_in(first, name)
-        if new := [entry for entry in parsed(other, name).entries if entry.id not in known]:
+        known = keys_in(first, name)
+        if new := [entry for entry in parsed(other, name).entries if entry.key not in known]:
             first = splices.apply(parsed(first, name), Splice(append=new)).text
     return first
 
 
 def separated(text: str, texts: Sequence[str], name: str) -> list[str]:
     """Undo `combined`: a memory stays in the file that has it, as long as it is unchanged."""
-    from gemmamem.text.pruning import ids_in, parsed, without_ids
+    from gemmamem.text.pruning import keys_in, parsed, without_ids
 
     first, *others = texts
     if not others:
         return [text]
-    now, own = set(parsed(text, name).entries), ids_in(first, name)
+    now, own = set(parsed(text, name).entries), keys_in(first, name)
     others = [
-        without_ids(other, name, {e.id for e in parsed(other, name).entries if e not in now})
+        without_ids(other, name, {e.key for e in parsed(other, name).entries if e not in now})
         for other in others
     ]
-    elsewhere = {id for other in others for id in ids_in(other, name)}
+    elsewhere = {id for other in others for id in keys_in(other, name)}
     return [without_ids(text, name, elsewhere - own), *others]

@@ -1,19 +1,19 @@
 """Merges this machine's files with the repository's. The result never has conflict markers."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from gemmamem.errors import FileError
 from gemmamem.merging.by_git import Merged, text_merge
 from gemmamem.merging.documents import merge_memories
+from gemmamem.merging.skeletons import aligned
 from gemmamem.places.discovery import archive_name
 from gemmamem.syncing.union import union
 from gemmamem.text import splices
 from gemmamem.text.document import Document
-from gemmamem.text.entries import Entry, Splice
-from gemmamem.text.pruning import ids_in, parsed, prose, without_ids
+from gemmamem.text.entries import Splice
+from gemmamem.text.pruning import keys_in, parsed, prose, without_ids
 
 _MARKER_SIZE = 41  # Longer than any marker that a user's text might quote.
 _RUN = f"{{{_MARKER_SIZE}}}"
@@ -63,20 +63,17 @@ def _settled(conflict: re.Match[str]) -> str:
 
 def _with_right_memories(result: Document, base: Document, ours: Document, theirs: Document) -> str:
     """Prose that was dropped or joined may have taken a list along, or left one in twice."""
-    was, mine, other = (Counter(e.id for e in side.entries) for side in (base, ours, theirs))
-    wanted = Counter(
-        {
-            id: min(mine[id], other[id]) if was[id] > min(mine[id], other[id]) else count
-            for id, count in (mine | other).items()
-        }
+    was, mine, other, now = (
+        dict(zip(aligned(side.entries, base.entries), side.entries, strict=True))
+        for side in (base, ours, theirs, result)
     )
-    surplus: list[Entry] = []
-    for entry in result.entries:
-        if wanted[entry.id] <= 0:
-            surplus.append(entry)
-        wanted[entry.id] -= 1
-    entries = {entry.id: entry for entry in (*theirs.entries, *ours.entries)}
-    missing = [entry for id, entry in entries.items() if wanted[id] > 0]
+    wanted = {
+        key: entry
+        for key, entry in (other | mine).items()
+        if key not in was or (key in mine and key in other)
+    }
+    surplus = [entry for key, entry in now.items() if key not in wanted]
+    missing = [entry for key, entry in wanted.items() if key not in now]
     if surplus or missing:
         return splices.apply(result, Splice(append=missing, remove=surplus)).text
     return result.text
@@ -98,7 +95,7 @@ def across_files(sides: Mapping[str, Sides], results: Mapping[str, str]) -> dict
     places: list[dict[str, set[str]]] = [{}, {}, {}]
     for name in results:
         for held, text in zip(places, sides[name], strict=True):
-            for id in ids_in(text, name):
+            for id in keys_in(text, name):
                 held.setdefault(id, set()).add(name)
     dropped: dict[str, set[str]] = {name: set() for name in results}
     for id in places[1].keys() | places[2].keys():

@@ -9,6 +9,7 @@ from markdown_it.token import Token
 
 from gemmamem import limits
 from gemmamem.errors import FileError
+from gemmamem.text.headings import ends_in_colon, is_bold_title
 from gemmamem.text.markers import is_marker
 
 MAX_LEVEL = 2 * limits.LIST_DEPTH  # A list and its item are a level each.
@@ -81,11 +82,13 @@ def _underlined_heading(state: StateBlock, line: int, end: int, only_asking: boo
 
 
 def _marker(state: StateBlock, line: int, end: int, only_asking: bool) -> bool:
-    """Markdown would take an unindented marker for more of the list item above it."""
+    """Markdown would take an unindented marker or lead-in for more of the list item above it."""
     if not only_asking:
         return state.level == 0 and _tagged_block(state, line, end)
     if state.sCount[line] < state.blkIndent:
-        return state.sCount[line] >= 0 and is_marker(_text(state, line))
+        return state.sCount[line] >= 0 and (
+            is_marker(_text(state, line)) or _is_lead_in(state, line, end)
+        )
     # A numbered list goes on below a marker, though only `1.` may interrupt a paragraph.
     return (
         state.level == 0
@@ -93,6 +96,14 @@ def _marker(state: StateBlock, line: int, end: int, only_asking: bool) -> bool:
         and bool(re.match(r"[0-9]{1,9}[.)] ", _text(state, line)))
         and is_marker(_text(state, line - 1))
     )
+
+
+def _is_lead_in(state: StateBlock, line: int, end: int) -> bool:
+    text = _text(state, line)
+    if state.sCount[line] or not (ends_in_colon(text) or is_bold_title(text)):
+        return False
+    following = state.skipEmptyLines(line + 1)
+    return following < end and bool(re.match(r"(?:[-+*]|1[.)])[ \t]", _text(state, following)))
 
 
 def _tagged_block(state: StateBlock, line: int, end: int) -> bool:

@@ -1,6 +1,6 @@
 """When one copy of a fact adds nothing to another."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from gemmamem.text.entries import NEWEST, Entry
 from gemmamem.text.stamps import Stamp
@@ -25,6 +25,16 @@ def joined_stamp(held: Entry, arriving: Entry) -> Stamp:
         until=new.until and old.until and max(new.until, old.until),
         cues=cues,
     )
+
+
+def joined(entries: Iterable[Entry]) -> list[Entry]:
+    """Return the first copy of each memory, with what the others' stamps add."""
+    found: dict[str, Entry] = {}
+    for entry in entries:
+        first = found.setdefault(entry.key, entry)
+        if first is not entry:
+            found[entry.key] = first.restamped(joined_stamp(entry, first))
+    return list(found.values())
 
 
 def extra_copies(copies: Sequence[Entry], today: str) -> list[int]:

@@ -10,6 +10,7 @@ from gemmamem.text.credentials import WITHHELD, find_credentials, withheld
 from gemmamem.text.document import Document, Item, differing, entry_of
 from gemmamem.text.entries import Entry
 from gemmamem.text.facts import one_line
+from gemmamem.text.headings import comparable
 from gemmamem.text.similarity import likeness, topic
 
 
@@ -32,10 +33,15 @@ class Copy(NamedTuple):
     has_twin: bool = False  # A duplicate stayed when it left.
     became: str = ""  # The id of the wording that replaced it.
     anchors: Sequence[Anchor] = ()  # None where that wording took its place.
+    under: Sequence[str] | None = None  # None where it is not known, as in format 1.
 
     @property
     def entry(self) -> Entry:
-        return entry_of(self.lines)
+        return entry_of(self.lines).with_under(self.under or ())
+
+    def is_under(self, under: Sequence[str] | None) -> bool:
+        """Headings that are not known match any."""
+        return self.under is None or under is None or comparable(self.under) == comparable(under)
 
 
 def storable(markdown: str) -> str:
@@ -86,6 +92,7 @@ def compare(
         growth = Counter({entry: has[entry] - had[entry] for entry in changed})
         came = _surplus(after.items, before.entries, +growth)
         left = _surplus(before.items, after.entries, -growth)
+        left, came = _unless_in(left, came), _unless_in(came, left)
     if became is None:
         became = rewordings([item.entry for item in left], [item.entry for item in came])
     free = {item.entry.id: item for item in came}
@@ -95,15 +102,16 @@ def compare(
         if became.get(item.entry.id) in free
     }
     anchors = _anchors(before, left, successors) if left else {}
-    staying = {entry.id for entry in has if had[entry]} if left else ()
+    staying = {entry.key for entry in has if had[entry]} if left else ()
 
     def copy(document: Document, item: Item) -> Copy:
         lines = storable("".join(_lines(document, item)))
-        return Copy(item.entry.id, lines, item.lines.start + 1, had[item.entry])
+        under = None if find_credentials(" ".join(item.entry.under)) else item.entry.under
+        return Copy(item.entry.id, lines, item.lines.start + 1, had[item.entry], under=under)
 
     removed = [
         copy(before, item)._replace(
-            has_twin=item.entry.id in staying,
+            has_twin=item.entry.key in staying,
             became=became.get(item.entry.id, ""),
             anchors=anchors.get(item.lines.start, ()),
         )
@@ -116,10 +124,21 @@ def _lines(document: Document, item: Item) -> list[str]:
     return document.lines[item.lines.start : item.lines.stop]
 
 
+def _unless_in(items: Sequence[Item], others: Sequence[Item]) -> list[Item]:
+    """A memory whose heading was changed has neither left nor come."""
+    twins = Counter((item.entry.body, item.entry.comment) for item in others)
+    found = []
+    for item in items:
+        twins[item.entry.body, item.entry.comment] -= 1
+        if twins[item.entry.body, item.entry.comment] < 0:
+            found.append(item)
+    return found
+
+
 def _surplus(items: Sequence[Item], others: Sequence[Entry], extra: Counter[Entry]) -> list[Item]:
     """Return the `extra` items. Of equal ones, those that break the order of `others`."""
-    ids = {entry.id for entry in extra}
-    found = [item for item in items if item.entry.id in ids and item.entry in extra]
+    keys = {entry.key for entry in extra}
+    found = [item for item in items if item.entry.key in keys and item.entry in extra]
     if len(found) == extra.total():
         return found
     rest = Counter(item.entry for item in items)

@@ -13,10 +13,18 @@ from gemmamem.errors import FileError
 from gemmamem.text import conflicts
 from gemmamem.text.blocks import Block, outline, outside_runs
 from gemmamem.text.entries import Entry
-from gemmamem.text.facts import caseless, possible_duplicates
+from gemmamem.text.facts import caseless, one_line, possible_duplicates
 from gemmamem.text.generated import find_blocks
+from gemmamem.text.headings import (
+    Heading,
+    Under,
+    ends_in_colon,
+    is_comment,
+    under_of,
+    with_headings,
+)
 from gemmamem.text.lines import BOM, bare, leading_bom, line_ends, split_lines
-from gemmamem.text.stamps import split_stamp
+from gemmamem.text.stamps import find_stamp, parse_stamp, split_stamp
 
 BULLET = re.compile(r" {0,3}(?:[-+*]|[0-9]{1,9}[.)])(?: {1,4}(?![ \t])|[ \t]|$)")
 _TITLE = re.compile(r"(?::[\w+-]+:|[\W\dℹ])*+(?:gemini|qwen)\s+added\s+memories", re.IGNORECASE)
@@ -83,11 +91,43 @@ class Document:
 
     @cached_property
     def markdown(self) -> list[str]:
-        """The text of each of `spans`. Equal texts hold equal entries."""
+        """The text of each of `spans`."""
         lines = self.visible
         return [
             lines[span.start] if len(span) == 1 else "\n".join(lines[span.start : span.stop])
             for span in self.spans
+        ]
+
+    @cached_property
+    def headings(self) -> dict[int, list[Heading]]:
+        """By the first line of each block that may hold memories, what is open there."""
+        own = {section.heading.lines for section in self.sections}
+        if self.whole:
+            own.add(_title(self.outline.blocks, self.visible, own))
+        parts = [self.outline.blocks] if self.whole else [[h, *below] for h, below in self.sections]
+        return {
+            block.lines.start: open_
+            for blocks in parts
+            for block, open_ in with_headings(blocks, self.visible, lambda b: b.lines in own)
+        }
+
+    def under(self, block: Block) -> Under:
+        return under_of(self.headings.get(block.lines.start, ()))
+
+    @cached_property
+    def _under(self) -> dict[int, Under]:
+        """By the first line of each item that stands under a heading."""
+        lists = ((block, self.under(block)) for block in self.outline.blocks if block.items)
+        return {span.start: under for block, under in lists if under for span in block.items}
+
+    @cached_property
+    def signatures(self) -> list[str]:
+        """A text for each of `spans`. Equal texts stand for equal entries."""
+        if not self._under:
+            return self.markdown
+        return [
+            "\0".join([*self._under.get(span.start, ()), markdown])
+            for span, markdown in zip(self.spans, self.markdown, strict=True)
         ]
 
     def wordings(self) -> list[str]:
@@ -99,8 +139,8 @@ class Document:
 
     def duplicates_of(self, entries: Collection[Entry]) -> list[Item]:
         """Return the items that say the same as one of `entries`, in order."""
-        ids = {entry.id for entry in entries}
-        if len(ids) > _MOST_SOUGHT or len(self._read) == len(self.spans):
+        keys = {entry.key for entry in entries}
+        if len(keys) > _MOST_SOUGHT or len(self._read) == len(self.spans):
             items = self.items
         else:
             for entry in entries:
@@ -108,7 +148,7 @@ class Document:
                     self._near[entry.text] = possible_duplicates(entry.text, self._caseless)
             near = {n for entry in entries for n in self._near[entry.text]}
             items = self.items_in(self.spans[n] for n in sorted(near))
-        return [item for item in items if item.entry.id in ids]
+        return [item for item in items if item.entry.key in keys]
 
     @cached_property
     def _caseless(self) -> list[str]:
@@ -156,6 +196,8 @@ class Document:
             # Popping gives each of two equal items an object of its own.
             entry = self._known.pop(first) if first in self._known else _entry([first])
             self._by_line[first] = entry
+        if span.start in self._under:
+            entry = entry.with_under(self._under[span.start])
         item = self._read[span.start] = Item(entry, span)
         return item
 
@@ -167,7 +209,7 @@ def differing(
 
     No item is left out that stands between, or begins at, any of the `lines` of `before`.
     """
-    old, new = before.markdown, after.markdown
+    old, new = before.signatures, after.signatures
     head, tail = _shared(old, new), _shared(old[::-1], new[::-1])
     if lines:
         head = min(head, bisect_left(before.spans, min(lines), key=lambda span: span.start))
@@ -212,6 +254,14 @@ def _names_section(title: str) -> bool:
     return bool(_TITLE.match(_EMPHASIS.sub("", title[:200])))
 
 
+def _title(blocks: Sequence[Block], lines: Sequence[str], sections: Collection[range]) -> range:
+    """Return the lines of the file's title: its only heading of level 1, if that comes first."""
+    first = next((block for block in blocks if not is_comment(block, lines)), None)
+    tops = [block for block in blocks if block.level == 1 and block.lines not in sections]
+    is_title = first and tops == [first] and not ends_in_colon(first.title)
+    return first.lines if first and is_title else range(0)
+
+
 def entry_of(item: str) -> Entry:
     """Return the memory that the lines of one list item hold."""
     return _entry([_HARD_SPACE.sub(r"\1 ", bare(line)) for line in split_lines(item)])
@@ -223,6 +273,11 @@ def _entry(lines: Sequence[str]) -> Entry:
     if len(lines) > 1:
         indent = re.compile(rf"^(?: {{0,3}}\t| {{1,{len(bullet.expandtabs(4))}}})")
         body = "\n".join([body, *(indent.sub("", line) for line in lines[1:])])
+    if not comment and "<!--" in body and (span := find_stamp(body)):
+        # Undo a formatter's wrapping, so that the entry is the one that was written.
+        comment, rest = one_line(body[span]), body[span.stop :].lstrip(" \t").removeprefix("\n")
+        body = "\n".join(filter(None, [one_line(body[: span.start]), rest]))
+        stamp = parse_stamp(comment)
     return Entry.from_markdown(body, stamp, comment)
 
 

@@ -5,10 +5,12 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
 from gemmamem.text.escapes import escape, unescape
-from gemmamem.text.facts import fact_id, one_line
+from gemmamem.text.facts import ID_DIGITS, fact_key, one_line
+from gemmamem.text.headings import Under, comparable
 from gemmamem.text.stamps import Stamp
 
 if TYPE_CHECKING:
+    from gemmamem.memory import Memory
     from gemmamem.text.differences import Copy
 
 
@@ -16,23 +18,42 @@ NEWEST = "9999"  # Sorts after any date.
 
 
 class Entry(NamedTuple):
-    id: str
+    key: str  # Equal for duplicates.
     text: str
     body: str  # The item's Markdown, dedented, without its bullet and stamp.
     stamp: Stamp
     comment: str  # The stamp as it was typed.
+    under: Under = ()
 
     @classmethod
     def from_markdown(cls, body: str, stamp: Stamp, comment: str | None = None) -> "Entry":
         text = unescape(one_line(body))
-        return cls(fact_id(text), text, body, stamp, comment or stamp.comment())
+        return cls(fact_key(text), text, body, stamp, comment or stamp.comment())
 
     @classmethod
     def from_fact(cls, fact: str, stamp: Stamp) -> "Entry":
-        return cls(fact_id(fact), fact, escape(fact), stamp, stamp.comment())
+        return cls(fact_key(fact), fact, escape(fact), stamp, stamp.comment())
+
+    @property
+    def id(self) -> str:
+        return self.key[:ID_DIGITS]
+
+    def with_under(self, under: Sequence[str]) -> "Entry":
+        if tuple(under) == self.under:
+            return self
+        return self._replace(key=fact_key(self.text, comparable(under)), under=tuple(under))
 
     def restamped(self, stamp: Stamp) -> "Entry":
         return self if stamp == self.stamp else self._replace(stamp=stamp, comment=stamp.comment())
+
+
+def key_of(memory: "Memory") -> str:
+    return fact_key(memory.text, comparable(memory.under))
+
+
+def exact_id(memory: "Memory") -> str:
+    """Return its id, with more digits if the same words may stand under another heading."""
+    return key_of(memory) if memory.under else memory.id
 
 
 class Returning(NamedTuple):
@@ -53,6 +74,7 @@ class Splice(NamedTuple):
     restore: Sequence[Returning] = ()  # It goes with no other field.
     rewrite: Callable[[str], str] | None = None  # The whole text; with no other field.
     trim: tuple[int, str] | None = None  # Drop the text from this offset on, if it is just this.
+    prune: Callable[[Under], bool] | None = None  # Which of the headings that it empties go too.
 
 
 def effective_dates(dates: Sequence[str | None]) -> list[str]:

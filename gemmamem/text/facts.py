@@ -9,6 +9,7 @@ from gemmamem import limits
 from gemmamem.errors import NotFoundError, RefusedError
 from gemmamem.text.code_spans import CODE_SPAN
 
+ID_DIGITS = 8
 SUGGESTED_CATEGORIES = ("personal", "preference", "project")
 _KEEPS_CASE = re.compile(rf"{CODE_SPAN.pattern}|(?<![^\s(\[\"'/|])--?[A-Za-z][\w-]*")
 _NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -88,11 +89,23 @@ def possible_duplicates(fact: str, caseless_markdown: Sequence[str]) -> list[int
     return positions
 
 
+def fact_key(fact: str, headings: str = "") -> str:
+    """Return what duplicates share, and no other memory has. It begins with the id.
+
+    Two facts may have one id, and the same words under two headings are two memories.
+    """
+    normal = normal_text(fact)
+    key = hashlib.sha256(normal.encode()).hexdigest()[:16]
+    if not headings:
+        return key
+    return key[:ID_DIGITS] + hashlib.sha256(f"{headings}\n{normal}".encode()).hexdigest()[:8]
+
+
 def fact_id(fact: str) -> str:
-    return hashlib.sha256(normal_text(fact).encode()).hexdigest()[:8]
+    return fact_key(fact)[:ID_DIGITS]
 
 
 def id_prefix(id: str) -> str:
-    if not re.fullmatch("[0-9a-f]{4,8}", prefix := id.strip().lower()):
+    if not re.fullmatch("[0-9a-f]{4,16}", prefix := id.strip().lower()):
         raise NotFoundError("That is no id: an id is 8 hex digits, and its first 4 will do.")
     return prefix

@@ -5,10 +5,12 @@ Nothing tells its further paragraphs from the user's own, so they are never take
 """
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import groupby, islice
 
+from gemmamem.text.blocks import Block
 from gemmamem.text.document import Document, Item
 from gemmamem.text.entries import Splice
+from gemmamem.text.headings import BOLD_LEVEL
 from gemmamem.text.lines import is_blank
 from gemmamem.text.markers import is_marker
 
@@ -37,6 +39,24 @@ def warnings(before: Document, change: Splice, after: Document) -> Iterator[str]
         )
     if more := sum(1 for _ in found):
         yield f"{after.name}: so does the text below {more:,} more memories."
+
+
+def loose_paragraphs(document: Document) -> Iterator[tuple[Item, range]]:
+    """Yield each undated memory that such text follows, with the lines of that text."""
+
+    def is_text(block: Block) -> bool:
+        open_ = document.headings[block.lines.start]
+        is_heading = block.level or (open_ and open_[-1].level >= BOLD_LEVEL)
+        return not (block.items or is_heading or is_marker(document.visible[block.lines.start]))
+
+    for section in document.sections:
+        above = section.heading
+        for are_text, run in groupby(section.blocks, is_text):
+            blocks = list(run)
+            item = document.item_at(above.items[-1]) if are_text and above.items else None
+            if item and item.entry.text and not item.entry.stamp.created:
+                yield item, range(blocks[0].lines.start, blocks[-1].lines.stop)
+            above = blocks[-1]
 
 
 def _text_below(

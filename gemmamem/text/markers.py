@@ -17,6 +17,8 @@ _CLOSING = (
     r"(?i)[<\[{]/(?!/|\*)|\s/\w|<<<|:::$|(?<![a-z])(?:end(?:if|for|raw|region)?|stop)(?![a-z])"
 )
 _LONGEST = 500
+#: It keeps Prettier off the block below it, and opens nothing.
+PRETTIER_IGNORE = "<!-- prettier-ignore -->"
 
 
 def is_marker(line: str) -> bool:

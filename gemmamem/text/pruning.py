@@ -22,11 +22,16 @@ def ids_in(text: str, name: str) -> set[str]:
     return {entry.id for entry in parsed(text, name).entries}
 
 
+def keys_in(text: str, name: str) -> set[str]:
+    return {entry.key for entry in parsed(text, name).entries}
+
+
 def without_ids(text: str, name: str, ids: Collection[str]) -> str:
+    """Each of `ids` is a memory's key, or an id, which stands for its words under any heading."""
     if not ids:
         return text
     document = parsed(text, name)
-    going = [entry for entry in document.entries if entry.id in ids]
+    going = [entry for entry in document.entries if entry.id in ids or entry.key in ids]
     return splices.apply(document, Splice(remove=going)).text if going else text
 
 

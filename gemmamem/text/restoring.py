@@ -4,37 +4,53 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 
-from gemmamem.text import splices
+from gemmamem.text import placement, splices
 from gemmamem.text.differences import Anchor, checksum
 from gemmamem.text.document import Document
 from gemmamem.text.entries import Returning, Splice
 from gemmamem.text.lines import bare, is_blank, line_ending, split_lines
-from gemmamem.text.wording import HEADING
 
 
 def put_back(document: Document, returning: Sequence[Returning]) -> Document:
-    """Where a memory's old place or its own bullet no longer fits, it joins the end of the list."""
-    plain = splices.apply(
-        document,
-        Splice(
-            append=[r.copy.entry for r in returning if not r.instead_of],
-            replace=[(r.instead_of, r.copy.entry) for r in returning if r.instead_of],
-        ),
-    )
+    """Where a memory's old place or its own bullet no longer fits, it joins the end of its list."""
+    plain = _appended(document, returning)
     expected = Counter((entry.text, entry.stamp) for entry in plain.entries)
+    going = Counter(r.instead_of.key for r in returning if r.instead_of)
+    staying = Counter(entry.key for entry in document.entries) - going
     for anchored in (True, False):
-        result = document.revised(_spliced(document, returning, anchored))
-        titles = splices.titles(result)
-        if Counter((entry.text, entry.stamp) for entry in result.entries) == expected and (
-            titles in (splices.titles(document), [*splices.titles(document), HEADING[3:]])
+        spaced = _Places(document).with_gaps(returning) if anchored else document
+        result = document.revised(_spliced(spaced, returning, anchored))
+        keys = Counter(entry.key for entry in result.entries)
+        made = len(result.sections) - len(document.sections)
+        if (
+            Counter((entry.text, entry.stamp) for entry in result.entries) == expected
+            and staying <= keys
+            and splices.keeps_headings(document, result, made)
         ):
-            return result
+            arrived = keys - staying
+            strays = [r for r in returning if _is_stray(r, arrived)]
+            if not strays:
+                return result
+            rest = [r for r in returning if not _is_stray(r, arrived)]
+            return _appended(put_back(document, rest) if rest else document, strays)
     return plain
+
+
+def _is_stray(memory: Returning, arrived: Counter[str]) -> bool:
+    """Tell whether it has landed under other headings than it had."""
+    is_known = memory.copy.under is not None and not memory.instead_of
+    return is_known and not arrived[memory.copy.entry.key]
+
+
+def _appended(document: Document, returning: Sequence[Returning]) -> Document:
+    append = [r.copy.entry for r in returning if not r.instead_of]
+    replace = [(r.instead_of, r.copy.entry) for r in returning if r.instead_of]
+    return splices.apply(document, Splice(append=append, replace=replace))
 
 
 def _spliced(document: Document, returning: Sequence[Returning], anchored: bool) -> str:
     lines, places = [*document.lines, ""], _Places(document)
-    ending, spot = line_ending(lines), splices.insertion_spot(document)
+    ending, spot = line_ending(lines), placement.plain_spot(document)
     endings = {line_ending([line]) for line in document.lines}
     spans = {item.entry: item.lines for item in document.items}
     inserts: dict[int, list[str]] = {}
@@ -52,7 +68,9 @@ def _spliced(document: Document, returning: Sequence[Returning], anchored: bool)
         else:
             homeless += own
     if homeless:
-        inserts.setdefault(spot.line, []).extend([*(x + ending for x in spot.lead), *homeless])
+        below = [ending] if not spot.last and lines[spot.line].strip() else []
+        lead = (line + ending for line in spot.lead)
+        inserts.setdefault(spot.line, []).extend([*lead, *homeless, *below])
     result = [line for n, old in enumerate(lines) for line in (*inserts.get(n, ()), old) if line]
     ended = (line + ending if line == bare(line) else line for line in result[:-1])
     return document.bom + "".join(ended) + result[-1]
@@ -66,6 +84,27 @@ class _Places:
             if line.strip():
                 self._numbers.setdefault(checksum(line), []).append(number)
         self._items = {line: item.lines for item in document.items for line in item.lines}
+
+    def with_gaps(self, returning: Sequence[Returning]) -> Document:
+        """Return the document with the blank lines that went when these memories did."""
+        lines = self._document.lines
+        missing: dict[int, int] = {}
+        for memory in returning:
+            sides = {anchor.side: anchor for anchor in reversed(memory.copy.anchors)}
+            above, below = sides.get("above"), sides.get("below")
+            if not above or not above.blanks or (below and not below.blanks):
+                continue
+            if (start := self._beside(above._replace(blanks=0))) is not None:
+                wanted = above.blanks + (below.blanks if below else 0)
+                has = _leading_blanks(lines[start : start + wanted])
+                stop = self._beside(below._replace(blanks=0)) if below else len(lines)
+                if start + has == stop:
+                    missing[start] = wanted - has
+        if not any(missing.values()):
+            return self._document
+        ending = line_ending(lines)
+        spaced = (ending * missing.get(n, 0) + line for n, line in enumerate([*lines, ""]))
+        return self._document.revised(self._document.bom + "".join(spaced))
 
     def find(self, memory: Returning) -> int | None:
         """Return the line before which a memory goes, by the first anchor that still serves."""
@@ -87,7 +126,7 @@ class _Places:
             return None
         number = numbers[min(anchor.nth, len(numbers) - 1)]
         if anchor.side == "heading":
-            return splices.spot_under(self._document, number).line
+            return placement.spot_under(self._document, number).line
         span = self._items.get(number, range(number, number + 1))
         if anchor.side == "above":
             gap = lines[span.stop : span.stop + anchor.blanks]

@@ -1,123 +1,41 @@
 """Applies a change to a document: splice the lines, parse the result, and verify it."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import takewhile
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 
 from gemmamem.errors import FileError
-from gemmamem.text.blocks import Block
-from gemmamem.text.document import Document, Item, bullet_of, differing, is_fence
+from gemmamem.text.document import BULLET, Document, Item, bullet_of, differing
 from gemmamem.text.entries import Entry, Splice
 from gemmamem.text.escapes import disarm_code
+from gemmamem.text.headings import BOLD_LEVEL, Under, is_bold_title
 from gemmamem.text.imports import gemini_imports
 from gemmamem.text.lines import bare, is_blank, line_ending
-from gemmamem.text.markers import closes, is_marker
-from gemmamem.text.stamps import split_stamp
-from gemmamem.text.wording import HEADING
+from gemmamem.text.markers import PRETTIER_IGNORE
+from gemmamem.text.placement import Insertion, insertions, next_bullet
+from gemmamem.text.stamps import restamped_item, split_stamp
 
-
-class Spot(NamedTuple):
-    """Where new memories go: before `line`, after the `lead` lines, following `bullet`."""
-
-    line: int
-    lead: list[str]
-    bullet: str | None
+_Fates = dict[Item, Entry | None]
 
 
 def apply(document: Document, change: Splice) -> Document:
     """Return the document after `change`, or raise if no splice has exactly that effect."""
     if document.conflict:
         raise document.conflict
-    spot = insertion_spot(document)
-    fates = _fates(document, change)
-    touched = [spot.line, *(item.lines.start for item in fates)]
-    headings = titles(document)
-    if change.append and HEADING in spot.lead:
-        headings.append(HEADING[3:])
+    fates, new = _fates(document, change), insertions(document, change.append)
+    touched = [*(spot.line for spot, _ in new), *(item.lines.start for item in fates)]
+    made = sum(line.startswith("#") for spot, _ in new for line in spot.lead)
     # Blank lines are added only where the neighbours would otherwise run together.
     for padded in (False, True):
-        text = _splice(document, fates, change.append, spot, padded)
+        text = _spliced(document, fates, new, padded)
         result = _hide_exposed_imports(document.revised(text), change)
-        old, new = differing(document, result, touched)
-        expected = (
-            *(fates.get(i, i.entry) for i in old if i.lines.start < spot.line),
-            *change.append,
-            *(fates.get(i, i.entry) for i in old if i.lines.start >= spot.line),
-        )
-        found = [(item.entry.text, item.entry.stamp) for item in new]
-        if found == [(e.text, e.stamp) for e in expected if e] and titles(result) == headings:
+        before, after = differing(document, result, touched)
+        found = [(item.entry.text, item.entry.stamp, item.entry.key) for item in after]
+        expected = [(e.text, e.stamp, e.key) for e in _expected(before, fates, new)]
+        if found == expected and keeps_headings(document, result, made):
+            result = _pruned(result, change.remove, change.prune) if change.prune else result
             return _trimmed(result, *change.trim) if change.trim else result
     raise _refusal(document, min(touched))
-
-
-def insertion_spot(document: Document) -> Spot:
-    lines, sections = document.lines, document.sections
-    if not sections:
-        gap = [""] if lines and not is_blank(lines[-1]) else []
-        return Spot(len(lines), [*gap, HEADING], None)
-    section = next((s for s in sections if s.heading.level > 1), sections[0])
-    return spot_under(document, section.heading.lines.start)
-
-
-def spot_under(document: Document, heading: int) -> Spot:
-    """Return the end of the list directly under the heading that starts at this line."""
-    below = [block for block in document.outline.blocks if block.lines.stop > heading]
-    direct = list(takewhile(lambda block: not block.level, below[1:]))
-    first = next((n for n, block in enumerate(direct) if block.items), None)
-    if first is not None:
-        spot = _end_of_list(document, direct[first:])
-        above = range(below[0].lines.stop, direct[first].lines.start)
-        if not _is_marked_off(document, above, spot.line):
-            return spot
-    intro = list(
-        takewhile(lambda b: b.kind == "paragraph" and not _marker_in(document, b.lines), direct)
-    )
-    if intro and _marker_in(document, range(below[0].lines.stop, intro[-1].lines.start)):
-        intro = []
-    if intro:
-        return Spot(intro[-1].lines.stop, [""], None)
-    return Spot(below[0].lines.stop if below else heading + 1, [], None)
-
-
-def _end_of_list(document: Document, blocks: Sequence[Block]) -> Spot:
-    """A list ends at a marker. It does not end at the code of a memory that was saved raw."""
-    last = blocks[0].items[-1]
-    stop = last.stop
-    for block in blocks[1:]:
-        if _marker_in(document, range(stop, block.lines.start)):
-            break
-        if block.items:
-            last = block.items[-1]
-        elif stop != last.stop or not _is_code_of(document, last, block):
-            break
-        stop = block.lines.stop
-    return Spot(stop, [], bullet_of(document.visible[last.start]))
-
-
-def _is_code_of(document: Document, item: range, block: Block) -> bool:
-    lines, unclosed = document.visible, document.outline.unclosed
-    if block.kind != "other" or not is_fence(lines[block.lines.start]):
-        return False
-    if (unclosed and unclosed.line == block.lines.start) or split_stamp(lines[item.start])[
-        1
-    ].created:
-        return False
-    return block.lines.start == item.stop or lines[item[-1]].rstrip().endswith(":")
-
-
-def _is_marked_off(document: Document, above: range, end: int) -> bool:
-    """Tell whether a marker in `above` opens a block that is closed only after line `end`."""
-    opener = _marker_in(document, reversed(above))
-    if not opener:
-        return False
-    closer = _marker_in(document, range(end, len(document.visible)))
-    return bool(closer) and closes(closer, opener)
-
-
-def _marker_in(document: Document, numbers: Iterable[int]) -> str:
-    lines = (document.visible[number] for number in numbers)
-    return next((line for line in lines if line and is_marker(line)), "")
 
 
 def item_lines(entry: Entry, bullet: str) -> list[str]:
@@ -129,15 +47,17 @@ def item_lines(entry: Entry, bullet: str) -> list[str]:
     return [head, *(line and indent + line for line in rest)]
 
 
-def _trimmed(document: Document, size: int, lead: str) -> Document:
-    return document.revised(document.text[:size]) if document.text[size:] == lead else document
+def keeps_headings(before: Document, after: Document, made: int) -> bool:
+    """Tell whether `after` has the headings of `before`, and `made` more."""
+    old, new = (Counter(b.title for b in d.outline.blocks if b.level) for d in (before, after))
+    return old <= new and new.total() == old.total() + made
 
 
-def _fates(document: Document, change: Splice) -> dict[Item, Entry | None]:
+def _fates(document: Document, change: Splice) -> _Fates:
     """Return what becomes of each item that changes. Of equal items, the very one is preferred."""
     wanted: dict[Entry, list[Entry | None]] = {}
     for old, new in [*change.replace, *((entry, None) for entry in change.remove)]:
-        wanted.setdefault(old, []).append(new)
+        wanted.setdefault(old, []).append(new and new.with_under(old.under))
     named = {id(old) for old in (*change.remove, *(old for old, _ in change.replace))}
     items = sorted(document.items, key=lambda item: id(item.entry) not in named) if wanted else []
     fates = {item: wanted[item.entry].pop(0) for item in items if wanted.get(item.entry)}
@@ -146,50 +66,123 @@ def _fates(document: Document, change: Splice) -> dict[Item, Entry | None]:
     return fates
 
 
-def _splice(
-    document: Document,
-    fates: dict[Item, Entry | None],
-    append: Sequence[Entry],
-    spot: Spot,
-    padded: bool,
-) -> str:
-    lines = list(document.lines)
-    ending = line_ending(reversed(lines[: spot.line]))
+def _expected(old: Sequence[Item], fates: _Fates, new: Sequence[Insertion]) -> list[Entry]:
+    placed = [(spot.line, entry) for spot, entries in new for entry in entries]
+    placed += [(item.lines.start, fate) for item in old if (fate := fates.get(item, item.entry))]
+    return [entry for _, entry in sorted(placed, key=lambda pair: pair[0])]
+
+
+def _spliced(document: Document, fates: _Fates, new: Sequence[Insertion], padded: bool) -> str:
+    lines = [*document.lines, ""]  # What is taken out becomes empty, so no line changes its number.
+    ending = line_ending(reversed(lines[: new[0].spot.line] if new else lines))
     for item, entry in fates.items():
-        old = lines[item.lines.start : item.lines.stop]
-        bullet = bullet_of(document.visible[item.lines.start])
-        new = (
-            _rewritten(old, bullet, item.entry, entry, ending)
-            if entry
-            else ending
-            if padded
-            else ""
-        )
-        lines[item.lines.start : item.lines.stop] = [new] + [""] * (len(old) - 1)
-    before, after = "".join(lines[: spot.line]), "".join(lines[spot.line :])
-    added = []
-    if append:
-        unended = before and before == bare(before)
-        added = ["", *spot.lead] if unended else [*spot.lead]
-        for entry, bullet in zip(append, _bullets_after(spot.bullet), strict=False):
-            added += item_lines(entry, bullet)
-        if after and not is_blank(document.lines[spot.line]) and (padded or not spot.bullet):
-            added.append("")
-    return document.bom + before + "".join(line + ending for line in added) + after
+        span = slice(item.lines.start, item.lines.stop)
+        if entry:
+            text = _rewritten(lines[span], document.visible[span.start], item.entry, entry, ending)
+        else:
+            text = ending if padded else ""
+        lines[span] = [text] + [""] * (len(item.lines) - 1)
+    added = _added(document, new, padded)
+    if not padded:
+        gone = [item.lines for item, entry in fates.items() if entry is None]
+        _close_gaps(lines, sorted(gone, key=lambda span: span.start), set(added))
+    pieces, done = [], 0
+    for number, inserted in added.items():
+        above = "".join(lines[done:number])
+        pieces += [above, ending if above and above == bare(above) else ""]
+        pieces += [line + ending for line in inserted]
+        done = number
+    return document.bom + "".join([*pieces, *lines[done:]])
 
 
-def _rewritten(old: list[str], bullet: str, was: Entry, entry: Entry, ending: str) -> str:
-    first, *rest = item_lines(entry, bullet)
-    if was.body.partition("\n")[2] == entry.body.partition("\n")[2]:
+def _added(document: Document, new: Sequence[Insertion], padded: bool) -> dict[int, list[str]]:
+    """Return the new lines, by the line before which they go."""
+    added: dict[int, list[str]] = {}
+    begins_list = set()
+    for (number, lead, last), entries in new:
+        lines = added.setdefault(number, [])
+        lines += lead
+        above = document.visible[last.start : last.stop] if last else []
+        for entry, bullet in zip(entries, _bullets(*next_bullet(document, last)), strict=False):
+            lines += [""] if any(map(is_blank, above)) else []  # As Prettier would.
+            lines += (above := item_lines(entry, bullet))
+        if padded or not last:
+            begins_list.add(number)
+    for number in begins_list:
+        if number < len(document.lines) and not is_blank(document.lines[number]):
+            added[number].append("")
+    return added
+
+
+def _bullets(bullet: str, step: int) -> Iterator[str]:
+    while True:
+        yield (bullet := re.sub("[0-9]+", lambda number: str(int(number[0]) + step), bullet))
+
+
+def _close_gaps(lines: list[str], gone: Sequence[range], insertions: set[int]) -> None:
+    """Leave no doubled or final blank line where text went, nor Prettier's mark on no list."""
+    last = next((n for n in reversed(range(len(lines))) if not is_blank(lines[n])), -1)
+    done = 0
+    for span in gone:
+        if span.start < done:  # It is in the same gap as the one before.
+            continue
+        above = next((n for n in reversed(range(span.start)) if lines[n]), -1)
+        below = done = next((n for n in range(span.stop, len(lines)) if lines[n]), len(lines))
+        if above < 0 or not insertions.isdisjoint(range(above + 1, below + 1)):
+            continue
+        if below < len(lines) and not is_blank(lines[below]):
+            continue
+        if bare(lines[above]) == PRETTIER_IGNORE:
+            if _list_goes_on(lines, below):
+                lines[below] = ""
+            else:
+                lines[above], above = "", above - 1
+        stays_at_end = below > last and lines[-2] != "" and is_blank(lines[-2])
+        if above >= 0 and is_blank(lines[above]) and not stays_at_end:
+            lines[above] = ""
+
+
+def _list_goes_on(lines: Sequence[str], start: int) -> bool:
+    following = next((line for line in lines[start:] if not is_blank(line)), "")
+    return bool(BULLET.match(following))
+
+
+def _rewritten(old: list[str], first_line: str, was: Entry, entry: Entry, ending: str) -> str:
+    first, *rest = item_lines(entry, bullet_of(first_line))
+    is_wrapped = was.comment and not split_stamp(first_line)[2]
+    if is_wrapped and was.body == entry.body:
+        return restamped_item("".join(old), entry.comment)
+    if not is_wrapped and was.body.partition("\n")[2] == entry.body.partition("\n")[2]:
         return first + old[0][len(bare(old[0])) :] + "".join(old[1:])
     return ending.join([first, *rest]) + old[-1][len(bare(old[-1])) :]
 
 
-def _bullets_after(bullet: str | None) -> Iterator[str]:
-    bullet = bullet or "- "
-    while True:
-        bullet = re.sub("[0-9]+", lambda number: str(int(number[0]) + 1), bullet)
-        yield bullet
+def _pruned(document: Document, left: Sequence[Entry], may_go: Callable[[Under], bool]) -> Document:
+    """Drop the headings that the entries which `left` stood under, where nothing else does."""
+    emptied = {entry.under[: n + 1] for entry in left for n in range(len(entry.under))}
+    gone: list[range] = []
+    next_level = 0  # Of the heading below; more than any if other text comes first.
+    for block in reversed(document.outline.blocks) if emptied else ():
+        is_bold = block.kind == "paragraph" and is_bold_title(document.visible[block.lines.start])
+        level = block.level or (BOLD_LEVEL if is_bold else BOLD_LEVEL + 1)
+        under = document.under(block)
+        if next_level <= level <= BOLD_LEVEL and under in emptied and may_go(under):
+            gone.insert(0, block.lines)
+        else:
+            next_level = level
+    if not gone:
+        return document
+    lines = [*document.lines, ""]
+    for span in gone:
+        lines[span.start : span.stop] = [""] * len(span)
+    _close_gaps(lines, gone, set())
+    result = document.revised(document.bom + "".join(lines))
+    return result if result.signatures == document.signatures else document
+
+
+def _trimmed(document: Document, size: int, lead: str) -> Document:
+    is_just_lead = lead.startswith(rest := document.text[size:]) and rest.strip() == lead.strip()
+    return document.revised(document.text[:size]) if is_just_lead else document
 
 
 def _hide_exposed_imports(document: Document, change: Splice) -> Document:
@@ -205,10 +198,6 @@ def _hide_exposed_imports(document: Document, change: Splice) -> Document:
             body = item.entry.body
             lines[item.lines.start] = lines[item.lines.start].replace(body, disarm_code(body), 1)
     return document.revised(document.bom + "".join(lines))
-
-
-def titles(document: Document) -> list[str]:
-    return [block.title for block in document.outline.blocks if block.level]
 
 
 def _refusal(document: Document, line: int) -> FileError:

@@ -1,11 +1,12 @@
-"""The comment that ends a memory's first line: `<!-- 2026-03-01 15:45 #project pinned -->`."""
+"""The comment after a memory's first line: `<!-- 2026-03-01 15:45 #project pinned -->`."""
 
 import re
 from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
 
-from gemmamem.text.facts import is_category
+from gemmamem.text.code_spans import CODE_SPAN
+from gemmamem.text.facts import is_category, one_line
 
 MONTHS = """january february march april may june july august september october november
     december""".split()
@@ -23,6 +24,9 @@ _PLAIN = re.compile(
 )
 #: By hand, people put a space after a colon or a comma.
 _TYPED_WORD = re.compile(r"until: ?\d\S*|cues: ?(?:\S*, +)*\S+|\S+", re.IGNORECASE)
+#: A line that begins a nested item or code, or follows a blank one and is no comment.
+_PARAGRAPH_END = r"\n[ \t]*+(?:(?:[-+*]|[0-9]{1,9}[.)])\s|```|~~~|[\r\n](?!\s*+<!--))"
+_COMMENT = r"(?s)<!--(?:(?!<!--).)*?-->"
 
 
 class Stamp(NamedTuple):
@@ -88,6 +92,34 @@ def split_stamp(line: str) -> tuple[str, Stamp, str]:
     if stamp is NO_STAMP:
         return line, NO_STAMP, ""
     return trimmed[:start].rstrip(), stamp, trimmed[start:]
+
+
+def find_stamp(item: str) -> slice | None:
+    """Return where the stamp stands in the text of a list item.
+
+    We write it at the end of the first line. A formatter may wrap it to anywhere in that paragraph.
+    """
+    text, _, comment = split_stamp(first := re.split("[\r\n]", item, maxsplit=1)[0])
+    if comment:
+        start = first.index(comment, len(text))
+        return slice(start, start + len(comment))
+    if "<!--" not in item:
+        return None
+    end = re.search(_PARAGRAPH_END, item.replace("\r\n", " \n").replace("\r", "\n"))
+    paragraph = CODE_SPAN.sub(lambda code: " " * len(code[0]), item[: end and end.start()])
+    for found in re.finditer(_COMMENT, paragraph):
+        if parse_stamp(one_line(item[found.start() : found.end()])) is not NO_STAMP:
+            return slice(*found.span())
+    return None
+
+
+def restamped_item(item: str, comment: str) -> str:
+    """Return the text of an item with `comment` in the place of its stamp."""
+    span = find_stamp(item)
+    if not span:
+        return item
+    before, after = item[: span.start], item[span.stop :]
+    return before + comment + after if comment else before.rstrip() + after
 
 
 def parse_stamp(comment: str) -> Stamp:

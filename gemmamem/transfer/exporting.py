@@ -7,7 +7,7 @@ from gemmamem import limits
 from gemmamem.disk import git
 from gemmamem.disk.paths import is_inside, real
 from gemmamem.errors import RefusedError
-from gemmamem.memory import SHARED, Memory, plain
+from gemmamem.memory import SHARED, Memory, full_text, plain
 from gemmamem.places.project import Project
 from gemmamem.stores import access
 from gemmamem.text.entries import Entry
@@ -30,7 +30,8 @@ def export(project: Project, format: str, scope: str | None, user: str | None) -
     ]
     if format == "gemma":
         return [
-            {"date": m.created or "", "category": m.category or "", "fact": m.text} for _, m in held
+            {"date": m.created or "", "category": m.category or "", "fact": full_text(m)}
+            for _, m in held
         ]
     ignored = git_ignored(project, {memory.file for _, memory in held if memory.file})
     records = [
@@ -62,7 +63,8 @@ def _record(project: Project, entry: Entry, memory: Memory) -> dict[str, Any]:
         del record["file"], record["line"]
     else:
         record["file"] = None  # Its scope says where it belongs, on any machine.
-    if entry.body != escape(entry.text) or len(entry.text) > limits.FACT_CHARACTERS:
+    is_fact = len(entry.text) <= limits.FACT_CHARACTERS and entry.text.isprintable()
+    if entry.body != escape(entry.text) or not is_fact:
         record["markdown"] = entry.body
     if entry.stamp.allowed:
         record["allowed"] = True

@@ -178,7 +178,7 @@ def importable(project: Project, *, tracked: bool) -> list[Importable]:
         except RefusedError as error:
             project.warn(f"The memories of {tool} are not counted. {error}")
             continue
-        if count := len({(member.scope, member.entry.id) for member in gathering.incoming}):
+        if count := len({(member.scope, member.entry.key) for member in gathering.incoming}):
             found.append(Importable(tool=tool, files=gathering.files, count=count))
         else:  # No import will follow, which would name them.
             for problem in gathering.problems:

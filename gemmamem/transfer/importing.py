@@ -14,7 +14,7 @@ from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import NotFoundError, RefusedError
 from gemmamem.memories import inserting
 from gemmamem.memories.transaction import Transaction
-from gemmamem.memory import SHARED
+from gemmamem.memory import SHARED, with_labels
 from gemmamem.model import ImportResult, LeftOut
 from gemmamem.places import discovery
 from gemmamem.places.project import Project
@@ -22,6 +22,9 @@ from gemmamem.places.routing import Route
 from gemmamem.stores import access
 from gemmamem.stores.interface import Store
 from gemmamem.stores.markdown import FileStore
+from gemmamem.text.copies import adds_nothing, joined, joined_stamp
+from gemmamem.text.entries import Entry
+from gemmamem.text.facts import fact_key
 from gemmamem.text.tokens import tokens_of
 from gemmamem.text.wording import count
 from gemmamem.transfer import origins
@@ -94,9 +97,12 @@ def _import_file(project: Project, file: PathLike, options: ImportOptions) -> Im
         project.warn(f"Left out what {name} imports: {', '.join(parsed.imports)}.")
     if any(member.scope in origins.SCOPES for member in incoming):
         origins.warn_if_foreign(project, parsed.origin, name)
-    if parsed.of_a_tool and is_of_project(project, path):
+    for problem in parsed.problems:
+        project.warn(f"Left out: {problem}")
+    if not parsed.is_export and is_of_project(project, path):
         incoming = [member._replace(scope="private") for member in incoming]
-    return replace(_store(project, incoming, name, options), left_out=list(parsed.left_out))
+    result = _store(project, incoming, name, options)
+    return replace(result, left_out=list(parsed.left_out), problems=list(parsed.problems))
 
 
 def _store(
@@ -161,12 +167,30 @@ def _write(
 
 
 def _plan(project: Project, store: Store, group: list[Incoming], on_demand: bool) -> inserting.Plan:
-    known = store.archive.by_id()  # Or a second import would undo what the limit archived.
-    fresh = [member for member in group if member.entry.id not in known]
-    active = [m.entry for m in fresh if not (on_demand or m.archived)]
-    return inserting.plan(
-        project, store, active, [m.entry for m in fresh if on_demand or m.archived]
-    )
+    """Copies of one memory become one. A backup's copy adds its labels to one that is held."""
+    held = {entry.key: entry for entry in (*store.archive.entries(), *store.active.entries())}
+    was_active = {entry.key for entry in store.active.entries()}
+    loaded = set() if on_demand else {member.entry.key for member in group if not member.archived}
+    restored = {member.entry.key for member in group if member.is_backup}
+    active: list[Entry] = []
+    archived: list[Entry] = []
+    for entry in joined(member.entry for member in group):
+        is_loaded = entry.key in loaded
+        if old := held.get(entry.key):
+            if entry.key not in restored or adds_nothing(entry, old):
+                continue
+            # What the limit has archived stays there, unless the backup has it pinned.
+            is_loaded = entry.key in was_active or (is_loaded and entry.stamp.pinned)
+            entry = old.restamped(joined_stamp(entry, old))
+        elif entry.key not in restored and _with_labels_in_text(entry) in held:
+            continue
+        (active if is_loaded else archived).append(entry)
+    return inserting.plan(project, store, active, archived, restamp=True)
+
+
+def _with_labels_in_text(entry: Entry) -> str:
+    """Return the key of the fact that says the same with no heading above it."""
+    return fact_key(with_labels(entry.text, entry.under)) if entry.under else entry.key
 
 
 def _tokens(stores: Sequence[Store]) -> int:

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from gemmamem.transfer.pieces import BOLD_LEVEL, COLONS, STOPS, Piece, ends_in_colon
-from gemmamem.transfer.qualifiers import is_plain_title, only_qualifies, points_ahead, qualifies
+from gemmamem.memory import COLONS, STOPS
+from gemmamem.text.headings import BOLD_LEVEL, ends_in_colon
+from gemmamem.text.qualifiers import is_plain_title, only_qualifies, points_ahead, qualifies
+from gemmamem.transfer.pieces import Piece
 
 
 def with_lead_ins(pieces: list[Piece]) -> list[Piece]:

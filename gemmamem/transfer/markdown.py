@@ -2,18 +2,20 @@
 
 import re
 import textwrap
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from gemmamem.memory import as_label
 from gemmamem.model import LeftOut
 from gemmamem.text.document import BULLET, Document
 from gemmamem.text.entries import Entry
 from gemmamem.text.escapes import disarm, escape, unescape
 from gemmamem.text.facts import one_line
+from gemmamem.text.qualifiers import is_plain_title
 from gemmamem.transfer.lead_ins import in_context, with_lead_ins
-from gemmamem.transfer.pieces import COLONS, STOPS, Piece, pieces_of, with_plain_bullets
-from gemmamem.transfer.qualifiers import is_plain_title
+from gemmamem.transfer.pieces import Piece, pieces_of, with_plain_bullets
 from gemmamem.transfer.readers.interface import Note, Notes
 
 _FENCE = re.compile(r" {0,3}(?:```|~~~)")
@@ -30,10 +32,11 @@ class Passage(NamedTuple):
     governs: bool = False  # It is a heading or a lead-in, and among the labels of others.
 
 
-def read_markdown(text: str, name: str, *, prose: bool = False) -> Notes:
+def read_markdown(text: str, name: str, *, prose: bool = False, is_private: bool = False) -> Notes:
     """Return the bullets, or in a file with none (or with `prose`) the lines and paragraphs.
 
-    Each begins with the headings and lead-ins that govern it. Any other text is in `left_out`.
+    Each begins with its lead-ins and the headings that forbid or limit, and stands under its other
+    headings. Those of a memory file stay as they are there. Any other text is in `left_out`.
     """
     original = _parsed(text, name)
     document = with_plain_bullets(original)
@@ -41,11 +44,26 @@ def read_markdown(text: str, name: str, *, prose: bool = False) -> Notes:
     wanted = {"bullet", "prose"} if prose or not document.items else {"bullet"}
     facts = []
     used: set[range] = set()
+    own = document if is_private else Document(document.text, name) if document.sections else None
+    memories = {item.lines: item.entry for item in own.items} if own else {}
+    starts = [block.lines.start for block in document.outline.blocks]
+    carried: set[str] = set()
     for piece, context in in_context(pieces):
-        if piece.entry and piece.kind in wanted:
-            facts.append(Note(piece.lines.start, prefixed(piece.entry, _labels(context))))
-            used.update(part.lines for part in (piece, *context))
-    unused = [p for p in pieces if p.lines not in used and not _says_nothing(p)]
+        if not (piece.entry and piece.kind in wanted):
+            continue
+        if piece.lines in memories:
+            entry = prefixed(piece.entry, ()).with_under(memories[piece.lines].under)
+        else:
+            block = document.outline.blocks[bisect_right(starts, piece.lines.start) - 1]
+            said = {part.text for part in (*context, piece)}
+            under = [h for h in document.under(block) if h not in said and not is_plain_title(h)]
+            entry = prefixed(piece.entry, _labels(context)).with_under(under)
+        facts.append(Note(piece.lines.start, entry))
+        used.update(part.lines for part in (piece, *context))
+        carried.update(entry.under)
+    unused = [
+        p for p in pieces if p.lines not in used and p.text not in carried and not _says_nothing(p)
+    ]
     return Notes(facts, _located([*unused, *_hidden(original)]))
 
 
@@ -95,15 +113,12 @@ def _fenced(document: Document, span: range) -> str:
     return f"{fence}\n{code}\n{fence}"
 
 
-def as_label(text: str) -> str:
-    return text if text.endswith(COLONS + STOPS) else f"{text}:"
-
-
 def _labels(context: Sequence[Piece]) -> list[str]:
     return [as_label(piece.text) for piece in context]
 
 
 def prefixed(entry: Entry, labels: Sequence[str]) -> Entry:
+    entry = entry.with_under(())
     body = disarm(entry.body)
     if labels:
         first, newline, rest = body.partition("\n")

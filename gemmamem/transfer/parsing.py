@@ -13,9 +13,12 @@ from gemmamem.disk.reading import check_size, decode_input
 from gemmamem.errors import FileError, RefusedError
 from gemmamem.memories.adding import vetted
 from gemmamem.model import LeftOut
+from gemmamem.places.discovery import archive_name
+from gemmamem.places.private import FILE_NAME
+from gemmamem.text.credentials import find_credentials
 from gemmamem.text.dates import parse_date
 from gemmamem.text.entries import Entry
-from gemmamem.text.facts import clean_category, clean_fact, is_category
+from gemmamem.text.facts import clean_category, clean_fact, is_category, one_line
 from gemmamem.text.labels import Labels
 from gemmamem.text.stamps import Stamp, format_time, split_stamp
 from gemmamem.transfer.exporting import FORMAT
@@ -25,6 +28,7 @@ from gemmamem.transfer.readers.graph import is_graph, read_graph
 from gemmamem.transfer.readers.interface import InputFile, Note, Notes, Reader
 
 MARKDOWN = (".md", ".mdc", ".markdown")
+_PRIVATE_FILES = (FILE_NAME, archive_name(FILE_NAME))
 _SNIFFED = 4096
 T = TypeVar("T")
 
@@ -38,6 +42,7 @@ class Incoming(NamedTuple):
     file: str | None = None
     user: str | None = None
     ignored: bool = False  # Git ignored its file.
+    is_backup: bool = False  # It comes from our own export.
 
 
 class Parsed(NamedTuple):
@@ -46,6 +51,8 @@ class Parsed(NamedTuple):
     origin: Any = None  # What our own export says of its project.
     of_a_tool: bool = False
     imports: Sequence[str] = ()  # The `@path` imports, which are not followed.
+    is_export: bool = False
+    problems: Sequence[str] = ()  # A sentence for each entry that is left out.
 
 
 def parse(data: bytes, name: str, path: Path, *, allow_secret: bool, prose: bool) -> Parsed:
@@ -58,7 +65,7 @@ def parse(data: bytes, name: str, path: Path, *, allow_secret: bool, prose: bool
     file = InputFile(plain_text(data, name), name, path)
     if is_of_a_tool(file):
         return _of_a_tool(read_any_markdown, file, allow_secret)
-    found = read_markdown(file.text, name, prose=prose)
+    found = read_markdown(file.text, name, prose=prose, is_private=path.name in _PRIVATE_FILES)
     incoming = _each_note(found, name, lambda note: _written(note.entry, allow_secret))
     return Parsed(incoming, found.left_out)
 
@@ -127,9 +134,26 @@ def _json(data: bytes, name: str, allow_secret: bool) -> Parsed:
     _check_room(records, name)
     places = [f"{name}, entry {number + 1}" for number in range(len(records))]
     if ours:
-        incoming = _each(records, places, lambda record: _ours(record, loaded, allow_secret))
-        return Parsed(incoming, origin=loaded.get("project"))
-    return Parsed(_each(records, places, lambda record: _gemma(record, allow_secret)))
+        incoming = _each(records, places, lambda record: _ours(record, loaded))
+        return _restorable(incoming, places, allow_secret)._replace(origin=loaded.get("project"))
+    incoming = _each(records, places, lambda record: _gemma(record, allow_secret))
+    return Parsed(incoming, is_export=True)
+
+
+def _restorable(incoming: list[Incoming], places: list[str], allow_secret: bool) -> Parsed:
+    """An export holds all that was typed into the files, and one entry must not stop the rest."""
+    kept, problems = [], []
+    for member, place in zip(incoming, places, strict=True):
+        entry = member.entry
+        found = find_credentials(" ".join([*entry.under, entry.text, entry.comment]))
+        if found and not (allow_secret or entry.stamp.allowed):
+            problems.append(f"{place} ({entry.id}) holds what looks like {found[0].kind}.")
+        elif re.search(r"[\x00-\x08\x0e-\x1b\x7f]", " ".join([*entry.under, entry.body])):
+            problems.append(f"{place} ({entry.id}) holds a control character.")
+        else:
+            stamp = entry.stamp._replace(allowed=entry.stamp.allowed or bool(found))
+            kept.append(member._replace(entry=entry.restamped(stamp)))
+    return Parsed(kept, is_export=True, problems=problems)
 
 
 def _each_note(found: Notes, name: str, read: Callable[[Note], Incoming]) -> list[Incoming]:
@@ -167,13 +191,10 @@ def _fact(record: Any, key: str) -> str:
 
 
 def _written(entry: Entry, allow_secret: bool) -> Incoming:
-    stamp = _vetted(clean_fact(entry.text), entry.stamp, allow_secret or entry.stamp.allowed)
+    """The headings, and any words in the stamp, are stored with the fact."""
+    said = " ".join([*entry.under, clean_fact(entry.text), *entry.stamp.unknown])
+    stamp = vetted(said, entry.stamp, allow_secret=allow_secret or entry.stamp.allowed)
     return Incoming(entry.restamped(stamp))
-
-
-def _vetted(fact: str, stamp: Stamp, allow_secret: bool) -> Stamp:
-    """An imported stamp may hold any words, and they are stored with the fact."""
-    return vetted(" ".join([fact, *stamp.unknown]), stamp, allow_secret=allow_secret)
 
 
 def _gemma_records(loaded: Any) -> Any:
@@ -193,24 +214,12 @@ def _gemma(record: Any, allow_secret: bool) -> Incoming:
     return Incoming(Entry.from_fact(fact, vetted(fact, stamp, allow_secret=allow_secret)))
 
 
-def _ours(record: Any, export: Any, allow_secret: bool) -> Incoming:
+def _ours(record: Any, export: Any) -> Incoming:
     text = _fact(record, "text")
-    stamp = Stamp(
-        created=parse_date(_field(record, "created", str) or ""),
-        category=clean_category(_field(record, "category", str)),
-        auto=_field(record, "source", str) == "automatic",
-        pinned=bool(_field(record, "pinned", bool)),
-        unknown=tuple(map(str, _field(record, "stamp_words", list) or ())),
-    )
-    expires, cues = _field(record, "expires", str), _field(record, "cues", list)
-    if expires or cues:
-        stamp = Labels(expires=expires, cues=list(map(str, cues or ()))).on(stamp, datetime.now())
-    stamp = _vetted(text, stamp, allow_secret or bool(_field(record, "allowed", bool)))
-    if stamp.unknown:
-        stamp = _read_back(stamp)
-    entry = _from_markdown(record, stamp)
+    entry = _from_markdown(record, stamp := _stamp(record))
     if entry is None or entry.text != text:  # If "text" was edited after the export, it wins.
         entry = Entry.from_fact(clean_fact(text), stamp)
+    entry = entry.with_under(list(filter(None, map(one_line, _words(record, "under")))))
     scope, file = (_field(record, key, str) for key in ("scope", "file"))
     archived = bool(_field(record, "archived", bool))
     return Incoming(
@@ -220,14 +229,37 @@ def _ours(record: Any, export: Any, allow_secret: bool) -> Incoming:
         file,
         _field(export, "user", str),
         bool(_field(record, "ignored", bool)),
+        is_backup=True,
     )
+
+
+def _words(record: Any, key: str) -> list[str]:
+    return [str(word).encode(errors="replace").decode() for word in _field(record, key, list) or ()]
+
+
+def _stamp(record: Any) -> Stamp:
+    """Labels that were typed into a file come back as they were, even past our own limits."""
+    category, cues = _field(record, "category", str), _words(record, "cues")
+    stamp = Stamp(
+        created=parse_date(_field(record, "created", str) or ""),
+        category=category.lower()
+        if category and is_category(category)
+        else clean_category(category),
+        auto=_field(record, "source", str) == "automatic",
+        pinned=bool(_field(record, "pinned", bool)),
+        allowed=bool(_field(record, "allowed", bool)),
+        unknown=tuple(_words(record, "stamp_words")),
+        cues=tuple(" ".join(cues).replace(",", " ").split()),
+    )
+    stamp = Labels(expires=_field(record, "expires", str)).on(stamp, datetime.now())
+    return _read_back(stamp) if stamp.unknown or stamp.cues else stamp
 
 
 def _from_markdown(record: Any, stamp: Stamp) -> Entry | None:
     markdown = (_field(record, "markdown", str) or "").encode(errors="replace").decode()
-    if not markdown.strip() or re.search(r"[\x00-\x08\x0d-\x1f]", markdown):
-        return None
-    return Entry.from_markdown(markdown, stamp)
+    return (
+        Entry.from_markdown(markdown, stamp) if markdown.strip() and "\r" not in markdown else None
+    )
 
 
 def _read_back(stamp: Stamp) -> Stamp:
@@ -236,5 +268,5 @@ def _read_back(stamp: Stamp) -> Stamp:
     stamp = split_stamp(comment)[1]
     same = sorted(stamp.comment().lower().split()) == sorted(comment.lower().split())
     if not same or not comment.isprintable():
-        raise RefusedError('"stamp_words" would not read back from a stamp.')
+        raise RefusedError('"cues" or "stamp_words" would not read back from a stamp.')
     return stamp

@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from gemmamem.memory import COLONS, STOPS
 from gemmamem.text.blocks import Block
 from gemmamem.text.document import BULLET, Document, entry_of
 from gemmamem.text.entries import Entry
 from gemmamem.text.escapes import escape, unescape
 from gemmamem.text.facts import one_line
+from gemmamem.text.headings import BOLD_LEVEL, ends_in_colon, is_bold_title, undecorated
+from gemmamem.text.qualifiers import only_qualifies
 from gemmamem.text.stamps import split_stamp
-from gemmamem.transfer.qualifiers import only_qualifies
 
 _OTHER_BULLET = re.compile(
     r"^(\s*)(?:[•◦‣⁃∙●○▪▫■□◆◇❖▸▹►➤➢・\uf0a7\uf0b7]\s*|[·–—−→▶－＊]\s+"
@@ -18,11 +20,6 @@ _OTHER_BULLET = re.compile(
 )
 _RULE = re.compile(r"[-*_ \t]+")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[-|: \t]+")
-_EMPHASISED = re.compile(r"(\*\*|__|\*|_)([^*_]+)\1([:：]?)")
-_DECORATION = re.compile(r"\*\*|</?(?:h[1-6]|p|b|i|u|em|strong|details|summary)>|^[> ]+")
-COLONS = (":", "：", "...", "…")
-STOPS = tuple(".!?。！？।؟")
-BOLD_LEVEL = 7  # A bold line serves as a heading below all real ones.
 
 
 class Piece(NamedTuple):
@@ -65,14 +62,14 @@ def pieces_of(document: Document) -> Iterator[Piece]:
         lines = document.visible[block.lines.start : block.lines.stop]
         if block.kind == "heading":
             kind = "section" if block.lines in ours else "heading"
-            yield Piece(kind, block.lines, _undecorated(block.title), block.level)
+            yield Piece(kind, block.lines, undecorated(block.title), block.level)
         elif block.kind == "list":
             for span in filter(entries.__contains__, block.items):
                 yield from _item(document.visible, span, entries[span])
         elif block.kind == "paragraph" and not any(map(_TABLE_RULE.fullmatch, lines)):
             yield from _paragraph(lines, block.lines.start)
         else:
-            yield Piece(_kind(block, lines[0]), block.lines, _undecorated(" ".join(lines)))
+            yield Piece(_kind(block, lines[0]), block.lines, undecorated(" ".join(lines)))
 
 
 def _kind(block: Block, first: str) -> str:
@@ -94,26 +91,16 @@ def _item(lines: Sequence[str], span: range, entry: Entry) -> Iterator[Piece]:
         entry = entry_of("\n".join(lines[span.start : span[-1]]))
         if entry.text:
             yield Piece("bullet", span[:-1], entry=entry, indent=indent)
-        yield Piece("lead-in", span[-1:], _undecorated(last))
+        yield Piece("lead-in", span[-1:], undecorated(last))
     elif len(span) == 1 and followed and not entry.comment and ends_in_colon(entry.text):
-        yield Piece("lead-in", span, _undecorated(entry.text), indent=indent)
+        yield Piece("lead-in", span, undecorated(entry.text), indent=indent)
     else:
         yield Piece("bullet", span, entry=entry, indent=indent)
 
 
-def ends_in_colon(text: str) -> bool:
-    return text.rstrip("*_ ").endswith((":", "："))
-
-
 def _introduces(line: str) -> bool:
-    label = _undecorated(line)
-    return ends_in_colon(label) or _is_bold_title(line) or only_qualifies(label)
-
-
-def _is_bold_title(line: str) -> bool:
-    return bool(_EMPHASISED.fullmatch(line.strip())) and not _undecorated(line).endswith(
-        STOPS + COLONS
-    )
+    label = undecorated(line)
+    return ends_in_colon(label) or is_bold_title(line) or only_qualifies(label)
 
 
 def _paragraph(lines: Sequence[str], start: int) -> Iterator[Piece]:
@@ -125,11 +112,11 @@ def _paragraph(lines: Sequence[str], start: int) -> Iterator[Piece]:
             continue
         span = range(start + begin, start + end)
         text, stamp, comment = split_stamp(one_line(" ".join(lines[begin:end])))
-        if _is_bold_title(text):
-            yield Piece("heading", span, _undecorated(text), BOLD_LEVEL)
+        if is_bold_title(text):
+            yield Piece("heading", span, undecorated(text), BOLD_LEVEL)
         elif text:
             entry = Entry.from_markdown(escape(unescape(text)), stamp, comment)
-            yield Piece("prose", span, _undecorated(text), entry=entry, block=start)
+            yield Piece("prose", span, undecorated(text), entry=entry, block=start)
         begin = end
 
 
@@ -145,11 +132,3 @@ def _runs_on(lines: Sequence[str], begin: int, end: int) -> bool:
         return True
     lower = below[:1].islower() and (full or not lines[begin][:1].islower())
     return lower and (len(above) >= 30 or below.endswith(STOPS))
-
-
-def _undecorated(text: str) -> str:
-    """Return a heading or a lead-in without its emphasis."""
-    text = one_line(text)
-    if found := _EMPHASISED.fullmatch(text):
-        text = found[2] + found[3]
-    return unescape(_DECORATION.sub("", text).strip())

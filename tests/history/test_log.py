@@ -57,7 +57,7 @@ def test_old_changes_expire_and_their_numbers_are_not_used_again(space, home, mo
 
 def test_a_newer_format_is_left_alone(space, path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(log, "FORMAT", 2)
+        patch.setattr(log, "FORMAT", log.FORMAT + 1)
         space.add("a")
     before = path.read_bytes()
     with pytest.raises(FileError, match="Upgrade"):

@@ -136,3 +136,25 @@ def test_clear_erases_a_files_history_under_its_other_name(space, home, global_f
     dotfiles.undo()
     space.clear(scope="global")
     assert holders(tmp_path, "quokka") == []
+
+
+def test_delete_spares_another_projects_history_of_the_same_words(space, tmp_path):
+    (tmp_path / "other").mkdir()
+    other = Workspace(tmp_path / "other")
+    for scope in ("project", "private"):
+        other.add("Uses pnpm", scope=scope)
+        other.remove(fact_id("Uses pnpm"))
+    space.add("Uses pnpm", scope="project")
+    space.delete(fact_id("Uses pnpm"))
+    other.undo(2), other.undo(4)
+    assert [memory.scope for memory in other.memories()] == ["project", "private"]
+
+
+def test_delete_follows_a_memory_back_into_the_project_that_it_came_from(space, home, tmp_path):
+    (tmp_path / "other").mkdir()
+    other = Workspace(tmp_path / "other")
+    other.add("The mascot is a quokka", scope="project")
+    other.edit(fact_id("The mascot is a quokka"), "The mascot is a wombat")
+    other.move(fact_id("The mascot is a wombat"), scope="global")
+    space.delete(fact_id("The mascot is a wombat"))
+    assert not [path for path, data in files_below(home).items() if b"mascot" in data]

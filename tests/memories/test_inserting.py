@@ -4,7 +4,7 @@ import pytest
 
 from gemmamem.disk import writing
 from gemmamem.text.facts import fact_id
-from tests.support import read, section, texts, write
+from tests.support import new_section, read, section, texts, write
 
 
 def test_past_the_limit_the_oldest_go_to_the_archive(space, global_file, monkeypatch, warnings):
@@ -18,7 +18,7 @@ def test_past_the_limit_the_oldest_go_to_the_archive(space, global_file, monkeyp
     write(global_file, section(*stamps))
     evicted = [texts(space.add(word, pin=True).evicted) for word in "wxyz"]
     assert evicted == [["a"], ["hand"], ["b"], []]
-    assert read(global_file.with_name("GEMINI.archive.md")) == section(
+    assert read(global_file.with_name("GEMINI.archive.md")) == new_section(
         stamps[2], stamps[0], stamps[1]
     )
     assert "pinned memories stay" in warnings[0]

@@ -9,7 +9,9 @@ from tests.support import HEADING, TOKEN, read, section, write
 def test_a_move_keeps_the_lines_and_the_stamp(space, global_file):
     write("GEMINI.md", FILE)
     space.move(TWO, scope="global")
-    assert read(global_file) == f"{HEADING}- Two lines <!-- 2026/1/2 by me -->\n    - and a child\n"
+    assert (
+        read(global_file) == f"{HEADING}\n- Two lines <!-- 2026/1/2 by me -->\n    - and a child\n"
+    )
     assert read("GEMINI.md") == FILE.replace(MULTI, "")
 
 

@@ -25,7 +25,7 @@ WRITES = {
     "remove": (lambda space: space.remove(fact_id("mine")), "mine"),
     "undo": (lambda space: space.undo(), None),
     "clear": (lambda space: space.clear(scope="project"), "ours"),
-    "import": (lambda space: space.import_("new.md"), None),
+    "import": (lambda space: space.import_("new.md", scope="global"), None),
     "snapshot": (lambda space: space.snapshot(), None),
     "refresh": (lambda space: space.refresh(), None),
 }

@@ -1,5 +1,6 @@
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import example, given, settings
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 
 from gemmamem import GemmamemError, NotFoundError, RefusedError, Workspace
 from gemmamem.text.facts import fact_id
-from tests.support import TOKEN, read, section, texts, write
+from tests.support import TOKEN, files_below, new_section, read, section, texts, write
 
 SHAPES = [
     section("a", "b  <!-- 2026-01-01 10:00 #x -->", "c\n  - nested\n\n  more", "a"),
@@ -114,8 +115,9 @@ def test_a_memory_that_was_added_again_does_not_come_twice(space):
     space.add("a")
     space.remove(fact_id("a"))
     space.add("a")
-    assert space.undo(2).added == []
-    assert texts(space.memories()) == ["a"] and space.history()[2].undone
+    with pytest.raises(RefusedError, match="Nothing was undone"):
+        space.undo(2)
+    assert texts(space.memories()) == ["a"] and len(space.history()) == 3
 
 
 @pytest.mark.git
@@ -159,7 +161,7 @@ def test_an_overwritten_file_gets_its_memories_back_but_for_a_credential(
     space.history()
     write(global_file, left) if left else global_file.unlink()
     space.undo(space.history()[0].change)
-    assert read(global_file) == ("New rules\n\n" if left else "") + section() + bullets
+    assert read(global_file) == ("New rules\n\n" if left else "") + new_section() + bullets
     assert "keeps no credential" in warnings[0]
 
 
@@ -221,3 +223,40 @@ def test_undoing_the_first_archiving_leaves_no_archive(space, global_file):
     space.archive(space.add("a").memory.id)
     space.undo()
     assert not global_file.with_name("GEMINI.archive.md").exists()
+
+
+def test_remove_names_its_own_change(cli, space):
+    space.add_many(["a", "b"])
+    command = cli("remove", fact_id("a")).stderr.split("gemmamem ")[1].split()
+    space.add("later")
+    cli(*command)
+    assert texts(space.memories()) == ["a", "b", "later"]
+
+
+@pytest.mark.parametrize("scope", ["global", "private", "project"])
+@pytest.mark.parametrize("carry", [shutil.move, shutil.copytree])
+def test_after_the_home_has_moved_undo_changes_the_present_files(home, monkeypatch, scope, carry):
+    (home / "shop").mkdir()
+    space = Workspace(home / "shop", on_warning=lambda _: None)
+    space.add_many(["a", "b"], scope=scope)
+    space.remove(fact_id("a"))
+    file = space.memories()[0].file
+    new = Path(carry(home, home.with_name("renamed")))
+    left = files_below(home)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(new))
+    Workspace(new / "shop", on_warning=lambda _: None).undo(2)
+    assert "- a <" in read(new / file.relative_to(home)) and files_below(home) == left
+
+
+@pytest.mark.parametrize("gone", ["a", "b", "c", "ab", "bc", "ac", "abc"])
+@pytest.mark.parametrize("below", ["", "\n## Next\n"])
+def test_a_removal_leaves_no_doubled_blank_line_and_undo_brings_it_back(space, gone, below):
+    def loose(words):
+        return "\n".join([section(), *(f"- {word}\n" for word in words)]) + below
+
+    write("GEMINI.md", loose("abc"))
+    space.remove(*map(fact_id, gone))
+    assert read("GEMINI.md") == loose(word for word in "abc" if word not in gone)
+    space.undo()
+    assert read("GEMINI.md") == loose("abc")

@@ -35,7 +35,7 @@ numbers = st.lists(st.integers(1, 9), unique=True, max_size=6)
             f"{H}- a\n### X\n- x\n",
             f"{H}- a\n- o\n### Y\n- x\n",
             f"{H}- a\n### X\n- x\n- t\n  more\n",
-            f"{H}- a\n- o\n### Y\n- x\n- t\n  more\n",
+            f"{H}- a\n- o\n### Y\n- x\n\n### X\n\n- t\n  more\n",
         ),
     ],
 )

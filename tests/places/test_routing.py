@@ -3,13 +3,13 @@ import re
 import pytest
 
 from gemmamem import RefusedError, Workspace
-from tests.support import files_below, read, section, write
+from tests.support import files_below, new_section, read, write
 
 
 def test_with_no_option_a_fact_goes_to_the_global_file(cli, repo, global_file):
     result = cli("add", "--category", "Side Project", "--pin", "Likes", " tea")
     stamp = r"<!-- \d{4}-\d\d-\d\d \d\d:\d\d #side-project pinned -->"
-    assert re.fullmatch(section(f"Likes tea {stamp}"), read(global_file))
+    assert re.fullmatch(new_section(f"Likes tea {stamp}"), read(global_file))
     assert re.fullmatch(r"Saved \w{8} to ~/.gemini/GEMINI.md\n", result.stdout)
 
 

@@ -39,8 +39,8 @@ def test_a_merge_keeps_both_sides_and_has_no_markers(base, ours, theirs, result)
 
 
 def test_in_a_private_file_every_bullet_is_a_memory():
-    sides = Sides("- a\n\n# Notes\n- b\n", "- a\n- c\n\n# Notes\n- b\n", "\n# Notes\n- b\n- d\n")
-    assert merged(sides, "projects/x/MEMORY.md") == "- c\n\n# Notes\n- b\n- d\n"
+    sides = Sides("- a\n\n## N\n- b\n", "- a\n- c\n\n## N\n- b\n", "\n## N\n- b\n- d\n")
+    assert merged(sides, "projects/x/MEMORY.md") == "- c\n\n## N\n- b\n- d\n"
 
 
 def test_a_move_does_not_bring_back_what_the_other_side_removed():
@@ -57,7 +57,7 @@ def test_two_new_code_blocks_both_stay_whole(base):
 
 @pytest.mark.parametrize("base", ["", "# Notes\n\n## Auth\n- jwt\n"])
 def test_notes_from_two_machines_stay_below_their_own_headings(base):
-    mine, other = "## UI\n- blue\n\n", "The build is odd.\n\n- slow\n\n"
+    mine, other = "## UI\n- blue\n\n", "## Build\nIt is odd.\n\n- slow\n\n"
     ours, theirs, both = (f"# Notes\n\n{t}## Auth\n- jwt\n" for t in (mine, other, mine + other))
     assert merged(Sides(base, ours, theirs), "projects/x/MEMORY.md") == both
 

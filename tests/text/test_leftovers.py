@@ -2,10 +2,11 @@ import pytest
 
 from gemmamem.text.document import Document
 from gemmamem.text.entries import Entry, Splice
+from gemmamem.text.facts import fact_id
 from gemmamem.text.splices import apply
 from gemmamem.text.stamps import NO_STAMP
 from tests.support import HEADING as H
-from tests.support import PROGRAM, read, run, write
+from tests.support import PROGRAM, read, run, section, write
 
 CODE = "```sh\nmake reset\n```\n"
 DATED = "- later <!-- 2026-03-01 15:45 -->\n"
@@ -46,3 +47,12 @@ def test_nothing_is_said_where_nothing_is_left(repo, text):
 def test_a_new_memory_does_not_part_a_raw_one_from_its_code(raw):
     change = Splice([Entry.from_fact("new", NO_STAMP)])
     assert apply(Document(H + raw, "f"), change).text == f"{H}{raw}- new\n"
+
+
+def test_recall_and_check_see_the_later_paragraphs_of_a_raw_memory(space):
+    write("GEMINI.md", section("Reset the data.\n\nThen restart the zookeeper.", "Likes tea"))
+    [memory] = space.recall("zookeeper")
+    assert (memory.id, memory.line) == (fact_id("Reset the data."), 2)
+    assert memory.text == "Reset the data. Then restart the zookeeper."
+    assert [memory.text for memory in space.recall("reset")] == ["Reset the data."]
+    assert [(finding.code, finding.line) for finding in space.check()] == [("loose-text", 4)]

@@ -29,9 +29,9 @@ def only_inserts(old, new):
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        ("", f"{H}- new\n"),
-        ("text", f"text\n\n{H}- new\n"),
-        ("</details>\n", f"</details>\n\n{H}- new\n"),
+        ("", f"{H}\n- new\n"),
+        ("text", f"text\n\n{H}\n- new\n"),
+        ("</details>\n", f"</details>\n\n{H}\n- new\n"),
         (f"{H}* a\n\n\n## B\n", f"{H}* a\n* new\n\n\n## B\n"),
         (f"{H}9.  a\n    b\n", f"{H}9.  a\n    b\n10.  new\n"),
         (f"{H}- a\n### Sub\n- b\n", f"{H}- a\n- new\n### Sub\n- b\n"),
@@ -114,7 +114,7 @@ def test_add_refuses_with_a_cause_or_adds_exactly_the_fact(text, fact):
 @given(strategies.facts, st.sampled_from([NO_STAMP, Stamp(pinned=True)]))
 def test_a_valid_fact_is_never_refused_by_a_clean_file(fact, stamp):
     if (fact := " ".join(fact.split())) and fact.isprintable():
-        assert added(f"{H}- a\n", fact, stamp).entries[1][1::2] == (fact, stamp)
+        assert added(f"{H}- a\n", fact, stamp).entries[1][1:4:2] == (fact, stamp)
 
 
 @given(st.text("` a", max_size=14))

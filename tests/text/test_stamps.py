@@ -1,8 +1,12 @@
+import textwrap
+
 import pytest
 
 from gemmamem import RefusedError
+from gemmamem.text.document import Document
 from gemmamem.text.facts import clean_category
 from gemmamem.text.stamps import NO_STAMP, Stamp, split_stamp
+from tests.support import HEADING, read, section, write
 
 
 def test_a_category_is_lower_case_with_dashes():
@@ -37,3 +41,46 @@ def test_stamps_are_read_as_people_type_them(comment, stamp):
 def test_a_word_after_the_time_does_not_become_part_of_it(time, word):
     stamp = Stamp(f"2026-03-01 {time}", unknown=(word, "said"))
     assert split_stamp(f"fact {stamp.comment()}")[1] == stamp
+
+
+STAMP = "<!-- 2026-03-01 15:45 #project pinned until:2026-04-01 cues:a,b -->"
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("width", range(12, 130, 7))
+def test_wrapping_changes_nothing_of_a_memory(width, ending):
+    item = f"- Nobody merges to `main` during the move {STAMP}\n  unless Ana agrees"
+    wrapped = textwrap.fill(
+        " ".join(item.split()),
+        width,
+        subsequent_indent="  ",
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    [written], [entry] = (
+        Document(f"{HEADING}{text}\n".replace("\n", ending), "f").entries
+        for text in (item, wrapped)
+    )
+    assert (entry.key, entry.text, entry.stamp) == (written.key, written.text, written.stamp)
+    assert entry.stamp.pinned and entry.text.endswith("move unless Ana agrees")
+
+
+@pytest.mark.parametrize(
+    "item", [f"a\n  - b {STAMP}", f"a `{STAMP}` b", f"a\n  ```\n  {STAMP}\n  ```", "a <!-- x --> b"]
+)
+def test_a_stamp_in_code_or_on_a_nested_item_is_not_the_memorys(item):
+    assert Document(f"{HEADING}- {item}\n", "f").entries[0].stamp == Stamp()
+
+
+def test_a_wrapped_memory_is_relabelled_in_place_and_expires(space):
+    write("GEMINI.md", section("Nobody merges\n  this month\n  <!-- 2020-01-01 10:00 -->", "b"))
+    assert "- Nobody merges\n  this month\n- b" in space.context()
+    space.edit(space.memories()[0].id, expires="2020-01-31")
+    assert read("GEMINI.md") == section(
+        "Nobody merges\n  this month\n  <!-- 2020-01-01 10:00 until:2020-01-31 -->", "b"
+    )
+    assert "Nobody" not in space.context()
+    space.edit(space.memories()[0].id, "Anybody merges")
+    assert read("GEMINI.md") == section(
+        "Anybody merges <!-- 2020-01-01 10:00 until:2020-01-31 -->", "b"
+    )

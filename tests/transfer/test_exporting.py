@@ -1,13 +1,13 @@
 import shutil
 
-from tests.support import TOKEN, files_below, section, write
+from tests.support import TOKEN, files_below, new_section, write
 
 
 def test_our_json_round_trips_whole(cli, space, home, tmp_path):
     space.add("global", category="a", pin=True)
     space.add(f"key {TOKEN}", scope="private", allow_secret=True)
     space.add("for later", scope="project", on_demand=True)
-    nested = section(
+    nested = new_section(
         "two <!-- 2026-01-02 03:04 auto by me -->\n  - lines",
         "x" * 2100,
         "See @./a.md <!-- TODO -->",

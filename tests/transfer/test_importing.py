@@ -5,7 +5,7 @@ import pytest
 from gemmamem import FileError, RefusedError, Workspace
 from gemmamem.disk import writing
 from tests.places.test_ownership import make, replace_by_another
-from tests.support import TOKEN, files_below, git, texts, write
+from tests.support import TOKEN, files_below, git, section, texts, write
 
 
 @pytest.mark.parametrize(
@@ -106,25 +106,10 @@ def test_a_refused_import_makes_no_folder_in_the_project(space, repo):
     assert not (repo / "web").exists()
 
 
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        ("a.md", f"- Deploys by hand <!-- 2026-03-01 10:00 {TOKEN} -->"),
-        (
-            "a.json",
-            json.dumps(
-                {
-                    "format": 1,
-                    "memories": [{"text": "x", "created": "2026-03-01", "stamp_words": [TOKEN]}],
-                }
-            ),
-        ),
-    ],
-    ids=["markdown", "export"],
-)
-def test_a_credential_in_a_stamp_is_refused(space, name, content):
+def test_a_credential_in_a_stamp_is_refused(space):
+    name = write("a.md", f"- Deploys by hand <!-- 2026-03-01 10:00 {TOKEN} -->")
     with pytest.raises(RefusedError, match="GitHub token"):
-        space.import_(write(name, content), scope="project")
+        space.import_(name, scope="project")
     assert space.import_(name, scope="project", allow_secret=True).added == 1
 
 
@@ -136,3 +121,53 @@ def test_a_dry_run_does_not_set_aside_another_repositorys_private_folder(tmp_pat
     notes = write(tmp_path / "a.md", "- More")
     Workspace(app).import_(notes, target=write(app / "GEMINI.md"), dry_run=True)
     assert files_below(home / ".gemini/tmp") == before
+
+
+@pytest.mark.parametrize("name", ["AGENTS.md", "docs/notes.txt"])
+def test_a_file_in_the_project_goes_to_the_private_file(space, name):
+    space.import_(write(name, "- Ship on Fridays\n"))
+    space.import_(write("../elsewhere.md", "- Likes tea\n"))
+    assert [(m.scope, m.text) for m in space.memories()] == [
+        ("global", "Likes tea"),
+        ("private", "Ship on Fridays"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "typed", [f"Signs in with {TOKEN}", f"x <!-- 2026-03-01 {TOKEN} -->", "Prints \x1b[31m in red"]
+)
+def test_a_backup_comes_back_but_for_the_entry_that_cannot(space, global_file, warnings, typed):
+    cues = ",".join(f"cue{n}" for n in range(40))
+    labelled = f"after <!-- 2026-03-01 10:00 #{'long' * 20} cues:{cues} -->"
+    write(global_file, section("before", typed, labelled))
+    before, bad, after = space.memories()
+    backup = write("backup.json", json.dumps(space.export()))
+    global_file.unlink()
+    result = space.import_(backup)
+    assert [(m.text, m.category, m.cues) for m in space.memories()] == [
+        (m.text, m.category, m.cues) for m in (before, after)
+    ]
+    [problem] = result.problems
+    assert f"entry 2 ({bad.id})" in problem and TOKEN not in problem and problem in warnings[-1]
+
+
+@pytest.mark.parametrize("held", [None, "Freeze <!-- 2026-01-01 10:00 until:2998-01-01 -->"])
+def test_of_two_copies_in_a_backup_the_pin_and_the_later_last_day_survive(space, global_file, held):
+    write(
+        global_file,
+        section(
+            "Freeze <!-- 2026-01-01 10:00 until:2998-01-01 -->",
+            "Freeze <!-- 2026-01-02 10:00 pinned until:2997-01-01 -->",
+        ),
+    )
+    write(
+        global_file.with_name("GEMINI.archive.md"),
+        section("Freeze <!-- 2026-01-03 10:00 until:2999-01-01 -->"),
+    )
+    backup = write("backup.json", json.dumps(space.export()))
+    space.clear(scope="global")
+    write(global_file, section(*filter(None, [held])))
+    space.import_(backup)
+    [memory] = space.memories() + space.memories(archived=True)
+    assert (memory.pinned, memory.expires, memory.archived) == (True, "2999-01-01", False)
+    assert memory.created == "2026-01-01 10:00"

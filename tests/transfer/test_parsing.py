@@ -4,7 +4,7 @@ import pytest
 
 from gemmamem import FileError, limits
 from gemmamem.text.dates import parse_date
-from tests.support import read, section, texts, write
+from tests.support import new_section, read, texts, write
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -34,15 +34,16 @@ def test_a_retyped_date_that_means_one_day_is_read(typed):
 def test_the_bullets_of_any_markdown_come_in_as_text(space, global_file):
     space.import_(
         write(
-            "MEMORY.md", "# Notes\r\n* Ask @team\r\n\r\n```\r\n- code\r\n```\r\n1. Two\r\n   lines"
+            "../MEMORY.md",
+            "# Notes\r\n* Ask @team\r\n\r\n```\r\n- code\r\n```\r\n1. Two\r\n   lines",
         )
     )
-    assert read(global_file) == section(r"Ask \@team", "Two\n  lines")
+    assert read(global_file) == new_section(r"Ask \@team", "Two\n  lines")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
 def test_text_is_read_as_its_bom_says(cli, space, encoding):
-    space.import_(write("a.txt", "\ufeff• Café\r\n".encode(encoding)))
+    space.import_(write("../a.txt", "\ufeff• Café\r\n".encode(encoding)))
     cli("add", "-", input="\ufeffThé\r\n".encode(encoding))
     assert texts(space.memories()) == ["Café", "Thé"]
 

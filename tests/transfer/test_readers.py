@@ -72,8 +72,8 @@ def test_a_bad_line_of_a_graph_is_named(space, line):
         space.import_(write("m.jsonl", '{"type":"entity","name":"A"}\n' + line))
 
 
-@pytest.mark.parametrize(("title", "warned"), [("# Notes", 0), ("# Python", 1), ("## Python", 1)])
-def test_only_a_plain_title_is_left_out_unreported(space, warnings, title, warned):
+@pytest.mark.parametrize(("title", "warned"), [("# Notes", 0), ("# Python", 1), ("## Python", 0)])
+def test_a_title_that_names_a_subject_is_reported_as_left_out(space, warnings, title, warned):
     space.import_(write("a.md", f"{title}\n- Lint"))
     assert len(warnings) == warned
 

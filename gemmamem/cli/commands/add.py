@@ -9,9 +9,9 @@ from gemmamem.cli import completion, options, output
 from gemmamem.disk.reading import check_size, decode_input
 from gemmamem.errors import AmbiguousError
 from gemmamem.memories.commands import way_out, whereabouts
-from gemmamem.memory import SHARED, AddResult, Memory
+from gemmamem.memory import SHARED, AddResult, Memory, full_text
 from gemmamem.text.credentials import find_credentials, withheld
-from gemmamem.text.entries import Entry
+from gemmamem.text.entries import Entry, exact_id
 from gemmamem.text.lines import split_lines
 from gemmamem.text.stamps import Stamp
 from gemmamem.workspace import Workspace
@@ -79,14 +79,15 @@ def _report(space: Workspace, results: list[AddResult]) -> None:
     for result in results:
         memory = result.memory
         for old in result.replaced:
-            output.result(f"Replaced {old.id} in {name(old.file)}: {withheld(old.text)}")
+            output.result(f"Replaced {old.id} in {name(old.file)}: {withheld(full_text(old))}")
         if result.status == "duplicate":
             output.result(f"Already saved as {memory.id} in {name(memory.file)} (a duplicate)")
             continue
-        output.result(f"Saved {memory.id} to {name(memory.file)}")
+        under = f", under {' > '.join(memory.under)}" if memory.under else ""
+        output.result(f"Saved {memory.id} to {name(memory.file)}{withheld(under)}")
         output.evictions(result.evicted, name)
         for other in result.similar:
-            output.note(f"Similar, in {name(other.file)}: {withheld(other.text)}")
+            output.note(f"Similar, in {name(other.file)}: {withheld(full_text(other))}")
             if other.id != memory.id or other.scope not in SHARED:  # The team needs its copy.
                 output.note(f"  If the new one replaces it: gemmamem {_command(space, other)}")
 
@@ -96,7 +97,7 @@ def _command(space: Workspace, outdated: Memory) -> str:
     context = click.get_current_context()
     user = context.params["user"]
     entry = Entry.from_fact(outdated.text, Stamp(outdated.created, cues=outdated.cues))
-    command = [way_out(output.project(), entry, outdated.scope), outdated.id]
+    command = [way_out(output.project(), entry, outdated.scope), exact_id(outdated)]
     if user is not None or context.find_root().params["folder"] or not _is_alone(space, outdated):
         command += whereabouts(output.project(), outdated, user)
     return shlex.join(command)
@@ -104,7 +105,7 @@ def _command(space: Workspace, outdated: Memory) -> str:
 
 def _is_alone(space: Workspace, memory: Memory) -> bool:
     try:
-        return space.memory(memory.id) == memory
+        return space.memory(exact_id(memory)) == memory
     except AmbiguousError:
         return False
 
@@ -116,6 +117,6 @@ def _hint_at_move(results: list[AddResult]) -> None:
         which = saved[0].memory.id if len(saved) == 1 else "ID"
         if any(other.id == which for other in saved[0].similar):
             which += f" --in {shlex.quote(str(saved[0].memory.file))}"
-        output.note(
-            f"It applies in every project. For this one: gemmamem move {which} --scope project"
-        )
+        move = f"gemmamem move {which} --scope"
+        output.note("It applies in every project. To keep it to this one:")
+        output.note(f"  For you alone: {move} private\n  For the team: {move} project")

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from gemmamem.cli import advice, options, output
+from gemmamem.memory import full_text
 from gemmamem.model import ClearResult
 from gemmamem.text.wording import count
 
@@ -30,7 +31,7 @@ def delete(ids: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
         output.as_json(deleted)
     else:
         for memory in deleted:
-            output.result(f"Deleted {memory.id} from {name(memory.file)}: {memory.text}")
+            output.result(f"Deleted {memory.id} from {name(memory.file)}: {full_text(memory)}")
 
 
 @click.command()

@@ -5,6 +5,7 @@ import click
 
 from gemmamem.cli import completion, options, output
 from gemmamem.cli.editor import in_editor
+from gemmamem.memory import full_text
 from gemmamem.text.credentials import withheld
 
 
@@ -39,6 +40,8 @@ def edit(id: str, text: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
     if as_json:
         output.as_json(memory)
     else:
-        output.result(f"{memory.id} in {output.namer(space)(memory.file)} reads: {memory.text}")
+        output.result(
+            f"{memory.id} in {output.namer(space)(memory.file)} reads: {full_text(memory)}"
+        )
     if old.text != memory.text:
-        (output.note if as_json else output.result)(f"It was {old.id}: {withheld(old.text)}")
+        (output.note if as_json else output.result)(f"It was {old.id}: {withheld(full_text(old))}")

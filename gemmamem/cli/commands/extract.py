@@ -1,6 +1,7 @@
 import click
 
 from gemmamem.cli import advice, options, output
+from gemmamem.memory import full_text
 from gemmamem.text.wording import count
 
 
@@ -28,10 +29,12 @@ def extract(transcript: str, dry_run: bool, user: str | None, as_json: bool) -> 
     elif result.status == "extracted":
         name, verb = output.namer(space), "Would save" if dry_run else "Saved"
         for memory in result.memories:
-            output.result(f"{verb} {memory.id} to {name(memory.file)}: {memory.text}")
+            output.result(f"{verb} {memory.id} to {name(memory.file)}: {full_text(memory)}")
         output.evictions([] if dry_run else result.evicted, name)
         for memory in dict.fromkeys(doubt.memory for doubt in result.doubts):
-            output.result(f"May be outdated: {memory.id} in {name(memory.file)}: {memory.text}")
+            output.result(
+                f"May be outdated: {memory.id} in {name(memory.file)}: {full_text(memory)}"
+            )
         if result.doubts and not dry_run:
             whose = advice.whose(user)
             output.note(f"Nothing was removed. To decide, run `gemmamem review{whose}`.")

@@ -59,5 +59,4 @@ def undo(change: int | None, dry_run: bool, as_json: bool) -> None:
         output.result(f"Would undo change {done.undoes}")
     else:
         output.result(f"Undid change {done.undoes}, as change {done.change}")
-    lines = changes.body(done, output.namer(space), most=None)
-    output.painted(lines or ["  All that it took out is back already."])
+    output.painted(changes.body(done, output.namer(space), most=None))

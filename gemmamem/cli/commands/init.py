@@ -5,6 +5,7 @@ import click
 from gemmamem.cli import output
 from gemmamem.cli.output import Namer
 from gemmamem.integrations import setup
+from gemmamem.memory import full_text
 from gemmamem.text.wording import count
 
 _TO_TRY = """
@@ -53,4 +54,4 @@ def _show(plan: setup.SetupPlan, name: Namer, with_memories: bool) -> None:
         into = ", ".join(map(name, result.files))
         output.result(f"  Import {count(result.added, 'memory')} from {tool}, into {into}")
         for memory in result.memories if with_memories else ():
-            output.result(f"    {memory.text}")
+            output.result(f"    {full_text(memory)}")

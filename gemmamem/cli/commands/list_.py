@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from gemmamem.cli import options, output
+from gemmamem.memory import full_text
 
 
 @click.command("list")
@@ -46,5 +47,7 @@ def list_(as_json: bool, **filters: Any) -> None:
 
         output.painted(table(memories, name))
     else:
-        rows = ([m.id, m.source, m.category, m.created, name(m.file), m.text] for m in memories)
+        rows = (
+            [m.id, m.source, m.category, m.created, name(m.file), full_text(m)] for m in memories
+        )
         output.painted(["\t".join(output.harmless(cell or "-") for cell in row) for row in rows])

@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from gemmamem.cli import options, output
+from gemmamem.memory import full_text
 
 
 @click.command()
@@ -25,8 +26,7 @@ def remove(ids: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
         output.as_json(removed)
         return
     for memory in removed:
-        output.result(f"Removed {memory.id} from {name(memory.file)}: {memory.text}")
+        output.result(f"Removed {memory.id} from {name(memory.file)}: {full_text(memory)}")
     if not removed:
         output.note("There is no extra copy.")
-    elif output.project().settings.history_days and chosen["user"] is None:
-        output.note("To take this back: gemmamem undo")
+    output.offer_undo()

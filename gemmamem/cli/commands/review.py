@@ -8,7 +8,8 @@ from gemmamem.cli import advice, options, output
 from gemmamem.cli.editor import in_editor
 from gemmamem.cli.output import Namer
 from gemmamem.errors import GemmamemError
-from gemmamem.memory import Memory
+from gemmamem.memory import Memory, full_text
+from gemmamem.text.entries import exact_id
 from gemmamem.workspace import Workspace
 
 _AUTOMATIC = "(k)eep, (e)dit, (m)ove to the project, (r)emove, (d)elete for good"
@@ -66,17 +67,19 @@ def review(all: bool, user: str | None) -> None:
 
 def _show(label: str, memory: Memory, name: Namer) -> None:
     where = f"{label} {memory.id} in {name(memory.file)}:"
-    output.painted([f"{output.paint(where, dim=True)} {output.paint(memory.text, bold=True)}"])
+    output.painted(
+        [f"{output.paint(where, dim=True)} {output.paint(full_text(memory), bold=True)}"]
+    )
 
 
 def _settle(space: Workspace, memory: Memory, user: str | None, action: str) -> None:
-    space.settle(memory.id, action, in_=memory.file, user=user)
+    space.settle(exact_id(memory), action, in_=memory.file, user=user)
 
 
 def _decide(space: Workspace, memory: Memory, user: str | None, action: str) -> None:
     edit = partial(in_editor, space.root)
     decision, editor = ("keep", edit) if action == "edit" else (action, None)
-    space.decide(memory.id, decision, editor=editor, in_=memory.file, user=user)
+    space.decide(exact_id(memory), decision, editor=editor, in_=memory.file, user=user)
 
 
 def _ask(offer: str, act: Callable[[str], None]) -> bool:

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from gemmamem.cli import advice, options, output
+from gemmamem.memory import full_text
 from gemmamem.model import SyncedFile, SyncResult
 from gemmamem.text.credentials import BLANK, withheld
 from gemmamem.text.wording import count
@@ -77,7 +78,7 @@ def _list(verb: str, files: list[SyncedFile], name: Callable[[Path | None], str]
         output.result(f"{verb} {name(file.file)}: {', '.join(parts)}")
         for sign, memories in (("-", file.removed), ("+", file.added)):
             for memory in memories[:_MOST_SHOWN]:
-                output.result(f"  {sign} {memory.id}  {withheld(memory.text, BLANK)}")
+                output.result(f"  {sign} {memory.id}  {withheld(full_text(memory), BLANK)}")
 
 
 def _warn(result: SyncResult, name: Callable[[Path | None], str]) -> None:

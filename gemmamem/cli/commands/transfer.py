@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from gemmamem.cli import options, output
+from gemmamem.memory import full_text
 from gemmamem.text.wording import count
 
 TOOLS = ("claude", "codex", "qwen", "cursor", "copilot", "serena")
@@ -51,7 +52,7 @@ def import_(file: str | None, untracked: bool, as_json: bool, **chosen: Any) -> 
         output.note("To take the prose too, use --prose.")
     name = output.namer(space)
     for memory in result.memories:
-        output.result(f"{name(memory.file)}\t{memory.text}")
+        output.result(f"{name(memory.file)}\t{full_text(memory)}")
     imported, went, adds = ("Imported", "went", "adds")
     if chosen["dry_run"]:
         imported, went, adds = ("Would import", "would go", "would add")

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from gemmamem import limits
-from gemmamem.transfer.markdown import Passage, as_label, read_passages
-from gemmamem.transfer.qualifiers import qualifies
+from gemmamem.memory import as_label
+from gemmamem.text.qualifiers import qualifies
+from gemmamem.transfer.markdown import Passage, read_passages
 from gemmamem.transfer.readers.front_matter import FrontMatter, read_front_matter
 from gemmamem.transfer.readers.interface import InputFile, Note, Notes, cued
 from gemmamem.transfer.readers.passages import joined, packed

@@ -22,7 +22,8 @@ def test_json_has_one_line_for_each_fact_of_the_input(cli, repo, global_file):
         "archived": False,
         "scope": "global",
         "file": str(global_file),
-        "line": 2,
+        "line": 3,
+        "under": [],
         "expires": None,
         "cues": [],
     }
@@ -112,5 +113,7 @@ def test_no_hint_takes_out_the_teams_copy_or_commits_a_credential(cli, repo):
 @pytest.mark.git
 def test_the_hint_at_a_move_picks_the_global_copy(cli, space):
     space.add("Likes tea", scope="private")
-    cli(*hints(cli("add", "Likes tea").stderr.splitlines())[-1])
+    *_, private, project = hints(cli("add", "Likes tea").stderr.splitlines())
+    assert private == [*project[:-1], "private"]
+    cli(*project)
     assert [memory.scope for memory in space.memories()] == ["project", "private"]

@@ -1,5 +1,5 @@
 from tests.extraction.samples import chat
-from tests.support import on_terminal, read, section, write
+from tests.support import new_section, on_terminal, read, section, write
 
 
 def test_review_steps_through_the_automatic_memories(cli, repo, global_file):
@@ -10,7 +10,7 @@ def test_review_steps_through_the_automatic_memories(cli, repo, global_file):
     assert "needs a terminal" in cli("review").stderr
     on_terminal("review", typed=b"k\ne\nmove\nd\n\n", VISUAL="sed -i s/two/2/")
     assert read(global_file) == section("one", "2", "five <!-- auto -->")
-    assert read("GEMINI.md") == section("three")
+    assert read("GEMINI.md") == new_section("three")
 
 
 def test_an_outdated_memory_is_shown_with_its_cause_and_one_key_removes_it(
