@@ -1,17 +1,19 @@
 import click
 
+from gemmamem.checks.findings import is_certain
 from gemmamem.cli import options, output
 from gemmamem.text.wording import count
 
 
 @click.command()
-@click.option("--strict", is_flag=True, help="Exit 1 on a warning too.")
+@click.option("--strict", is_flag=True, help="Exit 1 on a warning too, unless it is a guess.")
 @options.user
 @options.as_json
 def check(strict: bool, user: str | None, as_json: bool) -> None:
     """Find secrets, broken imports, repeats and stale memories.
 
     It looks at the whole project, and exits 1 if it finds an error; warnings alone exit 0.
+    Similar, stale and misfiled memories are guesses, and never fail it.
 
     \b
       gemmamem check
@@ -30,5 +32,5 @@ def check(strict: bool, user: str | None, as_json: bool) -> None:
             output.painted([f"{place} {code} {output.paint(found.message)}"])
         summary = f"{count(errors, 'error')}, {count(len(findings) - errors, 'warning')}."
         output.note(summary if findings else "No problems found.")
-    if errors or (strict and findings):
+    if errors or (strict and any(map(is_certain, findings))):
         raise click.exceptions.Exit(1)
