@@ -40,11 +40,16 @@ def is_distinctive_path(path: str) -> bool:
 
 def names_project(text: str, name: str) -> bool:
     """A name of one word may be in the dictionary too, so it must stand as a name does."""
-    if name.lower() not in text.lower() or not is_distinctive(name):
-        return False
-    word = rf"(?<![\w/@.-]){re.escape(name)}(?![\w-]|\.\w)"
     if re.search(r"[-_/\d]", name):
-        return bool(re.search(word, text, re.IGNORECASE | re.ASCII))
+        return without_name(text, name) != text
+    return stands_as_name(text, name)
+
+
+def stands_as_name(text: str, name: str) -> bool:
+    """Tell whether the sentence treats `name` as that of a project, as in "In shop, …"."""
+    if not _may_name(text, name):
+        return False
+    word = _whole(name)
     as_a_name = (
         rf"`{word}`|\b(?:the|our|my|in|for) {word} {_KIND}\b|\b{_KIND}:? [\"']?{word}"
         rf"|\b(?:{_WORK} (?:of|for|in)|deploy(?:s|ing)?) {word}"
@@ -53,3 +58,18 @@ def names_project(text: str, name: str) -> bool:
         r"|deployed|written|hosted))\b))"
     )
     return bool(re.search(as_a_name, text, re.IGNORECASE))
+
+
+def without_name(text: str, name: str) -> str:
+    """Return `text` less each mention of the project, which tells none of its facts apart."""
+    if not _may_name(text, name):
+        return text
+    return re.sub(_whole(name), "", text, flags=re.IGNORECASE | re.ASCII)
+
+
+def _may_name(text: str, name: str) -> bool:
+    return name.lower() in text.lower() and is_distinctive(name)
+
+
+def _whole(name: str) -> str:
+    return rf"(?<![\w/@.-]){re.escape(name)}(?![\w-]|\.\w)"

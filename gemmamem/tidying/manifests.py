@@ -37,8 +37,13 @@ class Manifests:
         return name not in plain and not makefiles.has_target(patterns, name)
 
     @cached_property
-    def package_names(self) -> set[str]:
-        names = []
+    def package_names(self) -> list[str]:
+        """Those that manifests declare, and those by which Python code is imported."""
+        inits = self._tree.files_named("__init__.py")
+        folders = {os.path.dirname(path) for path in inits if not _NOT_OWN.search(path)}
+        names: list[object] = [
+            os.path.basename(f) for f in folders if os.path.dirname(f) not in folders
+        ]
         for path in self._tree.files_named(
             "package.json", "pyproject.toml", "Cargo.toml", "go.mod"
         ):
@@ -48,7 +53,7 @@ class Manifests:
                 names.append((self._package(path) or {}).get("name"))
             elif match := _DECLARED_NAME.search(self._tree.text_of(path) or ""):
                 names.append(match[1] or match[2])
-        return {name for name in names if isinstance(name, str)}
+        return sorted({name for name in names if isinstance(name, str)})
 
     @cached_property
     def _scripts(self) -> set[str] | None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from gemmamem.places.private import main_worktree
 from gemmamem.text.named_paths import source_paths
-from gemmamem.text.project_names import is_distinctive_path, names_project
+from gemmamem.text.project_names import is_distinctive_path, names_project, stands_as_name
 from gemmamem.tidying.manifests import Manifests
 from gemmamem.tidying.project_tree import ProjectTree
 
@@ -14,7 +14,6 @@ _GENERAL = re.compile(
     r"|everywhere|e\.g|for example|such as)\b",
     re.IGNORECASE,
 )
-_COMPOUND = re.compile(r"[\w@][\w.]*+(?:[-/_][\w.]++)*")
 
 
 def named_parts(tree: ProjectTree, texts: Sequence[str]) -> list[str | None]:
@@ -34,11 +33,10 @@ def _named_part(tree: ProjectTree, manifests: Manifests, name: str, text: str) -
     for path in source_paths(text, tree.has_folder):
         if is_distinctive_path(path.name) and tree.has(path.name):
             return path.name
-    for word in _COMPOUND.findall(text):
-        word = word.rstrip(".")
-        may_be_package = re.search(r"[-/_]", word) or f"`{word}`" in text
-        if may_be_package and word in manifests.package_names and names_project(text, word):
-            return str(word)
+    for package in manifests.package_names:
+        # People leave the scope or the host out of `@acme/shop` and `example.com/acme/shop`.
+        if names_project(text, package) or stands_as_name(text, package.rpartition("/")[2]):
+            return package
     return None
 
 

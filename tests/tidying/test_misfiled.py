@@ -18,6 +18,10 @@ def named(folder, text):
     write(folder / "package.json", '{"name": "web", "dependencies": {"date-fns": "1"}}')
     write(folder / "packages/ui/package.json", '{"name": "@acme/ui"}')
     write(folder / "py/pyproject.toml", '[project]\r\nversion = "1"\r\nname = "acme-jobs"\r\n')
+    write(folder / "shop/package.json", '{"name": "fernshop"}')
+    write(folder / "till/go.mod", "module example.com/acme/tillery\n")
+    write(folder / "py/kilnlog/__init__.py")
+    write(folder / "py/kilnlog/glazes/__init__.py")
     write(folder / "tests/fixtures/package.json", '{"name": "left-pad"}')
     return named_parts(ProjectTree(Project(folder, pytest.fail)), [text])[0]
 
@@ -36,6 +40,10 @@ def named(folder, text):
         ("app", "Do not touch tax_rules.py", "tax_rules.py"),
         ("app", "Buttons come from @acme/ui.", "@acme/ui"),
         ("app", "acme-jobs needs Redis", "acme-jobs"),
+        ("app", "In fernshop, prices are in cents", "fernshop"),
+        ("app", "Fernshop uses Postgres", "fernshop"),
+        ("app", "In tillery, wrap every error", "example.com/acme/tillery"),
+        ("app", "The kilnlog package logs in UTC", "kilnlog"),
     ],
 )
 def test_a_memory_about_this_project_is_misfiled(tmp_path, project, text, part):
@@ -61,6 +69,9 @@ def test_a_memory_about_this_project_is_misfiled(tmp_path, project, text, part):
         ("app", "I like src/components/, docs/adr/ and .github/workflows/ship.yml"),
         ("app", "Keep tsconfig.json strict and vite.config.ts small"),
         ("app", "Prefers date-fns and left-pad for the `web`"),
+        ("app", "I bought this at a fernshop"),
+        ("app", "In ui, less is more"),
+        ("app", "For glazes, I like matt"),
         ("app", "Payroll is in src/payroll/run.py"),
     ],
 )
