@@ -1,17 +1,19 @@
 """Finds memories that may repeat or contradict each other, by the words that they share.
 
 The score is a cosine in which a word weighs log(1 + n/df), so that rare words count most.
+Headings and other prefixes that several memories have do not count.
 """
 
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
-from functools import cache
-from itertools import accumulate
+from functools import cache, cached_property
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from gemmamem.text.everyday_words import is_everyday
 from gemmamem.text.languages import stem
+from gemmamem.text.prefixes import parts, shared_prefixes
 from gemmamem.text.terms import Terms, terms
 from gemmamem.text.vocabulary import Vocabulary
 
@@ -33,6 +35,14 @@ _BY_CHANCE = 0.6  # What it counts to share only words such as "run" and "file".
 _RELATED = 0.15  # Worth showing side by side.
 _COMPARISONS_PER_WORD = 30
 _MOST = 3  # Like texts for one text.
+_OPENING = 4  # Characters that texts with one prefix have in common, at the least.
+_NEIGHBOURS = 6  # Earlier texts that one text is scored against.
+_SAME_WORDS = 0.6  # Past this `likeness`, two texts are mostly the same words.
+_CHANCE = 0.18  # Most texts are this like some other one.
+_MARGIN = 2.5  # What a pair must gain for each point by which its best rival beats chance.
+_MOST_LOST = 4  # Words that only the older of two short texts has. With more, it says more.
+_ONE_LIST = 3  # Texts this near, under one heading, were written to differ.
+_FEW = 10  # Texts that make no crowd.
 
 
 def topic(text: str) -> frozenset[str]:
@@ -68,22 +78,22 @@ class _Scorer:
         return _Text(order, scaled, not _CHANGE.isdisjoint(said.words), topical)
 
 
-def _score(one: _Text, other: _Text, least: float = 0) -> float:
-    """It may return 0 for a score that cannot reach `least`."""
+def _score(one: _Text, other: _Text) -> float:
     shared = [word for word in one.weights if word in other.weights]
     cosine = sum(one.weights[word] * other.weights[word] for word in shared)
-    changed = one.tells_of_change or other.tells_of_change
-    if cosine < _RELATED or (cosine < least and not changed):
+    if cosine < _RELATED:
         return 0
     spelled = (word for word, key in zip(one.words, one.order, strict=True) if key in shared)
-    same_subject = (
-        one.order[0] == other.order[0] or likeness(one.weights.keys(), other.weights.keys()) > 0.6
-    )
+    same_subject = one.order[0] == other.order[0] or _have_same_words(one, other)
     if not same_subject and all(map(is_everyday, spelled)):
         cosine *= _BY_CHANCE
-    if changed:
+    if one.tells_of_change or other.tells_of_change:
         return cosine * _AFTER_CHANGE
     return _RELATED if _are_parallel(one, other, shared) else cosine
+
+
+def _have_same_words(one: _Text, other: _Text) -> bool:
+    return likeness(one.weights.keys(), other.weights.keys()) > _SAME_WORDS
 
 
 def _are_parallel(one: _Text, other: _Text, shared: list[str]) -> bool:
@@ -115,12 +125,20 @@ def most_similar(
     language = said.language  # Only texts in it can be like the fact, so all are stemmed alike.
     vocabulary.cover({fact, *others}, language)
     scorer = _Scorer(len(vocabulary.stems), vocabulary.frequency, lambda w: stem(w, language))
-    mine = scorer.read(said)
-    scores = {}
-    for position in _candidates(mine, map(vocabulary.stems.__getitem__, others), scorer, language):
-        score = _score(mine, scorer.read(terms(others[position], language=language)))
-        if score >= SIMILAR and wanted(position):
-            scores[position] = score
+    stems = map(vocabulary.stems.__getitem__, others)
+    candidates = list(_candidates(scorer.read(said), stems, scorer, language))
+    openings = tuple({others[position][:_OPENING] for position in candidates})
+    prefixes = shared_prefixes(text for text in others if text.startswith(openings))
+
+    def read(text: str) -> _Text:
+        return scorer.read(terms(parts(text, prefixes).statement, language=language))
+
+    mine = read(fact)
+    scores = {
+        position: score
+        for position in candidates
+        if (score := _score(mine, read(others[position]))) >= SIMILAR and wanted(position)
+    }
     best = max([*scores.values(), 0])
     close = [position for position, score in scores.items() if score >= best / 2]
     return sorted(close, key=lambda position: -scores[position])[:_MOST]
@@ -156,48 +174,118 @@ def _stems(words: frozenset[str], language: str) -> frozenset[str]:
     return frozenset(stem(word, language) for word in words)
 
 
-def similar_pairs(
-    texts: Sequence[str], related: Callable[[int, int], bool], least: float = SIMILAR
-) -> list[tuple[int, int]]:
-    """Return the `related` pairs of positions that are alike, the most alike first.
+class _Comparison:
+    """Scores each text against the `related` ones that are most like it.
 
     A text is compared with the latest few that share each of its words, so the cost stays linear.
     """
-    said = list(map(terms, texts))
-    # A word gets one stem, so that texts in two languages still share the names in them.
-    stems = {word: stem(word, language) for found, language in said for word in found}
-    counts = Counter(stems[word] for found, _ in said for word in found)
-    read = list(map(_Scorer(len(texts), counts, stems.__getitem__).read, said))
-    holders: dict[str, list[tuple[int, float]]] = {}
-    scores: dict[tuple[int, int], float] = {}
-    for position, mine in enumerate(read):
-        sums: dict[int, float] = {}
-        for word, weight in mine.weights.items():
-            earlier = holders.setdefault(word, [])
-            for other, its_weight in earlier[-_COMPARISONS_PER_WORD:]:
-                sums[other] = sums.get(other, 0) + weight * its_weight
-            earlier.append((position, weight))
-        near = (other for other, total in sums.items() if total >= _RELATED)
-        found = {
-            n: score
-            for n in near
-            if (score := _score(mine, read[n], least)) >= least and related(n, position)
+
+    def __init__(self, texts: Sequence[str], related: Callable[[int, int], bool]) -> None:
+        prefixes = shared_prefixes(texts)
+        self.parts = [parts(text, prefixes) for text in texts]
+        said = [terms(part.statement) for part in self.parts]
+        # A word gets one stem, so that texts in two languages still share the names in them.
+        stems = {word: stem(word, language) for found, language in said for word in found}
+        counts = Counter(stems[word] for found, _ in said for word in found)
+        self._texts = list(map(_Scorer(len(texts), counts, stems.__getitem__).read, said))
+        self._scores: list[dict[int, float]] = [{} for _ in texts]
+        holders: dict[str, list[tuple[int, float]]] = {}
+        for position, mine in enumerate(self._texts):
+            sums: dict[int, float] = {}
+            for word, weight in mine.weights.items():
+                earlier = holders.setdefault(word, [])
+                for other, its_weight in earlier[-_COMPARISONS_PER_WORD:]:
+                    sums[other] = sums.get(other, 0) + weight * its_weight
+                earlier.append((position, weight))
+            near = [other for other, total in sums.items() if total >= _RELATED]
+            near.sort(key=sums.__getitem__, reverse=True)
+            for other in islice((n for n in near if related(n, position)), _NEIGHBOURS):
+                if score := _score(mine, self._texts[other]):
+                    self._scores[position][other] = self._scores[other][position] = score
+
+    def pairs(self, least: float) -> list[tuple[int, int]]:
+        """Return those that score at least so much, the most alike first."""
+        found = [
+            (one, other)
+            for one, scores in enumerate(self._scores)
+            for other, score in scores.items()
+            if one < other and score >= least
+        ]
+        return sorted(found, key=lambda pair: -self._scores[pair[0]][pair[1]])
+
+    def is_likely(self, older: int, newer: int) -> bool:
+        """Tell whether `newer` likely repeats or replaces `older`."""
+        if not (self.parts[newer].covers(self.parts[older]) and self._share_enough(older, newer)):
+            return False
+        rival = max(self._best_rival(older, newer), _CHANCE)
+        return self._scores[older][newer] >= SIMILAR + _MARGIN * (rival - _CHANCE)
+
+    def _share_enough(self, older: int, newer: int) -> bool:
+        """Ask for more of the same words wherever different facts tend to share some."""
+        old, new = self._texts[older], self._texts[newer]
+        shared = len(self._shared(older, newer))
+        lost = len(old.weights) - shared
+        if lost > max(_MOST_LOST, shared / 4):
+            return False
+        prefix, new_prefix = self.parts[older].prefix, self.parts[newer].prefix
+        if prefix and prefix == new_prefix and abs(newer - older) <= _ONE_LIST:
+            return new.tells_of_change or (lost <= 1 and _have_same_words(old, new))
+        if self._is_crowded or prefix != new_prefix:
+            return _have_same_words(old, new) or (new.tells_of_change and shared > max(lost, 1))
+        return shared > 1 or new.tells_of_change or _have_same_words(old, new)
+
+    def _best_rival(self, one: int, other: int) -> float:
+        """Return the best score that either has with a third text.
+
+        Outside a crowd, one shared word makes no rival. Nor do a few more versions of the same
+        fact, which may have changed more than once.
+        """
+        rivals = [
+            (n, score)
+            for member in (one, other)
+            for n, score in self._scores[member].items()
+            if n not in (one, other) and (self._is_crowded or len(self._shared(member, n)) > 1)
+        ]
+        versions = {
+            n
+            for n, _ in rivals
+            if self._shared(one, other) <= self._texts[n].weights.keys()
+            and all(_have_same_words(self._texts[n], self._texts[m]) for m in (one, other))
         }
-        for other in sorted(found, key=lambda n: -found[n])[:_MOST]:
-            scores[other, position] = found[other]
-    best: dict[int, float] = {}
-    for pair, score in scores.items():
-        best |= {position: max(best.get(position, 0), score) for position in pair}
-    # Beside a much closer match, a weak one is mostly chance.
-    kept = [pair for pair, score in scores.items() if score >= max(map(best.__getitem__, pair)) / 2]
-    return sorted(kept, key=lambda pair: -scores[pair])
+        if len(versions) < _MOST:
+            rivals = [(n, score) for n, score in rivals if n not in versions]
+        return max((score for _, score in rivals), default=0)
+
+    def _shared(self, one: int, other: int) -> set[str]:
+        return self._texts[one].weights.keys() & self._texts[other].weights.keys()
+
+    @cached_property
+    def _is_crowded(self) -> bool:
+        """Whether a third of the texts are like several others, as in a linter's list of rules."""
+        alike = (sum(score > _CHANCE for score in scores.values()) for scores in self._scores)
+        return sum(count > 1 for count in alike) > max(len(self._texts) / 3, _FEW)
+
+
+def similar_pairs(
+    texts: Sequence[str], related: Callable[[int, int], bool]
+) -> list[tuple[int, int]]:
+    """Return the `related` pairs of positions where the later text likely outdates the earlier.
+
+    These are for a person to see. `clusters` has the doubtful ones too.
+    """
+    comparison = _Comparison(texts, related)
+    return [pair for pair in comparison.pairs(SIMILAR) if comparison.is_likely(*pair)]
 
 
 def clusters(texts: Sequence[str]) -> list[list[int]]:
-    """Return all positions in small groups of like texts, the most alike first."""
+    """Return all positions in small groups of like texts, the most alike first.
+
+    Those that are like no other come last, the ones under one heading together.
+    """
+    comparison = _Comparison(texts, lambda *_: True)
     groups: list[list[int]] = []
     group_of: dict[int, list[int]] = {}
-    for pair in similar_pairs(texts, lambda *_: True, _RELATED):
+    for pair in comparison.pairs(_RELATED):
         group = next((group_of[n] for n in pair if n in group_of), [])
         if not group:
             groups.append(group)
@@ -205,4 +293,6 @@ def clusters(texts: Sequence[str]) -> list[list[int]]:
             if position not in group_of and len(group) < 5:
                 group.append(position)
                 group_of[position] = group
-    return [*map(sorted, groups), *([n] for n in range(len(texts)) if n not in group_of)]
+    alone = [n for n in range(len(texts)) if n not in group_of]
+    alone.sort(key=lambda n: comparison.parts[n].headings)
+    return [*map(sorted, groups), *([n] for n in alone)]

@@ -32,3 +32,9 @@ def test_an_expired_memory_and_a_later_fact_are_no_hints(space, global_file):
 def test_the_number_of_an_empty_item_is_no_hint(space, global_file, rest):
     write(global_file, f"{HEADING}1. Likes tea\n2.{rest}\n")
     assert space.add("Indent by 2").similar == []
+
+
+@pytest.mark.parametrize("prefix", ["In fernshop, ", "Kiln handbook: Glaze firing: "])
+def test_a_prefix_that_memories_share_makes_no_hint(space, prefix):
+    space.add_many([f"{prefix}squash", f"{prefix}lint"])
+    assert space.add(f"{prefix}rebase").similar == []

@@ -23,3 +23,16 @@ def test_it_keeps_its_budget_and_says_what_is_left_out(space):
     job = space.tidy_prompt(budget=2000)
     assert 1800 < estimate_tokens(job) <= 2000 and "within 2,000 tokens" in job
     assert "proposals left out" in job and "memories left out" in job
+
+
+def test_doubtful_pairs_are_not_proposed_but_stand_side_by_side(space):
+    pairs = [
+        ("Staging: Needs the VPN", "Production: Needs the VPN"),
+        ("Editor: Vim", "Editor: Emacs"),
+    ]
+    (a, b), (c, d) = pairs
+    write("GEMINI.md", section(a, c, "Likes tea", b, d))
+    _, proposals, memories = space.tidy_prompt().split("\n## ")
+    listed = [line.split('"')[1] for line in memories.splitlines() if line.startswith("- ")]
+    assert proposals.split() == ["Proposals", "None."]
+    assert [listed.index(second) - listed.index(first) for first, second in pairs] == [1, 1]
