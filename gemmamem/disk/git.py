@@ -14,6 +14,8 @@ from gemmamem.errors import GemmamemError
 _PROGRAM = "git.exe" if sys.platform == "win32" else "git"
 # A downloaded folder may bring its own git config, whose core.fsmonitor would run a program.
 _SAFELY = ("-c", "core.fsmonitor=false", "-c", "safe.bareRepository=explicit")
+#: Before a command that reads old objects, which a partial clone would fetch.
+OFFLINE = ("-c", "protocol.allow=never")
 #: In a hook these describe the hook's repository, whichever folder we ask about.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
 

@@ -65,6 +65,12 @@ def source_paths(text: str, is_folder: Callable[[str], bool]) -> Iterator[Mentio
             yield mention
 
 
+def is_anchored(path: str, is_folder: Callable[[str], bool]) -> bool:
+    """Tell whether `path` starts in a folder that this project has, or that most have."""
+    first, slash, _ = path.partition("/")
+    return bool(slash) and (first in (".", *_USUAL_FOLDERS) or is_folder(first))
+
+
 def _is_bare_path(word: str, *, quoted: bool) -> bool:
     """With no extension and no last slash, `docs/fix` may be a branch and `app/web` a choice."""
     first, slash, rest = word.partition("/")
@@ -77,7 +83,7 @@ def _is_path(word: str, extension: str | None, is_folder: Callable[[str], bool])
     first, slash, _ = word.partition("/")
     if ".." in word or word.startswith("-") or extension not in (None, *_EXTENSIONS):
         return False
-    if slash and (first in (".", *_USUAL_FOLDERS) or is_folder(first)):
+    if is_anchored(word, is_folder):
         return True
     if extension is None or (slash and "." in first[1:]):  # A branch prefix, or a host.
         return False

@@ -15,6 +15,8 @@ from gemmamem.places.ignores import GIT, IgnoreRules
 from gemmamem.places.project import Project
 
 _INSTALLED = frozenset([".git", ".hg", ".venv", "venv", "node_modules", "__pycache__"])
+_RECENT_COMMITS = 1000
+_FEW_COMMITS = 10
 
 
 class _Listing(NamedTuple):
@@ -45,8 +47,14 @@ class _Endings:
     def paths(self, ending: str) -> Iterator[str]:
         return (f"{head}/{ending}" if head else ending for head in self.folders_of(ending))
 
-    def parents(self) -> set[str]:
-        return set().union(*self._heads.values())
+    def folders(self) -> set[str]:
+        """Return every folder on the way to a path."""
+        folders: set[str] = set()
+        level: set[str] = set().union(*self._heads.values())
+        while level := level - folders - {""}:
+            folders |= level
+            level = {folder.rpartition("/")[0] for folder in level}
+        return folders
 
 
 class ProjectTree:
@@ -68,6 +76,11 @@ class ProjectTree:
     def is_complete(self) -> bool:
         """Whether all of the project is here to be read."""
         return not self._listing.sparse and not self._listing.unseen
+
+    @property
+    def has_history(self) -> bool:
+        """Whether git can tell what the project had. A new or a shallow repository cannot."""
+        return self._commits.count(b"\n") > _FEW_COMMITS
 
     def is_unseen(self, path: Path) -> bool:
         return any(path.is_relative_to(self.root / folder) for folder in self._listing.unseen)
@@ -96,6 +109,10 @@ class ProjectTree:
             )
         )
 
+    def once_had(self, path: str) -> bool:
+        """Tell whether git knows of a path, now deleted or renamed, that ends like this one."""
+        return bool(self._deleted.folders_of(path.rstrip("/")))
+
     def text_of(self, path: str | Path) -> str | None:
         """Return None if the file is absent or cannot be read."""
         with suppress(FileError):
@@ -121,12 +138,31 @@ class ProjectTree:
 
     @cached_property
     def _folders(self) -> _Endings:
-        folders: set[str] = set()
-        level = self._files.parents()
-        while level := level - folders - {""}:
-            folders |= level
-            level = {folder.rpartition("/")[0] for folder in level}
-        return _Endings(folders)
+        return _Endings(self._files.folders())
+
+    @cached_property
+    def _commits(self) -> bytes:
+        """The recent ones, one a line."""
+        if self.project.repository:
+            with suppress(git.GitError):  # There may be none yet.
+                return git.git(self.root, "rev-list", f"-{_RECENT_COMMITS}", "HEAD", "--")
+        return b""
+
+    @cached_property
+    def _deleted(self) -> _Endings:
+        """What recent commits, the index or the working tree have lost: files and their folders."""
+        lost = ("-z", "--name-only", "--diff-filter=D", "--no-renames", "--relative")
+        found = b""
+        if self._commits:
+            with suppress(git.GitError):
+                found += git.git(self.root, "ls-files", "-z", "--deleted")
+                found += git.git(
+                    self.root, *git.OFFLINE, "diff-index", "--cached", *lost, "HEAD", "--"
+                )
+                each = ("diff-tree", "--stdin", "-r", "--no-commit-id")
+                found += git.git(self.root, *git.OFFLINE, *each, *lost, stdin=self._commits)
+        files = git.split_at_nul(found)
+        return _Endings([*files, *_Endings(files).folders()])
 
     @cached_property
     def _listing(self) -> _Listing:

@@ -1,15 +1,16 @@
 """Finds the paths, scripts, targets and symbols that memories name and the project lacks."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from gemmamem.text.named_commands import named_scripts, named_targets
-from gemmamem.text.named_paths import source_paths
+from gemmamem.text.named_paths import is_anchored, source_paths
 from gemmamem.text.named_symbols import named_symbols
-from gemmamem.text.presence import is_claimed, is_made_on_demand
+from gemmamem.text.prefixes import parts, shared_prefixes
+from gemmamem.text.presence import Mention, is_claimed, is_made_on_demand
 from gemmamem.tidying.manifests import Manifests
 from gemmamem.tidying.project_tree import ProjectTree
 from gemmamem.tidying.symbol_search import absent_symbols
@@ -18,8 +19,11 @@ from gemmamem.tidying.symbol_search import absent_symbols
 _MODULE_ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".py", ".rb", ".vue")
 
 
+Kind = Literal["path", "script", "target", "symbol"]
+
+
 class Missing(NamedTuple):
-    kind: Literal["path", "script", "target", "symbol"]
+    kind: Kind
     name: str
 
 
@@ -28,8 +32,9 @@ def missing(tree: ProjectTree, memories: Sequence[tuple[Path, str]]) -> list[lis
     if not tree.project.scannable:
         return [[] for _ in memories]
     manifests = Manifests(tree)
+    prefixes = shared_prefixes(text for _, text in memories)
     suspects = [
-        (folder, list(dict.fromkeys(_suspects(tree, manifests, folder, text))))
+        (folder, list(_suspects(tree, manifests, folder, text, prefixes)))
         for folder, text in memories
     ]
     named = {(folder, suspect) for folder, found in suspects for suspect in found}
@@ -47,24 +52,43 @@ def missing(tree: ProjectTree, memories: Sequence[tuple[Path, str]]) -> list[lis
 
 
 def _suspects(
-    tree: ProjectTree, manifests: Manifests, folder: Path, text: str
+    tree: ProjectTree, manifests: Manifests, folder: Path, text: str, prefixes: Set[str]
 ) -> Iterator[Missing]:
+    """Yield what the project lacks, if every mention of it in `text` says that it is there."""
+    claims: dict[Missing, list[bool]] = {}
+
+    def note(kind: Kind, mention: Mention, *, doubted: bool = False) -> None:
+        claims.setdefault(Missing(kind, mention.name), []).append(
+            not doubted and is_claimed(mention)
+        )
+
     for path in source_paths(text, tree.has_folder):
-        if (
-            not _exists(tree, folder, path.name)
-            and is_claimed(path)
-            and not is_made_on_demand(path)
-        ):
-            yield Missing("path", path.name)
+        if not _exists(tree, folder, path.name):
+            note("path", path, doubted=is_made_on_demand(path))
     for script in named_scripts(text):
-        if manifests.lacks_script(script.name) and is_claimed(script):
-            yield Missing("script", script.name)
+        if manifests.lacks_script(script.name):
+            note("script", script)
     for target in named_targets(text):
-        if manifests.lacks_target(target.name) and is_claimed(target):
-            yield Missing("target", target.name)
+        if manifests.lacks_target(target.name):
+            note("target", target)
     for symbol in named_symbols(text):
-        if is_claimed(symbol):
-            yield Missing("symbol", symbol.name)
+        note("symbol", symbol)
+    for suspect in (suspect for suspect, claimed in claims.items() if all(claimed)):
+        # A name in a heading does not tell whether each memory below it still holds.
+        if suspect.name not in parts(text, prefixes).statement:
+            continue
+        if suspect.kind != "path" or _was_here(tree, suspect.name, text):
+            yield suspect
+
+
+def _was_here(tree: ProjectTree, path: str, text: str) -> bool:
+    """A path that the project never had is mostly an example, a tool's file or another project's.
+
+    With no history to ask, only one that starts in a folder of the project is taken for its own.
+    """
+    if any(tree.once_had(path + ending) for ending in ("", *_MODULE_ENDINGS)):
+        return True
+    return not tree.has_history and (is_anchored(path, tree.has_folder) or f"./{path}" in text)
 
 
 def _exists(tree: ProjectTree, folder: Path, path: str) -> bool:

@@ -9,8 +9,8 @@ from tests.support import section, write
     [
         ("The parser is in `src/old.py`.", True),
         ("See src/old.py:12 (and src/app.py)", True),
-        ("Billing lives in legacy/billing/tax.rb", True),
-        ("Settings are in `config.yaml`", True),
+        ("Billing lives in legacy/billing/tax.rb", False),
+        ("Settings are in `config.yaml`", False),
         ("Fixtures are in tests/data/", True),
         ("Removed by accident? It is in ./deploy.sh", True),
         ("The entry point is src/app.py, tested by app.py's twin", False),

@@ -67,7 +67,7 @@ def test_git_lists_the_files_once_and_only_if_a_memory_calls_for_it(repo, monkey
     write("src/app.py")
     assert lacks("Be brief", "See src/app.py") == ["", ""] and calls == []
     assert all(lacks("See src/a.py", "Run `make go`", "Run `npm run go`", "Call `do_it()`"))
-    assert calls == ["ls-files", "check-ignore"]
+    assert calls == ["ls-files", "rev-list", "check-ignore"]
 
 
 def test_memory_files_and_their_copies_keep_no_symbol_alive(repo):
@@ -161,3 +161,36 @@ def test_paths_beyond_a_link_or_ignored_in_their_package_are_not_missing(repo, t
 def test_the_home_is_no_project(home, monkeypatch):
     monkeypatch.chdir(home)
     assert lacks("See src/a.py and `make go`") == [""]
+
+
+@pytest.mark.parametrize("step", ["deleted", "staged", "committed"])
+def test_any_path_that_git_knows_to_be_gone_is_missing(repo, step):
+    write("legacy/billing/tax.rb")
+    write("legacy/config.yaml")
+    commit(repo)
+    shutil.rmtree("legacy")
+    if step == "staged":
+        git(repo, "add", "-A")
+    elif step == "committed":
+        commit(repo)
+    assert lacks("See legacy/billing/tax.rb", "See `config.yaml`", "See `other.yaml`") == [
+        "path legacy/billing/tax.rb",
+        "path config.yaml",
+        "",
+    ]
+
+
+def test_with_a_history_to_ask_a_path_that_was_never_there_is_not_missing(repo):
+    for path in ("src/app.py", "src/auth/login.py", "src/cart.ts"):
+        write(path)
+    commit(repo)
+    git(repo, "rm", "-rq", "src/auth", "src/cart.ts")
+    for _ in range(10):
+        git(repo, "commit", "--allow-empty", "-qm", "work")
+    memories = ("See src/auth/", "Import `src/cart`", "A route in src/hello.py serves /hello")
+    assert lacks(*memories) == ["path src/auth/", "path src/cart", ""]
+
+
+def test_a_name_in_a_shared_heading_makes_no_memory_stale(repo):
+    heading = "Trouble with src/boot.xml"
+    assert lacks(f"{heading}: Restart", f"{heading}: See src/a.py") == ["", "path src/a.py"]
