@@ -429,10 +429,13 @@ class Workspace:
         return applying.apply(self._project(), chosen, user, swap=swap)
 
     def tidy_keep(self, *ids: str, user: str | None = None) -> list[Proposal]:
-        """Stop the proposal about just these memories, and return it."""
-        from gemmamem.tidying import kept
+        """Stop the proposal about just these memories, and return it.
 
-        return kept.keep(self._project(), ids, self.tidy(user=user))
+        Keeping an expired memory lifts its last day.
+        """
+        from gemmamem.tidying import applying
+
+        return applying.keep(self._project(), ids, self.tidy(user=user), user)
 
     def tidy_prompt(self, *, budget: int | None = None) -> str:
         """Return the whole job of tidying as a prompt, within `budget` tokens."""

@@ -7,13 +7,19 @@ from gemmamem.text.entries import Entry
 
 
 def whereabouts(
-    project: Project, memory: Memory, user: str | None, *, in_project: bool = False
+    project: Project,
+    memory: Memory,
+    user: str | None,
+    *,
+    in_project: bool = False,
+    by_line: bool = False,
 ) -> list[str]:
     """Return the arguments that pick this copy from any folder, whichever files share its id."""
+    place = ["--in", f"{memory.file}:{memory.line}" if by_line else str(memory.file)]
     if user is not None:
-        return [f"--user={user}"]
+        return [f"--user={user}", *(place if by_line and memory.file else [])]
     folder = ["-C", str(project.root)] if in_project or memory.scope != "global" else []
-    return ["--in", str(memory.file), *folder]
+    return [*place, *folder]
 
 
 def way_out(project: Project, entry: Entry, scope: Scope) -> str:

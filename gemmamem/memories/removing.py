@@ -60,5 +60,5 @@ def safe_removal(project: Project, store: Store, entries: Sequence[Entry]) -> li
 def _extra(matches: list[lookup.Match], today: str) -> list[lookup.Match]:
     groups: dict[object, list[lookup.Match]] = {}
     for match in matches:
-        groups.setdefault((match.memory_list, match.entry.id), []).append(match)
+        groups.setdefault((match.memory_list, copies.fact_key(match.entry)), []).append(match)
     return [g[n] for g in groups.values() for n in copies.extra_copies([m.entry for m in g], today)]

@@ -1,15 +1,26 @@
 """When one copy of a fact adds nothing to another."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
+from gemmamem.memory import Memory
 from gemmamem.text.entries import NEWEST, Entry
+from gemmamem.text.facts import normal_text
 from gemmamem.text.stamps import Stamp
+
+
+def fact_key(memory: Entry | Memory) -> Hashable:
+    """Return what all copies of a fact share. An id will not do: two facts may have the same."""
+    return normal_text(memory.text)
+
+
+def lasts_as_long(one: Entry, other: Entry) -> bool:
+    return (one.stamp.until or NEWEST) >= (other.stamp.until or NEWEST)
 
 
 def adds_nothing(copy: Entry, keeper: Entry) -> bool:
     """A copy is needed if it alone is pinned, outlasts the other, or has a cue of its own."""
     mine, other = copy.stamp, keeper.stamp
-    lasts = (other.until or NEWEST) >= (mine.until or NEWEST)
+    lasts = lasts_as_long(keeper, copy)
     return lasts and other.pinned >= mine.pinned and set(other.cues) >= set(mine.cues)
 
 

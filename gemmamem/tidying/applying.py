@@ -1,19 +1,22 @@
-"""Carries out proposals."""
+"""Carries out proposals, or turns them down."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
-from gemmamem.errors import NotFoundError
+from gemmamem.errors import NotFoundError, RefusedError
 from gemmamem.memories import lookup, moving
 from gemmamem.memories.removing import safe_removal
 from gemmamem.memories.transaction import Transaction
+from gemmamem.memory import Memory
 from gemmamem.model import Proposal, TidyResult
 from gemmamem.places.project import Project
 from gemmamem.places.routing import Route
 from gemmamem.stores import access
 from gemmamem.stores.interface import Store, Write
-from gemmamem.text.copies import extra_copies
+from gemmamem.text.copies import extra_copies, fact_key
 from gemmamem.text.entries import Entry, Splice
 from gemmamem.text.tokens import tokens_of
+from gemmamem.tidying import kept
 from gemmamem.tidying.proposals import EXTRA_COPIES
 
 
@@ -31,30 +34,97 @@ def apply(
     project: Project, proposals: Sequence[Proposal], user: str | None, *, swap: bool
 ) -> TidyResult:
     """All removals are one change. With `swap`, the second memory goes and the first stays."""
-    removals = [(p, p.memories[-1 if swap else 0]) for p in proposals if p.kind != "misfiled"]
-    files = {memory.file for _, memory in removals}
-    visible = access.visible(project, all=True, user=user) if removals else []
-    stores = {store.active.path: store for store in visible if store.active.path in files}
+    removals = [
+        (p, p.memories[::-1] if swap else p.memories) for p in proposals if p.kind != "misfiled"
+    ]
+    _refuse_both_sides([pair for proposal, pair in removals if EXTRA_COPIES not in proposal.fix])
+    stores = _stores(project, (memory for _, pair in removals for memory in pair), user)
     with Transaction(project, "tidy", list(stores.values())) as transaction:
         whole: dict[Store, list[Entry]] = {}
         extra: dict[Store, list[Entry]] = {}
-        for proposal, memory in removals:
-            store = stores.get(memory.file)
-            copies = [e for e in store.active.entries() if e.id == memory.id] if store else []
-            if not (store and copies):
-                raise NotFoundError(f"{memory.id} has changed since, so nothing was tidied.")
+        for proposal, (memory, *staying) in removals:
+            for other in staying:
+                _find(stores, other)
+            store, copies = _find(stores, memory)
             if EXTRA_COPIES in proposal.fix:
                 extra.setdefault(store, []).extend(
                     copies[n] for n in extra_copies(copies, project.today)
                 )
             else:
-                whole.setdefault(store, []).extend(copies)
+                leaving = whole.setdefault(store, [])
+                if copies[0] not in leaving:  # Swapped proposals may name one memory twice.
+                    leaving += copies
         writes: list[Write] = [(store.active, Splice(remove=e)) for store, e in extra.items()]
         transaction.write(
             writes + [w for pair in whole.items() for w in safe_removal(project, *pair)]
         )
     for proposal in (proposal for proposal in proposals if proposal.kind == "misfiled"):
-        query = lookup.Query([proposal.memories[0].id], proposal.memories[0].file)
-        moving.move(project, query, Route("private"))
+        _move_to_private(project, proposal.memories[0])
     gone = (entry for entries in (*whole.values(), *extra.values()) for entry in entries)
     return TidyResult(applied=list(proposals), tokens=tokens_of(gone))
+
+
+def keep(
+    project: Project, ids: Sequence[str], proposals: Sequence[Proposal], user: str | None
+) -> list[Proposal]:
+    """Turn down the proposals that `ids` name, and return them.
+
+    An expired memory loses its last day, or the next chat would remove it all the same.
+    """
+    found = kept.named_by(ids, proposals)
+    if expired := [proposal.memories[0] for proposal in found if proposal.kind == "expired"]:
+        _renew(project, expired, user)
+    if others := [proposal for proposal in found if proposal.kind != "expired"]:
+        kept.record(project, others)
+    return found
+
+
+def _renew(project: Project, memories: Sequence[Memory], user: str | None) -> None:
+    """Lift the last day of these expired memories, as one change."""
+    stores = _stores(project, memories, user)
+    with Transaction(project, "edit", list(stores.values())) as transaction:
+        renewed: dict[Store, list[tuple[Entry, Entry]]] = {}
+        for store, copies in (_find(stores, memory) for memory in memories):
+            renewed.setdefault(store, []).extend(
+                (entry, entry.restamped(entry.stamp._replace(until=None)))
+                for entry in copies
+                if entry.stamp.has_expired(project.today)
+            )
+        transaction.write([(store.active, Splice(replace=e)) for store, e in renewed.items()])
+
+
+def _refuse_both_sides(pairs: Sequence[Sequence[Memory]]) -> None:
+    """The proposals of one run never clash, but those of several may, or swapped ones."""
+    leaving = {(memory.file, fact_key(memory)) for memory, *_ in pairs}
+    for memory, *staying in pairs:
+        for other in staying:
+            if (other.file, fact_key(other)) in leaving:
+                raise RefusedError(
+                    f"Both {memory.id} and {other.id} would go, so nothing was tidied. "
+                    "Apply these proposals one at a time."
+                )
+
+
+def _stores(
+    project: Project, memories: Iterable[Memory], user: str | None
+) -> dict[Path | None, Store]:
+    files = {memory.file for memory in memories}
+    visible = access.visible(project, all=True, user=user) if files else []
+    return {store.active.path: store for store in visible if store.active.path in files}
+
+
+def _find(stores: Mapping[Path | None, Store], memory: Memory) -> tuple[Store, list[Entry]]:
+    """Return the store of `memory`, and the copies of it that are there now."""
+    store = stores.get(memory.file)
+    same_id = [entry for entry in store.active.entries() if entry.id == memory.id] if store else []
+    copies = [entry for entry in same_id if fact_key(entry) == fact_key(memory)]
+    if not (store and copies):
+        raise NotFoundError(f"{memory.id} has changed since, so nothing was tidied.")
+    return store, copies
+
+
+def _move_to_private(project: Project, memory: Memory) -> None:
+    """It is named by the line that it has now, since another fact may have its id."""
+    store, [entry, *_] = _find(_stores(project, [memory], None), memory)
+    line = store.active.line(store.active.entries().index(entry))
+    moving.move(project, lookup.Query([memory.id], f"{memory.file}:{line}"), Route("private"))

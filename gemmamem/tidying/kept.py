@@ -22,8 +22,8 @@ def read(project: Project) -> set[frozenset[str]]:
         return set()
 
 
-def keep(project: Project, ids: Sequence[str], proposals: Sequence[Proposal]) -> list[Proposal]:
-    """Stop the proposal about just these memories; failing that, those about some of them."""
+def named_by(ids: Sequence[str], proposals: Sequence[Proposal]) -> list[Proposal]:
+    """Return the proposal about just these memories; failing that, those about some of them."""
     prefixes = set(map(id_prefix, ids))
 
     def named(proposal: Proposal) -> set[str]:
@@ -37,7 +37,11 @@ def keep(project: Project, ids: Sequence[str], proposals: Sequence[Proposal]) ->
         raise NotFoundError(
             f"No proposal is about just {' and '.join(sorted(unused))}. Give all the ids of one."
         )
-    new = {frozenset(memory.id for memory in proposal.memories) for proposal in found}
+    return found
+
+
+def record(project: Project, proposals: Sequence[Proposal]) -> None:
+    new = {frozenset(memory.id for memory in proposal.memories) for proposal in proposals}
 
     def with_new(text: str) -> str:
         groups = sorted(map(sorted, _parsed(project, text) | new))
@@ -45,7 +49,6 @@ def keep(project: Project, ids: Sequence[str], proposals: Sequence[Proposal]) ->
 
     project.home.prepare_data()
     writing.rewrite(project.home.data / _FILE, with_new, _FILE, writing.PRIVATE)
-    return found
 
 
 def _parsed(project: Project, text: str) -> set[frozenset[str]]:

@@ -1,9 +1,10 @@
 """The one finder behind `tidy` and `check`.
 
-No memory is the object of two fixes, so each fix works whichever others ran first.
+No memory is the object of two fixes, so each fix works whichever others ran first. None removes a
+memory that another leaves in the place of the one that it removes.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from gemmamem import limits
@@ -13,19 +14,24 @@ from gemmamem.memories.commands import way_out, whereabouts
 from gemmamem.memory import SHARED, Memory
 from gemmamem.model import Proposal, ProposalKind
 from gemmamem.places.discovery import Source
+from gemmamem.places.private import main_worktree
 from gemmamem.places.project import Project
 from gemmamem.stores import access
 from gemmamem.stores.interface import MemoryList
 from gemmamem.stores.markdown import MarkdownList
-from gemmamem.text.copies import adds_nothing, extra_copies
+from gemmamem.text.copies import adds_nothing, extra_copies, fact_key, lasts_as_long
 from gemmamem.text.entries import Entry, effective_dates
+from gemmamem.text.project_names import without_name
 from gemmamem.text.similarity import similar_pairs
 from gemmamem.tidying import kept
+from gemmamem.tidying.default_branch import DefaultBranch
 from gemmamem.tidying.misfiled import named_parts
 from gemmamem.tidying.project_tree import ProjectTree
 from gemmamem.tidying.stale import missing
 
 EXTRA_COPIES = "--extra-copies"
+#: What a fix acts on: a file's copies of one fact.
+Key = tuple[MemoryList, Hashable]
 
 
 class Held(NamedTuple):
@@ -34,15 +40,21 @@ class Held(NamedTuple):
     entry: Entry
     position: int
     date: str  # For an undated memory, that of the next dated one.
+    fact: Hashable  # The same for all of its copies.
 
     @property
     def memory(self) -> Memory:
         return self.memory_list.memory(self.entry, self.position)
 
     @property
-    def key(self) -> tuple[MemoryList, str]:
-        """What a fix acts on: a file's copies of one fact."""
-        return self.memory_list, self.entry.id
+    def key(self) -> Key:
+        return self.memory_list, self.fact
+
+    @property
+    def shares_its_id(self) -> bool:
+        """Whether another fact in its file has the same id."""
+        entries = self.memory_list.entries()
+        return any(fact_key(e) != self.fact for e in entries if e.id == self.entry.id)
 
 
 class Candidate(NamedTuple):
@@ -64,16 +76,27 @@ def find(project: Project, lists: Sequence[MemoryList], user: str | None) -> lis
 
 def candidates(project: Project, lists: Sequence[MemoryList]) -> list[Candidate]:
     """Return what may be wrong in `lists`, the surest kinds first."""
-    groups: dict[tuple[MemoryList, str], list[Held]] = {}
+    groups: dict[Key, list[Held]] = {}
     for member in examined(project, lists):
         groups.setdefault(member.key, []).append(member)
     dismissed, tree = kept.read(project), ProjectTree(project)
-    chosen: dict[tuple[MemoryList, str], Candidate] = {}
+    chosen: dict[Key, Candidate] = {}
+    leaving: set[Key] = set()
+    staying: set[Key] = set()
 
     def offer(found: Iterable[Candidate]) -> None:
         for candidate in found:
-            if frozenset(member.entry.id for member in candidate.held) not in dismissed:
-                chosen.setdefault(candidate.held[0].key, candidate)
+            target, *others = (member.key for member in candidate.held)
+            ids = frozenset(member.entry.id for member in candidate.held)
+            # Keeping does not stop an expiry unless it lifts the last day.
+            if target in chosen or (ids in dismissed and candidate.kind != "expired"):
+                continue
+            if candidate.kind != "misfiled" and not candidate.extra_only:
+                if target in staying or leaving.intersection(others):
+                    continue
+                leaving.add(target)
+                staying.update(others)
+            chosen[target] = candidate
 
     offer(_expired(project, groups.values()))
     live = [
@@ -82,10 +105,9 @@ def candidates(project: Project, lists: Sequence[MemoryList]) -> list[Candidate]
     ]
     offer(_duplicates(project, list(filter(None, live))))
     offer(_extra_copies(project, groups.values()))
-    leaving = {key for key, candidate in chosen.items() if not candidate.extra_only}
     rest = [group[0] for group in live if group and group[0].key not in leaving]
     offer(_stale(tree, [member for member in rest if member.source.folder]))
-    offer(_similar(rest))
+    offer(_similar(project, rest))
     offer(_misfiled(tree, [member for member in rest if member.source.scope == "global"]))
     # The move merges a global memory with its private copy, which is then the only one.
     moving = {key for key, candidate in chosen.items() if candidate.kind == "misfiled"}
@@ -124,7 +146,7 @@ def _held(project: Project, memory_list: MemoryList, ids: set[str]) -> Iterator[
     dates = effective_dates([entry.stamp.created for entry in entries])
     for position, entry in enumerate(entries):
         if entry.id in ids:
-            yield Held(memory_list, source, entry, position, dates[position])
+            yield Held(memory_list, source, entry, position, dates[position], fact_key(entry))
 
 
 def _expired(project: Project, groups: Iterable[list[Held]]) -> Iterator[Candidate]:
@@ -143,21 +165,29 @@ def _extra_copies(project: Project, groups: Iterable[list[Held]]) -> Iterator[Ca
 
 
 def _duplicates(project: Project, groups: Sequence[list[Held]]) -> Iterator[Candidate]:
-    by_id: dict[str, list[list[Held]]] = {}
+    by_fact: dict[Hashable, list[list[Held]]] = {}
     for group in groups:
-        by_id.setdefault(group[0].entry.id, []).append(group)
-    repeated = [copies for copies in by_id.values() if len(copies) > 1]
+        by_fact.setdefault(group[0].fact, []).append(group)
+    repeated = [copies for copies in by_fact.values() if len(copies) > 1]
     shared = {g[0].source.path for c in repeated for g in c if g[0].source.scope in SHARED}
     ignored = git.ignored(project.root, shared) if project.repository else set()
+    default_branch = DefaultBranch(project)
 
-    def stands_for(keeper: Source, copy: Source) -> bool:
+    def stands_for(keeper: Held, copy: Held) -> bool:
         """A teammate has no file of the user's, and another project none of this one's."""
-        if copy.scope in SHARED:
-            reaches = keeper.scope in SHARED and (
-                keeper.path not in ignored or copy.path in ignored
-            )
-            return reaches and covers(keeper, copy)
-        return covers(keeper, copy)
+        if not (covers(keeper.source, copy.source) and adds_nothing(copy.entry, keeper.entry)):
+            return False
+        if keeper.entry.stamp.auto and not copy.entry.stamp.auto:  # A review may remove it yet.
+            return False
+        if keeper.source.scope not in SHARED:
+            return copy.source.scope not in SHARED
+        if copy.source.scope in SHARED:
+            return keeper.source.path not in ignored or copy.source.path in ignored
+        # The user's copy serves every branch and worktree, so the team's must have been merged.
+        return not project.repository or any(
+            adds_nothing(copy.entry, merged)
+            for merged in default_branch.copies(keeper.source.path, keeper.entry)
+        )
 
     for copies in repeated:
         for number, group in enumerate(copies):
@@ -165,8 +195,7 @@ def _duplicates(project: Project, groups: Sequence[list[Held]]) -> Iterator[Cand
                 keeper
                 for earlier in copies[:number]
                 for keeper in earlier
-                if stands_for(keeper.source, group[0].source)
-                if all(adds_nothing(member.entry, keeper.entry) for member in group)
+                if all(stands_for(keeper, member) for member in group)
             )
             if keeper := next(keepers, None):
                 reason = f"{keeper.memory_list.name} has it too, and applies wherever this does."
@@ -184,15 +213,22 @@ def _stale(tree: ProjectTree, held: Sequence[Held]) -> Iterator[Candidate]:
             )
 
 
-def _similar(held: Sequence[Held]) -> Iterator[Candidate]:
+def _similar(project: Project, held: Sequence[Held]) -> Iterator[Candidate]:
+    held = sorted(held, key=lambda member: member.date)
+
     def apply_together(one: int, other: int) -> bool:
         a, b = held[one], held[other]
-        return a.entry.id != b.entry.id and (
-            covers(a.source, b.source) or covers(b.source, a.source)
-        )
+        return (covers(a.source, b.source) or covers(b.source, a.source)) and a.fact != b.fact
 
-    for pair in similar_pairs([member.entry.text for member in held], apply_together):
-        older, newer = (held[n] for n in sorted(pair, key=lambda n: (held[n].date, n)))
+    name = main_worktree(project.root).name
+    texts = [without_name(member.entry.text, name) for member in held]
+    pairs = similar_pairs(texts, apply_together)
+    # Of several versions of a fact, each is first set beside the last.
+    outdated = {one for one, _ in pairs}
+    for one, other in sorted(pairs, key=lambda pair: pair[1] in outdated):
+        older, newer = held[one], held[other]
+        if not lasts_as_long(newer.entry, older.entry):
+            continue
         reason = "The newer one may repeat or replace the older."
         if older.source.scope in SHARED and newer.source.scope not in SHARED:
             reason += " The older is the team's, so ask them first."
@@ -216,5 +252,7 @@ def as_proposal(project: Project, candidate: Candidate, user: str | None) -> Pro
         fix = ["remove", target.entry.id, EXTRA_COPIES]
     else:
         fix = [way_out(project, target.entry, target.source.scope), target.entry.id]
-    fix += whereabouts(project, memories[0], user, in_project=candidate.kind == "misfiled")
+    in_project = candidate.kind == "misfiled"
+    by_line = not candidate.extra_only and target.shares_its_id
+    fix += whereabouts(project, memories[0], user, in_project=in_project, by_line=by_line)
     return Proposal(kind=candidate.kind, memories=memories, reason=candidate.reason, fix=fix)

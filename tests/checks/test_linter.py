@@ -13,7 +13,10 @@ def test_each_problem_has_its_code_and_place(cli, space, monkeypatch):
         "@./gone.md\n@docs/a.md\nAsk @team\n~~~\n@docs/a.md\n~~~\n" + section("Use npm"),
     )
     write("docs/a.md", f"\nkey {TOKEN}\n")
-    write("a/GEMINI.md", section("use NPM.", "Use pnpm, not npm", "Run scripts/gone.sh first"))
+    write(
+        "a/GEMINI.md",
+        section("use NPM.", "Tabs are 2 wide", "Run scripts/gone.sh", "Tabs are 4 wide"),
+    )
     write("b/GEMINI.md", b"\n\xff")
     write("c/GEMINI.md", "<<<<<<< a\nx\n=======\ny\n>>>>>>> b\n\n```\n")
     write(".gemini/GEMINI.md", "tucked away")
@@ -30,7 +33,7 @@ def test_each_problem_has_its_code_and_place(cli, space, monkeypatch):
         ("not-loaded", "d/gemini.md", 1),
         ("oversized", "a/GEMINI.md", 1),
         ("secret", "docs/a.md", 2),
-        ("similar", "a/GEMINI.md", 3),
+        ("similar", "a/GEMINI.md", 5),
         ("stale-path", "a/GEMINI.md", 4),
         ("unclosed-block", "c/GEMINI.md", 7),
         ("unreadable", "b/GEMINI.md", 2),

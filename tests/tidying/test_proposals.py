@@ -1,13 +1,18 @@
 import json
 import shlex
+import shutil
 from itertools import permutations
 
 import pytest
 
 from benchmarks.similarity_quality import rates
-from gemmamem import NotFoundError, limits
+from gemmamem import NotFoundError, RefusedError, limits
 from gemmamem.text.facts import fact_id
-from tests.support import FIXTURES, TOKEN, commit, read, section, texts, write
+from tests.support import FIXTURES, TOKEN, commit, git, read, section, texts, write
+
+#: Two facts with the id 4454a800.
+SHELF, TICKET = "Backups are kept on shelf 3505", "Ticket 50905 needs a review"
+OVER = "<!-- 2020-01-01 until:2020-02-01 -->"
 
 
 def kinds(space, **options):
@@ -88,8 +93,10 @@ def test_a_memory_with_several_faults_gets_one_fix(cli, space):
         ("project", "outlasts", "private", False),
     ],
 )
-def test_only_a_copy_that_adds_nothing_is_a_duplicate(space, upper, lower, scope, found):
+def test_only_a_copy_that_adds_nothing_is_a_duplicate(repo, space, upper, lower, scope, found):
+    write("README.md")
     space.add("Uses pnpm", scope=upper, expires="7d" if lower == "outlasts" else None)
+    commit(repo)
     space.add("Uses pnpm", scope=scope, pin=lower == "pin")
     assert kinds(space) == ([("duplicate", scope, "Uses pnpm", "Uses pnpm")] if found else [])
 
@@ -105,9 +112,8 @@ def test_a_teams_copy_stays_beside_an_ignored_or_a_sibling_one(space):
 def test_check_quotes_both_and_offers_no_command_against_the_teams_memory(cli, space):
     write("GEMINI.md", section("Deploys go out on Fridays <!-- 2024-02-01 -->"))
     space.add("Deploys go out on Thursdays")
-    said = cli("check", "--strict", code=1).stdout
+    said = cli("check").stdout
     assert "Fridays" in said and "Thursdays" in said and "team's" in said and "`" not in said
-    cli("check")
 
 
 @pytest.mark.parametrize(("extra", "whose"), [(TOKEN, []), ("", ["--user", "ana b"])])
@@ -165,9 +171,8 @@ def test_past_the_limit_the_earliest_of_the_longest_file_are_left_out_aloud(
     space, global_file, warnings, monkeypatch, limit, room
 ):
     monkeypatch.setattr(limits, limit, room)
-    over = "<!-- 2020-01-01 until:2020-02-01 -->"
-    write(global_file, section(f"a {over}", f"b {over}", f"c {over}"))
-    write("GEMINI.md", section(f"d {over}"))
+    write(global_file, section(f"a {OVER}", f"b {OVER}", f"c {OVER}"))
+    write("GEMINI.md", section(f"d {OVER}"))
     assert kinds(space) == [("expired", "global", "c"), ("expired", "project", "d")]
     assert "Only 2 of 4 memories" in warnings[0]
 
@@ -187,3 +192,167 @@ def test_when_one_proposal_is_outdated_none_is_applied(space, messy):
     with pytest.raises(NotFoundError, match="nothing was tidied"):
         space.tidy_apply(proposals)
     assert space.memories(all=True) == before
+
+
+def test_of_several_versions_the_last_stays_whichever_fixes_run(cli, space):
+    days = [f"Deploys go out on {day}" for day in ("Fridays", "Mondays", "Sundays")]
+    write("GEMINI.md", section(*days))
+    proposals = space.tidy()
+    assert sorted(texts(p.memories) for p in proposals) == [[day, days[2]] for day in days[:2]]
+    for proposal in proposals:
+        cli(*proposal.fix)
+    assert texts(space.memories()) == days[2:]
+
+
+@pytest.mark.parametrize(
+    ("root", "below", "left"),
+    [
+        (["Run src/a.py on Fridays"], ["Run src/a.py on Fridays"], ["Run src/a.py on Fridays"]),
+        (
+            ["Tabs are 2 wide", "Tabs are 4 wide"],
+            ["Tabs are 2 wide"],
+            ["Tabs are 2 wide", "Tabs are 4 wide"],
+        ),
+        (
+            ["Reports come from Metabase", "Reports now come from src/a.py"],
+            [],
+            ["Reports come from Metabase"],
+        ),
+    ],
+)
+def test_all_proposals_together_leave_one_side_of_each_pair(space, root, below, left):
+    write("GEMINI.md", section(*root))
+    write("api/GEMINI.md", section(*below))
+    space.tidy_apply(space.tidy())
+    assert texts(space.memories(all=True)) == left
+
+
+def test_proposals_that_would_remove_both_sides_are_refused(space):
+    fridays, mondays = "Deploys go out on Fridays", "Deploys go out on Mondays"
+    write("GEMINI.md", section(fridays, mondays))
+    earlier = space.tidy()
+    write("GEMINI.md", section(mondays, fridays))
+    with pytest.raises(RefusedError, match="would go"):
+        space.tidy_apply(earlier + space.tidy())
+    space.remove(fact_id(mondays))
+    with pytest.raises(NotFoundError, match="nothing was tidied"):
+        space.tidy_apply(earlier)
+    assert texts(space.memories()) == [fridays]
+
+
+def test_swapped_proposals_may_name_one_memory_twice(space):
+    days = [f"Deploys go out on {day}" for day in ("Fridays", "Mondays", "Sundays")]
+    write("GEMINI.md", section(*days))
+    space.tidy_apply(space.tidy(), swap=True)
+    assert texts(space.memories()) == days[:2]
+
+
+def test_a_memory_that_will_expire_replaces_no_lasting_one(space):
+    space.add("Deploys go out on Fridays")
+    space.add("Deploys go out on Mondays", expires="7d")
+    assert space.tidy() == []
+
+
+def test_imported_rules_are_not_alike_for_their_headings(space):
+    rules = "# Kiln handbook\n## Glaze firing limits\n- Takes nine hours\n- Needs a spare shelf\n"
+    write(
+        "CLAUDE.md", rules + "## Studio opening times\n- Shut in August\n- Keys hang by the door\n"
+    )
+    space.import_(from_="claude")
+    assert len(space.memories()) == 4 and space.tidy() == []
+
+
+def test_memories_are_not_alike_for_naming_the_project(tmp_path, cli):
+    facts = section("Prices in acme-fern-shop are net", "Oslo hosts acme-fern-shop")
+    for folder, alike in (("acme-fern-shop", False), ("other", True)):
+        root = write(tmp_path / folder / "GEMINI.md", facts).parent
+        assert ("similar" in cli("-C", root, "tidy").stdout) == alike
+
+
+@pytest.mark.parametrize("scope", ["global", "private", "project"])
+def test_keeping_an_expired_memory_lifts_its_last_day(cli, space, scope):
+    file = space.add("The freeze is on", scope=scope).memory.file
+    write(file, section("The freeze is on <!-- 2020-01-01 09:00 #ops until:2020-02-01 -->"))
+    assert "no longer expires" in cli("tidy", "--keep", fact_id("The freeze is on")).stdout
+    cli(
+        "hook",
+        "claude",
+        input=json.dumps({"hook_event_name": "SessionStart", "cwd": str(space.root)}),
+    )
+    assert read(file) == section("The freeze is on <!-- 2020-01-01 09:00 #ops -->")
+    assert space.tidy() == []
+    space.undo()
+    assert [proposal.kind for proposal in space.tidy()] == ["expired"]
+
+
+def test_an_expiry_is_proposed_whatever_was_kept_before(space, global_file):
+    write(global_file, section("Likes tea", "Likes tea"))
+    space.tidy_keep(fact_id("Likes tea"))
+    write(global_file, section(f"Likes tea {OVER}"))
+    assert kinds(space) == [("expired", "global", "Likes tea")]
+
+
+@pytest.mark.git
+def test_a_private_copy_stays_until_the_teams_is_on_the_default_branch(repo, space):
+    write("GEMINI.md", section("Likes tea"))
+    commit(repo)
+    git(repo, "switch", "-qc", "feature")
+    space.add("Uses pnpm", scope="private")
+    space.add("Uses pnpm", scope="project")
+    assert space.tidy() == []
+    commit(repo)
+    assert space.tidy() == []
+    git(repo, "update-ref", "refs/remotes/origin/trunk", "main")
+    git(repo, "symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/trunk")
+    git(repo, "branch", "-f", "main")
+    assert space.tidy() == []
+    git(repo, "update-ref", "refs/remotes/origin/trunk", "main")
+    assert kinds(space) == [("duplicate", "private", "Uses pnpm", "Uses pnpm")]
+
+
+@pytest.mark.parametrize(
+    ("committed", "ignored"), [("", "GEMINI.md"), ("<!-- 2026-01-01 until:2999-01-01 -->", "")]
+)
+def test_a_private_copy_stays_beside_one_that_git_will_not_keep(repo, space, committed, ignored):
+    write(".gitignore", ignored)
+    write("GEMINI.md", section(f"Uses pnpm {committed}"))
+    commit(repo)
+    write("GEMINI.md", section("Uses pnpm"))
+    space.add("Uses pnpm", scope="private")
+    assert space.tidy() == []
+
+
+def test_without_git_the_projects_file_is_lasting(repo, space):
+    shutil.rmtree(repo / ".git", ignore_errors=True)
+    for scope in ("project", "private"):
+        space.add("Uses pnpm", scope=scope)
+    assert kinds(space) == [("duplicate", "private", "Uses pnpm", "Uses pnpm")]
+
+
+def test_a_copy_stays_beside_one_that_awaits_review(space, global_file):
+    space.add("Uses pnpm", scope="private")
+    write(global_file, section("Uses pnpm <!-- 2026-01-01 auto -->"))
+    assert space.tidy() == []
+
+
+def test_two_facts_with_one_id_are_no_duplicates(space, global_file):
+    assert fact_id(SHELF) == fact_id(TICKET)
+    space.add(TICKET, scope="private")
+    write(global_file, section(SHELF))
+    assert space.tidy() == []
+    write(global_file, section(SHELF, TICKET))
+    assert kinds(space) == [("duplicate", "private", TICKET, TICKET)]
+
+
+@pytest.mark.parametrize("by_command", [True, False])
+@pytest.mark.parametrize(
+    ("items", "left"),
+    [([SHELF, TICKET, TICKET], [SHELF, TICKET]), ([SHELF, f"{TICKET} {OVER}"], [SHELF])],
+)
+def test_a_fix_spares_another_fact_with_the_same_id(
+    cli, space, global_file, by_command, items, left
+):
+    write(global_file, section(*items))
+    [proposal] = space.tidy()
+    cli(*(proposal.fix if by_command else ["tidy", "--yes"]))
+    assert read(global_file) == section(*left)

@@ -54,7 +54,9 @@ def tidy(
         output.result(space.tidy_prompt(budget=budget), end="")
     elif keep:
         stopped = space.tidy_keep(*ids, user=user)
-        _report(stopped, f"Kept. {count(len(stopped), 'proposal')} will not come again", as_json)
+        lines = [f"Kept. {count(len(stopped), 'proposal')} will not come again"]
+        lines += [f"{p.memories[0].id} no longer expires" for p in stopped if p.kind == "expired"]
+        _report(stopped, "\n".join(lines), as_json)
     elif yes:
         _apply_certain(space, user, as_json)
     elif as_json:
@@ -127,7 +129,8 @@ def _ask(proposal: Proposal) -> str:
     choices = {"a": f"(a)pply: {verb}" + ("" if proposal.kind == "misfiled" else " the first")}
     if proposal.kind == "similar":
         choices["o"] = "(o)ther way round"
-    choices |= {"e": "(e)dit", "k": "(k)eep", "s": "(s)kip", "q": "(q)uit"}
+    keep = "(k)eep, with no last day" if proposal.kind == "expired" else "(k)eep"
+    choices |= {"e": "(e)dit", "k": keep, "s": "(s)kip", "q": "(q)uit"}
     output.result(f"  {', '.join(choices.values())}? ", end="")
     key = ""
     while key not in choices:
