@@ -1,14 +1,21 @@
 """When one copy of a fact adds nothing to another."""
 
 from collections.abc import Hashable, Sequence
+from typing import Protocol
 
-from gemmamem.memory import Memory
 from gemmamem.text.entries import NEWEST, Entry
 from gemmamem.text.facts import normal_text
 from gemmamem.text.stamps import Stamp
 
 
-def fact_key(memory: Entry | Memory) -> Hashable:
+class Stated(Protocol):
+    """An `Entry` or a `Memory`."""
+
+    @property
+    def text(self) -> str: ...
+
+
+def fact_key(memory: Stated) -> Hashable:
     """Return what all copies of a fact share. An id will not do: two facts may have the same."""
     return normal_text(memory.text)
 
