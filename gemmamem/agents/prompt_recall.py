@@ -13,7 +13,7 @@ from gemmamem.recall.indexing import with_index
 from gemmamem.recall.relevance import relevant
 from gemmamem.stores import access
 from gemmamem.stores.blanking import for_model
-from gemmamem.text.entries import key_of
+from gemmamem.text.entries import memory_key
 from gemmamem.text.escapes import escape
 from gemmamem.text.tokens import estimate_tokens
 from gemmamem.text.wording import PROMPT_TITLE
@@ -59,7 +59,7 @@ def recalled(
     own_rules = host.needs_rules and host.reads_files(subagent)
 
     def wanted(memory: Memory) -> bool:
-        if key_of(memory) in known or memory.file in loaded:
+        if memory_key(memory) in known or memory.file in loaded:
             return False
         unchecked = memory.archived or loaded  # The start of the chat checks the others.
         return not (own_rules and unchecked and imported().has(memory.id, memory.text))
@@ -68,7 +68,7 @@ def recalled(
         project, stores, lambda index: relevant(project, index, prompt, wanted), cached=not dry_run
     )
     text, given, left_out, keys = PROMPT_TITLE, [], [], []
-    for key, memory in ((key_of(memory), for_model(project, memory)) for memory in found):
+    for key, memory in ((memory_key(memory), for_model(project, memory)) for memory in found):
         longer = f"{text}\n- {escape(full_text(memory))}"
         if estimate_tokens(_as_received(host, longer)) <= PROMPT_TOKENS:
             text = longer

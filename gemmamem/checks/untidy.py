@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator, Mapping
 
 from gemmamem.checks.findings import finding
-from gemmamem.memory import SHARED, Memory
+from gemmamem.memory import SHARED, Memory, full_text
 from gemmamem.model import Finding, Proposal
 from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project
@@ -46,7 +46,7 @@ def _message(project: Project, proposal: Proposal) -> str:
 
 def _quoted(memory: Memory) -> str:
     """A backtick would read as the start of a command."""
-    text = withheld(memory.text, BLANK).replace("`", "'")
+    text = withheld(full_text(memory), BLANK).replace("`", "'")
     return f'"{text[:_LONGEST_QUOTE]}…"' if len(text) > _LONGEST_QUOTE else f'"{text}"'
 
 

@@ -13,7 +13,7 @@ from gemmamem.memory import Memory, full_text
 from gemmamem.places.project import Project
 from gemmamem.stores import access
 from gemmamem.stores.interface import MemoryList, Store, Write
-from gemmamem.text.entries import Entry, Splice, key_of
+from gemmamem.text.entries import Entry, Splice, memory_key
 from gemmamem.text.facts import id_prefix
 
 
@@ -164,8 +164,8 @@ def _nearest(project: Project, groups: list[list[Store]], prefix: str, query: Qu
 
 def ambiguity(project: Project, prefix: str, memories: Sequence[Memory]) -> AmbiguousError:
     lines = [f"{prefix} matches several memories:"]
-    is_shared = len(set(map(key_of, memories))) > len({memory.id for memory in memories})
-    names = [key_of(memory) if is_shared else memory.id for memory in memories]
+    is_shared = len(set(map(memory_key, memories))) > len({memory.id for memory in memories})
+    names = [memory_key(memory) if is_shared else memory.id for memory in memories]
     for name, memory in zip(names, memories, strict=True):
         # A user's store is one list, and its path is the operator's business.
         shown = memory.file and memory.scope != "user" and project.show(memory.file)

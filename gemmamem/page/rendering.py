@@ -5,6 +5,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.responses import HTMLResponse
 
+from gemmamem.memory import full_text
 from gemmamem.page import wording
 from gemmamem.text.wording import count
 
@@ -17,7 +18,12 @@ _TEMPLATES = Environment(
     auto_reload=False,
 )
 _TEMPLATES.filters.update(
-    count=count, age=wording.age, actor=wording.actor, prose=wording.prose, number="{:,}".format
+    full_text=full_text,
+    count=count,
+    age=wording.age,
+    actor=wording.actor,
+    prose=wording.prose,
+    number="{:,}".format,
 )
 
 

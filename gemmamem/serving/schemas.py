@@ -48,6 +48,7 @@ class Memory(BaseModel):
     scope: str
     expires: str | None
     cues: list[str]
+    under: list[str]
 
 
 class Added(BaseModel):

@@ -21,7 +21,7 @@ from telegram.ext import (
 from telegram.request import HTTPXRequest
 
 from gemmamem.errors import GemmamemError, NotFoundError, RefusedError, UnavailableError
-from gemmamem.memory import Memory
+from gemmamem.memory import Memory, full_text
 from gemmamem.page import passes
 from gemmamem.serving.service import log, log_failure, newest_first, public_url
 from gemmamem.text.wording import count
@@ -50,7 +50,7 @@ def split(text: str) -> Iterator[str]:
 
 
 def _listed(memories: list[Memory], otherwise: str) -> str:
-    return "\n".join(f"{memory.id} {memory.text}" for memory in memories) or otherwise
+    return "\n".join(f"{memory.id} {full_text(memory)}" for memory in memories) or otherwise
 
 
 class Bot:

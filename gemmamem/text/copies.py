@@ -6,10 +6,14 @@ from gemmamem.text.entries import NEWEST, Entry
 from gemmamem.text.stamps import Stamp
 
 
+def lasts_as_long(one: Entry, other: Entry) -> bool:
+    return (one.stamp.until or NEWEST) >= (other.stamp.until or NEWEST)
+
+
 def adds_nothing(copy: Entry, keeper: Entry) -> bool:
     """A copy is needed if it alone is pinned, outlasts the other, or has a cue of its own."""
     mine, other = copy.stamp, keeper.stamp
-    lasts = (other.until or NEWEST) >= (mine.until or NEWEST)
+    lasts = lasts_as_long(keeper, copy)
     return lasts and other.pinned >= mine.pinned and set(other.cues) >= set(mine.cues)
 
 

@@ -47,13 +47,13 @@ class Entry(NamedTuple):
         return self if stamp == self.stamp else self._replace(stamp=stamp, comment=stamp.comment())
 
 
-def key_of(memory: "Memory") -> str:
+def memory_key(memory: "Memory") -> str:
     return fact_key(memory.text, comparable(memory.under))
 
 
 def exact_id(memory: "Memory") -> str:
     """Return its id, with more digits if the same words may stand under another heading."""
-    return key_of(memory) if memory.under else memory.id
+    return memory_key(memory) if memory.under else memory.id
 
 
 class Returning(NamedTuple):

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from itertools import groupby, islice
 
 from gemmamem.text.blocks import Block
-from gemmamem.text.document import Document, Item
+from gemmamem.text.document import BULLET, Document, Item
 from gemmamem.text.entries import Splice
-from gemmamem.text.headings import BOLD_LEVEL
+from gemmamem.text.headings import BOLD_LEVEL, ends_in_colon
 from gemmamem.text.lines import is_blank
 from gemmamem.text.markers import is_marker
 
@@ -59,11 +59,22 @@ def loose_paragraphs(document: Document) -> Iterator[tuple[Item, range]]:
             above = blocks[-1]
 
 
+def likely_continued(document: Document) -> Iterator[tuple[Item, range]]:
+    """Yield those of `loose_paragraphs` that a colon announces, or that interrupt the list."""
+    for item, lines in loose_paragraphs(document):
+        below = range(lines.stop, len(document.visible))
+        following = next((n for n in below if not is_blank(document.visible[n])), None)
+        if ends_in_colon(item.entry.text) or (
+            following and BULLET.match(document.visible[following])
+        ):
+            yield item, lines
+
+
 def _text_below(
     document: Document, item: Item, starts: dict[int, Item], headings: set[int]
 ) -> int | None:
     lines, line = document.visible, item.lines.stop
-    leads_in = item.entry.text.endswith((":", "："))
+    leads_in = ends_in_colon(item.entry.text)
     while line < len(lines):
         if is_blank(lines[line]):
             line += 1

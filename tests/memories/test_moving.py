@@ -3,15 +3,13 @@ import pytest
 from gemmamem import FileError, RefusedError
 from gemmamem.text.facts import fact_id
 from tests.memories.samples import FILE, HAND, MULTI, TWO
-from tests.support import HEADING, TOKEN, read, section, write
+from tests.support import TOKEN, new_section, read, section, write
 
 
 def test_a_move_keeps_the_lines_and_the_stamp(space, global_file):
     write("GEMINI.md", FILE)
     space.move(TWO, scope="global")
-    assert (
-        read(global_file) == f"{HEADING}\n- Two lines <!-- 2026/1/2 by me -->\n    - and a child\n"
-    )
+    assert read(global_file) == new_section("Two lines <!-- 2026/1/2 by me -->\n    - and a child")
     assert read("GEMINI.md") == FILE.replace(MULTI, "")
 
 

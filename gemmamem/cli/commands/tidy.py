@@ -7,8 +7,10 @@ import click
 
 from gemmamem.cli import advice, completion, options, output
 from gemmamem.errors import GemmamemError
+from gemmamem.memory import full_text
 from gemmamem.model import Proposal
 from gemmamem.text.credentials import BLANK, withheld
+from gemmamem.text.entries import memory_key
 from gemmamem.text.wording import count
 from gemmamem.workspace import Workspace
 
@@ -54,7 +56,9 @@ def tidy(
         output.result(space.tidy_prompt(budget=budget), end="")
     elif keep:
         stopped = space.tidy_keep(*ids, user=user)
-        _report(stopped, f"Kept. {count(len(stopped), 'proposal')} will not come again", as_json)
+        lines = [f"Kept. {count(len(stopped), 'proposal')} will not come again"]
+        lines += [f"{p.memories[0].id} no longer expires" for p in stopped if p.kind == "expired"]
+        _report(stopped, "\n".join(lines), as_json)
     elif yes:
         _apply_certain(space, user, as_json)
     elif as_json:
@@ -79,16 +83,15 @@ def _report(proposals: list[Proposal], said: str, as_json: bool) -> None:
 
 
 def _apply_certain(space: Workspace, user: str | None, as_json: bool) -> None:
-    before = _last_change(space)
     result = space.tidy_apply(user=user)
     lines = [
-        f"Took out {p.memories[0].id} ({p.kind}): {withheld(p.memories[0].text, BLANK)}"
+        f"Took out {p.memories[0].id} ({p.kind}): {withheld(full_text(p.memories[0]), BLANK)}"
         for p in result.applied
     ]
     _report(
         result.applied, "\n".join(lines) or "None of your own is a duplicate or expired", as_json
     )
-    _sum_up(space, before, result.tokens)
+    _sum_up(result.tokens)
 
 
 def _show(proposal: Proposal, name: output.Namer, lead: str = "") -> None:
@@ -96,17 +99,17 @@ def _show(proposal: Proposal, name: output.Namer, lead: str = "") -> None:
     for number, memory in enumerate(proposal.memories):
         where = f"{(memory.created or 'undated')[:10]}  {name(memory.file)}"
         where += "  pinned" if memory.pinned else ""
-        text = output.paint(withheld(memory.text, BLANK), fg="green" if number else "red")
+        text = output.paint(withheld(full_text(memory), BLANK), fg="green" if number else "red")
         lines += [f"  {memory.id}  {text}", output.paint(f"            {where}", dim=True)]
     output.painted(lines)
 
 
 def _go_through(space: Workspace, proposals: list[Proposal], user: str | None) -> None:
-    name, before, tokens = output.namer(space), _last_change(space), 0
+    name, tokens = output.namer(space), 0
     settled: set[tuple[Path | None, str]] = set()
     try:
         for number, proposal in enumerate(proposals, 1):
-            keys = [(memory.file, memory.id) for memory in proposal.memories]
+            keys = [(memory.file, memory_key(memory)) for memory in proposal.memories]
             if settled.intersection(keys):
                 continue
             _show(proposal, name, f"[{number}/{len(proposals)}] ")
@@ -119,7 +122,7 @@ def _go_through(space: Workspace, proposals: list[Proposal], user: str | None) -
             except GemmamemError as error:
                 output.note(f"Error: {advice.worded(error)}")
     finally:
-        _sum_up(space, before, tokens)
+        _sum_up(tokens)
 
 
 def _ask(proposal: Proposal) -> str:
@@ -127,7 +130,8 @@ def _ask(proposal: Proposal) -> str:
     choices = {"a": f"(a)pply: {verb}" + ("" if proposal.kind == "misfiled" else " the first")}
     if proposal.kind == "similar":
         choices["o"] = "(o)ther way round"
-    choices |= {"e": "(e)dit", "k": "(k)eep", "s": "(s)kip", "q": "(q)uit"}
+    keep = "(k)eep, with no last day" if proposal.kind == "expired" else "(k)eep"
+    choices |= {"e": "(e)dit", "k": keep, "s": "(s)kip", "q": "(q)uit"}
     output.result(f"  {', '.join(choices.values())}? ", end="")
     key = ""
     while key not in choices:
@@ -145,22 +149,16 @@ def _carry_out(key: str, space: Workspace, proposal: Proposal, user: str | None)
     if key in "ao":
         return space.tidy_apply([proposal], swap=key == "o", user=user).tokens
     if key == "k":
-        space.tidy_keep(*(memory.id for memory in proposal.memories), user=user)
+        space.tidy_keep(*map(memory_key, proposal.memories), user=user)
     elif key == "e":
         from gemmamem.cli.editor import in_editor
 
-        space.edit(first.id, editor=partial(in_editor, space.root), in_=first.file, user=user)
+        space.edit(
+            memory_key(first), editor=partial(in_editor, space.root), in_=first.file, user=user
+        )
     return 0
 
 
-def _last_change(space: Workspace) -> int:
-    if not output.project().settings.history_days:
-        return 0
-    return max((change.change for change in space.history(limit=1)), default=0)
-
-
-def _sum_up(space: Workspace, before: int, tokens: int) -> None:
+def _sum_up(tokens: int) -> None:
     output.note(f"That saves about {count(tokens, 'token')} on each request.")
-    if _last_change(space) > before:
-        own = [c.change for c in space.history(actor="cli", limit=0) if c.change > before]
-        output.note("To take it back: " + "; ".join(f"gemmamem undo {number}" for number in own))
+    output.offer_undo()

@@ -13,6 +13,7 @@ from gemmamem.memory import AddResult, Memory
 from gemmamem.page.notices import carry_out
 from gemmamem.page.problems import field
 from gemmamem.page.visits import Visit, Visiting, key_of
+from gemmamem.text.entries import memory_key
 from gemmamem.text.labels import Labels
 from gemmamem.text.stamps import Stamp
 from gemmamem.text.wording import count
@@ -51,7 +52,7 @@ def _add(visit: Visit, draft: Draft) -> AddResult:
         [old] = visit.chosen([draft.replaces])
         if visit.is_owner and not draft.is_saved and draft.place == visit.default_place:
             options = {k: v for k, v in options.items() if k not in ("scope", "target")}
-        options |= {"replaces": old.id, **visit.where(old)}
+        options |= {"replaces": memory_key(old), **visit.where(old)}
     with field("text"):
         allowed = draft.allow_secret and visit.is_owner
         return visit.space.add(draft.text, pin=draft.pin, allow_secret=allowed, **options)
@@ -99,7 +100,9 @@ def editor(visit: Visiting, ref: str) -> Response:
     [memory] = visit.chosen([ref])
     homes = (s.path for s in visit.inventory.sources if memory.file in (s.path, s.archive))
     place = key_of(next(homes, None))
-    entry = lookup.one(visit.project, lookup.Query([memory.id], **visit.where(memory))).entry
+    entry = lookup.one(
+        visit.project, lookup.Query([memory_key(memory)], **visit.where(memory))
+    ).entry
     return visit.show("editor.html", memory=memory, text=as_typed(entry), ref=ref, place=place)
 
 
@@ -113,7 +116,11 @@ def edit(visit: Visiting, draft: Drafted) -> Response:
         with field("text"):
             allowed = draft.allow_secret and visit.is_owner
             visit.space.edit(
-                old.id, editor=lambda _: typed, allow_secret=allowed, **labels, **visit.where(old)
+                memory_key(old),
+                editor=lambda _: typed,
+                allow_secret=allowed,
+                **labels,
+                **visit.where(old),
             )
         return "Saved."
 

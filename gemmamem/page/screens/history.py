@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 from fastapi import APIRouter, Form, Query, Response
 from markupsafe import Markup
 
-from gemmamem.memory import Memory
+from gemmamem.memory import Memory, full_text
 from gemmamem.model import Change
 from gemmamem.page.notices import carry_out
 from gemmamem.page.paging import Paged
@@ -32,10 +32,10 @@ def _lines(change: Change) -> list[Line]:
         before, after = marked(old[0].text, new[0].text)
         lines = [Line(True, old[0], before), Line(False, new[0], after)]
     else:
-        lines = [Line(True, m, prose(m.text)) for m in old[:MOST_LINES]]
-        lines += [Line(False, m, prose(m.text)) for m in new[:MOST_LINES]]
+        lines = [Line(True, m, prose(full_text(m))) for m in old[:MOST_LINES]]
+        lines += [Line(False, m, prose(full_text(m))) for m in new[:MOST_LINES]]
     for memory in [memory for memory in change.removed if memory.id in added][:MOST_LINES]:
-        before, after = marked(memory.text, added[memory.id].text)
+        before, after = marked(full_text(memory), full_text(added[memory.id]))
         lines += [Line(True, memory, before), Line(False, added[memory.id], after)]
     return lines
 

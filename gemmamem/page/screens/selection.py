@@ -11,6 +11,7 @@ from gemmamem.memory import Memory
 from gemmamem.page.forms import Sure, Text, insist, insist_on_history
 from gemmamem.page.notices import carry_out
 from gemmamem.page.visits import Visit, Visiting
+from gemmamem.text.entries import memory_key
 from gemmamem.text.wording import count
 
 router, owner_router = APIRouter(), APIRouter()
@@ -28,7 +29,7 @@ def _batches(visit: Visit, memories: list[Memory]) -> Iterator[tuple[list[str], 
         chosen = (memory for memory in memories if memory.archived == archived)
         for memory in sorted(chosen, key=lambda memory: memory.line or 0)[::-1]:
             if copies[memory.file, memory.id] > 1:
-                yield [memory.id], visit.where(memory)
+                yield [memory_key(memory)], visit.where(memory)
             else:
                 files.setdefault(memory.file, []).insert(0, memory.id)
         for file, ids in files.items():
@@ -51,7 +52,7 @@ def pin(visit: Visiting, ref: Text) -> Response:
     [memory] = visit.chosen([ref])
 
     def action() -> str:
-        visit.space.edit(memory.id, pin=not memory.pinned, **visit.where(memory))
+        visit.space.edit(memory_key(memory), pin=not memory.pinned, **visit.where(memory))
         return "Unpinned." if memory.pinned else "Pinned."
 
     return carry_out(visit, action)

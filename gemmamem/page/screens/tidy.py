@@ -11,6 +11,7 @@ from gemmamem.page.forms import Text, insist_on_history
 from gemmamem.page.notices import carry_out
 from gemmamem.page.visits import CHANGED, Visit, Visiting, content_key, key_of
 from gemmamem.page.wording import marked
+from gemmamem.text.entries import memory_key
 from gemmamem.text.wording import count
 
 router = APIRouter()
@@ -46,7 +47,7 @@ def answer(
 
     def action() -> str:
         if decision == "keep":
-            visit.space.tidy_keep(*(memory.id for memory in proposal.memories))
+            visit.space.tidy_keep(*map(memory_key, proposal.memories))
             return "Kept. This will not be proposed again."
         tokens = visit.space.tidy_apply([proposal], swap=decision == "swap").tokens
         return f"Done. Each request saves about {count(tokens, 'token')}." if tokens else "Done."
@@ -74,7 +75,7 @@ def _decide(visit: Visit, ref: str, decision: str, call: Callable[..., None]) ->
         insist_on_history(visit)
 
     def action() -> str:
-        call(memory.id, decision, **visit.where(memory))
+        call(memory_key(memory), decision, **visit.where(memory))
         return _SAID[decision]
 
     return carry_out(visit, action)
