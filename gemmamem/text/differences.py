@@ -11,6 +11,7 @@ from gemmamem.text.document import Document, Item, differing, entry_of
 from gemmamem.text.entries import Entry
 from gemmamem.text.facts import one_line
 from gemmamem.text.headings import comparable
+from gemmamem.text.markers import PRETTIER_IGNORE
 from gemmamem.text.similarity import likeness, topic
 
 
@@ -198,6 +199,7 @@ def _anchors(
         for text in map(str.strip, group):
             if not text:
                 blanks += 1
+            if text in ("", PRETTIER_IGNORE):  # That mark comes and goes with its list.
                 continue
             seen[text] += 1
             for start in waiting:

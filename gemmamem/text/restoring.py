@@ -9,6 +9,7 @@ from gemmamem.text.differences import Anchor, checksum
 from gemmamem.text.document import Document
 from gemmamem.text.entries import Returning, Splice
 from gemmamem.text.lines import bare, is_blank, line_ending, split_lines
+from gemmamem.text.markers import PRETTIER_IGNORE
 
 
 def put_back(document: Document, returning: Sequence[Returning]) -> Document:
@@ -130,7 +131,8 @@ class _Places:
         span = self._items.get(number, range(number, number + 1))
         if anchor.side == "above":
             gap = lines[span.stop : span.stop + anchor.blanks]
-            return span.stop + _leading_blanks(gap)
+            line = span.stop + _leading_blanks(gap)
+            return line + (self._document.visible[line : line + 1] == [PRETTIER_IGNORE])
         gap = lines[max(span.start - anchor.blanks, 0) : span.start]
         return span.start - _leading_blanks(gap[::-1])
 
