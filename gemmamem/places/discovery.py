@@ -95,6 +95,8 @@ def project_sources(project: Project, paths: Iterable[Path], names: Sequence[str
 
 def private_sources(project: Project, folders: Sequence[Path] | None = None) -> list[Source]:
     """Return the private files of `folders`, or of every folder of the project."""
+    if project.tell:
+        private.hide_from_git(project.home, project.tell)
     if not (slugs := private.slugs(project.home)):
         return []
     from gemmamem.places import ownership

@@ -184,6 +184,7 @@ def slug_for(project: Project, *, claim: bool, inner: str = ".") -> str:
     if not claim:
         return _own_slug(Survey(project, private.slugs(home)), inner)[0]
     with locked(home.gemini / "tmp"):
+        private.hide_from_git(home, project.tell or project.warn)
         survey = Survey(project, private.slugs(home))
         slug, owner = _own_slug(survey, inner)
         survey.repair(project.tell or project.warn)

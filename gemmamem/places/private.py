@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
 from gemmamem.disk.paths import real
 from gemmamem.disk.reading import read_bytes
-from gemmamem.disk.writing import rewrite, sweep
+from gemmamem.disk.writing import append_line, rewrite, sweep
 from gemmamem.errors import FileError
 from gemmamem.places.gemini_settings import dig, read_json
 from gemmamem.places.home import Home
@@ -58,6 +58,32 @@ def mark(home: Home, slug: str, folder: Path) -> None:
         marker = home.gemini / base / slug / _MARKER
         if base == "tmp" or marker.exists():
             rewrite(marker, lambda _: os.path.normcase(folder), marker)
+
+
+def hide_from_git(home: Home, tell: Callable[[str], None]) -> None:
+    """Make git ignore every private folder, also those that Gemini CLI has yet to make."""
+    tmp = home.gemini / "tmp"
+    ignore = tmp / ".gitignore"
+    with suppress(FileError, OSError):  # Where this cannot be written, no memory can.
+        if not os.path.isdir(tmp) or b"*" in (read_bytes(ignore) or b"").splitlines():
+            return
+        append_line(ignore, "*\n")
+        if _is_tracked(real(tmp)):
+            import shlex
+
+            tell(
+                f"Git tracks private memories in {tmp}. To stop that and keep the files, run "
+                f"`git -C {shlex.quote(str(tmp))} rm -r --cached .`. Earlier commits keep the text."
+            )
+
+
+def _is_tracked(tmp: Path) -> bool:
+    from gemmamem.disk.git import GitError, git, repository_of
+
+    try:
+        return bool(repository_of(tmp) and git(tmp, "ls-files", "--", "*/memory/*"))
+    except GitError:
+        return False
 
 
 def git_folders(top: Path) -> tuple[Path, Path]:

@@ -1,5 +1,5 @@
 from gemmamem import Workspace
-from tests.support import git
+from tests.support import git, read
 
 
 def loads(rig, text):
@@ -12,6 +12,7 @@ def test_gemini_cli_itself_loads_the_private_file_of_the_repository_that_is_ther
     git(top, "remote", "add", "origin", "https://example.com/team/app")
     Workspace(top).add("Port 5055", scope="private")
     assert loads(rig, "Port 5055")
+    assert read(rig.home / ".gemini/tmp/.gitignore") == "*\n"
 
     attic = top.rename(top.with_name("attic"))
     git(top.parent, "init", "-q", top.name)
