@@ -51,6 +51,7 @@ def home(tmp_path, monkeypatch):
     for name, folder in (("APPDATA", "Roaming"), ("LOCALAPPDATA", "Local")):
         monkeypatch.setenv(name, str(path / "AppData" / folder))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "file")
     monkeypatch.chdir(tmp_path)
     return path
 

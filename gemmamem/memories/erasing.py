@@ -61,6 +61,7 @@ def clear(
 ) -> ClearResult:
     if sum(choice is not None for choice in (scope, target, user)) != 1:
         raise RefusedError("Say what to clear: a scope, a file or a user.", remedy="one-to-clear")
+    spared: list[str] = []
     if scope is None:
         stores = [access.routed(project, Route(target=target, user=user))]
     else:
@@ -69,6 +70,15 @@ def clear(
             listed = {store.key for store in stores}
             own = [FileStore(project, s) for s in discovery.personal_sources(project)]
             stores += [s for s in own if s.source.scope == scope and s.key not in listed]
+        if scope == "private":
+            others = discovery.other_checkouts_files(project)
+            theirs = [store for store in stores if store.active.path in others]
+            spared = [
+                f"{memory_list.name} is another checkout's, and stays. Its memories apply here too."
+                for _, memory_list in access.readable_with_archives(project, theirs)
+                if memory_list.count()
+            ]
+            stores = [store for store in stores if store not in theirs]
     if any(s.active.scope in ("global", "private") for s in stores) and is_set_up(project):
         project.warn("Sync is on, so the next sync will erase these on your other machines too.")
     with Transaction(project, "clear", stores, dry_run=dry_run) as transaction:
@@ -86,7 +96,7 @@ def clear(
             if isinstance(store, UserStore):
                 store.active.discard()
                 store.chats.erase()
-        remaining = list(_remains(project, stores, user))
+        remaining = [*_remains(project, stores, user), *spared]
     return ClearResult(deleted=deleted, remaining=remaining, unreadable=unreadable)
 
 

@@ -109,6 +109,13 @@ def private_sources(project: Project, folders: Sequence[Path] | None = None) -> 
     return sorted(found, key=lambda source: source.folder.parts if source.folder else ())
 
 
+def other_checkouts_files(project: Project) -> set[Path]:
+    """Return the private files that apply here and that another checkout saves to."""
+    from gemmamem.places import ownership
+
+    return {private.memory_file(project.home, slug) for slug in ownership.borrowed(project)}
+
+
 def belongs(project: Project, folder: Path) -> bool:
     if not is_inside(folder, project.root):
         return False

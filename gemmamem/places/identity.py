@@ -1,49 +1,124 @@
-"""What makes a repository the same one at another path, or on another machine."""
+"""Which checkouts are one project, and what git says of a checkout."""
 
 import os
 import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gemmamem.disk.git import git, git_path
+from gemmamem.disk.git import git
 from gemmamem.disk.paths import real
 from gemmamem.disk.reading import read_bytes
+from gemmamem.places.private import git_folders
 
 _URL = r"(?s)[A-Za-z][\w+.-]*://(?:[^/]*@)?(\[[^]/]*\]|[^/:?#]*)(?::\d*)?((?:/[^?#]*)?)(?:[?#].*)?"
 _SCP_LIKE = r"(?s)(?![A-Za-z]:|[\w+.-]+://)(?:[^/]*@)?(\[[^]/]*\]|[^/:]+):(.*)"
 
 
 class Identity(NamedTuple):
+    """The project that a checkout belongs to."""
+
+    remote: str = ""  # The main remote.
+    first_commit: str = ""
+    checkout: str = ""  # With no main remote: the checkout on this disk that is the project.
+
+    def __bool__(self) -> bool:
+        """Tell whether another machine could recognise the project."""
+        return bool(self.remote or self.first_commit)
+
+    def matches(self, other: "Identity") -> bool:
+        """Tell whether the two are one project. The first commit counts only across disks."""
+        if self.remote or other.remote:
+            return self.remote == other.remote
+        if self.checkout and other.checkout:
+            return self.checkout == other.checkout
+        return bool(self) and self.first_commit == other.first_commit
+
+    @property
+    def portable(self) -> "Identity":
+        """The part that decides on another disk."""
+        return Identity(self.remote) if self.remote else Identity(first_commit=self.first_commit)
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Identity":
+        return cls(*(str(data[name]) for name in cls._fields))
+
+
+class WideIdentity(NamedTuple):
+    """Every remote, and the first commit of every branch. Release 0.2.0 stored only this."""
+
     remotes: frozenset[str] = frozenset()
     first_commits: frozenset[str] = frozenset()
 
     def __bool__(self) -> bool:
         return bool(self.remotes or self.first_commits)
 
-    def matches(self, other: "Identity") -> bool:
-        """One remote or one first commit in common is enough."""
+    def overlaps(self, other: "WideIdentity") -> bool:
+        """Tell whether release 0.2.0 took the two for one project."""
         return bool(self.remotes & other.remotes or self.first_commits & other.first_commits)
+
+    @property
+    def narrowed(self) -> Identity:
+        """The identity, or an empty one if several remotes or first commits could be it."""
+        commit = min(self.first_commits) if len(self.first_commits) == 1 else ""
+        if len(self.remotes) > 1:
+            return Identity()
+        return Identity(min(self.remotes, default=""), commit)
+
+    def may_be(self, identity: Identity) -> bool:
+        """Tell whether this may have been stored for the project of `identity`."""
+        if self.narrowed:
+            return self.narrowed.matches(identity)
+        commit = identity.first_commit
+        if commit and self.first_commits and commit not in self.first_commits:
+            return False
+        return any(Identity(remote, commit).matches(identity) for remote in self.remotes or [""])
 
     def as_json(self) -> dict[str, list[str]]:
         return {"remotes": sorted(self.remotes), "first_commits": sorted(self.first_commits)}
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Identity":
+    def from_json(cls, data: dict[str, Any]) -> "WideIdentity":
         return cls(frozenset(map(str, data["remotes"])), frozenset(map(str, data["first_commits"])))
 
 
-def identify(top: Path) -> Identity:
-    """Ask git about the repository at `top`. Raise `GitError` if it is missing or fails."""
-    listing = os.fsdecode(git(top, "remote", "-v"))
-    urls = re.findall(r"(?m)^[^\t]+\t(.+) \(fetch\)", listing)
+class GitFacts(NamedTuple):
+    """What git says of a checkout. `HEAD` is the main work tree's, so all work trees agree."""
+
+    remote: str = ""  # `origin`, else the only one. It may be the path of another checkout.
+    first_commit: str = ""  # Of `HEAD`. A shallow clone has none.
+    head: str = ""
+    wide: WideIdentity = WideIdentity()
+
+
+def ask_git(top: Path) -> GitFacts:
+    """Raise `GitError` if git is missing or fails."""
+    listed = re.findall(r"(?m)^([^\t]+)\t(.+) \(fetch\)", _git(top, "remote", "-v"))
+    remotes = {name: normalised(url, top) for name, url in listed}
+    own, shared = git_folders(top)
+    head = "HEAD" if own == shared else "main-worktree/HEAD"
     # Only first parents count: a library that was merged in has a first commit of its own.
-    walk = ("--max-parents=0", "--first-parent", "--ignore-missing", "--branches", "HEAD", "--")
-    roots = set(git(top, "rev-list", *walk).split())
-    boundary = (read_bytes(git_path(top, "shallow")) or b"").split()
-    return Identity(
-        frozenset(normalised(url, top) for url in urls) - {"", real(top).as_posix()},
-        frozenset(root.decode() for root in roots.difference(boundary)),
+    walk = ("rev-list", "--first-parent", "--ignore-missing")
+    commits = _git(top, *walk, head, "--").split() or [""]
+    roots = set(_git(top, *walk, "--max-parents=0", "--branches", head, "--").split())
+    roots -= set(os.fsdecode(read_bytes(shared / "shallow") or b"").split())
+    return GitFacts(
+        remote=min(remotes.values()) if len(remotes) == 1 else remotes.get("origin", ""),
+        first_commit=commits[-1] if commits[-1] in roots else "",
+        head=commits[0],
+        wide=WideIdentity(frozenset(remotes.values()) - {"", top.as_posix()}, frozenset(roots)),
     )
+
+
+def has_commit(top: Path, commit: str) -> bool:
+    # Without --missing, a partial clone would ask its host for the commit.
+    only = ("--no-walk", "--ignore-missing", "--missing=allow-any", "--end-of-options")
+    return bool(_git(top, "rev-list", *only, commit, "--"))
+
+
+def _git(top: Path, *arguments: str) -> str:
+    """`top` may be a bare repository that has work trees, which git uses only if it is named."""
+    named = ["--git-dir=."] if git_folders(top)[0] == top else []
+    return os.fsdecode(git(top, *named, *arguments))
 
 
 def normalised(url: str, top: Path) -> str:

@@ -28,7 +28,7 @@ def slugs(home: Home) -> dict[Path, str]:
     for base in ("history", "tmp"):
         with suppress(OSError):
             for slug in sorted(os.listdir(home.gemini / base)):
-                if owner := _first_line(home.gemini / base / slug / _MARKER):
+                if owner := first_line(home.gemini / base / slug / _MARKER):
                     owners[slug] = Path(owner)
                 else:
                     sweep(home.gemini / base / slug)
@@ -89,10 +89,13 @@ def _is_tracked(tmp: Path) -> bool:
 def git_folders(top: Path) -> tuple[Path, Path]:
     """Return where git keeps this work tree's own files, and those that all work trees share."""
     own = top / ".git"
-    if os.path.isdir(own) or not (link := _first_line(own)).startswith("gitdir: "):
+    if os.path.isdir(own):
         return own, own
+    if not (link := first_line(own)).startswith("gitdir: "):
+        is_bare = os.path.isdir(top / "objects") and os.path.isfile(top / "HEAD")
+        return (top, top) if is_bare else (own, own)
     own = real(top / link.removeprefix("gitdir: "))
-    common, back = _first_line(own / "commondir"), _first_line(own / "gitdir")
+    common, back = first_line(own / "commondir"), first_line(own / "gitdir")
     # Anyone can write a .git file, so trust it only if the repository links back here.
     if common and real(own / back) == top / ".git":
         return own, real(own / common)
@@ -107,7 +110,7 @@ def main_worktree(root: Path) -> Path:
     return shared.parent if shared.name == ".git" else shared
 
 
-def _first_line(path: Path) -> str:
+def first_line(path: Path) -> str:
     try:
         return os.fsdecode(read_bytes(path) or b"").partition("\n")[0].strip()
     except FileError:

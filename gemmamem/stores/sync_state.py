@@ -12,7 +12,7 @@ from gemmamem.errors import FileError
 from gemmamem.limits import DOCUMENT_BYTES
 from gemmamem.places.project import Project
 
-FORMAT = 1
+FORMAT = 2
 CONFLICT_PREFIX = "conflict-"  # Of the files in `folder` that hold prose for the user.
 _T = TypeVar("_T")
 
@@ -41,6 +41,7 @@ class State(NamedTuple):
     repository: str = ""  # Its id, which a squash or a new address leaves as it is.
     squashes: int = 0
     unfinished: Unfinished | None = None
+    untold: tuple[str, ...] = ()  # Warnings that wait for a sync which the user runs.
 
     @property
     def unsettled(self) -> list[Path]:
@@ -63,7 +64,9 @@ def is_set_up(project: Project) -> bool:
 def read(project: Project) -> State | None:
     def state(data: dict[str, Any]) -> State:
         cut = data["unfinished"] and Unfinished(*data["unfinished"])
-        return State(**{name: data[name] for name in State._fields})._replace(unfinished=cut)
+        untold = () if data["format"] == 1 else tuple(data["untold"])
+        data = data | {"unfinished": cut, "untold": untold}
+        return State(**{name: data[name] for name in State._fields})
 
     return load(_path(project), state)
 

@@ -17,7 +17,7 @@ def checked(project: Project, remote: str) -> str:
     address = str(real(path)) if os.path.exists(path) else remote
     if top := project.repository:
         own = [top, *private.git_folders(top)]
-        known = {*identity.identify(top).remotes, *(real(folder).as_posix() for folder in own)}
+        known = identity.ask_git(top).wide.remotes | {real(folder).as_posix() for folder in own}
         if identity.normalised(address, project.folder) in known:
             raise RefusedError(
                 f"{shown(remote)} is this project's own repository, where others would see your "

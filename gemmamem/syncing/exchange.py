@@ -29,43 +29,51 @@ def exchange(
     state = progress.begun(before, repository.address, old)
     # In a new repository the projects keep their slots, which the marks go by.
     owners = old.projects if names else manifest.owners_from(state.slots)
-    found = slots.find(project, owners, state, claim=not dry_run)
+    files = repository.read([n for s in (manifest.GLOBAL, *owners) for n in manifest.file_names(s)])
+    found = slots.find(project, owners, state, files, claim=not dry_run)
+    split = slots.split_files(project, found.splits, state, files, old.deleted)
+    files |= {name: text.encode() for name, text in split.texts.items()}
+    now = old._replace(projects=found.owners, deleted=[*old.deleted, *split.marks])
+    untold = tuple(dict.fromkeys([*state.untold, *found.warnings]))
+    state = state._replace(bases=state.bases | split.bases, untold=untold)
     local = LocalSide(project, found, dry_run=dry_run)
     local.read(state.bases)
     state = progress.resumed(state, old, local)
-    state, erased = deleting.carry_out(local, state, old)
-    plan = plan_for(local, repository, state, old, yes=yes)
+    state, erased = deleting.carry_out(local, state, now)
+    plan = plan_for(local, files, state, now, yes=yes)
     if not dry_run:
         state = conflicts.saved(project, state, plan, old.overruled)
-        new = _next_manifest(old, plan, found, squash=squash)
+        sending = split.texts | plan.sending
+        used = {*old.projects, *map(manifest.slot_of, sending), *(s.new for s in found.splits)}
+        new = _next_manifest(now, plan, used, squash=squash)
         token = ""
-        if plan.sending or new != old or not repository.head:
+        if sending or new != old or not repository.head:
             token = manifest.token_after(*(p.pushes.get(state.machine, "") for p in (old, state)))
         state = progress.pushing(state, plan, repository.branch, token)
         sync_state.write(project, state)
         if token:
             new = new._replace(pushes=old.pushes | {state.machine: token})
             try:
-                repository.push({**plan.sending, manifest.NAME: new.text()}, squash=squash)
+                repository.push({**sending, manifest.NAME: new.text()}, squash=squash)
             except UnavailableError:
                 if first and before.repository:  # Stay with the one that worked.
                     sync_state.write(project, before)
                 raise
         if plan.coming:
             arriving.write(project, local.files, plan.coming)
-        state = progress.finished(state, plan, local, new, repository.head)
+        state = progress.finished(state, plan, local, new, repository.head, found.left)
         sync_state.write(project, state)
         for path in local.deletions:
             path.unlink(missing_ok=True)
-    files = local.files
+    here = local.files
     return SyncResult(
         remote=shown(repository.address),
         first=first,
-        came=[files[n].difference(files[n].text, text) for n, text in plan.coming.items()],
+        came=[here[n].difference(here[n].text, text) for n, text in plan.coming.items()],
         went=[
-            files[n].difference(plan.remote.get(n, ""), text)
+            here[n].difference(plan.remote.get(n, ""), text)
             for n, text in plan.sending.items()
-            if n in files
+            if n in here
         ],
         erased=erased,
         held_back=list(map(str, local.held.values())),
@@ -75,13 +83,12 @@ def exchange(
     )
 
 
-def _next_manifest(
-    old: Manifest, plan: ExchangePlan, found: slots.Slots, *, squash: bool
-) -> Manifest:
-    used = {*old.projects, *map(manifest.slot_of, plan.sending), *(m.slot for m in plan.marks)}
-    return old._replace(
-        projects={slot: owner for slot, owner in found.owners.items() if slot in used},
-        deleted=[*old.deleted, *plan.marks],
-        overruled=conflicts.overruled_after(plan, old.overruled),
-        squashes=old.squashes + 1 if squash else old.squashes,
+def _next_manifest(now: Manifest, plan: ExchangePlan, used: set[str], *, squash: bool) -> Manifest:
+    """A project gets no entry until there is something in its slot."""
+    used = used | {mark.slot for mark in plan.marks}
+    return now._replace(
+        projects={slot: owner for slot, owner in now.projects.items() if slot in used},
+        deleted=[*now.deleted, *plan.marks],
+        overruled=conflicts.overruled_after(plan, now.overruled),
+        squashes=now.squashes + 1 if squash else now.squashes,
     )

@@ -7,28 +7,46 @@ from typing import Any, NamedTuple
 
 from gemmamem.errors import RefusedError
 from gemmamem.places.discovery import archive_name
-from gemmamem.places.identity import Identity
+from gemmamem.places.identity import Identity, WideIdentity
 
-NAME, FORMAT, GLOBAL = "gemmamem.json", 1, "global"
+NAME, FORMAT, GLOBAL = "gemmamem.json", 2, "global"
 _SLOT = re.compile(r"projects/[a-z0-9-]{1,80}")
 _PUSH = re.compile(r"[0-9]{10}-[0-9a-f]+")
 
 
 class Owner(NamedTuple):
-    """Whose private file a folder of the repository holds."""
+    """Whose private file a folder of the repository holds.
+
+    With neither `identity` nor `formerly` the slot is closed: all of its files have left it.
+    """
 
     identity: Identity
     inner: str  # The folder in that repository.
+    #: Of a slot in which format 1 may have put several projects. No file is synced with it.
+    formerly: WideIdentity = WideIdentity()
+
+    @property
+    def is_closed(self) -> bool:
+        return not (self.identity or self.formerly)
 
     def as_json(self) -> dict[str, Any]:
-        return self.identity.as_json() | {"folder": self.inner}
+        remote, first_commit, _ = self.identity
+        data = {"remote": remote, "first_commit": first_commit, "folder": self.inner}
+        return data | ({"formerly": self.formerly.as_json()} if self.formerly else {})
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Owner":
         inner = data["folder"]
         if inner != "." and re.search(r"(?i)(^|/)(\.{0,2}|\.git)(/|$)|[\\:\x00-\x1f]", inner):
             raise ValueError(inner)
-        return cls(Identity.from_json(data), inner)
+        if "remotes" in data:  # Format 1.
+            wide = WideIdentity.from_json(data)
+            narrowed = wide.narrowed.portable
+            return cls(narrowed, inner) if narrowed else cls(narrowed, inner, wide)
+        identity = Identity(str(data["remote"]), str(data["first_commit"]))
+        if "formerly" in data:
+            return cls(identity, inner, WideIdentity.from_json(data["formerly"]))
+        return cls(identity, inner)
 
 
 class Mark(NamedTuple):
@@ -55,6 +73,13 @@ class Manifest(NamedTuple):
     projects: dict[str, Owner]
     deleted: list[Mark]
     overruled: list[str]  # A digest of each line of prose that gave way in a conflict.
+
+    def are_other_projects(self, slot: str, other: str) -> bool:
+        """Tell whether the two slots are of two projects, between which no memory can move."""
+        one, two = (self.projects.get(name) for name in (slot, other))
+        if slot == other or not (one and two) or one.is_closed or two.is_closed:
+            return False
+        return not one.identity.matches(two.identity)
 
     def text(self) -> str:
         projects = {slot: owner.as_json() for slot, owner in sorted(self.projects.items())}

@@ -9,8 +9,7 @@ from gemmamem.stores.sync_state import State
 from gemmamem.syncing import deleting, guards, three_way
 from gemmamem.syncing.local_files import LocalFile
 from gemmamem.syncing.local_side import LocalSide
-from gemmamem.syncing.manifest import GLOBAL, Manifest, Mark, file_names, slot_of
-from gemmamem.syncing.repository import Repository
+from gemmamem.syncing.manifest import Manifest, Mark, slot_of
 from gemmamem.syncing.spelling import canonical
 from gemmamem.syncing.three_way import Sides
 from gemmamem.text.pruning import ids_in, without_ids
@@ -28,11 +27,11 @@ class ExchangePlan(NamedTuple):
 
 
 def plan_for(
-    local: LocalSide, repository: Repository, state: State, manifest: Manifest, *, yes: bool
+    local: LocalSide, files: Mapping[str, bytes], state: State, manifest: Manifest, *, yes: bool
 ) -> ExchangePlan:
-    remote = _remote_texts(local, repository, state, manifest)
+    remote = _remote_texts(local, files, state)
     marks = deleting.new_marks(local, state, manifest)
-    sides = _sides(local, state, remote, marks, yes=yes)
+    sides = _sides(local, state, manifest, remote, marks, yes=yes)
     changed = {n: three for n, three in sides.items() if local.is_synced(n) and len(set(three)) > 1}
     results = {name: three.theirs for name, three in sides.items()}
     results |= three_way.across_files(
@@ -52,12 +51,9 @@ def plan_for(
     )
 
 
-def _remote_texts(
-    local: LocalSide, repository: Repository, state: State, manifest: Manifest
-) -> dict[str, str]:
-    names = [name for slot in (GLOBAL, *manifest.projects) for name in file_names(slot)]
+def _remote_texts(local: LocalSide, files: Mapping[str, bytes], state: State) -> dict[str, str]:
     texts = {}
-    for name, data in repository.read(names).items():
+    for name, data in files.items():
         place = f"{name} in the sync repository"
         try:
             text = canonical(decode(data, place))
@@ -70,7 +66,13 @@ def _remote_texts(
 
 
 def _sides(
-    local: LocalSide, state: State, remote: Mapping[str, str], marks: list[Mark], *, yes: bool
+    local: LocalSide,
+    state: State,
+    manifest: Manifest,
+    remote: Mapping[str, str],
+    marks: list[Mark],
+    *,
+    yes: bool,
 ) -> dict[str, Sides]:
     """A file that is missing on either side counts as unchanged there."""
     sides = {}
@@ -88,8 +90,9 @@ def _sides(
     sides = {name: three for name, three in sides.items() if local.is_synced(name)}
     for name, theirs in remote.items():
         base, ours, _ = sides.get(name, Sides(theirs, theirs, theirs))
-        # Another machine may have moved a deleted memory to any file.
-        moved = [m._replace(slot=slot_of(name)) for m in marks if m.id not in ids_in(ours, name)]
+        # Another machine may have moved a deleted memory to any file but another project's.
+        near = (m for m in marks if not manifest.are_other_projects(m.slot, slot_of(name)))
+        moved = [m._replace(slot=slot_of(name)) for m in near if m.id not in ids_in(ours, name)]
         going = deleting.doomed(theirs, name, base, [*marks, *moved])
         sides[name] = Sides(base, ours, without_ids(theirs, name, going))
     return sides

@@ -9,9 +9,11 @@ import time
 
 from gemmamem.stores.sync_state import State, Unfinished
 from gemmamem.syncing.local_side import LocalSide
-from gemmamem.syncing.manifest import Manifest
+from gemmamem.syncing.manifest import GLOBAL, Manifest, file_names
 from gemmamem.syncing.planning import ExchangePlan
 from gemmamem.text.pruning import ids_in
+
+_NO_FILE = ""
 
 
 def begun(state: State, address: str, manifest: Manifest) -> State:
@@ -60,19 +62,30 @@ def pushing(state: State, plan: ExchangePlan, branch: str, token: str) -> State:
 
 
 def finished(
-    state: State, plan: ExchangePlan, local: LocalSide, manifest: Manifest, head: str
+    state: State,
+    plan: ExchangePlan,
+    local: LocalSide,
+    manifest: Manifest,
+    head: str,
+    left: list[str],
 ) -> State:
+    """`left` has the slots that this machine's files no longer go by."""
     ids = state.ids
     if manifest.squashes != state.squashes:  # Older commits are gone.
         ids = sorted({id for name, text in plan.results.items() for id in ids_in(text, name)})
     synced = {name: file for name, file in local.files.items() if local.is_synced(name)}
     paths = {n: [str(p) for p in file.paths if os.path.exists(p)] for n, file in synced.items()}
+    # The base stays for a file that comes back. What another file lacks of it was not removed.
+    paths |= {name: [_NO_FILE] for slot in left for name in file_names(slot)}
+    open_ = {slot for slot, owner in manifest.projects.items() if not owner.is_closed}
+    kept = {*synced, *(name for slot in (GLOBAL, *open_) for name in file_names(slot))}
+    bases = state.bases | {name: plan.results[name] for name in synced}
     return state._replace(
         head="" if local.held else head,
         pushes=manifest.pushes,
         squashes=manifest.squashes,
-        bases=state.bases | {name: plan.results[name] for name in synced},
-        paths=state.paths | paths,
+        bases={name: text for name, text in bases.items() if name in kept},
+        paths={name: group for name, group in (state.paths | paths).items() if name in kept},
         slots={slot: owner.as_json() for slot, owner in manifest.projects.items()},
         ids=ids,
         unfinished=None,

@@ -1,21 +1,27 @@
 """Which of this machine's files go by which folder, or slot, of the sync repository."""
 
-import hashlib
 import os
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from gemmamem.disk.git import GitError
 from gemmamem.disk.paths import identity
+from gemmamem.disk.reading import decode
 from gemmamem.errors import FileError
-from gemmamem.places import checkouts, deeds, discovery, ownership, private, routing
+from gemmamem.places import discovery, ownership, private, routing
+from gemmamem.places.checkouts import Checkouts
 from gemmamem.places.discovery import Source
-from gemmamem.places.identity import Identity
+from gemmamem.places.owner_records import OwnerRecord
 from gemmamem.places.project import Project
+from gemmamem.stores import sync_deletions
 from gemmamem.stores.sync_state import State
-from gemmamem.syncing.manifest import GLOBAL, Owner
+from gemmamem.syncing import local_files
+from gemmamem.syncing.copies import combined
+from gemmamem.syncing.manifest import GLOBAL, Mark, Owner, file_names, owners_from, slot_of
+from gemmamem.syncing.regrouping import Group, Regrouping, Split
+from gemmamem.syncing.spelling import canonical
 
 
 class Slots(NamedTuple):
@@ -23,32 +29,68 @@ class Slots(NamedTuple):
     sources: dict[str, list[Source]]
     owners: dict[str, Owner]
     waiting: list[str]  # The projects that are not on this machine, by a remote or their slot.
+    left: list[str]  # Those that files here were synced with, and no longer are.
+    splits: list[Split]
+    warnings: list[str]  # Of projects that were synced as one until now.
 
 
-def find(project: Project, known: Mapping[str, Owner], state: State, *, claim: bool) -> Slots:
-    """With `claim`, a project that is here and has no private folder yet gets one."""
+class SplitFiles(NamedTuple):
+    """What the slots that are split off start with, by file name."""
+
+    texts: dict[str, str]
+    bases: dict[str, str]
+    marks: list[Mark]
+
+
+def find(
+    project: Project,
+    known: Mapping[str, Owner],
+    state: State,
+    files: Mapping[str, bytes],
+    *,
+    claim: bool,
+) -> Slots:
+    """`files` are the repository's; one that is missing counts as unchanged.
+
+    With `claim`, a project that is here and has no private folder yet gets one.
+    """
+    discovery.private_sources(project)  # This brings the present project's records up to date.
+    records = _records(project)
+    checkouts = Checkouts(project, records.values())
+    groups = _groups(project, records)
+    _add_checkouts_without_files(groups, known, checkouts)
+    _leave_out_twins(project, groups)
+    plan = Regrouping(
+        groups,
+        known,
+        _members(groups, state),
+        owners_from(state.slots),
+        lambda slot: _has_news(project, slot, state, files),
+    )
     synced = {path: rank for paths in state.paths.values() for rank, path in enumerate(paths)}
-    sources, owners = {GLOBAL: _global(project, synced)}, dict(known)
-    for slug, owner in _private_folders(project):
-        slot = next((slot for slot, other in owners.items() if _same(owner, other)), None)
-        slot = slot or _new_slot(slug, owner)
-        then = owners.get(slot, owner).identity
-        both = Identity(*(mine | other for mine, other in zip(owner.identity, then, strict=True)))
-        owners[slot] = Owner(both, owner.inner)
-        sources.setdefault(slot, []).append(
-            Source(private.memory_file(project.home, slug), "private")
-        )
-    waiting = {slot: owner for slot, owner in owners.items() if slot not in sources}
-    for top, found in _checkouts(project) if waiting else ():
-        for slot, owner in list(waiting.items()):
-            if owner.identity.matches(found) and os.path.isdir(top / owner.inner):
-                slug = ownership.slug_for(_at(project, top), claim=claim, inner=owner.inner)
-                sources[slot] = [Source(private.memory_file(project.home, slug), "private")]
-                del waiting[slot]
-    for group in sources.values():  # A newcomer must not take the place of the prose that travels.
-        group.sort(key=lambda source: synced.get(str(source.path), len(synced)))
-    names = [min(owner.identity.remotes, default=slot) for slot, owner in waiting.items()]
-    return Slots(sources, owners, names)
+    sources = {GLOBAL: _global(project, synced)}
+    for slot, group in plan.slots.items():
+        slugs = group.slugs or [
+            ownership.slug_for(
+                ownership.seen_from(project, group.top),
+                claim=claim,
+                inner=group.inner,
+                remotely=True,
+            )
+        ]
+        sources[slot] = _sources(project, slugs)
+    for copies in sources.values():  # A newcomer must not take the place of the prose that travels.
+        copies.sort(key=lambda source: synced.get(str(source.path), len(synced)))
+    waiting = [
+        owner.identity.remote or min(owner.formerly.remotes, default=slot)
+        for slot, owner in plan.owners.items()
+        if not (slot in sources or owner.is_closed or any(group.fits(owner) for group in groups))
+    ]
+    return Slots(sources, plan.owners, waiting, plan.left, plan.splits, plan.warnings)
+
+
+def _sources(project: Project, slugs: Iterable[str]) -> list[Source]:
+    return [Source(private.memory_file(project.home, slug), "private") for slug in slugs]
 
 
 def _global(project: Project, synced: Container[str]) -> list[Source]:
@@ -67,45 +109,144 @@ def _global(project: Project, synced: Container[str]) -> list[Source]:
     return group
 
 
-def _private_folders(project: Project) -> Iterator[tuple[str, Owner]]:
-    discovery.private_sources(project)  # This brings the present project's deeds up to date.
-    tmp = project.home.gemini / "tmp"
-    for path, slug in sorted(private.slugs(project.home).items(), key=lambda pair: pair[1]):
-        folder = os.path.join(tmp, slug)
-        if not os.path.isdir(os.path.join(folder, "memory")):
-            continue
-        deed = deeds.read(folder)
-        if not (deed and deed.identity) and os.path.isdir(path):
-            deed = ownership.deed_now(_at(project, path), slug) or deed
-        if deed and deed.identity:
-            yield slug, Owner(deed.identity, deed.inner)
-        elif any(Path(folder, "memory").glob("MEMORY*.md")):
+def _records(project: Project) -> dict[str, OwnerRecord]:
+    """Return a record for each private folder that is in use, if only one that names its path."""
+    slugs = {
+        marker: slug
+        for marker, slug in sorted(private.slugs(project.home).items(), key=lambda pair: pair[1])
+        if os.path.isdir(private.memory_file(project.home, slug).parent)
+    }
+    records = ownership.all_records(project, slugs)
+    return {slug: records.get(slug, OwnerRecord(str(marker))) for marker, slug in slugs.items()}
+
+
+def _groups(project: Project, records: Mapping[str, OwnerRecord]) -> list[Group]:
+    groups: list[Group] = []
+    for slug, record in records.items():
+        if record.identity:
+            remotes = {record.identity.remote, *record.formerly.remotes}
+            new = Group(record.identity, record.inner, Path(record.top), remotes)
+            _merge(groups, new).slugs.append(slug)
+        elif record.is_blank and any(
+            private.memory_file(project.home, slug).parent.glob("MEMORY*.md")
+        ):
             project.warn(
-                f"The private memories of {path} are left out: it is no git repository with a "
-                "remote or a commit, so another machine could not tell it."
+                f"The private memories of {record.top} are left out: it is no git repository with "
+                "a main remote or a first commit, so another machine could not tell it."
+            )
+    return groups
+
+
+def _merge(groups: list[Group], new: Group) -> Group:
+    """Add `new` to `groups` unless its project is there, and return the one that is."""
+    for group in groups:
+        if group.inner == new.inner and group.identity.matches(new.identity):
+            group.remotes |= new.remotes
+            return group
+    groups.append(new)
+    return new
+
+
+def _add_checkouts_without_files(
+    groups: list[Group], known: Mapping[str, Owner], checkouts: Checkouts
+) -> None:
+    """Add the checkouts that a slot may be waiting for, and those that may be a group's twin."""
+    have = {group.owner for group in groups if group.identity.remote}
+    wanted = {*known.values(), *(group.owner for group in groups)} - have
+    wanted = {owner for owner in wanted if not owner.is_closed}
+    for top in checkouts.known() if wanted else ():
+        with suppress(GitError, FileError):
+            found, remotes = checkouts.identity(top), checkouts.facts(top).wide.remotes
+            for owner in wanted:
+                new = Group(found, owner.inner, top, {found.remote, *remotes})
+                if new.fits(owner) and os.path.isdir(top / owner.inner):
+                    _merge(groups, new)
+
+
+def _leave_out_twins(project: Project, groups: list[Group]) -> None:
+    """Twins are projects that only this disk tells apart."""
+    by_commit: dict[str, list[Group]] = {}
+    for group in groups:
+        if not group.identity.remote:
+            by_commit.setdefault(group.identity.first_commit, []).append(group)
+    for twins in by_commit.values():
+        tops = {group.identity.checkout: str(group.top) for group in twins}
+        if len(tops) > 1:
+            for group in twins:
+                group.is_synced = False
+            project.warn(
+                f"The private memories of {' and '.join(sorted(tops.values()))} are not synced: "
+                "they have the same first commit and no main remote, so another machine could not "
+                "tell them apart. Give each an `origin`."
             )
 
 
-def _checkouts(project: Project) -> Iterator[tuple[Path, Identity]]:
-    """Yield this repository, and those that Gemini CLI or gemmamem has been run in."""
-    folders = [*private.slugs(project.home), *checkouts.known(project.home)]
-    for top in dict.fromkeys(filter(None, [project.repository, *folders])):
-        with suppress(GitError, FileError):
-            if os.path.exists(top / ".git"):
-                yield top, checkouts.identity_at(project.home, top, remember=bool(project.tell))
+def _members(groups: list[Group], state: State) -> dict[str, list[Group]]:
+    """Files are known by their slugs here, which a move of the home leaves as they are."""
+    by_slug = {slug: group for group in groups for slug in group.slugs}
+    members: dict[str, list[Group]] = {}
+    for name, paths in state.paths.items():
+        here = members.setdefault(slot_of(name), [])
+        for path in paths:
+            group = by_slug.get(os.path.basename(os.path.dirname(os.path.dirname(path))))
+            if group and group not in here:
+                here.append(group)
+    return members
 
 
-def _at(project: Project, folder: Path) -> Project:
-    """Another project's warnings would only confuse."""
-    other = Project(folder, lambda _: None, project.actor)
-    other.tell = project.tell
-    return other
+def _texts(slot: str, state: State, files: Mapping[str, bytes]) -> Iterator[tuple[str, str, str]]:
+    """Yield the name, the base and the repository's text of a slot's file and of its archive."""
+    for name in file_names(slot):
+        base, place = state.bases.get(name, ""), f"{name} in the sync repository"
+        yield name, base, canonical(decode(files[name], place)) if name in files else base
 
 
-def _same(one: Owner, other: Owner) -> bool:
-    return one.inner == other.inner and one.identity.matches(other.identity)
+def _has_news(project: Project, slot: str, state: State, files: Mapping[str, bytes]) -> bool:
+    from gemmamem.text.pruning import without_ids
+
+    # What was deleted here has left the base already.
+    deleted = {row.id for rows in sync_deletions.unsent(project).values() for row in rows}
+    return any(
+        without_ids(base, name, deleted) != without_ids(text, name, deleted)
+        for name, base, text in _texts(slot, state, files)
+    )
 
 
-def _new_slot(slug: str, owner: Owner) -> str:
-    digest = hashlib.sha256(ascii(owner.as_json()).encode()).hexdigest()[:8]
-    return f"projects/{private.slugify(Path(slug))[:60]}-{digest}"
+def split_files(
+    project: Project,
+    splits: list[Split],
+    state: State,
+    files: Mapping[str, bytes],
+    marks: list[Mark],
+) -> SplitFiles:
+    """A new slot starts as the old one, less the memories and prose of the projects that left."""
+    from gemmamem.text.pruning import ids_in, without_ids
+
+    result = SplitFiles({}, {}, [])
+    for old, new, group, others in splits:
+        ours, theirs = _ids(project, [group]), _ids(project, others)
+        kept: set[str] = set()
+        for new_name, (name, *texts) in zip(
+            file_names(new), _texts(old, state, files), strict=True
+        ):
+            base, text = (without_ids(text, name, theirs - ours) for text in texts)
+            if others:  # Whichever file here has the prose sends it again.
+                base, text = (combined(["", text], name) for text in (base, text))
+                result.bases[new_name] = base
+            if text:
+                result.texts[new_name] = text
+            kept |= ids_in(text, name)
+        result.marks.extend(
+            m._replace(slot=new) for m in marks if m.slot == old and m.id not in kept
+        )
+    return result
+
+
+def _ids(project: Project, groups: list[Group]) -> set[str]:
+    from gemmamem.text.pruning import ids_in
+
+    sources = {f"projects/{slug}": _sources(project, [slug]) for g in groups for slug in g.slugs}
+    files, failures = local_files.read(project, sources)
+    if failures:  # Its memories would be taken for another project's.
+        raise next(iter(failures.values()))
+    return {id for name, file in files.items() for id in ids_in(file.text, name)}

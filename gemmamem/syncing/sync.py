@@ -63,6 +63,7 @@ def sync(
                 outcome.record(project, str(error), ok=False)
             raise
         problems = [
+            *_tell_untold(project, unattended=unattended),
             *result.held_back,
             *(f"Prose that gave way in a conflict waits in {p}." for p in result.conflicts),
         ]
@@ -85,6 +86,17 @@ def stop(project: Project) -> bool:
     return was_set_up
 
 
+def _tell_untold(project: Project, *, unattended: bool) -> tuple[str, ...]:
+    """Return the warnings that must still wait, since nobody would see them now."""
+    state = sync_state.read(project)
+    if not state or not state.untold or unattended:
+        return state.untold if state else ()
+    for warning in state.untold:
+        project.warn(warning)
+    sync_state.write(project, state._replace(untold=()))
+    return ()
+
+
 def _retried(attempt: Callable[[], SyncResult]) -> SyncResult:
     for number in range(1, _TRIES):
         try:
@@ -99,7 +111,7 @@ def _idle(project: Project, repository: Repository, state: State) -> SyncResult 
     if repository.address != state.remote or not state.head or sync_deletions.unsent(project):
         return None
     owners = manifest.owners_from(state.slots)
-    found = slots.find(project, owners, state, claim=False)
+    found = slots.find(project, owners, state, {}, claim=False)
     files, failures = local_files.read(project, found.sources)
     if not all(file.holds(state.bases.get(name, "")) for name, file in files.items()):
         return None
@@ -107,7 +119,13 @@ def _idle(project: Project, repository: Repository, state: State) -> SyncResult 
     unmet = any(
         slot in owners and manifest.file_names(slot)[0] not in state.bases for slot in found.sources
     )
-    if failures or learnt or unmet or repository.remote_head(state.branch) != state.head:
+    if (
+        failures
+        or learnt
+        or unmet
+        or found.left
+        or repository.remote_head(state.branch) != state.head
+    ):
         return None
     return SyncResult(remote=shown(state.remote), waiting=found.waiting, conflicts=state.unsettled)
 

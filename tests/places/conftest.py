@@ -28,3 +28,8 @@ def fake_repo(all_imported, home, fs):
 @pytest.fixture
 def fake_space(fake_repo, warnings):
     return Workspace(fake_repo, on_warning=warnings.append)
+
+
+@pytest.fixture
+def at(warnings):
+    return lambda folder: Workspace(folder, on_warning=warnings.append)

@@ -1,12 +1,9 @@
 import pytest
 
 from gemmamem.disk.git import GitError
-from gemmamem.places.identity import Identity, identify, normalised
+from gemmamem.places.identity import GitFacts, Identity, ask_git, normalised
+from tests.rigs.checkouts import commit
 from tests.support import git
-
-
-def commit(top, message):
-    git(top, "commit", "-q", "--allow-empty", "-m", message)
 
 
 @pytest.mark.parametrize(
@@ -42,33 +39,60 @@ def test_a_local_remote_is_its_real_path(repo):
     assert normalised("../a b.git", repo) == normalised(bare.as_uri(), repo) == bare.as_posix()
 
 
-def test_a_new_repository_has_no_identity_and_matches_nothing(repo):
-    assert not identify(repo)
-    assert not identify(repo).matches(Identity())
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        (Identity("host/a", "c1"), Identity("host/a", "c2"), True),
+        (Identity("host/a", "c1"), Identity("host/b", "c1"), False),
+        (Identity("host/a", "c1"), Identity("", "c1"), False),
+        (Identity("", "c1", "here"), Identity("", "c1", "there"), False),
+        (Identity("", "c1", "here"), Identity("", "c2", "here"), True),
+        (Identity("", "c1", "here"), Identity("", "c1"), True),
+        (Identity("", "c1", "here"), Identity("", "c2"), False),
+        (Identity(), Identity(), False),
+    ],
+)
+def test_the_main_remote_decides_then_the_checkout_then_the_first_commit(one, other, same):
+    assert one.matches(other) == other.matches(one) == same
 
 
-def test_a_clone_matches_by_its_first_commit_and_a_shallow_one_has_none(repo):
+def test_git_says_nothing_of_a_new_repository(repo):
+    assert ask_git(repo) == GitFacts()
+
+
+@pytest.mark.parametrize(
+    ("names", "main"),
+    [(["a", "origin", "z"], "host/origin"), (["github"], "host/github"), (["a", "b"], "")],
+)
+def test_the_main_remote_is_origin_or_else_the_only_one(repo, names, main):
+    for name in names:
+        git(repo, "remote", "add", name, f"git@host:{name}.git")
+    assert ask_git(repo).remote == main
+
+
+def test_a_shallow_clone_has_no_first_commit(repo):
     commit(repo, "One")
+    first = git(repo, "rev-parse", "HEAD").strip()
     commit(repo, "Two")
-    git(repo.parent, "clone", "-q", repo.as_uri(), "whole")
     git(repo.parent, "clone", "-q", "--depth=1", repo.as_uri(), "shallow")
-    whole, shallow = identify(repo.parent / "whole"), identify(repo.parent / "shallow")
-    assert whole.matches(identify(repo))
-    assert shallow == Identity(frozenset({repo.as_posix()}))
-    assert shallow.matches(whole)
+    assert ask_git(repo).first_commit == first
+    assert ask_git(repo.parent / "shallow").first_commit == ""
 
 
-def test_a_library_that_was_merged_in_is_another_repository(repo):
+def test_a_librarys_first_commit_does_not_count_merged_in_or_on_a_branch(repo):
     library = repo.parent / "library"
     git(repo.parent, "init", "-q", "library")
     commit(library, "Library")
     commit(repo, "Shop")
-    git(repo, "pull", "-q", "--no-rebase", "--no-edit", "--allow-unrelated-histories", "../library")
-    assert not identify(repo).matches(identify(library))
+    first = git(repo, "rev-parse", "HEAD").strip()
+    git(repo, "fetch", "-q", "../library", "main:library")
+    git(repo, "merge", "-q", "--no-edit", "--allow-unrelated-histories", "library")
+    git(repo, "worktree", "add", "-q", "../linked", "library")
+    assert ask_git(repo).first_commit == ask_git(repo.parent / "linked").first_commit == first
 
 
 @pytest.mark.git
 def test_a_failure_of_git_is_not_taken_for_an_empty_identity(repo):
     (repo / ".git/config").write_text("[broken")
     with pytest.raises(GitError):
-        identify(repo)
+        ask_git(repo)

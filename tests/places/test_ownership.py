@@ -4,29 +4,12 @@ import subprocess
 
 import pytest
 
-from gemmamem import GemmamemError, Workspace
+from gemmamem import GemmamemError
 from gemmamem.agents.hooks import respond
 from gemmamem.places.gemini_startup import startup
 from gemmamem.places.project import Project
+from tests.rigs.checkouts import clone, commit, make
 from tests.support import git, read, texts, write
-
-
-def commit(top, message):
-    git(top, "commit", "-q", "--allow-empty", "-m", message)
-
-
-def make(top, name, *, remote=True):
-    top.mkdir()
-    git(top, "init", "-q")
-    commit(top, name)
-    if remote:
-        git(top, "remote", "add", "origin", f"https://ana:hunter2@example.com/team/{name}.git")
-    return top
-
-
-def clone(source, name):
-    git(source.parent, "clone", "-q", source, name)
-    return source.parent / name
 
 
 def replace_by_another(top):
@@ -50,11 +33,6 @@ def launch_gemini(home, folder, slug):
 
 def everything(home):
     return {path: path.read_bytes() for path in home.rglob("*") if path.is_file()}
-
-
-@pytest.fixture
-def at(warnings):
-    return lambda folder: Workspace(folder, on_warning=warnings.append)
 
 
 @pytest.fixture
@@ -108,12 +86,12 @@ def test_a_clone_takes_over_when_the_first_is_gone(app, file, at):
     assert gemini_loads(second) == [file]
 
 
-def test_a_remote_that_is_added_later_matches_at_once(app, file, at):
+def test_a_new_main_remote_counts_at_once(app, file, at):
     other = make(app.with_name("other"), "other")
     assert at(other).memories() == []
-    git(other, "remote", "add", "upstream", "git@example.com:team/app")
+    git(other, "remote", "set-url", "origin", "git@example.com:team/app")
     assert texts(at(other).memories()) == ["Port 5055"]
-    git(other, "remote", "remove", "upstream")
+    git(other, "remote", "remove", "origin")
     assert at(other).memories() == []
 
 
@@ -200,9 +178,13 @@ def test_without_git_only_the_same_checkout_gets_them(app, file, at, warnings, m
 
 
 def test_a_commit_does_not_make_the_next_lookup_ask_git(app, file, at, monkeypatch):
-    commit(app, "More")
+    second = clone(app, "second")
+    at(second).add("Port 6066", scope="private")
+    for top in (app, second):
+        commit(top, "More")
     monkeypatch.delattr(subprocess, "Popen")
-    assert texts(at(app).memories()) == ["Port 5055"]
+    for top in (app, second):
+        assert sorted(texts(at(top).memories())) == ["Port 5055", "Port 6066"]
 
 
 def test_no_password_of_a_remote_is_stored(file, home):
@@ -218,8 +200,8 @@ def test_damaged_records_are_made_anew(app, file, at, home, damage):
     assert texts(at(app).memories()) == texts(at(clone(app, "second")).memories()) == ["Port 5055"]
 
 
-def test_a_deed_of_a_newer_format_is_left_alone(app, file, at, warnings):
-    deed = file.parent.parent / ".repository.json"
-    write(deed, '{"format": 2}')
-    assert (at(app).memories(), read(deed)) == ([], '{"format": 2}')
+def test_a_record_of_a_newer_format_is_left_alone(app, file, at, warnings):
+    record = file.parent.parent / ".repository.json"
+    write(record, '{"format": 99}')
+    assert (at(app).memories(), read(record)) == ([], '{"format": 99}')
     assert "Upgrade gemmamem" in warnings[0]

@@ -171,7 +171,7 @@ def tamper(remote, edit):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format": 2}, "Upgrade"),
+        ({"format": 99}, "Upgrade"),
         (
             {"projects": {"projects/../x": {"remotes": [], "first_commits": [], "folder": "."}}},
             "damaged",
