@@ -11,11 +11,7 @@ from tests.support import read, texts
 
 @pytest.fixture(autouse=True)
 def restored(database, home, monkeypatch):
-    url = database.new_database()
-    lines = read(STORED / "postgres.sql").splitlines(keepends=True)
-    with psycopg.connect(url) as connection:
-        # A line that starts with a backslash is for psql, and is no SQL.
-        connection.execute("".join(line for line in lines if not line.startswith("\\")))
+    url = database.restored(read(STORED / "postgres.sql"))
     monkeypatch.setenv("GEMMAMEM_DATABASE_URL", url)
 
 

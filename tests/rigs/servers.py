@@ -96,6 +96,16 @@ class Postgres:
             connection.execute(f"CREATE DATABASE d{self._databases}")
         return f"{base}/d{self._databases}"
 
+    def restored(self, dump):
+        """Return the URL of a new database that holds what `pg_dump` printed."""
+        import psycopg
+
+        url, lines = self.new_database(), dump.splitlines(keepends=True)
+        with psycopg.connect(url) as connection:
+            # A line that starts with a backslash is for psql, and is no SQL.
+            connection.execute("".join(line for line in lines if not line.startswith("\\")))
+        return url
+
 
 @contextmanager
 def postgres():

@@ -1,0 +1,173 @@
+"""Whatever release 0.2.0 stored still opens whole."""
+
+import json
+import re
+import shlex
+
+import pytest
+
+from gemmamem import Workspace
+from gemmamem.syncing import outcome
+from tests.rigs.format_1 import as_of_then
+from tests.rigs.format_2 import (
+    CHECKOUTS,
+    STORED,
+    exported,
+    make_checkout,
+    unpack,
+)
+from tests.support import files_below, git, read, texts
+
+EXPORTS = [("export.json", None), ("export-ana.json", "ana")]
+GLOBAL = ["Prefers pnpm to npm", "Is away every August", "Works from Oslo"]
+SHOP = ["My dev port is 5055", "The second clone is for reviews"]
+BAKERY, DENTIST = ["The bakery is three invoices behind"], ["The dentist wants calls after five"]
+
+
+@pytest.fixture
+def root(home):
+    return home.parent
+
+
+@pytest.fixture
+def at(root, warnings):
+    return lambda name: Workspace(root / name, on_warning=warnings.append)
+
+
+@pytest.fixture
+def stored(root):
+    unpack(root)
+
+
+@pytest.fixture
+def private(at):
+    return lambda name: sorted(m.text for m in at(name).memories() if m.scope == "private")
+
+
+def memory_files(root):
+    return {path: data for path, data in files_below(root).items() if path.suffix == ".md"}
+
+
+def in_any_order(memories):
+    return sorted(json.dumps(memory | {"line": None}, sort_keys=True) for memory in memories)
+
+
+@pytest.mark.parametrize(("name", "user"), EXPORTS)
+def test_every_memory_reads_as_it_did_and_no_byte_changes(stored, root, at, warnings, name, user):
+    before, then = memory_files(root), exported(name)
+    assert as_of_then(at("shop").export(user=user), then) == then["memories"]
+    assert memory_files(root).items() >= before.items()
+    assert warnings == []
+
+
+def test_a_stamp_keeps_its_last_day_and_its_cues(stored, at):
+    [found] = [memory for memory in at("shop").memories() if memory.text == GLOBAL[1]]
+    assert (found.expires, found.cues) == ("2099-12-31", ("holiday", "vacation"))
+
+
+def test_the_history_reads_as_it_did(stored, at):
+    def outline(change):
+        return change.change, change.action, texts(change.removed), texts(change.added)
+
+    assert list(map(outline, at("shop").history(limit=0))) == [
+        (c["change"], c["action"], *([m["text"] for m in c[key]] for key in ("removed", "added")))
+        for c in exported("history.json")
+    ]
+
+
+def test_a_removal_and_an_edit_can_be_undone(stored, at):
+    changes = {change.action: change.change for change in at("shop").history(limit=0)}
+    [back] = at("shop").undo(changes["remove"]).added
+    assert (back.text, back.expires, back.cues) == ("Likes green tea", "2098-06-30", ("drink",))
+    at("shop").undo(changes["edit"])
+    assert texts(at("shop").memories())[:4] == [*GLOBAL[:2], "Works from Bergen", back.text]
+
+
+def test_a_proposal_that_was_kept_does_not_come_again(stored, at, home):
+    assert at("shop").tidy() == []
+    (home / ".gemini/gemmamem/kept.json").unlink()
+    [proposal] = at("shop").tidy()
+    assert sorted(text[-4:] for text in texts(proposal.memories)) == ["8080", "9090"]
+
+
+def test_the_snapshot_still_passes(stored, root, cli):
+    before = read(root / "shop/AGENTS.md")
+    assert "up to date" in cli("-C", root / "shop", "snapshot", "--check").output
+    assert read(root / "shop/AGENTS.md") == before
+
+
+@pytest.mark.parametrize("same_disk", [True, False])
+def test_two_clones_still_share_and_two_projects_from_one_starter_are_each_told_once(
+    root, at, private, warnings, cli, same_disk
+):
+    unpack(root, same_disk=same_disk)
+    for _ in range(2):
+        assert list(map(private, CHECKOUTS)) == [SHOP, SHOP, BAKERY, DENTIST]
+    to_bakery, to_dentist = warnings
+    assert str(root / "dentist") in to_bakery and str(root / "bakery") in to_dentist
+    for command in re.findall("`gemmamem (.*?)`", to_dentist):
+        cli("-C", root / "dentist", *shlex.split(command))
+    then, copied = exported("export-bakery.json"), at("dentist").export(scope="private")
+    assert in_any_order(as_of_then(copied, then)) == in_any_order(then["memories"])
+    at("dentist").clear(scope="private")
+    assert (private("bakery"), private("dentist")) == (BAKERY, [])
+
+
+def test_a_dotfiles_repository_no_longer_stages_the_private_folders(stored, at, home):
+    git(home, "init", "-q")
+    at("shop").memories()
+    git(home, "add", "-A")
+    assert git(home, "ls-files", ".gemini").split() == [
+        ".gemini/GEMINI.archive.md",
+        ".gemini/GEMINI.md",
+        ".gemini/gemmamem.toml",
+    ]
+
+
+def test_sync_goes_on_and_parts_the_two_projects(stored, root, at, private, warnings):
+    before = memory_files(root / "home/.gemini/tmp")
+    assert outcome.last(at("shop")._project()).ok
+    result = at("shop").sync()
+    assert not (result.first or result.came or result.held_back or result.waiting)
+    assert memory_files(root / "home/.gemini/tmp") == before
+    assert not at("shop").sync().went
+    [warning] = warnings
+    assert "example.org/bakery/site and example.org/dentist/site" in warning
+    manifest = json.loads(git(root / "memories.git", "show", "HEAD:gemmamem.json"))
+    assert [mark.split()[1] for mark in manifest["deleted"]] == ["592d49fd", "b6c59815"]
+
+
+@pytest.mark.parametrize("upgraded", [True, False])
+def test_a_new_machine_gets_all_that_was_synced(root, at, private, warnings, monkeypatch, upgraded):
+    unpack(root)
+    if upgraded:
+        at("shop").sync()
+        warnings.clear()
+    monkeypatch.setenv("GEMINI_CLI_HOME", str(root / "laptop"))
+    for name in ("shop", "bakery", "dentist"):
+        at(name).sync(root / "memories.git")
+    assert texts(at("shop").memories())[:3] == GLOBAL and private("shop") == SHOP
+    assert texts(at("bakery").memories(archived=True))[-1] == "The bakery's old logo was green"
+    if upgraded:
+        assert (private("bakery"), private("dentist"), warnings) == (BAKERY, DENTIST, [])
+    else:
+        assert private("bakery") == private("dentist") == BAKERY + DENTIST
+        assert len(warnings) == 1 and "already mixed is kept" in warnings[0]
+    at("bakery").add("New", scope="private")
+    at("bakery").sync()
+    assert "New" not in private("dentist")
+
+
+@pytest.mark.parametrize(("name", "user"), EXPORTS)
+def test_an_export_is_imported_whole(root, at, warnings, name, user):
+    (make_checkout(root / "shop", *CHECKOUTS["shop"]) / "api").mkdir()
+    then = exported(name)
+    at("shop").import_(STORED / name)
+    now = as_of_then(at("shop").export(user=user), then)
+    assert (in_any_order(now), warnings) == (in_any_order(then["memories"]), [])
+
+
+def test_an_export_draws_a_warning_in_another_project_from_its_starter(root, at, warnings):
+    make_checkout(root / "dentist", *CHECKOUTS["dentist"])
+    at("dentist").import_(STORED / "export-bakery.json")
+    assert "another project, 'example.org/bakery/site'" in warnings[0]
