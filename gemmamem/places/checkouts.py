@@ -1,7 +1,6 @@
 """The checkouts on this disk: the project of each, and which one a record was made for."""
 
 import os
-import time
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -101,11 +100,10 @@ class Checkouts:
 
     def record(self, top: Path, old: OwnerRecord) -> OwnerRecord:
         """Return `old` with the checkout at `top` as its owner."""
-        facts, fingerprint = self.facts(top), self.fingerprint(top)
+        facts = self.facts(top)
         return old._replace(
             top=str(top),
-            fingerprint=fingerprint,
-            since=old.since if old.has_fingerprint(fingerprint) else time.time(),
+            fingerprint=self.fingerprint(top),
             separate=tuple(key for key in old.separate if key != self.key(top)),
             identity=self.identity(top),
             remote=facts.remote,
@@ -120,22 +118,25 @@ class Checkouts:
         except (GitError, FileError):  # What was last seen is all that is known.
             return record if record.has_fingerprint(self.fingerprint(top)) else None
 
-    def is_owner(self, top: Path, record: OwnerRecord) -> bool:
-        """Tell whether the checkout at `top` is the recorded one, moved or not."""
+    def is_owner(self, top: Path, record: OwnerRecord, since: float = 0) -> bool:
+        """Tell whether the checkout at `top` is the recorded one, moved or not.
+
+        `since` is a time at which the recorded one was still at its path.
+        """
         if not is_checkout(top) or (record.separate and self.key(top) in record.separate):
             return False
         if record.has_fingerprint(self.fingerprint(top)):
             return True
-        if record.top != str(top) and self._was_there_before(top, record):
+        if record.top != str(top) and self._was_there_before(top, since):
             return False
         return self._is_copy_of(top, record)
 
-    def _was_there_before(self, top: Path, record: OwnerRecord) -> bool:
-        """Tell whether the checkout existed beside the recorded one, and so cannot be that one."""
+    def _was_there_before(self, top: Path, since: float) -> bool:
+        """Tell whether the checkout has memories of its own, or is older than `since`."""
         fingerprint = self.fingerprint(top)
         if not fingerprint or any(other.has_fingerprint(fingerprint) for other in self._records):
             return True
-        return os.lstat(_description(top)).st_ctime < record.since
+        return os.lstat(_description(top)).st_ctime < since
 
     def _is_copy_of(self, top: Path, record: OwnerRecord) -> bool:
         """A move to another disk and a restore from a backup give a checkout a new fingerprint."""

@@ -28,7 +28,6 @@ class OwnerRecord(NamedTuple):
     #: The main remote as git has it. None if only format 1 has seen it, which did not record that.
     remote: str | None = ""
     head: str = ""  # Only where there is no main remote.
-    since: float = 0  # When this checkout became the owner.
     separate: tuple[str, ...] = ()  # Checkouts that look like this one after a move, and are not.
     told: tuple[str, ...] = ()  # Checkouts that were told that they do not get these memories.
     formerly: WideIdentity = WideIdentity()  # What format 1 shared the memories by.
@@ -97,7 +96,6 @@ def _from_format_2(place: OwnerRecord, data: dict[str, Any]) -> OwnerRecord:
         identity=Identity.from_json(data["identity"]),
         remote=None if data["remote"] is None else str(data["remote"]),
         head=str(data["head"]),
-        since=float(data["since"]),
         separate=tuple(data["separate"]),
         told=tuple(data["told"]),
         formerly=WideIdentity.from_json(data["formerly"]),

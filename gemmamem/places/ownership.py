@@ -121,7 +121,7 @@ class Survey:
             if are_work_trees(Path(record.top), self.top):
                 return "own"
             return "shared" if current.identity.matches(identity) else "foreign"
-        if self._has_moved_here(record):
+        if self._has_moved_here(slug, record):
             return "own"
         return "inherited" if record.identity.matches(identity) else "foreign"
 
@@ -135,9 +135,10 @@ class Survey:
             or record.formerly.overlaps(facts.wide)
         )
 
-    def _has_moved_here(self, record: OwnerRecord) -> bool:
+    def _has_moved_here(self, slug: str, record: OwnerRecord) -> bool:
+        since = private.marked_at(self.project.home, slug)
         try:
-            return self._checkouts.is_owner(self.top, record)
+            return self._checkouts.is_owner(self.top, record, since)
         except GitError:
             return False
 

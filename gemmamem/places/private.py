@@ -60,6 +60,14 @@ def mark(home: Home, slug: str, folder: Path) -> None:
             rewrite(marker, lambda _: os.path.normcase(folder), marker)
 
 
+def marked_at(home: Home, slug: str) -> float:
+    """Return when `slug` was given to the folder that it has now, or 0."""
+    try:
+        return os.stat(home.gemini / "tmp" / slug / _MARKER).st_mtime
+    except OSError:
+        return 0
+
+
 def hide_from_git(home: Home, tell: Callable[[str], None]) -> None:
     """Make git ignore every private folder, also those that Gemini CLI has yet to make."""
     tmp = home.gemini / "tmp"
