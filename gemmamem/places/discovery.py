@@ -95,6 +95,8 @@ def project_sources(project: Project, paths: Iterable[Path], names: Sequence[str
 
 def private_sources(project: Project, folders: Sequence[Path] | None = None) -> list[Source]:
     """Return the private files of `folders`, or of every folder of the project."""
+    if project.tell:
+        private.hide_from_git(project.home, project.tell)
     if not (slugs := private.slugs(project.home)):
         return []
     from gemmamem.places import ownership
@@ -105,6 +107,13 @@ def private_sources(project: Project, folders: Sequence[Path] | None = None) -> 
         if (folder in folders if folders else belongs(project, folder))
     ]
     return sorted(found, key=lambda source: source.folder.parts if source.folder else ())
+
+
+def other_checkouts_files(project: Project) -> set[Path]:
+    """Return the private files that apply here and that another checkout saves to."""
+    from gemmamem.places import ownership
+
+    return {private.memory_file(project.home, slug) for slug in ownership.borrowed(project)}
 
 
 def belongs(project: Project, folder: Path) -> bool:

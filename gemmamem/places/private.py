@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
 from gemmamem.disk.paths import real
 from gemmamem.disk.reading import read_bytes
-from gemmamem.disk.writing import rewrite, sweep
+from gemmamem.disk.writing import append_line, rewrite, sweep
 from gemmamem.errors import FileError
 from gemmamem.places.gemini_settings import dig, read_json
 from gemmamem.places.home import Home
@@ -28,7 +28,7 @@ def slugs(home: Home) -> dict[Path, str]:
     for base in ("history", "tmp"):
         with suppress(OSError):
             for slug in sorted(os.listdir(home.gemini / base)):
-                if owner := _first_line(home.gemini / base / slug / _MARKER):
+                if owner := first_line(home.gemini / base / slug / _MARKER):
                     owners[slug] = Path(owner)
                 else:
                     sweep(home.gemini / base / slug)
@@ -60,13 +60,50 @@ def mark(home: Home, slug: str, folder: Path) -> None:
             rewrite(marker, lambda _: os.path.normcase(folder), marker)
 
 
+def marked_at(home: Home, slug: str) -> float:
+    """Return when `slug` was given to the folder that it has now, or 0."""
+    try:
+        return os.stat(home.gemini / "tmp" / slug / _MARKER).st_mtime
+    except OSError:
+        return 0
+
+
+def hide_from_git(home: Home, tell: Callable[[str], None]) -> None:
+    """Make git ignore every private folder, also those that Gemini CLI has yet to make."""
+    tmp = home.gemini / "tmp"
+    ignore = tmp / ".gitignore"
+    with suppress(FileError, OSError):  # Where this cannot be written, no memory can.
+        if not os.path.isdir(tmp) or b"*" in (read_bytes(ignore) or b"").splitlines():
+            return
+        append_line(ignore, "*\n")
+        if _is_tracked(real(tmp)):
+            import shlex
+
+            tell(
+                f"Git tracks private memories in {tmp}. To stop that and keep the files, run "
+                f"`git -C {shlex.quote(str(tmp))} rm -r --cached .`. Earlier commits keep the text."
+            )
+
+
+def _is_tracked(tmp: Path) -> bool:
+    from gemmamem.disk.git import GitError, git, repository_of
+
+    try:
+        return bool(repository_of(tmp) and git(tmp, "ls-files", "--", "*/memory/*"))
+    except GitError:
+        return False
+
+
 def git_folders(top: Path) -> tuple[Path, Path]:
     """Return where git keeps this work tree's own files, and those that all work trees share."""
     own = top / ".git"
-    if os.path.isdir(own) or not (link := _first_line(own)).startswith("gitdir: "):
+    if os.path.isdir(own):
         return own, own
+    if not (link := first_line(own)).startswith("gitdir: "):
+        is_bare = os.path.isdir(top / "objects") and os.path.isfile(top / "HEAD")
+        return (top, top) if is_bare else (own, own)
     own = real(top / link.removeprefix("gitdir: "))
-    common, back = _first_line(own / "commondir"), _first_line(own / "gitdir")
+    common, back = first_line(own / "commondir"), first_line(own / "gitdir")
     # Anyone can write a .git file, so trust it only if the repository links back here.
     if common and real(own / back) == top / ".git":
         return own, real(own / common)
@@ -81,7 +118,7 @@ def main_worktree(root: Path) -> Path:
     return shared.parent if shared.name == ".git" else shared
 
 
-def _first_line(path: Path) -> str:
+def first_line(path: Path) -> str:
     try:
         return os.fsdecode(read_bytes(path) or b"").partition("\n")[0].strip()
     except FileError:
