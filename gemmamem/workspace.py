@@ -377,11 +377,13 @@ class Workspace:
         in_: PathLike | None = None,
         everywhere: bool = False,
         user: str | None = None,
+        dry_run: bool = False,
     ) -> list[Memory]:
         """Delete memories for good, and return every copy that went. One unknown id stops all."""
         from gemmamem.memories import erasing, lookup
 
-        return erasing.delete(self._project(), lookup.Query(ids, in_, user, everywhere))
+        query = lookup.Query(ids, in_, user, everywhere)
+        return erasing.delete(self._project(dry_run=dry_run), query, dry_run=dry_run)
 
     def clear(
         self,

@@ -58,7 +58,7 @@ def purge(
     """
     for baseline in list(history.baselines):
         with leftovers.noting(REMOVE_IT):
-            if not history.notice(baseline.file):
+            if not (history.watched_name(baseline.file) and history.notice(baseline.file)):
                 history.baselines.drop(baseline.file)
     records = list(history.log.newest_first())
     is_here, paths = queries.is_here(history.project), {file.path for file in files}

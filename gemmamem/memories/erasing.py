@@ -1,9 +1,10 @@
 """Deletes memories for good."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from gemmamem.disk.paths import PathLike
-from gemmamem.errors import RefusedError
+from gemmamem.errors import FileError, RefusedError
 from gemmamem.history import recorder
 from gemmamem.memories import lookup
 from gemmamem.memories.lookup import Match, removals
@@ -21,7 +22,7 @@ from gemmamem.stores.users import UserFiles
 from gemmamem.text.lines import is_blank
 
 
-def delete(project: Project, query: lookup.Query) -> list[Memory]:
+def delete(project: Project, query: lookup.Query, *, dry_run: bool = False) -> list[Memory]:
     removed: list[Memory] = []
 
     def in_history(transaction: Transaction, prefix: str) -> bool:
@@ -40,20 +41,42 @@ def delete(project: Project, query: lookup.Query) -> list[Memory]:
             return True
         return False
 
-    with lookup.found(project, query, "delete", elsewhere=in_history) as (transaction, matches):
-        ids, stores = {match.entry.id for match in matches}, transaction.stores
-        owners = stores if query.in_ is None else list(dict.fromkeys(m.store for m in matches))
+    unlisted = _unlisted_global_stores(project) if query.user is None else []
+    with lookup.found(
+        project, query, "delete", dry_run=dry_run, last=unlisted, elsewhere=in_history
+    ) as (transaction, matches):
+        keys = {match.entry.key for match in matches}
+        owners = transaction.stores if query.in_ is None else [match.store for match in matches]
+        owners = [store for store in dict.fromkeys(owners) if store not in unlisted]
         for match in matches:
             match.store.archive.entries()  # If it cannot be read, a copy might stay.
-        copies = [
+        others = [
             match
             for store, memory_list in access.readable(project, owners, archived=True)
             for match in _all_of(store, memory_list)
-            if match.entry.id in ids and match not in matches
+            if match.entry.key in keys
         ]
-        deleted = [match.memory for match in matches + copies] + removed
-        transaction.erase(removals(matches + copies), deleted)
+        global_keys = {match.entry.key for match in matches if match.memory.scope == "global"}
+        others += [
+            match
+            for store, memory_list in access.readable_with_archives(project, unlisted)
+            for match in _all_of(store, memory_list)
+            if match.entry.key in global_keys
+        ]
+        matches += [match for match in others if match not in matches]
+        deleted = [match.memory for match in matches] + removed
+        transaction.erase(removals(matches), deleted)
     return deleted
+
+
+def _unlisted_global_stores(project: Project) -> list[Store]:
+    """Return those that hold memories. Listing such a file again would bring them back."""
+    stores: list[Store] = []
+    for source in discovery.unlisted_global_sources(project):
+        with suppress(FileError):
+            store = FileStore(project, source)
+            stores += [store] if store.active.count() or store.archive.count() else []
+    return stores
 
 
 def clear(
@@ -70,6 +93,11 @@ def clear(
             listed = {store.key for store in stores}
             own = [FileStore(project, s) for s in discovery.personal_sources(project)]
             stores += [s for s in own if s.source.scope == scope and s.key not in listed]
+        if scope == "global":
+            spared = [
+                f"{store.active.name} is not listed in context.fileName, and keeps its memories."
+                for store in _unlisted_global_stores(project)
+            ]
         if scope == "private":
             others = discovery.other_checkouts_files(project)
             theirs = [store for store in stores if store.active.path in others]

@@ -41,11 +41,13 @@ def found(
     also: Store | None = None,
     *,
     dry_run: bool = False,
+    last: Sequence[Store] = (),
     elsewhere: Callable[[Transaction, str], bool] = lambda *_: False,
 ) -> Iterator[tuple[Transaction, list[Match]]]:
     """Yield a transaction on the stores that matter, and `also`, with the matches of every id.
 
-    `elsewhere` may answer for an id that no store has.
+    The stores of `last` are searched with the tree. `elsewhere` may answer for an id that no store
+    has.
     """
     chain = access.visible(project, user=query.user)
     try:
@@ -59,7 +61,8 @@ def found(
         if not searched and (query.everywhere or query.in_ is not None):
             beyond, searched = _holders(project, chain, prefixes), True
         near, far = (
-            [also if also and also.key == s.key else s for s in g] for g in (chain, beyond)
+            [also if also and also.key == s.key else s for s in g]
+            for g in (chain, [*beyond, *last])
         )
         stores = list(dict.fromkeys([*near, *far, *([also] if also else [])]))
         with Transaction(project, action, stores, dry_run=dry_run) as transaction:

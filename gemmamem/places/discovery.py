@@ -1,17 +1,19 @@
 """Which memory files apply, in merge order."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from gemmamem.disk.locks import TEMPORARY
-from gemmamem.disk.paths import OutsideError, confined, is_inside
+from gemmamem.disk.paths import OutsideError, confined, identity, is_inside
 from gemmamem.disk.stat_cache import StatCache
 from gemmamem.disk.writing import sweep
 from gemmamem.memory import Scope
 from gemmamem.places import private
+from gemmamem.places.gemini_settings import PROSE_NAME
 from gemmamem.places.project import Project, marked
 
 
@@ -70,6 +72,17 @@ def tree_with_archives(project: Project) -> list[Source]:
 def global_sources(project: Project) -> list[Source]:
     # A project's settings have no say in which files outside it are read.
     return [Source(project.home.gemini / name, "global") for name in project.user_gemini.file_names]
+
+
+def unlisted_global_sources(project: Project) -> list[Source]:
+    """Return the files beside the global one that `context.fileName` may once have listed."""
+    folder = project.home.gemini
+    listed = {identity(source.path) for source in global_sources(project)}
+    present = os.listdir(folder) if os.path.isdir(folder) else []
+    names = sorted({re.sub(r"\.archive\.md$", ".md", name) for name in present})
+    paths = (folder / name for name in names if re.fullmatch(PROSE_NAME, name))
+    unique = {identity(path): path for path in paths if not os.path.isdir(path)}
+    return [Source(path, "global") for key, path in unique.items() if key not in listed]
 
 
 def personal_sources(project: Project) -> list[Source]:

@@ -13,7 +13,7 @@ from gemmamem.text.lines import BOM
 
 DEFAULT_NAME = "GEMINI.md"
 #: A project may not pass off a file such as `.env` as a memory file.
-_PROSE = r"(?i).+\.(md|mdc|markdown|txt)|\.\w+rules"
+PROSE_NAME = r"(?i).+\.(md|mdc|markdown|txt)|\.\w+rules"
 
 
 class GeminiSettings(NamedTuple):
@@ -91,7 +91,7 @@ def load(
         return tuple(kept)
 
     return GeminiSettings(
-        strings("fileName", lambda name: boundary is None or re.fullmatch(_PROSE, name)),
+        strings("fileName", lambda name: boundary is None or re.fullmatch(PROSE_NAME, name)),
         strings("memoryBoundaryMarkers", lambda marker: True),
     )
 

@@ -99,4 +99,5 @@ def _line(project: Project, memory: Memory) -> str:
         labels.append("pinned")
     if memory.expires:
         labels.append(f"until {memory.expires}")
-    return f"{memory.id} ({', '.join(labels)}) {escape(json.dumps(full_text(memory), ensure_ascii=False))}"
+    text = json.dumps(full_text(memory), ensure_ascii=False)
+    return f"{memory.id} ({', '.join(labels)}) {escape(text)}"

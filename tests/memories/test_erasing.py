@@ -1,11 +1,12 @@
 import os
+import re
 import shutil
 
 import pytest
 
 from gemmamem import FileError, Workspace
 from gemmamem.text.facts import fact_id
-from tests.support import HEADING, files_below, read, section, write
+from tests.support import HEADING, files_below, on_terminal, read, section, write
 
 
 def test_a_deletion_does_not_turn_prose_into_a_heading(space):
@@ -59,3 +60,26 @@ def test_delete_fails_rather_than_leave_a_copy_in_an_unreadable_archive(space):
     write("GEMINI.archive.md", section("a").encode() + b"\xe9")
     with pytest.raises(FileError, match="UTF-8"):
         space.delete(fact_id("a"))
+
+
+@pytest.mark.parametrize("copied", [True, False])
+def test_delete_reaches_a_global_file_that_is_no_longer_listed(space, home, copied):
+    settings = write(home / ".gemini/settings.json", '{"context": {"fileName": "OLD.md"}}')
+    space.add_many(["MARKER", "stays"])
+    space.add("MARKER too", on_demand=True)
+    write(settings, '{"context": {"fileName": "NEW.md"}}')
+    space.add_many(["MARKER", "MARKER too"] if copied else ["other"])
+    space.delete(fact_id("MARKER"), fact_id("MARKER too"))
+    assert not [path for path, data in files_below(home).items() if b"MARKER" in data]
+    assert "- stays" in read(home / ".gemini/OLD.md")
+    assert "OLD.md is not listed" in space.clear(scope="global").remaining[-1]
+
+
+@pytest.mark.parametrize(
+    ("flags", "typed", "left"), [([], b"n\n", 1), ([], b"y\n", 0), (["--yes"], b"", 0)]
+)
+def test_on_a_terminal_delete_shows_the_text_and_asks(space, flags, typed, left):
+    space.add("Likes tea")
+    shown = on_terminal("delete", fact_id("Likes tea"), *flags, typed=typed)
+    assert bool(re.search(r"(?s)Likes tea.*for good\?", shown)) == (not flags)
+    assert len(space.memories()) == left

@@ -15,8 +15,9 @@ from gemmamem.text.wording import count
 @options.in_file
 @options.everywhere
 @options.user
+@click.option("--yes", "-y", is_flag=True, help="Do not ask, as it does on a terminal.")
 @options.as_json
-def delete(ids: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
+def delete(ids: tuple[str, ...], yes: bool, as_json: bool, **chosen: Any) -> None:
     """Delete memories for good (also: forget).
 
     They leave the history too, with their earlier wordings. For what is only outdated, use remove.
@@ -26,7 +27,13 @@ def delete(ids: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
       gemmamem delete 3fa2b1c9 --everywhere
     """
     space = output.workspace()
-    deleted, name = space.delete(*ids, **chosen), output.namer(space)
+    name = output.namer(space)
+    if not yes and sys.stdin.isatty():
+        doomed = space.delete(*ids, dry_run=True, **chosen)
+        for memory in doomed:
+            output.note(f"{memory.id} in {name(memory.file)}: {full_text(memory)}")
+        click.confirm(f"Delete {count(len(doomed), 'memory')} for good?", abort=True, err=True)
+    deleted = space.delete(*ids, **chosen)
     if as_json:
         output.as_json(deleted)
     else:
