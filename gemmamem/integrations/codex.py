@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from contextlib import suppress
 from typing import Any
 
 import tomlkit
@@ -9,7 +10,10 @@ from tomlkit.items import InlineTable
 
 from gemmamem.agents.hosts.codex import HOST
 from gemmamem.errors import FileError
-from gemmamem.integrations.agent_config import hooks_step, server, tidy_skill
+from gemmamem.integrations import server_entry
+from gemmamem.integrations.agent_config import tidy_skill
+from gemmamem.integrations.hook_entries import hooks_step
+from gemmamem.integrations.receipts import Receipt
 from gemmamem.integrations.steps import FileStep, Options, Step
 from gemmamem.places.gemini_settings import dig
 from gemmamem.places.project import Project
@@ -59,15 +63,29 @@ def _entry(text: str) -> dict[str, Any]:
 
 def _add(text: str) -> str:
     old, ending = _entry(text), line_ending(split_lines(text))
-    if (entry := old | server(HOST)) != old:
+    if (entry := old | server_entry.ours(HOST)) != old:
         text = _with_entry(_without_entry(text), entry, ending)
     if _GRACE not in _parsed(text):
         text = leading_bom(text) + _WAIT + ending + text.removeprefix(BOM)
     return text
 
 
-def _remove(text: str) -> str:
-    return re.sub(rf"{re.escape(_WAIT)}\r?\n", "", _without_entry(text))
+def _remove(text: str, receipt: Receipt) -> str:
+    if server_entry.is_ours(HOST, entry := _entry(text), receipt):
+        text, before = _without_entry(text), receipt.before or ""
+        if theirs := server_entry.given_back(HOST, entry, _entry(before)):
+            text = _with_earlier_entry(text, theirs, before)
+    return re.sub(rf"{re.escape(_WAIT)}\r?\n", "", text)
+
+
+def _with_earlier_entry(text: str, entry: dict[str, Any], before: str) -> str:
+    """The user's own lines, with their comments, are used if they still say the same."""
+    ending = line_ending(split_lines(text))
+    tables = "".join(_OUR_TABLES.findall(before)).lstrip("\r\n")
+    with suppress(FileError):
+        if _entry(restored := with_paragraph(text, tables, ending)) == entry:
+            return restored
+    return _with_entry(text, entry, ending)
 
 
 def _with_entry(text: str, entry: dict[str, Any], ending: str) -> str:

@@ -6,7 +6,8 @@ Emacs has no plugin folder, so its init file gets a line that loads ours.
 from pathlib import Path
 
 from gemmamem.agents.hosts.description import config_home
-from gemmamem.integrations.steps import Lines, Options, Step, own_file, program, quoted_words
+from gemmamem.integrations.command_lines import program, quoted_words
+from gemmamem.integrations.steps import Lines, Options, Step, plugin_file
 from gemmamem.places.project import Project
 
 _LIBRARY = """\
@@ -52,6 +53,6 @@ def steps(project: Project, options: Options) -> list[Step]:
     spelled = f"~/{library.relative_to(home).as_posix()}" if home in library.parents else library
     load = Lines(";;", f"(load {quoted_words([str(spelled)])[0]} t t)\n")
     return [
-        own_file(library, _LIBRARY.format(program=" ".join(quoted_words(program())))),
+        plugin_file(library, _LIBRARY.format(program=" ".join(quoted_words(program())))),
         load.step(classic[0] if classic else folder / "init.el"),
     ]

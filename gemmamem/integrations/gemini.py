@@ -1,7 +1,10 @@
 """Gemini CLI: the commands of our extension, and the policy that lets its tools run unasked."""
 
+from pathlib import Path
+
 from gemmamem.agents.hosts.gemini import HOST, extension
 from gemmamem.integrations import agent_config
+from gemmamem.integrations.receipts import Receipt
 from gemmamem.integrations.steps import FileStep, Options, Step, own_file
 from gemmamem.places.project import Project
 
@@ -28,18 +31,29 @@ _RULE = '[[rule]]\nmcpName = "gemmamem"\ntoolName = "{}"\ndecision = "allow"\npr
 
 def steps(project: Project, options: Options) -> list[Step]:
     folder = extension()
-    policy = "\n".join(map(_RULE.format, ALLOWED))
+    rules = "\n".join(map(_RULE.format, ALLOWED))
+    policy = own_file(project.home.gemini / "policies" / "gemmamem.toml", rules, _is_our_policy)
     return [
         *agent_config.steps(HOST, options),
-        own_file(folder / "commands" / "remember.toml", _REMEMBER),
-        own_file(folder / "commands" / "recall.toml", _RECALL),
+        _command_step(folder / "commands" / "remember.toml", _REMEMBER),
+        _command_step(folder / "commands" / "recall.toml", _RECALL),
         # /tidy is the server's prompt. A command of that name too would make Gemini rename both.
-        FileStep(
-            project.home.gemini / "policies" / "gemmamem.toml",
-            lambda text: policy if options.allow else text,
-            lambda _: "",
-        ),
+        policy if options.allow else policy._replace(add=lambda text: text),
     ]
+
+
+def _command_step(path: Path, content: str) -> FileStep:
+    """Our command is known by its description, since the user may have tuned its prompt."""
+    description = content.partition("\n")[0]
+    return own_file(path, content, lambda text, _: description in text)
+
+
+def _is_our_policy(text: str, receipt: Receipt) -> bool:
+    """Unless the receipt says what the user had, a policy with any rule of theirs is theirs."""
+    rest = text
+    for tool in ALLOWED:
+        rest = rest.replace(_RULE.format(tool), "")
+    return rest != text and (receipt.is_complete or not rest.strip())
 
 
 def notes(project: Project, options: Options) -> list[str]:

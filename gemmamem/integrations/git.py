@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,16 +11,11 @@ from gemmamem.context import snapshots
 from gemmamem.disk.git import git, git_path, literal
 from gemmamem.disk.paths import confined, is_inside, real
 from gemmamem.errors import FileError, RefusedError
+from gemmamem.integrations import receipts
+from gemmamem.integrations.command_lines import is_program, program, quoted_words, shell_words
 from gemmamem.integrations.git_scripts import COMMAND_KEY, HookScript
-from gemmamem.integrations.steps import (
-    Action,
-    FileStep,
-    Lines,
-    Options,
-    Step,
-    program,
-    quoted_words,
-)
+from gemmamem.integrations.receipts import Receipt, digest
+from gemmamem.integrations.steps import Action, FileStep, Lines, Options, Step
 from gemmamem.places.discovery import archive_name
 from gemmamem.places.project import Project
 from gemmamem.places.settings import PROJECT_FILE
@@ -36,30 +32,67 @@ HOOKS = (
 
 
 class Config(NamedTuple):
+    """A key of git's config. `value_for` makes its value from the command that starts us."""
+
     key: str
-    value: str
+    value_for: Callable[[str], str]
 
     def install(self, project: Project) -> Action | None:
-        if self.current(project) == self.value:
+        old, new = config_value(project, self.key), self.value_for(shlex.join(program()))
+        if old == new:
             return None
-        return Action(
-            f"Set {self.key} in git's config",
-            f"+ git config {self.key} {shlex.quote(self.value)}\n",
-            lambda: git(project.root, "config", "--local", "--replace-all", self.key, self.value),
-        )
+
+        def run() -> None:
+            if not old:
+                receipts.remove(project.home, self._place(project))
+            elif not self._is_ours(old):
+                receipts.write(project.home, self._place(project), Receipt(old, True, digest(new)))
+            self._set(project, new)
+
+        return Action(f"Set {self.key} in git's config", self._diff(new), run)
 
     def uninstall(self, project: Project) -> Action | None:
-        if not self.current(project):
+        if not self._is_ours(config_value(project, self.key)):
             return None
-        return Action(
-            f"Removed {self.key} from git's config",
-            f"- git config {self.key}\n",
-            lambda: git(project.root, "config", "--local", "--unset-all", self.key),
-        )
+        before = receipts.read(project.home, self._place(project)).before
 
-    def current(self, project: Project) -> str:
-        value = git(project.root, "config", "--local", "--get", self.key, ok=(0, 1))
-        return os.fsdecode(value).removesuffix("\n")
+        def run() -> None:
+            self._set(project, before)
+            receipts.remove(project.home, self._place(project))
+
+        done = f"Restored {self.key} in" if before else f"Removed {self.key} from"
+        return Action(f"{done} git's config", self._diff(before), run)
+
+    def _is_ours(self, value: str) -> bool:
+        pattern = re.escape(self.value_for("PROGRAM")).replace("PROGRAM", "(.+)")
+        found = re.fullmatch(pattern, value)
+        return bool(found and is_program(shell_words(found[1].replace("%%", "%"))))
+
+    def _set(self, project: Project, value: str | None) -> None:
+        change = ("--replace-all", self.key, value) if value else ("--unset-all", self.key)
+        git(project.root, "config", "--local", *change)
+
+    def _diff(self, value: str | None) -> str:
+        if value:
+            return f"+ git config {self.key} {shlex.quote(value)}\n"
+        return f"- git config {self.key}\n"
+
+    def _place(self, project: Project) -> str:
+        return f"{config_file(project)} {self.key}"
+
+
+def config_value(project: Project, key: str) -> str:
+    value = git(project.root, "config", "--local", "--get", key, ok=(0, 1))
+    return os.fsdecode(value).removesuffix("\n")
+
+
+def _driver(command: str) -> str:
+    """With no driver at all, git would leave a conflict without markers and only our side."""
+    ours = command.replace("%", "%%")
+    return (
+        f"if {ours} --version >/dev/null 2>&1; then {ours} hook merge %O %A %B %L; "
+        "else git merge-file -L ours -L base -L theirs --marker-size=%L %A %O %B; fi"
+    )
 
 
 def steps(project: Project, options: Options) -> list[Step]:
@@ -72,17 +105,10 @@ def steps(project: Project, options: Options) -> list[Step]:
             f"Git's hooks see only the project at {top}, so set the snapshot up there."
         )
     hooks = _hooks_folder(top)
-    command = shlex.join(program())
-    ours = command.replace("%", "%%")
-    # With no driver at all, git would leave a conflict without markers and only our side.
-    driver = (
-        f"if {ours} --version >/dev/null 2>&1; then {ours} hook merge %O %A %B %L; "
-        "else git merge-file -L ours -L base -L theirs --marker-size=%L %A %O %B; fi"
-    )
     setting = confined(project.root / PROJECT_FILE, project.root) if names else None
     return [
-        Config(COMMAND_KEY, command),
-        Config("merge.gemmamem.driver", driver),
+        Config(COMMAND_KEY, str),
+        Config("merge.gemmamem.driver", _driver),
         attributes(project, names).step(git_path(top, "info/attributes")),
         *(HookScript(hooks / name, _is_shared(top, hooks / name)) for name in HOOKS),
         *([_snapshot_setting(project, setting, names)] if setting else []),
@@ -165,4 +191,4 @@ def _snapshot_setting(project: Project, path: Path, names: tuple[str, ...]) -> F
         listed.extend(name for name in dict.fromkeys(names) if name not in known)
         return leading_bom(text) + tomlkit.dumps(document)
 
-    return FileStep(path, add, lambda text: text)
+    return FileStep(path, add, lambda text, _: text)

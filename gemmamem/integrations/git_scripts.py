@@ -109,7 +109,7 @@ class HookScript(NamedTuple):
         return FileStep(
             self.path,
             lambda text: lines.add(text or shebang, at=1),
-            lambda text: "" if lines.remove(text) == shebang != text else lines.remove(text),
+            lambda text, _: "" if lines.remove(text) == shebang != text else lines.remove(text),
             executable=True,
         )
 

@@ -1,17 +1,21 @@
 """Reads back the commands that an integration's files hold, as they are now."""
 
-import json
 import re
-import shlex
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from gemmamem.agents.hosts import HOSTS
 from gemmamem.agents.hosts.description import Host, is_our_hook
 from gemmamem.disk.reading import read_text
 from gemmamem.integrations import registry, vscode
-from gemmamem.integrations.git import Config, config_file
+from gemmamem.integrations.command_lines import (
+    command_and_arguments,
+    listed,
+    shell_words,
+    string_literals,
+)
+from gemmamem.integrations.git import config_file, config_value
 from gemmamem.integrations.git_scripts import COMMAND_KEY
 from gemmamem.integrations.steps import FileStep, Options
 from gemmamem.places.gemini_settings import dig, read_json
@@ -19,7 +23,6 @@ from gemmamem.places.project import Project
 
 #: Where a plugin of ours, in whichever language, lists the words that start gemmamem.
 _PROGRAM_LINE = re.compile(r"(?m)^.*\b(?:program|COMMAND) (?:= [\[{]|'\()(.*)[\]})]\r?$")
-_STRING = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^']|'')*'""")
 
 
 class Command(NamedTuple):
@@ -37,12 +40,18 @@ def installed_commands(name: str, project: Project) -> list[Command]:
     if host := HOSTS.get(name):
         return [*_server(host), *_hooks(host)]
     if name == "git":
-        line = Config(COMMAND_KEY, "").current(project)
-        return [Command("git", _shell_words(line), config_file(project))] if line else []
+        line = config_value(project, COMMAND_KEY)
+        return [Command("git", shell_words(line), config_file(project))] if line else []
     files = [s.path for s in registry.steps(name, project, Options()) if isinstance(s, FileStep)]
     if name == "vscode":
         return list(_tasks(files[0]))
     return [Command("save", words, files[0]) for words in _in_plugin(files[0])]
+
+
+def notes_after_removal(name: str, project: Project) -> list[str]:
+    """Name each file in which an entry of the user's own still starts gemmamem."""
+    files = dict.fromkeys(command.file for command in installed_commands(name, project))
+    return [f"{project.show(file)} keeps your own entry for gemmamem." for file in files]
 
 
 def _server(host: Host) -> Iterator[Command]:
@@ -51,7 +60,7 @@ def _server(host: Host) -> Iterator[Command]:
         given = dig(entry, "env") or dig(entry, "environment")
         pairs = given.items() if isinstance(given, dict) else ()
         variables = tuple((str(key), str(value)) for key, value in pairs)
-        yield Command("server", _command_and_arguments(entry), path, variables=variables)
+        yield Command("server", command_and_arguments(entry), path, variables=variables)
 
 
 def _hooks(host: Host) -> Iterator[Command]:
@@ -64,51 +73,21 @@ def _hooks(host: Host) -> Iterator[Command]:
         return
     events = dig(read_json(path), "hooks")
     for event, groups in events.items() if isinstance(events, dict) else ():
-        for outer, group in enumerate(_listed(groups)):
-            for inner, hook in enumerate(_listed(dig(group, "hooks") or group)):
+        for outer, group in enumerate(listed(groups)):
+            for inner, hook in enumerate(listed(dig(group, "hooks") or group)):
                 if isinstance(hook, dict) and is_our_hook(hook, host.name):
-                    words = _shell_words(str(hook["command"]))
+                    words = shell_words(str(hook["command"]))
                     yield Command("hook", words, path, event, (outer, inner))
 
 
 def _in_plugin(path: Path) -> Iterator[list[str]]:
     if line := _PROGRAM_LINE.search(read_text(path) or ""):
-        yield list(map(_unquoted, _STRING.findall(line[1])))
+        yield string_literals(line[1])
 
 
 def _tasks(path: Path) -> Iterator[Command]:
     if vscode.LABEL not in (read_text(path) or ""):  # A team's own mistakes are not our problem.
         return
-    for task in _listed(dig(read_json(path), "tasks")):
+    for task in listed(dig(read_json(path), "tasks")):
         if dig(task, "label") == vscode.LABEL:
-            words = _command_and_arguments(task)[:-1]
-            yield Command("task", [w.replace("${userHome}", str(Path.home())) for w in words], path)
-
-
-def _command_and_arguments(entry: Any) -> list[str]:
-    return list(map(str, [*_listed(dig(entry, "command")), *_listed(dig(entry, "args"))]))
-
-
-def _listed(value: Any) -> list[Any]:
-    if value is None:
-        return []
-    return value if isinstance(value, list) else [value]
-
-
-def _shell_words(line: str) -> list[str]:
-    """Split a line for sh or PowerShell, less the ending with which we make it never fail."""
-    if line.startswith("& '"):
-        return list(map(_unquoted, _STRING.findall(line)))
-    try:
-        return shlex.split(line.removesuffix(" || true"))
-    except ValueError:
-        return line.split()
-
-
-def _unquoted(literal: str) -> str:
-    if literal.startswith("'"):
-        return literal[1:-1].replace("''", "'")
-    try:
-        return str(json.loads(literal))
-    except ValueError:
-        return literal
+            yield Command("task", vscode.started_by(task), path)

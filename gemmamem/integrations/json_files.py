@@ -8,15 +8,20 @@ from pathlib import Path
 from typing import Any
 
 from gemmamem.errors import FileError
-from gemmamem.integrations.steps import FileStep
+from gemmamem.integrations.receipts import Receipt
+from gemmamem.integrations.steps import FileStep, own_file
 from gemmamem.places.gemini_settings import parse_json
 from gemmamem.text.lines import leading_bom, line_ending, split_lines
 
-Edit = Callable[[dict[str, Any]], None]
+Data = dict[str, Any]
+Edit = Callable[[Data], None]
 
 
-def json_step(path: Path, add: Edit, remove: Edit) -> FileStep:
-    """`add` and `remove` change the parsed object in place."""
+def json_step(path: Path, add: Edit, remove: Callable[[Data, Data, Receipt], None]) -> FileStep:
+    """`add` and `remove` change the parsed object in place.
+
+    `remove` is also given the user's own settings, from before `install`.
+    """
 
     def edited(text: str, edit: Edit, verb: str) -> str:
         before = parse_json(text, path)
@@ -38,7 +43,23 @@ def json_step(path: Path, add: Edit, remove: Edit) -> FileStep:
         dumped = dumped.encode(errors="backslashreplace").decode()
         return leading_bom(text) + dumped.replace("\n", line_ending(split_lines(text)))
 
-    return FileStep(path, lambda t: edited(t, add, "Add"), lambda t: edited(t, remove, "Remove"))
+    def removed(text: str, receipt: Receipt) -> str:
+        earlier = parse_json(receipt.before or "", path)
+        return edited(text, lambda data: remove(data, earlier, receipt), "Remove")
+
+    return FileStep(path, lambda text: edited(text, add, "Add"), removed)
+
+
+def own_json(path: Path, data: object, is_ours: Callable[[Data, Receipt], bool]) -> FileStep:
+    """An `own_file` in JSON. One that we cannot read is ours only if we have a receipt for it."""
+
+    def text_is_ours(text: str, receipt: Receipt) -> bool:
+        try:
+            return is_ours(parse_json(text, path), receipt)
+        except (FileError, AttributeError, TypeError):
+            return bool(receipt.after)
+
+    return own_file(path, json.dumps(data, indent=2, ensure_ascii=False) + "\n", text_is_ours)
 
 
 def _has_comments(text: str) -> bool:

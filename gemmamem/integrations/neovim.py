@@ -4,7 +4,8 @@ import os
 from pathlib import Path
 
 from gemmamem.agents.hosts.description import config_home
-from gemmamem.integrations.steps import Options, Step, own_file, program, quoted_words
+from gemmamem.integrations.command_lines import program, quoted_words
+from gemmamem.integrations.steps import Options, Step, plugin_file
 from gemmamem.places.project import Project
 
 _PLUGIN = """\
@@ -40,4 +41,4 @@ def steps(project: Project, options: Options) -> list[Step]:
     if os.name == "nt" and "XDG_CONFIG_HOME" not in os.environ:
         base = Path(os.environ.get("LOCALAPPDATA", Path.home() / "AppData" / "Local"))
     path = base / (os.environ.get("NVIM_APPNAME") or "nvim") / "plugin" / "gemmamem.lua"
-    return [own_file(path, _PLUGIN.format(program=", ".join(quoted_words(program()))))]
+    return [plugin_file(path, _PLUGIN.format(program=", ".join(quoted_words(program()))))]

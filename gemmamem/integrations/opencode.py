@@ -2,7 +2,8 @@
 
 from gemmamem.agents.hosts.opencode import HOST
 from gemmamem.integrations import agent_config
-from gemmamem.integrations.steps import Options, Step, own_file, program, quoted_words
+from gemmamem.integrations.command_lines import program, quoted_words
+from gemmamem.integrations.steps import Options, Step, plugin_file
 from gemmamem.places.project import Project
 
 _PLUGIN = """\
@@ -69,6 +70,6 @@ def steps(project: Project, options: Options) -> list[Step]:
     words = ", ".join(quoted_words([*program(), "hook", HOST.name]))
     return [
         agent_config.server_step(HOST),
-        own_file(HOST.hooks.file(), _PLUGIN.replace("WORDS", words)),
+        plugin_file(HOST.hooks.file(), _PLUGIN.replace("WORDS", words)),
         agent_config.tidy_skill(HOST),
     ]

@@ -1,10 +1,6 @@
 """What an integration is made of: steps that can be shown, done and undone."""
 
-import hashlib
-import json
 import os
-import sys
-import sysconfig
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +9,8 @@ from typing import NamedTuple, Protocol
 from gemmamem.disk import writing
 from gemmamem.disk.paths import real
 from gemmamem.disk.reading import read_text
+from gemmamem.integrations import receipts
+from gemmamem.integrations.receipts import Receipt, digest
 from gemmamem.places.project import Project
 from gemmamem.text.diffs import unified_diff
 from gemmamem.text.lines import line_ending, missing_ending, split_lines
@@ -38,30 +36,16 @@ class Step(Protocol):
     def uninstall(self, project: Project) -> Action | None: ...
 
 
-def program() -> list[str]:
-    """Return a command that starts this gemmamem, whatever the PATH and the current folder."""
-    script = Path(sysconfig.get_path("scripts"), "gemmamem" + sysconfig.get_config_var("EXE"))
-    for path in (Path(sys.argv[0]).absolute(), script):
-        if path.stem == "gemmamem" and path.is_file():
-            return [str(path)]
-    return [sys.executable, "-P", "-m", "gemmamem"]
-
-
-def quoted_words(words: list[str]) -> list[str]:
-    """Return string literals that JSON, TOML, Lua and Emacs Lisp all read alike."""
-    return [json.dumps(word, ensure_ascii=False) for word in words]
-
-
 class FileStep(NamedTuple):
     """Changes a text file. To `add` and `remove`, '' stands for a file that does not exist.
 
-    A receipt keeps the text from before, so a file that nobody has touched since comes back
-    byte for byte. Only otherwise does `remove` have to pick our part out.
+    A receipt keeps the user's own text, so a file that nobody has touched since comes back
+    byte for byte. Otherwise `remove` takes out our part, and puts back what that had replaced.
     """
 
     path: Path
     add: Callable[[str], str]
-    remove: Callable[[str], str]
+    remove: Callable[[str, Receipt], str]
     executable: bool = False
     private: bool = False  # If we create it, only the user may read it.
 
@@ -71,17 +55,13 @@ class FileStep(NamedTuple):
         if new == (old or ""):
             return None
         writing.check_writable(real(self.path), project.show(self.path))
+        last = receipts.read(project.home, self._place)
+        before = self._without_ours(old, last)
 
         def run() -> None:
-            receipt = self._receipt(project)
-            if receipt.get("after") != _digest(old):
-                made = [str(folder) for folder in self.path.parents if not folder.exists()]
-                ours_already = old is not None and self.remove(old) != old
-                receipt = {"folders": receipt.get("folders", made)}
-                receipt |= {} if ours_already else {"before": old}
-            project.home.prepare_data()
-            text = json.dumps(receipt | {"after": _digest(new)})
-            writing.rewrite(self._receipt_path(project), lambda _: text, "", writing.PRIVATE)
+            made = tuple(str(folder) for folder in self.path.parents if not folder.exists())
+            receipt = Receipt(before, True, digest(new), last.folders or made)
+            receipts.write(project.home, self._place, receipt)
             mode = writing.PRIVATE if self.private else writing.SHARED
             if self.executable:
                 mode = 0o777
@@ -93,27 +73,31 @@ class FileStep(NamedTuple):
         old = read_text(self.path, project.show(self.path))
         if old is None:
             return None
-        receipt = self._receipt(project)
-        untouched = receipt.get("after") == _digest(old) and "before" in receipt
-        new = receipt["before"] if untouched else self.remove(old) or None
-        if (new or "") == old:
+        receipt = receipts.read(project.home, self._place)
+        new = self._without_ours(old, receipt)
+        if new == old:
             return None
-        assert new is None or isinstance(new, str)
 
         def run() -> None:
             if new is None:
                 self.path.unlink()
             else:
-                edit = self.remove
-                writing.rewrite(self.path, lambda now: new if now == old else edit(now), self.path)
-            path = self._receipt_path(project)
-            path.unlink(missing_ok=True)
-            folders = receipt.get("folders")
-            for folder in [*(folders if isinstance(folders, list) else []), path.parent]:
+                writing.rewrite(
+                    self.path,
+                    lambda now: new if now == old else self.remove(now, receipt),
+                    self.path,
+                )
+            receipts.remove(project.home, self._place)
+            for folder in receipt.folders:
                 with suppress(OSError):
                     os.rmdir(folder)
 
         return self._action(project, "Removed" if new is None else "Restored", old, new, run)
+
+    def _without_ours(self, text: str | None, receipt: Receipt) -> str | None:
+        if receipt.is_complete and receipt.after == digest(text):
+            return receipt.before
+        return text and (self.remove(text, receipt) or None)
 
     def _action(
         self, project: Project, verb: str, old: str | None, new: str | None, run: Callable[[], None]
@@ -121,22 +105,23 @@ class FileStep(NamedTuple):
         name = project.show(self.path)
         return Action(f"{verb} {name}", unified_diff(old or "", new or "", name), run)
 
-    def _receipt_path(self, project: Project) -> Path:
-        return project.home.data / "receipts" / f"{_digest(str(real(self.path)))[:16]}.json"
-
-    def _receipt(self, project: Project) -> dict[str, object]:
-        with suppress(ValueError):
-            return dict(json.loads(read_text(self._receipt_path(project)) or ""))
-        return {}
+    @property
+    def _place(self) -> str:
+        return str(real(self.path))
 
 
-def _digest(text: str | None) -> str:
-    return hashlib.sha256(ascii(text).encode()).hexdigest()
+def own_file(path: Path, content: str, is_ours: Callable[[str, Receipt], bool]) -> FileStep:
+    """A file that we write whole. One that fails `is_ours` is the user's, and comes back."""
+
+    def remove(text: str, receipt: Receipt) -> str:
+        return (receipt.before or "") if is_ours(text, receipt) else text
+
+    return FileStep(path, lambda _: content, remove)
 
 
-def own_file(path: Path, content: str) -> FileStep:
-    """A file that is wholly ours."""
-    return FileStep(path, lambda _: content, lambda _: "")
+def plugin_file(path: Path, content: str) -> FileStep:
+    """An `own_file` that says in a comment who wrote it."""
+    return own_file(path, content, lambda text, _: "Written by `gemmamem install " in text)
 
 
 class Lines(NamedTuple):
@@ -174,4 +159,4 @@ class Lines(NamedTuple):
         return range(0)
 
     def step(self, path: Path) -> FileStep:
-        return FileStep(path, self.add, self.remove)
+        return FileStep(path, self.add, lambda text, _: self.remove(text))

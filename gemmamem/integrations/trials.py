@@ -15,9 +15,9 @@ from shutil import which
 from gemmamem.agents.hooks import DRY_RUN, GAVE_UP
 from gemmamem.disk.paths import real
 from gemmamem.errors import RefusedError
+from gemmamem.integrations.command_lines import program
 from gemmamem.integrations.installed_commands import Command
 from gemmamem.integrations.mcp_client import list_tools
-from gemmamem.integrations.steps import program
 from gemmamem.places.project import Project
 
 SECONDS = 30

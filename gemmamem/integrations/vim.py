@@ -4,7 +4,8 @@ import os
 from pathlib import Path
 
 from gemmamem.agents.hosts.description import config_home
-from gemmamem.integrations.steps import Options, Step, own_file, program
+from gemmamem.integrations.command_lines import program
+from gemmamem.integrations.steps import Options, Step, plugin_file
 from gemmamem.places.project import Project
 
 _PLUGIN = """\
@@ -42,4 +43,4 @@ def steps(project: Project, options: Options) -> list[Step]:
     if not classic and (config_home() / "vim" / "vimrc").exists():
         folder = config_home() / "vim"
     words = ", ".join("'" + word.replace("'", "''") + "'" for word in program())
-    return [own_file(folder / "plugin" / "gemmamem.vim", _PLUGIN.format(program=words))]
+    return [plugin_file(folder / "plugin" / "gemmamem.vim", _PLUGIN.format(program=words))]

@@ -1,11 +1,12 @@
 """A VS Code task that starts the watcher when the project's folder opens."""
 
 from pathlib import Path
-from typing import Any
 
 from gemmamem.disk.paths import confined
-from gemmamem.integrations.json_files import json_step
-from gemmamem.integrations.steps import Options, Step, program
+from gemmamem.integrations.command_lines import command_and_arguments, is_program, program
+from gemmamem.integrations.json_files import Data, json_step
+from gemmamem.integrations.receipts import Receipt
+from gemmamem.integrations.steps import Options, Step
 from gemmamem.places.project import Project
 
 LABEL = "gemmamem: watch"
@@ -26,18 +27,33 @@ def steps(project: Project, options: Options) -> list[Step]:
         "runOptions": {"runOn": "folderOpen"},
     }
 
-    def remove(data: dict[str, Any]) -> None:
-        if "tasks" in data:
-            data["tasks"] = [other for other in data["tasks"] if other.get("label") != LABEL]
-
-    def add(data: dict[str, Any]) -> None:
-        if task not in data.get("tasks", []):
-            remove(data)
+    def add(data: Data) -> None:
+        if task not in (tasks := data.get("tasks", [])):
             data.setdefault("version", "2.0.0")
-            data.setdefault("tasks", []).append(task)
+            data["tasks"] = [*(other for other in tasks if other.get("label") != LABEL), task]
+
+    def is_ours(other: Data, receipt: Receipt) -> bool:
+        """Unless the receipt says what the user had, a task with a setting of theirs is theirs."""
+        if other.get("label") != LABEL or not is_program(started_by(other)):
+            return False
+        return receipt.is_complete or other | {"command": command, "args": task["args"]} == task
+
+    def remove(data: Data, earlier: Data, receipt: Receipt) -> None:
+        tasks = data.get("tasks", [])
+        if (kept := [other for other in tasks if not is_ours(other, receipt)]) != tasks:
+            for position, other in enumerate(earlier.get("tasks", [])):
+                if other.get("label") == LABEL and other not in kept:
+                    kept.insert(position, other)
+            data["tasks"] = kept
 
     path = confined(project.root / ".vscode" / "tasks.json", project.root, ".vscode/tasks.json")
     return [json_step(path, add, remove)]
+
+
+def started_by(task: Data) -> list[str]:
+    """Return the words by which `task` starts gemmamem."""
+    words = command_and_arguments(task)[:-1]
+    return [word.replace("${userHome}", str(Path.home())) for word in words]
 
 
 def notes(project: Project, options: Options) -> list[str]:

@@ -54,12 +54,13 @@ def test_codex_servers_may_be_in_any_form_of_table(cli, home, text):
     def parsed():
         return tomllib.loads(read(config).removeprefix("\ufeff"))
 
+    before = parsed()
     cli("install", "codex")
     assert parsed()["mcp_servers"]["gemmamem"]["args"] == ["mcp"]
     assert parsed()["mcp_optional_startup_grace_ms"] == 0
     write(config, read(config) + "# later\n")
     cli("uninstall", "codex")
-    assert parsed() == {"mcp_servers": {"other": {"command": "x"}}} and "# mine" in read(config)
+    assert parsed() == before and "# mine" in read(config)
 
 
 def test_qwens_settings_may_have_comments_since_they_are_not_edited(cli, home):

@@ -6,6 +6,7 @@ from gemmamem.agents.hosts import HOSTS
 from gemmamem.cli import output
 from gemmamem.errors import GemmamemError, RefusedError
 from gemmamem.integrations import registry
+from gemmamem.integrations.installed_commands import notes_after_removal
 from gemmamem.integrations.steps import Action, Options
 
 _name = click.Choice(list(registry.PURPOSES), case_sensitive=False)
@@ -71,6 +72,8 @@ def uninstall(names: tuple[str, ...], dry_run: bool) -> None:
     for name in names:
         try:
             _carry_out(registry.removal(name, project), dry_run, f"{name} is not installed")
+            for note in () if dry_run else notes_after_removal(name, project):
+                output.note(note)
         except GemmamemError as error:
             failures.append(f"{name} was not uninstalled: {error}")
     if failures:

@@ -1,0 +1,74 @@
+"""The command lines that start gemmamem: how we write them, and how we read them back."""
+
+import json
+import os
+import re
+import shlex
+import sys
+import sysconfig
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from gemmamem.places.gemini_settings import dig
+
+_STRING = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^']|'')*'""")
+
+
+def program() -> list[str]:
+    """Return a command that starts this gemmamem, whatever the PATH and the current folder."""
+    script = Path(sysconfig.get_path("scripts"), "gemmamem" + sysconfig.get_config_var("EXE"))
+    for path in (Path(sys.argv[0]).absolute(), script):
+        if path.stem == "gemmamem" and path.is_file():
+            return [str(path)]
+    return [sys.executable, "-P", "-m", "gemmamem"]
+
+
+def is_program(words: Sequence[str]) -> bool:
+    """Tell whether `program` could have returned `words`, for a gemmamem in any place."""
+    if list(words) == program():
+        return True
+    if not words or not os.path.isabs(words[0]):
+        return False
+    rest = list(words[1:])
+    return rest == ["-P", "-m", "gemmamem"] if rest else Path(words[0]).stem == "gemmamem"
+
+
+def command_and_arguments(entry: Any) -> list[str]:
+    """Return the words that a server's or a task's entry starts."""
+    return list(map(str, [*listed(dig(entry, "command")), *listed(dig(entry, "args"))]))
+
+
+def listed(value: Any) -> list[Any]:
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
+
+
+def shell_words(line: str) -> list[str]:
+    """Split a line for sh or PowerShell, less the ending with which we make it never fail."""
+    if line.startswith("& '"):
+        return string_literals(line)
+    try:
+        return shlex.split(line.removesuffix(" || true"))
+    except ValueError:
+        return line.split()
+
+
+def string_literals(code: str) -> list[str]:
+    """Return the value of each quoted string in `code`."""
+    return list(map(_unquoted, _STRING.findall(code)))
+
+
+def _unquoted(literal: str) -> str:
+    if literal.startswith("'"):
+        return literal[1:-1].replace("''", "'")
+    try:
+        return str(json.loads(literal))
+    except ValueError:
+        return literal
+
+
+def quoted_words(words: list[str]) -> list[str]:
+    """Return string literals that JSON, TOML, Lua and Emacs Lisp all read alike."""
+    return [json.dumps(word, ensure_ascii=False) for word in words]
