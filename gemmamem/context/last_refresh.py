@@ -1,7 +1,7 @@
-"""What the last refresh of each project saw, so that an update need not search the tree again."""
+"""A cache of what each project's last refresh saw, so that an update need not search the tree."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -18,9 +18,9 @@ _FILE = "refresh.json"
 
 class Refresh(NamedTuple):
     root: str
-    documents: list[str]  # Every live document that was written for the project.
     files: list[str]  # The memory files of its tree.
     inputs: list[str]  # Every path whose change, creation or removal can alter the text.
+    documents: Sequence[str] = ()  # Only release 0.2.0 listed them here.
 
 
 def folders(home: Home) -> Iterator[Path]:
@@ -39,6 +39,7 @@ def read(folder: Path) -> Refresh | None:
 def write(folder: Path, refresh: Refresh) -> None:
     """The caller holds the lock of `folder`."""
     path = folder / _FILE
-    old, new = read_bytes(path), json.dumps(refresh._asdict()).encode()
+    data = {"root": refresh.root, "files": refresh.files, "inputs": refresh.inputs}
+    old, new = read_bytes(path), json.dumps(data).encode()
     if new != old:
         replace(path, old, new, path, PRIVATE)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gemmamem import limits
-from gemmamem.context import last_refresh
+from gemmamem.context import last_refresh, live_list
 from gemmamem.context.budget import fit
 from gemmamem.context.parts import Files, Loader, Part
 from gemmamem.context.render import Section, section
@@ -15,7 +15,7 @@ from gemmamem.disk import git, writing
 from gemmamem.disk.locks import locked
 from gemmamem.disk.paths import PathLike, confined, identity, is_inside, real
 from gemmamem.disk.reading import read_text
-from gemmamem.errors import RefusedError, StaleError
+from gemmamem.errors import GemmamemError, RefusedError, StaleError
 from gemmamem.places import discovery
 from gemmamem.places.project import Project
 from gemmamem.text.generated import BEGIN, with_block
@@ -87,17 +87,22 @@ def write(
         files.load()
         tree = loaded(last)
         text = _merged(project, tree, files.section)
-        changed = [_write(project, path, text, tree) for path in paths]
-        earlier = [path for path in last.documents if os.path.exists(path)] if last else []
+        changed, failures = [], []
+        for path in paths:
+            try:
+                changed.append(_write(project, path, text, tree))
+            except GemmamemError as error:  # One document must not keep the others stale.
+                failures.append(error)
         current = last_refresh.Refresh(
             root=str(project.root),
-            documents=sorted({*earlier, *map(str, paths)}),
             files=tree.project_files(),
             inputs=sorted(map(str, files.inputs)),
         )
         with locked(folder):
             last_refresh.write(folder, current)
         files.save()
+    if failures:
+        raise failures[0]
     return any(changed)
 
 
@@ -109,6 +114,15 @@ def empty(path: Path) -> bool:
         path, lambda text: with_block(text, "", str(path)) if BEGIN in text else text, path
     )
     return True
+
+
+def is_document(project: Project, path: Path) -> bool:
+    """Tell whether `path` holds generated text, in a place that is fit for a live document."""
+    try:
+        text = read_text(check_destination(project, path), path, limits.DOCUMENT_BYTES)
+    except GemmamemError:
+        return False
+    return BEGIN in (text or "")
 
 
 def load(project: Project, files: Files, known: Iterable[Path] | None, *, strict: bool) -> Tree:
@@ -129,6 +143,8 @@ def _merged(project: Project, tree: Tree, section: Section) -> str:
 def _write(project: Project, path: Path, merged: str, tree: Tree) -> bool:
     name = project.show(path)
     destination = check_destination(project, path, tree.sources)
+    # First, so that no crash leaves private text in a place that an erasure does not know.
+    live_list.record(project, [] if path == default_path(project) else [destination])
     return writing.rewrite(
         destination, lambda text: with_block(text, merged, name), name, writing.PRIVATE
     )

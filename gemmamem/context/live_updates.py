@@ -4,16 +4,16 @@ Most changes concern no live document, so this module imports the merging code o
 """
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from gemmamem.context import last_refresh
+from gemmamem.context import last_refresh, live_list
 from gemmamem.disk import open_files
 from gemmamem.disk.leftovers import REMOVE_IT, Leftovers
 from gemmamem.disk.paths import PathLike, is_inside, real
-from gemmamem.errors import GemmamemError
+from gemmamem.errors import FileError, GemmamemError
 from gemmamem.places import settings
-from gemmamem.places.project import Project, Warn
+from gemmamem.places.project import Project
 
 _REFRESH_IT = "Refresh the document"
 _RULE_FILES = (".gitignore", ".geminiignore", settings.PROJECT_FILE)
@@ -50,14 +50,29 @@ def plays_part(project: Project, path: Path) -> bool:
     return last is not None and not {str(path), str(real(path))}.isdisjoint(last.inputs)
 
 
-def documents(project: Project) -> list[Path]:
+def documents(project: Project, listed: live_list.Documents | None = None) -> list[Path]:
     """Return the project's live documents that exist."""
-    folder = project.own_folder
-    last = last_refresh.read(folder)
-    paths = [folder / last_refresh.DOCUMENT, *map(Path, last.documents if last else ())]
+    listed = live_list.read(project, [project.own_folder]) if listed is None else listed
+    paths = [project.own_folder / last_refresh.DOCUMENT]
     if project.settings.live:
         paths.append(project.root / project.settings.live)
-    return [path for path in dict.fromkeys(paths) if os.path.isfile(path)]
+    paths += listed.get(project.root, ())
+    paths += [path for path in _moved_here(project, listed) if path not in paths]
+    found: dict[Path, Path] = {}
+    for path in filter(os.path.isfile, paths):
+        found.setdefault(real(path), path)
+    return list(found.values())
+
+
+def _moved_here(project: Project, listed: live_list.Documents) -> Iterator[Path]:
+    """Yield the documents that lay inside the project before it was moved."""
+    for root, paths in listed.items():
+        for inside in (path.relative_to(root) for path in paths if is_inside(path, root)):
+            if not os.path.isdir(root) and os.path.isfile(path := project.root / inside):
+                from gemmamem.context import live
+
+                if live.is_document(project, path):
+                    yield path
 
 
 def update(
@@ -82,28 +97,47 @@ def _same_root(project: Project, path: Path) -> bool:
     return not any((folder / ".git").exists() for folder in project.way_down(path.parent)[1:])
 
 
-def affected(project: Project, changed: Collection[Path]) -> list[Project]:
-    """Return the other projects whose live documents draw on the `changed` files."""
+def affected(
+    project: Project, changed: Collection[Path], listed: live_list.Documents
+) -> list[Project]:
+    """Return the other projects whose live documents may draw on the `changed` files."""
     names = _spellings(changed)
+    refreshes = filter(None, map(last_refresh.read, last_refresh.folders(project.home)))
+    inputs = {Path(last.root): last.inputs for last in refreshes}
     found = []
-    for last in filter(None, map(last_refresh.read, last_refresh.folders(project.home))):
-        root = Path(last.root)
+    for root in listed:
         owns = any(is_inside(path, root) and path.name in project.names for path in changed)
-        if root != project.root and (owns or not names.isdisjoint(last.inputs)) and root.is_dir():
+        may_draw = owns or root not in inputs or not names.isdisjoint(inputs[root])
+        if root != project.root and may_draw and os.path.isdir(root):
             # Warnings about another project would only confuse the user here.
             found.append(Project(root, lambda message: None))
     return found
 
 
-def after_change(project: Project, changed: Collection[Path]) -> None:
+def after_change(project: Project, changed: Collection[Path], *, here: bool = True) -> None:
     """Update every live document that a saved change concerns. A failure only warns."""
-    _update_all([project, *affected(project, changed)], changed, project.warn)
+    try:
+        listed = live_list.migrate(project)
+    except FileError as error:
+        project.warn(f"No live document was updated: {error}")
+        return
+    for owner in [*([project] if here else []), *affected(project, changed, listed)]:
+        try:
+            if paths := documents(owner, listed):
+                update(owner, paths, changed)
+        except GemmamemError as error:
+            project.warn(f"The live document of {owner.root} was not updated: {error}")
 
 
 def after_erasure(project: Project, changed: Collection[Path], leftovers: Leftovers) -> None:
     """Like `after_change`, but a document that cannot be rebuilt is emptied, not kept."""
     try:
-        _rebuild_or_empty(project, changed, leftovers)
+        listed: live_list.Documents = {}
+        try:
+            listed = live_list.migrate(project)
+        except FileError as error:
+            leftovers.suspect("A live document", str(error))
+        _rebuild_or_empty(project, changed, listed, leftovers)
     finally:  # Last, since a rebuild caches a file that could not be cleared.
         for folder in last_refresh.folders(project.home):
             if (cache := folder / last_refresh.SECTIONS).exists():
@@ -111,44 +145,55 @@ def after_erasure(project: Project, changed: Collection[Path], leftovers: Leftov
                     open_files.remove(cache)
 
 
-def _rebuild_or_empty(project: Project, changed: Collection[Path], leftovers: Leftovers) -> None:
-    rebuilt, failures = set(), {}
-    for owner in [project, *affected(project, changed)]:
+def _rebuild_or_empty(
+    project: Project, changed: Collection[Path], listed: live_list.Documents, leftovers: Leftovers
+) -> None:
+    owners = [project, *affected(project, changed, listed)]
+    done: set[Path] = set()
+    for owner in owners:
+        paths = [owner.own_folder / last_refresh.DOCUMENT, *listed.get(owner.root, ())]
         try:
-            for path in documents(owner):
+            for path in (paths := documents(owner, listed)):
                 with leftovers.noting(_REFRESH_IT):
                     update(owner, [path], changed, strict=False)
-            rebuilt.add(owner.own_folder)
+                done.add(real(path))
         except GemmamemError as error:
-            failures[owner.own_folder] = f"The live document of {owner.root} was emptied: {error}"
-    names = _spellings(changed)
-    for folder in {*last_refresh.folders(project.home), *failures} - rebuilt:
-        last = last_refresh.read(folder)
-        # A project that was moved has left its document behind, under its old path.
-        concerned = not last or not names.isdisjoint(last.inputs) or not os.path.isdir(last.root)
-        if concerned or folder in failures:
-            from gemmamem.context import live
+            if _empty([path for path in paths if real(path) not in done], leftovers):
+                project.warn(f"The live document of {owner.root} was emptied: {error}")
+    left = _left_behind(project, owners, changed, listed)
+    _empty([path for path in left if real(path) not in done], leftovers)
 
-            for path in (
-                folder / last_refresh.DOCUMENT,
-                *map(Path, last.documents if last else ()),
-            ):
-                with leftovers.noting(_REFRESH_IT, any_failure=True):
-                    if live.empty(path) and folder in failures:
-                        project.warn(failures[folder])
+
+def _left_behind(
+    project: Project, owners: list[Project], changed: Collection[Path], listed: live_list.Documents
+) -> Iterator[Path]:
+    """Yield the documents that may hold the text, and that no project rebuilds.
+
+    A project that was moved has left them under its old path.
+    """
+    names, unconcerned = _spellings(changed), {owner.root for owner in owners}
+    for folder in last_refresh.folders(project.home):
+        last = last_refresh.read(folder)
+        if last and names.isdisjoint(last.inputs) and os.path.isdir(last.root):
+            unconcerned.add(Path(last.root))
+        else:
+            yield folder / last_refresh.DOCUMENT
+    yield from (path for root, paths in listed.items() if root not in unconcerned for path in paths)
+
+
+def _empty(paths: list[Path], leftovers: Leftovers) -> bool:
+    """Drop the generated text of these documents, and tell whether there was any document."""
+    emptied = False
+    for path in filter(os.path.isfile, paths):
+        from gemmamem.context import live
+
+        with leftovers.noting(_REFRESH_IT, any_failure=True):
+            emptied |= live.empty(path)
+    return emptied
 
 
 def _spellings(paths: Collection[Path]) -> set[str]:
     return {str(name) for path in paths for name in (path, real(path))}
-
-
-def _update_all(projects: list[Project], changed: Collection[Path], warn: Warn) -> None:
-    for project in projects:
-        try:
-            if paths := documents(project):
-                update(project, paths, changed)
-        except GemmamemError as error:
-            warn(f"The live document of {project.root} was not updated: {error}")
 
 
 def refresh(
@@ -165,7 +210,7 @@ def refresh(
         given = project.folder / changed
         saved = [real(given.parent) / given.name]
         if not check:
-            _update_all(affected(project, saved), saved, project.warn)
+            after_change(project, saved, here=False)
         if not plays_part(project, saved[0]):
             return None
     existing = documents(project) if if_live or saved else []

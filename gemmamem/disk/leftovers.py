@@ -27,6 +27,10 @@ class Leftovers:
     def note(self, file: object, cause: str) -> None:
         self._causes[str(file)] = f"still holds the text: it {cause}"
 
+    def suspect(self, file: object, reason: str) -> None:
+        """Name a file that was not cleared, and is not known to hold the text."""
+        self._causes[str(file)] = f"may still hold the text: {reason}"
+
     def __contains__(self, file: object) -> bool:
         return str(file) in self._causes
 

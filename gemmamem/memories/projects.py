@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from gemmamem.context import last_refresh
+from gemmamem.context import live_list
 from gemmamem.history import recorder
 from gemmamem.places import private
 from gemmamem.places.project import Project
@@ -11,9 +11,7 @@ from gemmamem.places.project import Project
 
 def known(project: Project) -> list[Path]:
     """Return the roots that have a private folder, a live document or a change on record."""
-    folders = set(private.slugs(project.home))
-    refreshes = map(last_refresh.read, last_refresh.folders(project.home))
-    folders |= {Path(refresh.root) for refresh in refreshes if refresh}
+    folders = {*private.slugs(project.home), *live_list.read(project)}
     with recorder.opened(project) as history:
         for record in history.log.newest_first() if history else ():
             folders |= {Path(change.file.root) for change in record.files if change.file.root}
