@@ -6,12 +6,15 @@ from typing import NamedTuple
 
 from gemmamem.agents.hosts.description import Host
 from gemmamem.context.parts import Files, Loader, Part, import_path, with_imports
-from gemmamem.context.render import render, repeats
+from gemmamem.context.render import render, repeats, split_parts
 from gemmamem.disk.paths import is_inside
 from gemmamem.places import discovery
 from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project
 from gemmamem.text.document import Document
+from gemmamem.text.formatting import same_but_for_layout
+from gemmamem.text.generated import END, block_text, unprotected
+from gemmamem.text.lines import line_ends
 
 
 class Reading(NamedTuple):
@@ -57,6 +60,9 @@ def _up_to(room: int | None, parts: list[Part]) -> Iterator[Document]:
             data = document.text.encode()
             if len(data) > room:
                 text = data[: data.rfind(b"\n", 0, room) + 1].decode()
+                lines = line_ends(text)
+                if any(block.start < lines < block.stop for block in document.generated):
+                    text += f"{END}\n"  # A block that never ends would be an error.
                 document = Document(text, document.name)
             room = max(room - len(data), 0)
         yield document
@@ -66,13 +72,21 @@ def unread(root: Path, parts: list[Part], own: Reading) -> list[Part]:
     """Leave out each file that the host reads, itself or in a snapshot that has it as it is now."""
     texts = {document.text for document in own.documents}
     read = ["\n".join(text.splitlines()) + "\n" for text in texts]
+    generated = (block_text(d.text, d.name) or "" for d in own.documents if d.generated)
+    blocks = [split_parts(unprotected(block)) for block in generated]
     shared = [part for part in parts if part.source.boundary]
     dropped = repeats(shared)
 
     def in_snapshot(part: Part) -> bool:
         skipped = [(0, position) for n, position in dropped if shared[n] is part]
         text = render([part], root, skipped)
-        return any(text in other for other in read)
+        if any(text in other for other in read):
+            return True
+        return any(
+            key in block and same_but_for_layout(own_text, block[key])
+            for key, own_text in (split_parts(text).items() if blocks else ())
+            for block in blocks
+        )
 
     wanted = []
     for part in parts:

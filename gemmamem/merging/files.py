@@ -4,7 +4,7 @@ import re
 from functools import partial
 from typing import Protocol
 
-from gemmamem.context.render import split_parts
+from gemmamem.context.render import PartKey, split_parts
 from gemmamem.errors import FileError
 from gemmamem.merging.by_git import Merged
 from gemmamem.merging.documents import merge_memories
@@ -12,6 +12,8 @@ from gemmamem.merging.skeletons import PLACEHOLDER
 from gemmamem.text import generated
 from gemmamem.text.document import Document
 from gemmamem.text.lines import line_ending, split_lines
+
+Parts = dict[PartKey, str]
 
 
 class TextMerge(Protocol):
@@ -40,15 +42,28 @@ def merge(base: str, ours: str, theirs: str, text_merge: TextMerge, marker_size:
     except FileError:  # What we cannot parse is merged as git would.
         return text_merge(base, ours, theirs, union=False)
     if None not in blocks[1:]:
-        block = generated.quoted(_merge_block([block or "" for block in blocks], text_merge))
+        block = generated.quoted(_merge_blocks([block or "" for block in blocks], text_merge))
         block = f"{block}\n\n".replace("\n", ending) if block else ""
         text = re.sub(rf"{PLACEHOLDER}(?:\r\n?|\n){{2}}", lambda _: block, text)
     return Merged(text, clean and not clashes)
 
 
-def _merge_block(blocks: list[str], text_merge: TextMerge) -> str:
+def _merge_blocks(blocks: list[str], text_merge: TextMerge) -> str:
     """Never conflicts: what comes out wrong is rebuilt from the sources by a hook."""
-    base, ours, theirs = (split_parts(block) for block in blocks)
+    contents = list(map(generated.unprotected, blocks))
+    parts = list(map(split_parts, contents))
+    if not all(map(_is_whole, contents[1:], parts[1:])):  # Someone typed outside our parts.
+        base, ours, theirs = (f"{block}\n" for block in blocks)
+        return text_merge(base, ours, theirs, union=True).text
+    merged = _merge_parts(parts[0], parts[1], parts[2], text_merge)
+    return merged if contents[1:] == blocks[1:] else generated.protected(merged)
+
+
+def _is_whole(content: str, parts: Parts) -> bool:
+    return "".join(parts.values()).split() == content.split()
+
+
+def _merge_parts(base: Parts, ours: Parts, theirs: Parts, text_merge: TextMerge) -> str:
     merged = []
     for key in sorted({*ours, *theirs}):
         was, mine, other = (parts.get(key, "") for parts in (base, ours, theirs))

@@ -13,6 +13,8 @@ BEGIN = "<!-- gemmamem:begin (generated; edit the GEMINI.md files) -->"
 END = "<!-- gemmamem:end -->"
 _BEGIN = re.compile(r" {0,3}<!-- gemmamem:begin\b.*-->\s*")
 _QUOTED_MARKER = re.compile(r"^([^\S\n]*<!-- gemmamem):(?=begin|end)", re.MULTILINE)
+_IGNORE_START, _IGNORE_END = "<!-- prettier-ignore-start -->", "<!-- prettier-ignore-end -->"
+_ENDS_IGNORING = re.compile(r"^( {0,3}<!--\s*prettier-ignore)-(?=end\s*-->)")
 
 
 def find_blocks(lines: Sequence[str], name: str) -> list[range]:
@@ -61,6 +63,27 @@ def quoted(content: str) -> str:
     if "<!-- gemmamem:" in content:
         content = _QUOTED_MARKER.sub(r"\1 ", content)
     return content.strip("\n")
+
+
+def protected(content: str) -> str:
+    """Return `content` between the comments that keep Prettier from changing it."""
+    if not (content := quoted(content)):
+        return ""
+    if "prettier-ignore-end" in content:  # One from a source would end the protection early.
+        lines = content.split("\n")
+        code = {number for span in outline(lines, "").code for number in span}
+        content = "\n".join(
+            line if number in code else _ENDS_IGNORING.sub(r"\1 ", line)
+            for number, line in enumerate(lines)
+        )
+    return f"{_IGNORE_START}\n\n{content}\n\n{_IGNORE_END}"
+
+
+def unprotected(block: str) -> str:
+    """Return a block less the comments of `protected`, which release 0.2.0 did not write."""
+    if block.startswith(f"{_IGNORE_START}\n") and block.endswith(f"\n{_IGNORE_END}"):
+        return block.removeprefix(_IGNORE_START).removesuffix(_IGNORE_END).strip("\n")
+    return block
 
 
 def with_block(text: str, content: str, name: str) -> str:
