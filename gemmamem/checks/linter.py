@@ -106,7 +106,7 @@ def _stale_documents(project: Project) -> Iterator[Finding]:
             project.warn(f"{project.show(path)} was not checked: {error}")
     if project.snapshots:
         try:
-            content = snapshots.build(project, None)
+            content = snapshots.build(project, None).content
             for path, complaint in snapshots.stale(project, content, None).items():
                 yield finding("stale-document", path, 1, f"{complaint} Run `gemmamem snapshot`.")
         except GemmamemError as error:

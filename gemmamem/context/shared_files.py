@@ -1,6 +1,7 @@
 """The files that a snapshot may draw on: only those that every teammate has."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -49,6 +50,10 @@ class SharedFiles(Files):
         self._ask(names)
         return None if any(self._ignored[name] for name in names) else found
 
+    def ignores_all(self, paths: Collection[Path]) -> bool:
+        self._ask(names := [real(path) for path in paths])
+        return all(self._ignored[name] for name in names)
+
     def _ask(self, paths: Iterable[Path]) -> None:
         project, root = self._project, self._project.root
         new = {path for path in paths if path not in self._ignored}
@@ -63,6 +68,42 @@ class SharedFiles(Files):
             rules = IgnoreRules(root, GIT)
             own = {path for path in own if not rules.excludes_file(path.relative_to(root).parts)}
         self._ignored |= {path: path not in own for path in new}
+
+
+class TrackedFiles(SharedFiles):
+    """The working tree's files that git tracks, and the `also` files. None may be absent."""
+
+    def __init__(self, project: Project, index: GitIndex, also: Collection[Path]) -> None:
+        super().__init__(project)
+        self._index, self._staged = index, StagedFiles(project, index)
+        self._also = {name for path in also for name in (path, real(path))}
+
+    def _shared_text(self, name: str) -> str:
+        """A sparse checkout may lack the settings, which decide what counts but add no text."""
+        path = self._project.root / name
+        if not os.path.lexists(path):
+            return self._staged._shared_text(name)
+        with suppress(FileError):
+            if found := super().locate(path, self._project.root, name):
+                return self.read(found, name)
+        return ""
+
+    def memory_files(self, names: tuple[str, ...]) -> list[Path]:
+        paths = {self._index.top / name for name in self._index.named(names)}
+        paths |= {path for path in self._also if path.name in names}
+        inside = (path for path in sorted(paths) if is_inside(path, self._project.root))
+        found = scan.in_tree(self._project, inside, self._shared_text(GEMINI))
+        self._ask(found)
+        return found
+
+    def locate(self, path: Path, boundary: Path | None, name: str) -> Path | None:
+        if not os.path.isfile(path) and self._staged.locate(path, boundary, name):
+            cause = "is tracked by git, but is not in the working tree."
+            raise FileError(self._project.show(path), cause)
+        found = super().locate(path, boundary, name)
+        if found and (found in self._also or self._index.resolve(self._index.name_of(found))):
+            return found
+        return None
 
 
 class StagedFiles(SharedFiles):

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from gemmamem.checks.staged import refuse_imported_secrets, refuse_leaks
 from gemmamem.context import live, live_updates, snapshots
-from gemmamem.context.budget import fit
 from gemmamem.disk import writing
 from gemmamem.disk.git import git_path
 from gemmamem.disk.git_index import GitIndex, opened
@@ -22,7 +21,7 @@ Tell = Callable[[str], None]
 def pre_commit(project: Project, arguments: Sequence[str], tell: Tell) -> None:
     with _index(project) as index:
         refuse_leaks(project, index, _live_documents(project))
-        if names := _names(project, _rebuild(project, index, stage=True)):
+        if names := _names(project, _stage(project, index)):
             tell(f"gemmamem: updated and staged {names}.")
     after_checkout(project, arguments, tell)
 
@@ -33,8 +32,8 @@ def pre_commit_framework(project: Project, arguments: Sequence[str], tell: Tell)
     with _index(project) as index:
         refuse_leaks(project, index, _live_documents(project))
         if project.snapshots:
-            content = _content(project, index)
-            snapshots.write(project, content, index, stage=False)
+            content = _checked(project, index).content
+            snapshots.write(project, content, index)
             if names := ", ".join(map(project.show, snapshots.stale(project, content, index))):
                 raise StaleError(f"Updated {names}. `git add` it and commit again.")
 
@@ -42,7 +41,7 @@ def pre_commit_framework(project: Project, arguments: Sequence[str], tell: Tell)
 def pre_merge_commit(project: Project, arguments: Sequence[str], tell: Tell) -> None:
     """Git ignores what this hook stages, so stop the merge if a snapshot had to change."""
     with _index(project) as index:
-        if names := _names(project, _rebuild(project, index, stage=True)):
+        if names := _names(project, _stage(project, index)):
             raise StaleError(
                 f"gemmamem rebuilt and staged {names} from the merged memory files. "
                 "Finish with `git merge --continue`."
@@ -62,15 +61,24 @@ def post_commit(project: Project, arguments: Sequence[str], tell: Tell) -> None:
 
 def post_rewrite(project: Project, arguments: Sequence[str], tell: Tell) -> None:
     if "rebase" in arguments:
-        with _index(project) as index:
-            stashes = (git_path(index.top, f"rebase-{way}/autostash") for way in ("merge", "apply"))
-            # Git is about to apply the user's stashed edits, and a changed file would stop that.
-            if project.snapshots and any(stash.exists() for stash in stashes):
-                if stale := snapshots.stale(project, snapshots.build(project, index), index):
-                    tell(f"gemmamem: {' '.join(stale.values())} Your next commit rebuilds it.")
-            elif names := _names(project, _rebuild(project, index, stage=False)):
-                tell(f"gemmamem: rebuilt {names} in the working tree after the rebase. Commit it.")
-        after_checkout(project, arguments, tell)
+        try:
+            if project.snapshots:
+                _after_rebase(project, tell)
+        finally:
+            after_checkout(project, arguments, tell)
+
+
+def _after_rebase(project: Project, tell: Tell) -> None:
+    with _index(project) as index:
+        stashes = (git_path(index.top, f"rebase-{way}/autostash") for way in ("merge", "apply"))
+        # Git is about to apply the user's stashed edits, and a changed file would stop that.
+        if any(stash.exists() for stash in stashes):
+            if stale := snapshots.stale(project, snapshots.build(project, index).content, index):
+                tell(f"gemmamem: {' '.join(stale.values())} Your next commit rebuilds it.")
+            return
+        written = snapshots.write(project, _checked(project, index).content, index)
+        if names := _names(project, written):
+            tell(f"gemmamem: rebuilt {names} in the working tree after the rebase. Commit it.")
 
 
 def after_checkout(project: Project, arguments: Sequence[str], tell: Tell) -> None:
@@ -101,16 +109,16 @@ def _index(project: Project) -> Iterator[GitIndex]:
         yield index
 
 
-def _rebuild(project: Project, index: GitIndex, *, stage: bool) -> list[Snapshot]:
-    if not project.snapshots:
-        return []
-    return snapshots.write(project, _content(project, index), index, stage=stage)
+def _stage(project: Project, index: GitIndex) -> list[Snapshot]:
+    return snapshots.stage(project, _checked(project, index), index) if project.snapshots else []
 
 
-def _content(project: Project, index: GitIndex) -> str:
-    parts = snapshots.load_parts(project, index)
-    refuse_imported_secrets(project, index, parts)
-    return fit(parts, project.root).text
+def _checked(project: Project, index: GitIndex) -> snapshots.Built:
+    """Build from the index, unless that would add a credential or drop a committed line."""
+    built = snapshots.build(project, index)
+    refuse_imported_secrets(project, index, built.parts)
+    snapshots.refuse_dropping(project, built.content, index)
+    return built
 
 
 def _live_documents(project: Project) -> list[Path]:

@@ -117,4 +117,4 @@ def _remains(project: Project, stores: Sequence[Store], user: str | None) -> Ite
         if folder.exists():
             yield f"{project.show(folder)} stays. Clear it with GEMMAMEM_DATABASE_URL unset."
     if project.repository and any(s.active.scope in SHARED for s in stores):
-        yield "What was committed stays in git's history, and in a snapshot until it is rebuilt."
+        yield "What was committed stays in git's history."

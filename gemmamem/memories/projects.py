@@ -1,12 +1,15 @@
-"""The projects that gemmamem has met on this machine."""
+"""Finds projects: those that gemmamem has met on this machine, and those that a file is in."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from gemmamem.context import live_list
+from gemmamem.disk.paths import is_inside, lineage
 from gemmamem.history import recorder
 from gemmamem.places import private
 from gemmamem.places.project import Project
+from gemmamem.places.settings import PROJECT_FILE
 
 
 def known(project: Project) -> list[Path]:
@@ -17,3 +20,21 @@ def known(project: Project) -> list[Path]:
             folders |= {Path(change.file.root) for change in record.files if change.file.root}
     others = (Project(folder, lambda _: None) for folder in folders if os.path.isdir(folder))
     return sorted({project.root, *(other.root for other in others if other.scannable)})
+
+
+def with_snapshots(project: Project, paths: Iterable[Path]) -> dict[Project, list[Path]]:
+    """Return each project that has snapshots, with those of `paths` that lie in it."""
+    inside: dict[Path, list[Path]] = {}
+    for path in paths:
+        if not is_inside(path, project.home.gemini):
+            for folder in lineage(path.parent):
+                inside.setdefault(folder, []).append(path)
+                if os.path.lexists(folder / ".git"):
+                    break
+    found = {}
+    for folder, own in inside.items():
+        if os.path.lexists(folder / PROJECT_FILE):
+            owner = project if folder == project.root else Project(folder, project.warn)
+            if owner.root == folder and owner.snapshots:
+                found[owner] = own
+    return found

@@ -17,6 +17,7 @@ from gemmamem.errors import FileError
 from gemmamem.history import recorder
 from gemmamem.history.baselines import Baselines
 from gemmamem.history.changes import File, FileChange, Record
+from gemmamem.memories import projects
 from gemmamem.memory import Memory
 from gemmamem.places.project import Project
 from gemmamem.stores.interface import MemoryList, Store, Write
@@ -42,6 +43,8 @@ class Transaction:
         self._held = ExitStack()
         self._paths: list[Path] = []  # The files whose live documents must follow.
         self._erased: list[str] | None = None
+        self._is_for_good = False  # A delete or a clear, which must fail if a copy stays.
+        self._earlier: dict[Path, str] = {}  # The text that each written file had.
         self._leftovers = Leftovers()
         self._unsynced: list[tuple[str, str]] = []  # Deletions that other machines must learn of.
 
@@ -139,7 +142,7 @@ class Transaction:
                 with self._leftovers.noting(REMOVE_IT):
                     history.baselines.drop(file)
         self._note_for_sync(deleted)
-        self._erased = texts
+        self._erased, self._is_for_good = texts, True
         self._commit(steps, erasing=True)
         if history:
             with self._only_warning():
@@ -201,6 +204,8 @@ class Transaction:
                 raise
             if memory_list.path and not memory_list.archived and memory_list.scope != "user":
                 self._paths.append(memory_list.path)
+                if isinstance(memory_list, MarkdownList):
+                    self._earlier.setdefault(memory_list.path, memory_list.as_read.text)
 
     @staticmethod
     def _recordable(lists: Sequence[MemoryList]) -> list[tuple[File, MarkdownList]]:
@@ -285,8 +290,32 @@ class Transaction:
                 if any(m.name in self._leftovers and not m.archived for m in self.changed):
                     for document in live_updates.documents(self.project):
                         self._leftovers.note(document, "follows the memory file.")
+        self._update_snapshots()
         if self._unsynced:
             from gemmamem.stores import sync_deletions
 
             with self._leftovers.noting("Sync again", any_failure=True):
                 sync_deletions.erase_from_state(self.project, self._unsynced)
+
+    def _update_snapshots(self) -> None:
+        # A snapshot that was stale may hold what is now deleted from an archive.
+        archives = [m.path for m in self.changed if m.path and m.archived and self._is_for_good]
+        owners = projects.with_snapshots(self.project, dict.fromkeys([*self._paths, *archives]))
+        for owner, concerned in owners.items():
+            from gemmamem.context import snapshot_updates
+
+            earlier = {path: self._earlier[path] for path in concerned if path in self._earlier}
+            for path, reason in snapshot_updates.update(owner, concerned, earlier):
+                if self._is_for_good:
+                    self._leftovers.suspect(self.project.show(path), reason)
+                else:
+                    self.project.warn(f"{self.project.show(path)} was not updated: {reason}")
+            if any(self.project.show(path) in self._leftovers for path in earlier):
+                for path in (owner.root / name for name in owner.snapshots):
+                    self._leftovers.note(self.project.show(path), "follows the memory file.")
+        if self._erased:
+            for owner in {*owners, self.project}:
+                if owner.snapshots or os.path.isdir(owner.root / ".git" / "gemmamem"):
+                    from gemmamem.context import typed_lines
+
+                    typed_lines.erase(owner, self._erased, self._leftovers)

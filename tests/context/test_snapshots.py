@@ -178,3 +178,31 @@ def test_check_blames_only_what_it_knows_to_have_changed(space, repo, edited, cl
     write(edited, read(edited).replace("- shared", "- changed"))
     with pytest.raises(GemmamemError, match=cause):
         space.snapshot(check=True)
+
+
+OF_0_2_0 = (
+    f"{BEGIN}\n\n## Project: `GEMINI.md`\n\nApplies to the whole project.\n\n"
+    f"### Gemini Added Memories\n- shared\n\n{END}\n"
+)
+
+
+def test_a_snapshot_of_0_2_0_passes_and_stays_until_its_text_changes(space, repo):
+    write("AGENTS.md", OF_0_2_0)
+    commit(repo)
+    for staged in (False, True):
+        space.snapshot(check=True, staged=staged)
+        assert not space.snapshot(staged=staged)[0].changed
+    assert space.check() == []
+    memory = space.add("new", scope="project").memory
+    assert read("AGENTS.md").startswith(f"{BEGIN}\n\n<!-- prettier-ignore-start -->\n\n## ")
+    space.remove(memory.id)
+    assert read("AGENTS.md") == OF_0_2_0
+
+
+@pytest.mark.git
+def test_typed_code_is_saved_whole(space, repo):
+    space.snapshot()
+    code = "```js\nif (a) {\n}\nif (b) {\n}\n```\n"
+    write("AGENTS.md", read("AGENTS.md").replace("- shared\n", f"- shared\n\n{code}"))
+    space.snapshot()
+    assert [read(path) for path in repo.glob(".git/gemmamem/*.md")] == [code]

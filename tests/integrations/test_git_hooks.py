@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 
 import pytest
@@ -199,3 +200,116 @@ def test_a_snapshot_that_is_not_checked_out_keeps_its_own_text(hooked):
     os.remove("AGENTS.md")
     git(hooked, "commit", "--allow-empty", "-m", "more")
     assert read("AGENTS.md").startswith("By hand")
+
+
+def commit_without_hooks(folder, old, new):
+    assert old in read("AGENTS.md")
+    write("AGENTS.md", read("AGENTS.md").replace(old, new))
+    git(folder, "-c", "core.hooksPath=none", "commit", "-qam", "corrected")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("port 80", "port 81"),
+        ("Never deploy", "deploy"),
+        (" on Fridays", ""),
+        (">= 18", "<= 18"),
+        ("NODE_ENV", "node_env"),
+        ("- first\n", "- first\n- Applies to production only.\n"),
+        ("- first", "- first <!-- no longer -->"),
+        ("## Project", "Read this first\n\n## Project"),
+    ],
+)
+def test_a_line_committed_inside_the_block_stops_the_next_commit(hooked, old, new):
+    facts = ("first", "Use port 80", "Never deploy on Fridays", "Node >= 18", "Set NODE_ENV")
+    write("GEMINI.md", section(*facts))
+    commit(hooked)
+    commit_without_hooks(hooked, old, new)
+    corrected = read("AGENTS.md")
+    git(hooked, "add", write("main.py"))
+    said = run("git", "commit", "-m", "unrelated", code=1).stderr
+    assert "AGENTS.md:" in said and "`gemmamem snapshot`" in said
+    assert read("AGENTS.md") == git(hooked, "show", ":AGENTS.md") == corrected
+
+
+def test_a_correction_back_to_an_earlier_wording_stops_it_too(hooked, space):
+    space.edit(space.memories()[0].id, "second")
+    commit(hooked)
+    commit_without_hooks(hooked, "- second", "- first")
+    assert "- first" in run("git", "commit", "--allow-empty", "-m", "more", code=1).stderr
+
+
+@pytest.mark.parametrize("way", ["source", "outside", "drop"])
+def test_each_way_out_lets_the_commit_pass(hooked, cli, way):
+    commit_without_hooks(hooked, "- first\n", "- first\n- typed\n")
+    if way == "source":
+        git(hooked, "add", write("GEMINI.md", section("first", "typed")))
+    else:
+        write("AGENTS.md", ("- typed\n\n" if way == "outside" else "") + read("AGENTS.md"))
+        cli("snapshot")
+        git(hooked, "add", "AGENTS.md")
+    git(hooked, "commit", "-m", "settled")
+    assert ("- typed" in committed(hooked)) == (way != "drop")
+    assert git(hooked, "status", "--porcelain") == ""
+
+
+def test_the_framework_hook_stops_at_a_committed_line(hooked, cli):
+    commit_without_hooks(hooked, "- first", "- corrected")
+    assert "- corrected" in cli("hook", "pre-commit-framework", code=1).stderr
+    assert "- corrected" in read("AGENTS.md")
+
+
+@pytest.mark.parametrize("how", ["merge", "rebase"])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("- first", "- typed"), ("<!-- prettier-ignore-start", "typed\n\n<!-- prettier-ignore-start")],
+)
+def test_a_merge_or_rebase_keeps_a_line_that_the_other_side_committed(hooked, how, old, new):
+    git(hooked, "checkout", "-qb", "side")
+    commit_without_hooks(hooked, old, new)
+    git(hooked, "checkout", "-q", "main")
+    write("api/GEMINI.md", "ours")
+    commit(hooked)
+    said = run("git", how, "side", code=int(how == "merge")).stderr
+    assert "Someone committed" in said
+    assert "typed" in read("AGENTS.md") and "ours" in read("AGENTS.md")
+
+
+def test_a_block_that_a_teammate_left_stale_is_rebuilt_without_a_stop(hooked):
+    write("notes.md", f"Setup\n=====\n\nAsk @lead.md or\n@notes.md\n\nkey {TOKEN}\n")
+    write("GEMINI.md", "@notes.md\n\n" + section("first <!-- pinned -->"))
+    run(PROGRAM, "snapshot")
+    git(hooked, "add", "-A")
+    git(hooked, "commit", "--no-verify", "-m", "generated")
+    for number in range(3):
+        write("GEMINI.md", section(f"change {number}"))
+        commit_without_hooks(
+            hooked, "<!-- gemmamem:begin", f"Prose {number}\n\n<!-- gemmamem:begin"
+        )
+    shutil.rmtree(".git/gemmamem")
+    said = run("git", "commit", "--allow-empty", "-m", "more").stderr
+    assert said == "gemmamem: updated and staged AGENTS.md.\n"
+
+
+@pytest.mark.parametrize("staged_first", [False, True])
+def test_an_unrelated_commit_does_not_bring_deleted_text_back(hooked, space, staged_first):
+    memory = space.add("MARKER", scope="project").memory
+    if staged_first:
+        git(hooked, "add", "-A")
+    else:
+        commit(hooked)
+    space.delete(memory.id)
+    git(hooked, "add", write("main.py"))
+    git(hooked, "commit", "-m", "unrelated")
+    assert "MARKER" in committed(hooked) and "MARKER" not in read("AGENTS.md")
+    assert not any(b"MARKER" in data for data in files_below(".git/gemmamem").values())
+    commit(hooked)
+    assert "MARKER" not in committed(hooked) and git(hooked, "status", "--porcelain") == ""
+
+
+def test_an_unstaged_memory_stays_in_the_working_tree_and_out_of_the_commit(hooked, space):
+    space.add("unstaged", scope="project")
+    git(hooked, "add", "AGENTS.md")
+    assert "typed" not in run("git", "commit", "--allow-empty", "-m", "more").stderr
+    assert "- unstaged" in read("AGENTS.md") and "unstaged" not in committed(hooked)
