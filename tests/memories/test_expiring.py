@@ -14,7 +14,6 @@ def event(name, **fields):
 
 
 def test_an_expired_memory_reaches_no_model_but_stays_in_a_snapshot(space):
-    write(".gemmamem.toml", 'snapshots = ["AGENTS.md"]')
     write("GEMINI.md", section(OVER))
     write("GEMINI.archive.md", section(OVER.replace("frozen", "slow")))
     last_day = space.add("Grafana moves today", scope="project", expires="0d").memory
@@ -22,6 +21,7 @@ def test_an_expired_memory_reaches_no_model_but_stays_in_a_snapshot(space):
     given += [space.memory_context("grafana").context, event("UserPromptSubmit", prompt="grafana")]
     for text in [*given, event("SessionStart", session_id="another")]:
         assert last_day.text in text and "frozen" not in text and "slow" not in text
+    write(".gemmamem.toml", 'snapshots = ["AGENTS.md"]')
     space.snapshot()
     assert "frozen" in read("AGENTS.md") and space.memories()[0].expires == "2020-02-01"
 
