@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gemmamem.agents.hosts.description import Host
 from gemmamem.context.parts import Files, Loader, Part, import_path, with_imports
-from gemmamem.context.render import render, repeats, split_parts
+from gemmamem.context.render import render, repeats, snapshot_section, split_parts
 from gemmamem.disk.paths import is_inside
 from gemmamem.places import discovery
 from gemmamem.places.discovery import Source
@@ -79,7 +79,7 @@ def unread(root: Path, parts: list[Part], own: Reading) -> list[Part]:
 
     def in_snapshot(part: Part) -> bool:
         skipped = [(0, position) for n, position in dropped if shared[n] is part]
-        text = render([part], root, skipped)
+        text = render([part], root, skipped, snapshot_section)
         if any(text in other for other in read):
             return True
         return any(

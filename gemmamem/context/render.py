@@ -14,7 +14,7 @@ from gemmamem.text.credentials import BLANK
 from gemmamem.text.document import Document
 from gemmamem.text.facts import one_line
 from gemmamem.text.lines import is_blank
-from gemmamem.text.stamps import restamped_item, split_stamp
+from gemmamem.text.stamps import restamped_item
 
 #: A memory, as the number of its part and its position there.
 Place = tuple[int, int]
@@ -23,10 +23,15 @@ LABEL_LEVEL = 2
 _MAY_OPEN = re.compile(" *[`~<]")
 
 
-def section(part: Part, root: Path, dropped: Collection[int]) -> str:
+def section(part: Part, root: Path, dropped: Collection[int], *, last_days: bool = False) -> str:
     """Return the part below its label, less the memories at the `dropped` positions."""
-    lines = _file_lines(part.loaded, LABEL_LEVEL, dropped)
+    lines = _file_lines(part.loaded, LABEL_LEVEL, dropped, last_days)
     return "\n".join([label(part.source, root), "", *lines, ""]) if lines else ""
+
+
+def snapshot_section(part: Part, root: Path, dropped: Collection[int]) -> str:
+    """A snapshot is not rewritten when a memory expires, so it tells the agent the last day."""
+    return section(part, root, dropped, last_days=True)
 
 
 def render(
@@ -118,17 +123,19 @@ def split_parts(text: str) -> dict[PartKey, str]:
     return parts
 
 
-def _file_lines(loaded: LoadedFile, level: int, dropped: Collection[int] = ()) -> list[str]:
+def _file_lines(
+    loaded: LoadedFile, level: int, dropped: Collection[int], last_days: bool
+) -> list[str]:
     """Return the file's lines, with its headings nested below a heading of `level`."""
     document = loaded.document
     lines: list[str | None] = [*document.visible]
     solo = _mark_imports(loaded, lines)
     _blank_secrets(loaded, lines)
-    _strip_memories(document, lines, dropped)
+    _strip_memories(document, lines, dropped, last_days)
     levels = _nest_headings(document, lines, level)
     for block in document.generated:
         lines[block.start : block.stop] = [None] * len(block)
-    inserts = _imported_text(loaded, solo, levels, level)
+    inserts = _imported_text(loaded, solo, levels, level, last_days)
     if unclosed := document.outline.unclosed:
         lines[-1] = f"{lines[-1] or ''}\n{unclosed.closer}"
     output: list[str] = []
@@ -176,16 +183,20 @@ def _block_at(document: Document, line: int) -> Block:
     return Block("other", range(line, line + 1), 0, "", [])  # A link definition is in no block.
 
 
-def _strip_memories(document: Document, lines: list[str | None], dropped: Collection[int]) -> None:
+def _strip_memories(
+    document: Document, lines: list[str | None], dropped: Collection[int], last_days: bool
+) -> None:
     for position, (entry, span) in enumerate(document.items):
+        note = entry.stamp.last_day_note() if last_days else ""
         if position in dropped:
             lines[span.start : span.stop] = [None] * len(span)
-        elif entry.comment and split_stamp(document.visible[span.start])[2]:
-            lines[span.start] = (lines[span.start] or "").rsplit("<!--", 1)[0].rstrip()
-        elif entry.comment:
+        elif entry.comment and not document.visible[span.start].rstrip().endswith(entry.comment):
             item = "\n".join(line or "" for line in lines[span.start : span.stop])
-            item = restamped_item(item, "")
+            item = restamped_item(item, note)
             lines[span.start : span.stop] = [item, *[None] * (len(span) - 1)]
+        elif entry.comment:
+            text = (lines[span.start] or "").rsplit("<!--", 1)[0].rstrip()
+            lines[span.start] = f"{text} {note}" if note else text
 
 
 def _nest_headings(document: Document, lines: list[str | None], level: int) -> dict[int, int]:
@@ -206,7 +217,7 @@ def _nest_headings(document: Document, lines: list[str | None], level: int) -> d
 
 
 def _imported_text(
-    loaded: LoadedFile, solo: set[int], levels: dict[int, int], level: int
+    loaded: LoadedFile, solo: set[int], levels: dict[int, int], level: int, last_days: bool
 ) -> dict[int, list[list[str]]]:
     """Return the imported text by the line before which it goes.
 
@@ -222,7 +233,7 @@ def _imported_text(
                 stop = len(loaded.document.lines)
             above = bisect_right(starts, mention.line)
             below = levels[starts[above - 1]] if above else level
-            inserts.setdefault(stop, []).append(_file_lines(imported, below))
+            inserts.setdefault(stop, []).append(_file_lines(imported, below, (), last_days))
     return inserts
 
 

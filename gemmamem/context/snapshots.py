@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gemmamem import limits
 from gemmamem.context.budget import fit
 from gemmamem.context.parts import Loader, Part, with_imports
-from gemmamem.context.render import split_parts
+from gemmamem.context.render import snapshot_section, split_parts
 from gemmamem.context.shared_files import SharedFiles, StagedFiles, TrackedFiles
 from gemmamem.context.typed_lines import TypedLines
 from gemmamem.disk import git, writing
@@ -25,6 +25,7 @@ from gemmamem.places.project import Project, marked
 from gemmamem.places.settings import PROJECT_FILE
 from gemmamem.text.formatting import same_but_for_layout
 from gemmamem.text.generated import block_text, protected, quoted, unprotected, with_block
+from gemmamem.text.stamps import without_last_day_notes
 
 CODEX_LIMIT = 32 * 1024
 
@@ -116,7 +117,7 @@ def _build(project: Project, files: SharedFiles) -> Built:
         _refuse_twins(project, snapshot, [path for path in paths if path.name == DEFAULT_NAME])
     sources = discovery.project_sources(project, paths, names)
     parts = Loader(project, files, strict=True).load(sources, [*spelled, *locations(project)])
-    return Built(parts, fit(parts, project.root).text)
+    return Built(parts, fit(parts, project.root, section=snapshot_section).text)
 
 
 def build_tracked(
@@ -185,6 +186,8 @@ def with_content(text: str, content: str, name: str, *others: str) -> str:
 
 
 def _says(block: str, content: str) -> bool:
+    if unprotected(block) == block:  # Release 0.2.0 wrote it, and gave no last days.
+        block, content = map(without_last_day_notes, (block, content))
     return same_but_for_layout(unprotected(block), quoted(content))
 
 

@@ -8,6 +8,7 @@ from gemmamem.errors import FileError
 from gemmamem.text.blocks import outline
 from gemmamem.text.credentials import BLANK
 from gemmamem.text.lines import BOM, bare, split_lines
+from gemmamem.text.stamps import parse_stamp
 
 _CHINESE_OR_JAPANESE = "[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]"
 _OPTIONAL_SPACE = re.compile(f"(?<={_CHINESE_OR_JAPANESE}) | (?={_CHINESE_OR_JAPANESE})")
@@ -89,7 +90,9 @@ class Wordings:
     def __init__(self, texts: Iterable[str]) -> None:
         lines = [line for text in texts for line in lines_of(text)]
         said = {(part, line.is_code) for line in lines for part in (line.text, line.passage)}
-        said |= {(_COMMENT.sub("", part), is_code) for part, is_code in said if "<!--" in part}
+        commented = [(part, is_code) for part, is_code in said if "<!--" in part]
+        said |= {(_COMMENT.sub("", part), is_code) for part, is_code in commented}
+        said |= {(_COMMENT.sub(_last_day_note, part), is_code) for part, is_code in commented}
         self._known = {_wording(part, is_code) for part, is_code in said}
 
     def lacking(self, lines: Sequence[Line]) -> list[Line]:
@@ -112,6 +115,10 @@ class Wordings:
             known.startswith(first) and known.endswith(last) and all(m in known for m in middle)
             for known in self._known
         )
+
+
+def _last_day_note(comment: re.Match[str]) -> str:
+    return parse_stamp(" ".join(comment[0].split())).last_day_note()
 
 
 def _wording(text: str, is_code: bool) -> str:

@@ -42,6 +42,10 @@ class Stamp(NamedTuple):
     def has_expired(self, today: str) -> bool:
         return has_expired(self.until, today)
 
+    def last_day_note(self) -> str:
+        """Return what a snapshot shows in the place of the stamp."""
+        return f"(until {self.until})" if self.until else ""
+
     def comment(self) -> str:
         """Return the stamp as it is written, or nothing if it says nothing."""
         words = [self.created, self.category and f"#{self.category}"]
@@ -57,6 +61,10 @@ class Stamp(NamedTuple):
 
 
 NO_STAMP = Stamp()
+
+
+def without_last_day_notes(text: str) -> str:
+    return re.sub(r"\s\(until\s+\d{4}-\d\d-\d\d\)", "", text)
 
 
 def has_expired(last_day: str | None, today: str) -> bool:

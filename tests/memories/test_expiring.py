@@ -1,10 +1,11 @@
 import json
+import shutil
 
 import pytest
 
 from gemmamem.agents.hooks import respond
 from gemmamem.text.facts import fact_id
-from tests.support import read, section, texts, write
+from tests.support import commit, read, section, texts, write
 
 OVER = "Grafana is frozen <!-- 2020-01-01 10:00 #ops until:2020-02-01 -->"
 
@@ -13,7 +14,7 @@ def event(name, **fields):
     return respond("claude", {"hook_event_name": name, "session_id": "s", **fields})
 
 
-def test_an_expired_memory_reaches_no_model_but_stays_in_a_snapshot(space):
+def test_an_expired_memory_reaches_no_model_and_a_snapshot_gives_its_last_day(space):
     write("GEMINI.md", section(OVER))
     write("GEMINI.archive.md", section(OVER.replace("frozen", "slow")))
     last_day = space.add("Grafana moves today", scope="project", expires="0d").memory
@@ -23,7 +24,17 @@ def test_an_expired_memory_reaches_no_model_but_stays_in_a_snapshot(space):
         assert last_day.text in text and "frozen" not in text and "slow" not in text
     write(".gemmamem.toml", 'snapshots = ["AGENTS.md"]')
     space.snapshot()
-    assert "frozen" in read("AGENTS.md") and space.memories()[0].expires == "2020-02-01"
+    assert "frozen (until 2020-02-01)\n" in read("AGENTS.md")
+
+
+def test_a_teammates_last_day_in_a_snapshot_is_not_taken_for_typed_text(space, repo, warnings):
+    write("GEMINI.md", section(OVER, "b"))
+    write(".gemmamem.toml", 'snapshots = ["AGENTS.md"]')
+    space.snapshot()
+    commit(repo)
+    shutil.rmtree(".git/gemmamem")
+    space.edit(space.memories()[0].id, expires="2999-01-01")
+    assert "frozen (until 2999-01-01)\n" in read("AGENTS.md") and warnings == []
 
 
 def test_an_expired_copy_does_not_hide_a_live_one_below_it(space, global_file):
