@@ -1,6 +1,5 @@
 """The public types of the everyday commands. Defining the others, in `model`, takes 20 ms."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -8,8 +7,6 @@ from typing import Any, Literal
 Scope = Literal["global", "project", "directory", "private", "user"]
 #: The scopes of the team's files, which lie in the project.
 SHARED = ("project", "directory")
-COLONS = (":", "：", "...", "…")
-STOPS = tuple(".!?。！？।؟")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,19 +48,6 @@ class MemoryContext:
     context: str
     memories: list[Memory]
     left_out: int
-
-
-def full_text(memory: Memory) -> str:
-    """Return the text for wherever the memory appears alone: "Never: Force-push"."""
-    return with_labels(memory.text, memory.under)
-
-
-def with_labels(text: str, headings: Sequence[str]) -> str:
-    return " ".join([*map(as_label, headings), text])
-
-
-def as_label(text: str) -> str:
-    return text if text.endswith(COLONS + STOPS) else f"{text}:"
 
 
 def plain(value: Any) -> Any:

@@ -66,11 +66,15 @@ class Commands(RuleBasedStateMachine):
         def call():
             self.space.move(fact_id(fact), scope=scope)
 
-        if place := self.find(fact, call):
-            call()
-            if place[0] != scope:
-                self.shelves[place].remove(fact)
-                self.put(fact, scope, place[1])
+        places = [key for key, held in self.shelves.items() if fact in held]
+        if not places:
+            self.find(fact, call)
+            return
+        call()
+        # A copy that is at the destination already leaves no doubt which one is meant.
+        if place := next((key for key in places if key[0] != scope), None):
+            self.shelves[place].remove(fact)
+            self.put(fact, scope, place[1])
 
     @rule(fact=facts, archived=st.booleans())
     def archive_or_restore(self, fact, archived):

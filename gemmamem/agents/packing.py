@@ -8,13 +8,12 @@ from typing import NamedTuple
 from gemmamem.context.budget import by_worth, expired
 from gemmamem.context.parts import LoadedFile, Part, import_path
 from gemmamem.context.render import Place, label, render, repeats
-from gemmamem.memory import with_labels
 from gemmamem.places.project import Project
 from gemmamem.text.code_spans import as_code
 from gemmamem.text.credentials import BLANK, withheld
 from gemmamem.text.entries import Entry
 from gemmamem.text.escapes import escape
-from gemmamem.text.wording import HEADING, START_TITLE, count
+from gemmamem.text.wording import HEADING, START_TITLE, count, with_labels
 
 #: Short rules may take this share of the room before the memories do.
 RULES_SHARE = 0.2

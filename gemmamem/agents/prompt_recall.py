@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from gemmamem.agents.hosts.description import Host
-from gemmamem.memory import Memory, full_text
+from gemmamem.memory import Memory
 from gemmamem.places.project import Project
 from gemmamem.recall.indexing import with_index
 from gemmamem.recall.relevance import relevant
@@ -16,7 +16,7 @@ from gemmamem.stores.blanking import for_model
 from gemmamem.text.entries import memory_key
 from gemmamem.text.escapes import escape
 from gemmamem.text.tokens import estimate_tokens
-from gemmamem.text.wording import PROMPT_TITLE
+from gemmamem.text.wording import PROMPT_TITLE, full_text
 
 if TYPE_CHECKING:
     from gemmamem.agents.imported import Imported

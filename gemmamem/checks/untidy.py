@@ -4,13 +4,14 @@ import shlex
 from collections.abc import Iterator, Mapping
 
 from gemmamem.checks.findings import finding
-from gemmamem.memory import SHARED, Memory, full_text
+from gemmamem.memory import SHARED, Memory
 from gemmamem.model import Finding, Proposal
 from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project
 from gemmamem.stores.markdown import MarkdownList
 from gemmamem.text.credentials import BLANK, withheld
 from gemmamem.text.document import Document
+from gemmamem.text.wording import full_text
 from gemmamem.tidying import proposals
 
 _LONGEST_QUOTE = 160

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import click
 
 from gemmamem.errors import GemmamemError
-from gemmamem.memory import Memory, full_text
+from gemmamem.memory import Memory
+from gemmamem.text.wording import full_text
 from gemmamem.workspace import Workspace
 
 if TYPE_CHECKING:

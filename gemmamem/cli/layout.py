@@ -7,9 +7,9 @@ from itertools import groupby
 from wcwidth import ljust, width, wrap
 
 from gemmamem.cli.output import Namer, harmless, paint
-from gemmamem.memory import Memory, full_text
+from gemmamem.memory import Memory
 from gemmamem.recall.block import NO_CATEGORY
-from gemmamem.text.wording import count
+from gemmamem.text.wording import count, full_text
 
 _LEAST_TEXT = 30
 

@@ -17,7 +17,6 @@ from gemmamem.extraction.claims import loose
 from gemmamem.extraction.turns import Chat
 from gemmamem.memories import doubts, inserting
 from gemmamem.memories.transaction import Transaction
-from gemmamem.memory import full_text
 from gemmamem.model import ExtractResult, Memory
 from gemmamem.places.project import Project
 from gemmamem.places.routing import Route
@@ -28,7 +27,7 @@ from gemmamem.text.credentials import blanked
 from gemmamem.text.entries import Entry
 from gemmamem.text.facts import SUGGESTED_CATEGORIES, one_line
 from gemmamem.text.stamps import Stamp, format_time
-from gemmamem.text.wording import count
+from gemmamem.text.wording import count, full_text
 
 Transcript = PathLike | Iterable[Any]
 Progress = Callable[[int, int], None]

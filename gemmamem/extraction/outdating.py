@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from gemmamem.extraction.claims import Claim, claims, telling
-from gemmamem.memory import full_text
 from gemmamem.model import Doubt, Memory
 from gemmamem.text.similarity import most_similar
+from gemmamem.text.wording import full_text
 
 _MOST = 3
 

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gemmamem.errors import FileError
-from gemmamem.memory import Memory, full_text
+from gemmamem.memory import Memory
 from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project
 from gemmamem.recall.search import recall
 from gemmamem.stores import access
 from gemmamem.stores.interface import MemoryList, Store
 from gemmamem.stores.markdown import FileStore
+from gemmamem.text.wording import full_text
 
 _MOST_RANKED = 200
 

@@ -5,9 +5,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.responses import HTMLResponse
 
-from gemmamem.memory import full_text
 from gemmamem.page import wording
-from gemmamem.text.wording import count
+from gemmamem.text.wording import count, full_text
 
 _TEMPLATES = Environment(
     loader=PackageLoader("gemmamem.page"),

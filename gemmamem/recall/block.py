@@ -6,11 +6,11 @@ from functools import cache
 from itertools import groupby, repeat
 from operator import attrgetter
 
-from gemmamem.memory import Memory, MemoryContext, full_text
+from gemmamem.memory import Memory, MemoryContext
 from gemmamem.text.entries import effective_dates
 from gemmamem.text.escapes import escape
 from gemmamem.text.tokens import estimate_tokens
-from gemmamem.text.wording import RECALL_TITLE, count
+from gemmamem.text.wording import RECALL_TITLE, count, full_text
 
 NO_CATEGORY = "uncategorised"
 

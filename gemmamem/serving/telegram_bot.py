@@ -21,10 +21,10 @@ from telegram.ext import (
 from telegram.request import HTTPXRequest
 
 from gemmamem.errors import GemmamemError, NotFoundError, RefusedError, UnavailableError
-from gemmamem.memory import Memory, full_text
+from gemmamem.memory import Memory
 from gemmamem.page import passes
 from gemmamem.serving.service import log, log_failure, newest_first, public_url
-from gemmamem.text.wording import count
+from gemmamem.text.wording import count, full_text
 from gemmamem.workspace import Workspace
 
 HELP = """\

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from gemmamem.memory import COLONS, STOPS
 from gemmamem.text.escapes import unescape
 from gemmamem.text.facts import one_line
 from gemmamem.text.markers import is_marker
+from gemmamem.text.wording import COLONS, STOPS
 
 if TYPE_CHECKING:
     from gemmamem.text.blocks import Block

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from gemmamem.memory import with_labels
 from gemmamem.text.blocks import Block
 from gemmamem.text.document import Document, Section, bullet_of, is_fence
 from gemmamem.text.entries import Entry
@@ -12,7 +11,7 @@ from gemmamem.text.escapes import disarm
 from gemmamem.text.headings import Heading, Under, comparable, ends_in_colon
 from gemmamem.text.lines import is_blank
 from gemmamem.text.markers import PRETTIER_IGNORE, closes, is_marker
-from gemmamem.text.wording import HEADING
+from gemmamem.text.wording import HEADING, with_labels
 
 _DEEPEST = 6
 

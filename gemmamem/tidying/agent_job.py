@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 
 from gemmamem.errors import RefusedError
-from gemmamem.memory import Memory, full_text
+from gemmamem.memory import Memory
 from gemmamem.model import Proposal
 from gemmamem.places.project import Project
 from gemmamem.stores.blanking import for_model
@@ -13,7 +13,7 @@ from gemmamem.text.escapes import escape
 from gemmamem.text.facts import one_line
 from gemmamem.text.similarity import clusters
 from gemmamem.text.tokens import estimate_tokens
-from gemmamem.text.wording import count
+from gemmamem.text.wording import count, full_text
 from gemmamem.tidying import proposals
 
 BUDGET = 12_000

@@ -11,7 +11,7 @@ from gemmamem import limits
 from gemmamem.context.render import covers
 from gemmamem.disk import git
 from gemmamem.memories.commands import way_out, whereabouts
-from gemmamem.memory import SHARED, Memory, with_labels
+from gemmamem.memory import SHARED, Memory
 from gemmamem.model import Proposal, ProposalKind
 from gemmamem.places.discovery import Source
 from gemmamem.places.private import main_worktree
@@ -25,6 +25,7 @@ from gemmamem.text.facts import normal_text
 from gemmamem.text.headings import comparable
 from gemmamem.text.project_names import without_name
 from gemmamem.text.similarity import similar_pairs
+from gemmamem.text.wording import with_labels
 from gemmamem.tidying import kept
 from gemmamem.tidying.default_branch import DefaultBranch
 from gemmamem.tidying.misfiled import named_parts

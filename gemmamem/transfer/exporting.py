@@ -7,11 +7,12 @@ from gemmamem import limits
 from gemmamem.disk import git
 from gemmamem.disk.paths import is_inside, real
 from gemmamem.errors import RefusedError
-from gemmamem.memory import SHARED, Memory, full_text, plain
+from gemmamem.memory import SHARED, Memory, plain
 from gemmamem.places.project import Project
 from gemmamem.stores import access
 from gemmamem.text.entries import Entry
 from gemmamem.text.escapes import escape
+from gemmamem.text.wording import full_text
 from gemmamem.transfer import origins
 
 FORMAT = 1

@@ -14,7 +14,7 @@ from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import NotFoundError, RefusedError
 from gemmamem.memories import inserting
 from gemmamem.memories.transaction import Transaction
-from gemmamem.memory import SHARED, with_labels
+from gemmamem.memory import SHARED
 from gemmamem.model import ImportResult, LeftOut
 from gemmamem.places import discovery
 from gemmamem.places.project import Project
@@ -26,7 +26,7 @@ from gemmamem.text.copies import adds_nothing, joined, joined_stamp
 from gemmamem.text.entries import Entry
 from gemmamem.text.facts import fact_key
 from gemmamem.text.tokens import tokens_of
-from gemmamem.text.wording import count
+from gemmamem.text.wording import count, with_labels
 from gemmamem.transfer import origins
 from gemmamem.transfer.exporting import git_ignored
 from gemmamem.transfer.gathering import Gathering, is_of_project

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from gemmamem.memory import COLONS, STOPS
 from gemmamem.text.headings import BOLD_LEVEL, ends_in_colon
 from gemmamem.text.qualifiers import is_plain_title, only_qualifies, points_ahead, qualifies
+from gemmamem.text.wording import COLONS, STOPS
 from gemmamem.transfer.pieces import Piece
 
 

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from gemmamem.memory import as_label
 from gemmamem.model import LeftOut
 from gemmamem.text.document import BULLET, Document
 from gemmamem.text.entries import Entry
 from gemmamem.text.escapes import disarm, escape, unescape
 from gemmamem.text.facts import one_line
 from gemmamem.text.qualifiers import is_plain_title
+from gemmamem.text.wording import as_label
 from gemmamem.transfer.lead_ins import in_context, with_lead_ins
 from gemmamem.transfer.pieces import Piece, pieces_of, with_plain_bullets
 from gemmamem.transfer.readers.interface import Note, Notes

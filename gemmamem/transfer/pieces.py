@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from gemmamem.memory import COLONS, STOPS
 from gemmamem.text.blocks import Block
 from gemmamem.text.document import BULLET, Document, entry_of
 from gemmamem.text.entries import Entry
@@ -13,6 +12,7 @@ from gemmamem.text.facts import one_line
 from gemmamem.text.headings import BOLD_LEVEL, ends_in_colon, is_bold_title, undecorated
 from gemmamem.text.qualifiers import only_qualifies
 from gemmamem.text.stamps import split_stamp
+from gemmamem.text.wording import COLONS, STOPS
 
 _OTHER_BULLET = re.compile(
     r"^(\s*)(?:[•◦‣⁃∙●○▪▫■□◆◇❖▸▹►➤➢・\uf0a7\uf0b7]\s*|[·–—−→▶－＊]\s+"

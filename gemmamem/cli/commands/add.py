@@ -9,11 +9,12 @@ from gemmamem.cli import completion, options, output
 from gemmamem.disk.reading import check_size, decode_input
 from gemmamem.errors import AmbiguousError
 from gemmamem.memories.commands import way_out, whereabouts
-from gemmamem.memory import SHARED, AddResult, Memory, full_text
+from gemmamem.memory import SHARED, AddResult, Memory
 from gemmamem.text.credentials import find_credentials, withheld
 from gemmamem.text.entries import Entry, exact_id
 from gemmamem.text.lines import split_lines
 from gemmamem.text.stamps import Stamp
+from gemmamem.text.wording import full_text
 from gemmamem.workspace import Workspace
 
 

@@ -5,9 +5,8 @@ from typing import Any
 import click
 
 from gemmamem.cli import advice, options, output
-from gemmamem.memory import full_text
 from gemmamem.model import ClearResult
-from gemmamem.text.wording import count
+from gemmamem.text.wording import count, full_text
 
 
 @click.command()

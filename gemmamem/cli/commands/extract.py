@@ -1,8 +1,7 @@
 import click
 
 from gemmamem.cli import advice, options, output
-from gemmamem.memory import full_text
-from gemmamem.text.wording import count
+from gemmamem.text.wording import count, full_text
 
 
 @click.command()

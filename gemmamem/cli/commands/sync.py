@@ -5,10 +5,9 @@ from pathlib import Path
 import click
 
 from gemmamem.cli import advice, options, output
-from gemmamem.memory import full_text
 from gemmamem.model import SyncedFile, SyncResult
 from gemmamem.text.credentials import BLANK, withheld
-from gemmamem.text.wording import count
+from gemmamem.text.wording import count, full_text
 
 _MOST_SHOWN = 10
 _PRIVATE = "The repository must be private: it gets your global and private memories as plain text."

@@ -7,11 +7,10 @@ import click
 
 from gemmamem.cli import advice, completion, options, output
 from gemmamem.errors import GemmamemError
-from gemmamem.memory import full_text
 from gemmamem.model import Proposal
 from gemmamem.text.credentials import BLANK, withheld
 from gemmamem.text.entries import memory_key
-from gemmamem.text.wording import count
+from gemmamem.text.wording import count, full_text
 from gemmamem.workspace import Workspace
 
 

@@ -3,8 +3,7 @@ from typing import Any
 import click
 
 from gemmamem.cli import options, output
-from gemmamem.memory import full_text
-from gemmamem.text.wording import count
+from gemmamem.text.wording import count, full_text
 
 TOOLS = ("claude", "codex", "qwen", "cursor", "copilot", "serena")
 

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from urllib.parse import unquote
 
 from gemmamem import limits
-from gemmamem.memory import as_label
 from gemmamem.model import LeftOut
 from gemmamem.text.document import Document
 from gemmamem.text.imports import markdown_imports
+from gemmamem.text.wording import as_label
 from gemmamem.transfer.markdown import Passage, prefixed, read_passages
 from gemmamem.transfer.readers.front_matter import FrontMatter
 from gemmamem.transfer.readers.interface import InputFile, Note, Notes, cued

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from gemmamem import limits
-from gemmamem.memory import as_label
 from gemmamem.text.qualifiers import qualifies
+from gemmamem.text.wording import as_label
 from gemmamem.transfer.markdown import Passage, read_passages
 from gemmamem.transfer.readers.front_matter import FrontMatter, read_front_matter
 from gemmamem.transfer.readers.interface import InputFile, Note, Notes, cued
