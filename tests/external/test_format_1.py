@@ -30,8 +30,8 @@ def test_the_migration_changes_no_row_and_gives_each_user_a_version(space):
     before = select(rows)
     assert select("SELECT version FROM gemmamem_schema") == [(1,)]
     space.memories(user="ana")
-    assert select("SELECT version FROM gemmamem_schema ORDER BY 1") == [(1,), (2,)]
-    assert select(rows) == before
+    assert select("SELECT version FROM gemmamem_schema ORDER BY 1") == [(1,), (2,), (3,)]
+    assert select(rows) == [(*row, []) for row in before]
     assert set(select("SELECT user_name FROM gemmamem_versions")) == {row[:1] for row in before}
 
 

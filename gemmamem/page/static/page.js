@@ -14,12 +14,17 @@ const address = isOwner ? new URL("./", location.href).pathname : `?at=${documen
 const frontPage = isOwner ? "/" : new URL("./", location.href).pathname;
 const storeAddress = () => localStorage?.setItem(frontPage, address);
 
+let isUnloading = false;
+addEventListener("beforeunload", () => (isUnloading = true));
+addEventListener("pageshow", () => (isUnloading = false));
+
 // A user who is no longer signed in leaves nothing in the tab for the next person to read.
 // Never resolves, so that whatever was under way stops.
 function leave() {
   document.body.hidden = true;
   if (localStorage?.getItem(frontPage) === address) localStorage.removeItem(frontPage);
-  location.replace(address);
+  // If the tab is on its way to the next user's link, going elsewhere now would cancel that.
+  setTimeout(() => location.replace(address), isUnloading ? 5000 : 0);
   return new Promise(() => {});
 }
 

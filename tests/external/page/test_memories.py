@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from gemmamem import Workspace
 from tests.rigs.person import is_told, press, row, sees, selects, undoes
-from tests.support import HEADING, TOKEN, files_below, read, section, texts, write
+from tests.support import HEADING, TOKEN, files_below, new_section, read, section, texts, write
 
 TEA, PORT = "Likes tea <!-- 2026-01-01 10:00 #food -->", "The staging server listens on port 8080"
 OWN, TEAM = (
@@ -44,7 +44,7 @@ def test_a_first_fact_is_added_with_labels_and_errors_keep_the_input(page, visit
     expect(row(page, "Run make first")).to_contain_text(
         re.compile("2099-01-01.*today.*by you", re.S)
     )
-    saved = HEADING + r"- Run `make` first <!-- [-\d :]+ #build until:2099-01-01 -->\n"
+    saved = HEADING + r"\n- Run `make` first <!-- [-\d :]+ #build until:2099-01-01 -->\n"
     assert re.fullmatch(saved, read(repo / "GEMINI.md"))
     undoes(page)
     assert not (repo / "GEMINI.md").exists()
@@ -135,7 +135,7 @@ def test_many_are_moved_archived_restored_and_removed_each_with_an_undo(page, vi
     sees(page, "Deploys on Fridays")
     press(row(page, "Fridays"), "Restore")
     is_told(page, "Restored 1")
-    assert files() == (OWN, TEAM)
+    assert files() == (OWN, new_section("Deploys on Fridays"))
 
 
 def test_one_of_two_copies_is_removed_and_deleting_asks_first(page, visit, global_file, home):

@@ -10,7 +10,7 @@ from gemmamem import Workspace
 from tests.rigs.page import link_for, ui
 from tests.rigs.person import is_told, press, row, sees, selects, undoes
 from tests.rigs.servers import Server
-from tests.support import PROJECT, git, read, run, section, texts, write
+from tests.support import PROJECT, git, new_section, read, run, section, texts, write
 
 OLD, NEW = (f"The staging server listens on port {port}" for port in (8080, 9090))
 AUTO = "<!-- 2026-01-01 10:00 auto -->"
@@ -34,7 +34,7 @@ def test_each_proposal_and_review_takes_one_click(page, visit, global_file, repo
         expect(card).to_have_count(0)
     expect(page.get_by_text("Nothing to tidy")).to_be_visible()
     assert read(global_file) == section(OLD, NEW, "Likes tea <!-- 2026-01-01 10:00 -->")
-    assert read(repo / "GEMINI.md") == section("Deploys on Fridays <!-- 2026-01-01 10:00 -->")
+    assert read(repo / "GEMINI.md") == new_section("Deploys on Fridays <!-- 2026-01-01 10:00 -->")
 
 
 def test_a_doubted_memory_is_removed_with_one_click(page, model, visit, space, global_file):

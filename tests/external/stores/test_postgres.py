@@ -8,6 +8,8 @@ import psycopg
 import pytest
 
 from gemmamem import SettingsError
+from gemmamem.stores import row_cache
+from gemmamem.text.entries import memory_key
 from tests.rigs.servers import AUTHORISED, Server
 from tests.support import PROGRAM, eventually, run, section, texts, write
 
@@ -122,3 +124,14 @@ def test_crashes_under_load_lose_no_acknowledged_write(store, database, space, t
             worker.result()
     assert statuses <= {201, 503}
     assert set(acknowledged) <= set(everything(space))
+
+
+def test_the_same_words_under_two_headings_are_two_rows(space):
+    twins = "### Staging\n- Needs the VPN\n### Production\n- Needs the VPN\n"
+    space.import_(write("a.md", section() + twins), user="ana")
+    staging, production = map(memory_key, space.memories(user="ana"))
+    space.edit(production, pin=True, user="ana")
+    space.delete(staging, user="ana")
+    row_cache._users.clear()
+    [memory] = space.memories(user="ana")
+    assert (memory.under, memory.pinned) == (("Production",), True)

@@ -34,7 +34,7 @@ def url(database, home, monkeypatch):
 def parsed(monkeypatch):
     """The texts of the rows that have been parsed."""
     seen, parse = [], postgres._entry
-    monkeypatch.setattr(postgres, "_entry", lambda *row: seen.append(row[1]) or parse(*row))
+    monkeypatch.setattr(postgres, "_entry", lambda *row: seen.append(row[0]) or parse(*row))
     return seen
 
 
