@@ -10,6 +10,7 @@ from gemmamem.context.render import split_parts
 from gemmamem.disk import git
 from gemmamem.disk.git_index import GitIndex
 from gemmamem.text.code_spans import as_code
+from gemmamem.text.document import Document
 from gemmamem.text.formatting import Line, Wordings
 from gemmamem.text.generated import block_text
 from gemmamem.text.imports import gemini_imports
@@ -50,6 +51,22 @@ class CommittedSources:
             lines = [line for line in lines if line not in explained]
             pending += [(parent, among(held, self._block(parent))) for parent in commits[1:]]
         return lines
+
+    def regrouped(self, block: str, new: str) -> set[int]:
+        """Return the lines of `block` with a memory under headings that no source gave it."""
+        now = Document(new, self._name).entries
+        ids, keys = {entry.id for entry in now}, {entry.key for entry in now}
+        items = [
+            i
+            for i in Document(block, self._name).items
+            if i.entry.id in ids and i.entry.key not in keys
+        ]
+        paths = [posixpath.join(self._root, key.path) for key in split_parts(block)]
+        for head in ["HEAD", *self.blocks] if items else ():
+            for commit in (head, *self._last_change(head)):
+                for text in self._sources(commit, paths):
+                    keys |= {entry.key for entry in Document(text, self._name).entries}
+        return {item.lines.start for item in items if item.entry.key not in keys}
 
     def _block(self, commit: str) -> str:
         return block_text(self._text(commit, self._name), self._name) or ""

@@ -68,9 +68,18 @@ class TypedLines:
             lines = lines and Wordings(texts).lacking(lines)
         if lines and self._history:
             lines = self._history.unexplained(lines, "\n".join(line.text for line in inside))
+        lines += [line for line in self._regrouped(inside, new) if line not in lines]
         code = {line.passage for line in lines if line.is_code}
         signs = (line for line in inside if line.passage in code and _SIGNS.fullmatch(line.text))
         return sorted([*lines, *signs])
+
+    def _regrouped(self, inside: Sequence[Line], new: str) -> list[Line]:
+        """Return the memories that a commit put under another heading, as from Always to Never."""
+        block = "\n".join(line.text for line in inside[1:-1])
+        if not self._history or block.strip("\n") not in self._committed:
+            return []
+        moved = self._history.regrouped(block, block_text(new, self._name) or "")
+        return [inside[1 + number] for number in sorted(moved)]
 
     def committed(self, lines: list[Line]) -> list[Line]:
         """Return those of the `dropped` lines that a commit holds."""

@@ -216,6 +216,8 @@ def commit_without_hooks(folder, old, new):
         (" on Fridays", ""),
         (">= 18", "<= 18"),
         ("NODE_ENV", "node_env"),
+        ("`*.py`", "`.py`"),
+        ("ana@example", "ana.example"),
         ("- first\n", "- first\n- Applies to production only.\n"),
         ("- first", "- first <!-- no longer -->"),
         ("## Project", "Read this first\n\n## Project"),
@@ -223,7 +225,7 @@ def commit_without_hooks(folder, old, new):
 )
 def test_a_line_committed_inside_the_block_stops_the_next_commit(hooked, old, new):
     facts = ("first", "Use port 80", "Never deploy on Fridays", "Node >= 18", "Set NODE_ENV")
-    write("GEMINI.md", section(*facts))
+    write("GEMINI.md", section(*facts, "Lint `*.py`", "Ask ana@example.com"))
     commit(hooked)
     commit_without_hooks(hooked, old, new)
     corrected = read("AGENTS.md")
@@ -231,6 +233,14 @@ def test_a_line_committed_inside_the_block_stops_the_next_commit(hooked, old, ne
     said = run("git", "commit", "-m", "unrelated", code=1).stderr
     assert "AGENTS.md:" in said and "`gemmamem snapshot`" in said
     assert read("AGENTS.md") == git(hooked, "show", ":AGENTS.md") == corrected
+
+
+def test_a_memory_committed_under_another_heading_stops_it_too(hooked):
+    write("GEMINI.md", section("first") + "\n### Always\n- a\n- b\n\n### Never\n- c\n")
+    commit(hooked)
+    commit_without_hooks(hooked, "- b\n", "")
+    commit_without_hooks(hooked, "- c\n", "- c\n- b\n")
+    assert "- b" in run("git", "commit", "--allow-empty", "-m", "more", code=1).stderr
 
 
 def test_a_correction_back_to_an_earlier_wording_stops_it_too(hooked, space):
