@@ -93,6 +93,7 @@ class Record(NamedTuple):
     undoes: int = 0
     with_user: bool = False  # It also changed a user's store, which has no history.
     files: Sequence[FileChange] = ()
+    checkout: Sequence[str] = ()  # Of the team's files: their top folder, its key and main remote.
 
     @classmethod
     def from_json(cls, data: list[Any]) -> "Record":
@@ -102,9 +103,9 @@ class Record(NamedTuple):
 
         files = [
             FileChange(File(*file), copies(removed), copies(added), *rest)
-            for file, removed, added, *rest in data[-1]
+            for file, removed, added, *rest in data[cls._fields.index("files")]
         ]
-        return cls._make([*data[:-1], files])
+        return cls(*data)._replace(files=files)
 
     def removed(self) -> list[tuple[File, Copy]]:
         return [(change.file, copy) for change in self.files for copy in change.removed]

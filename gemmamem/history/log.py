@@ -20,7 +20,9 @@ from gemmamem.disk.leftovers import REMOVE_IT, Leftovers
 from gemmamem.disk.paths import real
 from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import FileError
+from gemmamem.history.baselines import Baselines
 from gemmamem.history.changes import Record
+from gemmamem.history.relocating import Checkout, home_of, relocated
 from gemmamem.places.project import Project
 
 FORMAT = 2
@@ -35,6 +37,7 @@ class Log:
         self._project, self._path = project, folder / "changes.log"
         self._oldest = time.time() - project.settings.history_days * 86400
         self._home = [str(project.home.path), str(real(project.home.path))]
+        self.checkout = Checkout(project)
         self.last = 0
         self.unfinished: Record | None = None
         if os.path.lexists(self._path) and not self._path.is_file():
@@ -67,9 +70,6 @@ class Log:
 
     def _move_in(self, header: dict[str, Any]) -> None:
         """Give the paths as they are in this home. Another's would lead an undo to write there."""
-        from gemmamem.history.baselines import Baselines
-        from gemmamem.history.relocating import home_of, relocated
-
         home, lines = self._project.home, self._read().split(b"\n")[1:]
         records = {line: Record.from_json(row) for line in lines if (row := _decoded(line))}
         old = Path(header["home"][1]) if "home" in header else home_of(records.values())
@@ -102,13 +102,14 @@ class Log:
                     self._repair()
                 repaired = True
             elif row[1] >= self._oldest:
-                yield Record.from_json(row)
+                record = Record.from_json(row)
+                yield self.checkout.followed(record) if record.checkout else record
 
     def begin(self, record: Record) -> Record:
         """Give `record` its number, and put it on the disk as unfinished."""
         if not self._path.exists():
             self._store([])
-        record = record._replace(number=self.last + 1)
+        record = self.checkout.noted(record)._replace(number=self.last + 1)
         self._append(_encoded(record), durable=True)
         self.last, self.unfinished = record.number, record
         return record

@@ -32,7 +32,7 @@ def untold(project: Project) -> list[Loss]:
         with suppress(FileError, ValueError, LookupError, TypeError, AttributeError):
             until = json.loads(read_bytes(path) or b"")["until"]
             told = {file: float(time) for file, time in until.items()}
-        records = filter(queries.concerns(project), history.log.newest_first(f'"{OUTSIDE}"'))
+        records = filter(queries.concerns(history), history.log.newest_first(f'"{OUTSIDE}"'))
         new = [
             record
             for record in records

@@ -35,14 +35,14 @@ def is_here(project: Project) -> Callable[[File], bool]:
     return is_ours
 
 
-def concerns(project: Project) -> Callable[[Record], bool]:
-    is_ours = is_here(project)
-    return lambda record: any(is_ours(file) for file, *_ in record.files)
+def concerns(history: History) -> Callable[[Record], bool]:
+    is_ours, is_anothers = is_here(history.project), history.log.checkout.is_anothers
+    return lambda record: any(is_ours(c.file) for c in record.files) and not is_anothers(record)
 
 
 def here(history: History) -> Iterator[tuple[Record, int]]:
     """Yield the project's changes, newest first, each with the change that undid it, or 0."""
-    shown = concerns(history.project)
+    shown = concerns(history)
     return (pair for pair in with_undone(history.log.newest_first()) if shown(pair[0]))
 
 
@@ -79,7 +79,7 @@ def changes(
 
 def departed(history: History, prefix: str) -> list[Memory]:
     """Return the memories with this id that only history has. An earlier wording is refused."""
-    shown = concerns(history.project)
+    shown = concerns(history)
     newest: dict[str, tuple[File, Copy]] = {}
     with_user = set()
     for record in filter(shown, history.log.newest_first()):

@@ -1,12 +1,20 @@
-"""Carries history's paths along when the home folder has moved."""
+"""Carries history's paths along when the home folder or a checkout has moved."""
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from gemmamem.disk.git import GitError
 from gemmamem.disk.paths import is_inside, real
 from gemmamem.history.changes import File, Record
 from gemmamem.places.home import Home
+from gemmamem.places.project import Project
+
+if TYPE_CHECKING:
+    from gemmamem.places.checkouts import Checkouts
 
 
 def home_of(records: Iterable[Record]) -> Path | None:
@@ -32,3 +40,57 @@ def relocated(file: File, old: Path | None, home: Home) -> File:
 def _depth(file: File) -> int:
     """Return how far below `.gemini` it lies: as `NAME`, or as `tmp/SLUG/memory/NAME`."""
     return 1 if file.scope == "global" else 4
+
+
+class Checkout:
+    """The checkout of a project. Another may have had its path, and it may have had another."""
+
+    def __init__(self, project: Project) -> None:
+        self._project, self._top = project, project.repository
+
+    @cached_property
+    def _key(self) -> str:
+        return self._checkouts.key(self._top) if self._top else ""
+
+    @cached_property
+    def _remote(self) -> str:
+        with suppress(GitError):
+            return self._checkouts.identity(self._top).remote if self._top else ""
+        return ""
+
+    @cached_property
+    def _checkouts(self) -> "Checkouts":
+        from gemmamem.places.checkouts import Checkouts
+
+        return Checkouts(self._project, ())
+
+    def noted(self, record: Record) -> Record:
+        """Return `record` with this checkout, if its team's files are here."""
+        roots = {change.file.root for change in record.files} - {""}
+        if self._top and roots and all(is_inside(root, self._top) for root in roots):
+            return record._replace(checkout=[str(self._top), self._key, self._remote])
+        return record
+
+    def followed(self, record: Record) -> Record:
+        """Return `record` with the paths of today, if this checkout has moved since."""
+        top, key, remote = record.checkout
+        if not self._top or top == str(self._top) or not key or key != self._key:
+            return record
+
+        def moved(path: str) -> str:
+            return str(self._top) + path.removeprefix(top) if is_inside(path, top) else path
+
+        files = [
+            c._replace(file=c.file._replace(path=moved(c.file.path), root=moved(c.file.root)))
+            if c.file.root
+            else c
+            for c in record.files
+        ]
+        return record._replace(files=files, checkout=[str(self._top), key, remote])
+
+    def is_anothers(self, record: Record) -> bool:
+        """Tell whether `record` is of another project that had this path."""
+        if not record.checkout or record.checkout[0] != str(self._top):
+            return False
+        _, key, remote = record.checkout
+        return bool(key) and key != self._key and not (remote and remote == self._remote)

@@ -88,6 +88,8 @@ def _find(history: History, number: int) -> tuple[Record, list[Record]]:
         elif record.action in ERASURES:
             erased = count(record.erased, "memory")
             raise RefusedError(f"Change {number} deleted {erased} for good, and cannot be undone.")
+        elif history.log.checkout.is_anothers(record):
+            raise RefusedError(f"Change {number} was made in another project that was here.")
         elif record.with_user:
             raise RefusedError(f"Change {number} cannot be undone: users' stores have no history.")
         else:

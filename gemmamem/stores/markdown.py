@@ -120,13 +120,13 @@ class MarkdownList(MemoryList):
         self._document = document
 
     def _safe_from_prettier(self, before: Document, after: Document) -> Document:
-        from gemmamem.text import prettier
+        from gemmamem.places.formatters import uses_prettier
 
-        if self.scope != "user" and (lists := prettier.lists_at_risk(before, after)):
-            from gemmamem.places.formatters import uses_prettier
+        if self.scope != "user" and uses_prettier(self.folder):
+            from gemmamem.text import prettier
 
-            if uses_prettier(self.folder):
-                return prettier.with_ignored(after, lists)
+            if blocks := prettier.blocks_at_risk(before, after):
+                return prettier.with_ignored(after, blocks)
         return after
 
     def commit(self) -> None:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from gemmamem import GemmamemError, NotFoundError, RefusedError, Workspace
 from gemmamem.text.facts import fact_id
-from tests.support import TOKEN, files_below, new_section, read, section, texts, write
+from tests.support import TOKEN, files_below, git, new_section, read, section, texts, write
 
 SHAPES = [
     section("a", "b  <!-- 2026-01-01 10:00 #x -->", "c\n  - nested\n\n  more", "a"),
@@ -260,3 +260,17 @@ def test_a_removal_leaves_no_doubled_blank_line_and_undo_brings_it_back(space, g
     assert read("GEMINI.md") == loose(word for word in "abc" if word not in gone)
     space.undo()
     assert read("GEMINI.md") == loose("abc")
+
+
+@pytest.mark.git
+def test_history_follows_a_checkout_and_not_its_path(space, repo, tmp_path):
+    space.add("Client is Acme", scope="project")
+    space.add("Likes tea")
+    space.remove(fact_id("Client is Acme"))
+    moved = Workspace(repo.rename(tmp_path / "moved"))
+    git(tmp_path, "init", "-q", repo)
+    with pytest.raises(RefusedError, match="another project"):
+        space.undo(3)
+    assert [change.change for change in space.history()] == [2]
+    moved.undo()
+    assert texts(moved.memories()) == ["Likes tea", "Client is Acme"]
