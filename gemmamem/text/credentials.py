@@ -20,20 +20,24 @@ _NO_NAME = (
 _SIGN = r"[\w+/=!@#$%^&*-]"
 #: The value after any label.
 _LABELLED = rf"{_NO_NAME}{_VALUE}({_SIGN}{{12,}})(?![\w(])"
-#: A shorter one counts if it looks random: both cases, and a letter after a digit.
+#: A shorter one counts if it looks random: both cases, and letters between digits.
 _RANDOM = (
-    rf"{_NO_NAME}(?={_SIGN}{{0,99}}[a-z])(?={_SIGN}{{0,99}}[A-Z])(?={_SIGN}{{0,99}}\d[A-Za-z])"
-    rf"({_SIGN}{{8,}})(?![\w(])"
+    rf"{_NO_NAME}(?={_SIGN}{{0,99}}[a-z])(?={_SIGN}{{0,99}}[A-Z])"
+    rf"(?={_SIGN}{{0,99}}\d[A-Za-z]{_SIGN}{{0,99}}\d)({_SIGN}{{8,}})(?![\w(])"
 )
 #: People choose short passwords. One has a digit or a sign.
 _PASSWORD = (
-    rf"{_NO_NAME}(?!\w+=)(?=[\w+/=!^-]{{0,99}}(?:\d|[@#$%&*]\w))"
-    rf"({_SIGN}{{6,}})(?![\w(])"
+    rf"{_NO_NAME}(?!\w+=|\d\d?[a-z]+\b)(?=[\w+/=!^.-]{{0,99}}(?:\d|[@#$%&*]\w))"
+    rf"((?:{_SIGN}|\.(?=\w)){{6,}})(?![\w(])"
 )
 _QUOTE = r"[\"'`]?"
-_ASSIGNED = r"[\"'*`]{0,2}(?: {0,20}[:=](?:\*{1,2} )? {0,20}| is (?:now )?)" + _QUOTE
-_PASSWORD_LABEL = r"(?:password|passwd|passphrase|passcode|(?<![a-z])(?:pass(?= ?=)|pwd))"
+_ASSIGNED = (
+    r"[\"'*`]{0,2}(?: {0,20}[:=](?:\*{1,2} )? {0,20}| is:? (?:now |still |currently )?)" + _QUOTE
+)
+_PASSWORD_LABEL = r"(?:password|passwd|passphrase|passcode|(?<![a-z])pwd|_pass|(?-i:\bPASS))"
 _KEY_LABEL = r"(?:password|passwd|secret|token|(?:api|access|secret)[ _-]?key)"
+_OPTIONS = r"(?:-\S{1,99} (?:[^\s-]\S{0,99} )?|\S{1,99}[.:]\S{1,99} ){0,9}"
+_PLACEHOLDER = r"[$<{\[%*]|\.\.\.|[A-Z_]+\b|(?i:(?:your|my)?[_-]?(?:password|secret|token|xxx+)\b)"
 #: "… for the staging database"
 _WHOSE = r"(?: (?:for|of|to|on|at)(?: [\w@.'`-]{1,40}){1,6}?)?"
 #: "Password", "secret", "token" and "key" in other languages, in lower case.
@@ -131,10 +135,15 @@ _KINDS = [
     ),
     (
         "a password in a command",
-        ("curl ", "mysql", "sshpass ", " login ", "redis-cli "),
-        rf"(?:\bcurl (?:[^\n]{{0,300}}? )?(?:-[a-zA-Z]*u ?|--user[ =]){_QUOTE}[^\s:]{{1,99}}:"
-        rf"|\bmysql\w{{0,9}} (?:[^\n]{{0,200}}? )?-p|\b(?:sshpass|login) (?:[^\n]{{0,200}}? )?-p ?"
-        rf"|\bredis-cli (?:[^\n]{{0,200}}? )?-a ){_QUOTE}{_PASSWORD}",
+        ("mysql", "sshpass ", " login ", "redis-cli "),
+        rf"\b(?:mysql\w{{0,9}} {_OPTIONS}-p|(?:sshpass|(?:docker|podman|az) login) {_OPTIONS}-p ?"
+        rf"|redis-cli {_OPTIONS}-a ){_QUOTE}{_PASSWORD}",
+    ),
+    (
+        "a password in a command",
+        ("curl",),
+        rf"\bcurl(?:\.exe)? [^\n]{{0,300}}?(?<= )(?:-[a-zA-Z]*u ?|--user[ =]){_QUOTE}"
+        rf"[^\s:]{{1,99}}:(?!{_PLACEHOLDER})([^\s\"'`]{{6,}})",
     ),
     ("a password or key", (*_LABELS, *_BORROWED), rf"{_FOREIGN}(?:{_LABELLED}|{_RANDOM})"),
 ]

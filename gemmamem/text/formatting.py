@@ -16,7 +16,8 @@ _TABLE_RULE = re.compile(r"(?m)^(?=.*\|)(?=.*-)[-|: \t]+$")
 _IGNORE_COMMENT = re.compile(r"(?m)^ *<!--\s*prettier-ignore[- ](?:start|end)\s*-->[ \t]*$")
 _LINK_DEFINITION = re.compile(r"\[[^\[\]\n]+\]:\s*(\S+)")
 _BLOCK_SIGNS = re.compile(r"(?m)^(?:[ \t>]|(?:[-+*]|\d{1,9}[.)]|\#{1,6})[ \t])++| \#++$")
-_INLINE_SIGNS = re.compile(r"""[*\\@'"]|(?<![^\W_])_++|_++(?![^\W_])""")
+_INLINE_SIGNS = re.compile(r"""(`[^`]*`)|[*\\'"]|(?<![^\W_])_++|_++(?![^\W_])""")
+_IMPORT_SIGN = re.compile(r"(?<!\S)@")
 _CODE_SIGNS = re.compile(r"""[\s'"`~;,()]""")
 _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
 
@@ -93,6 +94,7 @@ class Wordings:
         commented = [(part, is_code) for part, is_code in said if "<!--" in part]
         said |= {(_COMMENT.sub("", part), is_code) for part, is_code in commented}
         said |= {(_COMMENT.sub(_last_day_note, part), is_code) for part, is_code in commented}
+        said |= {(_IMPORT_SIGN.sub("", part), is_code) for part, is_code in said if "@" in part}
         self._known = {_wording(part, is_code) for part, is_code in said}
 
     def lacking(self, lines: Sequence[Line]) -> list[Line]:
@@ -125,4 +127,4 @@ def _wording(text: str, is_code: bool) -> str:
     text = _BLOCK_SIGNS.sub("", text)
     if is_code:
         return _CODE_SIGNS.sub("", text)
-    return _without_padding(_unwrapped(_INLINE_SIGNS.sub("", text)))
+    return _without_padding(_unwrapped(_INLINE_SIGNS.sub(r"\1", text)))

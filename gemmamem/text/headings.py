@@ -15,10 +15,11 @@ if TYPE_CHECKING:
 #: Outermost first.
 Under = tuple[str, ...]
 
-BOLD_LEVEL = 7  # A bold line serves as a heading below all real ones.
-_LEAD_IN_LEVEL = 8
+#: Other labels serve as headings below all real ones, each kind at a level of its own.
+HTML_LEVEL, BOLD_LEVEL, _ITALIC_LEVEL, LEAD_IN_LEVEL = 7, 8, 9, 10
 _EMPHASISED = r"(\*\*|__|\*|_)([^*_]+)\1([:：]?)"
 _DECORATION = r"\*\*|</?(?:h[1-6]|p|b|i|u|em|strong|details|summary)>|^[> ]+"
+_HTML_HEADING = r"(?is)<(h[1-6]|summary)\b[^<>]*>(.{1,500}?)</\1>"
 
 
 class Heading(NamedTuple):
@@ -29,17 +30,30 @@ class Heading(NamedTuple):
 def with_headings(
     blocks: Sequence["Block"], lines: Sequence[str], is_title: Callable[["Block"], bool]
 ) -> Iterator[tuple["Block", list[Heading]]]:
-    """Yield each block with the headings and the lead-in that are open there, itself included."""
+    """Yield each block with the headings and labels that are open there, itself included."""
     open_: list[Heading] = []
-    for block, following in zip(blocks, _following(blocks, lines), strict=True):
+    follows_label = False
+    for block, label in zip(blocks, _labels(blocks, lines), strict=True):
         if block.level:
-            level, text = block.level, "" if is_title(block) else undecorated(block.title)
-        else:
-            level, text = _as_heading(block, lines, following)
-        if level:
-            open_ = [heading for heading in open_ if heading.level < level]
-            open_ += [Heading(level, text)] if text or (block.level and is_title(block)) else []
+            text = "" if is_title(block) else undecorated(block.title)
+            open_ = [heading for heading in open_ if heading.level < block.level]
+            open_ += [Heading(block.level, text)] if text or is_title(block) else []
+        elif label:
+            open_ = _after_label(open_, label, follows_label)
+        if label or block.level or block.items:
+            follows_label = bool(label and label.text)
         yield block, open_
+
+
+def _after_label(open_: list[Heading], label: Heading, follows_label: bool) -> list[Heading]:
+    """A label takes the place of one of its kind. Right below another kind, it narrows that."""
+    levels, stop = [heading.level for heading in open_], len(open_)
+    if label.text and label.level in levels:
+        stop = levels.index(label.level)
+    elif not (label.text and follows_label):
+        while stop and levels[stop - 1] >= label.level:
+            stop -= 1
+    return [*open_[:stop], label] if label.text else open_[:stop]
 
 
 def under_of(open_: Sequence[Heading]) -> Under:
@@ -47,42 +61,47 @@ def under_of(open_: Sequence[Heading]) -> Under:
     return tuple(heading.text for heading in open_[start:])
 
 
-def _following(blocks: Sequence["Block"], lines: Sequence[str]) -> list[str]:
-    """Return, for each block, the kind of the next one that is no comment."""
-    kinds, following = [], ""
-    for block in reversed(blocks):
-        kinds.append(following)
-        following = following if is_comment(block, lines) else block.kind
-    return kinds[::-1]
-
-
 def is_comment(block: "Block", lines: Sequence[str]) -> bool:
     return block.kind == "html" and lines[block.lines.start].lstrip().startswith("<!--")
 
 
-def _as_heading(block: "Block", lines: Sequence[str], following: str) -> tuple[int, str]:
-    """Return the level from which `block` closes what is open, and the text that it opens."""
-    if block.items or is_comment(block, lines):
-        return 0, ""
-    first = lines[block.lines.start].strip()
-    if block.kind != "paragraph" and not first.startswith(">"):
-        is_rule = block.kind == "other" and not first.strip("-*_ \t")
-        return BOLD_LEVEL if is_rule else _LEAD_IN_LEVEL, ""
-    own = [lines[number].lstrip("> \t") for number in block.lines]
-    if len(own) == 1 and is_bold_title(own[0]):
-        return BOLD_LEVEL, undecorated(own[0])
-    if following != "list":
-        return _LEAD_IN_LEVEL, ""
-    own = [line for line in own if not is_marker(line) or is_bold_title(line)]
-    text = undecorated(" ".join(own))
-    leads_in = text and (is_bold_title(own[-1]) or _leads_in(text))
-    return _LEAD_IN_LEVEL, text if leads_in else ""
+def _labels(blocks: Sequence["Block"], lines: Sequence[str]) -> list[Heading | None]:
+    """Return the label that each block is. One with no text only closes those of its level."""
+    labels: list[Heading | None] = []
+    leads_on = False  # Whether a list or another label comes next.
+    for block in reversed(blocks):
+        label = None if block.items or block.level else _label(block, lines, leads_on)
+        labels.append(label)
+        if label or not (is_comment(block, lines) or lines[block.lines.start].lstrip()[:1] == ">"):
+            leads_on = bool(block.items or (label and label.text))
+    return labels[::-1]
+
+
+def _label(block: "Block", lines: Sequence[str], leads_on: bool) -> Heading | None:
+    own = [lines[number].strip() for number in block.lines]
+    if block.kind == "html" and not is_comment(block, lines):
+        if titles := re.findall(_HTML_HEADING, " ".join(own)):
+            return Heading(HTML_LEVEL, undecorated(titles[-1][1]))
+        return Heading(HTML_LEVEL, "") if "</details>" in own[-1] else None
+    is_quote = own[0].startswith(">")
+    if block.kind != "paragraph" and not is_quote:
+        return None if own[0].strip("-*_ \t") else Heading(HTML_LEVEL, "")  # A rule ends them all.
+    own = [line.lstrip("> \t") for line in own]
+    if is_bold_title(whole := " ".join(own)):
+        is_bold = whole.startswith(("**", "__"))
+        return Heading(BOLD_LEVEL if is_bold else _ITALIC_LEVEL, undecorated(whole))
+    if leads_on:
+        own = [line for line in own if not is_marker(line) or is_bold_title(line)]
+        text = undecorated(" ".join(own))
+        if text and (is_bold_title(own[-1]) or _leads_in(text)):
+            return Heading(LEAD_IN_LEVEL, text)
+    return None if is_quote else Heading(LEAD_IN_LEVEL, "")
 
 
 def _leads_in(text: str) -> bool:
     if ends_in_colon(text) or text.endswith(COLONS):
         return True
-    if len(text) > 80:
+    if len(text) > 200:
         return False
     from gemmamem.text.qualifiers import points_ahead, qualifies
 

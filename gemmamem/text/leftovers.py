@@ -5,12 +5,13 @@ Nothing tells its further paragraphs from the user's own, so they are never take
 """
 
 from collections.abc import Iterator
-from itertools import groupby, islice
+from functools import partial
+from itertools import islice, takewhile
 
 from gemmamem.text.blocks import Block
 from gemmamem.text.document import BULLET, Document, Item
 from gemmamem.text.entries import Splice
-from gemmamem.text.headings import BOLD_LEVEL, ends_in_colon
+from gemmamem.text.headings import Under, ends_in_colon
 from gemmamem.text.lines import is_blank
 from gemmamem.text.markers import is_marker
 
@@ -43,20 +44,18 @@ def warnings(before: Document, change: Splice, after: Document) -> Iterator[str]
 
 def loose_paragraphs(document: Document) -> Iterator[tuple[Item, range]]:
     """Yield each undated memory that such text follows, with the lines of that text."""
-
-    def is_text(block: Block) -> bool:
-        open_ = document.headings[block.lines.start]
-        is_heading = block.level or (open_ and open_[-1].level >= BOLD_LEVEL)
-        return not (block.items or is_heading or is_marker(document.visible[block.lines.start]))
-
     for section in document.sections:
-        above = section.heading
-        for are_text, run in groupby(section.blocks, is_text):
-            blocks = list(run)
-            item = document.item_at(above.items[-1]) if are_text and above.items else None
-            if item and item.entry.text and not item.entry.stamp.created:
-                yield item, range(blocks[0].lines.start, blocks[-1].lines.stop)
-            above = blocks[-1]
+        for number, block in enumerate(section.blocks[:-1]):
+            if block.items and not (item := document.item_at(block.items[-1])).entry.stamp.created:
+                below = islice(section.blocks, number + 1, None)
+                text = list(takewhile(partial(_is_text, document, document.under(block)), below))
+                if text and item.entry.text:
+                    yield item, range(text[0].lines.start, text[-1].lines.stop)
+
+
+def _is_text(document: Document, under: Under, block: Block) -> bool:
+    is_label = block.level or document.under(block) not in (under, under[:-1])
+    return not (block.items or is_label or is_marker(document.visible[block.lines.start]))
 
 
 def likely_continued(document: Document) -> Iterator[tuple[Item, range]]:

@@ -4,7 +4,6 @@ A backslash in the fact would do it too, but agents read the file raw and would 
 """
 
 import re
-from bisect import bisect_right
 from itertools import pairwise
 
 from gemmamem.text.blocks import Block
@@ -18,20 +17,27 @@ _KEPT = r"(?<![`\\])`[^`\s](?:[^`]*[^`\s])?`(?!`)|(?<=[^\W_])_(?=[^\W_])"
 _AT_RISK = r"[*_`\\<\[&~${|\n\t\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef]|  "
 
 
-def lists_at_risk(before: Document, after: Document) -> list[Block]:
-    """Return the lists that a change has left such that Prettier would rewrite them."""
-    lists = [block for block in after.outline.blocks if block.items]
-    left, came = differing(before, after)
-    old = {item.entry.body for item in left}
-    risky = {
-        bisect_right(lists, item.lines.start, key=lambda block: block.lines.start) - 1
-        for item in came
-        if item.entry.body not in old and re.search(_AT_RISK, re.sub(_KEPT, "", item.entry.body))
-    }
-    if left and _misnumbered(after, lists) - _misnumbered(before, before.outline.blocks):
-        risky |= {n for n, block in enumerate(lists) if _misnumbered(after, [block])}
-    found = (lists[number] for number in sorted(risky))
-    return [b for b in found if after.visible[b.lines.start - 1] != PRETTIER_IGNORE]
+def blocks_at_risk(before: Document, after: Document) -> list[Block]:
+    """Return the new headings, and the changed lists, that Prettier would rewrite."""
+    blocks, lines = after.outline.blocks, after.visible
+    old_headings = {block.title for block in before.outline.blocks if block.level}
+    new = {item.lines for item in differing(before, after)[1]}
+    gaps = _misnumbered(before, before.outline.blocks)
+
+    def is_at_risk(block: Block) -> bool:
+        if block.level:
+            return block.title not in old_headings and _is_fragile(block.title)
+        if _misnumbered(after, [block]) - gaps:
+            return True
+        items = [] if new.isdisjoint(block.items) else after.items_in(block.items)
+        ours = (item for item in items if item.lines in new or item.entry.stamp.created)
+        return any(_is_fragile(item.entry.body) for item in ours)
+
+    return [b for b in blocks if is_at_risk(b) and lines[b.lines.start - 1] != PRETTIER_IGNORE]
+
+
+def _is_fragile(markdown: str) -> bool:
+    return bool(re.search(_AT_RISK, re.sub(_KEPT, "", markdown)))
 
 
 def _misnumbered(document: Document, blocks: list[Block]) -> set[tuple[int, int]]:
@@ -44,9 +50,9 @@ def _misnumbered(document: Document, blocks: list[Block]) -> set[tuple[int, int]
     return gaps
 
 
-def with_ignored(document: Document, lists: list[Block]) -> Document:
+def with_ignored(document: Document, blocks: list[Block]) -> Document:
     lines = list(document.lines)
-    for block in reversed(lists):
+    for block in reversed(blocks):
         lines.insert(block.lines.start, PRETTIER_IGNORE + line_ending(lines))
     result = document.revised(document.bom + "".join(lines))
     return result if result.signatures == document.signatures else document

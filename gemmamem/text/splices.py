@@ -16,6 +16,8 @@ from gemmamem.text.placement import Insertion, insertions, next_bullet
 from gemmamem.text.stamps import restamped_item, split_stamp
 
 _Fates = dict[Item, Entry | None]
+#: What takes a removed item's place. The later ones are for neighbours that would run together.
+_GAPS = ("", "\n", "\n---\n\n")
 
 
 def apply(document: Document, change: Splice) -> Document:
@@ -25,9 +27,8 @@ def apply(document: Document, change: Splice) -> Document:
     fates, new = _fates(document, change), insertions(document, change.append)
     touched = [*(spot.line for spot, _ in new), *(item.lines.start for item in fates)]
     made = sum(line.startswith("#") for spot, _ in new for line in spot.lead)
-    # Blank lines are added only where the neighbours would otherwise run together.
-    for padded in (False, True):
-        text = _spliced(document, fates, new, padded)
+    for gap in _GAPS:
+        text = _spliced(document, fates, new, gap)
         result = _hide_exposed_imports(document.revised(text), change)
         before, after = differing(document, result, touched)
         found = [(item.entry.text, item.entry.stamp, item.entry.key) for item in after]
@@ -72,7 +73,7 @@ def _expected(old: Sequence[Item], fates: _Fates, new: Sequence[Insertion]) -> l
     return [entry for _, entry in sorted(placed, key=lambda pair: pair[0])]
 
 
-def _spliced(document: Document, fates: _Fates, new: Sequence[Insertion], padded: bool) -> str:
+def _spliced(document: Document, fates: _Fates, new: Sequence[Insertion], gap: str) -> str:
     lines = [*document.lines, ""]  # What is taken out becomes empty, so no line changes its number.
     ending = line_ending(reversed(lines[: new[0].spot.line] if new else lines))
     for item, entry in fates.items():
@@ -80,10 +81,10 @@ def _spliced(document: Document, fates: _Fates, new: Sequence[Insertion], padded
         if entry:
             text = _rewritten(lines[span], document.visible[span.start], item.entry, entry, ending)
         else:
-            text = ending if padded else ""
+            text = gap.replace("\n", ending)
         lines[span] = [text] + [""] * (len(item.lines) - 1)
-    added = _added(document, new, padded)
-    if not padded:
+    added = _added(document, new, padded=bool(gap))
+    if not gap:
         gone = [item.lines for item, entry in fates.items() if entry is None]
         _close_gaps(lines, sorted(gone, key=lambda span: span.start), set(added))
     pieces, done = [], 0
@@ -95,7 +96,7 @@ def _spliced(document: Document, fates: _Fates, new: Sequence[Insertion], padded
     return document.bom + "".join([*pieces, *lines[done:]])
 
 
-def _added(document: Document, new: Sequence[Insertion], padded: bool) -> dict[int, list[str]]:
+def _added(document: Document, new: Sequence[Insertion], *, padded: bool) -> dict[int, list[str]]:
     """Return the new lines, by the line before which they go."""
     added: dict[int, list[str]] = {}
     begins_list = set()
@@ -167,8 +168,9 @@ def _pruned(document: Document, left: Sequence[Entry], may_go: Callable[[Under],
         level = block.level or (BOLD_LEVEL if is_bold else BOLD_LEVEL + 1)
         under = document.under(block)
         if next_level <= level <= BOLD_LEVEL and under in emptied and may_go(under):
-            gone.insert(0, block.lines)
-        else:
+            is_marked = document.visible[block.lines.start - 1] == PRETTIER_IGNORE
+            gone.insert(0, range(block.lines.start - is_marked, block.lines.stop))
+        elif document.visible[block.lines.start] != PRETTIER_IGNORE:
             next_level = level
     if not gone:
         return document

@@ -46,6 +46,10 @@ def test_credentials_are_found(text):
         "Log in as admin with password `{}`",
         "The deploy token is {}",
         "Passphrase: {}",
+        "The staging password is: {}",
+        "The staging password is currently {}",
+        "DB_PASS: {}",
+        "curl.exe -u admin:{} localhost",
         "Set DB_PASS={} first",
         "curl -u admin:{} https://ci.example.com",
         "curl -s https://ci.example.com --user 'admin:{}'",
@@ -62,8 +66,11 @@ def test_a_short_password_is_found_in_a_sentence_or_a_command(typed):
     assert find_credentials(typed.format("$DB_PASSWORD")) == []
 
 
-@pytest.mark.parametrize("password", ["hunter2", "Summer2026!", "p@ssword", "84920173"])
+@pytest.mark.parametrize(
+    "password", ["hunter2", "Summer2026!", "p@ssword", "84920173", "Xk29.fjs8"]
+)
 def test_a_password_that_a_person_chose_is_found(password):
+    assert withheld("curl -u ana:supersecret localhost", "X") == "curl -u ana:X localhost"
     assert withheld(f"The wifi password is {password}", "X") == "The wifi password is X"
     assert withheld(f"curl -u ana:{password} localhost", "X") == "curl -u ana:X localhost"
 
@@ -80,6 +87,11 @@ def test_a_password_that_a_person_chose_is_found(password):
         "Call it with curl -u user:password or curl -u <user>:<token>",
         "Connect with mysql -u root -p shop2026",
         "The signing key is Ed25519",
+        "Test the login form with pytest -p xdist2",
+        "After aws sso login -p staging2 run the deploy",
+        "The governance token is ERC20Votes",
+        "The minimum length of the password is 12chars",
+        "Second pass = stage2",
         "All tests pass: 123456 assertions",
         "The API key is in OPENAI_API_KEY",
         "The auth token is base64encoded",

@@ -37,6 +37,22 @@ def added(text, *headings, fact="new"):
             "Do not\n- a\n\nNever do the following.\n- b\n\n> Avoid\n> these:\n\n- c\n",
             [["Do not"], ["Never do the following."], ["Avoid these:"]],
         ),
+        (
+            "Never:\n\n**Git**\n- a\n\n**CI**\n- b\n\nAlways:\n- c\n",
+            [["Never:", "Git"], ["Never:", "CI"], ["Always:"]],
+        ),
+        (
+            "**A**\n\n*Db*\n- a\n\n**B**\n\n*Db*\n- b\n\n**Long\ntitle**\n- c\n",
+            [["A", "Db"], ["B", "Db"], ["Long title"]],
+        ),
+        (
+            "Never:\n\n> A note.\n\n1. a\n```\nx\n```\n2. b\n\nProse.\n- c\n",
+            [["Never:"], ["Never:"], []],
+        ),
+        (
+            "<h4>A</h4>\n\n- a\n\n<details><summary>B</summary>\n\n- b\n\n</details>\n\n- c\n",
+            [["A"], ["B"], []],
+        ),
         ("Saved by the agent.\n\n- a\n\nMore notes\n- b\n:::\n- c\n", [[], [], []]),
         ("Never:\n<!-- a comment -->\n- a\n* b\n### \n- c\n", [["Never:"], ["Never:"], []]),
     ],
@@ -94,9 +110,11 @@ def test_a_memory_joins_its_own_heading_which_is_made_if_need_be(before, heading
     assert added(before, *headings) == after
 
 
-def test_taking_out_the_last_memory_under_a_lead_in_changes_no_other():
-    document = Document(f"{H}Never:\n- a\nAlways:\n- b\n", "f")
-    assert under(apply(document, Splice(remove=document.entries[:1])).text) == {"b": ["Always:"]}
+@pytest.mark.parametrize("label", ["Always:", "**Always**"])
+def test_taking_out_the_last_memory_under_a_lead_in_changes_no_other(label):
+    document = Document(f"{H}Never:\n- a\n{label}\n- b\n", "f")
+    after = apply(document, Splice(remove=document.entries[:1]))
+    assert under(after.text) == {"b": [label.strip("*")]}
 
 
 LABELS = ["Never", "Never:", "Sub", "In CI:", "a #", "1. x", "C# `y`", "@a/b", "<!-- x", "日本"]

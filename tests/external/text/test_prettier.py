@@ -8,7 +8,7 @@ import pytest
 from gemmamem.text.document import Document
 from gemmamem.text.entries import Entry, Splice
 from gemmamem.text.facts import fact_id
-from gemmamem.text.prettier import lists_at_risk
+from gemmamem.text.prettier import blocks_at_risk
 from gemmamem.text.splices import apply
 from gemmamem.text.stamps import Stamp
 from tests.rigs import prettier
@@ -79,7 +79,7 @@ def test_where_prettier_is_used_it_changes_no_fact(space, wrap, sign):
 )
 def test_a_file_that_passed_still_passes_after_each_change(space, global_file, text):
     write(".prettierrc", "{}")
-    write(global_file, f"{HEADING}### Git\n#### Never\n- Force-push\n")
+    write(global_file, f"{HEADING}### Git\n#### Never in __init__.py\n- Force-push\n")
     versions = [write("versions/before.md", text)]
     write("GEMINI.md", text)
     steps = [
@@ -106,7 +106,7 @@ def test_a_fact_that_is_thought_safe_is_safe(wrap):
         for _ in range(600)
     )
     entries = [Entry.from_fact(fact, Stamp("2026-01-01 10:00")) for fact in facts if fact]
-    safe = [e for e in entries if not lists_at_risk(empty, apply(empty, Splice([e])))]
+    safe = [e for e in entries if not blocks_at_risk(empty, apply(empty, Splice([e])))]
     document = apply(empty, Splice(safe))
     formatted = prettier.formatted(document.text, wrap)
     assert len(safe) > 200
