@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from gemmamem import limits
-from gemmamem.disk.git import git, split_at_nul
+from gemmamem.disk.git import git, repository_of, split_at_nul
 from gemmamem.disk.paths import confined, is_inside, real
 from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import FileError, RefusedError
@@ -162,8 +162,10 @@ def lies_in_project(project: Project, path: Path) -> bool:
 
 
 def is_of_project(project: Project, path: Path) -> bool:
-    """Say whether `path` lies in the project, or in a tool's `projects/KEY/memory`."""
-    parts = real(path).parts
+    """Say whether `path` lies in a worktree of the project, or in a tool's `projects/KEY/memory`."""
+    parts, top = real(path).parts, repository_of(real(path))
+    if top and project.repository and main_worktree(top) == main_worktree(project.repository):
+        return True
     return lies_in_project(project, path) or ("projects", "memory") in zip(
         parts, parts[2:], strict=False
     )

@@ -133,6 +133,14 @@ def test_a_file_in_the_project_goes_to_the_private_file(space, name):
     ]
 
 
+@pytest.mark.git
+def test_a_file_in_another_worktree_goes_to_the_private_file(space, repo, tmp_path):
+    git(repo, "commit", "--allow-empty", "-m", "first")
+    git(repo, "worktree", "add", tmp_path / "side")
+    space.import_(write(tmp_path / "side/AGENTS.md", "- Ship on Fridays\n"))
+    assert [m.scope for m in space.memories()] == ["private"]
+
+
 @pytest.mark.parametrize(
     "typed", [f"Signs in with {TOKEN}", f"x <!-- 2026-03-01 {TOKEN} -->", "Prints \x1b[31m in red"]
 )
