@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gemmamem.disk import writing
+from gemmamem.disk.paths import real
 from gemmamem.disk.reading import read_text
 from gemmamem.errors import FileError
 from gemmamem.places.home import Home
@@ -56,4 +57,7 @@ def remove(home: Home, place: str) -> None:
 
 
 def _path(home: Home, place: str) -> Path:
-    return home.data / "receipts" / f"{digest(place)[:16]}.json"
+    """A receipt is named from the home folder, which may move. Release 0.2.0 used the full path."""
+    names = (place, place.replace(f"{real(home.path)}{os.sep}", "~/", 1))
+    old, new = (home.data / "receipts" / f"{digest(name)[:16]}.json" for name in names)
+    return old if old.exists() else new

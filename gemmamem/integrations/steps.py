@@ -88,7 +88,7 @@ class FileStep(NamedTuple):
                     self.path,
                 )
             receipts.remove(project.home, self._place)
-            for folder in receipt.folders:
+            for folder in self.path.parents[: len(receipt.folders)]:
                 with suppress(OSError):
                     os.rmdir(folder)
 

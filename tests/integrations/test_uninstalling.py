@@ -7,6 +7,7 @@ import pytest
 from gemmamem.agents.hosts import HOSTS
 from gemmamem.integrations import registry
 from gemmamem.integrations.command_lines import program
+from gemmamem.integrations.receipts import digest
 from gemmamem.integrations.steps import FileStep, Options
 from gemmamem.places.project import Project
 from tests.support import files_below, git, read, write
@@ -59,6 +60,18 @@ def test_the_users_own_server_comes_back(cli, round_trip, name, command):
     assert json.loads(read(file)) == mine | added
     assert "not installed" in cli("uninstall", name).stdout
     assert json.loads(read(file)) == mine | added
+
+
+def test_the_users_own_server_comes_back_after_the_home_has_moved(cli, home, monkeypatch):
+    mine = '{"mcpServers": {"gemmamem": {"command": "mine"}}}'
+    write(home / ".claude.json", mine)
+    cli("install", "claude")
+    moved = home.rename(home.with_name("moved"))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(moved))
+    cli("uninstall", "claude")
+    assert read(moved / ".claude.json") == mine
+    assert not (moved / ".claude").exists()
 
 
 def test_a_setting_that_the_user_gave_their_server_meanwhile_stays(cli, home):
@@ -175,6 +188,16 @@ def test_the_users_own_merge_driver_comes_back(cli, repo, move_program):
     cli("uninstall", "git")
     assert read(".git/config") == before
     assert "not installed" in cli("uninstall", "git").stdout
+
+
+def test_a_receipt_that_is_named_by_the_full_path_is_found(cli, home):
+    file = write(home / ".claude.json", '{"mcpServers": {"gemmamem": {"command": "mine"}}}')
+    cli("install", "claude")
+    folder = home / ".gemini/gemmamem/receipts"
+    old, new = (f"{digest(name)[:16]}.json" for name in (str(file.resolve()), "~/.claude.json"))
+    (folder / new).rename(folder / old)
+    cli("uninstall", "claude")
+    assert json.loads(read(file))["mcpServers"]["gemmamem"] == {"command": "mine"}
 
 
 def as_of_0_2_0(home, *, with_before):
