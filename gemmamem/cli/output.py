@@ -44,6 +44,17 @@ def harmless(text: str) -> str:
     return re.sub(_CONTROL, lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
+def can_ask() -> bool:
+    """Tell whether a person may type. Windows takes `NUL` for a terminal, but not for a console."""
+    if sys.platform == "win32" and sys.stdin.isatty() and sys.stdin is sys.__stdin__:
+        import ctypes
+        import msvcrt
+
+        handle = ctypes.c_void_p(msvcrt.get_osfhandle(sys.stdin.fileno()))
+        return bool(ctypes.windll.kernel32.GetConsoleMode(handle, ctypes.byref(ctypes.c_ulong())))
+    return sys.stdin.isatty()
+
+
 def on_terminal() -> bool:
     return sys.stdout.isatty()
 

@@ -80,7 +80,9 @@ if sys.platform == "win32":
 
         import filelock
 
-        digest = hashlib.sha256(os.fsencode(os.path.normcase(folder))).hexdigest()[:32]
+        # A real path keeps this prefix if its folder goes just as it is looked up.
+        name = os.path.normcase(folder).removeprefix("\\\\?\\")
+        digest = hashlib.sha256(os.fsencode(name)).hexdigest()[:32]
         lock = filelock.FileLock(Path(tempfile.gettempdir(), f"gemmamem-{digest}.lock"))
         try:
             lock.acquire(timeout=0)

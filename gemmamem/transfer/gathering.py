@@ -162,7 +162,7 @@ def lies_in_project(project: Project, path: Path) -> bool:
 
 
 def is_of_project(project: Project, path: Path) -> bool:
-    """Say whether `path` lies in a worktree of the project, or in a tool's `projects/KEY/memory`."""
+    """Say whether `path` lies in any of its worktrees, or in a tool's `projects/KEY/memory`."""
     parts, top = real(path).parts, repository_of(real(path))
     if top and project.repository and main_worktree(top) == main_worktree(project.repository):
         return True

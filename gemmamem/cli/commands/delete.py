@@ -1,4 +1,3 @@
-import sys
 from collections import Counter
 from typing import Any
 
@@ -27,7 +26,7 @@ def delete(ids: tuple[str, ...], yes: bool, as_json: bool, **chosen: Any) -> Non
     """
     space = output.workspace()
     name = output.namer(space)
-    if not yes and sys.stdin.isatty():
+    if not yes and output.can_ask():
         doomed = space.delete(*ids, dry_run=True, **chosen)
         for memory in doomed:
             output.note(f"{memory.id} in {name(memory.file)}: {full_text(memory)}")
@@ -64,7 +63,7 @@ def clear(yes: bool, as_json: bool, **which: Any) -> None:
     space = output.workspace()
     name = output.namer(space)
     if not yes and (what := _described(space.clear(dry_run=True, **which), name)):
-        if not sys.stdin.isatty():
+        if not output.can_ask():
             raise click.ClickException(f"This would delete {what}. Pass --yes to do it.")
         click.confirm(output.harmless(f"Delete {what} for good?"), abort=True, err=True)
     result = space.clear(**which)

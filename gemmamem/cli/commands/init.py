@@ -1,5 +1,3 @@
-import sys
-
 import click
 
 from gemmamem.cli import output
@@ -34,7 +32,7 @@ def init(yes: bool, dry_run: bool) -> None:
         _show(plan, output.namer(space), dry_run)
         if dry_run:
             return
-        if not yes and not sys.stdin.isatty():
+        if not yes and not output.can_ask():
             raise click.ClickException("Nothing was changed. Pass --yes to do this.")
         if not yes:
             click.confirm("Go ahead?", default=True, abort=True, err=True)

@@ -1,4 +1,3 @@
-import sys
 from collections.abc import Callable
 from functools import partial
 
@@ -61,7 +60,7 @@ def review(all: bool, user: str | None) -> None:
             return
     if not memories and not doubted:
         output.note("No automatic memories to review.")
-    elif not sys.stdin.isatty():
+    elif not output.can_ask():
         commands = "edit ID --keep, move ID, remove ID" if user is None else "delete ID --user NAME"
         output.note(f"Reviewing needs a terminal. Without one: {commands}.")
 
@@ -88,7 +87,7 @@ def _ask(offer: str, act: Callable[[str], None]) -> bool:
     question = f"  {offer}, (s)kip, (q)uit"
     offered = {key: action for key, action in _ACTIONS.items() if f"({key})" in question}
     choices = offered | {action: action for action in offered.values()}
-    while sys.stdin.isatty():
+    while output.can_ask():
         answer = click.prompt(
             question,
             type=click.Choice(list(choices), case_sensitive=False),

@@ -1,4 +1,3 @@
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -37,7 +36,7 @@ def sync(remote: str | None, stop: bool, as_json: bool, **chosen: bool) -> None:
         output.result("Stopped syncing" if space.sync_stop() else "Sync was not set up")
         return
     name = output.namer(space)
-    asks = remote and sys.stdin.isatty() and output.on_terminal()
+    asks = remote and output.can_ask() and output.on_terminal()
     if asks and not (chosen["yes"] or chosen["dry_run"] or as_json):
         plan = space.sync(remote, dry_run=True)
         if plan.first and plan.went:

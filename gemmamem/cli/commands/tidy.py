@@ -1,5 +1,4 @@
 import shlex
-import sys
 from functools import partial
 from pathlib import Path
 
@@ -64,7 +63,7 @@ def tidy(
         output.as_json(space.tidy(user=user))
     elif not (proposals := space.tidy(user=user)):
         output.note("Nothing to tidy.")
-    elif sys.stdin.isatty() and output.on_terminal():
+    elif output.can_ask() and output.on_terminal():
         _go_through(space, proposals, user)
     else:
         name = output.namer(space)
