@@ -168,12 +168,16 @@ class TidyResult:
 
 @dataclass(frozen=True, kw_only=True)
 class SyncedFile:
-    """What a sync changed in one file. `prose` tells whether its other text changed too."""
+    """What a sync changed in one file. `prose` tells whether its other text changed too.
+
+    `deleted` is for a note that is gone.
+    """
 
     file: Path
     added: list[Memory]
     removed: list[Memory]
     prose: bool
+    deleted: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -181,7 +185,8 @@ class SyncResult:
     """`held_back` has a sentence for each file that was not synced; `waiting` names projects.
 
     `conflicts` are the files that hold prose which gave way. With `needs_yes`, a file was held
-    back for a large loss.
+    back for a large loss. Each list in `wordings` has what machines made of one memory, and
+    `reworded` the new wordings of memories that another machine deleted. All of those stay.
     """
 
     remote: str
@@ -193,3 +198,5 @@ class SyncResult:
     waiting: list[str] = field(default_factory=list)
     conflicts: list[Path] = field(default_factory=list)
     needs_yes: bool = False
+    wordings: list[list[Memory]] = field(default_factory=list)
+    reworded: list[Memory] = field(default_factory=list)

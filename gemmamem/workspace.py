@@ -518,19 +518,17 @@ class Workspace:
 
         With `unattended`, git never asks for a password, and gets two minutes.
         """
-        from gemmamem.syncing.sync import sync
-        from gemmamem.text import parse_cache
+        from gemmamem.sync.run import sync
 
         address = None if remote is None else os.fspath(remote)
         project = self._project(dry_run=dry_run)
-        with parse_cache.in_use():
-            return sync(
-                project, address, dry_run=dry_run, yes=yes, squash=squash, unattended=unattended
-            )
+        return sync(
+            project, address, dry_run=dry_run, yes=yes, squash=squash, unattended=unattended
+        )
 
     def sync_stop(self) -> bool:
         """Forget the sync repository, and tell whether there was one."""
-        from gemmamem.syncing.sync import stop
+        from gemmamem.sync.run import stop
 
         return stop(self._project())
 

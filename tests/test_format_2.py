@@ -7,7 +7,7 @@ import shlex
 import pytest
 
 from gemmamem import Workspace
-from gemmamem.syncing import outcome
+from gemmamem.sync import run
 from tests.rigs.format_1 import as_of_then
 from tests.rigs.format_2 import (
     CHECKOUTS,
@@ -126,7 +126,7 @@ def test_a_dotfiles_repository_no_longer_stages_the_private_folders(stored, at, 
 
 def test_sync_goes_on_and_parts_the_two_projects(stored, root, at, private, warnings):
     before = memory_files(root / "home/.gemini/tmp")
-    assert outcome.last(at("shop")._project()).ok
+    assert run.last(at("shop")._project()).ok
     result = at("shop").sync()
     assert not (result.first or result.came or result.held_back or result.waiting)
     assert memory_files(root / "home/.gemini/tmp") == before
@@ -134,7 +134,9 @@ def test_sync_goes_on_and_parts_the_two_projects(stored, root, at, private, warn
     [warning] = warnings
     assert "example.org/bakery/site and example.org/dentist/site" in warning
     manifest = json.loads(git(root / "memories.git", "show", "HEAD:gemmamem.json"))
-    assert [mark.split()[1] for mark in manifest["deleted"]] == ["592d49fd", "b6c59815"]
+    deleted = {row[:8] for row in manifest["tombstones"]["global"] if " deleted " in row}
+    assert deleted == {"592d49fd", "b6c59815"}
+    assert "b6c59815" not in str(manifest["memories"])
 
 
 @pytest.mark.parametrize("upgraded", [True, False])

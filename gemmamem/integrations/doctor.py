@@ -21,7 +21,7 @@ from gemmamem.integrations.trials import try_out
 from gemmamem.places.gemini_settings import dig, read_json
 from gemmamem.places.project import Project
 from gemmamem.stores import sync_state
-from gemmamem.syncing import outcome as sync_outcome
+from gemmamem.sync.run import last as last_sync
 from gemmamem.text.wording import count
 
 
@@ -141,7 +141,7 @@ def _sync(name: str, project: Project) -> Diagnosis:
             fix = "Run `gemmamem sync` with the address of a private repository."
             return Diagnosis(name, "problem", f"auto_sync is on, but sync is not set up. {fix}")
         return Diagnosis(name, "absent", "Not set up.")
-    last = sync_outcome.last(project)
+    last = last_sync(project)
     if last is None:
         return Diagnosis(name, "problem", "None has finished. Run `gemmamem sync`.")
     said = f"The last one, at {last.time}: {last.summary}"

@@ -72,7 +72,8 @@ def add(
             store = access.routed(project, route, dry_run=dry_run)
             transaction = stack.enter_context(Transaction(project, "add", [store], dry_run=dry_run))
             entries, plan = _plan(project, store, entries, on_demand)
-        transaction.write(plan.writes, became={match.entry.id: entries[0].id for match in old})
+        became = {match.entry.id: entries[0].id for match in old}
+        transaction.write(plan.writes, became=became, saved={store: entries})
         memories = inserting.locate(store, entries)
         evicted = inserting.locate(store, plan.evicted)
     new = set(map(id, plan.new))

@@ -36,7 +36,7 @@ def move(project: Project, query: Query, route: Route, *, keep: bool = False) ->
         plan = inserting.plan(
             project, destination, active, archived, spare={e.key for e in active}, restamp=True
         )
-        transaction.write([*plan.writes, *removals(moving)])
+        transaction.write([*plan.writes, *removals(moving)], saved={destination: active + archived})
         for match in moving:
             if gemini_imports(match.entry.body):
                 project.warn(

@@ -20,9 +20,11 @@ from gemmamem.history.changes import File, FileChange, Record
 from gemmamem.memories import projects
 from gemmamem.memory import Memory
 from gemmamem.places.project import Project
+from gemmamem.stores import sync_state
 from gemmamem.stores.interface import MemoryList, Store, Write
 from gemmamem.stores.markdown import MarkdownList
 from gemmamem.text.credentials import WITHHELD
+from gemmamem.text.entries import Entry
 
 
 class Transaction:
@@ -46,7 +48,7 @@ class Transaction:
         self._is_for_good = False  # A delete or a clear, which must fail if a copy stays.
         self._earlier: dict[Path, str] = {}  # The text that each written file had.
         self._leftovers = Leftovers()
-        self._unsynced: list[tuple[str, str]] = []  # Deletions that other machines must learn of.
+        self._unsynced: set[str] = set()  # The ids that must leave the texts which sync keeps.
 
     def __enter__(self) -> "Transaction":
         with ExitStack() as stack:
@@ -75,8 +77,10 @@ class Transaction:
         *,
         became: Mapping[str, str] | None = None,
         undoes: Record | None = None,
+        saved: Mapping[Store, Sequence[Entry]] | None = None,
     ) -> None:
         """Make the splices in order, as one change. `became` pairs old ids with their new ones.
+        `saved` has what is put in a store on purpose, even if it was there.
 
         All are verified before any is written. Put a destination before its source, so that a
         crash in between leaves a memory twice and not never.
@@ -98,6 +102,7 @@ class Transaction:
         )
         if not self.dry_run:
             with self._recorded(files):
+                self._tell_sync(became or {}, saved or {}, ())
                 self._commit(steps)
             if self.record.number:
                 self.project.on_change(self.record.number)
@@ -131,14 +136,13 @@ class Transaction:
         files = [file for file, _ in self._recordable(lists)]
         self._paths += [m.path for m in lists if m.path and m.scope != "user"]
         history = self.history if self._may_have_history({n.id for n in names}) else None
-        watched = []
-        deleted = [(f, e.id) for m, s in writes for f, _ in self._recordable([m]) for e in s.remove]
+        watched, erased = [], []
+        deleted = [(f, e) for m, s in writes for f, _ in self._recordable([m]) for e in s.remove]
         if history:
             cleared = self._is_cleared(files if whole else [], scope)
             held = self._recordable([store.active for store in self.stores]) if also else []
             reached = [*files, *(file for file, _ in held)]
             erased = purging.purge(history, names, reached, cleared, self._leftovers)
-            deleted += [(file, copy.id) for file, copy in erased]
             texts += [copy.entry.text for _, copy in erased]
             self._paths += {Path(file.path) for file, _ in erased}
             files = files or [file for file, _ in erased[:1]]
@@ -146,7 +150,10 @@ class Transaction:
             for file in watched:
                 with self._leftovers.noting(REMOVE_IT):
                     history.baselines.drop(file)
-        self._note_for_sync(deleted)
+        in_history = [(file, copy.entry) for file, copy in erased]
+        self._tell_sync({}, {}, in_history)
+        if self.record.actor != "sync":
+            self._unsynced = {entry.id for file, entry in deleted + in_history if not file.root}
         self._erased, self._is_for_good = texts, True
         self._commit(steps, erasing=True)
         if history:
@@ -159,12 +166,18 @@ class Transaction:
                     if not history.baselines.get(file):  # An old one would bring the text back.
                         history.notice(file)
 
-    def _note_for_sync(self, deleted: Sequence[tuple[File, str]]) -> None:
-        from gemmamem.stores import sync_deletions, sync_state
+    def _tell_sync(
+        self,
+        became: Mapping[str, str],
+        saved: Mapping[Store, Sequence[Entry]],
+        in_history: Sequence[tuple[File, Entry]],
+    ) -> None:
+        """A deletion is noted before a first sync too, which would else bring the memory back."""
+        project, action = self.project, self.record.action
+        if self.record.actor != "sync" and (action == "delete" or sync_state.has_joined(project)):
+            from gemmamem.memories import journaling
 
-        if self.record.actor != "sync" and sync_state.is_set_up(self.project):
-            self._unsynced = [(file.path, id) for file, id in deleted if not file.root]
-            sync_deletions.note(self.project, self._unsynced)
+            journaling.note(project, action, self.stores, self.changed, became, saved, in_history)
 
     def _is_cleared(self, files: Sequence[File], scope: str | None) -> Callable[[File], bool]:
         """History may know a file by another name, or know one that is gone."""
@@ -297,10 +310,8 @@ class Transaction:
                         self._leftovers.note(document, "follows the memory file.")
         self._update_snapshots()
         if self._unsynced:
-            from gemmamem.stores import sync_deletions
-
             with self._leftovers.noting("Sync again", any_failure=True):
-                sync_deletions.erase_from_state(self.project, self._unsynced)
+                sync_state.erase(self.project, self._unsynced)
 
     def _update_snapshots(self) -> None:
         # A snapshot that was stale may hold what is now deleted from an archive.

@@ -1,11 +1,14 @@
+import shlex
 from collections.abc import Callable
 from pathlib import Path
 
 import click
 
 from gemmamem.cli import advice, options, output
+from gemmamem.memory import Memory
 from gemmamem.model import SyncedFile, SyncResult
 from gemmamem.text.credentials import BLANK, withheld
+from gemmamem.text.entries import exact_id
 from gemmamem.text.wording import count, full_text
 
 _MOST_SHOWN = 10
@@ -71,12 +74,19 @@ def _report(
 def _list(verb: str, files: list[SyncedFile], name: Callable[[Path | None], str]) -> None:
     for file in files:
         parts = [f"{len(file.added):,} added", f"{len(file.removed):,} taken out"]
-        if file.prose:
-            parts.append("and its other text")
+        if file.deleted:
+            parts = ["the note is deleted"]
+        elif file.prose:
+            parts = [*parts, "and its other text"] if file.added or file.removed else ["its text"]
         output.result(f"{verb} {name(file.file)}: {', '.join(parts)}")
         for sign, memories in (("-", file.removed), ("+", file.added)):
             for memory in memories[:_MOST_SHOWN]:
                 output.result(f"  {sign} {memory.id}  {withheld(full_text(memory), BLANK)}")
+
+
+def _with_command(memory: Memory, verb: str) -> str:
+    command = shlex.join(["gemmamem", verb, exact_id(memory), "--in", str(memory.file)])
+    return f"\n  {withheld(full_text(memory), BLANK)}\n    `{command}`"
 
 
 def _warn(result: SyncResult, name: Callable[[Path | None], str]) -> None:
@@ -89,7 +99,13 @@ def _warn(result: SyncResult, name: Callable[[Path | None], str]) -> None:
             "Two machines changed the same text, a conflict. The wording that gave way "
             f"is in {name(path)}. Copy what you want from it, then delete it."
         )
+    for memories in result.wordings:
+        said = "Two machines reworded one memory, and both wordings stay. Take out the wrong one:"
+        output.warn(said + "".join(_with_command(memory, "remove") for memory in memories))
+    for memory in result.reworded:
+        said = "One machine deleted a memory that another had reworded. The new wording stays:"
+        output.warn(said + _with_command(memory, "delete"))
     for reason in result.held_back:
-        output.note(f"Error: {reason} That file and its archive were held back.")
+        output.note(f"Error: {reason} It was held back.")
     if result.needs_yes:
         output.note(advice.ADVICE["send-loss"])

@@ -3,7 +3,7 @@ import pytest
 from gemmamem import FileError
 from gemmamem.text.facts import fact_id
 from tests.support import files_below, git, write
-from tests.syncing.machines import settle
+from tests.sync.machines import settle
 
 FIRST, SECOND = "The mascot is a quokka", "The mascot is a wombat"
 
@@ -32,13 +32,14 @@ def test_a_deleted_memory_is_erased_everywhere_and_a_squash_ends_it(a, b, remote
     assert git(remote, "rev-list", "--count", "--all") == "2\n"
 
 
-def test_the_mark_applies_to_a_first_sync_and_yields_to_a_later_add(a, b, c):
+def test_a_deletion_applies_to_a_first_sync_and_yields_to_a_later_add(a, b, c):
     write(c.file, f"## Gemini Added Memories\n- {FIRST}\n")
     a.add(FIRST)
     a.sync()
     a.delete(fact_id(FIRST))
     a.sync()
     assert c.sync().erased == 1 and traces(c) == []
+    b.sync()
     b.add(FIRST)
     settle(b, a, c)
     assert a.facts() == b.facts() == c.facts() == [FIRST]
@@ -67,7 +68,7 @@ def test_what_was_never_sent_draws_no_warning_and_clear_says_how_far_it_reaches(
 
 
 @pytest.mark.parametrize("scope", ["global", "private"])
-def test_the_marks_go_along_to_a_new_repository(a, b, remote, scope):
+def test_deletions_go_along_to_a_new_repository(a, b, remote, scope):
     a.add_many(["stays", FIRST], scope=scope)
     settle(a, b)
     a.delete(fact_id(FIRST))
@@ -78,7 +79,7 @@ def test_the_marks_go_along_to_a_new_repository(a, b, remote, scope):
     assert a.facts() == b.facts() == ["stays"] and traces(a) == traces(b) == []
 
 
-def test_back_in_an_earlier_repository_a_removed_memory_returns_but_no_deleted_one(a, remote):
+def test_back_in_an_earlier_repository_nothing_returns(a, remote):
     a.add_many(["stays", "removed", FIRST])
     a.sync()
     git(remote.parent, "init", "-q", "--bare", "new.git")
@@ -88,7 +89,7 @@ def test_back_in_an_earlier_repository_a_removed_memory_returns_but_no_deleted_o
     a.delete(fact_id(FIRST))
     a.sync()
     a.remote = str(remote)
-    assert a.sync().first and a.facts() == ["stays", "removed"]
+    assert a.sync().first and a.facts() == ["stays"]
 
 
 def test_only_the_command_line_names_the_flag_that_squashes(cli, a):

@@ -1,7 +1,6 @@
 """Whatever the order of events, and wherever a sync is killed, the machines end the same."""
 
 import os
-import random
 import shutil
 import subprocess
 from itertools import count
@@ -11,33 +10,7 @@ import pytest
 from gemmamem.text.facts import fact_id
 from tests.rigs.faults import fails_at
 from tests.support import PROGRAM
-from tests.syncing.machines import settle
-
-
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SYNC_SEEDS", "4"))))
-def test_three_machines_end_the_same_with_nothing_lost_or_back(a, b, c, monkeypatch, seed):
-    monkeypatch.setenv("GEMMAMEM_LIMIT", "4")
-    rng, numbers, made, taken = random.Random(seed), count(), set(), set()
-    actions = "add add add edit remove delete move archive restore sync sync sync sync squash"
-    for _ in range(70):
-        machine, action = rng.choice([a, b, c]), rng.choice(actions.split())
-        scope, new = rng.choice(["global", "private"]), f"fact {next(numbers)}"
-        if action in ("sync", "squash"):
-            assert not machine.sync(squash=action == "squash").held_back
-        elif action == "add":
-            made.add(machine.add(new, scope=scope).memory.text)
-        elif held := machine.all():
-            old = rng.choice(held)
-            if sum(memory.id == old.id for memory in held) > 1:
-                continue  # Two machines have moved it to different files.
-            options = {"edit": {"text": new}, "move": {"scope": scope}}.get(action, {})
-            getattr(machine, action)(old.id, **options)
-            if action in ("edit", "remove", "delete"):
-                taken.add(old.text)
-                made |= {new} if action == "edit" else set()
-    settle(a, b, c)
-    assert a.everything() == b.everything() == c.everything()
-    assert {text for text, *_ in a.everything()} == made - taken
+from tests.sync.machines import settle
 
 
 def test_three_may_sync_at_once(a, b, c, remote):

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support import git
-from tests.syncing.machines import Machine
+from tests.sync.machines import Machine
 
 
 @pytest.fixture

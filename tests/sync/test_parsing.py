@@ -1,14 +1,13 @@
 import gc
 
-from gemmamem.text import parse_cache
+from gemmamem.sync.texts import parsed, parsing_once
 from gemmamem.text.document import Document
-from gemmamem.text.pruning import parsed
 from tests.support import git, section
 
 
 def test_a_text_is_parsed_once_only_while_the_cache_is_in_use():
     text = section("a")
-    with parse_cache.in_use():
+    with parsing_once():
         first = parsed(text, "global/GEMINI.md")
         assert parsed(text, "global/GEMINI.md") is first
     assert parsed(text, "global/GEMINI.md") is not first

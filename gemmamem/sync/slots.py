@@ -1,7 +1,7 @@
 """Which of this machine's files go by which folder, or slot, of the sync repository."""
 
 import os
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -15,13 +15,11 @@ from gemmamem.places.checkouts import Checkouts
 from gemmamem.places.discovery import Source
 from gemmamem.places.owner_records import OwnerRecord
 from gemmamem.places.project import Project
-from gemmamem.stores import sync_deletions
-from gemmamem.stores.sync_state import State
-from gemmamem.syncing import local_files
-from gemmamem.syncing.copies import combined
-from gemmamem.syncing.manifest import GLOBAL, Mark, Owner, file_names, owners_from, slot_of
-from gemmamem.syncing.regrouping import Group, Regrouping, Split
-from gemmamem.syncing.spelling import canonical
+from gemmamem.stores import sync_journal
+from gemmamem.stores.sync_state import State, place_of
+from gemmamem.sync.local_files import GLOBAL, canonical, file_names, slot_of
+from gemmamem.sync.regrouping import Group, Owner, Regrouping, Split, owners_from
+from gemmamem.text.facts import ID_DIGITS
 
 
 class Slots(NamedTuple):
@@ -32,14 +30,6 @@ class Slots(NamedTuple):
     left: list[str]  # Those that files here were synced with, and no longer are.
     splits: list[Split]
     warnings: list[str]  # Of projects that were synced as one until now.
-
-
-class SplitFiles(NamedTuple):
-    """What the slots that are split off start with, by file name."""
-
-    texts: dict[str, str]
-    bases: dict[str, str]
-    marks: list[Mark]
 
 
 def find(
@@ -67,7 +57,7 @@ def find(
         owners_from(state.slots),
         lambda slot: _has_news(project, slot, state, files),
     )
-    synced = {path: rank for paths in state.paths.values() for rank, path in enumerate(paths)}
+    synced = {place_of(p): rank for paths in state.paths.values() for rank, p in enumerate(paths)}
     sources = {GLOBAL: _global(project, synced)}
     for slot, group in plan.slots.items():
         slugs = group.slugs or [
@@ -78,9 +68,9 @@ def find(
                 remotely=True,
             )
         ]
-        sources[slot] = _sources(project, slugs)
+        sources[slot] = private_files(project, slugs)
     for copies in sources.values():  # A newcomer must not take the place of the prose that travels.
-        copies.sort(key=lambda source: synced.get(str(source.path), len(synced)))
+        copies.sort(key=lambda source: synced.get(place_of(source.path), len(synced)))
     waiting = [
         owner.identity.remote or min(owner.formerly.remotes, default=slot)
         for slot, owner in plan.owners.items()
@@ -89,7 +79,7 @@ def find(
     return Slots(sources, plan.owners, waiting, plan.left, plan.splits, plan.warnings)
 
 
-def _sources(project: Project, slugs: Iterable[str]) -> list[Source]:
+def private_files(project: Project, slugs: Iterable[str]) -> list[Source]:
     return [Source(private.memory_file(project.home, slug), "private") for slug in slugs]
 
 
@@ -100,7 +90,7 @@ def _global(project: Project, synced: Container[str]) -> list[Source]:
         taken = [identity(source.path) for source in group]
         if not os.path.isfile(other.path) or identity(other.path) in taken:
             continue
-        if str(other.path) in synced:
+        if place_of(other.path) in synced:
             group.append(other)
         else:
             project.warn(
@@ -188,65 +178,21 @@ def _members(groups: list[Group], state: State) -> dict[str, list[Group]]:
     for name, paths in state.paths.items():
         here = members.setdefault(slot_of(name), [])
         for path in paths:
-            group = by_slug.get(os.path.basename(os.path.dirname(os.path.dirname(path))))
+            group = by_slug.get(place_of(path).partition("/")[2].partition("/")[0])
             if group and group not in here:
                 here.append(group)
     return members
 
 
-def _texts(slot: str, state: State, files: Mapping[str, bytes]) -> Iterator[tuple[str, str, str]]:
-    """Yield the name, the base and the repository's text of a slot's file and of its archive."""
-    for name in file_names(slot):
-        base, place = state.bases.get(name, ""), f"{name} in the sync repository"
-        yield name, base, canonical(decode(files[name], place)) if name in files else base
-
-
 def _has_news(project: Project, slot: str, state: State, files: Mapping[str, bytes]) -> bool:
-    from gemmamem.text.pruning import without_ids
+    from gemmamem.sync.texts import without
 
     # What was deleted here has left the base already.
-    deleted = {row.id for rows in sync_deletions.unsent(project).values() for row in rows}
+    steps = (step for event in sync_journal.read(project) for step in event.steps)
+    gone = {step.key[:ID_DIGITS] for step in steps if not step.after}
     return any(
-        without_ids(base, name, deleted) != without_ids(text, name, deleted)
-        for name, base, text in _texts(slot, state, files)
+        without(state.bases.get(name, ""), name, gone)
+        != without(canonical(decode(files[name], f"{name} in the sync repository")), name, gone)
+        for name in file_names(slot)
+        if name in files
     )
-
-
-def split_files(
-    project: Project,
-    splits: list[Split],
-    state: State,
-    files: Mapping[str, bytes],
-    marks: list[Mark],
-) -> SplitFiles:
-    """A new slot starts as the old one, less the memories and prose of the projects that left."""
-    from gemmamem.text.pruning import ids_in, without_ids
-
-    result = SplitFiles({}, {}, [])
-    for old, new, group, others in splits:
-        ours, theirs = _ids(project, [group]), _ids(project, others)
-        kept: set[str] = set()
-        for new_name, (name, *texts) in zip(
-            file_names(new), _texts(old, state, files), strict=True
-        ):
-            base, text = (without_ids(text, name, theirs - ours) for text in texts)
-            if others:  # Whichever file here has the prose sends it again.
-                base, text = (combined(["", text], name) for text in (base, text))
-                result.bases[new_name] = base
-            if text:
-                result.texts[new_name] = text
-            kept |= ids_in(text, name)
-        result.marks.extend(
-            m._replace(slot=new) for m in marks if m.slot == old and m.id not in kept
-        )
-    return result
-
-
-def _ids(project: Project, groups: list[Group]) -> set[str]:
-    from gemmamem.text.pruning import ids_in
-
-    sources = {f"projects/{slug}": _sources(project, [slug]) for g in groups for slug in g.slugs}
-    files, failures = local_files.read(project, sources)
-    if failures:  # Its memories would be taken for another project's.
-        raise next(iter(failures.values()))
-    return {id for name, file in files.items() for id in ids_in(file.text, name)}

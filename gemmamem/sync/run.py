@@ -2,25 +2,35 @@
 
 import os
 import random
-import shutil
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from gemmamem.disk.locks import locked
-from gemmamem.errors import GemmamemError, RefusedError
+from gemmamem.errors import FileError, GemmamemError, RefusedError
 from gemmamem.model import SyncResult
 from gemmamem.places.project import Project
-from gemmamem.stores import sync_deletions, sync_state
+from gemmamem.stores import sync_journal, sync_state
 from gemmamem.stores.sync_state import State
-from gemmamem.syncing import local_files, manifest, outcome, slots
-from gemmamem.syncing.addresses import checked, shown
-from gemmamem.syncing.repository import LostRaceError, Repository
+from gemmamem.sync import local_files, slots
+from gemmamem.sync.regrouping import new_token, owners_from
+from gemmamem.sync.repository import LostRaceError, Repository, checked, remove, shown
 from gemmamem.text.wording import count
 
 _TRIES = 12
 _PATIENCE = 600
+
+
+class LastSync(NamedTuple):
+    """What `doctor` and the page show."""
+
+    time: str
+    ok: bool
+    summary: str
 
 
 def sync(
@@ -37,19 +47,22 @@ def sync(
     address = None if remote is None else checked(project, remote)
 
     def attempt(place: Path) -> SyncResult:
-        state = sync_state.read(project) or sync_state.new(manifest.new_token())
+        state = sync_state.read(project) or sync_state.new(new_token())
         for old in place.glob("clone-*"):  # A killed sync's git may still be writing to its own.
-            _remove(old)
-        clone = place / f"clone-{manifest.new_token()}"
+            remove(old)
+        clone = place / f"clone-{new_token()}"
         repository = Repository(address or state.remote, clone, unattended=unattended)
         if not squash and (idle := _idle(project, repository, state)):
             return idle
-        from gemmamem.syncing.exchange import exchange
+        from gemmamem.sync.exchange import Exchange
+        from gemmamem.sync.texts import parsing_once
 
         try:
-            return exchange(project, repository, state, dry_run=dry_run, yes=yes, squash=squash)
+            with parsing_once():
+                exchange = Exchange(project, repository, state, dry_run=dry_run, yes=yes)
+                return exchange.run(squash=squash)
         finally:
-            _remove(clone)
+            remove(clone)
 
     if dry_run:
         with tempfile.TemporaryDirectory() as scratch:
@@ -60,28 +73,35 @@ def sync(
             result = _retried(lambda: attempt(place))
         except GemmamemError as error:
             if sync_state.is_set_up(project):
-                outcome.record(project, str(error), ok=False)
+                _record(project, str(error), ok=False)
             raise
         problems = [
             *_tell_untold(project, unattended=unattended),
             *result.held_back,
             *(f"Prose that gave way in a conflict waits in {p}." for p in result.conflicts),
         ]
+        if unattended and (result.wordings or result.reworded):
+            problems.append("Two machines changed one memory, and a sync that you run names it.")
         moved = f"{count(len(result.came), 'file')} changed here, {len(result.went):,} there."
-        outcome.record(project, " ".join([moved, *problems]), ok=not problems)
+        _record(project, " ".join([moved, *problems]), ok=not problems)
     return result
 
 
 def stop(project: Project) -> bool:
-    """Forget the repository, and tell whether there was one. Saved prose stays."""
+    """Forget the repository, and tell whether there was one.
+
+    Saved prose stays, and so does what keeps a removed memory from returning at a later sync.
+    """
     if not os.path.isdir(place := sync_state.folder(project)):
         return False
     with locked(place, patience=_PATIENCE):
         was_set_up = sync_state.is_set_up(project)
-        for path in place.iterdir():
+        sync_journal.keep_clearings_here(project)
+        staying = (sync_state.CONFLICT_PREFIX, sync_state.JOURNAL, sync_state.REPLICA)
+        for path in [path for path in place.iterdir() if not path.name.startswith(staying)]:
             if path.is_dir():
-                _remove(path)
-            elif not path.name.startswith(sync_state.CONFLICT_PREFIX):
+                remove(path)
+            else:
                 path.unlink()
     return was_set_up
 
@@ -108,16 +128,19 @@ def _retried(attempt: Callable[[], SyncResult]) -> SyncResult:
 
 def _idle(project: Project, repository: Repository, state: State) -> SyncResult | None:
     """Return the result if neither side has changed, which takes no clone and no parsing."""
-    if repository.address != state.remote or not state.head or sync_deletions.unsent(project):
+    if repository.address != state.remote or not state.head or sync_journal.read(project):
         return None
-    owners = manifest.owners_from(state.slots)
+    if state.unnamed and not repository.unattended:
+        return None
+    owners = owners_from(state.slots)
     found = slots.find(project, owners, state, {}, claim=False)
-    files, failures = local_files.read(project, found.sources)
+    files, failures, warnings = local_files.read(project, found.sources, state.bases)
     if not all(file.holds(state.bases.get(name, "")) for name, file in files.items()):
         return None
     learnt = any(found.owners[slot] != owner for slot, owner in owners.items())
     unmet = any(
-        slot in owners and manifest.file_names(slot)[0] not in state.bases for slot in found.sources
+        slot in owners and local_files.file_names(slot)[0] not in state.bases
+        for slot in found.sources
     )
     if (
         failures
@@ -127,10 +150,26 @@ def _idle(project: Project, repository: Repository, state: State) -> SyncResult 
         or repository.remote_head(state.branch) != state.head
     ):
         return None
+    for warning in warnings:
+        project.warn(warning)
     return SyncResult(remote=shown(state.remote), waiting=found.waiting, conflicts=state.unsettled)
 
 
-def _remove(folder: Path) -> None:
-    for path in folder.rglob("*") if os.name == "nt" else ():  # Git's packs are read-only.
-        path.chmod(0o700)
-    shutil.rmtree(folder, ignore_errors=True)
+def _record(project: Project, summary: str, *, ok: bool) -> None:
+    """The caller holds the lock of the sync folder."""
+    result = LastSync(f"{datetime.now():%Y-%m-%d %H:%M}", ok, summary)
+    with suppress(FileError):
+        sync_state.save(_last_path(project), result._asdict(), durable=False)
+
+
+def last(project: Project) -> LastSync | None:
+    with suppress(FileError):
+        return sync_state.load(
+            _last_path(project),
+            lambda data: LastSync(str(data["time"]), bool(data["ok"]), str(data["summary"])),
+        )
+    return None
+
+
+def _last_path(project: Project) -> Path:
+    return sync_state.folder(project) / "last.json"

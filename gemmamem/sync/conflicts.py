@@ -12,37 +12,47 @@ from gemmamem.disk import writing
 from gemmamem.places.project import Project
 from gemmamem.stores import sync_state
 from gemmamem.stores.sync_state import State
-from gemmamem.syncing.planning import ExchangePlan
-from gemmamem.syncing.three_way import lost_prose
-from gemmamem.text.pruning import ids_in, prose, without_ids
+from gemmamem.sync.plan import Plan
+from gemmamem.sync.texts import Sides, keys_in, prose, without
 
 
-def saved(project: Project, state: State, plan: ExchangePlan, overruled: list[str]) -> State:
+def saved(project: Project, state: State, plan: Plan, overruled: frozenset[str]) -> State:
     """A conflict is settled once its saved file is gone, or the prose here is edited."""
-    edited = {n for n, (base, ours, _) in plan.sides.items() if prose(base, n) != prose(ours, n)}
+    edited = {n for n, (base, ours, _), _ in _changed(plan) if prose(base, n) != prose(ours, n)}
     conflicts = [[name, path] for name, path in state.conflicts if name not in edited]
-    for name, sides in plan.sides.items():
-        if lost_prose(sides, plan.results[name], name):
+    for name, sides, result in _changed(plan):
+        if _lost(sides, result, name):
             conflicts.append([name, str(_save(project, name, sides.theirs))])
-        going = set(prose(sides.ours, name)).difference(prose(plan.results[name], name))
+        going = set(prose(sides.ours, name)).difference(prose(result, name))
         if _digests(going, name).intersection(overruled):
             conflicts.append([name, str(_save(project, name, sides.ours))])
     return state._replace(conflicts=conflicts)
 
 
-def overruled_after(plan: ExchangePlan, before: list[str]) -> list[str]:
+def overruled_after(plan: Plan, before: frozenset[str]) -> frozenset[str]:
     """A line that has been put back is no longer overruled."""
     overruled = set(before)
-    for name, sides in plan.sides.items():
-        overruled |= _digests(lost_prose(sides, plan.results[name], name), name)
+    for name, sides, result in _changed(plan):
+        overruled |= _digests(_lost(sides, result, name), name)
         if overruled:
-            overruled -= _digests(prose(plan.results[name], name), name)
-    return sorted(overruled)
+            overruled -= _digests(prose(result, name), name)
+    return frozenset(overruled)
+
+
+def _changed(plan: Plan) -> list[tuple[str, Sides, str]]:
+    return [(n, s, plan.result.texts.get(n, "")) for n, s in plan.sides.items() if len(set(s)) > 1]
+
+
+def _lost(sides: Sides, result: str, name: str) -> set[str]:
+    """Return the lines that the other side wrote and the merge has not kept."""
+    if sides.base in (sides.ours, sides.theirs):
+        return set()
+    return set(prose(sides.theirs, name)).difference(prose(sides.base, name), prose(result, name))
 
 
 def _save(project: Project, name: str, text: str) -> Path:
     """The memories are left out, so that a later deletion need not look here."""
-    text = without_ids(text, name, ids_in(text, name))
+    text = without(text, name, keys_in(text, name))
     stem = name.removeprefix("projects/").removesuffix(".md").replace("/", "-")
     path = sync_state.folder(project) / f"{sync_state.CONFLICT_PREFIX}{stem}-{_digest(text)[:8]}.md"
     writing.overwrite(path, text.encode())

@@ -5,14 +5,18 @@ Keeping no clone means that no old text lingers here, and that no old commit can
 
 import os
 import re
+import shutil
 import subprocess
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from gemmamem.disk import git
+from gemmamem.disk.paths import real
 from gemmamem.disk.reading import check_size
-from gemmamem.errors import UnavailableError
-from gemmamem.syncing.addresses import shown
+from gemmamem.errors import RefusedError, UnavailableError
+from gemmamem.places import identity, private
+from gemmamem.places.project import Project
 
 _SETTINGS = (
     f"core.hooksPath={os.devnull}",
@@ -40,10 +44,61 @@ class LostRaceError(UnavailableError):
     """Another machine pushed first."""
 
 
+def checked(project: Project, remote: str) -> str:
+    """Return the address as it works from any folder, unless it is the project's own."""
+    if not remote.strip() or remote.startswith("-") or not remote.isprintable():
+        raise RefusedError("That is no address of a git repository.")
+    path = project.folder / os.path.expanduser(remote)
+    address = str(real(path)) if os.path.exists(path) else remote
+    if top := project.repository:
+        own = {real(folder).as_posix() for folder in (top, *private.git_folders(top))}
+        own = own.union(*(_meanings(url, top) for url in _remote_urls(top)))
+        if not own.isdisjoint(_meanings(address, project.folder)):
+            raise RefusedError(
+                f"{shown(remote)} is this project's own repository, where others would see your "
+                "global and private memories. Sync needs a private one of its own."
+            )
+    return address
+
+
+def _remote_urls(top: Path) -> set[str]:
+    """Return those to fetch from and to push to, as they are typed and as git rewrites them."""
+    config = ("config", "--file", str(private.git_folders(top)[1] / "config"))
+    typed = git.git(Path(top.anchor), *config, "--get-regexp", r"^remote\..*url$", ok=(0, 1))
+    urls = {line.partition(" ")[2] for line in os.fsdecode(typed).splitlines()}
+    with suppress(git.GitError):  # Git may distrust the checkout, which sync has no other use for.
+        urls.update(
+            re.findall(r"\t(.+) \((?:fetch|push)\)", os.fsdecode(git.git(top, "remote", "-v")))
+        )
+    return urls
+
+
+def _meanings(url: str, folder: Path) -> set[str]:
+    """An alias may stand for one repository in the project, and for another outside."""
+    expanded = (
+        git.git(place, "ls-remote", "--get-url", "--", url)
+        for place in (folder, Path(folder.anchor))
+    )
+    urls = (url, *(os.fsdecode(found).removesuffix("\n") for found in expanded))
+    return {identity.normalised(url, folder) for url in urls} - {""}
+
+
+def shown(text: str) -> str:
+    """Return an address, or git's words about one, without a user name, password or query."""
+    return re.sub(r"(?<=://)[^/\s]*@|\?\S*", "", text)
+
+
+def remove(folder: Path) -> None:
+    for path in folder.rglob("*") if os.name == "nt" else ():  # Git's packs are read-only.
+        path.chmod(0o700)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
 class Repository:
     def __init__(self, address: str, clone: Path, *, unattended: bool) -> None:
-        self.address, self._clone, self._unattended = address, clone, unattended
+        self.address, self._clone, self.unattended = address, clone, unattended
         self.branch = self.head = ""
+        self._settings = list(_SETTINGS)
         self._blobs: dict[str, tuple[str, int]] = {}
 
     def remote_head(self, branch: str) -> str:
@@ -52,18 +107,22 @@ class Repository:
 
     def clone(self, branch: str) -> list[str]:
         """Return the names of all files on `branch`, or else on the repository's own branch."""
+        # `core.hooksPath` does not stop the hooks that git's config defines.
+        hooks = self._run("config", "-z", "--name-only", "--get-regexp", r"^hook\..+\.event$")
+        names = (key.rpartition(".")[0] for key in git.split_at_nul(hooks.stdout))
+        self._settings += [f"{name}.enabled=false" for name in names]
         shallow = ("--bare", "--no-local", "--depth=1", "--no-single-branch", "--no-tags")
         self._reach("clone", "-q", *shallow, "--template=", "--", self.address, str(self._clone))
         self.branch, self.head = self._choose(branch)
         listing = self._local("ls-tree", "-rlz", self.head) if self.head else b""
-        names = []
+        listed = []
         for row in git.split_at_nul(listing):
             details, _, name = row.partition("\t")
             mode, _, blob, size = details.split()
-            names.append(name)
+            listed.append(name)
             if mode.startswith("100"):  # A link or a submodule is no file of ours.
                 self._blobs[name] = blob, int(size)
-        return names
+        return listed
 
     def _choose(self, wanted: str) -> tuple[str, str]:
         """Return a branch and its commit. Only in an empty repository is there no commit."""
@@ -87,8 +146,21 @@ class Repository:
             files[name], start = data[start : start + size], start + size + 1
         return files
 
-    def push(self, files: Mapping[str, str], *, squash: bool) -> None:
+    def push(self, files: Mapping[str, str | None], *, squash: bool) -> None:
         """Commit `files` over the head, and push that unless someone else has pushed meanwhile."""
+        try:
+            self._push(files, squash=squash)
+        except UnavailableError as error:
+            if self.head or "hash algorithm" not in str(error):
+                raise
+            # An older git does not learn from an empty repository which hash it uses.
+            was_sha1 = self._local("rev-parse", "--show-object-format").strip() == b"sha1"
+            remove(self._clone)
+            other = f"--object-format={'sha256' if was_sha1 else 'sha1'}"
+            self._local("init", "-q", "--bare", "--template=", other)
+            self._push(files, squash=squash)
+
+    def _push(self, files: Mapping[str, str | None], *, squash: bool) -> None:
         stream = [b"commit refs/gemmamem/next\ncommitter gemmamem <> now\ndata 5\nSync\n"]
         if self.head and squash:
             tree = self._local("rev-parse", f"{self.head}^{{tree}}").strip()
@@ -96,8 +168,9 @@ class Repository:
         elif self.head:
             stream.append(f"from {self.head}\n".encode())
         for name, text in files.items():
-            data = text.encode()
-            stream.append(b"M 100644 inline %s\ndata %d\n%s\n" % (name.encode(), len(data), data))
+            path, data = name.encode(), (text or "").encode()
+            written = b"M 100644 inline %s\ndata %d\n%s\n" % (path, len(data), data)
+            stream.append(b"D %s\n" % path if text is None else written)
         self._local("fast-import", "--quiet", "--date-format=now", stdin=b"".join(stream))
         commit = self._local("rev-parse", "refs/gemmamem/next").decode().strip()
         target = f"refs/heads/{self.branch}"
@@ -128,15 +201,15 @@ class Repository:
         place = self._clone.parent
         environment = git.environment(place) | {"LC_ALL": "C", "LANGUAGE": "C"}
         environment["GIT_CEILING_DIRECTORIES"] = str(place.parent)  # A home may be a repository.
-        options = [word for setting in _SETTINGS for word in ("-c", setting)]
+        options = [word for setting in self._settings for word in ("-c", setting)]
         try:
             return subprocess.run(
                 [*git.command(place), *options, *arguments],
                 cwd=place,
-                env=environment | _NEVER_ASK if self._unattended else environment,
+                env=environment | _NEVER_ASK if self.unattended else environment,
                 input=stdin,
                 capture_output=True,
-                timeout=_UNATTENDED_PATIENCE if self._unattended else None,
+                timeout=_UNATTENDED_PATIENCE if self.unattended else None,
             )
         except subprocess.TimeoutExpired:
             raise UnavailableError(f"{shown(self.address)} gave no answer in time.") from None

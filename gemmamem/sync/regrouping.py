@@ -5,14 +5,58 @@ unless another machine still uses it, and it is closed when its files here part.
 """
 
 import hashlib
+import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from gemmamem.places.identity import Identity
+from gemmamem.places.identity import Identity, WideIdentity
 from gemmamem.places.private import slugify
-from gemmamem.syncing.manifest import Owner, new_token
+
+
+class Owner(NamedTuple):
+    """Whose private file a folder of the repository holds.
+
+    With neither `identity` nor `formerly` the slot is closed: all of its files have left it.
+    """
+
+    identity: Identity
+    inner: str  # The folder in that repository.
+    #: Of a slot in which format 1 may have put several projects. No file is synced with it.
+    formerly: WideIdentity = WideIdentity()
+
+    @property
+    def is_closed(self) -> bool:
+        return not (self.identity or self.formerly)
+
+    def as_json(self) -> dict[str, Any]:
+        remote, first_commit, _ = self.identity
+        data = {"remote": remote, "first_commit": first_commit, "folder": self.inner}
+        return data | ({"formerly": self.formerly.as_json()} if self.formerly else {})
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Owner":
+        inner = data["folder"]
+        if inner != "." and re.search(r"(?i)(^|/)(\.{0,2}|\.git)(/|$)|[\\:\x00-\x1f]", inner):
+            raise ValueError(inner)
+        if "remotes" in data:  # Format 1.
+            wide = WideIdentity.from_json(data)
+            narrowed = wide.narrowed.portable
+            return cls(narrowed, inner) if narrowed else cls(narrowed, inner, wide)
+        identity = Identity(str(data["remote"]), str(data["first_commit"]))
+        if "formerly" in data:
+            return cls(identity, inner, WideIdentity.from_json(data["formerly"]))
+        return cls(identity, inner)
+
+
+def owners_from(data: dict[str, Any]) -> dict[str, Owner]:
+    return {slot: Owner.from_json(owner) for slot, owner in data.items()}
+
+
+def new_token() -> str:
+    return os.urandom(8).hex()
 
 
 @dataclass(eq=False)

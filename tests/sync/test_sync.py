@@ -5,11 +5,11 @@ import shutil
 import pytest
 
 from gemmamem import RefusedError, UnavailableError, Workspace
-from gemmamem.syncing import arriving
-from gemmamem.syncing.repository import Repository
+from gemmamem.sync.exchange import Exchange
+from gemmamem.sync.repository import Repository
 from gemmamem.text.facts import fact_id
 from tests.support import TOKEN, commit, files_below, git, read, section, texts, write
-from tests.syncing.machines import Machine, settle
+from tests.sync.machines import Machine, settle
 
 
 def test_a_first_sync_is_a_union_and_arrives_as_one_change(a, b, remote):
@@ -255,19 +255,19 @@ def test_a_lost_race_is_tried_again_and_an_add_meanwhile_stays(a, b, monkeypatch
     settle(a, b)
     a.add("from a")
     b.add("from b")
-    push, arrive = Repository.push, arriving.write
+    push, arrive = Repository.push, Exchange._arrive
 
     def beaten(*arguments, **options):
         monkeypatch.setattr(Repository, "push", push)
         b.sync()
         os.environ["GEMINI_CLI_HOME"] = str(a.home)
-        monkeypatch.setattr(arriving, "write", interrupted)
+        monkeypatch.setattr(Exchange, "_arrive", interrupted)
         push(*arguments, **options)
 
     def interrupted(*arguments):
-        monkeypatch.setattr(arriving, "write", arrive)
+        monkeypatch.setattr(Exchange, "_arrive", arrive)
         Workspace(a.project).add("meanwhile")
-        arrive(*arguments)
+        return arrive(*arguments)
 
     monkeypatch.setattr(Repository, "push", beaten)
     a.sync()

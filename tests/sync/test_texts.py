@@ -1,9 +1,9 @@
 import pytest
 
-from gemmamem.syncing.three_way import Sides, across_files, merged
+from gemmamem.sync.texts import Sides, merged
 from tests.support import section
 
-FILE, ARCHIVE = "global/GEMINI.md", "global/GEMINI.archive.md"
+FILE = "global/GEMINI.md"
 STAMP = " <!-- 2026-01-01 10:00 -->"
 
 
@@ -41,11 +41,6 @@ def test_a_merge_keeps_both_sides_and_has_no_markers(base, ours, theirs, result)
 def test_in_a_private_file_every_bullet_is_a_memory():
     sides = Sides("- a\n\n## N\n- b\n", "- a\n- c\n\n## N\n- b\n", "\n## N\n- b\n- d\n")
     assert merged(sides, "projects/x/MEMORY.md") == "- c\n\n## N\n- b\n- d\n"
-
-
-def test_a_move_does_not_bring_back_what_the_other_side_removed():
-    sides = {FILE: Sides(section("a"), section(), section()), ARCHIVE: Sides("", "", section("a"))}
-    assert across_files(sides, {FILE: section(), ARCHIVE: section("a")})[ARCHIVE] == section()
 
 
 @pytest.mark.parametrize("base", ["", "One\n\n" + section("x")])

@@ -5,12 +5,13 @@ import shutil
 
 import pytest
 
-from gemmamem.syncing import arriving, outcome
-from gemmamem.syncing.repository import Repository
+from gemmamem.sync import run
+from gemmamem.sync.exchange import Exchange
+from gemmamem.sync.repository import Repository
 from gemmamem.text.facts import fact_id
 from tests.rigs.checkouts import as_format_1, begin, clone, make, set_origin, url
 from tests.support import commit, git, read, write
-from tests.syncing.machines import settle
+from tests.sync.machines import settle
 
 
 @pytest.fixture
@@ -169,7 +170,7 @@ def test_two_clones_here_that_part_take_nothing_of_each_other(a, b, starter, mon
     set_origin(bakery, "bakery")
     if killed:
         with monkeypatch.context() as patch, pytest.raises(AttributeError):
-            patch.delattr(*((Repository, "push") if "before" in killed else (arriving, "write")))
+            patch.delattr(*((Repository, "push") if "before" in killed else (Exchange, "_arrive")))
             a.sync()
     a.sync()
     assert (given(a, bakery), given(a, starter)) == (["bakery"], ["starter", "there"])
@@ -219,7 +220,7 @@ def test_the_warning_of_a_sync_in_the_background_waits_for_the_user(a, starter):
     set_origin(bakery, "bakery")
     a.sync(unattended=True)
     with a.here() as space:
-        assert "already mixed" in outcome.last(space._project()).summary
+        assert "already mixed" in run.last(space._project()).summary
     assert mix_warnings(a) == []
     a.sync(), a.sync()
     assert len(mix_warnings(a)) == 1

@@ -1,0 +1,423 @@
+"""One try at a sync: clone, merge, erase what was deleted, push, and write what arrives.
+
+Before each step that changes something, what it sets out to do is saved. So after a kill at any
+point the next sync goes on from there, and takes nothing that never arrived for a removal.
+"""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from functools import partial
+from pathlib import Path
+
+from gemmamem.disk import writing
+from gemmamem.disk.locks import locked
+from gemmamem.disk.reading import read_text
+from gemmamem.errors import FileError, UnavailableError
+from gemmamem.memories.transaction import Transaction
+from gemmamem.memory import Memory
+from gemmamem.model import SyncedFile, SyncResult
+from gemmamem.places.discovery import Source
+from gemmamem.places.project import Project
+from gemmamem.stores import sync_journal, sync_state
+from gemmamem.stores.interface import Write, as_memory
+from gemmamem.stores.markdown import FileStore
+from gemmamem.stores.sync_journal import Event
+from gemmamem.stores.sync_state import State, Unfinished, place_of
+from gemmamem.sync import conflicts, local_files, manifest, replica, slots, texts
+from gemmamem.sync.local_files import (
+    GLOBAL,
+    LocalFile,
+    Reading,
+    file_names,
+    is_note,
+    slot_of,
+    unit_of,
+)
+from gemmamem.sync.manifest import Manifest
+from gemmamem.sync.merge import DELETED, Address, new_rivals, outliving
+from gemmamem.sync.plan import Plan, Planner, Theirs, after_split, prose_digest, read_theirs
+from gemmamem.sync.regrouping import owners_from
+from gemmamem.sync.replica import Replica
+from gemmamem.sync.repository import LostRaceError, Repository, shown
+from gemmamem.sync.texts import Sides, memories_in, parsed, prose
+from gemmamem.text.differences import rewordings
+from gemmamem.text.entries import Entry, Splice
+
+_NO_FILE = ""
+
+
+class Exchange:
+    def __init__(
+        self, project: Project, repository: Repository, before: State, *, dry_run: bool, yes: bool
+    ) -> None:
+        self._project, self._repository, self._before = project, repository, before
+        self._dry_run, self._yes = dry_run, yes
+        names = repository.clone(before.branch)
+        data = repository.read([manifest.NAME]).get(manifest.NAME)
+        self._old = old = manifest.parse(data, names, shown(repository.address))
+        # In a new repository the projects keep their slots, which the tombstones go by.
+        owners = old.projects if names else owners_from(before.slots)
+        names = [name for name in names if slot_of(name) in (GLOBAL, *owners)]
+        files = repository.read([n for n in names if is_note(n) or n in file_names(slot_of(n))])
+        stored = replica.read(project)
+        state = _begun(before, repository.address, old, stored.prose if stored else ())
+        self._found = found = slots.find(project, owners, state, files, claim=not dry_run)
+        self._stored = theirs = read_theirs(files, old)
+        self._replica = stored or _first_replica(state, theirs)
+        for split in found.splits:
+            theirs, state = after_split(project, split, theirs, state)
+        self._theirs = theirs
+        self._places = {
+            place_of(path): name
+            for slot, group in found.sources.items()
+            for source in group
+            for path, name in zip((source.path, source.archive), file_names(slot), strict=True)
+        }
+        self._replica.follow(self._places)
+        untold = tuple(dict.fromkeys([*state.untold, *found.warnings]))
+        self._state = state._replace(untold=untold, applied=())
+
+    def run(self, *, squash: bool) -> SyncResult:
+        with self._holding("sync", self._found.sources):  # Or a memory might be between two files.
+            reading, events = self._read()
+        for warning in reading.warnings:
+            self._project.warn(warning)
+        self._resume(reading)
+        closed = {slot for slot, owner in self._found.owners.items() if owner.is_closed}
+        plan = self._plan(reading, events, self._theirs, closed)
+        sending = {
+            name: plan.result.texts.get(name)
+            for name in plan.result.texts.keys() | self._stored.texts.keys()
+            if plan.result.texts.get(name, "") != self._stored.texts.get(name, "")
+        }
+        self._note_wordings(plan)
+        erased, last = len(plan.erased), plan
+        if not self._dry_run:
+            self._state = conflicts.saved(self._project, self._state, plan, self._old.overruled)
+            new = self._next_manifest(plan, sending, squash=squash)
+            token = ""
+            if sending or new != self._old or not self._repository.head:
+                tokens = (side.pushes.get(self._state.machine, "") for side in (new, self._state))
+                token = manifest.token_after(*tokens)
+                new = new._replace(pushes=new.pushes | {self._state.machine: token})
+            self._set_out(plan, token)
+            erased += self._erase(plan, new)
+            if token:
+                self._push({**sending, manifest.NAME: new.text()}, squash=squash)
+            last = self._arrive(plan) if plan.coming else plan
+            self._finish(plan, last, new)
+        return self._result(plan, last, sending, erased)
+
+    def _holding(self, action: str, slots: Iterable[str]) -> Transaction:
+        sources = (source for slot in slots for source in self._found.sources[slot])
+        stores = [FileStore(self._project, source) for source in sources]
+        return Transaction(self._project, action, stores, actor="sync", dry_run=self._dry_run)
+
+    def _read(self) -> tuple[Reading, list[Event]]:
+        project, sources = self._project, self._found.sources
+        reading = local_files.read(project, sources, self._state.bases, self._theirs.texts)
+        return reading, sync_journal.read(project)
+
+    def _plan(
+        self,
+        reading: Reading,
+        events: Sequence[Event],
+        theirs: Theirs,
+        closed: Collection[str] = (),
+    ) -> Plan:
+        planner = Planner(self._project, self._state, self._replica, reading, theirs, yes=self._yes)
+        return planner.plan(events, self._places, closed)
+
+    def _resume(self, reading: Reading) -> None:
+        """Where a sync that was cut short has written a file, that text is the base."""
+        state, files = self._state, reading.files
+        written = {
+            name: text
+            for name, text in (state.unfinished.merged if state.unfinished else {}).items()
+            if name in files and files[name].holds(text)
+        }
+        self._state = state._replace(bases=state.bases | written, unfinished=None)
+
+    def _note_wordings(self, plan: Plan) -> None:
+        merged = plan.result.side
+        groups = new_rivals(plan.ours, merged)
+        groups += [[address] for address in sorted(outliving(merged) - outliving(plan.ours))]
+        rows = [[list(address) for address in group] for group in groups]
+        new = [row for row in rows if row not in self._state.unnamed]
+        self._state = self._state._replace(unnamed=(*self._state.unnamed, *new))
+
+    def _next_manifest(self, plan: Plan, sending: Iterable[str], *, squash: bool) -> Manifest:
+        """A project gets no entry until there is something in its slot."""
+        old, (cells, tombstones) = self._old, plan.result.side
+        used = {*old.projects, *map(slot_of, sending), *(split.new for split in self._found.splits)}
+        used |= {tombstone.address.slot for tombstone in tombstones}
+        unread = {a: v for a, v in (old.memories or {}).items() if a.slot in self._stored.held}
+        return old._replace(
+            projects={slot: owner for slot, owner in self._found.owners.items() if slot in used},
+            memories=unread | {address: cell.version for address, cell in cells.items()},
+            tombstones=tombstones,
+            overruled=conflicts.overruled_after(plan, old.overruled),
+            deleted_notes=plan.result.deleted_notes,
+            squashes=old.squashes + 1 if squash else old.squashes,
+        )
+
+    def _set_out(self, plan: Plan, token: str) -> None:
+        results, state = plan.result.texts, self._state
+        changed = [n for n, three in plan.sides.items() if {*three} != {results.get(n, "")}]
+        if plan.erased:
+            state = sync_state.without(state, {address.id for address in plan.erased})
+        self._state = state._replace(
+            branch=self._repository.branch,
+            head="",
+            ids=sorted(
+                {a.id for a in (*self._stored.side.cells, *plan.result.side.cells)} | {*state.ids}
+            ),
+            unfinished=Unfinished(
+                token,
+                sent={name: plan.sides[name].ours for name in changed},
+                merged={name: results.get(name, "") for name in changed},
+            ),
+        )
+        self._replica.arriving |= dict.fromkeys(plan.erased)
+        self._save()
+
+    def _save(self) -> None:
+        replica.write(self._project, self._replica)
+        sync_state.write(self._project, self._state)
+        sync_journal.drop(self._project, self._replica.replayed)
+
+    def _erase(self, plan: Plan, new: Manifest) -> int:
+        """Erase what other machines have deleted. Return how much went from files out of sync."""
+        cells, tombstones = plan.result.side
+        lives = {t.life for t in tombstones - self._replica.tombstones if t.kind == DELETED}
+        staying = {(address.slot, address.id) for address in cells}
+        in_history: dict[str, set[str]] = defaultdict(set)
+        for address in plan.erased | {t.address for t in tombstones if t.life in lives}:
+            in_history[address.slot] |= (
+                set() if (address.slot, address.id) in staying else {address.id}
+            )
+        for slot in in_history.keys() & self._found.sources.keys():
+            keys = {address.key for address in plan.erased if address.slot == slot}
+            with self._holding("delete", [slot]) as transaction:
+                if any(s.key in keys for e in sync_journal.read(self._project) for s in e.steps):
+                    raise LostRaceError("A deleted memory was saved again meanwhile. Sync again.")
+                _erase(transaction, keys, in_history[slot])
+        if self._state.squashes == new.squashes and {a.id for a in plan.erased} & {
+            *self._state.ids
+        }:
+            self._project.warn(sync_state.STILL_IN_COMMITS)
+        return self._erase_what_moved_away({t.life for t in tombstones if t.kind == DELETED})
+
+    def _erase_what_moved_away(self, deleted: Collection[str]) -> int:
+        project, erased = self._project, 0
+        for away in [away for away in self._replica.away if away.life in deleted]:
+            path, root = project.home.gemini / away.place, Path(away.root) if away.root else None
+            source = Source(path, "project" if root else "private", None, root)
+            try:
+                if os.path.isdir(path.parent):
+                    stores = [FileStore(project, source)]
+                    with Transaction(project, "delete", stores, actor="sync") as transaction:
+                        if count := _erase(transaction, {away.key}, ()):
+                            project.warn(
+                                f"A memory that another machine deleted had been moved to "
+                                f"{project.show(path)}, and is erased there."
+                            )
+                    erased += count
+                self._replica.away.remove(away)
+            except FileError as error:
+                project.warn(f"A memory that another machine deleted stays for now: {error}")
+        return erased
+
+    def _push(self, files: dict[str, str | None], *, squash: bool) -> None:
+        try:
+            self._repository.push(files, squash=squash)
+        except UnavailableError:
+            if self._before.repository not in ("", self._old.id):  # Stay with the one that worked.
+                sync_state.write(self._project, self._before._replace(head=""))
+            raise
+
+    def _arrive(self, plan: Plan) -> Plan:
+        """Write what comes, as one change. What was done here meanwhile is merged in first."""
+        self._state = _after_push(self._state)
+        with self._holding("sync", self._found.sources) as transaction:
+            reading, events = self._read()
+            if events or any(reading.files.get(name) != file for name, file in plan.files.items()):
+                plan = self._plan(reading, events, plan.result)
+            self._replica.expect(plan.result.side.cells, plan.slots)
+            self._save()
+            _write(transaction, plan)
+        for name, text in plan.coming.items():
+            if is_note(name):
+                _write_note(self._project, plan.files[name], text)
+        return plan
+
+    def _finish(self, plan: Plan, last: Plan, new: Manifest) -> None:
+        """`plan` is what was pushed, and `last` what this machine's files have now."""
+        project, state, pushed = self._project, _after_push(self._state), plan.result
+        self._replica.arrived(last.result.side, last.slots)
+        paths = {n: [str(p) for p in f.paths if os.path.exists(p)] for n, f in last.files.items()}
+        for name in last.files:
+            self._replica.synced(name, paths[name], prose_digest(pushed.texts.get(name, ""), name))
+        # The base stays for a file that comes back. What another file lacks of it was not removed.
+        paths |= {name: [_NO_FILE] for slot in self._found.left for name in file_names(slot)}
+        bases = state.bases | {name: pushed.texts.get(name, "") for name in last.files}
+        open_ = {
+            GLOBAL,
+            *last.slots,
+            *(s for s, owner in new.projects.items() if not owner.is_closed),
+        }
+        bases = {
+            n: text for n, text in bases.items() if slot_of(n) in open_ and (text or not is_note(n))
+        }
+        is_squashed = new.squashes != state.squashes
+        self._state = state._replace(
+            head=self._repository.head if last.result == pushed and not pushed.held else "",
+            pushes=new.pushes,
+            squashes=new.squashes,
+            bases=bases,
+            paths={name: group for name, group in (state.paths | paths).items() if name in bases},
+            slots={slot: owner.as_json() for slot, owner in new.projects.items()},
+            ids=sorted({address.id for address in pushed.side.cells}) if is_squashed else state.ids,
+            stale=tuple(name for name in state.stale if not self._is_synced(name, last)),
+            unfinished=None,
+        )
+        replica.write(project, self._replica)
+        unnamed = self._state.unnamed if self._repository.unattended else ()
+        sync_state.write(project, self._state._replace(unnamed=unnamed))
+
+    def _is_synced(self, name: str, plan: Plan) -> bool:
+        return slot_of(name) in self._found.sources and unit_of(name) not in plan.result.held
+
+    def _result(self, plan: Plan, last: Plan, sending: Iterable[str], erased: int) -> SyncResult:
+        files, held = last.files, list(dict.fromkeys(last.result.held.values()))
+        found = memories_in(last.result.texts, last.slots) if self._state.unnamed else {}
+        wordings, reworded = [], []
+        for group in self._state.unnamed:
+            here = [address for address in map(Address._make, group) if address in found]
+            memories = [_memory(files[file_names(a.slot)[found[a][1]]], found[a][0]) for a in here]
+            if len(group) == 1:
+                reworded += memories
+            elif len(memories) > 1:
+                wordings.append(memories)
+        return SyncResult(
+            remote=shown(self._repository.address),
+            first=self._before.repository != self._old.id,
+            came=[_difference(files[n], files[n].text, text) for n, text in last.coming.items()],
+            went=[
+                _difference(file, self._theirs.texts.get(name, ""), plan.result.texts.get(name, ""))
+                for name, file in plan.files.items()
+                if name in sending
+                and self._theirs.texts.get(name, "") != plan.result.texts.get(name, "")
+            ],
+            erased=erased,
+            held_back=list(map(str, held)),
+            waiting=self._found.waiting,
+            conflicts=self._state.unsettled,
+            needs_yes=any(error.remedy == "send-loss" for error in held),
+            wordings=wordings,
+            reworded=reworded,
+        )
+
+
+def _begun(state: State, address: str, manifest: Manifest, once_synced: Iterable[str]) -> State:
+    cut = state.unfinished
+    if (
+        cut
+        and state.repository == manifest.id
+        and cut.token in ("", manifest.pushes.get(state.machine))
+    ):
+        state = _after_push(state)
+    else:
+        state = state._replace(unfinished=None)
+    went_back = any(manifest.pushes.get(m, "") < token for m, token in state.pushes.items())
+    if state.repository != manifest.id or went_back:
+        state = state._replace(stale=tuple({*state.bases, *once_synced}), pushes={})
+    return state._replace(remote=address, repository=manifest.id)
+
+
+def _after_push(state: State) -> State:
+    """The repository has taken in the text that we sent, so that is what both sides share."""
+    sent = state.unfinished.sent if state.unfinished else {}
+    return state._replace(bases=state.bases | sent, stale=tuple({*state.stale} - sent.keys()))
+
+
+def _first_replica(state: State, theirs: Theirs) -> Replica:
+    """Release 0.2.0 kept none. It has left the texts as they were synced, and its marks."""
+    synced = {slot_of(name) for name in state.bases}
+    unsure = {slot_of(n) for n, text in state.bases.items() if text and n not in theirs.texts}
+    complete = synced - unsure - set(map(slot_of, state.stale))
+    first = replica.from_format_1(
+        memories_in(state.bases, synced), state.applied, theirs.side, complete
+    )
+    first.files = {place_of(path): name for name, paths in state.paths.items() for path in paths}
+    first.prose = {name: [prose_digest(text, name)] for name, text in state.bases.items()}
+    first.met = synced
+    return first
+
+
+def _erase(transaction: Transaction, keys: Collection[str], in_history: Collection[str]) -> int:
+    lists = [m for store in transaction.stores for m in (store.active, store.archive) if keys]
+    going = [
+        (memory_list, entry, memory)
+        for memory_list in lists
+        for entry, memory in zip(memory_list.entries(), memory_list.memories(), strict=True)
+        if entry.key in keys
+    ]
+    writes = [(m, Splice(remove=[entry for own, entry, _ in going if own is m])) for m in lists]
+    transaction.erase(writes, [memory for *_, memory in going], also=in_history)
+    return len(going)
+
+
+def _write(transaction: Transaction, plan: Plan) -> None:
+    stores = {store.source: store for store in transaction.stores if isinstance(store, FileStore)}
+    became: dict[str, str] = {}
+    writes: list[Write] = []
+    for name, text in plan.coming.items():
+        if is_note(name):
+            continue
+        file = plan.files[name]
+        olds = [old or "" for old in file.texts]
+        for source, old, new in zip(
+            file.sources, olds, texts.separated(text, olds, name), strict=True
+        ):
+            if new != old:
+                memory_list = stores[source].archive if file.archived else stores[source].active
+                writes.append((memory_list, Splice(rewrite=partial(_rewritten, name, old, new))))
+        had, has = parsed(file.text, name).entries, parsed(text, name).entries
+        left, came = set(had).difference(has), set(has).difference(had)
+        became |= rewordings([e for e in had if e in left], [e for e in has if e in came])
+    # Archives come first: most memories that change files are on their way into one.
+    transaction.write(sorted(writes, key=lambda write: not write[0].archived), became=became)
+
+
+def _write_note(project: Project, file: LocalFile, text: str) -> None:
+    path = file.paths[0]
+    if text:
+        edit = partial(_rewritten, file.name, file.text, text)
+        writing.rewrite(path, edit, project.show(path), writing.PRIVATE)
+        return
+    with locked(path.parent):
+        if local_files.canonical(read_text(path) or "") == file.text:
+            path.unlink(missing_ok=True)
+
+
+def _rewritten(name: str, old: str, new: str, now: str) -> str:
+    """An editor takes no lock, so the file may have changed since it was read."""
+    return texts.like(now, texts.merged(Sides(old, local_files.canonical(now), new), name))
+
+
+def _difference(file: LocalFile, old: str, new: str) -> SyncedFile:
+    before, after = (parsed(text, file.name).entries for text in (old, new))
+    had, has = set(before), set(after)
+    return SyncedFile(
+        file=file.paths[0],
+        added=[_memory(file, entry) for entry in after if entry not in had],
+        removed=[_memory(file, entry) for entry in before if entry not in has],
+        prose=prose(old, file.name) != prose(new, file.name),
+        deleted=is_note(file.name) and not new,
+    )
+
+
+def _memory(file: LocalFile, entry: Entry) -> Memory:
+    return as_memory(entry, file.sources[0].scope, file.archived, file.paths[0], None)

@@ -1,0 +1,184 @@
+"""This machine's files, and what the repository calls them."""
+
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from gemmamem.disk.paths import real
+from gemmamem.disk.reading import read_text
+from gemmamem.errors import FileError
+from gemmamem.places.discovery import Source, archive_name
+from gemmamem.places.project import Project
+from gemmamem.text.lines import BOM
+from gemmamem.text.wording import HEADING
+
+GLOBAL = "global"
+#: A name that every system can have, and that leads out of no folder.
+_PART = r"(?!\.|(?:con|prn|aux|nul|com\d|lpt\d)[./])[^/\\:*?\"<>|\x00-\x1f\ud800-\udfff]{1,200}"
+_NOTE = re.compile(rf"(?i)(?!memory(?:\.archive)?\.md$)(?:{_PART}/){{0,8}}{_PART}\.md")
+
+
+def file_names(slot: str) -> tuple[str, str]:
+    """Return the names of a slot's memory file and archive. They are the same on any machine."""
+    name = f"{slot}/GEMINI.md" if slot == GLOBAL else f"{slot}/MEMORY.md"
+    return name, archive_name(name)
+
+
+def slot_of(name: str) -> str:
+    return GLOBAL if name.startswith(f"{GLOBAL}/") else "/".join(name.split("/")[:2])
+
+
+def is_note(name: str) -> bool:
+    """Tell whether it is a Markdown file beside a private file, or in a folder there."""
+    return bool(name.startswith("projects/") and _NOTE.fullmatch(name.split("/", 2)[-1]))
+
+
+def unit_of(name: str) -> str:
+    """Return what is held back together: a memory file with its archive, or a single note."""
+    return name if is_note(name) else slot_of(name)
+
+
+def canonical(text: str) -> str:
+    """Return `text` as the repository spells it: no BOM, and LF at the end of every line."""
+    text = text.removeprefix(BOM).replace("\r\n", "\n").replace("\r", "\n")
+    return text + "\n" if text and not text.endswith("\n") else text
+
+
+class LocalFile(NamedTuple):
+    """The copies of one of the repository's files here, such as one for each clone of a project."""
+
+    name: str
+    sources: Sequence[Source]
+    texts: Sequence[str | None] = ()  # Canonical; None for one that does not exist.
+
+    @property
+    def slot(self) -> str:
+        return slot_of(self.name)
+
+    @property
+    def archived(self) -> bool:
+        return self.name == file_names(self.slot)[1]
+
+    @property
+    def paths(self) -> list[Path]:
+        if is_note(self.name):
+            return [source.path.parent / self.name.split("/", 2)[2] for source in self.sources]
+        return [source.archive if self.archived else source.path for source in self.sources]
+
+    @property
+    def existing(self) -> list[Path]:
+        return [path for path, text in zip(self.paths, self.texts, strict=True) if text is not None]
+
+    @property
+    def text(self) -> str:
+        if not any(self.texts[1:]):
+            return self.texts[0] or ""
+        from gemmamem.sync.texts import combined
+
+        return combined([text or "" for text in self.texts], self.name)
+
+    @property
+    def is_missing(self) -> bool:
+        return all(text is None for text in self.texts)
+
+    def holds(self, text: str) -> bool:
+        """A file that is missing need not be made for nothing but our heading."""
+        return text == self.text or (self.is_missing and text.strip() in ("", HEADING))
+
+
+class Reading(NamedTuple):
+    files: dict[str, LocalFile]  # By name.
+    failures: dict[str, FileError]  # By `unit_of`.
+    warnings: list[str]  # Of notes that cannot travel.
+
+
+def read(
+    project: Project,
+    sources: Mapping[str, Sequence[Source]],
+    synced: Collection[str] = (),
+    coming: Iterable[str] = (),
+) -> Reading:
+    """A note that was `synced` or is `coming` is given too where it is missing."""
+    reading = Reading({}, {}, [])
+    expected = [name for name in (*synced, *coming) if is_note(name)]
+    for slot, group in sources.items():
+        try:
+            pair = [LocalFile(name, group) for name in file_names(slot)]
+            pair = [f._replace(texts=[_read(project, path) for path in f.paths]) for f in pair]
+            reading.files.update({file.name: _prose_first(file) for file in pair})
+        except FileError as error:
+            reading.failures[slot] = error
+        if slot == GLOBAL:
+            continue
+        listed = [set(_notes(project, slot, s.path.parent, reading.warnings)) for s in group]
+        for name in sorted({n for n in expected if slot_of(n) == slot}.union(*listed)):
+            try:
+                holders = [s for s, names in zip(group, listed, strict=True) if name in names]
+                reading.files[name] = _note(project, name, holders, group, name in synced, reading)
+            except FileError as error:
+                reading.failures[name] = error
+    return reading
+
+
+def _notes(project: Project, slot: str, folder: Path, warnings: list[str]) -> Iterator[str]:
+    for parent, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        for file in files:
+            path = os.path.join(parent, file)
+            name = slot + path.removeprefix(str(folder)).replace(os.sep, "/")
+            if name in file_names(slot) or file.startswith(".") or not file.lower().endswith(".md"):
+                continue
+            if is_note(name) and not os.path.islink(path):
+                yield name
+            else:
+                why = "it is a link" if is_note(name) else "not every system can have that name"
+                warnings.append(f"{project.show(Path(path))} is not synced: {why}.")
+
+
+def _note(
+    project: Project,
+    name: str,
+    holders: Sequence[Source],
+    group: Sequence[Source],
+    was_synced: bool,
+    reading: Reading,
+) -> LocalFile:
+    """Of several clones' notes with one name, the first travels."""
+    paths = LocalFile(name, holders).paths
+    if texts := [_read(project, path) for path in paths]:
+        reading.warnings.extend(
+            f"{project.show(path)} is not synced: another clone has a note of that name."
+            for path, text in zip(paths, texts, strict=True)
+            if text != texts[0]
+        )
+        return LocalFile(name, holders[:1], texts[:1])
+    file = LocalFile(name, group, [None] * len(group))
+    path, folder = file.paths[0], group[0].path.parent
+    # Where a disk ignores case, the name may be taken by a note that is spelled otherwise.
+    if real(path) != real(folder) / path.relative_to(folder) or (path.exists() and not was_synced):
+        raise FileError(project.show(path), "is a link, or another file has its name. Rename that.")
+    return file
+
+
+def _prose_first(file: LocalFile) -> LocalFile:
+    """Only the first copy's prose travels, so a new clone with none must not take that place."""
+    if len(file.sources) == 1:
+        return file
+    from gemmamem.sync.texts import prose
+
+    copies = sorted(
+        zip(file.sources, file.texts, strict=True),
+        key=lambda copy: not prose(copy[1] or "", file.name),
+    )
+    return file._replace(sources=[s for s, _ in copies], texts=[text for _, text in copies])
+
+
+def _read(project: Project, path: Path) -> str | None:
+    try:
+        text = read_text(path)
+    except FileError as error:
+        error.file = project.show(path)
+        raise
+    return None if text is None else canonical(text)

@@ -1,0 +1,148 @@
+"""`gemmamem.json`: whose files the repository holds, and the versions and tombstones in them."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from gemmamem.errors import RefusedError
+from gemmamem.sync.merge import (
+    DELETED,
+    EVICTED,
+    KINDS,
+    YIELDS_TO,
+    Address,
+    Tag,
+    Tombstone,
+    Version,
+)
+from gemmamem.sync.regrouping import Owner, new_token, owners_from
+
+NAME, FORMAT = "gemmamem.json", 2
+ID_DIGITS = 12
+_SLOT = re.compile(r"projects/[a-z0-9-]{1,80}")
+_PUSH = re.compile(r"[0-9]{10}-[0-9a-f]+")
+
+
+class Manifest(NamedTuple):
+    id: str
+    squashes: int
+    pushes: dict[str, str]  # For each machine, the token of its last push. Later ones sort later.
+    projects: dict[str, Owner]
+    memories: dict[Address, Version] | None  # Format 1 has none.
+    tombstones: frozenset[Tombstone]
+    overruled: frozenset[str]  # A digest of each line of prose that gave way in a conflict.
+    deleted_notes: frozenset[str]  # A digest of each name.
+
+    def text(self) -> str:
+        data = self._asdict() | {
+            "projects": {slot: owner.as_json() for slot, owner in sorted(self.projects.items())},
+            "memories": by_slot((a, version_text(v)) for a, v in (self.memories or {}).items()),
+            "tombstones": by_slot((t.address, tombstone_text(t)) for t in self.tombstones),
+        }
+        return json.dumps({"format": FORMAT} | data, indent=1, default=sorted) + "\n"
+
+
+def parse(data: bytes | None, names: list[str], address: str) -> Manifest:
+    if not names:
+        return Manifest(new_token(), 0, {}, {}, {}, frozenset(), frozenset(), frozenset())
+    if data is None:
+        raise RefusedError(
+            f"{address} holds something else. Sync needs an empty repository of its own."
+        )
+    try:
+        loaded = json.loads(data)
+        if loaded["format"] > FORMAT:
+            raise RefusedError(f"{address} has format {loaded['format']}. Upgrade gemmamem.")
+        projects, pushes = owners_from(loaded["projects"]), dict(loaded["pushes"])
+        if not all(map(_SLOT.fullmatch, projects)) or not all(
+            map(_PUSH.fullmatch, pushes.values())
+        ):
+            raise ValueError
+        if "deleted" in loaded:
+            memories, tombstones = None, frozenset(map(from_mark, loaded["deleted"]))
+        else:
+            memories = {a: version_from(text) for a, text in rows(loaded["memories"])}
+            tombstones = frozenset(tombstone_from(*row) for row in rows(loaded["tombstones"]))
+        digests = (
+            frozenset(map(str, loaded.get(key, ()))) for key in ("overruled", "deleted_notes")
+        )
+        id, squashes = str(loaded["id"]), int(loaded["squashes"])
+        return Manifest(id, squashes, pushes, projects, memories, tombstones, *digests)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise RefusedError(
+            f"{NAME} in {address} is damaged. Revert it to an earlier commit."
+        ) from None
+
+
+def token_after(*earlier: str) -> str:
+    """Return the token for a machine's next push."""
+    return f"{int(max(earlier)[:10] or 0) + 1:010}-{new_token()}"
+
+
+def id_for(*parts: object) -> str:
+    """Return an id on which all machines agree."""
+    return hashlib.sha256(" ".join(map(str, parts)).encode()).hexdigest()[:ID_DIGITS]
+
+
+def from_mark(mark: str) -> Tombstone:
+    """Format 1 marks a deletion by its slot, the memory's id, and a time."""
+    slot, id, _ = mark.split()
+    return Tombstone(Address(slot, id), DELETED, id_for(mark))
+
+
+def by_slot(texts: Iterable[tuple[Address, str]]) -> dict[str, list[str]]:
+    slots: dict[str, list[str]] = {}
+    for (slot, key), text in sorted(texts):
+        slots.setdefault(slot, []).append(f"{key} {text}")
+    return slots
+
+
+def rows(slots: dict[str, Any]) -> Iterable[tuple[Address, str]]:
+    for slot, lines in slots.items():
+        for line in lines:
+            key, text = line.split(" ", 1)
+            yield Address(slot, key), text
+
+
+def version_text(version: Version) -> str:
+    tags = (
+        "/".join([t.life, t.place, ",".join(t.past), t.rank, ",".join(t.seen)]).rstrip("/")
+        for t in version.tags
+    )
+    return " ".join(filter(None, [*sorted(tags), *sorted(version.writes), version.shelf]))
+
+
+def version_from(text: str) -> Version:
+    tags, writes, shelf = set(), set(), ""
+    for word in text.split():
+        if word in ("archived", EVICTED):
+            shelf = word
+        elif ":" in word:
+            writes.add(word)
+        else:
+            life, place, past, rank, seen, *_ = f"{word}////".split("/")
+            if rank not in YIELDS_TO:
+                raise ValueError(rank)
+            tags.add(Tag(life, place, _ids(past), rank, _ids(seen)))
+    if not tags:
+        raise ValueError(text)
+    return Version(frozenset(tags), frozenset(writes), shelf)
+
+
+def _ids(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, text.split(",")))
+
+
+def tombstone_text(tombstone: Tombstone) -> str:
+    _, kind, life, place, seen = tombstone
+    return " ".join([kind, f"{life}/{place}".rstrip("/"), *sorted(seen)])
+
+
+def tombstone_from(address: Address, text: str) -> Tombstone:
+    kind, tag, *seen = text.split()
+    if kind not in KINDS:
+        raise ValueError(kind)
+    life, _, place = tag.partition("/")
+    return Tombstone(address, kind, life, place, frozenset(seen))

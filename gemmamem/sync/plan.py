@@ -1,0 +1,355 @@
+"""Works out what each file is to hold after a sync, and holds back those that must not travel."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from gemmamem.disk.reading import decode
+from gemmamem.errors import FileError, GemmamemError, RefusedError
+from gemmamem.places.project import Project
+from gemmamem.stores.sync_journal import Event
+from gemmamem.stores.sync_state import State, place_of
+from gemmamem.sync import local_files, replica, slots, texts
+from gemmamem.sync.local_files import (
+    GLOBAL,
+    LocalFile,
+    Reading,
+    canonical,
+    file_names,
+    is_note,
+    slot_of,
+    unit_of,
+)
+from gemmamem.sync.manifest import Manifest, id_for
+from gemmamem.sync.merge import DELETED, Address, Cell, Graves, Side, merge
+from gemmamem.sync.regrouping import Group, Split
+from gemmamem.sync.replica import Found, Observer, Replica
+from gemmamem.sync.texts import Sides, keys_in, memories_in, parsed, prose, without
+from gemmamem.text.secrets import secrets_in
+
+
+class Theirs(NamedTuple):
+    """What the repository has. Texts go by their names in it."""
+
+    texts: dict[str, str]
+    side: Side
+    deleted_notes: frozenset[str]
+    held: dict[str, GemmamemError]  # Why each slot or note is held back.
+
+
+class Plan(NamedTuple):
+    files: dict[str, LocalFile]  # Those that are synced, as they are once `erased` has gone.
+    sides: dict[str, Sides]  # Of each of them.
+    ours: Side
+    erased: set[Address]  # Of ours.
+    result: Theirs  # What the repository is to have.
+
+    @property
+    def slots(self) -> set[str]:
+        return {file.slot for name, file in self.files.items() if not is_note(name)}
+
+    @property
+    def coming(self) -> dict[str, str]:
+        results = ((name, self.result.texts.get(name, "")) for name in self.files)
+        return {name: text for name, text in results if not self.files[name].holds(text)}
+
+
+def read_theirs(files: Mapping[str, bytes], manifest: Manifest) -> Theirs:
+    read: dict[str, str] = {}
+    held: dict[str, GemmamemError] = {}
+    for name, data in files.items():
+        place = f"{name} in the sync repository"
+        try:
+            read[name] = canonical(decode(data, place))
+            _check_text(read[name], name, place)
+        except FileError as error:
+            held[unit_of(name)] = error
+    read = {name: text for name, text in read.items() if unit_of(name) not in held}
+    found = memories_in(read, set(map(slot_of, read)))
+    # A whole file that is missing there counts as unchanged, as it does here.
+    taken_out = [
+        address
+        for address, version in (manifest.memories or {}).items()
+        if address not in found and file_names(address.slot)[bool(version.shelf)] in read
+    ]
+    side = replica.in_repository(found, manifest.memories, manifest.tombstones, taken_out)
+    return Theirs(read, side, manifest.deleted_notes, held)
+
+
+def after_split(
+    project: Project, split: Split, theirs: Theirs, state: State
+) -> tuple[Theirs, State]:
+    """A new slot starts as the old one, less the memories and prose of the projects that left."""
+    old, new, group, others = split
+    if old in theirs.held:
+        raise theirs.held[old]
+    foreign = _keys(project, others) - _keys(project, [group])
+    now, bases = dict(theirs.texts), dict(state.bases)
+    for name, new_name in zip(file_names(old), file_names(new), strict=True):
+        base = state.bases.get(name, "")
+        base, text = (without(text, name, foreign) for text in (base, now.get(name, base)))
+        if others:  # Whichever file here has the prose sends it again.
+            bases[new_name], text = (texts.combined(["", text], name) for text in (base, text))
+        now[new_name] = text
+    cells = dict(theirs.side.cells) | {
+        Address(new, key): cell._replace(version=replica.version_in(new, old, cell.version))
+        for (slot, key), cell in theirs.side.cells.items()
+        if slot == old and key not in foreign
+    }
+    tombstones = theirs.side.tombstones | replica.tombstones_in(new, old, theirs.side.tombstones)
+    return theirs._replace(texts=now, side=Side(cells, tombstones)), state._replace(bases=bases)
+
+
+def _keys(project: Project, groups: Sequence[Group]) -> set[str]:
+    slugs = [slug for group in groups for slug in group.slugs]
+    sources = {f"projects/{slug}": slots.private_files(project, [slug]) for slug in slugs}
+    files, failures, _ = local_files.read(project, sources)
+    for slot in sources.keys() & failures.keys():
+        raise failures[slot]  # Its memories would be taken for another project's.
+    return {key for n, file in files.items() if not is_note(n) for key in keys_in(file.text, n)}
+
+
+class Planner:
+    """Making the plan brings `replica` up to date with this machine's files."""
+
+    def __init__(
+        self,
+        project: Project,
+        state: State,
+        replica: Replica,
+        reading: Reading,
+        theirs: Theirs,
+        *,
+        yes: bool,
+    ) -> None:
+        self._project, self._state, self._replica = project, state, replica
+        self._all_files, self._theirs, self._yes = reading.files, theirs, yes
+        self._held: dict[str, GemmamemError] = {**reading.failures, **theirs.held}
+
+    def plan(
+        self, events: Sequence[Event], places: Mapping[str, str], closed: Collection[str]
+    ) -> Plan:
+        """`places` has the repository's name for each memory file and archive here."""
+        self._hold_unsafe()
+        ours = self._observed(events, places)
+        self._hold_lost_notes()
+        merged = _without_deleted(merge(ours, self._theirs.side), closed)
+        erased = _erased(ours, merged)
+        going: dict[str, set[str]] = defaultdict(set)
+        for slot, key in erased:
+            going[slot].add(key)
+        files, sides = {}, {}
+        for name, file in self._files.items():
+            keys = going[unit_of(name)]
+            files[name] = file._replace(texts=[t and without(t, name, keys) for t in file.texts])
+            base, mine, other = self._sides(file)
+            sides[name] = Sides(without(base, name, keys), without(mine, name, keys), other)
+        results = self._theirs.texts | {n: texts.merged(three, n) for n, three in sides.items()}
+        results |= self._with_memories(results, sides, merged)
+        results = {name: text for name, text in results.items() if text or not is_note(name)}
+        result = Theirs(results, merged, self._deleted_notes(sides, results), self._held)
+        return Plan(files, sides, ours, erased, result)
+
+    @property
+    def _files(self) -> dict[str, LocalFile]:
+        return {n: file for n, file in self._all_files.items() if unit_of(n) not in self._held}
+
+    def _memory_files(self) -> dict[str, LocalFile]:
+        return {name: file for name, file in self._files.items() if not is_note(name)}
+
+    def _hold_unsafe(self) -> None:
+        for name, file in self._files.items():
+            try:
+                for path, text in zip(file.paths, file.texts, strict=True):
+                    if text and text != self._theirs.texts.get(name):
+                        _check_text(text, name, shown := self._project.show(path))
+                        for secret in secrets_in(text, whole=parsed(text, name).whole):
+                            if text != self._state.bases.get(name):
+                                cause = f"holds what looks like {secret.kind}. Take it out."
+                                raise FileError(shown, cause, secret.line)
+            except FileError as error:
+                self._held[unit_of(name)] = error
+
+    def _observed(self, events: Sequence[Event], places: Mapping[str, str]) -> Side:
+        replica, files = self._replica, self._memory_files()
+        observer = Observer(replica, self._theirs.side)
+        slot_at = {place: slot_of(n) for place, n in (replica.files | dict(places)).items() if n}
+        for event in events:
+            if event.id not in replica.replayed:
+                observer.replay(event, slot_at)
+        replica.replayed = [event.id for event in events]
+        synced = {file.slot for file in files.values()}
+        found = memories_in({name: file.text for name, file in files.items()}, synced)
+        earlier = memories_in(self._state.bases, synced)
+        replica.land_all(found, synced)
+        self._forget_what_went_with_a_file(found)
+        if not self._yes:
+            self._hold_losses(observer.by_hand(found, synced, earlier))
+        files, synced = self._memory_files(), synced - self._held.keys()
+        stale = {
+            Address(file.slot, key)
+            for name, file in files.items()
+            for path, text in zip(file.paths, file.texts, strict=True)
+            if replica.files.get(place_of(path)) == ""
+            for key in keys_in(text or "", name)
+        }
+        observer.finish(found, synced, earlier, stale)
+        replica.note_files(files.values(), self._project.home.gemini)
+        cells = {
+            a: Cell(e, replica.known[a].version) for a, (e, _) in found.items() if a.slot in synced
+        }
+        # Half of a rewording or a move must not leave a file that is held back.
+        sent = (
+            t for t in replica.tombstones if t.address.slot not in self._held or t.kind == DELETED
+        )
+        return Side(cells, frozenset(sent))
+
+    def _forget_what_went_with_a_file(self, found: Found) -> None:
+        """What is gone with a whole file was not removed, and comes back."""
+        replica, files = self._replica, self._memory_files()
+        present = {place_of(path) for file in files.values() for path in file.existing}
+        partial = {name for place, name in replica.files.items() if place not in present}
+        partial |= {n for n, f in files.items() if f.is_missing or f.slot in replica.regrouped}
+        replica.forget(
+            address
+            for address, known in replica.known.items()
+            if address not in found
+            and (name := file_names(address.slot)[bool(known.version.shelf)]) in files
+            and name in partial
+        )
+
+    def _hold_losses(self, fates: Mapping[Address, Address | None]) -> None:
+        """Hold a file back if most of it has gone, other than by our own commands."""
+        names = {
+            a: file_names(a.slot)[bool(k.version.shelf)] for a, k in self._replica.known.items()
+        }
+        lost, known = (
+            Counter(names[a] for a, to in fates.items() if not to),
+            Counter(names.values()),
+        )
+        for name, file in self._memory_files().items():
+            base, text = self._base(name), self._sides(file).ours
+            lines, kept = prose(base, name), set(prose(text, name))
+            memories, had = lost[name], max(len(parsed(base, name).entries), lost[name])
+            had = had if name in self._state.bases else known[name]
+            lost_lines = sum(line not in kept for line in lines)
+            most = 2 * (memories + lost_lines) > had + len(lines) or 2 * memories > had > 0
+            is_new = memories + lost_lines == had + len(lines) > 1  # It went, and was made again.
+            if most and (memories > 1 or lost_lines > 4 or is_new or not text.strip()):
+                self._held[file.slot] = RefusedError(
+                    f"Another program has taken most of {self._project.show(file.paths[0])} out "
+                    f"({memories:,} of {had:,} memories, {lost_lines:,} of {len(lines):,} other "
+                    "lines). To get it back, move the file aside and sync again.",
+                    remedy="send-loss",
+                )
+
+    def _hold_lost_notes(self) -> None:
+        notes: dict[str, list[LocalFile]] = defaultdict(list)
+        for name, file in self._files.items():
+            if is_note(name) and self._base(name) and self._sides(file).theirs:
+                notes[file.slot].append(file)
+        for slot, files in notes.items():
+            lost = [file for file in files if not self._sides(file).ours]
+            if slot in self._held:
+                self._held |= {file.name: self._held[slot] for file in lost}
+            elif len(lost) > max(1, len(files) / 2) and not self._yes:
+                error = RefusedError(
+                    f"{len(lost):,} of the {len(files):,} notes in "
+                    f"{self._project.show(lost[0].sources[0].path.parent)} are gone. To get them "
+                    "back, move that folder aside and sync again.",
+                    remedy="send-loss",
+                )
+                self._held |= {file.name: error for file in lost}
+
+    def _base(self, name: str) -> str:
+        return self._state.bases.get(name) or self._base_if_stale(name)
+
+    def _base_if_stale(self, name: str) -> str:
+        """Against our base, all that a repository which went back lacks would seem removed."""
+        theirs = self._theirs.texts.get(name, "")
+        is_earlier = prose_digest(theirs, name) in self._replica.prose.get(name, ())
+        return theirs if name in self._state.stale and is_earlier else ""
+
+    def _sides(self, file: LocalFile) -> Sides:
+        """A file that is missing on either side is unchanged, unless it is a deleted note."""
+        name, theirs = file.name, self._theirs
+        base, is_stale = self._base(name), name in self._state.stale
+        ours = self._our_text(file, base)
+        mark = prose_digest(base, name) if is_stale else id_for(name)
+        if name not in theirs.texts and mark in theirs.deleted_notes:
+            return Sides(base, ours, "")
+        base = self._base_if_stale(name) if is_stale else base
+        return Sides(base, ours, theirs.texts.get(name, base))
+
+    def _our_text(self, file: LocalFile, base: str) -> str:
+        before = set(map(place_of, self._state.paths.get(file.name, ())))
+        if file.is_missing and is_note(file.name):
+            owner = self._all_files.get(file_names(file.slot)[0])
+            is_wiped = not owner or (owner.is_missing and self._base(owner.name))
+            return base if is_wiped or not before <= set(map(place_of, file.paths)) else ""
+        if file.is_missing:
+            return base
+        if before <= set(map(place_of, file.existing)):
+            return file.text
+        return texts.merged(Sides("", file.text, base), file.name)  # Its prose was in another file.
+
+    def _with_memories(
+        self, results: Mapping[str, str], sides: Mapping[str, Sides], merged: Side
+    ) -> dict[str, str]:
+        """Return the memory files and archives, also those of projects that are not here."""
+        cells: dict[str, list[Cell]] = defaultdict(list)
+        for address, cell in merged.cells.items():
+            cells[address.slot].append(cell)
+        files = {}
+        for slot in {GLOBAL, *map(slot_of, results), *cells} - self._theirs.held.keys():
+            names = file_names(slot)
+            pairs = [[self._theirs.texts.get(name, "") for name in names]]
+            pairs += [[sides[name].ours for name in names]] if names[0] in sides else []
+            twins = {k for a, b in pairs for k in keys_in(a, names[0]) & keys_in(b, names[1])}
+            for name, archived in zip(names, (False, True), strict=True):
+                text = results.get(name, "")
+                files[name] = texts.holding(text, name, cells[slot], archived=archived, twins=twins)
+        return files
+
+    def _deleted_notes(
+        self, sides: Mapping[str, Sides], results: Mapping[str, str]
+    ) -> frozenset[str]:
+        deleted = set(self._theirs.deleted_notes)
+        for name in filter(is_note, sides):
+            if name in results:
+                deleted -= {id_for(name), prose_digest(results[name], name)}
+            elif sides[name].base:
+                deleted |= {id_for(name), prose_digest(sides[name].base, name)}
+        return frozenset(deleted)
+
+
+def _without_deleted(side: Side, closed: Collection[str]) -> Side:
+    """No machine syncs with a closed slot, so no tombstone would ever reach its old copies."""
+    deleted = {t.address.id for t in side.tombstones if t.kind == DELETED}
+    cells = {a: c for a, c in side.cells.items() if not (a.slot in closed and a.id in deleted)}
+    return side._replace(cells=cells)
+
+
+def _erased(ours: Side, merged: Side) -> set[Address]:
+    graves = Graves(merged.tombstones)
+    news = {t.address for t in merged.tombstones - ours.tombstones if t.kind == DELETED}
+    return {
+        address
+        for address, cell in ours.cells.items()
+        if address not in merged.cells
+        and (
+            address in news or any(DELETED in graves.endings(address, t) for t in cell.version.tags)
+        )
+    }
+
+
+def prose_digest(text: str, name: str) -> str:
+    return id_for(name, *prose(text, name))
+
+
+def _check_text(text: str, name: str, shown: str) -> None:
+    try:
+        if conflict := parsed(text, name).conflict:
+            raise conflict
+    except FileError as error:
+        raise FileError(shown, error.cause, error.line) from None

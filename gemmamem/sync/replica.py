@@ -1,0 +1,475 @@
+"""The versions of the memories in this machine's files, and every tombstone that it knows.
+
+The journal says what our commands did. What else differs from the files was done by hand.
+"""
+
+import os
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gemmamem.places.project import Project
+from gemmamem.stores import sync_state
+from gemmamem.stores.sync_journal import FORGET, Event, Step, fields_of, fingerprint
+from gemmamem.stores.sync_state import place_of
+from gemmamem.sync import manifest
+from gemmamem.sync.local_files import LocalFile, is_note, slot_of
+from gemmamem.sync.manifest import ID_DIGITS, id_for
+from gemmamem.sync.merge import (
+    ACTIVE,
+    ARCHIVED,
+    BORN,
+    DELETED,
+    EVICTED,
+    EXPIRED,
+    HELD,
+    IMPORTED,
+    MOVED,
+    REMOVED,
+    YIELDS_TO,
+    Address,
+    Cell,
+    Graves,
+    Side,
+    Tag,
+    Tombstone,
+    Version,
+)
+from gemmamem.text.differences import rewordings
+from gemmamem.text.entries import Entry
+
+#: The memories in some files, each with whether only an archive has it.
+Found = Mapping[Address, tuple[Entry, bool]]
+_PROSE_KEPT = 100  # By these digests a repository that went back is recognised.
+
+
+class Known(NamedTuple):
+    version: Version
+    fingerprint: str
+
+    @classmethod
+    def of(cls, cell: Cell) -> "Known":
+        return cls(cell.version, fingerprint(cell.entry, bool(cell.version.shelf)))
+
+
+class Away(NamedTuple):
+    """A memory that was moved to a file which does not sync. `delete` follows it there."""
+
+    life: str
+    place: str
+    root: str
+    key: str
+
+
+@dataclass
+class Replica:
+    known: dict[Address, Known] = field(default_factory=dict)
+    tombstones: set[Tombstone] = field(default_factory=set)
+    #: What a sync set out to write; None is a removal. Only the files show how far it got.
+    arriving: dict[Address, Known | None] = field(default_factory=dict)
+    away: list[Away] = field(default_factory=list)
+    #: The repository's name for each file here that was synced, or "" once it no longer is.
+    files: dict[str, str] = field(default_factory=dict)
+    met: set[str] = field(default_factory=set)  # The slots that have had their first sync.
+    regrouped: set[str] = field(default_factory=set)  # Those that some of their files have left.
+    prose: dict[str, list[str]] = field(
+        default_factory=dict
+    )  # Digests of each file's earlier ones.
+    replayed: list[str] = field(default_factory=list)  # Events that the journal may still have.
+
+    def land(self, address: Address, found: str) -> None:
+        """Take in what arrived, given the fingerprint that the files have now.
+
+        What a sync was about to write or shelve, and is not there, was not removed by the user.
+        """
+        if address in self.arriving:
+            expected = self.arriving.pop(address)
+            if not found:
+                self.known.pop(address, None)
+            elif expected and expected.fingerprint == found:
+                self.known[address] = expected
+
+    def land_all(self, found: Found, slots: Collection[str]) -> None:
+        for address in [address for address in self.arriving if address.slot in slots]:
+            self.land(address, fingerprint(*found[address]) if address in found else "")
+
+    def expect(self, cells: Mapping[Address, Cell], slots: Collection[str]) -> None:
+        wanted = {
+            address: Known.of(cell) for address, cell in cells.items() if address.slot in slots
+        }
+        for address in {*wanted, *(address for address in self.known if address.slot in slots)}:
+            if wanted.get(address) != self.known.get(address):
+                self.arriving[address] = wanted.get(address)
+
+    def arrived(self, side: Side, slots: Collection[str]) -> None:
+        """Take the files of `slots` to hold just what the merge has decided on."""
+        self.forget(address for address in self.known if address.slot in slots)
+        self.known |= {a: Known.of(cell) for a, cell in side.cells.items() if a.slot in slots}
+        self.arriving = {a: known for a, known in self.arriving.items() if a.slot not in slots}
+        self.tombstones |= side.tombstones
+
+    def synced(self, name: str, paths: Iterable[str], prose: str) -> None:
+        if not is_note(name):
+            self.files |= {place_of(path): name for path in paths}
+        earlier = [digest for digest in self.prose.get(name, ()) if digest != prose]
+        self.prose[name] = [*earlier[-_PROSE_KEPT:], prose]
+
+    def note_files(self, files: Collection[LocalFile], folder: Path) -> None:
+        """Say which files in `folder` the versions of their slots now describe."""
+        names = {file.name for file in files}
+        for place in [place for place, name in self.files.items() if name in names]:
+            del self.files[place]
+            if os.path.exists(folder / place):
+                self.files[place] = ""
+        self.files |= {place_of(path): file.name for file in files for path in file.existing}
+        self.regrouped -= {file.slot for file in files}
+
+    def follow(self, places: Mapping[str, str]) -> None:
+        """Carry the versions along where a file goes by another slot now."""
+        before = {place: slot_of(name) for place, name in self.files.items() if name}
+        self.files |= {place: name for place, name in places.items() if place in before}
+        now = {place: slot_of(self.files[place]) for place in before}
+        moves = {(before[place], now[place]) for place in before if before[place] != now[place]}
+        for old, new in sorted(moves):
+            for (slot, key), known in list(self.known.items()):
+                if slot == old:
+                    version = version_in(new, old, known.version)
+                    self.known.setdefault(Address(new, key), known._replace(version=version))
+            self.tombstones |= tombstones_in(new, old, self.tombstones)
+            self.met |= {new} if old in self.met else set()
+            if any(before[place] == old and now[place] != new for place in before):
+                self.regrouped |= {old, new}
+        left = {old for old, _ in moves}.difference(now.values())
+        self.forget(address for address in self.known if address.slot in left)
+        self.met -= left
+
+    def forget(self, addresses: Iterable[Address]) -> None:
+        for address in list(addresses):
+            del self.known[address]
+
+
+class Observer:
+    """Brings a replica up to date with what was done on this machine."""
+
+    def __init__(self, replica: Replica, theirs: Side) -> None:
+        self._replica, self._known, self._theirs = replica, replica.known, theirs
+        self._graves = Graves(replica.tombstones)
+        self._buried: set[Tombstone] = set()
+        self._new_lives: set[str] = set()
+
+    def replay(self, event: Event, slots: Mapping[str, str]) -> None:
+        """`slots` has the slot of each file that syncs, by its place."""
+        steps: dict[Address, Step] = {}
+        for step in (step for step in event.steps if step.place in slots):
+            twin = steps.get(address := Address(slots[step.place], step.key), step)  # In a clone.
+            steps[address] = step._replace(
+                before=step.before or twin.before, after=step.after or twin.after
+            )
+        for address, step in steps.items():
+            self._replica.land(address, step.before)
+            if step.before:
+                self._see(address, step.before)
+        came = {a: s for a, s in steps.items() if s.after and (s.saved or not s.before)}
+        carried = set()
+        for address, step in steps.items():
+            if step.before and not step.after:
+                carried |= self._left(event, address, step, came)
+            elif not step.after:
+                self._erased_from_history(event, address)
+        rank = IMPORTED if event.action in ("import", "extract") else ""
+        for address, step in steps.items():
+            if step.after:
+                if address in came and (address not in carried or event.action == "add"):
+                    self._save(address, step.after, rank)
+                self._relabel(address, step.after, lapsed=step.lapsed)
+        self._follow_away(event, slots)
+
+    def _follow_away(self, event: Event, slots: Collection[str]) -> None:
+        gone = {(step.place, step.key) for step in event.steps if not step.after}
+        for away in [away for away in self._replica.away if (away.place, away.key) in gone]:
+            self._replica.away.remove(away)
+            if event.action == "delete":
+                self._delete([away.life])
+            for step in event.steps:
+                if step.key == away.key and step.after and step.place not in slots:
+                    self._replica.away.append(away._replace(place=step.place, root=step.root))
+
+    def by_hand(
+        self, found: Found, slots: Collection[str], earlier: Found
+    ) -> dict[Address, Address | None]:
+        """Return what is gone from `slots`, each with what it has become, if anything.
+
+        `earlier` has the memories as they were last synced.
+        """
+        gone = [a for a in self._known if a.slot in slots and a not in found]
+        new = [a for a in found if a.slot in slots and a not in self._known] if gone else []
+        unmoved = {(a.id, _created(fingerprint(*found[a]))): a for a in new}
+        fates = {a: unmoved.pop((a.id, _created(self._known[a].fingerprint)), None) for a in gone}
+        for slot in {address.slot for address in gone}:
+            olds = {a.id: a for a in gone if a.slot == slot and not fates[a] and a in earlier}
+            news = {a.id: a for a in unmoved.values() if a.slot == slot}
+            became = rewordings(
+                [earlier[a][0] for a in olds.values()], [found[a][0] for a in news.values()]
+            )
+            fates |= {olds[old]: news[id] for old, id in became.items()}
+        return fates
+
+    def finish(
+        self, found: Found, slots: Collection[str], earlier: Found, stale: Collection[Address]
+    ) -> None:
+        """Take in the edits by hand. `stale` is what a file has that was out of sync for a time."""
+        for address, to in self.by_hand(found, slots, earlier).items():
+            if to:
+                self._carry(address, to)
+            else:
+                self._end(address, REMOVED)
+        for address, (entry, archived) in found.items():
+            if address.slot in slots:
+                self._see(address, fingerprint(entry, archived), stale=address in stale)
+        # A copy that the user kept while taking out another is a memory of its own from now on.
+        graves = Graves(self._buried)
+        for address, known in list(self._known.items()) if self._buried else ():
+            if all(graves.endings(address, tag) - {MOVED} for tag in known.version.tags):
+                self._save(address, known.fingerprint)
+        self._replica.met.update(slots)
+
+    def _left(
+        self, event: Event, address: Address, step: Step, came: Collection[Address]
+    ) -> set[Address]:
+        """Follow a memory that left its file. Return where it went, if that file syncs."""
+        ids = (event.became.get(address.id),)
+        moved = [to for to in came if to.key == address.key]
+        outside = [s for s in event.steps if s.key == step.key and s.after]
+        if to := next(iter(moved or [to for to in came if to.id in ids]), None):
+            self._carry(address, to)
+            return {to}
+        if outside:
+            for tag in self._known[address].version.tags:
+                self._replica.away.append(
+                    Away(tag.life, outside[0].place, outside[0].root, step.key)
+                )
+            self._end(address, MOVED)
+        elif event.action == FORGET:
+            del self._known[address]
+        elif event.action in ("delete", "clear"):
+            self._end(address, DELETED)
+        else:
+            self._end(address, EXPIRED if step.lapsed else REMOVED)
+        return set()
+
+    def _erased_from_history(self, event: Event, address: Address) -> None:
+        """It is an earlier wording, or else the user has named a memory that had left already."""
+        if event.action in ("delete", "clear"):
+            if event.action == "delete" and not any(s.before and not s.after for s in event.steps):
+                self._delete(t.life for t in self._graves.at(address))
+            if address in self._known:  # It was reworded by hand.
+                self._delete(life for t in self._known[address].version.tags for life in t.lives)
+                self._end(address, DELETED)
+            if not any(t.kind == DELETED for t in self._graves.at(address)):
+                self._bury(Tombstone(address, DELETED, _new_id()))
+
+    def _see(self, address: Address, found: str, *, stale: bool = False) -> None:
+        if address in self._known:
+            self._relabel(address, found)
+        elif address.slot in self._replica.met and not stale:
+            self._save(address, found)
+        elif (twin := self._twin(address, found)) and twin.fingerprint == found:
+            self._known[address] = twin
+        else:
+            tag = Tag(_new_id(), rank=IMPORTED if stale or fields_of(found)["auto"] else HELD)
+            self._known[address] = _born(twin.version.tags if twin else [tag], found)
+
+    def _twin(self, address: Address, found: str) -> Known | None:
+        """With the repository's words and time it is a copy, as from dotfiles, and no new `add`."""
+        twin = Known.of(self._theirs.cells[address]) if address in self._theirs.cells else None
+        return twin if twin and _created(twin.fingerprint) == _created(found) else None
+
+    def _save(self, address: Address, found: str, rank: str = "") -> None:
+        seen = {t.life for t in self._graves.at(address) if t.kind in YIELDS_TO[rank]}
+        tag = Tag(_new_id(), rank=rank, seen=tuple(sorted(seen)))
+        if known := self._known.get(address):
+            tags, writes, shelf = known.version
+            if any(t.life in self._new_lives and not self._graves.of(t.life) for t in tags):
+                return  # No removal can have seen that one either.
+            writes |= {f"archived:{tag.life}"} if shelf == ACTIVE else set()
+            self._known[address] = known._replace(version=Version(tags | {tag}, writes, shelf))
+        else:
+            self._known[address] = _born([tag], found)
+        if not rank:
+            self._new_lives.add(tag.life)
+
+    def _relabel(self, address: Address, found: str, *, lapsed: bool = False) -> None:
+        (tags, writes, shelf), before = self._known[address]
+        if found != before:
+            old, new = fields_of(before), fields_of(found)
+            writes |= {f"{name}:{_new_id()}" for name in new if new[name] != old[name]}
+            if new["archived"] != old["archived"]:
+                shelf = new["archived"] and (EVICTED if lapsed else ARCHIVED)
+            self._known[address] = Known(Version(tags, writes, shelf), found)
+
+    def _carry(self, old: Address, new: Address) -> None:
+        """A person has moved or reworded it, so it no longer yields as an import does."""
+        known, is_move = self._known[old], old.id == new.id
+        self._end(old, MOVED if is_move else REMOVED)
+        strongest = min(len(YIELDS_TO[tag.rank]) for tag in known.version.tags)
+        tags = frozenset(
+            Tag(tag.life, _new_id(), tag.past) if is_move else Tag(_new_id(), past=tag.lives)
+            for tag in known.version.tags
+            if len(YIELDS_TO[tag.rank]) == strongest
+        )
+        there = self._known.get(new, known._replace(version=known.version._replace(tags=tags)))
+        version = there.version._replace(
+            tags=there.version.tags | tags, writes=there.version.writes | known.version.writes
+        )
+        self._known[new] = there._replace(version=version)
+
+    def _end(self, address: Address, kind: str) -> None:
+        version = self._known.pop(address).version
+        seen = version.writes_of("pinned", "until") if kind in (MOVED, EXPIRED) else frozenset()
+        for tag in version.tags:
+            self._bury(Tombstone(address, kind, tag.life, tag.place if kind == MOVED else "", seen))
+            if kind == DELETED:
+                self._delete(tag.lives)
+
+    def _delete(self, lives: Iterable[str]) -> None:
+        """Mark each place where these have been, so that every history there is erased too."""
+        for tombstone in [t for life in lives for t in self._graves.of(life)]:
+            self._bury(Tombstone(tombstone.address, DELETED, tombstone.life))
+
+    def _bury(self, tombstone: Tombstone) -> None:
+        self._buried.add(tombstone)
+        self._graves.add(tombstone)
+        self._replica.tombstones.add(tombstone)
+
+
+def _born(tags: Iterable[Tag], found: str) -> Known:
+    shelf = fields_of(found)["archived"] and ARCHIVED
+    return Known(Version(frozenset(tags), frozenset([f"{BORN}:{_new_id()}"]), shelf), found)
+
+
+def _created(fingerprint: str) -> str:
+    return fields_of(fingerprint)["created"]
+
+
+def _new_id() -> str:
+    return os.urandom(ID_DIGITS // 2).hex()
+
+
+def in_repository(
+    found: Found,
+    versions: Mapping[Address, Version] | None,
+    tombstones: frozenset[Tombstone],
+    is_removal: Collection[Address],
+) -> Side:
+    """Return the repository's side. Someone may have edited its files, as on the host's site."""
+    cells, graves = {}, Graves(tombstones)
+    for address, (entry, archived) in found.items():
+        if versions is None:
+            version = _of_format_1(address, graves)
+        else:
+            version = (
+                versions.get(address)
+                or _born([Tag(_new_id())], fingerprint(entry, archived)).version
+            )
+        shelf = (version.shelf or ARCHIVED) if archived else ACTIVE
+        cells[address] = Cell(entry, version._replace(shelf=shelf))
+    removed = (
+        Tombstone(address, REMOVED, tag.life)
+        for address in is_removal
+        for tag in (versions or {})[address].tags
+    )
+    return Side(cells, tombstones.union(removed))
+
+
+def _of_format_1(address: Address, graves: Graves) -> Version:
+    """Release 0.2.0 gave a memory no version, so each machine works out the same one."""
+    marks = tuple(sorted(t.life for t in graves.at(address) if t.address.key == address.id))
+    life = id_for(*address, *marks)
+    return Version(frozenset([Tag(life, rank=HELD, seen=marks)]), frozenset([f"{BORN}:{life}"]))
+
+
+def from_format_1(
+    bases: Found, marks: Iterable[str], theirs: Side, complete: Collection[str]
+) -> Replica:
+    """`complete` has the slots in which the repository lacks nothing but what was removed."""
+    tombstones = frozenset(map(manifest.from_mark, marks))
+    cells = in_repository(bases, None, tombstones, ()).cells
+    replica, graves = Replica(tombstones=set(tombstones)), Graves(theirs.tombstones)
+    for address, cell in cells.items():
+        replica.known[address] = Known.of(cell)
+        [tag] = cell.version.tags
+        if DELETED in graves.endings(address, tag):  # So that it follows a move made here.
+            replica.tombstones.add(Tombstone(address, DELETED, tag.life))
+        elif address.slot in complete and address not in theirs.cells and not graves.of(tag.life):
+            replica.tombstones.add(Tombstone(address, REMOVED, tag.life))
+    return replica
+
+
+def version_in(slot: str, old: str, version: Version) -> Version:
+    return manifest.version_from(_renumbered(manifest.version_text(version), old, slot))
+
+
+def tombstones_in(slot: str, old: str, tombstones: Iterable[Tombstone]) -> set[Tombstone]:
+    return {
+        manifest.tombstone_from(
+            Address(slot, t.address.key), _renumbered(manifest.tombstone_text(t), old, slot)
+        )
+        for t in tombstones
+        if t.address.slot == old
+    }
+
+
+def _renumbered(text: str, old: str, new: str) -> str:
+    """Give a slot's copy other ids, so that a removal in one project ends nothing in the other.
+
+    With XOR, every machine gets the same ids, and a file that returns gets its old ones back.
+    """
+    mask = int(id_for(old), 16) ^ int(id_for(new), 16)
+    return re.sub(f"[0-9a-f]{{{ID_DIGITS}}}", lambda id: f"{int(id[0], 16) ^ mask:012x}", text)
+
+
+def read(project: Project) -> Replica | None:
+    def known(text: str) -> Known:
+        found, version = text.split(" ", 1)
+        fields_of(found)
+        return Known(manifest.version_from(version), found)
+
+    def replica(data: dict[str, Any]) -> Replica:
+        return Replica(
+            {address: known(text) for address, text in manifest.rows(data["known"])},
+            {manifest.tombstone_from(*row) for row in manifest.rows(data["tombstones"])},
+            {a: known(text) if text else None for a, text in manifest.rows(data["arriving"])},
+            [Away(*away) for away in data["away"]],
+            dict(data["files"]),
+            set(data["met"]),
+            set(data["regrouped"]),
+            dict(data["prose"]),
+            list(data["replayed"]),
+        )
+
+    return sync_state.load(sync_state.folder(project) / sync_state.REPLICA, replica)
+
+
+def write(project: Project, replica: Replica) -> None:
+    """The caller holds the lock of the sync folder."""
+
+    def texts(versions: Mapping[Address, Known | None]) -> dict[str, list[str]]:
+        return manifest.by_slot(
+            (
+                address,
+                f"{known.fingerprint} {manifest.version_text(known.version)}" if known else "",
+            )
+            for address, known in versions.items()
+        )
+
+    tombstones = ((t.address, manifest.tombstone_text(t)) for t in replica.tombstones)
+    data = vars(replica) | {
+        "known": texts(replica.known),
+        "tombstones": manifest.by_slot(tombstones),
+        "arriving": texts(replica.arriving),
+        "met": sorted(replica.met),
+        "regrouped": sorted(replica.regrouped),
+    }
+    sync_state.save(sync_state.folder(project) / sync_state.REPLICA, data)
