@@ -12,7 +12,7 @@ demo: $(VENV)/.base  ## Show the main job on a copy of fixtures/shop, in a throw
 test: $(VENV)/.test  ## Tests that need only Python and git
 	"$(BIN)/pytest" -q -n auto --ignore tests/external
 
-test-external: $(VENV)/.test tests/rigs/node_modules build/hosts/.installed  ## Tests that drive other programs
+test-external: $(VENV)/.test tests/rigs/node_modules build/hosts/.installed build/git  ## Tests that drive other programs
 	"$(BIN)/pytest" -q -n auto tests/external
 
 test-windows:  ## Tests that need neither git nor POSIX, with a Windows Python under Wine
@@ -48,6 +48,10 @@ $(VENV)/.test $(VENV)/.lint $(VENV)/.fuzz: $(VENV)/.%: $(VENV)/.base
 	@touch $@
 
 # Qwen Code needs Node 22. Two of the agents put their program in place with an install script.
+# Only a recent git has hooks that its config defines.
+build/git:
+	micromamba create -y -q -p "$(abspath $@)" --override-channels -c conda-forge 'git>=2.54'
+
 build/hosts/.installed: tests/rigs/hosts/package.json
 	mkdir -p $(@D) && cp $< $(@D)
 	PATH="$(abspath $(@D))/node/bin:$$PATH" node -e 'process.exit(+(parseInt(process.versions.node) < 22))' \

@@ -18,11 +18,13 @@ DRY_RUN = "gemmamem_dry_run"
 GAVE_UP = "gemmamem: the hook gave up"
 
 
-def main(host: str) -> None:
+def main(host: str, *, extract: bool = True) -> None:
     reply: dict[str, object] = {}
     messages: list[str] = []
     try:
         event = json.loads(sys.stdin.buffer.read())
+        if not extract:
+            event.pop("transcript_path", None)
         if context := respond(host, event, messages.append):
             reply = _reply(host, event, context)
     except Exception as error:  # Whatever it is, the user's prompt goes on.

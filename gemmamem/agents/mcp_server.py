@@ -8,6 +8,7 @@ from typing import Any
 
 from gemmamem import __version__
 from gemmamem.agents import background
+from gemmamem.agents.hosts import gemini
 from gemmamem.agents.mcp_tools import INSTRUCTIONS, TOOLS, plan_tidy
 from gemmamem.agents.project_variables import drop_project_variables
 from gemmamem.errors import GemmamemError
@@ -72,7 +73,8 @@ def _end_chat() -> None:
     """A host keeps us for as long as its chat, also where it has no hook for the end."""
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     with suppress(GemmamemError, OSError):
-        background.sync(Project(Path.cwd(), lambda _: None))
+        if not gemini.syncs_by_hook():
+            background.sync(Project(Path.cwd(), lambda _: None))
 
 
 def _terminated(number: int, _: object) -> None:

@@ -46,11 +46,11 @@ def harmless(text: str) -> str:
 
 def can_ask() -> bool:
     """Tell whether a person may type. Windows takes `NUL` for a terminal, but not for a console."""
-    if sys.platform == "win32" and sys.stdin.isatty() and sys.stdin is sys.__stdin__:
+    if sys.platform == "win32" and os.isatty(0) and sys.stdin.isatty():
         import ctypes
         import msvcrt
 
-        handle = ctypes.c_void_p(msvcrt.get_osfhandle(sys.stdin.fileno()))
+        handle = ctypes.c_void_p(msvcrt.get_osfhandle(0))
         return bool(ctypes.windll.kernel32.GetConsoleMode(handle, ctypes.byref(ctypes.c_ulong())))
     return sys.stdin.isatty()
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from gemmamem.agents.hosts import HOSTS, codex
-from gemmamem.agents.hosts.description import END, Host
+from gemmamem.agents.hosts.description import END, SYNC_ONLY, Host
 from gemmamem.agents.preview import preview
 from gemmamem.errors import FileError, GemmamemError
 from gemmamem.extraction import status as extraction_status
@@ -76,7 +76,7 @@ def _integration(name: str, project: Project) -> Diagnosis:
         problems.append(f"A part is missing or outdated. Run `gemmamem install {name}`.")
     if hooks := [command for command in commands if command.kind == "hook"]:
         problems += _held_back(HOSTS[name], hooks, project)
-        if any(hook.event == END for hook in hooks):
+        if any(hook.event == END and SYNC_ONLY not in hook.words for hook in hooks):
             problems += missing_for_extraction(project)
         problems += _left_out(HOSTS[name], project)
     said = ", ".join(dict.fromkeys(worked))

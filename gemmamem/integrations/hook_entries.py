@@ -3,7 +3,7 @@
 import os
 import shlex
 
-from gemmamem.agents.hosts.description import END, Host, is_our_hook
+from gemmamem.agents.hosts.description import END, SYNC_ONLY, Host, is_our_hook
 from gemmamem.integrations.command_lines import is_program, program, shell_words
 from gemmamem.integrations.json_files import Data, json_step, own_json
 from gemmamem.integrations.receipts import Receipt
@@ -12,17 +12,17 @@ from gemmamem.places.gemini_settings import dig, parse_json
 
 
 def hooks_step(host: Host, options: Options) -> FileStep:
-    """Add our hook for each event. One for a chat's end, once asked for, is kept up to date."""
+    """Add our hook for each event."""
     assert host.hooks
     if host.hooks.layout == "list":
         return _list_step(host)
     path, events = host.hooks.file(), host.hooks.events
-    extracts = options.extract and host.hooks.extracts
 
     def add(data: Data) -> None:
-        hooks, ours = data.setdefault("hooks", {}), {"hooks": [_hook(host)]}
-        at_end = extracts or any(_calling_us(host, group) for group in hooks.get(END, []))
-        for event in [*events, END] if at_end else events:
+        hooks = data.setdefault("hooks", {})
+        wanted = dict.fromkeys(events, _hook(host)) | _at_end(host, options, hooks.get(END, []))
+        for event, hook in wanted.items():
+            ours = {"hooks": [hook]}
             if ours not in (groups := hooks.get(event, [])):
                 others = (_without(group, _calling_us(host, group)) for group in groups)
                 hooks[event] = [*(group for group in others if group is not None), ours]
@@ -48,6 +48,15 @@ def hooks_step(host: Host, options: Options) -> FileStep:
     return step._replace(remove=remove_with_file) if host.as_extension else step
 
 
+def _at_end(host: Host, options: Options, groups: list[Data]) -> dict[str, Data]:
+    """A hook that extracts, once asked for, is kept up to date."""
+    assert host.hooks
+    commands = (str(hook["command"]) for group in groups for hook in _calling_us(host, group))
+    if (options.extract and host.hooks.extracts) or any(SYNC_ONLY not in c for c in commands):
+        return {END: _hook(host)}
+    return {END: _hook(host, SYNC_ONLY)} if host.hooks.syncs else {}
+
+
 def _list_step(host: Host) -> FileStep:
     assert host.hooks
 
@@ -60,10 +69,10 @@ def _list_step(host: Host) -> FileStep:
     return own_json(host.hooks.file(), {"version": 1, "hooks": hooks}, is_ours)
 
 
-def _hook(host: Host) -> Data:
+def _hook(host: Host, *more: str) -> Data:
     """An exit code of 2 or 127, as from a program that was removed, would block the prompt."""
     assert host.hooks
-    words = [*program(), "hook", host.name]
+    words = [*program(), "hook", host.name, *more]
     command = f"{shlex.join(words)} || true"
     if os.name == "nt" and host.hooks.powershell:
         command = "& " + " ".join("'" + w.replace("'", "''") + "'" for w in words) + "; exit 0"
@@ -83,7 +92,7 @@ def _installed(host: Host, group: Data, receipt: Receipt) -> list[Data]:
 
     def is_installed(hook: Data) -> bool:
         command = str(hook["command"])
-        start = shell_words(command)[:-2]
+        start = [word for word in shell_words(command) if word != SYNC_ONLY][:-2]
         if not command.endswith((" || true", "; exit 0")) or not is_program(start):
             return False
         ours = _hook(host) | {"command": command}

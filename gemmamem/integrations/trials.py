@@ -13,6 +13,7 @@ from pathlib import Path
 from shutil import which
 
 from gemmamem.agents.hooks import DRY_RUN, GAVE_UP
+from gemmamem.agents.hosts.description import SYNC_ONLY
 from gemmamem.disk.paths import real
 from gemmamem.errors import RefusedError
 from gemmamem.integrations.command_lines import program
@@ -26,6 +27,7 @@ SECONDS = 30
 def try_out(name: str, command: Command, project: Project) -> str:
     """Return what was seen to work, or raise what went wrong and how to mend it."""
     arguments = {"hook": ["hook", name], "server": ["mcp"]}.get(command.kind, [])
+    arguments += [SYNC_ONLY] if command.words[-1:] == [SYNC_ONLY] else []
     _refuse_other_programs(name, command, arguments, project)
     # The same words, but spelt so that no PATH or current folder can make them another program.
     command = command._replace(words=[*program(), *arguments])

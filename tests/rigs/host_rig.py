@@ -118,17 +118,17 @@ _LAUNCHES = {
 HOSTS = ("gemini", *_LAUNCHES)
 
 
-def chat(host, prompt, calls=()):
+def chat(host, prompt, calls=(), variables=None):
     """Give `host` one prompt, in the current folder and home. Return the turns, in order."""
     home = Path.home()
     if host == "gemini":
-        return _gemini_chat(home, prompt, calls)
+        return _gemini_chat(home, prompt, calls, variables or {})
     api = AgentApi(prompt, calls)
     with serving(api) as url, TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         launch = _LAUNCHES[host](home, url, prompt)
         program = INSTALLED / "node_modules" / ".bin" / launch.program
         assert program.exists(), f"{program} is missing. `make test-external` installs it."
-        environment = _environment(home, url, scratch) | launch.environment
+        environment = _environment(home, url, scratch) | launch.environment | (variables or {})
         command = [str(program), *launch.arguments]
         status, _, stdout, stderr = gemini_rig.execute(command, Path.cwd(), environment, PATIENCE)
     assert status == 0 and api.turns, f"{host} ended with {status}:\n{stdout}\n{stderr}"
@@ -149,11 +149,11 @@ def _environment(home, url, scratch):
     }
 
 
-def _gemini_chat(home, prompt, calls):
+def _gemini_chat(home, prompt, calls, variables):
     replies = [gemini_rig.call(f"mcp_gemmamem_{call.tool}", **call.arguments) for call in calls]
     with gemini_rig.Rig(PROJECT / "tests" / "rigs" / "node_modules", home.parent) as rig:
         assert rig.home == home
-        run = rig.run(prompt, replies, cwd=Path.cwd(), env=_OUR_CODE, timeout=PATIENCE)
+        run = rig.run(prompt, replies, cwd=Path.cwd(), env=_OUR_CODE | variables, timeout=PATIENCE)
     assert run.returncode == 0 and run.requests, run.stdout + run.stderr
     return [
         Turn("\n".join(strings([request.system, request.contents])), request.tool_names)

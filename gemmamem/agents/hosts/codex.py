@@ -81,7 +81,7 @@ HOST = Host(
         lambda: _folder() / "config.toml",
         "mcp_servers",
         # Codex hands a server only the variables that are named.
-        lambda words: command_and_args(words) | {"env_vars": ["GEMINI_CLI_HOME"]},
+        lambda words: command_and_args(words) | {"env_vars": ["GEMINI_CLI_HOME", "SSH_AUTH_SOCK"]},
         _read_toml,
     ),
     hooks=Hooks(lambda: _folder() / "hooks.json", (START, PROMPT, SUBAGENT), options={_LIMIT: 0}),

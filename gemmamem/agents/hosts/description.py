@@ -31,6 +31,10 @@ def command_and_args(words: Sequence[str]) -> dict[str, Any]:
     return {"command": words[0], "args": list(words[1:])}
 
 
+#: After `hook HOST`, for a chat's end at which nothing is to be extracted.
+SYNC_ONLY = "sync-only"
+
+
 def is_our_hook(hook: Mapping[str, Any], host: str) -> bool:
     command = str(hook.get("command")).replace("'", "")
     return "gemmamem" in command and f" hook {host}" in command
@@ -60,6 +64,7 @@ class Hooks(NamedTuple):
     powershell: bool = True  # What runs the command on Windows, as against a POSIX shell.
     flat_reply: bool = False
     extracts: bool = False  # We can read its transcripts, so there may be a hook for a chat's end.
+    syncs: bool = False  # Only hooks get the user's ssh-agent, so one at a chat's end must sync.
 
 
 class Host(NamedTuple):

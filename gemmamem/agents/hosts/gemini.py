@@ -5,7 +5,7 @@ import re
 import sys
 from pathlib import Path
 
-from gemmamem.agents.hosts.description import GEMINI_PROMPT, START, Hooks, Host, Server
+from gemmamem.agents.hosts.description import END, GEMINI_PROMPT, START, Hooks, Host, Server
 from gemmamem.disk.paths import is_inside, real
 from gemmamem.places.gemini_settings import dig, read_json
 from gemmamem.places.home import Home
@@ -14,6 +14,13 @@ from gemmamem.places.project import Project
 
 def extension() -> Path:
     return Home.find().gemini / "extensions" / "gemmamem"
+
+
+def syncs_by_hook() -> bool:
+    """Tell whether Gemini CLI has started this server, and has our hook for a chat's end."""
+    if not os.environ.get("GEMINI_CLI"):
+        return False
+    return bool(dig(read_json(extension() / "hooks" / "hooks.json"), "hooks", END))
 
 
 def _own_files(project: Project) -> list[Path]:
@@ -57,6 +64,7 @@ HOST = Host(
         (START, GEMINI_PROMPT),
         timeout=10_000,
         extracts=True,
+        syncs=True,
     ),
     as_extension=True,
     has_skills=False,  # /tidy is the server's prompt.

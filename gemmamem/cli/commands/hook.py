@@ -20,8 +20,9 @@ def hook(name: str, arguments: tuple[str, ...]) -> None:
         return
     if name in AGENTS:
         from gemmamem.agents.hooks import main
+        from gemmamem.agents.hosts.description import SYNC_ONLY
 
-        main(name)
+        main(name, extract=SYNC_ONLY not in arguments)
         return
     from gemmamem.integrations.git_hooks import HOOKS
 
