@@ -3,11 +3,13 @@
 import json
 import re
 import shlex
+import shutil
 
 import pytest
 
 from gemmamem import Workspace
 from gemmamem.sync import run
+from gemmamem.text.facts import fact_id
 from tests.rigs.format_1 import as_of_then
 from tests.rigs.format_2 import (
     CHECKOUTS,
@@ -16,7 +18,7 @@ from tests.rigs.format_2 import (
     make_checkout,
     unpack,
 )
-from tests.support import files_below, git, read, texts
+from tests.support import files_below, git, read, texts, write
 
 EXPORTS = [("export.json", None), ("export-ana.json", "ana")]
 GLOBAL = ["Prefers pnpm to npm", "Is away every August", "Works from Oslo"]
@@ -137,6 +139,26 @@ def test_sync_goes_on_and_parts_the_two_projects(stored, root, at, private, warn
     deleted = {row[:8] for row in manifest["tombstones"]["global"] if " deleted " in row}
     assert deleted == {"592d49fd", "b6c59815"}
     assert "b6c59815" not in str(manifest["memories"])
+
+
+@pytest.mark.parametrize("order", [("home", "laptop"), ("laptop", "home")])
+def test_two_machines_upgrade_with_what_they_had_not_sent(stored, root, at, monkeypatch, order):
+    laptop = shutil.copytree(root / "home/.gemini", root / "laptop/.gemini")
+    shutil.rmtree(laptop / "gemmamem/sync/deleted")
+    state = json.loads(read(path := laptop / "gemmamem/sync/state.json"))
+    # It has yet to learn of the first machine's deletion.
+    name = "global/GEMINI.md"
+    synced = git(root / "memories.git", "show", f"HEAD:{name}")
+    write(path, json.dumps(state | {"machine": "laptop", "bases": state["bases"] | {name: synced}}))
+    assert "b6c59815" in map(fact_id, re.findall("- (.*) <!--", synced))
+    write(laptop / "GEMINI.md", re.sub("- Works from Oslo.*", "- Plays chess", synced))
+    at("shop").edit(fact_id(GLOBAL[1]), pin=True)
+    for home in order * 2:
+        monkeypatch.setenv("GEMINI_CLI_HOME", str(root / home))
+        assert not at("shop").sync().held_back
+    assert read(laptop / "GEMINI.md") == read(root / "home/.gemini/GEMINI.md")
+    found = [(m.text, m.pinned) for m in at("shop").memories(scope="global")]
+    assert found == [(GLOBAL[0], True), (GLOBAL[1], True), ("Plays chess", False)]
 
 
 @pytest.mark.parametrize("upgraded", [True, False])

@@ -147,8 +147,8 @@ def _remains(project: Project, stores: Sequence[Store], user: str | None) -> Ite
             yield f"{memory_list.name} keeps its other text."
         if memory_list.scope in ("private", "user") and not memory_list.archived:
             ours = (memory_list.source.path, memory_list.source.archive)
-            for path in sorted(memory_list.path.parent.glob("*")):
-                if path not in ours:
+            for path in sorted(memory_list.path.parent.rglob("*")):
+                if path not in ours and not path.is_dir():
                     yield f"{project.show(path)} is not gemmamem's, and stays."
     if user is not None and stores[0].active.path is None:
         folder = UserFiles(project, user).source.path.parent

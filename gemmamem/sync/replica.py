@@ -72,6 +72,8 @@ class Replica:
     away: list[Away] = field(default_factory=list)
     #: The repository's name for each file here that was synced, or "" once it no longer is.
     files: dict[str, str] = field(default_factory=dict)
+    #: The lives that two moves have put both here and in a project that is not here.
+    forked: set[str] = field(default_factory=set)
     met: set[str] = field(default_factory=set)  # The slots that have had their first sync.
     regrouped: set[str] = field(default_factory=set)  # Those that some of their files have left.
     prose: dict[str, list[str]] = field(
@@ -109,6 +111,10 @@ class Replica:
         self.known |= {a: Known.of(cell) for a, cell in side.cells.items() if a.slot in slots}
         self.arriving = {a: known for a, known in self.arriving.items() if a.slot not in slots}
         self.tombstones |= side.tombstones
+        lives: dict[bool, set[str]] = {True: set(), False: set()}
+        for address, cell in side.cells.items():
+            lives[address.slot in slots].update(tag.life for tag in cell.version.tags)
+        self.forked = lives[True] & lives[False]
 
     def synced(self, name: str, paths: Iterable[str], prose: str) -> None:
         if not is_note(name):
@@ -265,7 +271,6 @@ class Observer:
             if event.action == "delete" and not any(s.before and not s.after for s in event.steps):
                 self._delete(t.life for t in self._graves.at(address))
             if address in self._known:  # It was reworded by hand.
-                self._delete(life for t in self._known[address].version.tags for life in t.lives)
                 self._end(address, DELETED)
             if not any(t.kind == DELETED for t in self._graves.at(address)):
                 self._bury(Tombstone(address, DELETED, _new_id()))
@@ -327,11 +332,16 @@ class Observer:
 
     def _end(self, address: Address, kind: str) -> None:
         version = self._known.pop(address).version
-        seen = version.writes_of("pinned", "until") if kind in (MOVED, EXPIRED) else frozenset()
+        seen = version.writes_of("pinned", "until")
         for tag in version.tags:
-            self._bury(Tombstone(address, kind, tag.life, tag.place if kind == MOVED else "", seen))
+            if kind != MOVED and tag.life not in self._replica.forked:
+                end = Tombstone(address, kind, tag.life)
+                self._bury(end._replace(seen=seen) if kind == EXPIRED else end)
+                self._delete(tag.lives if kind == DELETED else ())
+                continue
+            self._bury(Tombstone(address, MOVED, tag.life, tag.place, seen))
             if kind == DELETED:
-                self._delete(tag.lives)
+                self._bury(Tombstone(address, DELETED, _new_id()))
 
     def _delete(self, lives: Iterable[str]) -> None:
         """Mark each place where these have been, so that every history there is erased too."""
@@ -443,6 +453,7 @@ def read(project: Project) -> Replica | None:
             {a: known(text) if text else None for a, text in manifest.rows(data["arriving"])},
             [Away(*away) for away in data["away"]],
             dict(data["files"]),
+            set(data["forked"]),
             set(data["met"]),
             set(data["regrouped"]),
             dict(data["prose"]),
@@ -469,7 +480,6 @@ def write(project: Project, replica: Replica) -> None:
         "known": texts(replica.known),
         "tombstones": manifest.by_slot(tombstones),
         "arriving": texts(replica.arriving),
-        "met": sorted(replica.met),
-        "regrouped": sorted(replica.regrouped),
     }
+    data |= {name: sorted(data[name]) for name in ("forked", "met", "regrouped")}
     sync_state.save(sync_state.folder(project) / sync_state.REPLICA, data)

@@ -34,6 +34,7 @@ class World:
         self.acts = defaultdict(list)  # By the first words, which a rewording keeps.
         self.seen = {place: set() for place in (*machines, "repository")}
         self.perhaps = {machine: set() for machine in machines}  # After a sync that was killed.
+        self.facts = rng.choice([3, 5, 8])  # With few, acts meet often; many are evicted.
         self.undecided, self.backups, self.log = set(), [], []
 
     @contextmanager
@@ -96,7 +97,7 @@ class World:
         return [act for act in self.acts[about] if act in self.seen[machine]]
 
     def new_place(self):
-        number = self.rng.randrange(8)
+        number = self.rng.randrange(self.facts)
         return ("global", "private")[(number + (self.rng.random() < 0.15)) % 2], f"fact {number}"
 
     def add(self, machine, _, before):
