@@ -9,6 +9,8 @@ from gemmamem.memory import Memory as Memory
 from gemmamem.memory import MemoryContext as MemoryContext
 from gemmamem.memory import Scope as Scope
 from gemmamem.memory import plain as plain
+from gemmamem.sync_result import SyncedFile as SyncedFile
+from gemmamem.sync_result import SyncResult as SyncResult
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -164,39 +166,3 @@ class TidyResult:
 
     applied: list[Proposal]
     tokens: int
-
-
-@dataclass(frozen=True, kw_only=True)
-class SyncedFile:
-    """What a sync changed in one file. `prose` tells whether its other text changed too.
-
-    `deleted` is for a note that is gone.
-    """
-
-    file: Path
-    added: list[Memory]
-    removed: list[Memory]
-    prose: bool
-    deleted: bool = False
-
-
-@dataclass(frozen=True, kw_only=True)
-class SyncResult:
-    """`held_back` has a sentence for each file that was not synced; `waiting` names projects.
-
-    `conflicts` are the files that hold prose which gave way. With `needs_yes`, a file was held
-    back for a large loss. Each list in `wordings` has what machines made of one memory, and
-    `reworded` the new wordings of memories that another machine deleted. All of those stay.
-    """
-
-    remote: str
-    first: bool = False
-    came: list[SyncedFile] = field(default_factory=list)
-    went: list[SyncedFile] = field(default_factory=list)
-    erased: int = 0
-    held_back: list[str] = field(default_factory=list)
-    waiting: list[str] = field(default_factory=list)
-    conflicts: list[Path] = field(default_factory=list)
-    needs_yes: bool = False
-    wordings: list[list[Memory]] = field(default_factory=list)
-    reworded: list[Memory] = field(default_factory=list)

@@ -74,6 +74,11 @@ def has_joined(project: Project) -> bool:
     return is_set_up(project) or os.path.exists(folder(project) / REPLICA)
 
 
+def has_events(project: Project) -> bool:
+    """Tell whether the journal, or format 1's folder of deletions, has something to send."""
+    return any(any(folder(project).glob(f"{name}/[!.]*")) for name in (JOURNAL, "deleted"))
+
+
 def place_of(path: str | Path) -> str:
     """Return the name of a global or private file that holds wherever the home is moved."""
     return os.fspath(path).replace(os.sep, "/").rpartition("/.gemini/")[2]

@@ -16,7 +16,7 @@ from gemmamem.disk.reading import read_text
 from gemmamem.errors import FileError, UnavailableError
 from gemmamem.memories.transaction import Transaction
 from gemmamem.memory import Memory
-from gemmamem.model import SyncedFile, SyncResult
+from gemmamem.places import discovery
 from gemmamem.places.discovery import Source
 from gemmamem.places.project import Project
 from gemmamem.stores import sync_journal, sync_state
@@ -41,6 +41,7 @@ from gemmamem.sync.regrouping import owners_from
 from gemmamem.sync.replica import Replica
 from gemmamem.sync.repository import LostRaceError, Repository, shown
 from gemmamem.sync.texts import Sides, memories_in, parsed, prose
+from gemmamem.sync_result import SyncedFile, SyncResult
 from gemmamem.text.differences import rewordings
 from gemmamem.text.entries import Entry, Splice
 
@@ -62,6 +63,7 @@ class Exchange:
         files = repository.read([n for n in names if is_note(n) or n in file_names(slot_of(n))])
         stored = replica.read(project)
         state = _begun(before, repository.address, old, stored.prose if stored else ())
+        discovery.private_sources(project)  # This brings the present project's records up to date.
         self._found = found = slots.find(project, owners, state, files, claim=not dry_run)
         self._stored = theirs = read_theirs(files, old)
         self._replica = stored or _first_replica(state, theirs)

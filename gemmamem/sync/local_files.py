@@ -17,7 +17,7 @@ from gemmamem.text.wording import HEADING
 GLOBAL = "global"
 #: A name that every system can have, and that leads out of no folder.
 _PART = r"(?!\.|(?:con|prn|aux|nul|com\d|lpt\d)[./])[^/\\:*?\"<>|\x00-\x1f\ud800-\udfff]{1,200}"
-_NOTE = re.compile(rf"(?i)(?!memory(?:\.archive)?\.md$)(?:{_PART}/){{0,8}}{_PART}\.md")
+_NOTE = rf"(?i)(?!memory(?:\.archive)?\.md$)(?:{_PART}/){{0,8}}{_PART}\.md"
 
 
 def file_names(slot: str) -> tuple[str, str]:
@@ -32,7 +32,8 @@ def slot_of(name: str) -> str:
 
 def is_note(name: str) -> bool:
     """Tell whether it is a Markdown file beside a private file, or in a folder there."""
-    return bool(name.startswith("projects/") and _NOTE.fullmatch(name.split("/", 2)[-1]))
+    is_other = name.startswith("projects/") and name not in file_names(slot_of(name))
+    return is_other and bool(re.fullmatch(_NOTE, name.split("/", 2)[-1]))
 
 
 def unit_of(name: str) -> str:

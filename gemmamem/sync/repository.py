@@ -5,7 +5,6 @@ Keeping no clone means that no old text lingers here, and that no old commit can
 
 import os
 import re
-import shutil
 import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
@@ -89,6 +88,8 @@ def shown(text: str) -> str:
 
 
 def remove(folder: Path) -> None:
+    import shutil
+
     for path in folder.rglob("*") if os.name == "nt" else ():  # Git's packs are read-only.
         path.chmod(0o700)
     shutil.rmtree(folder, ignore_errors=True)

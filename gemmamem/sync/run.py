@@ -1,8 +1,6 @@
 """Runs a sync: one at a time, at once where there is nothing to do, and again after a lost race."""
 
 import os
-import random
-import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,13 +10,13 @@ from typing import NamedTuple
 
 from gemmamem.disk.locks import locked
 from gemmamem.errors import FileError, GemmamemError, RefusedError
-from gemmamem.model import SyncResult
 from gemmamem.places.project import Project
-from gemmamem.stores import sync_journal, sync_state
+from gemmamem.stores import sync_state
 from gemmamem.stores.sync_state import State
 from gemmamem.sync import local_files, slots
 from gemmamem.sync.regrouping import new_token, owners_from
 from gemmamem.sync.repository import LostRaceError, Repository, checked, remove, shown
+from gemmamem.sync_result import SyncResult
 from gemmamem.text.wording import count
 
 _TRIES = 12
@@ -65,6 +63,8 @@ def sync(
             remove(clone)
 
     if dry_run:
+        import tempfile
+
         with tempfile.TemporaryDirectory() as scratch:
             return attempt(Path(scratch))
     project.home.prepare_data()
@@ -92,6 +92,8 @@ def stop(project: Project) -> bool:
 
     Saved prose stays, and so does what keeps a removed memory from returning at a later sync.
     """
+    from gemmamem.stores import sync_journal
+
     if not os.path.isdir(place := sync_state.folder(project)):
         return False
     with locked(place, patience=_PATIENCE):
@@ -122,13 +124,15 @@ def _retried(attempt: Callable[[], SyncResult]) -> SyncResult:
         try:
             return attempt()
         except LostRaceError:
+            import random
+
             time.sleep(random.uniform(0, 0.1 * number))
     return attempt()
 
 
 def _idle(project: Project, repository: Repository, state: State) -> SyncResult | None:
     """Return the result if neither side has changed, which takes no clone and no parsing."""
-    if repository.address != state.remote or not state.head or sync_journal.read(project):
+    if repository.address != state.remote or not state.head or sync_state.has_events(project):
         return None
     if state.unnamed and not repository.unattended:
         return None

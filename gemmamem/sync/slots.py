@@ -15,11 +15,9 @@ from gemmamem.places.checkouts import Checkouts
 from gemmamem.places.discovery import Source
 from gemmamem.places.owner_records import OwnerRecord
 from gemmamem.places.project import Project
-from gemmamem.stores import sync_journal
 from gemmamem.stores.sync_state import State, place_of
 from gemmamem.sync.local_files import GLOBAL, canonical, file_names, slot_of
 from gemmamem.sync.regrouping import Group, Owner, Regrouping, Split, owners_from
-from gemmamem.text.facts import ID_DIGITS
 
 
 class Slots(NamedTuple):
@@ -44,7 +42,6 @@ def find(
 
     With `claim`, a project that is here and has no private folder yet gets one.
     """
-    discovery.private_sources(project)  # This brings the present project's records up to date.
     records = _records(project)
     checkouts = Checkouts(project, records.values())
     groups = _groups(project, records)
@@ -185,7 +182,9 @@ def _members(groups: list[Group], state: State) -> dict[str, list[Group]]:
 
 
 def _has_news(project: Project, slot: str, state: State, files: Mapping[str, bytes]) -> bool:
+    from gemmamem.stores import sync_journal
     from gemmamem.sync.texts import without
+    from gemmamem.text.facts import ID_DIGITS
 
     # What was deleted here has left the base already.
     steps = (step for event in sync_journal.read(project) for step in event.steps)

@@ -6,9 +6,7 @@ import click
 
 from gemmamem.cli import advice, options, output
 from gemmamem.memory import Memory
-from gemmamem.model import SyncedFile, SyncResult
-from gemmamem.text.credentials import BLANK, withheld
-from gemmamem.text.entries import exact_id
+from gemmamem.sync_result import SyncedFile, SyncResult
 from gemmamem.text.wording import count, full_text
 
 _MOST_SHOWN = 10
@@ -81,12 +79,20 @@ def _list(verb: str, files: list[SyncedFile], name: Callable[[Path | None], str]
         output.result(f"{verb} {name(file.file)}: {', '.join(parts)}")
         for sign, memories in (("-", file.removed), ("+", file.added)):
             for memory in memories[:_MOST_SHOWN]:
-                output.result(f"  {sign} {memory.id}  {withheld(full_text(memory), BLANK)}")
+                output.result(f"  {sign} {memory.id}  {_shown(memory)}")
+
+
+def _shown(memory: Memory) -> str:
+    from gemmamem.text.credentials import BLANK, withheld
+
+    return withheld(full_text(memory), BLANK)
 
 
 def _with_command(memory: Memory, verb: str) -> str:
+    from gemmamem.text.entries import exact_id
+
     command = shlex.join(["gemmamem", verb, exact_id(memory), "--in", str(memory.file)])
-    return f"\n  {withheld(full_text(memory), BLANK)}\n    `{command}`"
+    return f"\n  {_shown(memory)}\n    `{command}`"
 
 
 def _warn(result: SyncResult, name: Callable[[Path | None], str]) -> None:
