@@ -165,16 +165,16 @@ class Exchange:
         )
 
     def _set_out(self, plan: Plan, token: str) -> None:
+        """Save what a sync needs to go on from here, whether or not the push gets through."""
         results, state = plan.result.texts, self._state
         changed = [n for n, three in plan.sides.items() if {*three} != {results.get(n, "")}]
         if plan.erased:
             state = sync_state.without(state, {address.id for address in plan.erased})
+        ids = {address.id for address in (*self._stored.side.cells, *plan.result.side.cells)}
         self._state = state._replace(
             branch=self._repository.branch,
             head="",
-            ids=sorted(
-                {a.id for a in (*self._stored.side.cells, *plan.result.side.cells)} | {*state.ids}
-            ),
+            ids=sorted(ids.union(state.ids)),
             unfinished=Unfinished(
                 token,
                 sent={name: plan.sides[name].ours for name in changed},
@@ -190,24 +190,21 @@ class Exchange:
         sync_journal.drop(self._project, self._replica.replayed)
 
     def _erase(self, plan: Plan, new: Manifest) -> int:
-        """Erase what other machines have deleted. Return how much went from files out of sync."""
+        """Erase what was deleted elsewhere. Return how many went from files that do not sync."""
         cells, tombstones = plan.result.side
         lives = {t.life for t in tombstones - self._replica.tombstones if t.kind == DELETED}
-        staying = {(address.slot, address.id) for address in cells}
         in_history: dict[str, set[str]] = defaultdict(set)
         for address in plan.erased | {t.address for t in tombstones if t.life in lives}:
-            in_history[address.slot] |= (
-                set() if (address.slot, address.id) in staying else {address.id}
-            )
+            in_history[address.slot].add(address.id)
         for slot in in_history.keys() & self._found.sources.keys():
             keys = {address.key for address in plan.erased if address.slot == slot}
+            staying = {address.id for address in cells if address.slot == slot}
             with self._holding("delete", [slot]) as transaction:
                 if any(s.key in keys for e in sync_journal.read(self._project) for s in e.steps):
                     raise LostRaceError("A deleted memory was saved again meanwhile. Sync again.")
-                _erase(transaction, keys, in_history[slot])
-        if self._state.squashes == new.squashes and {a.id for a in plan.erased} & {
-            *self._state.ids
-        }:
+                _erase(transaction, keys, in_history[slot] - staying)
+        committed = {address.id for address in plan.erased}.intersection(self._state.ids)
+        if committed and self._state.squashes == new.squashes:
             self._project.warn(sync_state.STILL_IN_COMMITS)
         return self._erase_what_moved_away({t.life for t in tombstones if t.kind == DELETED})
 
@@ -222,7 +219,7 @@ class Exchange:
                     with Transaction(project, "delete", stores, actor="sync") as transaction:
                         if count := _erase(transaction, {away.key}, ()):
                             project.warn(
-                                f"A memory that another machine deleted had been moved to "
+                                "A memory that another machine deleted had been moved to "
                                 f"{project.show(path)}, and is erased there."
                             )
                     erased += count
@@ -264,11 +261,8 @@ class Exchange:
         # The base stays for a file that comes back. What another file lacks of it was not removed.
         paths |= {name: [_NO_FILE] for slot in self._found.left for name in file_names(slot)}
         bases = state.bases | {name: pushed.texts.get(name, "") for name in last.files}
-        open_ = {
-            GLOBAL,
-            *last.slots,
-            *(s for s, owner in new.projects.items() if not owner.is_closed),
-        }
+        open_ = {slot for slot, owner in new.projects.items() if not owner.is_closed}
+        open_ |= {GLOBAL, *last.slots}
         bases = {
             n: text for n, text in bases.items() if slot_of(n) in open_ and (text or not is_note(n))
         }
@@ -323,17 +317,13 @@ class Exchange:
 
 
 def _begun(state: State, address: str, manifest: Manifest, once_synced: Iterable[str]) -> State:
-    cut = state.unfinished
-    if (
-        cut
-        and state.repository == manifest.id
-        and cut.token in ("", manifest.pushes.get(state.machine))
-    ):
+    cut, is_same = state.unfinished, state.repository == manifest.id
+    if cut and is_same and cut.token in ("", manifest.pushes.get(state.machine)):
         state = _after_push(state)
     else:
         state = state._replace(unfinished=None)
     went_back = any(manifest.pushes.get(m, "") < token for m, token in state.pushes.items())
-    if state.repository != manifest.id or went_back:
+    if went_back or not is_same:
         state = state._replace(stale=tuple({*state.bases, *once_synced}), pushes={})
     return state._replace(remote=address, repository=manifest.id)
 
