@@ -19,6 +19,7 @@ from tests.rigs.format_2 import (
     unpack,
 )
 from tests.support import files_below, git, read, texts, write
+from tests.sync.machines import tamper
 
 EXPORTS = [("export.json", None), ("export-ana.json", "ana")]
 GLOBAL = ["Prefers pnpm to npm", "Is away every August", "Works from Oslo"]
@@ -159,6 +160,23 @@ def test_two_machines_upgrade_with_what_they_had_not_sent(stored, root, at, monk
     assert read(laptop / "GEMINI.md") == read(root / "home/.gemini/GEMINI.md")
     found = [(m.text, m.pinned) for m in at("shop").memories(scope="global")]
     assert found == [(GLOBAL[0], True), (GLOBAL[1], True), ("Plays chess", False)]
+
+
+def test_a_memory_that_was_deleted_and_added_again_elsewhere_stays(stored, root, at):
+    def edit(work):
+        data = json.loads(read(work / "gemmamem.json"))
+        data["deleted"].append(f"global {fact_id(GLOBAL[2])} 1798556400.0")
+        write(work / "gemmamem.json", json.dumps(data))
+
+    tamper(root / "memories.git", edit)
+    assert not at("shop").sync().erased and texts(at("shop").memories())[:3] == GLOBAL
+
+
+def test_a_removal_outlasts_a_stop_right_after_the_upgrade(stored, root, at, home):
+    write(file := home / ".gemini/GEMINI.md", re.sub("- Works from Oslo.*\n", "", read(file)))
+    at("shop").sync_stop()
+    at("shop").sync(root / "memories.git")
+    assert texts(at("shop").memories(scope="global")) == GLOBAL[:2]
 
 
 @pytest.mark.parametrize("upgraded", [True, False])

@@ -83,5 +83,6 @@ def _steps(
             fingerprint(*new) if new else "",
             lapsed,
             key in saved_keys,
+            store.active in staged and not store.active.path.exists(),
             file.root,
         )

@@ -6,8 +6,8 @@ has the same placeholder in all three versions.
 """
 
 from collections import Counter
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, TypeVar
 
 from gemmamem.text.blocks import Block
 from gemmamem.text.document import Document, Item, bullet_of
@@ -22,6 +22,9 @@ SECTION, TITLE = "section", "title"
 
 #: An entry's key, and which of the file's memories with that key it is.
 Key = tuple[str, int]
+#: A memory's id, its time, and its headings.
+Likeness = tuple[str, object, tuple[str, ...]]
+_K = TypeVar("_K")
 
 
 class Bullet(NamedTuple):
@@ -43,13 +46,35 @@ class Run(NamedTuple):
 def aligned(entries: Sequence[Entry], base: Sequence[Entry]) -> list[Key]:
     """Return a key for each entry. One that has only changed its heading keeps that of the base."""
     keys, old = _numbered(entries), dict(zip(_numbered(base), base, strict=True))
-    gone: dict[object, list[Key]] = {}
-    for key in sorted(old.keys() - set(keys)):
-        gone.setdefault((old[key].id, old[key].stamp.created), []).append(key)
-    for number, entry in enumerate(entries):
-        if keys[number] not in old and (twins := gone.get((entry.id, entry.stamp.created))):
-            keys[number] = twins.pop(0)
-    return keys
+    gone = {
+        key: (old[key].id, old[key].stamp.created, old[key].under) for key in old.keys() - {*keys}
+    }
+    new = {
+        key: (e.id, e.stamp.created, e.under)
+        for key, e in zip(keys, entries, strict=True)
+        if key not in old
+    }
+    moved = twins({key: gone[key] for key in old if key in gone}, new)
+    former = {to: key for key, to in moved.items()}
+    return [former.get(key, key) for key in keys]
+
+
+def twins(gone: Mapping[_K, Likeness], new: Mapping[_K, Likeness]) -> dict[_K, _K]:
+    """Pair what is gone with the same memory in another place, in the order given.
+
+    Of the same words under two headings, each keeps its innermost heading if it can.
+    """
+    pairs: dict[_K, _K] = {}
+    for depth in (1, 0):
+        free: dict[object, list[_K]] = {}
+        taken = set(pairs.values())
+        for key, (id, created, under) in new.items():
+            if key not in taken:
+                free.setdefault((id, created, under[::-1][:depth]), []).append(key)
+        for key, (id, created, under) in gone.items():
+            if key not in pairs and (same := free.get((id, created, under[::-1][:depth]))):
+                pairs[key] = same.pop(0)
+    return pairs
 
 
 def _numbered(entries: Sequence[Entry]) -> list[Key]:

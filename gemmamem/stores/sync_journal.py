@@ -36,6 +36,7 @@ class Step(NamedTuple):
     after: str = ""
     lapsed: bool = False  # It expired, or gave way to the limit.
     saved: bool = False  # It was put there, though it may have been there already.
+    made: bool = False  # The memory file did not exist.
     root: str = ""  # Of the project, for a team's file.
 
 

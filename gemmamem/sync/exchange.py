@@ -24,7 +24,7 @@ from gemmamem.stores.interface import Write, as_memory
 from gemmamem.stores.markdown import FileStore
 from gemmamem.stores.sync_journal import Event
 from gemmamem.stores.sync_state import State, Unfinished, place_of
-from gemmamem.sync import conflicts, local_files, manifest, replica, slots, texts
+from gemmamem.sync import local_files, manifest, prose, replica, slots, texts
 from gemmamem.sync.local_files import (
     GLOBAL,
     LocalFile,
@@ -36,16 +36,14 @@ from gemmamem.sync.local_files import (
 )
 from gemmamem.sync.manifest import Manifest
 from gemmamem.sync.merge import DELETED, Address, new_rivals, outliving
-from gemmamem.sync.plan import Plan, Planner, Theirs, after_split, prose_digest, read_theirs
+from gemmamem.sync.plan import Plan, Planner, Theirs, after_split, read_theirs
 from gemmamem.sync.regrouping import owners_from
 from gemmamem.sync.replica import Replica
 from gemmamem.sync.repository import LostRaceError, Repository, shown
-from gemmamem.sync.texts import Sides, memories_in, parsed, prose
+from gemmamem.sync.texts import Sides, memories_in, parsed
 from gemmamem.sync_result import SyncedFile, SyncResult
 from gemmamem.text.differences import rewordings
 from gemmamem.text.entries import Entry, Splice
-
-_NO_FILE = ""
 
 
 class Exchange:
@@ -66,9 +64,9 @@ class Exchange:
         discovery.private_sources(project)  # This brings the present project's records up to date.
         self._found = found = slots.find(project, owners, state, files, claim=not dry_run)
         self._stored = theirs = read_theirs(files, old)
-        self._replica = stored or _first_replica(state, theirs)
+        self._replica = stored or replica.from_format_1(state, theirs.side, theirs.texts)
         for split in found.splits:
-            theirs, state = after_split(project, split, theirs, state)
+            theirs = after_split(project, split, theirs)
         self._theirs = theirs
         self._places = {
             place_of(path): name
@@ -76,7 +74,7 @@ class Exchange:
             for source in group
             for path, name in zip((source.path, source.archive), file_names(slot), strict=True)
         }
-        self._replica.follow(self._places)
+        state = _after_regrouping(state, self._replica.follow(self._places), self._replica)
         untold = tuple(dict.fromkeys([*state.untold, *found.warnings]))
         self._state = state._replace(untold=untold, applied=())
 
@@ -96,7 +94,7 @@ class Exchange:
         self._note_wordings(plan)
         erased, last = len(plan.erased), plan
         if not self._dry_run:
-            self._state = conflicts.saved(self._project, self._state, plan, self._old.overruled)
+            self._state = prose.saved(self._project, self._state, plan.changed, self._old.overruled)
             new = self._next_manifest(plan, sending, squash=squash)
             token = ""
             if sending or new != self._old or not self._repository.head:
@@ -118,7 +116,8 @@ class Exchange:
 
     def _read(self) -> tuple[Reading, list[Event]]:
         project, sources = self._project, self._found.sources
-        reading = local_files.read(project, sources, self._state.bases, self._theirs.texts)
+        coming = [*self._theirs.texts, *self._state.stale]
+        reading = local_files.read(project, sources, self._state.bases, coming)
         return reading, sync_journal.read(project)
 
     def _plan(
@@ -159,15 +158,14 @@ class Exchange:
             projects={slot: owner for slot, owner in self._found.owners.items() if slot in used},
             memories=unread | {address: cell.version for address, cell in cells.items()},
             tombstones=tombstones,
-            overruled=conflicts.overruled_after(plan, old.overruled),
-            deleted_notes=plan.result.deleted_notes,
+            overruled=prose.overruled_after(plan.changed, old.overruled),
+            prose=plan.result.prose,
             squashes=old.squashes + 1 if squash else old.squashes,
         )
 
     def _set_out(self, plan: Plan, token: str) -> None:
         """Save what a sync needs to go on from here, whether or not the push gets through."""
-        results, state = plan.result.texts, self._state
-        changed = [n for n, three in plan.sides.items() if {*three} != {results.get(n, "")}]
+        changed, state = plan.changed, self._state
         if plan.erased:
             state = sync_state.without(state, {address.id for address in plan.erased})
         ids = {address.id for address in (*self._stored.side.cells, *plan.result.side.cells)}
@@ -177,8 +175,8 @@ class Exchange:
             ids=sorted(ids.union(state.ids)),
             unfinished=Unfinished(
                 token,
-                sent={name: plan.sides[name].ours for name in changed},
-                merged={name: results.get(name, "") for name in changed},
+                sent={name: sides.ours for name, (sides, _) in changed.items()},
+                merged={name: result for name, (_, result) in changed.items()},
             ),
         )
         self._replica.arriving |= dict.fromkeys(plan.erased)
@@ -257,12 +255,12 @@ class Exchange:
         self._replica.arrived(last.result.side, last.slots)
         paths = {n: [str(p) for p in f.paths if os.path.exists(p)] for n, f in last.files.items()}
         for name in last.files:
-            self._replica.synced(name, paths[name], prose_digest(pushed.texts.get(name, ""), name))
-        # The base stays for a file that comes back. What another file lacks of it was not removed.
-        paths |= {name: [_NO_FILE] for slot in self._found.left for name in file_names(slot)}
+            self._replica.synced(
+                name, paths[name], pushed.prose.get(name, []), pushed.texts.get(name, "")
+            )
         bases = state.bases | {name: pushed.texts.get(name, "") for name in last.files}
         open_ = {slot for slot, owner in new.projects.items() if not owner.is_closed}
-        open_ |= {GLOBAL, *last.slots}
+        open_ = open_.difference(self._found.left) | {GLOBAL, *last.slots}
         bases = {
             n: text for n, text in bases.items() if slot_of(n) in open_ and (text or not is_note(n))
         }
@@ -328,24 +326,20 @@ def _begun(state: State, address: str, manifest: Manifest, once_synced: Iterable
     return state._replace(remote=address, repository=manifest.id)
 
 
+def _after_regrouping(state: State, slots: Collection[str], replica: Replica) -> State:
+    """Files that have come to these slots share no base with them, but may share a version."""
+    bases = {name: text for name, text in state.bases.items() if slot_of(name) not in slots}
+    return state._replace(
+        bases=bases,
+        paths={name: paths for name, paths in state.paths.items() if name in bases},
+        stale=tuple({*state.stale, *(name for name in replica.prose if slot_of(name) in slots)}),
+    )
+
+
 def _after_push(state: State) -> State:
     """The repository has taken in the text that we sent, so that is what both sides share."""
     sent = state.unfinished.sent if state.unfinished else {}
     return state._replace(bases=state.bases | sent, stale=tuple({*state.stale} - sent.keys()))
-
-
-def _first_replica(state: State, theirs: Theirs) -> Replica:
-    """Release 0.2.0 kept none. It has left the texts as they were synced, and its marks."""
-    synced = {slot_of(name) for name in state.bases}
-    unsure = {slot_of(n) for n, text in state.bases.items() if text and n not in theirs.texts}
-    complete = synced - unsure - set(map(slot_of, state.stale))
-    first = replica.from_format_1(
-        memories_in(state.bases, synced), state.applied, theirs.side, complete
-    )
-    first.files = {place_of(path): name for name, paths in state.paths.items() for path in paths}
-    first.prose = {name: [prose_digest(text, name)] for name, text in state.bases.items()}
-    first.met = synced
-    return first
 
 
 def _erase(transaction: Transaction, keys: Collection[str], in_history: Collection[str]) -> int:
@@ -384,14 +378,14 @@ def _write(transaction: Transaction, plan: Plan) -> None:
 
 
 def _write_note(project: Project, file: LocalFile, text: str) -> None:
-    path = file.paths[0]
-    if text:
-        edit = partial(_rewritten, file.name, file.text, text)
-        writing.rewrite(path, edit, project.show(path), writing.PRIVATE)
-        return
-    with locked(path.parent):
-        if local_files.canonical(read_text(path) or "") == file.text:
-            path.unlink(missing_ok=True)
+    for path in file.existing or file.paths[:1]:
+        if text:
+            edit = partial(_rewritten, file.name, file.text, text)
+            writing.rewrite(path, edit, project.show(path), writing.PRIVATE)
+            continue
+        with locked(path.parent):
+            if local_files.canonical(read_text(path) or "") == file.text:
+                path.unlink(missing_ok=True)
 
 
 def _rewritten(name: str, old: str, new: str, now: str) -> str:
@@ -406,7 +400,7 @@ def _difference(file: LocalFile, old: str, new: str) -> SyncedFile:
         file=file.paths[0],
         added=[_memory(file, entry) for entry in after if entry not in had],
         removed=[_memory(file, entry) for entry in before if entry not in has],
-        prose=prose(old, file.name) != prose(new, file.name),
+        prose=texts.prose(old, file.name) != texts.prose(new, file.name),
         deleted=is_note(file.name) and not new,
     )
 

@@ -126,6 +126,8 @@ def read(
 def _notes(project: Project, slot: str, folder: Path, warnings: list[str]) -> Iterator[str]:
     for parent, folders, files in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".")]
+        links = (Path(parent, name) for name in folders if os.path.islink(f"{parent}/{name}"))
+        warnings.extend(f"{project.show(link)} is not synced: it is a link." for link in links)
         for file in files:
             path = os.path.join(parent, file)
             name = slot + path.removeprefix(str(folder)).replace(os.sep, "/")
@@ -154,11 +156,13 @@ def _note(
             for path, text in zip(paths, texts, strict=True)
             if text != texts[0]
         )
-        return LocalFile(name, holders[:1], texts[:1])
+        same = [source for source, text in zip(holders, texts, strict=True) if text == texts[0]]
+        return LocalFile(name, same, texts[:1] * len(same))
     file = LocalFile(name, group, [None] * len(group))
     path, folder = file.paths[0], group[0].path.parent
     # Where a disk ignores case, the name may be taken by a note that is spelled otherwise.
-    if real(path) != real(folder) / path.relative_to(folder) or (path.exists() and not was_synced):
+    is_taken = not was_synced and (path.exists() or any(map(os.path.isfile, path.parents)))
+    if is_taken or real(path) != real(folder) / path.relative_to(folder):
         raise FileError(project.show(path), "is a link, or another file has its name. Rename that.")
     return file
 

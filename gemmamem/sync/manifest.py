@@ -32,21 +32,22 @@ class Manifest(NamedTuple):
     projects: dict[str, Owner]
     memories: dict[Address, Version] | None  # Format 1 has none.
     tombstones: frozenset[Tombstone]
+    prose: dict[str, list[str]]  # The ids of the last versions of each file's prose.
     overruled: frozenset[str]  # A digest of each line of prose that gave way in a conflict.
-    deleted_notes: frozenset[str]  # A digest of each name.
 
     def text(self) -> str:
         data = self._asdict() | {
             "projects": {slot: owner.as_json() for slot, owner in sorted(self.projects.items())},
             "memories": by_slot((a, version_text(v)) for a, v in (self.memories or {}).items()),
             "tombstones": by_slot((t.address, tombstone_text(t)) for t in self.tombstones),
+            "prose": {name: " ".join(ids) for name, ids in sorted(self.prose.items())},
         }
         return json.dumps({"format": FORMAT} | data, indent=1, default=sorted) + "\n"
 
 
 def parse(data: bytes | None, names: list[str], address: str) -> Manifest:
     if not names:
-        return Manifest(new_token(), 0, {}, {}, {}, frozenset(), frozenset(), frozenset())
+        return Manifest(new_token(), 0, {}, {}, {}, frozenset(), {}, frozenset())
     if data is None:
         raise RefusedError(
             f"{address} holds something else. Sync needs an empty repository of its own."
@@ -65,11 +66,10 @@ def parse(data: bytes | None, names: list[str], address: str) -> Manifest:
         else:
             memories = {a: version_from(text) for a, text in rows(loaded["memories"])}
             tombstones = frozenset(tombstone_from(*row) for row in rows(loaded["tombstones"]))
-        digests = (
-            frozenset(map(str, loaded.get(key, ()))) for key in ("overruled", "deleted_notes")
-        )
+        prose = {name: ids.split() for name, ids in loaded.get("prose", {}).items()}
+        overruled = frozenset(map(str, loaded.get("overruled", ())))
         id, squashes = str(loaded["id"]), int(loaded["squashes"])
-        return Manifest(id, squashes, pushes, projects, memories, tombstones, *digests)
+        return Manifest(id, squashes, pushes, projects, memories, tombstones, prose, overruled)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise RefusedError(
             f"{NAME} in {address} is damaged. Revert it to an earlier commit."

@@ -15,7 +15,7 @@ from gemmamem.text.facts import ID_DIGITS
 from gemmamem.text.stamps import Stamp
 
 MOVED, EXPIRED, REMOVED, DELETED = KINDS = ("moved", "expired", "removed", "deleted")
-HELD, IMPORTED = "held", "imported"  # Before a first sync; by extraction or an import.
+HELD, IMPORTED = "held", "imported"  # Before a first sync, or by undo; by import or extraction.
 ACTIVE, ARCHIVED, EVICTED = "", "archived", "evicted"
 BORN = "born"  # A write of every field.
 #: The tombstones at its address that end a tag of each rank, though they had not seen it.

@@ -1,7 +1,7 @@
 """Works out what each file is to hold after a sync, and holds back those that must not travel."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from gemmamem.disk.reading import decode
@@ -20,8 +20,9 @@ from gemmamem.sync.local_files import (
     slot_of,
     unit_of,
 )
-from gemmamem.sync.manifest import Manifest, id_for
+from gemmamem.sync.manifest import Manifest
 from gemmamem.sync.merge import DELETED, Address, Cell, Graves, Side, merge
+from gemmamem.sync.prose import extended, is_earlier, shared_base
 from gemmamem.sync.regrouping import Group, Split
 from gemmamem.sync.replica import Found, Observer, Replica
 from gemmamem.sync.texts import Sides, keys_in, memories_in, parsed, prose, without
@@ -33,7 +34,7 @@ class Theirs(NamedTuple):
 
     texts: dict[str, str]
     side: Side
-    deleted_notes: frozenset[str]
+    prose: dict[str, list[str]]  # As in the manifest.
     held: dict[str, GemmamemError]  # Why each slot or note is held back.
 
 
@@ -47,6 +48,12 @@ class Plan(NamedTuple):
     @property
     def slots(self) -> set[str]:
         return {file.slot for name, file in self.files.items() if not is_note(name)}
+
+    @property
+    def changed(self) -> dict[str, tuple[Sides, str]]:
+        """The sides and the result of each file in which any of them differs."""
+        rows = ((n, sides, self.result.texts.get(n, "")) for n, sides in self.sides.items())
+        return {name: (sides, result) for name, sides, result in rows if {*sides} != {result}}
 
     @property
     def coming(self) -> dict[str, str]:
@@ -73,31 +80,31 @@ def read_theirs(files: Mapping[str, bytes], manifest: Manifest) -> Theirs:
         if address not in found and file_names(address.slot)[bool(version.shelf)] in read
     ]
     side = replica.in_repository(found, manifest.memories, manifest.tombstones, taken_out)
-    return Theirs(read, side, manifest.deleted_notes, held)
+    # Someone may have edited a file, as on the host's site. Format 1 has no ids at all.
+    ids = {name: extended(manifest.prose.get(name, ()), text, name) for name, text in read.items()}
+    return Theirs(
+        read, side, manifest.prose | {name: row for name, row in ids.items() if row}, held
+    )
 
 
-def after_split(
-    project: Project, split: Split, theirs: Theirs, state: State
-) -> tuple[Theirs, State]:
+def after_split(project: Project, split: Split, theirs: Theirs) -> Theirs:
     """A new slot starts as the old one, less the memories and prose of the projects that left."""
     old, new, group, others = split
     if old in theirs.held:
         raise theirs.held[old]
     foreign = _keys(project, others) - _keys(project, [group])
-    now, bases = dict(theirs.texts), dict(state.bases)
+    now = dict(theirs.texts)
     for name, new_name in zip(file_names(old), file_names(new), strict=True):
-        base = state.bases.get(name, "")
-        base, text = (without(text, name, foreign) for text in (base, now.get(name, base)))
-        if others:  # Whichever file here has the prose sends it again.
-            bases[new_name], text = (texts.combined(["", text], name) for text in (base, text))
-        now[new_name] = text
+        text = without(now.get(name, ""), name, foreign)
+        # Whichever file here has the prose sends it again.
+        now[new_name] = texts.combined(["", text], name) if others else text
     cells = dict(theirs.side.cells) | {
         Address(new, key): cell._replace(version=replica.version_in(new, old, cell.version))
         for (slot, key), cell in theirs.side.cells.items()
         if slot == old and key not in foreign
     }
     tombstones = theirs.side.tombstones | replica.tombstones_in(new, old, theirs.side.tombstones)
-    return theirs._replace(texts=now, side=Side(cells, tombstones)), state._replace(bases=bases)
+    return theirs._replace(texts=now, side=Side(cells, tombstones))
 
 
 def _keys(project: Project, groups: Sequence[Group]) -> set[str]:
@@ -124,6 +131,7 @@ class Planner:
     ) -> None:
         self._project, self._state, self._replica = project, state, replica
         self._all_files, self._theirs, self._yes = reading.files, theirs, yes
+        self._met = set(replica.met)
         self._held: dict[str, GemmamemError] = {**reading.failures, **theirs.held}
 
     def plan(
@@ -147,7 +155,7 @@ class Planner:
         results = self._theirs.texts | {n: texts.merged(three, n) for n, three in sides.items()}
         results |= self._with_memories(results, sides, merged)
         results = {name: text for name, text in results.items() if text or not is_note(name)}
-        result = Theirs(results, merged, self._deleted_notes(sides, results), self._held)
+        result = Theirs(results, merged, self._versions(sides, results), self._held)
         return Plan(files, sides, ours, erased, result)
 
     @property
@@ -228,13 +236,15 @@ class Planner:
             Counter(names.values()),
         )
         for name, file in self._memory_files().items():
-            base, text = self._base(name), self._sides(file).ours
+            base, text, _ = self._sides(file)
+            base = self._state.bases.get(name, base)
             lines, kept = prose(base, name), set(prose(text, name))
             memories, had = lost[name], max(len(parsed(base, name).entries), lost[name])
             had = had if name in self._state.bases else known[name]
             lost_lines = sum(line not in kept for line in lines)
             most = 2 * (memories + lost_lines) > had + len(lines) or 2 * memories > had > 0
             is_new = memories + lost_lines == had + len(lines) > 1  # It went, and was made again.
+            is_new |= file.slot in self._replica.remade
             if most and (memories > 1 or lost_lines > 4 or is_new or not text.strip()):
                 self._held[file.slot] = RefusedError(
                     f"Another program has taken most of {self._project.show(file.paths[0])} out "
@@ -244,48 +254,49 @@ class Planner:
                 )
 
     def _hold_lost_notes(self) -> None:
-        notes: dict[str, list[LocalFile]] = defaultdict(list)
+        notes: dict[str, dict[str, Sides]] = defaultdict(dict)
         for name, file in self._files.items():
-            if is_note(name) and self._base(name) and self._sides(file).theirs:
-                notes[file.slot].append(file)
-        for slot, files in notes.items():
-            lost = [file for file in files if not self._sides(file).ours]
-            if slot in self._held:
-                self._held |= {file.name: self._held[slot] for file in lost}
-            elif len(lost) > max(1, len(files) / 2) and not self._yes:
-                error = RefusedError(
-                    f"{len(lost):,} of the {len(files):,} notes in "
-                    f"{self._project.show(lost[0].sources[0].path.parent)} are gone. To get them "
-                    "back, move that folder aside and sync again.",
-                    remedy="send-loss",
+            if is_note(name):
+                notes[file.slot][name] = self._sides(file)
+        for slot, sides in notes.items():
+            had = [name for name in sides if self._state.bases.get(name) and sides[name].theirs]
+            present = {three.ours for three in sides.values()}  # One may have a new name.
+            lost = [
+                name for name in had if not sides[name].ours and sides[name].base not in present
+            ]
+            if lost and slot in self._held:
+                self._held |= dict.fromkeys(sides, self._held[slot])
+            elif len(lost) > max(1, len(had) / 2) and not self._yes:
+                folder = self._project.show(self._all_files[lost[0]].sources[0].path.parent)
+                self._held |= dict.fromkeys(
+                    sides,
+                    RefusedError(
+                        f"{len(lost):,} of the {len(had):,} notes in {folder} are gone. To get "
+                        "them back, move that folder aside and sync again.",
+                        remedy="send-loss",
+                    ),
                 )
-                self._held |= {file.name: error for file in lost}
-
-    def _base(self, name: str) -> str:
-        return self._state.bases.get(name) or self._base_if_stale(name)
-
-    def _base_if_stale(self, name: str) -> str:
-        """Against our base, all that a repository which went back lacks would seem removed."""
-        theirs = self._theirs.texts.get(name, "")
-        is_earlier = prose_digest(theirs, name) in self._replica.prose.get(name, ())
-        return theirs if name in self._state.stale and is_earlier else ""
 
     def _sides(self, file: LocalFile) -> Sides:
         """A file that is missing on either side is unchanged, unless it is a deleted note."""
-        name, theirs = file.name, self._theirs
-        base, is_stale = self._base(name), name in self._state.stale
-        ours = self._our_text(file, base)
-        mark = prose_digest(base, name) if is_stale else id_for(name)
-        if name not in theirs.texts and mark in theirs.deleted_notes:
-            return Sides(base, ours, "")
-        base = self._base_if_stale(name) if is_stale else base
-        return Sides(base, ours, theirs.texts.get(name, base))
+        name, ids = file.name, self._theirs.prose.get(file.name, [])
+        base, lineage = self._state.bases.get(name, ""), self._replica.prose.get(name, {})
+        ours, theirs = self._our_text(file, base), self._theirs.texts.get(name)
+        if is_note(name) and ids and extended(ids, "", name) == ids:
+            theirs = ""
+        if file.slot not in self._met and is_earlier(ours, name, ids):  # As from dotfiles.
+            base = ours
+        # Against our base, all that a repository which went back lacks would seem to be removed.
+        elif name in self._state.stale and not (base and lineage and [*lineage][-1] in ids):
+            is_deleted = extended([*lineage], "", name) == [*lineage]
+            is_known = theirs is not None and (base or is_deleted or not file.is_missing)
+            base = shared_base(lineage, ids, ours, theirs or "", name) if is_known else ""
+        return Sides(base, ours, base if theirs is None else theirs)
 
     def _our_text(self, file: LocalFile, base: str) -> str:
         before = set(map(place_of, self._state.paths.get(file.name, ())))
         if file.is_missing and is_note(file.name):
-            owner = self._all_files.get(file_names(file.slot)[0])
-            is_wiped = not owner or (owner.is_missing and self._base(owner.name))
+            is_wiped = all(f.is_missing for f in self._all_files.values() if f.slot == file.slot)
             return base if is_wiped or not before <= set(map(place_of, file.paths)) else ""
         if file.is_missing:
             return base
@@ -311,16 +322,14 @@ class Planner:
                 files[name] = texts.holding(text, name, cells[slot], archived=archived, twins=twins)
         return files
 
-    def _deleted_notes(
-        self, sides: Mapping[str, Sides], results: Mapping[str, str]
-    ) -> frozenset[str]:
-        deleted = set(self._theirs.deleted_notes)
-        for name in filter(is_note, sides):
-            if name in results:
-                deleted -= {id_for(name), prose_digest(results[name], name)}
-            elif sides[name].base:
-                deleted |= {id_for(name), prose_digest(sides[name].base, name)}
-        return frozenset(deleted)
+    def _versions(self, names: Iterable[str], results: Mapping[str, str]) -> dict[str, list[str]]:
+        versions = dict(self._theirs.prose)
+        for name in names:
+            ours = self._replica.prose.get(name, {}) if name in self._state.stale else {}
+            ids = [*dict.fromkeys([*versions.get(name, ()), *ours])]
+            if ids := extended(ids, results.get(name, ""), name):
+                versions[name] = ids
+        return versions
 
 
 def _without_deleted(side: Side, closed: Collection[str]) -> Side:
@@ -341,10 +350,6 @@ def _erased(ours: Side, merged: Side) -> set[Address]:
             address in news or any(DELETED in graves.endings(address, t) for t in cell.version.tags)
         )
     }
-
-
-def prose_digest(text: str, name: str) -> str:
-    return id_for(name, *prose(text, name))
 
 
 def _check_text(text: str, name: str, shown: str) -> None:

@@ -5,16 +5,17 @@ The journal says what our commands did. What else differs from the files was don
 
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gemmamem.merging.skeletons import twins
 from gemmamem.places.project import Project
 from gemmamem.stores import sync_state
 from gemmamem.stores.sync_journal import FORGET, Event, Step, fields_of, fingerprint
-from gemmamem.stores.sync_state import place_of
-from gemmamem.sync import manifest
+from gemmamem.stores.sync_state import State, place_of
+from gemmamem.sync import manifest, prose
 from gemmamem.sync.local_files import LocalFile, is_note, slot_of
 from gemmamem.sync.manifest import ID_DIGITS, id_for
 from gemmamem.sync.merge import (
@@ -37,12 +38,14 @@ from gemmamem.sync.merge import (
     Tombstone,
     Version,
 )
+from gemmamem.sync.prose import Lineage
+from gemmamem.sync.texts import memories_in
 from gemmamem.text.differences import rewordings
 from gemmamem.text.entries import Entry
 
 #: The memories in some files, each with whether only an archive has it.
 Found = Mapping[Address, tuple[Entry, bool]]
-_PROSE_KEPT = 100  # By these digests a repository that went back is recognised.
+_RANKS = {"import": IMPORTED, "extract": IMPORTED, "undo": HELD}
 
 
 class Known(NamedTuple):
@@ -76,9 +79,8 @@ class Replica:
     forked: set[str] = field(default_factory=set)
     met: set[str] = field(default_factory=set)  # The slots that have had their first sync.
     regrouped: set[str] = field(default_factory=set)  # Those that some of their files have left.
-    prose: dict[str, list[str]] = field(
-        default_factory=dict
-    )  # Digests of each file's earlier ones.
+    remade: set[str] = field(default_factory=set)  # Those with a file that `add` found missing.
+    prose: dict[str, Lineage] = field(default_factory=dict)
     replayed: list[str] = field(default_factory=list)  # Events that the journal may still have.
 
     def land(self, address: Address, found: str) -> None:
@@ -116,11 +118,11 @@ class Replica:
             lives[address.slot in slots].update(tag.life for tag in cell.version.tags)
         self.forked = lives[True] & lives[False]
 
-    def synced(self, name: str, paths: Iterable[str], prose: str) -> None:
+    def synced(self, name: str, paths: Iterable[str], versions: Sequence[str], text: str) -> None:
         if not is_note(name):
             self.files |= {place_of(path): name for path in paths}
-        earlier = [digest for digest in self.prose.get(name, ()) if digest != prose]
-        self.prose[name] = [*earlier[-_PROSE_KEPT:], prose]
+        if versions:
+            self.prose[name] = prose.after_sync(self.prose.get(name, {}), versions, text, name)
 
     def note_files(self, files: Collection[LocalFile], folder: Path) -> None:
         """Say which files in `folder` the versions of their slots now describe."""
@@ -131,9 +133,13 @@ class Replica:
                 self.files[place] = ""
         self.files |= {place_of(path): file.name for file in files for path in file.existing}
         self.regrouped -= {file.slot for file in files}
+        self.remade -= {file.slot for file in files}
 
-    def follow(self, places: Mapping[str, str]) -> None:
-        """Carry the versions along where a file goes by another slot now."""
+    def follow(self, places: Mapping[str, str]) -> set[str]:
+        """Carry the versions along where a file goes by another slot now.
+
+        Return the slots to which files have come, and which had none here.
+        """
         before = {place: slot_of(name) for place, name in self.files.items() if name}
         self.files |= {place: name for place, name in places.items() if place in before}
         now = {place: slot_of(self.files[place]) for place in before}
@@ -144,12 +150,17 @@ class Replica:
                     version = version_in(new, old, known.version)
                     self.known.setdefault(Address(new, key), known._replace(version=version))
             self.tombstones |= tombstones_in(new, old, self.tombstones)
+            for name in [name for name in self.prose if slot_of(name) == old]:
+                if new not in before.values():
+                    self.prose[new + name.removeprefix(old)] = self.prose[name]
             self.met |= {new} if old in self.met else set()
             if any(before[place] == old and now[place] != new for place in before):
                 self.regrouped |= {old, new}
         left = {old for old, _ in moves}.difference(now.values())
         self.forget(address for address in self.known if address.slot in left)
         self.met -= left
+        self.prose = {name: ids for name, ids in self.prose.items() if slot_of(name) not in left}
+        return {new for _, new in moves}.difference(before.values())
 
     def forget(self, addresses: Iterable[Address]) -> None:
         for address in list(addresses):
@@ -167,14 +178,11 @@ class Observer:
 
     def replay(self, event: Event, slots: Mapping[str, str]) -> None:
         """`slots` has the slot of each file that syncs, by its place."""
-        steps: dict[Address, Step] = {}
-        for step in (step for step in event.steps if step.place in slots):
-            twin = steps.get(address := Address(slots[step.place], step.key), step)  # In a clone.
-            steps[address] = step._replace(
-                before=step.before or twin.before, after=step.after or twin.after
-            )
+        steps = _by_address(event, slots)
         for address, step in steps.items():
             self._replica.land(address, step.before)
+            if step.made and self._replica.files.get(step.place):
+                self._replica.remade.add(address.slot)
             if step.before:
                 self._see(address, step.before)
         came = {a: s for a, s in steps.items() if s.after and (s.saved or not s.before)}
@@ -184,15 +192,24 @@ class Observer:
                 carried |= self._left(event, address, step, came)
             elif not step.after:
                 self._erased_from_history(event, address)
-        rank = IMPORTED if event.action in ("import", "extract") else ""
+        carried |= self._follow_away(event, slots, came)
+        rank = _RANKS.get(event.action, "")
         for address, step in steps.items():
             if step.after:
                 if address in came and (address not in carried or event.action == "add"):
                     self._save(address, step.after, rank)
                 self._relabel(address, step.after, lapsed=step.lapsed)
-        self._follow_away(event, slots)
+        if event.action == "clear":  # Other machines' histories have more than ours.
+            for t in [
+                t for t in self._replica.tombstones if t.address.slot in {a.slot for a in steps}
+            ]:
+                self._mark_deleted(t.address)
 
-    def _follow_away(self, event: Event, slots: Collection[str]) -> None:
+    def _follow_away(
+        self, event: Event, slots: Collection[str], came: Mapping[Address, Step]
+    ) -> set[Address]:
+        """Follow what has left a file that does not sync. Return where it has come back to."""
+        back = set()
         gone = {(step.place, step.key) for step in event.steps if not step.after}
         for away in [away for away in self._replica.away if (away.place, away.key) in gone]:
             self._replica.away.remove(away)
@@ -201,6 +218,12 @@ class Observer:
             for step in event.steps:
                 if step.key == away.key and step.after and step.place not in slots:
                     self._replica.away.append(away._replace(place=step.place, root=step.root))
+            for address in (address for address in came if address.key == away.key):
+                known = self._known.get(address) or _born((), came[address].after)
+                tags = known.version.tags | {Tag(away.life, _new_id())}
+                self._known[address] = known._replace(version=known.version._replace(tags=tags))
+                back.add(address)
+        return back
 
     def by_hand(
         self, found: Found, slots: Collection[str], earlier: Found
@@ -211,11 +234,17 @@ class Observer:
         """
         gone = [a for a in self._known if a.slot in slots and a not in found]
         new = [a for a in found if a.slot in slots and a not in self._known] if gone else []
-        unmoved = {(a.id, _created(fingerprint(*found[a]))): a for a in new}
-        fates = {a: unmoved.pop((a.id, _created(self._known[a].fingerprint)), None) for a in gone}
+        order = {address: number for number, address in enumerate(earlier)}
+        gone.sort(key=lambda address: order.get(address, len(order)))
+        under = {address: earlier[address][0].under for address in gone if address in earlier}
+        moved = twins(
+            {a: (a.id, _created(self._known[a].fingerprint), under.get(a, ())) for a in gone},
+            {a: (a.id, _created(fingerprint(*found[a])), found[a][0].under) for a in new},
+        )
+        fates, taken = {address: moved.get(address) for address in gone}, set(moved.values())
         for slot in {address.slot for address in gone}:
             olds = {a.id: a for a in gone if a.slot == slot and not fates[a] and a in earlier}
-            news = {a.id: a for a in unmoved.values() if a.slot == slot}
+            news = {a.id: a for a in new if a.slot == slot and a not in taken}
             became = rewordings(
                 [earlier[a][0] for a in olds.values()], [found[a][0] for a in news.values()]
             )
@@ -272,8 +301,11 @@ class Observer:
                 self._delete(t.life for t in self._graves.at(address))
             if address in self._known:  # It was reworded by hand.
                 self._end(address, DELETED)
-            if not any(t.kind == DELETED for t in self._graves.at(address)):
-                self._bury(Tombstone(address, DELETED, _new_id()))
+            self._mark_deleted(address)
+
+    def _mark_deleted(self, address: Address) -> None:
+        if not any(t.kind == DELETED for t in self._graves.at(address)):
+            self._bury(Tombstone(address, DELETED, _new_id()))
 
     def _see(self, address: Address, found: str, *, stale: bool = False) -> None:
         if address in self._known:
@@ -354,6 +386,17 @@ class Observer:
         self._replica.tombstones.add(tombstone)
 
 
+def _by_address(event: Event, slots: Mapping[str, str]) -> dict[Address, Step]:
+    """What happens in the files of two clones happens to one memory."""
+    steps: dict[Address, Step] = {}
+    for step in (step for step in event.steps if step.place in slots):
+        twin = steps.get(address := Address(slots[step.place], step.key), step)
+        steps[address] = step._replace(
+            before=step.before or twin.before, after=step.after or twin.after
+        )
+    return steps
+
+
 def _born(tags: Iterable[Tag], found: str) -> Known:
     shelf = fields_of(found)["archived"] and ARCHIVED
     return Known(Version(frozenset(tags), frozenset([f"{BORN}:{_new_id()}"]), shelf), found)
@@ -400,19 +443,26 @@ def _of_format_1(address: Address, graves: Graves) -> Version:
     return Version(frozenset([Tag(life, rank=HELD, seen=marks)]), frozenset([f"{BORN}:{life}"]))
 
 
-def from_format_1(
-    bases: Found, marks: Iterable[str], theirs: Side, complete: Collection[str]
-) -> Replica:
-    """`complete` has the slots in which the repository lacks nothing but what was removed."""
-    tombstones = frozenset(map(manifest.from_mark, marks))
-    cells = in_repository(bases, None, tombstones, ()).cells
-    replica, graves = Replica(tombstones=set(tombstones)), Graves(theirs.tombstones)
-    for address, cell in cells.items():
+def from_format_1(state: State, theirs: Side, names: Collection[str]) -> Replica:
+    """Release 0.2.0 has left only the texts as they were synced, and the marks that it applied.
+
+    `names` are the repository's files. What those lack of ours was removed, unless it went back.
+    """
+    synced = set(map(slot_of, state.bases))
+    unsure = {slot_of(name) for name, text in state.bases.items() if text and name not in names}
+    unsure.update(map(slot_of, state.stale))
+    marks, graves = frozenset(map(manifest.from_mark, state.applied)), Graves(theirs.tombstones)
+    replica = Replica(tombstones=set(marks), met=synced)
+    for name, text in state.bases.items():
+        replica.synced(name, state.paths.get(name, ()), prose.extended((), text, name), text)
+    for address, cell in in_repository(
+        memories_in(state.bases, synced), None, marks, ()
+    ).cells.items():
         replica.known[address] = Known.of(cell)
-        [tag] = cell.version.tags
+        [tag], is_gone = cell.version.tags, address not in theirs.cells
         if DELETED in graves.endings(address, tag):  # So that it follows a move made here.
-            replica.tombstones.add(Tombstone(address, DELETED, tag.life))
-        elif address.slot in complete and address not in theirs.cells and not graves.of(tag.life):
+            replica.tombstones.add(Tombstone(address, DELETED if is_gone else REMOVED, tag.life))
+        elif is_gone and address.slot not in unsure and not graves.of(tag.life):
             replica.tombstones.add(Tombstone(address, REMOVED, tag.life))
     return replica
 
@@ -456,7 +506,8 @@ def read(project: Project) -> Replica | None:
             set(data["forked"]),
             set(data["met"]),
             set(data["regrouped"]),
-            dict(data["prose"]),
+            set(data["remade"]),
+            {name: dict(lineage) for name, lineage in data["prose"].items()},
             list(data["replayed"]),
         )
 
@@ -481,5 +532,5 @@ def write(project: Project, replica: Replica) -> None:
         "tombstones": manifest.by_slot(tombstones),
         "arriving": texts(replica.arriving),
     }
-    data |= {name: sorted(data[name]) for name in ("forked", "met", "regrouped")}
+    data |= {name: sorted(data[name]) for name in ("forked", "met", "regrouped", "remade")}
     sync_state.save(sync_state.folder(project) / sync_state.REPLICA, data)

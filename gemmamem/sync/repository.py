@@ -168,7 +168,7 @@ class Repository:
             stream.append(b'M 040000 %s ""\n' % tree)
         elif self.head:
             stream.append(f"from {self.head}\n".encode())
-        for name, text in files.items():
+        for name, text in sorted(files.items(), key=lambda file: file[1] is not None):
             path, data = name.encode(), (text or "").encode()
             written = b"M 100644 inline %s\ndata %d\n%s\n" % (path, len(data), data)
             stream.append(b"D %s\n" % path if text is None else written)

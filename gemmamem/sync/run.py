@@ -99,6 +99,9 @@ def stop(project: Project) -> bool:
     with locked(place, patience=_PATIENCE):
         was_set_up = sync_state.is_set_up(project)
         sync_journal.keep_clearings_here(project)
+        if not (place / sync_state.REPLICA).exists():
+            with suppress(FileError):
+                _keep_format_1(project)
         staying = (sync_state.CONFLICT_PREFIX, sync_state.JOURNAL, sync_state.REPLICA)
         for path in [path for path in place.iterdir() if not path.name.startswith(staying)]:
             if path.is_dir():
@@ -106,6 +109,14 @@ def stop(project: Project) -> bool:
             else:
                 path.unlink()
     return was_set_up
+
+
+def _keep_format_1(project: Project) -> None:
+    from gemmamem.sync import replica
+    from gemmamem.sync.merge import Side
+
+    if state := sync_state.read(project):
+        replica.write(project, replica.from_format_1(state, Side({}, frozenset()), ()))
 
 
 def _tell_untold(project: Project, *, unattended: bool) -> tuple[str, ...]:

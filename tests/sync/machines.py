@@ -4,7 +4,7 @@ import os
 from contextlib import contextmanager
 
 from gemmamem import Workspace
-from tests.support import git, read, texts, write
+from tests.support import commit, git, read, texts, write
 
 
 class Machine:
@@ -58,3 +58,10 @@ class Machine:
 def settle(*machines):
     for machine in (*machines, *machines):
         assert not machine.sync().held_back
+
+
+def tamper(remote, edit):
+    git(remote.parent, "clone", "-q", remote, "work")
+    edit(work := remote.parent / "work")
+    commit(work)
+    git(work, "push", "-q")

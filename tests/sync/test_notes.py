@@ -6,8 +6,7 @@ import shutil
 import pytest
 
 from tests.support import TOKEN, files_below, git, read, write
-from tests.sync.machines import settle
-from tests.sync.test_sync import tamper
+from tests.sync.machines import Machine, settle, tamper
 
 TEXT = "Build it.\n\nTest it.\n\n- Ship it\n"
 
@@ -76,10 +75,44 @@ def test_most_of_them_go_only_with_a_yes_and_a_lost_folder_comes_back(a, b, fold
     write(here / "other.md", "Other\n")
     settle(a, b)
     (here / "other.md").unlink(), (here / "deploy.md").unlink()
-    assert a.sync().needs_yes and not b.sync().came
+    write(here / "new.md", "New\n"), write(here / "newer.md", "Newer\n")
+    assert a.sync().needs_yes and a.sync().needs_yes and not b.sync().came
     shutil.rmtree(here)
     settle(a, b)
     assert sorted(os.listdir(here)) == sorted(os.listdir(there)) and len(os.listdir(here)) == 3
+
+
+def test_a_folder_that_add_made_again_is_held_back(a, b, folders):
+    shutil.rmtree(folders[0])
+    a.add("new", scope="private")
+    assert a.sync().needs_yes and not b.sync().came
+
+
+def test_they_may_be_renamed_also_to_a_folder_of_that_name(a, b, folders):
+    here, there = folders
+    write(here / "other.md", "Other\n")
+    settle(a, b)
+    (here / "deploy.md").unlink()
+    write(here / "deploy.md/how.md", TEXT), (here / "other.md").rename(here / "deploy.md/other.md")
+    a.sync(), b.sync(), b.sync()
+    assert sorted(os.listdir(there / "deploy.md")) == ["how.md", "other.md"]
+
+
+def test_a_note_that_two_clones_have_goes_from_both(a, b, folders):
+    Machine.clone(a.project.with_name("second"), "git@example.com:team/shop.git")
+    a.project = a.project.with_name("second")
+    copy = write(a.add("x", scope="private").memory.file.with_name("deploy.md"), TEXT)
+    settle(a, b)
+    (folders[1] / "deploy.md").unlink()
+    settle(b, a)
+    assert not any(path.exists() for path in (copy, *(f / "deploy.md" for f in folders)))
+
+
+def test_a_new_machine_with_an_old_copy_does_not_bring_a_note_back(a, c, folders):
+    write(c.add("x", scope="private").memory.file.with_name("deploy.md"), TEXT)
+    (folders[0] / "deploy.md").unlink()
+    settle(a, c)
+    assert not (folders[0] / "deploy.md").exists()
 
 
 def test_one_with_a_credential_is_held_back_alone(a, b, folders, remote):

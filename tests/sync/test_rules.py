@@ -10,9 +10,8 @@ import pytest
 from gemmamem.agents import hooks
 from gemmamem.text.facts import fact_id
 from tests.support import git, read, section, texts, write
-from tests.sync.machines import Machine, settle
+from tests.sync.machines import Machine, settle, tamper
 from tests.sync.test_deleting import traces
-from tests.sync.test_sync import tamper
 
 FACT, OTHER = "The mascot is a quokka", "The mascot is a wombat"
 ID = fact_id(FACT)
@@ -252,6 +251,63 @@ def test_a_repository_that_goes_back_brings_no_old_memory_label_or_prose(a, b, r
     backup.rename(remote)
     settle(b, a)
     assert a.text == b.text == "New rules\n\n" + section("new words", "x")
+
+
+@pytest.mark.parametrize("way", ["stop", "exchange", "backup", "new origin"])
+def test_prose_and_notes_that_went_stay_away_when_the_two_sides_part_for_a_time(a, b, remote, way):
+    file = a.add("x", scope="private").memory.file
+    write(file, "Tabs.\n\nNo semicolons.\n\nBe brief.\n\nUse pnpm.\n\n" + read(file))
+    write(file.with_name("edited.md"), "One\n"), write(file.with_name("gone.md"), "Old\n")
+    settle(a, b)
+    backup = shutil.copytree(remote, remote.with_name("backup"))
+    write(file, read(file).replace("Tabs.\n\nNo semicolons.", "Spaces."))
+    write(file.with_name("edited.md"), "Two\n"), file.with_name("gone.md").unlink()
+    a.sync()
+    other = b.memories()[0].file
+    write(other, read(other).replace("pnpm", "bun"))
+    if way == "stop":
+        b.sync_stop()
+    elif way == "new origin":
+        for machine in (a, b):
+            git(machine.project, "remote", "set-url", "origin", "git@example.com:new/shop.git")
+    else:
+        shutil.rmtree(remote)
+        if way == "backup":
+            backup.rename(remote)
+        else:
+            git(remote.parent, "init", "-q", "--bare", remote)
+    settle(*((a, b) if way == "exchange" else (b, a)))
+    for path in (file, other):
+        assert read(path).startswith("Spaces.\n\nBe brief.\n\nUse bun.\n\n## Gemini")
+        assert read(path.with_name("edited.md")) == "Two\n"
+        assert not path.with_name("gone.md").exists()
+
+
+def test_a_renamed_heading_keeps_the_same_words_below_it_apart(a, b, meet):
+    write(a.file, section() + f"### Hosts\n#### Test\n- {FACT}\n#### Live\n- {FACT}\n- x\n")
+    meet()
+    by_hand(a, "Hosts", "Servers")
+    b.remove(ID, in_=f"{b.file}:{b.memories()[0].line}")
+    assert [m.under for m in meet() if m.id == ID] == [("Servers", "Live")]
+    assert a.text.count("Servers") == a.text.count("Live") == 1
+
+
+@pytest.mark.parametrize("way", ["move back", "undo the move", "undo a removal"])
+def test_there_and_back_is_no_new_add(a, b, shared, meet, way):
+    shared()
+    a.delete(ID)
+    b.remove(ID) if "removal" in way else b.move(ID, scope="project")
+    b.move(ID, scope="global") if way == "move back" else b.undo()
+    assert meet() == []
+
+
+def test_clear_erases_what_only_another_machines_history_has(a, b, meet):
+    a.add("x")
+    meet()
+    b.add(FACT), b.remove(ID)
+    meet()
+    a.clear(scope="global")
+    assert meet() == [] and traces(b) == []
 
 
 def test_a_clear_after_or_just_before_a_stop_stays_on_its_machine(a, b):

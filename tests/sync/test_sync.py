@@ -9,7 +9,7 @@ from gemmamem.sync.exchange import Exchange
 from gemmamem.sync.repository import Repository
 from gemmamem.text.facts import fact_id
 from tests.support import TOKEN, commit, files_below, git, read, section, texts, write
-from tests.sync.machines import Machine, settle
+from tests.sync.machines import Machine, settle, tamper
 
 
 def test_a_first_sync_is_a_union_and_arrives_as_one_change(a, b, remote):
@@ -159,13 +159,6 @@ def test_the_wrong_repository_is_refused(a, remote, tmp_path):
                 space.sync(address)
         with pytest.raises(RefusedError, match="not set up"):
             space.sync()
-
-
-def tamper(remote, edit):
-    git(remote.parent, "clone", "-q", remote, "work")
-    edit(work := remote.parent / "work")
-    commit(work)
-    git(work, "push", "-q")
 
 
 @pytest.mark.parametrize(
