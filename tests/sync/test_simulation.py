@@ -246,7 +246,7 @@ def test_three_machines_end_with_what_the_rules_say(
         world.step("sync", machine)
     for kind in rng.choices([*STEPS], STEPS.values(), k=60):
         world.step(kind, rng.choice([a, b, c]))
-    for machine in (a, b, c, a, b):
+    for machine in (a, b, c) * 3:  # A label may follow a rewording only in the second round.
         world.step("sync", machine)
     ends = [{at: changed(None, memory) for at, memory in view(m).items()} for m in (a, b, c)]
     assert ends[0] == ends[1] == ends[2], world.story()
