@@ -28,7 +28,19 @@ def is_ours(host: Host, entry: Entry, receipt: Receipt) -> bool:
     if receipt.is_complete:
         return True
     was_installed = bool(receipt.after) or start == program() or _hooks_call(host, start[0])
-    return was_installed and entry.items() <= host.server.entry([*start, "mcp"]).items()
+    return was_installed and _adds_nothing(entry, host.server.entry([*start, "mcp"]))
+
+
+def _adds_nothing(entry: Entry, current: Entry) -> bool:
+    """An earlier release may have written fewer settings, or fewer items in a list."""
+    for key, value in entry.items():
+        wanted = current.get(key)
+        if isinstance(value, list) and isinstance(wanted, list):
+            if any(item not in wanted for item in value):
+                return False
+        elif value != wanted:
+            return False
+    return True
 
 
 def _hooks_call(host: Host, path: str) -> bool:
