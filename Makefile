@@ -3,8 +3,10 @@ VENV ?= .venv
 WINDOWS ?= build/windows
 BIN := $(abspath $(VENV))/bin
 NPM_INSTALL := npm install --no-package-lock --no-audit --no-fund --ignore-scripts --silent
+# Each target of tests/fuzz.py, with its number of runs in `fuzz-briefly`.
+FUZZED := sections:400 stamps:2000 imports:400 transcripts:5000 merging:200
 
-.PHONY: demo test test-external test-windows lint bench fuzz
+.PHONY: demo test test-external test-windows lint bench fuzz fuzz-briefly
 
 demo: $(VENV)/.base  ## Show the main job on a copy of fixtures/shop, in a throwaway home
 	@PATH="$(BIN):$$PATH" sh docs/demo.sh
@@ -31,8 +33,13 @@ bench: $(VENV)/.test benchmarks/node_modules  ## ONLY=word picks some of the ben
 	"$(BIN)/python" -m benchmarks $(ONLY)
 
 fuzz: $(VENV)/.fuzz  ## SECONDS for each parser
-	for target in sections stamps imports transcripts merging; do \
-	  "$(BIN)/python" -m tests.fuzz $$target -max_total_time=$(or $(SECONDS),180) || exit; done
+	for target in $(FUZZED); do \
+	  "$(BIN)/python" -m tests.fuzz $${target%:*} -max_total_time=$(or $(SECONDS),180) || exit; done
+
+fuzz-briefly: $(VENV)/.fuzz  ## A few seconds for each parser, with the same inputs every time
+	for target in $(FUZZED); do \
+	  "$(BIN)/python" -m tests.fuzz $${target%:*} -runs=$${target#*:} \
+	    --blind -timeout=120 -verbosity=0 || exit; done
 
 $(VENV)/.base: pyproject.toml
 	$(PYTHON) -m venv "$(VENV)"

@@ -2,9 +2,13 @@
 
 A byte under 128 picks a piece of the format, so that inputs get past the first line. What a run
 finds becomes an ordinary test.
+
+With `--blind`, coverage is ignored and the inputs are the same every time, which libFuzzer's own
+`-seed` does not ensure.
 """
 
 import json
+import random
 import re
 import sys
 from contextlib import suppress
@@ -19,7 +23,7 @@ with atheris.instrument_imports(include=["gemmamem"]):
     from gemmamem.context.render import render
     from gemmamem.errors import GemmamemError
     from gemmamem.extraction.transcripts import parse
-    from gemmamem.integrations.git_merge import text_merge
+    from gemmamem.merging.by_git import text_merge
     from gemmamem.merging.files import merge
     from gemmamem.merging.skeletons import PLACEHOLDER
     from gemmamem.places.discovery import Source
@@ -41,7 +45,8 @@ def text_of(data, pieces=MARKDOWN):
 
 def sections(data):
     document = Document(text_of(data), "f")
-    assert document.outline == blocks._outline(document.visible, range(len(document.lines)), "f")
+    every_line = range(len(document.visible))
+    assert document.outline == blocks.outline(document.visible, "f", every_line)
     new = Entry.from_fact("a new fact", stamps.Stamp(pinned=True))
     added = splices.apply(document, Splice([new]))
     assert [e for e in Document(added.text, "f").entries if e.text != new.text] == document.entries
@@ -94,10 +99,19 @@ def transcripts(data):
             return [value(depth - 1) for _ in range(size)]
         return [*KEYS, None, 1, True, "\ud800"][next(stream, 0) % (len(KEYS) + 4)]
 
-    header = [{"projectHash": 1}, {"type": "user", "sessionId": 1}, value(4)][len(data) % 3]
-    lines = [header, *(value(4) for _ in range(len(data) % 5))]
-    for turn in parse("\n".join(map(json.dumps, lines)).encode(), "f", len).turns:
+    def said(id, content):
+        """A message in the formats of both agents."""
+        return {"id": id, "type": "user", "content": content, "message": {"content": content}}
+
+    known = [{"projectHash": 1}, {"type": "user", "sessionId": 1}]
+    header = [*known, value(4)][len(data) % 3]
+    body = [said(value(0), value(3)) if n % 2 else value(4) for n in range(len(data) % 5)]
+    lines = [header, *body, said("last", "the last words")]
+    turns = parse("\n".join(map(json.dumps, lines)).encode(), "f", len).turns
+    for turn in turns:
         assert turn.text.encode() and "<hook_context>" not in turn.text
+    if header in known:
+        assert turns[-1].text == "the last words", "an odd record hid a later one"
 
 
 def merging(data):
@@ -118,15 +132,27 @@ def merging(data):
     assert clean or "<<<<<<<" in text
 
 
+def blind_mutator():
+    """Mostly pieces of the format, with some plain characters and the separator of `merging`."""
+    dice, weights = random.Random(1), [6] * 128 + [1] * 127 + [70]
+    return lambda _data, size, _seed: bytes(
+        dice.choices(range(256), weights, k=dice.randint(1, size))
+    )
+
+
 TARGETS = {"sections": sections, "stamps": stamp, "imports": imported}
 TARGETS |= {"transcripts": transcripts, "merging": merging}
 
 if __name__ == "__main__":
     target = TARGETS[sys.argv.pop(1)]
+    target(b"\xe1")  # Refusals are passed over below, but this plain input must be taken.
 
     def run(data):
         with suppress(GemmamemError):
             target(data)
 
-    atheris.Setup([*sys.argv, "-max_len=60", "-timeout=10"], run)
+    options = ["-max_len=60", "-len_control=0", "-timeout=10"]
+    options += [word for word in sys.argv[1:] if word != "--blind"]
+    mutator = {"custom_mutator": blind_mutator()} if "--blind" in sys.argv else {}
+    atheris.Setup([sys.argv[0], *options], run, **mutator)
     atheris.Fuzz()
