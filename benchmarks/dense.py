@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.harness import PROGRAM, Command, once, report
 from gemmamem import limits
-from gemmamem.text.wording import HEADING
+from gemmamem.phrases import HEADING
 
 #: Runs the rest of its arguments, and prints their exit code and peak memory.
 _MEASURED = (

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.harness import FEW, PROGRAM, report
-from gemmamem.integrations.mcp_client import list_tools
+from gemmamem.integrations.doctor.trials import list_tools
 
 BARE = """
 from mcp.server.mcpserver import MCPServer

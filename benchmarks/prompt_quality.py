@@ -9,8 +9,8 @@ from pathlib import Path
 
 from benchmarks.harness import scene
 from gemmamem import Workspace
-from gemmamem.agents.hooks import respond
-from gemmamem.text.escapes import escape
+from gemmamem.agents.hook import respond
+from gemmamem.markdown.escapes import escape
 
 
 def rates(data: dict, root: Path) -> tuple[float, float]:

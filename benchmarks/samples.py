@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gemmamem import Workspace
 from gemmamem.history import recorder
-from gemmamem.places.project import Project
+from gemmamem.project.project import Project
 
 RULES = "# Rules\n\nKeep changes small, and run `make test` before a commit.\n\n"
 _COMMON = "the uses when before after tests should never always with for in service build".split()

@@ -17,8 +17,8 @@ import psycopg
 from benchmarks import samples
 from benchmarks.harness import percentile_95, report
 from gemmamem import Workspace
-from gemmamem.text.entries import Entry
-from gemmamem.text.stamps import Stamp
+from gemmamem.markdown.entry import Entry
+from gemmamem.markdown.stamps import Stamp
 from tests.rigs.servers import AUTHORISED, Server, first_release, postgres
 
 CLIENTS, REQUESTS = 4, 400

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
         StaleError,
         UnavailableError,
     )
-    from gemmamem.model import (
-        AddResult,
+    from gemmamem.model.core import AddResult, Memory, MemoryContext
+    from gemmamem.model.reports import (
         Change,
         ClearResult,
         Doubt,
@@ -29,17 +29,14 @@ if TYPE_CHECKING:
         Importable,
         ImportResult,
         LeftOut,
-        Memory,
-        MemoryContext,
         MemoryFile,
         MoveResult,
         Proposal,
         Snapshot,
         Stats,
-        SyncedFile,
-        SyncResult,
         TidyResult,
     )
+    from gemmamem.model.sync_results import SyncedFile, SyncResult
     from gemmamem.workspace import Workspace
 
 __all__ = [
@@ -81,5 +78,6 @@ if not TYPE_CHECKING:
             raise AttributeError(f"module 'gemmamem' has no attribute {name!r}")
         from importlib import import_module
 
-        module = "workspace" if name == "Workspace" else "errors" if "Error" in name else "model"
-        return getattr(import_module(f"gemmamem.{module}"), name)
+        homes = ("errors", "model.core", "workspace", "model.sync_results", "model.reports")
+        modules = (import_module(f"gemmamem.{home}") for home in homes)
+        return next(getattr(module, name) for module in modules if hasattr(module, name))

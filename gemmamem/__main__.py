@@ -18,7 +18,7 @@ def main() -> None:
     try:
         if len(sys.argv) == 3 and sys.argv[1] == "hook" and sys.argv[2] in AGENTS:
             # This runs before every prompt, and has no use for click.
-            from gemmamem.agents.hooks import main as agent_hook
+            from gemmamem.agents.hook import main as agent_hook
 
             agent_hook(sys.argv[2])
         else:

@@ -15,14 +15,16 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 from gemmamem import limits
 from gemmamem.disk.paths import PathLike, confined, is_inside, real
 from gemmamem.errors import FileError, NotFoundError, RefusedError
-from gemmamem.memory import AddResult, Memory
-from gemmamem.places import discovery
-from gemmamem.places.project import Project
+from gemmamem.model.core import AddResult, Memory
+from gemmamem.project import discovery
+from gemmamem.project.files import Source
+from gemmamem.project.project import Project
 
 if TYPE_CHECKING:
     from datetime import date
 
-    from gemmamem.model import (
+    from gemmamem.model.core import MemoryContext
+    from gemmamem.model.reports import (
         Change,
         ClearResult,
         Doubt,
@@ -30,15 +32,14 @@ if TYPE_CHECKING:
         Finding,
         Importable,
         ImportResult,
-        MemoryContext,
         MemoryFile,
         MoveResult,
         Proposal,
         Snapshot,
         Stats,
-        SyncResult,
         TidyResult,
     )
+    from gemmamem.model.sync_results import SyncResult
 
 T = TypeVar("T")
 
@@ -165,9 +166,9 @@ class Workspace:
         cues: str | Iterable[str] | None = None,
     ) -> list[AddResult]:
         """Save several facts in one write. If one is refused, none is saved."""
+        from gemmamem.markdown.labels import Labels
         from gemmamem.memories import adding
-        from gemmamem.places.routing import Route
-        from gemmamem.text.labels import Labels
+        from gemmamem.project.routing import Route
 
         labels = Labels(category, pin, expires, cues)
         entries = adding.new_entries(_listed(texts), labels, allow_secret=allow_secret)
@@ -254,8 +255,8 @@ class Workspace:
         An empty label removes it, and `keep` drops the `auto` mark. `editor` is given the
         present text, and returns the new one or None.
         """
+        from gemmamem.markdown.labels import Labels
         from gemmamem.memories import editing, lookup
-        from gemmamem.text.labels import Labels
 
         wanted = editing.Edit(text, Labels(category, pin, expires, cues), keep, allow_secret)
         return editing.edit(self._project(), lookup.Query([id], in_, user), wanted, editor)
@@ -275,7 +276,7 @@ class Workspace:
         `user` alone is the destination. Beside another destination, it is where they come from.
         """
         from gemmamem.memories import lookup, moving
-        from gemmamem.places.routing import Route
+        from gemmamem.project.routing import Route
 
         route = Route(scope, for_, create, target)
         if route == Route():
@@ -324,8 +325,8 @@ class Workspace:
         from datetime import datetime
 
         from gemmamem.history import queries
-        from gemmamem.text.dates import parse_past
-        from gemmamem.text.facts import id_prefix
+        from gemmamem.markdown.entry import id_prefix
+        from gemmamem.markdown.labels import parse_past
 
         start = None if since is None else parse_past(since, datetime.now())
         prefix = None if id is None else id_prefix(id)
@@ -406,9 +407,9 @@ class Workspace:
 
     def check(self, *, user: str | None = None) -> list[Finding]:
         """Return the problems of the whole tree."""
-        from gemmamem.checks import linter
+        from gemmamem.tidying.check import check
 
-        return linter.check(self._project(), user)
+        return check(self._project(), user)
 
     def tidy(self, *, user: str | None = None) -> list[Proposal]:
         """Return proposals about the global and private files and the tree. It changes nothing."""
@@ -468,7 +469,7 @@ class Workspace:
 
         Unless `tracked`, a tool's or a folder's files that git tracks are passed over.
         """
-        from gemmamem.places.routing import Route
+        from gemmamem.project.routing import Route
         from gemmamem.transfer.importing import ImportOptions, import_
 
         route = Route(scope, for_, create, target, user)
@@ -534,7 +535,7 @@ class Workspace:
 
     def files(self, path: PathLike | None = None, *, all: bool = False) -> list[MemoryFile]:
         """Return the memory files that apply to `path`, or with `all` those of the tree."""
-        from gemmamem.context.merged_text import summaries
+        from gemmamem.context.merged import summaries
 
         project = self._project(path)
         return summaries(project, _sources(project, all))
@@ -550,7 +551,7 @@ class Workspace:
         """Return the files that apply to `path`, merged, as `markdown`, `json` or `gemini`."""
         project = self._project(path)
         if format != "gemini":
-            from gemmamem.context.merged_text import merged
+            from gemmamem.context.merged import merged
 
             return merged(project, _sources(project, all), budget, format)
         if all or budget is not None:
@@ -598,9 +599,9 @@ class Workspace:
 
         With `check`, write nothing and raise `StaleError` if one is out of date.
         """
-        from gemmamem.context import snapshots
+        from gemmamem.context.snapshots import writer
 
-        return snapshots.run(self._project(dry_run=check), check=check, staged=staged)
+        return writer.run(self._project(dry_run=check), check=check, staged=staged)
 
     def _project(self, path: PathLike | None = None, *, dry_run: bool = False) -> Project:
         project = Project(self.path, self._warn, self._actor)
@@ -614,7 +615,7 @@ class Workspace:
         return project.at(given.parent if os.path.isfile(given) else given)
 
 
-def _sources(project: Project, all: bool) -> list[discovery.Source]:
+def _sources(project: Project, all: bool) -> list[Source]:
     return discovery.tree(project) if all else discovery.chain(project)
 
 

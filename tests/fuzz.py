@@ -19,18 +19,18 @@ import atheris
 from tests.strategies import FRAGMENTS, LINES
 
 with atheris.instrument_imports(include=["gemmamem"]):
-    from gemmamem.context.parts import Files, LoadedFile, Part
+    from gemmamem.context.load import Files, LoadedFile, Part
     from gemmamem.context.render import render
     from gemmamem.errors import GemmamemError
     from gemmamem.extraction.transcripts import parse
-    from gemmamem.merging.by_git import text_merge
+    from gemmamem.markdown import escapes, generated, imports, parser, stamps
+    from gemmamem.markdown.document import Document
+    from gemmamem.markdown.edit import apply
+    from gemmamem.markdown.entry import Entry, Splice, clean_fact
+    from gemmamem.merging.documents import text_merge
     from gemmamem.merging.files import merge
     from gemmamem.merging.skeletons import PLACEHOLDER
-    from gemmamem.places.discovery import Source
-    from gemmamem.text import blocks, escapes, generated, imports, splices, stamps
-    from gemmamem.text.document import Document
-    from gemmamem.text.entries import Entry, Splice
-    from gemmamem.text.facts import clean_fact
+    from gemmamem.project.files import Source
 
 MARKDOWN = [f"{line}\n" for line in [*LINES, generated.BEGIN, generated.END, "@a.md"]]
 MARKDOWN += [*FRAGMENTS, "\r\n", "\r", "\xa0", "\ufeff"]
@@ -46,16 +46,13 @@ def text_of(data, pieces=MARKDOWN):
 def sections(data):
     document = Document(text_of(data), "f")
     every_line = range(len(document.visible))
-    assert document.outline == blocks.outline(document.visible, "f", every_line)
+    assert document.outline == parser.outline(document.visible, "f", every_line)
     new = Entry.from_fact("a new fact", stamps.Stamp(pinned=True))
-    added = splices.apply(document, Splice([new]))
+    added = apply(document, Splice([new]))
     assert [e for e in Document(added.text, "f").entries if e.text != new.text] == document.entries
     for entry in document.entries[:2]:
         with suppress(GemmamemError):
-            assert (
-                len(splices.apply(document, Splice(remove=[entry])).items)
-                == len(document.items) - 1
-            )
+            assert len(apply(document, Splice(remove=[entry])).items) == len(document.items) - 1
 
 
 def stamp(data):
@@ -65,7 +62,7 @@ def stamp(data):
     fact = clean_fact(line)
     assert escapes.unescape(escapes.escape(fact)) == fact
     try:
-        splices.apply(Document("", "f"), Splice([Entry.from_fact(fact, found)]))
+        apply(Document("", "f"), Splice([Entry.from_fact(fact, found)]))
     except GemmamemError as error:
         raise AssertionError("a clean file refused a valid fact") from error
 
@@ -81,7 +78,7 @@ def imported(data):
     source = Source(Path("/GEMINI.md"), "project", Path("/"))
     merged = render([Part(source, piece), Part(source, inner)], Path("/"))
     assert merged.count("inner") == len(piece.imports) + 1
-    assert blocks.outline(merged.split("\n"), "m").blocks[-3].level == 2, (
+    assert parser.outline(merged.split("\n"), "m").blocks[-3].level == 2, (
         "the next part was swallowed"
     )
     once = generated.with_block(text, merged, "f")

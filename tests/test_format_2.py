@@ -8,8 +8,8 @@ import shutil
 import pytest
 
 from gemmamem import Workspace
+from gemmamem.markdown.entry import fact_id
 from gemmamem.sync import run
-from gemmamem.text.facts import fact_id
 from tests.rigs.format_1 import as_of_then
 from tests.rigs.format_2 import (
     CHECKOUTS,

@@ -6,8 +6,8 @@ import re
 import pytest
 
 from gemmamem import AmbiguousError
-from gemmamem.text.facts import fact_id
-from gemmamem.text.wording import full_text
+from gemmamem.markdown.entry import fact_id
+from gemmamem.phrases import full_text
 from tests.support import HEADING, TOKEN, read, section, write
 
 NEVER = f"{HEADING}\n- Likes tea\n\n### Git\n\nNever:\n\n- Force-push to the release branch\n"

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from gemmamem.errors import GemmamemError
-from gemmamem.places.project import Project
+from gemmamem.project.project import Project
 
 
 def extract(folder: Path, transcript: str) -> None:

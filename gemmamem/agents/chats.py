@@ -7,10 +7,10 @@ from typing import Any
 
 from gemmamem import limits
 from gemmamem.agents.hosts.description import Host
-from gemmamem.agents.sessions import ChatRecord, Given
+from gemmamem.agents.session import ChatRecord, Given
 from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import FileError
-from gemmamem.places.project import Project
+from gemmamem.project.project import Project
 
 
 class HostChat:
@@ -26,7 +26,7 @@ class HostChat:
         )
 
     def start(self, source: object) -> str:
-        from gemmamem.agents import chat_start
+        from gemmamem.agents import start
 
         given = Given() if source in ("clear", "compact") else self._record.read()
         if source == "resume" and not self._host.resume_keeps_opening:
@@ -34,7 +34,7 @@ class HostChat:
         # Some hosts run the first prompt's hook before this one.
         known = {*given.keys, *given.left_out}
         resumed = given.at_start is not None
-        opening = chat_start.opening(self._host, self._project, known, resumed=resumed)
+        opening = start.opening(self._host, self._project, known, resumed=resumed)
         missing = {*given.left_out, *opening.missing}
         at_start = {*(given.at_start or ()), *opening.keys} - missing
         self._record.write(
@@ -42,20 +42,20 @@ class HostChat:
         )
         if source == "fork":  # It has a new id, but the opening was copied with the turns.
             return ""
-        if line := chat_start.shortfall(self._host, self._project, opening.packed):
+        if line := start.shortfall(self._host, self._project, opening.packed):
             self._project.warn(line)
         return opening.text
 
     def start_subagent(self) -> str:
-        from gemmamem.agents import chat_start
+        from gemmamem.agents import start
 
-        opening = chat_start.opening(self._host, self._project, subagent=True)
+        opening = start.opening(self._host, self._project, subagent=True)
         if self._agent:  # Without an id of its own, the record would be its parent's.
             self._record.write(Given(sorted(opening.keys)))
         return opening.text
 
     def before_prompt(self, prompt: str) -> str:
-        from gemmamem.agents.prompt_recall import recalled
+        from gemmamem.agents.prompt import recalled
 
         given, again = self._record.read(), ""
         if self._summary() not in (0, given.summary):

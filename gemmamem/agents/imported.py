@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from gemmamem.agents.hosts.description import Host
 from gemmamem.agents.own_reading import Reading, load
-from gemmamem.context.parts import Files, LoadedFile, import_path, with_imports
+from gemmamem.context.load import Files, LoadedFile, import_path, with_imports
 from gemmamem.errors import GemmamemError
-from gemmamem.places.project import Project
-from gemmamem.text.document import Document
-from gemmamem.text.imports import ImportMention
-from gemmamem.text.wording import AGENT_LABEL, CODE_LABEL, PATHS_LABEL
+from gemmamem.markdown.document import Document
+from gemmamem.markdown.imports import ImportMention
+from gemmamem.phrases import AGENT_LABEL, CODE_LABEL, PATHS_LABEL
+from gemmamem.project.project import Project
 
 
 class _File(NamedTuple):
@@ -53,8 +53,8 @@ class Imported:
         return {id for file in self._files for id in self._ids_in(file, ())}
 
     def _ids_in(self, file: _File, labels: Sequence[str]) -> Iterator[str]:
-        from gemmamem.transfer.readers.any_markdown import read_any_markdown
         from gemmamem.transfer.readers.interface import InputFile
+        from gemmamem.transfer.readers.notes import read_any_markdown
 
         path, document, imports = file
         text = "\n".join(document.text.removeprefix(document.bom).splitlines())

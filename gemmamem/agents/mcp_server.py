@@ -13,7 +13,7 @@ from gemmamem.agents.mcp_tools import INSTRUCTIONS, TOOLS, plan_tidy
 from gemmamem.agents.project_variables import drop_project_variables
 from gemmamem.errors import GemmamemError
 from gemmamem.extras import needs
-from gemmamem.places.project import Project
+from gemmamem.project.project import Project
 
 with needs("mcp"):
     import anyio

@@ -9,16 +9,16 @@ from typing import Annotated, Any, Literal
 from urllib.parse import urlparse
 from urllib.request import url2pathname
 
+from gemmamem.credentials import BLANK, withheld
 from gemmamem.disk.paths import is_inside, real
 from gemmamem.errors import GemmamemError, RefusedError, Remedy
 from gemmamem.extras import needs
-from gemmamem.memory import Memory, plain
-from gemmamem.places import routing
-from gemmamem.places.project import Project
+from gemmamem.markdown.entry import exact_id
+from gemmamem.model.core import Memory, plain
+from gemmamem.phrases import full_text
+from gemmamem.project import routing
+from gemmamem.project.project import Project
 from gemmamem.stores.blanking import for_model
-from gemmamem.text.credentials import BLANK, withheld
-from gemmamem.text.entries import exact_id
-from gemmamem.text.wording import full_text
 from gemmamem.workspace import Workspace
 
 with needs("mcp"):

@@ -5,16 +5,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gemmamem.agents.hosts.description import Host
-from gemmamem.context.parts import Files, Loader, Part, import_path, with_imports
+from gemmamem.context.load import Files, Loader, Part, import_path, with_imports
 from gemmamem.context.render import render, repeats, snapshot_section, split_parts
 from gemmamem.disk.paths import is_inside
-from gemmamem.places import discovery
-from gemmamem.places.discovery import Source
-from gemmamem.places.project import Project
-from gemmamem.text.document import Document
-from gemmamem.text.formatting import same_but_for_layout
-from gemmamem.text.generated import END, block_text, unprotected
-from gemmamem.text.lines import line_ends
+from gemmamem.markdown.document import Document
+from gemmamem.markdown.formatting import same_but_for_layout
+from gemmamem.markdown.generated import END, block_text, unprotected
+from gemmamem.markdown.lines import line_ends
+from gemmamem.project import discovery
+from gemmamem.project.files import Source
+from gemmamem.project.project import Project
 
 
 class Reading(NamedTuple):

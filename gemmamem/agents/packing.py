@@ -5,15 +5,13 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from gemmamem.context.budget import by_worth, expired
-from gemmamem.context.parts import LoadedFile, Part, import_path
-from gemmamem.context.render import Place, label, render, repeats
-from gemmamem.places.project import Project
-from gemmamem.text.code_spans import as_code
-from gemmamem.text.credentials import BLANK, withheld
-from gemmamem.text.entries import Entry
-from gemmamem.text.escapes import escape
-from gemmamem.text.wording import HEADING, START_TITLE, count, with_labels
+from gemmamem.context.load import LoadedFile, Part, import_path
+from gemmamem.context.render import Place, by_worth, expired, label, render, repeats
+from gemmamem.credentials import BLANK, withheld
+from gemmamem.markdown.entry import Entry
+from gemmamem.markdown.escapes import as_code, escape
+from gemmamem.phrases import HEADING, START_TITLE, count, with_labels
+from gemmamem.project.project import Project
 
 #: Short rules may take this share of the room before the memories do.
 RULES_SHARE = 0.2

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from gemmamem.agents import chat_start
+from gemmamem.agents import start
 from gemmamem.agents.hosts import HOSTS
-from gemmamem.agents.prompt_recall import recalled
+from gemmamem.agents.prompt import recalled
 from gemmamem.context.render import Place
-from gemmamem.memory import Memory
-from gemmamem.places.project import Project
+from gemmamem.language.words import estimate_tokens
+from gemmamem.model.core import Memory
+from gemmamem.project.project import Project
 from gemmamem.stores.blanking import for_model
-from gemmamem.stores.markdown import MarkdownList
-from gemmamem.text.tokens import estimate_tokens
+from gemmamem.stores.files import MarkdownList
 
 
 @dataclass(frozen=True)
@@ -28,14 +28,14 @@ def preview(host_name: str, project: Project, prompt: str | None = None) -> Prev
     host = HOSTS[host_name]
     # A project that has nobody to tell records nothing about its private folders.
     project = Project(project.folder, project.warn, project.actor)
-    opening = chat_start.opening(host, project)
+    opening = start.opening(host, project)
     if host.hooks is None:
         project.warn(f"{host.title} has no hook of ours. It gets memories through the tools.")
         return Preview("", 0, [], [], opening.read_by_host)
     if prompt is not None:
         text, given, left_out, _ = recalled(host, project, prompt, opening.keys, dry_run=True)
         return Preview(text, estimate_tokens(text), given, left_out, opening.read_by_host)
-    if line := chat_start.shortfall(host, project, opening.packed):
+    if line := start.shortfall(host, project, opening.packed):
         project.warn(line)
     lists = [MarkdownList(project, part.source, part.loaded.document) for part in opening.parts]
 

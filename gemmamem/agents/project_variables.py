@@ -8,7 +8,7 @@ from pathlib import Path
 from gemmamem.disk.paths import lineage, real
 from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import FileError
-from gemmamem.places.settings import SWITCHES
+from gemmamem.project.settings import SWITCHES
 
 
 def drop_project_variables(folder: Path) -> None:

@@ -2,9 +2,9 @@
 
 from gemmamem.cli import output
 from gemmamem.cli.output import Namer
-from gemmamem.memory import Memory
-from gemmamem.model import Change
-from gemmamem.text.wording import count, full_text
+from gemmamem.model.core import Memory
+from gemmamem.model.reports import Change
+from gemmamem.phrases import count, full_text
 
 MOST_SHOWN = 10
 

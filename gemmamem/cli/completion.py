@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import click
 
 from gemmamem.errors import GemmamemError
-from gemmamem.memory import Memory
-from gemmamem.text.wording import full_text
+from gemmamem.model.core import Memory
+from gemmamem.phrases import full_text
 from gemmamem.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def ids(ctx: click.Context, _: click.Parameter, typed: str) -> "list[CompletionI
 
 
 def categories(ctx: click.Context, _: click.Parameter, typed: str) -> list[str]:
-    from gemmamem.text.facts import SUGGESTED_CATEGORIES
+    from gemmamem.markdown.labels import SUGGESTED_CATEGORIES
 
     known = {*SUGGESTED_CATEGORIES, *(m.category for m in _memories(ctx) if m.category)}
     return sorted(category for category in known if category.startswith(typed))

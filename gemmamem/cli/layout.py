@@ -7,9 +7,9 @@ from itertools import groupby
 from wcwidth import ljust, width, wrap
 
 from gemmamem.cli.output import Namer, harmless, paint
-from gemmamem.memory import Memory
-from gemmamem.recall.block import NO_CATEGORY
-from gemmamem.text.wording import count, full_text
+from gemmamem.model.core import Memory
+from gemmamem.phrases import count, full_text
+from gemmamem.recall.search import NO_CATEGORY
 
 _LEAST_TEXT = 30
 

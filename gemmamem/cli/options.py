@@ -8,8 +8,8 @@ import click
 
 from gemmamem.cli import completion
 from gemmamem.errors import RefusedError
-from gemmamem.memory import Scope
-from gemmamem.places.settings import ADD_SCOPES
+from gemmamem.model.core import Scope
+from gemmamem.project.settings import ADD_SCOPES
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -81,7 +81,7 @@ def routing(command: Function) -> Function:
 
 def check_routing(options: dict[str, Any]) -> bool:
     """Refuse routing options that contradict each other, and tell whether any was given."""
-    from gemmamem.places.routing import Route
+    from gemmamem.project.routing import Route
 
     route = Route(**{name: options[name] for name in Route._fields})
     try:

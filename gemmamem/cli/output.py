@@ -12,9 +12,9 @@ from typing import Any
 import click
 
 from gemmamem.errors import FileError, RemediedWarning
-from gemmamem.memory import SHARED, Memory, plain
-from gemmamem.places.project import Project, short_name
-from gemmamem.text.wording import count, full_text
+from gemmamem.model.core import SHARED, Memory, plain
+from gemmamem.phrases import count, full_text
+from gemmamem.project.project import Project, short_name
 from gemmamem.workspace import Workspace
 
 Namer = Callable[[Path | None], str]

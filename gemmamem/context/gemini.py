@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gemmamem import limits
-from gemmamem.context.parts import check_expanded, import_path
+from gemmamem.context.load import check_expanded, import_path
 from gemmamem.disk.paths import OutsideError, confined, identity, is_inside, lineage, real
 from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import FileError
-from gemmamem.places.gemini_startup import startup
-from gemmamem.places.project import Project, marked
-from gemmamem.text.imports import ImportMention, gemini_imports
-from gemmamem.text.secrets import secrets_in
+from gemmamem.markdown.imports import ImportMention, gemini_imports
+from gemmamem.markdown.redaction import secrets_in
+from gemmamem.project.discovery import gemini_startup
+from gemmamem.project.project import Project, marked
 
 #: What JavaScript's `trim` removes.
 _SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
@@ -21,7 +21,7 @@ _SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
 
 
 def gemini_context(project: Project) -> str:
-    loaded = startup(project)
+    loaded = gemini_startup(project)
     seen: set[object] = set()
     tiers = {}
     for title, paths in (

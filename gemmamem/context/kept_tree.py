@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gemmamem.context import live
-from gemmamem.context.last_refresh import Refresh
-from gemmamem.context.parts import Files, Loader, Part
-from gemmamem.places import discovery
-from gemmamem.places.project import Project
+from gemmamem.context.load import Files, Loader, Part
+from gemmamem.project import discovery
+from gemmamem.project.files import Source
+from gemmamem.project.project import Project
+from gemmamem.state.live_documents import Refresh
 
 
 class State(NamedTuple):
@@ -29,7 +30,7 @@ class KeptTree:
         self.was_reused = False
         self._tree: live.Tree | None = None
         self._inputs: set[Path] = set()
-        self._privates: list[discovery.Source] = []
+        self._privates: list[Source] = []
         self._states: dict[str, State | None] = {}
 
     def load(self, project: Project, files: Files, last: Refresh | None) -> live.Tree:

@@ -6,23 +6,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gemmamem import limits
-from gemmamem.context import last_refresh, live_list
-from gemmamem.context.budget import fit
-from gemmamem.context.parts import Files, Loader, Part
-from gemmamem.context.render import Section, section
+from gemmamem.context.load import Files, Loader, Part
+from gemmamem.context.render import Section, fit, section
 from gemmamem.context.section_cache import CachedFiles
 from gemmamem.disk import git, writing
 from gemmamem.disk.locks import locked
 from gemmamem.disk.paths import PathLike, confined, identity, is_inside, real
 from gemmamem.disk.reading import read_text
 from gemmamem.errors import GemmamemError, RefusedError, StaleError
-from gemmamem.places import discovery
-from gemmamem.places.project import Project
-from gemmamem.text.generated import BEGIN, with_block
+from gemmamem.markdown.generated import BEGIN, with_block
+from gemmamem.project import discovery
+from gemmamem.project.files import Source
+from gemmamem.project.project import Project
+from gemmamem.state import live_documents
 
 
 class Tree(NamedTuple):
-    sources: list[discovery.Source]
+    sources: list[Source]
     parts: list[Part]
 
     def project_files(self) -> list[str]:
@@ -30,7 +30,7 @@ class Tree(NamedTuple):
 
 
 def default_path(project: Project) -> Path:
-    return project.own_folder / last_refresh.DOCUMENT
+    return project.own_folder / live_documents.DOCUMENT
 
 
 def document_path(project: Project, output: PathLike | None = None) -> Path:
@@ -56,7 +56,7 @@ def check(project: Project, path: Path) -> None:
 def refresh(
     project: Project,
     paths: Sequence[Path],
-    known: Callable[[last_refresh.Refresh], Iterable[Path]] | None = None,
+    known: Callable[[live_documents.Refresh], Iterable[Path]] | None = None,
     *,
     strict: bool = True,
 ) -> bool:
@@ -66,7 +66,7 @@ def refresh(
     """
     files = CachedFiles(project.own_folder)
 
-    def tree(last: last_refresh.Refresh | None) -> Tree:
+    def tree(last: live_documents.Refresh | None) -> Tree:
         return load(project, files, known(last) if known and last else None, strict=strict)
 
     return write(project, paths, files, tree)
@@ -76,14 +76,14 @@ def write(
     project: Project,
     paths: Sequence[Path],
     files: CachedFiles,
-    loaded: Callable[[last_refresh.Refresh | None], Tree],
+    loaded: Callable[[live_documents.Refresh | None], Tree],
 ) -> bool:
     """Write the tree that `loaded` reads with `files`, and tell whether any document changed."""
     project.home.prepare_data()
     folder = project.own_folder
     # Reading under a lock keeps a slow refresh from overwriting the result of a later one.
     with locked(folder / "turn"):
-        last = last_refresh.read(folder)
+        last = live_documents.last_refresh(folder)
         files.load()
         tree = loaded(last)
         text = _merged(project, tree, files.section)
@@ -93,13 +93,13 @@ def write(
                 changed.append(_write(project, path, text, tree))
             except GemmamemError as error:  # One document must not keep the others stale.
                 failures.append(error)
-        current = last_refresh.Refresh(
+        current = live_documents.Refresh(
             root=str(project.root),
             files=tree.project_files(),
             inputs=sorted(map(str, files.inputs)),
         )
         with locked(folder):
-            last_refresh.write(folder, current)
+            live_documents.save_refresh(folder, current)
         files.save()
     if failures:
         raise failures[0]
@@ -144,15 +144,13 @@ def _write(project: Project, path: Path, merged: str, tree: Tree) -> bool:
     name = project.show(path)
     destination = check_destination(project, path, tree.sources)
     # First, so that no crash leaves private text in a place that an erasure does not know.
-    live_list.record(project, [] if path == default_path(project) else [destination])
+    live_documents.record(project, [] if path == default_path(project) else [destination])
     return writing.rewrite(
         destination, lambda text: with_block(text, merged, name), name, writing.PRIVATE
     )
 
 
-def check_destination(
-    project: Project, path: Path, sources: Sequence[discovery.Source] = ()
-) -> Path:
+def check_destination(project: Project, path: Path, sources: Sequence[Source] = ()) -> Path:
     """Return the real path of a live document, if private text may be written there."""
     name = project.show(path)
     if path == default_path(project):

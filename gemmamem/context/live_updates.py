@@ -7,13 +7,13 @@ import os
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from gemmamem.context import last_refresh, live_list
 from gemmamem.disk import open_files
-from gemmamem.disk.leftovers import REMOVE_IT, Leftovers
+from gemmamem.disk.erase_failures import REMOVE_IT, EraseFailures
 from gemmamem.disk.paths import PathLike, is_inside, real
 from gemmamem.errors import FileError, GemmamemError
-from gemmamem.places import settings
-from gemmamem.places.project import Project
+from gemmamem.project import settings
+from gemmamem.project.project import Project
+from gemmamem.state import live_documents
 
 _REFRESH_IT = "Refresh the document"
 _RULE_FILES = (".gitignore", ".geminiignore", settings.PROJECT_FILE)
@@ -46,14 +46,14 @@ def plays_part(project: Project, path: Path) -> bool:
         return True
     if is_inside(path, real(project.home.gemini)) and path.name in (*project.names, "MEMORY.md"):
         return True
-    last = last_refresh.read(project.own_folder)
+    last = live_documents.last_refresh(project.own_folder)
     return last is not None and not {str(path), str(real(path))}.isdisjoint(last.inputs)
 
 
-def documents(project: Project, listed: live_list.Documents | None = None) -> list[Path]:
+def documents(project: Project, listed: live_documents.Documents | None = None) -> list[Path]:
     """Return the project's live documents that exist."""
-    listed = live_list.read(project, [project.own_folder]) if listed is None else listed
-    paths = [project.own_folder / last_refresh.DOCUMENT]
+    listed = live_documents.read(project, [project.own_folder]) if listed is None else listed
+    paths = [project.own_folder / live_documents.DOCUMENT]
     if project.settings.live:
         paths.append(project.root / project.settings.live)
     paths += listed.get(project.root, ())
@@ -64,7 +64,7 @@ def documents(project: Project, listed: live_list.Documents | None = None) -> li
     return list(found.values())
 
 
-def _moved_here(project: Project, listed: live_list.Documents) -> Iterator[Path]:
+def _moved_here(project: Project, listed: live_documents.Documents) -> Iterator[Path]:
     """Yield the documents that lay inside the project before it was moved."""
     for root, paths in listed.items():
         for inside in (path.relative_to(root) for path in paths if is_inside(path, root)):
@@ -81,10 +81,10 @@ def update(
     """Rewrite the documents at `paths`, searching the tree only if its rules have changed."""
     from gemmamem.context import live
 
-    def known(last: last_refresh.Refresh) -> list[Path]:
+    def known(last: live_documents.Refresh) -> list[Path]:
         files = [*map(Path, last.files)]
         if new := [path for path in changed if is_memory_file(project, path) and path not in files]:
-            from gemmamem.places.scan import in_tree
+            from gemmamem.project.scan import in_tree
 
             files += in_tree(project, (path for path in new if _same_root(project, path)))
         return files
@@ -98,11 +98,11 @@ def _same_root(project: Project, path: Path) -> bool:
 
 
 def affected(
-    project: Project, changed: Collection[Path], listed: live_list.Documents
+    project: Project, changed: Collection[Path], listed: live_documents.Documents
 ) -> list[Project]:
     """Return the other projects whose live documents may draw on the `changed` files."""
     names = _spellings(changed)
-    refreshes = filter(None, map(last_refresh.read, last_refresh.folders(project.home)))
+    refreshes = filter(None, map(live_documents.last_refresh, live_documents.folders(project.home)))
     inputs = {Path(last.root): last.inputs for last in refreshes}
     found = []
     for root in listed:
@@ -117,7 +117,7 @@ def affected(
 def after_change(project: Project, changed: Collection[Path], *, here: bool = True) -> None:
     """Update every live document that a saved change concerns. A failure only warns."""
     try:
-        listed = live_list.migrate(project)
+        listed = live_documents.migrate(project)
     except FileError as error:
         project.warn(f"No live document was updated: {error}")
         return
@@ -129,29 +129,32 @@ def after_change(project: Project, changed: Collection[Path], *, here: bool = Tr
             project.warn(f"The live document of {owner.root} was not updated: {error}")
 
 
-def after_erasure(project: Project, changed: Collection[Path], leftovers: Leftovers) -> None:
+def after_erasure(project: Project, changed: Collection[Path], leftovers: EraseFailures) -> None:
     """Like `after_change`, but a document that cannot be rebuilt is emptied, not kept."""
     try:
-        listed: live_list.Documents = {}
+        listed: live_documents.Documents = {}
         try:
-            listed = live_list.migrate(project)
+            listed = live_documents.migrate(project)
         except FileError as error:
             leftovers.suspect("A live document", str(error))
         _rebuild_or_empty(project, changed, listed, leftovers)
     finally:  # Last, since a rebuild caches a file that could not be cleared.
-        for folder in last_refresh.folders(project.home):
-            if (cache := folder / last_refresh.SECTIONS).exists():
+        for folder in live_documents.folders(project.home):
+            if (cache := folder / live_documents.SECTIONS).exists():
                 with leftovers.noting(REMOVE_IT, any_failure=True):
                     open_files.remove(cache)
 
 
 def _rebuild_or_empty(
-    project: Project, changed: Collection[Path], listed: live_list.Documents, leftovers: Leftovers
+    project: Project,
+    changed: Collection[Path],
+    listed: live_documents.Documents,
+    leftovers: EraseFailures,
 ) -> None:
     owners = [project, *affected(project, changed, listed)]
     done: set[Path] = set()
     for owner in owners:
-        paths = [owner.own_folder / last_refresh.DOCUMENT, *listed.get(owner.root, ())]
+        paths = [owner.own_folder / live_documents.DOCUMENT, *listed.get(owner.root, ())]
         try:
             for path in (paths := documents(owner, listed)):
                 with leftovers.noting(_REFRESH_IT):
@@ -165,23 +168,26 @@ def _rebuild_or_empty(
 
 
 def _left_behind(
-    project: Project, owners: list[Project], changed: Collection[Path], listed: live_list.Documents
+    project: Project,
+    owners: list[Project],
+    changed: Collection[Path],
+    listed: live_documents.Documents,
 ) -> Iterator[Path]:
     """Yield the documents that may hold the text, and that no project rebuilds.
 
     A project that was moved has left them under its old path.
     """
     names, unconcerned = _spellings(changed), {owner.root for owner in owners}
-    for folder in last_refresh.folders(project.home):
-        last = last_refresh.read(folder)
+    for folder in live_documents.folders(project.home):
+        last = live_documents.last_refresh(folder)
         if last and names.isdisjoint(last.inputs) and os.path.isdir(last.root):
             unconcerned.add(Path(last.root))
         else:
-            yield folder / last_refresh.DOCUMENT
+            yield folder / live_documents.DOCUMENT
     yield from (path for root, paths in listed.items() if root not in unconcerned for path in paths)
 
 
-def _empty(paths: list[Path], leftovers: Leftovers) -> bool:
+def _empty(paths: list[Path], leftovers: EraseFailures) -> bool:
     """Drop the generated text of these documents, and tell whether there was any document."""
     emptied = False
     for path in filter(os.path.isfile, paths):

@@ -1,20 +1,21 @@
-"""Turns parts into one Markdown document. The same parts always give the same text."""
+"""Renders loaded files as one Markdown document, within a budget of tokens if one is given."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from gemmamem.context.parts import LoadedFile, Part
-from gemmamem.places.discovery import Source
-from gemmamem.text.blocks import Block, outline
-from gemmamem.text.code_spans import as_code
-from gemmamem.text.credentials import BLANK
-from gemmamem.text.document import Document
-from gemmamem.text.facts import one_line
-from gemmamem.text.lines import is_blank
-from gemmamem.text.stamps import restamped_item
+from gemmamem.context.load import LoadedFile, Part
+from gemmamem.credentials import BLANK
+from gemmamem.language.words import estimate_tokens
+from gemmamem.markdown.document import Document
+from gemmamem.markdown.entry import oldest_first
+from gemmamem.markdown.escapes import as_code
+from gemmamem.markdown.lines import is_blank, one_line
+from gemmamem.markdown.parser import Block, outline
+from gemmamem.markdown.stamps import Stamp, restamped_item
+from gemmamem.project.files import Source
 
 #: A memory, as the number of its part and its position there.
 Place = tuple[int, int]
@@ -240,3 +241,68 @@ def _imported_text(
 def _trimmed(lines: list[str]) -> list[str]:
     filled = [number for number, line in enumerate(lines) if not is_blank(line)]
     return lines[filled[0] : filled[-1] + 1] if filled else []
+
+
+class Fitted(NamedTuple):
+    text: str
+    left_out: list[Place]
+
+
+def fit(
+    parts: Sequence[Part],
+    root: Path,
+    budget: int | None = None,
+    today: str = "",
+    section: Section = section,
+) -> Fitted:
+    """Drop as few memories as will do. Rules and pinned memories stay, even over the budget.
+
+    What has expired by `today` is dropped anyway. A snapshot gives none, so no date affects it.
+    """
+    gone = expired(parts, today)
+    repeated = repeats(parts, gone)
+    if budget is None:
+        return Fitted(render(parts, root, [*gone, *repeated], section), [])
+    order = [place for place in _drop_order(parts, repeated) if place not in gone]
+
+    def without(count: int) -> str:
+        return render(parts, root, [*gone, *repeated, *order[:count]], section)
+
+    count = bisect_left(
+        range(len(order)), True, key=lambda n: estimate_tokens(without(n)) <= budget
+    )
+    return Fitted(without(count), order[:count])
+
+
+def expired(parts: Sequence[Part], today: str) -> set[Place]:
+    return {
+        (number, position)
+        for number, part in enumerate(parts)
+        for position, day in part.loaded.summary.last_days.items()
+        if today and Stamp(until=day).has_expired(today)
+    }
+
+
+def by_worth(parts: Sequence[Part], repeated: dict[Place, Place]) -> list[Place]:
+    """Return the memories that repeat no other: pinned ones, then the nearest and newest."""
+    pinned = [
+        repeated.get((number, position), (number, position))
+        for number, part in enumerate(parts)
+        for position, item in enumerate(part.loaded.document.items)
+        if item.entry.stamp.pinned
+    ]
+    return list(dict.fromkeys(reversed([*_drop_order(parts, repeated), *pinned])))
+
+
+def _drop_order(parts: Sequence[Part], repeated: dict[Place, Place]) -> list[Place]:
+    """The most distant file first. A repeated memory goes when its last copy would."""
+    order: dict[Place, None] = {}
+    pinned = set()
+    for number, part in enumerate(parts):
+        entries = part.loaded.document.entries
+        places = {id(e): repeated.get((number, n), (number, n)) for n, e in enumerate(entries)}
+        pinned |= {places[id(entry)] for entry in entries if entry.stamp.pinned}
+        for entry in oldest_first(entries):
+            order.pop(places[id(entry)], None)
+            order[places[id(entry)]] = None
+    return [place for place in order if place not in pinned]

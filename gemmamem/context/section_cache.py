@@ -15,12 +15,13 @@ from typing import Any
 import markdown_it
 
 from gemmamem import __version__, limits
-from gemmamem.context import last_refresh, render
-from gemmamem.context.parts import Files, LoadedFile, Part, Summary
+from gemmamem.context import render
+from gemmamem.context.load import Files, LoadedFile, Part, Summary
 from gemmamem.disk import writing
 from gemmamem.disk.locks import locked
 from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import FileError
+from gemmamem.state import live_documents
 
 VERSION = 2
 #: Another release of any of these may parse, render or store differently.
@@ -33,7 +34,7 @@ class CachedFiles(Files):
     def __init__(self, folder: Path, earlier: "CachedFiles | None" = None) -> None:
         """`earlier` served the refresh before this one, and spares us reading the cache."""
         super().__init__()
-        self._path = folder / last_refresh.SECTIONS
+        self._path = folder / live_documents.SECTIONS
         self._stored: dict[object, Any] = earlier._stored if earlier else {}
         self._used: dict[object, Any] = {}
 

@@ -1,28 +1,94 @@
-"""Keeps a live document fresh until it is told to stop."""
+"""Watches the file system, and keeps a live document fresh until it is told to stop."""
 
 import os
 import queue
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
 from enum import IntEnum
 from pathlib import Path
+from typing import NamedTuple
 
-from gemmamem.context import last_refresh, live, live_updates
+from watchdog import events
+from watchdog.observers import Observer
+from watchdog.observers.api import ObservedWatch
+
+from gemmamem.context import live, live_updates
 from gemmamem.context.kept_tree import KeptTree, State, states
-from gemmamem.context.observer import Event, FolderObserver
 from gemmamem.context.section_cache import CachedFiles
 from gemmamem.disk.locks import BusyError, locked
 from gemmamem.disk.open_files import InUseError
 from gemmamem.disk.paths import lineage, real
 from gemmamem.errors import GemmamemError, RefusedError
-from gemmamem.places import discovery, scan
-from gemmamem.places.project import Project
+from gemmamem.project import discovery, scan
+from gemmamem.project.project import Project
+from gemmamem.state import live_documents
+
+#: Opening and closing are left out, or reading a file would count as a change.
+_WANTED: list[type[events.FileSystemEvent]] = [
+    events.FileCreatedEvent,
+    events.FileModifiedEvent,
+    events.FileDeletedEvent,
+    events.FileMovedEvent,
+    events.DirCreatedEvent,
+    events.DirDeletedEvent,
+    events.DirMovedEvent,
+    events.EventsLostEvent,
+]
 
 QUIET = 0.02  # A burst is over after this many seconds without an event that matters,
 LONGEST_BURST = 0.5  # or after this many in all.
 LOOK_EVERY = 1.0  # Between events, the inputs are compared this often.
 MOST_THREADS = 200  # Each watched folder costs threads; past this the root is watched whole.
+
+
+class Event(NamedTuple):
+    path: str
+    is_folder: bool = False
+    lost: bool = False
+
+
+class FolderObserver(events.FileSystemEventHandler):
+    """Puts events on a queue. Nothing else runs on watchdog's threads, which an error would end."""
+
+    def __init__(self, sink: "queue.SimpleQueue[Event]") -> None:
+        self._sink = sink
+        self._watches: dict[tuple[Path, bool, int], ObservedWatch] = {}
+        self._observer = Observer()
+        self._observer.start()
+
+    def dispatch(self, event: events.FileSystemEvent) -> None:
+        lost = isinstance(event, events.EventsLostEvent)
+        for path in filter(None, (event.src_path, event.dest_path)):
+            self._sink.put(Event(os.fsdecode(path), event.is_directory, lost))
+
+    def follow(self, folders: Mapping[Path, bool]) -> None:
+        """Watch only `folders`. Each maps to whether its subfolders are watched too.
+
+        Raises OSError when the system has no more watches to give.
+        """
+        wanted = set()
+        for folder, recursive in folders.items():
+            with suppress(OSError):  # A folder that was replaced needs a new watch.
+                wanted.add((folder, recursive, os.stat(folder).st_ino))
+        alive = {emitter.watch for emitter in self._observer.emitters if emitter.is_alive()}
+        for key, watch in list(self._watches.items()):
+            if key not in wanted or watch not in alive:
+                self._observer.unschedule(self._watches.pop(key))
+        for key in wanted - set(self._watches):
+            with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+                self._watches[key] = self._schedule(key[0], key[1])
+
+    def probe(self, spare: Path) -> None:
+        """Raise OSError if watches have run out: watchdog then misses new folders in silence."""
+        self._observer.unschedule(self._schedule(spare, False))
+
+    def close(self) -> None:
+        self._observer.stop()
+        self._observer.join()
+
+    def _schedule(self, folder: Path, recursive: bool) -> ObservedWatch:
+        return self._observer.schedule(self, str(folder), recursive=recursive, event_filter=_WANTED)
 
 
 class Need(IntEnum):
@@ -144,7 +210,7 @@ class Watcher:
             path = self._path = live.document_path(project, self._output)
             self._failed = False
 
-            def tree(last: last_refresh.Refresh | None) -> live.Tree:
+            def tree(last: live_documents.Refresh | None) -> live.Tree:
                 return self._tree.load(project, files, None if need is Need.SEARCH else last)
 
             if live.write(project, [path], files, tree) and not quiet:

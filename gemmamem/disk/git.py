@@ -6,8 +6,9 @@ import sys
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from gemmamem.disk.paths import lineage
+from gemmamem.disk.paths import lineage, real
 from gemmamem.disk.programs import Programs
+from gemmamem.disk.reading import first_line
 from gemmamem.errors import GemmamemError
 
 #: On Windows no git.cmd will do, since the shell would interpret our arguments.
@@ -96,3 +97,27 @@ def ignored(top: Path, paths: Iterable[Path], *, even_tracked: bool = False) -> 
 def git_path(folder: Path, name: str) -> Path:
     """Return where git keeps `name`, such as `hooks` or `info/exclude`."""
     return folder / os.fsdecode(git(folder, "rev-parse", "--git-path", name)).removesuffix("\n")
+
+
+def git_folders(top: Path) -> tuple[Path, Path]:
+    """Return where git keeps this work tree's own files, and those that all work trees share."""
+    own = top / ".git"
+    if os.path.isdir(own):
+        return own, own
+    if not (link := first_line(own)).startswith("gitdir: "):
+        is_bare = os.path.isdir(top / "objects") and os.path.isfile(top / "HEAD")
+        return (top, top) if is_bare else (own, own)
+    own = real(top / link.removeprefix("gitdir: "))
+    common, back = first_line(own / "commondir"), first_line(own / "gitdir")
+    # Anyone can write a .git file, so trust it only if the repository links back here.
+    if common and real(own / back) == top / ".git":
+        return own, real(own / common)
+    return own, own
+
+
+def main_worktree(root: Path) -> Path:
+    """Return the main work tree if `root` is a linked one, else `root`."""
+    own, shared = git_folders(root)
+    if own == shared:
+        return root
+    return shared.parent if shared.name == ".git" else shared

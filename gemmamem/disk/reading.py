@@ -76,3 +76,10 @@ def decode_input(data: bytes, name: object, errors: str = "strict") -> str:
 def read_text(path: Path, name: object = None, limit: int = limits.FILE_BYTES) -> str | None:
     data = read_bytes(path, name, limit)
     return None if data is None else decode(data, name or path)
+
+
+def first_line(path: Path) -> str:
+    try:
+        return os.fsdecode(read_bytes(path) or b"").partition("\n")[0].strip()
+    except FileError:
+        return ""

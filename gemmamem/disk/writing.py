@@ -1,24 +1,29 @@
 """Replaces a file atomically and durably. The caller holds the lock of its folder."""
 
+import errno
 import os
 import stat
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from gemmamem import limits
-from gemmamem.disk import in_place
 from gemmamem.disk.locks import TEMPORARY, locked
 from gemmamem.disk.open_files import patiently
 from gemmamem.disk.paths import real
 from gemmamem.disk.reading import decode, read_bytes
-from gemmamem.disk.swapping import swap
 from gemmamem.errors import FileError
 
 PRIVATE, SHARED = 0o600, 0o666
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+
+_WRITERS_PATIENCE = 0.25  # Seconds to wait for another program to close the file.
+
+#: A rename onto a mount point, and handing a file to another owner or to an unmapped one.
+_IRREPLACEABLE = (errno.EBUSY, errno.EXDEV, errno.EPERM, errno.EINVAL)
 
 
 def check_writable(path: Path, name: object) -> None:
@@ -45,9 +50,9 @@ def replace(path: Path, old: bytes | None, new: bytes, name: object, mode: int =
         try:
             done, late = _by_rename(path, old, new, name, mode)
         except OSError as error:
-            if old is None or not in_place.is_needed(path, error):
+            if old is None or not _needs_writing_in_place(path, error):
                 raise
-            return in_place.write(path, old, new)
+            return _write_in_place(path, old, new)
         if late is not None and old is not None and late.startswith(old):
             with path.open("ab") as file:  # As if the other program had come a moment later.
                 file.write(late[len(old) :])
@@ -71,7 +76,7 @@ def _by_rename(
                 _copy_metadata(path, file.fileno())
             _sync(file.fileno())
         # Each try compares anew, since whoever has the file open may be writing to it.
-        return patiently(lambda: swap(temporary, path, old), name)
+        return patiently(lambda: _swap(temporary, path, old), name)
     finally:
         with suppress(OSError):
             temporary.unlink()
@@ -163,3 +168,94 @@ def _sync_folder(folder: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def _swap(temporary: Path, path: Path, old: bytes | None) -> tuple[bool, bytes | None]:
+    """Rename `temporary` to `path` if that holds `old`.
+
+    Return whether it did, and what the replaced file holds if it was written to after all.
+    """
+    with ExitStack() as stack:
+        try:
+            file = stack.enter_context(open(path, "rb", buffering=0))
+        except FileNotFoundError:
+            if old is None:
+                os.replace(temporary, path)
+            return old is None, None
+        _wait_for_writers(file)
+        status = os.fstat(file.fileno())
+        if file.read() != old:
+            return False, None
+        if sys.platform == "win32":  # An open file cannot be replaced there, ours or another's.
+            file.close()
+        source, destination = os.fspath(temporary), os.fspath(path)
+        try:
+            if not os.path.samestat(status, os.stat(destination)):
+                return False, None
+        except FileNotFoundError:
+            return False, None
+        os.replace(source, destination)
+        if not file.closed:
+            with suppress(OSError):  # Our write has succeeded, even if this check fails.
+                _wait_for_writers(file)
+                file.seek(0)
+                if (late := file.read()) != old:
+                    return True, late
+        return True, None
+
+
+def _wait_for_writers(file: BinaryIO) -> None:
+    """Linux grants a read lease only while nobody has the file open for writing."""
+    if sys.platform == "linux":
+        import fcntl
+        import signal
+
+        deadline = time.monotonic() + _WRITERS_PATIENCE
+        while time.monotonic() < deadline:
+            try:
+                fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # SIGIO would end our process.
+                fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+                fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+            except BlockingIOError:
+                time.sleep(0.0005)
+                continue
+            except OSError:  # Another user's file, or a file system without leases.
+                pass
+            return
+
+
+def _needs_writing_in_place(path: Path, error: OSError) -> bool:
+    """Tell whether `error`, met in replacing `path`, is one that writing in place avoids."""
+    if sys.platform == "win32":
+        return False
+    if error.errno in (errno.EACCES, errno.EROFS):
+        # Docker makes the folder around a mounted file, as root.
+        return os.stat(path.parent).st_uid != os.geteuid()
+    return error.errno in _IRREPLACEABLE
+
+
+def _write_in_place(path: Path, old: bytes, new: bytes) -> bool:
+    """Put `new` in the file if it still holds `old`; tell whether it did."""
+    with open(path, "r+b", buffering=0) as file:
+        if file.read() != old:
+            return False
+        try:
+            # Growing comes first, so that a full disk stops us before any old byte is touched.
+            _write_at(file, len(old), new[len(old) :])
+            if not new.startswith(old):
+                _write_at(file, 0, new[: len(old)])
+            if len(new) < len(old):
+                file.truncate(len(new))
+            os.fsync(file.fileno())
+        except BaseException:
+            with suppress(OSError):
+                file.truncate(len(old))
+                _write_at(file, 0, old)
+            raise
+    return True
+
+
+def _write_at(file: BinaryIO, offset: int, data: bytes) -> None:
+    file.seek(offset)
+    while data:
+        data = data[file.write(data) :]

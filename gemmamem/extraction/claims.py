@@ -1,16 +1,15 @@
-"""What a sentence claims: its content words, each affirmed or denied."""
+"""Works out what a sentence claims, and what a user takes back in so many words."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gemmamem.text.everyday_words import LANGUAGES, is_everyday
-from gemmamem.text.facts import one_line
-from gemmamem.text.languages import ENGLISH_STOP_WORDS, stem
-from gemmamem.text.similarity import FILLER
-from gemmamem.text.terms import base_form
-from gemmamem.text.words import words
+from gemmamem.language.everyday_words import LANGUAGES, is_everyday
+from gemmamem.language.similarity import FILLER
+from gemmamem.language.stemming import ENGLISH_STOP_WORDS, base_form, stem
+from gemmamem.language.words import words
+from gemmamem.markdown.lines import one_line
 
 #: Words that frame a fact or a request to remember one, and add nothing to it.
 _FRAMING = (
@@ -55,6 +54,26 @@ _NUMBERS = "zero one two three four five six seven eight nine ten".split()
 REPLACE = "replac"
 #: Small words that turn a fact into its opposite.
 TURNING = frozenset(["off", "before", "after"])
+
+#: The category by which a model reports a retraction in any other wording.
+RETRACTED = "retracted"
+
+#: An order, and so neither "don't forget that" nor "I always forget that".
+_REQUEST = re.compile(
+    r"(?:^|(?<=[.!?,;:-] )|\b(?:please|bitte|and|so|also|just|now|oh|ok|actually|you can"
+    r"|(?:can|could|would) you|you to) )"
+    r"(?:forget|disregard|stop remembering|(?:do not|don't) remember|vergiss,?|oublie|olvida"
+    r"|(?:remove|delete|erase) (?:the|your|my|that) (?:memory|note|fact)(?= that| about| of)"
+    r"|(?:it's|it is) no longer true)"
+    r"(?: (?:everything|what i (?:said|told you)))?(?: (?:that|about|of|dass|que))?"
+    r" (?P<statement>.+?)(?=[.!?,;](?: |$)| - | (?:but|because|and (?:i|we|remember)) |$)"
+)
+_ENDED = re.compile(
+    r"\b(?:is no longer true|no longer|nicht mehr|ya no)\b"
+    r"|(?:\b(?:not|never)|\w+n't)\b(?=.{0,80} any ?(?:more|longer)\b)|\bany ?(?:more|longer)\b"
+)
+_PASSING = re.compile(r"\b(?:for now|today|this once|for (?:a|the) moment|if|whether|suppose)\b")
+_PASTED = re.compile(r'(?ms)```.*?(?:```|\Z)|^>[^\n]*|["“][^"“”\n]*\s[^"“”\n]*["”]')
 
 
 class Claim(NamedTuple):
@@ -147,3 +166,26 @@ def _parts(clause: str) -> Iterator[tuple[str, bool]]:
         phrases = _END_OF_DENIAL.split(denial)
         first = next((n for n, p in enumerate(phrases) if keyed(p) or _PRONOUN.search(p)), 0)
         yield from ((phrase, n <= first) for n, phrase in enumerate(phrases))
+
+
+def statements(typed: str) -> list[str]:
+    """Return what no longer holds, as it was once stated: "i live in lyon"."""
+    found = []
+    for sentence in re.split(r"(?<=[.!?])\s+|\n", _PASTED.sub(_if_pasted, typed)):
+        text = loose(sentence)
+        found += [request["statement"] for request in _REQUEST.finditer(text)]
+        if not text.endswith("?"):
+            rest = clauses(without_requests(text))
+            found += [_ENDED.sub("", clause) for clause in rest if _ENDED.search(clause)]
+    return [statement for statement in found if not _PASSING.search(statement)]
+
+
+def without_requests(text: str) -> str:
+    """What the user asks to have forgotten must not be saved anew, not even denied."""
+    return _REQUEST.sub("", text)
+
+
+def _if_pasted(found: re.Match[str]) -> str:
+    """Drop other people's words, but keep a quotation of the very thing to forget."""
+    lead = loose(found.string[max(found.start() - 40, 0) : found.start()])
+    return found[0] if lead.endswith(("forget", "forget that")) else ""

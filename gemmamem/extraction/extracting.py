@@ -4,34 +4,41 @@ import hashlib
 import os
 from collections.abc import Callable, Iterable
 from datetime import datetime
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from gemmamem import limits
+from gemmamem.credentials import blanked
+from gemmamem.disk import git
 from gemmamem.disk.locks import locked
-from gemmamem.disk.paths import PathLike
+from gemmamem.disk.paths import PathLike, real
 from gemmamem.disk.reading import read_bytes
-from gemmamem.errors import GemmamemError, NotFoundError
-from gemmamem.extraction import destinations, guards, outdating, retractions, status, transcripts
-from gemmamem.extraction.chunks import chunks, ending
+from gemmamem.errors import GemmamemError, NotFoundError, RefusedError
+from gemmamem.extraction import claims, guards, outdating, transcripts
 from gemmamem.extraction.claims import loose
-from gemmamem.extraction.turns import Chat
-from gemmamem.memories import doubts, inserting
+from gemmamem.extraction.turns import Chat, chunks, ending
+from gemmamem.markdown.entry import Entry
+from gemmamem.markdown.labels import SUGGESTED_CATEGORIES
+from gemmamem.markdown.lines import one_line
+from gemmamem.markdown.stamps import Stamp, format_time
+from gemmamem.memories import doubts, planning
 from gemmamem.memories.transaction import Transaction
-from gemmamem.model import ExtractResult, Memory
-from gemmamem.places.project import Project
-from gemmamem.places.routing import Route
+from gemmamem.model.core import Memory
+from gemmamem.model.reports import ExtractResult
+from gemmamem.phrases import count, full_text
+from gemmamem.project import routing
+from gemmamem.project.project import Project
+from gemmamem.project.routing import Route
+from gemmamem.state import last_runs
+from gemmamem.state.extracted_chats import ExtractedChats
 from gemmamem.stores import access
-from gemmamem.stores.extracted_chats import ExtractedChats
 from gemmamem.stores.interface import Store
-from gemmamem.text.credentials import blanked
-from gemmamem.text.entries import Entry
-from gemmamem.text.facts import SUGGESTED_CATEGORIES, one_line
-from gemmamem.text.stamps import Stamp, format_time
-from gemmamem.text.wording import count, full_text
 
 Transcript = PathLike | Iterable[Any]
 Progress = Callable[[int, int], None]
 _PATIENCE = 1800
+
+_SAFE, _EXPOSED, _TRACKED = range(3)
 
 
 class _BorneOut(NamedTuple):
@@ -64,10 +71,10 @@ def extract(
     except Exception as error:
         if reported:
             ours = isinstance(error, GemmamemError | OSError)
-            status.record(project.home, str(error) if ours else type(error).__name__, ok=False)
+            last_runs.record(project.home, str(error) if ours else type(error).__name__, ok=False)
         raise
     if reported and result.status == "extracted":
-        status.record(project.home, f"saved {count(len(result.memories), 'memory')}", ok=True)
+        last_runs.record(project.home, f"saved {count(len(result.memories), 'memory')}", ok=True)
     return result
 
 
@@ -117,7 +124,7 @@ class _Extraction:
             if not new:
                 return _skipped("this chat has been processed already")
             utterances = {number: self._utterance(number) for number in sorted(new)}
-            taken_back = [s for e in utterances.values() for s in retractions.statements(e.typed)]
+            taken_back = [s for e in utterances.values() for s in claims.statements(e.typed)]
             if self._room(done) > 0:
                 return self._save(self._propose(utterances, taken_back, progress))
             if taken_back:
@@ -149,7 +156,7 @@ class _Extraction:
         facts, proposed, retracted = [], 0, list(taken_back)
         for suggestion in suggestions:
             category = suggestion.category.strip().lower()
-            if category == retractions.RETRACTED:
+            if category == claims.RETRACTED:
                 quote = loose(suggestion.quote)
                 if quote and any(quote in loose(text) for text in typed):
                     retracted.append(suggestion.fact)
@@ -192,11 +199,10 @@ class _Extraction:
                 s: [f.entry for f in kept if homes[f.entry.stamp.category] is s] for s in stores
             }
             plans = {
-                s: inserting.plan(project, s, g, spare={e.key for e in g})
-                for s, g in groups.items()
+                s: planning.plan(project, s, g, spare={e.key for e in g}) for s, g in groups.items()
             }
             transaction.write([step for plan in plans.values() for step in plan.writes])
-            saved = [m for s, plan in plans.items() for m in inserting.locate(s, plan.new)]
+            saved = [m for s, plan in plans.items() for m in planning.locate(s, plan.new)]
             doubted = outdating.doubts(stored, saved, harvest.retracted)
             if not self._dry_run:
                 doubts.note(project, self._own, doubted)
@@ -204,7 +210,7 @@ class _Extraction:
                 self._chats.write(self._key, given | done)
                 for mark in {fact.mark for fact in kept}:
                     self._chats.write(mark, {mark: 1})
-            evicted = [m for s, plan in plans.items() for m in inserting.locate(s, plan.evicted)]
+            evicted = [m for s, plan in plans.items() for m in planning.locate(s, plan.evicted)]
         return ExtractResult(
             status="extracted",
             reason=None,
@@ -217,9 +223,7 @@ class _Extraction:
     def _homes(self, categories: set[str | None]) -> dict[str | None, Store]:
         if self._own:
             return dict.fromkeys(categories, self._own)
-        routes: dict[str | None, Route] = {
-            c: destinations.route_for(self._project, c) for c in categories
-        }
+        routes: dict[str | None, Route] = {c: route_for(self._project, c) for c in categories}
         stores = {
             r: access.routed(self._project, r, dry_run=self._dry_run) for r in routes.values()
         }
@@ -232,3 +236,24 @@ class _Extraction:
             for _, memory_list in access.readable_with_archives(self._project, stores)
             for memory in memory_list.memories()
         ]
+
+
+def route_for(project: Project, category: str | None) -> Route:
+    scopes = ["private"] if category == "project" else ["global", "private"]
+    sources = {scope: routing.resolve(project, Route(scope), dry_run=True) for scope in scopes}
+    risks = {scope: max(_risk(s.path), _risk(s.archive)) for scope, s in sources.items()}
+    scope = min(scopes, key=risks.__getitem__)
+    if risks[scope] == _TRACKED:
+        name = project.show(sources["private"].path)
+        raise RefusedError(f"A repository tracks {name}, so no automatic memory is saved there.")
+    return Route(scope)
+
+
+def _risk(spelled: Path) -> int:
+    path = real(spelled)
+    top = git.repository_of(path.parent)
+    if top is None:
+        return _SAFE
+    if git.git(top, "ls-files", "--", f":(literal){path.relative_to(top).as_posix()}"):
+        return _TRACKED
+    return _SAFE if git.ignored(top, [path]) else _EXPOSED

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from gemmamem.extraction import retractions
+from gemmamem.credentials import BLANK, find_credentials
 from gemmamem.extraction.claims import (
     REPLACE,
     TURNING,
@@ -15,10 +15,10 @@ from gemmamem.extraction.claims import (
     loose,
     references,
     telling,
+    without_requests,
 )
-from gemmamem.text.credentials import BLANK, find_credentials
-from gemmamem.text.everyday_words import is_everyday
-from gemmamem.text.facts import one_line
+from gemmamem.language.everyday_words import is_everyday
+from gemmamem.markdown.lines import one_line
 
 MOST_PER_CHAT = 5
 LONGEST_FACT = 400
@@ -58,7 +58,7 @@ class Utterance(NamedTuple):
 def quoted_turn(suggestion: Suggestion, utterances: Sequence[Utterance]) -> int | None:
     """Return which of the user's turns bears the fact out, if one does."""
     fact = one_line(suggestion.fact)
-    quote = retractions.without_requests(loose(suggestion.quote)).strip(".,;!?' ")
+    quote = without_requests(loose(suggestion.quote)).strip(".,;!?' ")
     if (
         not fact.isprintable()
         or len(fact) > LONGEST_FACT
@@ -67,7 +67,7 @@ def quoted_turn(suggestion: Suggestion, utterances: Sequence[Utterance]) -> int 
     ):
         return None
     for number, (typed, prompted_by) in enumerate(utterances):
-        turn, prompt = retractions.without_requests(loose(typed)), loose(prompted_by)
+        turn, prompt = without_requests(loose(typed)), loose(prompted_by)
         if not quote or quote not in turn:
             continue
         if _states(turn, quote, fact, prompt) or _agrees(turn, quote, fact, prompt):

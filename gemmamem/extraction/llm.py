@@ -10,12 +10,12 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from gemmamem.errors import ModelError, SettingsError
+from gemmamem.extraction.claims import RETRACTED
 from gemmamem.extraction.guards import Suggestion
-from gemmamem.extraction.retractions import RETRACTED
 from gemmamem.extraction.turns import Turn
 from gemmamem.extras import needs
-from gemmamem.places.settings import Settings, endpoint
-from gemmamem.text.facts import SUGGESTED_CATEGORIES
+from gemmamem.markdown.labels import SUGGESTED_CATEGORIES
+from gemmamem.project.settings import Settings, endpoint
 
 with needs("ai"):
     import openai

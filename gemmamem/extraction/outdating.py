@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 
 from gemmamem.extraction.claims import Claim, claims, telling
-from gemmamem.model import Doubt, Memory
-from gemmamem.text.similarity import most_similar
-from gemmamem.text.wording import full_text
+from gemmamem.language.similarity import most_similar
+from gemmamem.model.core import Memory
+from gemmamem.model.reports import Doubt
+from gemmamem.phrases import full_text
 
 _MOST = 3
 

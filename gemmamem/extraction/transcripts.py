@@ -9,7 +9,7 @@ from typing import Any
 from gemmamem.disk.reading import decode_input
 from gemmamem.errors import FileError
 from gemmamem.extraction.turns import Chat, turn
-from gemmamem.text.lines import BOM
+from gemmamem.markdown.lines import BOM
 
 Record = dict[str, Any]
 _UNKNOWN = (

@@ -1,9 +1,11 @@
-"""A chat, cut down to what the user typed and what the assistant said in prose."""
+"""Cuts a chat down to its turns of prose, and those into chunks that a small model can take."""
 
 import re
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
-from gemmamem.text.wording import PROMPT_TITLE, RECALL_TITLE, START_TITLE
+from gemmamem.credentials import blanked
+from gemmamem.phrases import PROMPT_TITLE, RECALL_TITLE, START_TITLE
 
 #: Hosts store these in the user's name, but no user typed them.
 _TAGS = (
@@ -29,6 +31,10 @@ _NOT_TYPED = (
     "[Request interrupted by user",
     "This session is being continued from a previous conversation",
 )
+
+CHUNK_CHARACTERS = 8000
+_CONTEXT_CHARACTERS = 500
+_OVERLAP = 300  # A sentence that is cut at the end of one chunk is whole in the next.
 
 
 class Turn(NamedTuple):
@@ -68,3 +74,31 @@ def _prose(parts: list[dict[str, Any]]) -> str:
     texts = (part.get("text") for part in parts if not part.get("thought"))
     bare = (_UP_TO_STRAY_CLOSER.sub("", _WRAPPED.sub("", t)) for t in texts if isinstance(t, str))
     return "\n".join(bare).encode(errors="replace").decode().strip()
+
+
+def chunks(turns: Sequence[Turn], new: Collection[int]) -> list[list[Turn]]:
+    """Return the user's turns at `new`, and the assistant's next to them, less secrets."""
+    found: list[list[Turn]] = [[]]
+    size = 0
+    for turn in _shortened(turns, new):
+        if size + len(turn.text) > CHUNK_CHARACTERS + _CONTEXT_CHARACTERS:
+            found.append([])
+            size = 0
+        found[-1].append(turn)
+        size += len(turn.text) + 30
+    return [chunk for chunk in found if any(turn.role == "user" for turn in chunk)]
+
+
+def ending(reply: str) -> str:
+    """Return as much of an assistant's reply as the model is shown."""
+    return blanked(reply)[-_CONTEXT_CHARACTERS:]
+
+
+def _shortened(turns: Sequence[Turn], new: Collection[int]) -> Iterator[Turn]:
+    for number, (role, text) in enumerate(turns):
+        if number in new:
+            text = blanked(text)
+            for start in range(0, max(len(text) - _OVERLAP, 1), CHUNK_CHARACTERS - _OVERLAP):
+                yield Turn(role, text[start : start + CHUNK_CHARACTERS])
+        elif role == "assistant" and (number + 1 in new or number - 1 in new):
+            yield Turn(role, ending(text))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from gemmamem.disk import open_files, writing
 from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import FileError
-from gemmamem.history.changes import File
+from gemmamem.history.records import File
 from gemmamem.limits import DOCUMENT_BYTES
 
 FORMAT = 1

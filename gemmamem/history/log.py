@@ -10,20 +10,24 @@ import time
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from itertools import dropwhile
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from gemmamem.disk import open_files, writing
-from gemmamem.disk.leftovers import REMOVE_IT, Leftovers
-from gemmamem.disk.paths import real
+from gemmamem.disk.erase_failures import REMOVE_IT, EraseFailures
+from gemmamem.disk.git import GitError
+from gemmamem.disk.paths import is_inside, real
 from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import FileError
 from gemmamem.history.baselines import Baselines
-from gemmamem.history.changes import Record
-from gemmamem.history.relocating import Checkout, home_of, relocated
-from gemmamem.places.project import Project
+from gemmamem.history.records import File, Record
+from gemmamem.project.home import Home
+from gemmamem.project.project import Project
+
+if TYPE_CHECKING:
+    from gemmamem.project.checkouts import Checkouts
 
 FORMAT = 2
 _SLACK = 3600  # Seconds that an expired line may stay, so that few writes rewrite the file.
@@ -122,7 +126,9 @@ class Log:
         """Put `record` in the place of the unfinished one."""
         self._store([*self._lines(), *([_encoded(record)] if record else [])])
 
-    def rewrite(self, oldest_first: Iterable[Record], leftovers: Leftovers | None = None) -> None:
+    def rewrite(
+        self, oldest_first: Iterable[Record], leftovers: EraseFailures | None = None
+    ) -> None:
         """Keep these changes, and no trace of any other."""
         erase_set_aside(self._path.parent, leftovers=leftovers)
         self._store(list(map(_encoded, oldest_first)))
@@ -172,10 +178,10 @@ class Log:
 
 
 def erase_set_aside(
-    folder: Path, before: float = float("inf"), leftovers: Leftovers | None = None
+    folder: Path, before: float = float("inf"), leftovers: EraseFailures | None = None
 ) -> None:
     """A file that is in use stays until the next time, and is noted in `leftovers`."""
-    leftovers = leftovers or Leftovers()
+    leftovers = leftovers or EraseFailures()
     for path in folder.iterdir():
         if path.name.startswith("damaged-") and path.lstat().st_mtime < before:
             if path.is_dir() and not path.is_symlink():
@@ -207,3 +213,82 @@ def _decoded(line: bytes) -> Any:
     """Return None for a damaged line."""
     data = line[9:].removesuffix(b"\n")
     return json.loads(data) if data and line[:9] == b"%08x " % zlib.crc32(data) else None
+
+
+def home_of(records: Iterable[Record]) -> Path | None:
+    """Tell the home from the paths of the user's own files. A log of format 1 does not name it."""
+    for file in (change.file for record in records for change in record.files):
+        if not file.root:
+            return Path(*Path(file.path).parts[: -_depth(file) - 1])
+    return None
+
+
+def relocated(file: File, old: Path | None, home: Home) -> File:
+    """A project counts as moved if it was in the `old` home, and is in the new one."""
+    if not file.root:
+        return file._replace(
+            path=str(home.gemini.joinpath(*Path(file.path).parts[-_depth(file) :]))
+        )
+    if old is None or not is_inside(file.root, old):
+        return file
+    path, root = (real(home.path) / Path(p).relative_to(old) for p in (file.path, file.root))
+    return file._replace(path=str(path), root=str(root)) if os.path.isdir(root) else file
+
+
+def _depth(file: File) -> int:
+    """Return how far below `.gemini` it lies: as `NAME`, or as `tmp/SLUG/memory/NAME`."""
+    return 1 if file.scope == "global" else 4
+
+
+class Checkout:
+    """The checkout of a project. Another may have had its path, and it may have had another."""
+
+    def __init__(self, project: Project) -> None:
+        self._project, self._top = project, project.repository
+
+    @cached_property
+    def _key(self) -> str:
+        return self._checkouts.key(self._top) if self._top else ""
+
+    @cached_property
+    def _remote(self) -> str:
+        with suppress(GitError):
+            return self._checkouts.identity(self._top).remote if self._top else ""
+        return ""
+
+    @cached_property
+    def _checkouts(self) -> "Checkouts":
+        from gemmamem.project.checkouts import Checkouts
+
+        return Checkouts(self._project, ())
+
+    def noted(self, record: Record) -> Record:
+        """Return `record` with this checkout, if its team's files are here."""
+        roots = {change.file.root for change in record.files} - {""}
+        if self._top and roots and all(is_inside(root, self._top) for root in roots):
+            return record._replace(checkout=[str(self._top), self._key, self._remote])
+        return record
+
+    def followed(self, record: Record) -> Record:
+        """Return `record` with the paths of today, if this checkout has moved since."""
+        top, key, remote = record.checkout
+        if not self._top or top == str(self._top) or not key or key != self._key:
+            return record
+
+        def moved(path: str) -> str:
+            return str(self._top) + path.removeprefix(top) if is_inside(path, top) else path
+
+        files = [
+            c._replace(file=c.file._replace(path=moved(c.file.path), root=moved(c.file.root)))
+            if c.file.root
+            else c
+            for c in record.files
+        ]
+        return record._replace(files=files, checkout=[str(self._top), key, remote])
+
+    def is_anothers(self, record: Record) -> bool:
+        """Tell whether `record` is of another project that had this path."""
+        if not record.checkout or record.checkout[0] != str(self._top):
+            return False
+        _, key, remote = record.checkout
+        return bool(key) and key != self._key and not (remote and remote == self._remote)

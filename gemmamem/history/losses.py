@@ -9,10 +9,10 @@ from gemmamem.disk import writing
 from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import FileError
 from gemmamem.history import queries, recorder
-from gemmamem.history.changes import OUTSIDE, File, Record
-from gemmamem.memory import Memory
-from gemmamem.places import discovery
-from gemmamem.places.project import Project
+from gemmamem.history.records import OUTSIDE, File, Record
+from gemmamem.model.core import Memory
+from gemmamem.project import discovery
+from gemmamem.project.project import Project
 
 WORTH_TELLING = 3  # Unless one of them is pinned.
 

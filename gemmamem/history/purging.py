@@ -5,14 +5,15 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
-from gemmamem.disk.leftovers import REMOVE_IT, Leftovers
+from gemmamem.disk.erase_failures import REMOVE_IT, EraseFailures
 from gemmamem.disk.open_files import InUseError
 from gemmamem.errors import FileError
 from gemmamem.history import queries
-from gemmamem.history.changes import ERASURES, File, Record
 from gemmamem.history.recorder import History, entries_now
-from gemmamem.text.differences import Copy, rewordings, storable
-from gemmamem.text.entries import Entry
+from gemmamem.history.records import ERASURES, File, Record
+from gemmamem.markdown.compare import Copy, rewordings
+from gemmamem.markdown.entry import Entry
+from gemmamem.markdown.redaction import storable
 
 
 class Name(NamedTuple):
@@ -49,7 +50,7 @@ def purge(
     names: Sequence[Name],
     files: Sequence[File],
     cleared: Callable[[File], bool],
-    leftovers: Leftovers,
+    leftovers: EraseFailures,
 ) -> list[tuple[File, Copy]]:
     """Erase the memories that are to leave `files`, and all history of the `cleared` files.
 

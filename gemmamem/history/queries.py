@@ -1,26 +1,31 @@
 """Reads the history that concerns a project: of the global, private and tree's files."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 from functools import cache
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gemmamem.disk.paths import real
 from gemmamem.errors import FileError, RefusedError
 from gemmamem.history import recorder
-from gemmamem.history.changes import File, Record, with_undone, with_wordings
+from gemmamem.history.log import Log
 from gemmamem.history.recorder import History
-from gemmamem.memory import Memory
-from gemmamem.places import discovery
-from gemmamem.places.project import Project
+from gemmamem.history.records import File, Record, with_undone, with_wordings
+from gemmamem.markdown.compare import Copy
+from gemmamem.markdown.entry import ID_DIGITS
+from gemmamem.markdown.stamps import format_time
+from gemmamem.model.core import Memory
+from gemmamem.project import discovery
+from gemmamem.project.project import Project
 from gemmamem.stores.interface import as_memory
-from gemmamem.text.differences import Copy
-from gemmamem.text.facts import ID_DIGITS
-from gemmamem.text.stamps import format_time
 
 if TYPE_CHECKING:
-    from gemmamem.model import Change
+    from gemmamem.model.reports import Change
+
+#: The last answer, by folder and newest change, since a page asks again at every key press.
+_known: dict[tuple[Path, int], dict[str, str]] = {}
 
 
 def is_here(project: Project) -> Callable[[File], bool]:
@@ -116,7 +121,7 @@ def memory_of(file: File, copy: Copy) -> Memory:
 
 
 def as_change(record: Record, *, undone: bool = False) -> "Change":
-    from gemmamem.model import Change  # The start hook has no use for the result classes.
+    from gemmamem.model.reports import Change  # The start hook has no use for the result classes.
 
     return Change(
         change=record.number,
@@ -129,3 +134,28 @@ def as_change(record: Record, *, undone: bool = False) -> "Change":
         undone=undone,
         undoes=record.undoes or None,
     )
+
+
+def authors(project: Project) -> Mapping[str, str]:
+    """Return, by id, the actor that last saved it. A move, a pin or an undo is no saving."""
+    try:
+        with recorder.opened(project) as history:
+            if history is None:
+                return {}
+            history.notice_here()
+            key = (recorder.folder(project), history.log.last)
+            if key not in _known:
+                _known.clear()
+                _known[key] = _read_authors(history.log)
+            return _known[key]
+    except FileError as error:
+        project.warn(f"{error} Who saved each memory is not shown.")
+        return {}
+
+
+def _read_authors(log: Log) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for record in (record for record in log.newest_first() if not record.undoes):
+        for id in {c.id for _, c in record.added()} - {c.id for _, c in record.removed()}:
+            found.setdefault(id, record.actor)
+    return found

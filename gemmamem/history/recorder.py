@@ -13,13 +13,14 @@ from gemmamem.disk.paths import real
 from gemmamem.disk.reading import read_text
 from gemmamem.errors import FileError
 from gemmamem.history.baselines import Baseline, Baselines
-from gemmamem.history.changes import OUTSIDE, File, FileChange, Record
 from gemmamem.history.log import Log, erase_set_aside
-from gemmamem.places import discovery
-from gemmamem.places.project import Project
-from gemmamem.text.differences import Copy, storable, storable_after
-from gemmamem.text.document import Document
-from gemmamem.text.entries import Entry
+from gemmamem.history.records import OUTSIDE, File, FileChange, Record
+from gemmamem.markdown.compare import Copy
+from gemmamem.markdown.document import Document
+from gemmamem.markdown.entry import Entry
+from gemmamem.markdown.redaction import storable, storable_after
+from gemmamem.project import discovery
+from gemmamem.project.project import Project
 
 
 def folder(project: Project) -> Path:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from gemmamem.places.gemini_settings import dig
+from gemmamem.project.gemini_settings import dig
 
 _STRING = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^']|'')*'""")
 

@@ -8,18 +8,19 @@ from typing import Literal, NamedTuple
 from gemmamem.agents.hosts import HOSTS
 from gemmamem.agents.hosts.description import Host, is_our_hook
 from gemmamem.disk.reading import read_text
-from gemmamem.integrations import registry, vscode
+from gemmamem.integrations import registry
 from gemmamem.integrations.command_lines import (
     command_and_arguments,
     listed,
     shell_words,
     string_literals,
 )
-from gemmamem.integrations.git import config_file, config_value
-from gemmamem.integrations.git_scripts import COMMAND_KEY
+from gemmamem.integrations.editors import vscode
+from gemmamem.integrations.git.install import config_file, config_value
+from gemmamem.integrations.git.scripts import COMMAND_KEY
 from gemmamem.integrations.steps import FileStep, Options
-from gemmamem.places.gemini_settings import dig, read_json
-from gemmamem.places.project import Project
+from gemmamem.project.gemini_settings import dig, read_json
+from gemmamem.project.project import Project
 
 #: Where a plugin of ours, in whichever language, lists the words that start gemmamem.
 _PROGRAM_LINE = re.compile(r"(?m)^.*\b(?:program|COMMAND) (?:= [\[{]|'\()(.*)[\]})]\r?$")

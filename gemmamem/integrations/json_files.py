@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from gemmamem.errors import FileError
-from gemmamem.integrations.receipts import Receipt
-from gemmamem.integrations.steps import FileStep, own_file
-from gemmamem.places.gemini_settings import parse_json
-from gemmamem.text.lines import leading_bom, line_ending, split_lines
+from gemmamem.integrations.steps import FileStep, Receipt, own_file
+from gemmamem.markdown.lines import leading_bom, line_ending, split_lines
+from gemmamem.project.gemini_settings import parse_json
 
 Data = dict[str, Any]
 Edit = Callable[[Data], None]

@@ -1,7 +1,7 @@
 """The integrations by name.
 
-A module of that name has `steps(project, options)`, and may have `notes(…)`. An agent needs one
-only where its description is not enough.
+Its module, in `agents`, `editors` or `git`, has `steps(project, options)`, and may have
+`notes(…)`. An agent needs one only where its description is not enough.
 """
 
 from collections.abc import Sequence
@@ -11,9 +11,9 @@ from types import ModuleType
 
 from gemmamem.agents.hosts import HOSTS
 from gemmamem.errors import GemmamemError
-from gemmamem.integrations import agent_config
+from gemmamem.integrations.agents import config
 from gemmamem.integrations.steps import Action, Options, Step
-from gemmamem.places.project import Project
+from gemmamem.project.project import Project
 
 PURPOSES = {
     "git": "Hooks and a merge driver, for this clone",
@@ -29,13 +29,14 @@ PURPOSES = {
 
 
 def _module(name: str) -> ModuleType | None:
-    module = f"gemmamem.integrations.{name}"
+    group = "agents" if name in HOSTS else "editors"
+    module = "gemmamem.integrations." + ("git.install" if name == "git" else f"{group}.{name}")
     return import_module(module) if find_spec(module) else None
 
 
 def steps(name: str, project: Project, options: Options) -> Sequence[Step]:
     if (module := _module(name)) is None:
-        return agent_config.steps(HOSTS[name], options)
+        return config.steps(HOSTS[name], options)
     own: Sequence[Step] = module.steps(project, options)
     return own
 
@@ -54,7 +55,7 @@ def notes(name: str, project: Project, options: Options) -> list[str]:
     """Return what the user should know after an installation."""
     module = _module(name)
     own = list(module.notes(project, options)) if module and hasattr(module, "notes") else []
-    return [*own, *agent_config.notes(HOSTS[name], project, options)] if name in HOSTS else own
+    return [*own, *config.notes(HOSTS[name], project, options)] if name in HOSTS else own
 
 
 def state(name: str, project: Project) -> str:

@@ -8,13 +8,13 @@ from gemmamem.agents.hosts import HOSTS
 from gemmamem.disk.paths import real
 from gemmamem.errors import GemmamemError, RefusedError
 from gemmamem.integrations import registry
-from gemmamem.integrations.agent_config import mcp_notes
-from gemmamem.integrations.git import config_file, in_work_tree
-from gemmamem.integrations.git_scripts import HookScript
+from gemmamem.integrations.agents.config import mcp_notes
+from gemmamem.integrations.git.install import config_file, in_work_tree
+from gemmamem.integrations.git.scripts import HookScript
 from gemmamem.integrations.steps import FileStep, Options
-from gemmamem.model import ImportResult
-from gemmamem.places.project import Project
-from gemmamem.text.wording import count
+from gemmamem.model.reports import ImportResult
+from gemmamem.phrases import count
+from gemmamem.project.project import Project
 from gemmamem.workspace import Workspace
 
 

@@ -1,5 +1,7 @@
-"""What an integration is made of: steps that can be shown, done and undone."""
+"""The steps of an integration, and the receipts by which `uninstall` gives each file back."""
 
+import hashlib
+import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,11 +11,59 @@ from typing import NamedTuple, Protocol
 from gemmamem.disk import writing
 from gemmamem.disk.paths import real
 from gemmamem.disk.reading import read_text
-from gemmamem.integrations import receipts
-from gemmamem.integrations.receipts import Receipt, digest
-from gemmamem.places.project import Project
-from gemmamem.text.diffs import unified_diff
-from gemmamem.text.lines import line_ending, missing_ending, split_lines
+from gemmamem.errors import FileError
+from gemmamem.markdown.lines import line_ending, missing_ending, split_lines, unified_diff
+from gemmamem.project.home import Home
+from gemmamem.project.project import Project
+
+FORMAT = 1
+
+
+class Receipt(NamedTuple):
+    """The default stands for a receipt that does not exist."""
+
+    before: str | None = None  # The user's own text; None if there was none.
+    #: Whether `before` is known. A receipt without a format lacks it if the file named us already.
+    is_complete: bool = False
+    after: str = ""  # The `digest` of what we wrote.
+    folders: tuple[str, ...] = ()  # Those that we made.
+
+
+def digest(text: str | None) -> str:
+    return hashlib.sha256(ascii(text).encode()).hexdigest()
+
+
+def read_receipt(home: Home, place: str) -> Receipt:
+    path = _path(home, place)
+    with suppress(ValueError, TypeError):
+        data = dict(json.loads(read_text(path) or ""))
+        if data.get("format", FORMAT) != FORMAT:
+            raise FileError(path, "was written by a newer gemmamem. Upgrade this one.")
+        if isinstance(before := data.get("before"), str | None):
+            folders = tuple(map(str, data.get("folders", ())))
+            return Receipt(before, "before" in data, str(data.get("after", "")), folders)
+    return Receipt()
+
+
+def write_receipt(home: Home, place: str, receipt: Receipt) -> None:
+    home.prepare_data()
+    data = {"before": receipt.before, "after": receipt.after, "folders": receipt.folders}
+    text = json.dumps({"format": FORMAT} | data)
+    writing.rewrite(_path(home, place), lambda _: text, _path(home, place), writing.PRIVATE)
+
+
+def remove_receipt(home: Home, place: str) -> None:
+    path = _path(home, place)
+    path.unlink(missing_ok=True)
+    with suppress(OSError):
+        os.rmdir(path.parent)
+
+
+def _path(home: Home, place: str) -> Path:
+    """A receipt is named from the home folder, which may move. Release 0.2.0 used the full path."""
+    names = (place, place.replace(f"{real(home.path)}{os.sep}", "~/", 1))
+    old, new = (home.data / "receipts" / f"{digest(name)[:16]}.json" for name in names)
+    return old if old.exists() else new
 
 
 class Options(NamedTuple):
@@ -55,13 +105,13 @@ class FileStep(NamedTuple):
         if new == (old or ""):
             return None
         writing.check_writable(real(self.path), project.show(self.path))
-        last = receipts.read(project.home, self._place)
+        last = read_receipt(project.home, self._place)
         before = self._without_ours(old, last)
 
         def run() -> None:
             made = tuple(str(folder) for folder in self.path.parents if not folder.exists())
             receipt = Receipt(before, True, digest(new), last.folders or made)
-            receipts.write(project.home, self._place, receipt)
+            write_receipt(project.home, self._place, receipt)
             mode = writing.PRIVATE if self.private else writing.SHARED
             if self.executable:
                 mode = 0o777
@@ -73,7 +123,7 @@ class FileStep(NamedTuple):
         old = read_text(self.path, project.show(self.path))
         if old is None:
             return None
-        receipt = receipts.read(project.home, self._place)
+        receipt = read_receipt(project.home, self._place)
         new = self._without_ours(old, receipt)
         if new == old:
             return None
@@ -87,7 +137,7 @@ class FileStep(NamedTuple):
                     lambda now: new if now == old else self.remove(now, receipt),
                     self.path,
                 )
-            receipts.remove(project.home, self._place)
+            remove_receipt(project.home, self._place)
             for folder in self.path.parents[: len(receipt.folders)]:
                 with suppress(OSError):
                     os.rmdir(folder)

@@ -11,14 +11,14 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from gemmamem.disk.locks import locked
-from gemmamem.memory import Memory
-from gemmamem.places.project import Project
+from gemmamem.model.core import Memory
+from gemmamem.project.project import Project
+from gemmamem.state.extracted_chats import ExtractedChatFiles
 from gemmamem.stores import access
-from gemmamem.stores.extracted_chats import ExtractedChatFiles
 from gemmamem.stores.interface import Store, UserStore
 
 if TYPE_CHECKING:
-    from gemmamem.model import Doubt
+    from gemmamem.model.reports import Doubt
 
 _ENTRY = "doubts-1"  # The number is the version of the notes' format.
 _UNTOLD, _TOLD = 0, 1
@@ -33,7 +33,7 @@ def note(project: Project, own: UserStore | None, doubts: "Sequence[Doubt]") -> 
 
 
 def awaiting(project: Project, *, all: bool, user: str | None) -> "list[Doubt]":
-    from gemmamem.model import Doubt
+    from gemmamem.model.reports import Doubt
 
     chats = personal_chats(project) if user is None else access.user_store(project, user).chats
     if not (notes := chats.read(_ENTRY)):

@@ -5,15 +5,14 @@ from datetime import datetime
 from typing import NamedTuple
 
 from gemmamem.errors import RefusedError
+from gemmamem.markdown.entry import Entry, Splice, clean_fact
+from gemmamem.markdown.escapes import escape
+from gemmamem.markdown.labels import Labels
+from gemmamem.markdown.lines import BOM, bare, split_lines
 from gemmamem.memories import lookup
 from gemmamem.memories.adding import vetted
-from gemmamem.memory import Memory
-from gemmamem.places.project import Project
-from gemmamem.text.entries import Entry, Splice
-from gemmamem.text.escapes import escape
-from gemmamem.text.facts import clean_fact
-from gemmamem.text.labels import Labels
-from gemmamem.text.lines import BOM, bare, split_lines
+from gemmamem.model.core import Memory
+from gemmamem.project.project import Project
 
 
 class Edit(NamedTuple):

@@ -6,20 +6,20 @@ from contextlib import suppress
 from gemmamem.disk.paths import PathLike
 from gemmamem.errors import FileError, RefusedError
 from gemmamem.history import recorder
+from gemmamem.markdown.lines import is_blank
 from gemmamem.memories import lookup
 from gemmamem.memories.lookup import Match, removals
 from gemmamem.memories.transaction import Transaction
-from gemmamem.memory import SHARED, Memory
-from gemmamem.model import ClearResult
-from gemmamem.places import discovery
-from gemmamem.places.project import Project
-from gemmamem.places.routing import Route
+from gemmamem.model.core import SHARED, Memory
+from gemmamem.model.reports import ClearResult
+from gemmamem.project import discovery
+from gemmamem.project.project import Project
+from gemmamem.project.routing import Route
+from gemmamem.state.sync_state import is_set_up
 from gemmamem.stores import access
+from gemmamem.stores.files import FileStore, MarkdownList
 from gemmamem.stores.interface import MemoryList, Store, UserStore
-from gemmamem.stores.markdown import FileStore, MarkdownList
-from gemmamem.stores.sync_state import is_set_up
 from gemmamem.stores.users import UserFiles
-from gemmamem.text.lines import is_blank
 
 
 def delete(project: Project, query: lookup.Query, *, dry_run: bool = False) -> list[Memory]:

@@ -4,8 +4,8 @@ from contextlib import suppress
 
 from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import FileError
-from gemmamem.places import discovery
-from gemmamem.places.project import Project
+from gemmamem.project import discovery
+from gemmamem.project.project import Project
 
 
 def expire(project: Project) -> None:

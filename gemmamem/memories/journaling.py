@@ -4,16 +4,16 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from gemmamem.errors import FileError
-from gemmamem.history.changes import File
-from gemmamem.memory import SHARED
-from gemmamem.places.project import Project
-from gemmamem.stores import sync_journal
+from gemmamem.history.records import File
+from gemmamem.markdown.document import differing
+from gemmamem.markdown.entry import Entry
+from gemmamem.model.core import SHARED
+from gemmamem.project.project import Project
+from gemmamem.state import sync_journal
+from gemmamem.state.sync_journal import Step, fingerprint
+from gemmamem.state.sync_state import has_joined, place_of
+from gemmamem.stores.files import FileStore
 from gemmamem.stores.interface import MemoryList, Store
-from gemmamem.stores.markdown import FileStore
-from gemmamem.stores.sync_journal import Step, fingerprint
-from gemmamem.stores.sync_state import has_joined, place_of
-from gemmamem.text.document import differing
-from gemmamem.text.entries import Entry
 
 _BY_CHOICE = ("archive", "tidy", "undo")  # Any other change archives only to make room.
 _EXPIRING = ("expire", "tidy")

@@ -1,20 +1,28 @@
-"""Lists and counts memories."""
+"""Lists and counts memories, for a command or for the page."""
 
+import hashlib
 from collections import Counter
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from gemmamem.errors import RefusedError
-from gemmamem.memory import Memory
-from gemmamem.model import Stats
-from gemmamem.places.project import Project
+from gemmamem.errors import FileError, RefusedError
+from gemmamem.language.words import estimate_tokens
+from gemmamem.markdown.entry import effective_dates
+from gemmamem.markdown.labels import clean_category
+from gemmamem.markdown.stamps import format_time
+from gemmamem.model.core import Memory
+from gemmamem.model.reports import Stats
+from gemmamem.phrases import full_text
+from gemmamem.project.files import Source
+from gemmamem.project.project import Project
+from gemmamem.recall.search import recall
 from gemmamem.stores import access
-from gemmamem.stores.markdown import MarkdownList
-from gemmamem.text.entries import effective_dates
-from gemmamem.text.facts import clean_category
-from gemmamem.text.stamps import format_time
-from gemmamem.text.tokens import estimate_tokens
+from gemmamem.stores.files import FileStore, MarkdownList
+from gemmamem.stores.interface import MemoryList, Store
+
+_MOST_RANKED = 200
 
 
 class Filters(NamedTuple):
@@ -37,7 +45,7 @@ def memories(project: Project, filters: Filters, *, all: bool, user: str | None)
         raise RefusedError("The source must be explicit or automatic.")
     before = None
     if older_than is not None:
-        from gemmamem.text.dates import parse_past
+        from gemmamem.markdown.labels import parse_past
 
         before = format_time(parse_past(older_than, datetime.now()))
     stores = access.visible(project, all=all, user=user, scope=scope)
@@ -64,7 +72,7 @@ def tally(project: Project, *, all: bool = False, user: str | None = None) -> Ta
     automatic = sum(entry.stamp.auto for entry in active)
     categories = Counter(entry.stamp.category for entry in active if entry.stamp.category)
     if user is None:
-        from gemmamem.context.merged_text import total_tokens
+        from gemmamem.context.merged import total_tokens
 
         tokens = total_tokens(project, [held for held in entries if isinstance(held, MarkdownList)])
     else:
@@ -80,3 +88,56 @@ def tally(project: Project, *, all: bool = False, user: str | None = None) -> Ta
         limit=project.settings.limit,
     )
     return Tally(stats, Counter({h.path: len(group) for h, group in entries.items() if group}))
+
+
+class Inventory(NamedTuple):
+    version: str
+    sources: list[Source]
+    memories: list[Memory]  # Archived ones too. In merge order, and in each list newest first.
+
+
+def version(project: Project, user: str | None) -> str:
+    """Return a value that changes whenever a memory does. It parses no file."""
+    return _version(access.visible(project, all=True, user=user))
+
+
+def inventory(project: Project, user: str | None) -> Inventory:
+    stores = access.visible(project, all=True, user=user)
+    return Inventory(
+        _version(stores),
+        [store.source for store in stores if isinstance(store, FileStore)],
+        [
+            memory
+            for _, memory_list in access.readable_with_archives(project, stores)
+            for memory in reversed(memory_list.memories())
+        ],
+    )
+
+
+def search(project: Project, user: str | None, among: Sequence[Memory], query: str) -> list[Memory]:
+    """Return `recall`'s matches in its order, then those that merely contain what was typed.
+
+    The second kind finds half a word, and the expired memories that `recall` passes over.
+    """
+    ranked = recall(project, query, limit=_MOST_RANKED, all=True, user=user).memories
+    ranks = {(memory.file, memory.line, memory.id): n for n, memory in enumerate(ranked)}
+    ids, words = {memory.id for memory in ranked}, query.casefold().split()
+    found = []
+    for memory in among:
+        rank = ranks.get((memory.file, memory.line, memory.id)) if memory.id in ids else None
+        text = full_text(memory).casefold()
+        if rank is not None or all(word in text for word in words):
+            found.append((len(ranks) if rank is None else rank, memory))
+    return [memory for _, memory in sorted(found, key=lambda pair: pair[0])]
+
+
+def _version(stores: Sequence[Store]) -> str:
+    marks = [_mark(held) for store in stores for held in (store.active, store.archive)]
+    return hashlib.sha256(ascii(marks).encode()).hexdigest()[:16]
+
+
+def _mark(memory_list: MemoryList) -> object:
+    try:
+        return memory_list.name, memory_list.fingerprint() or memory_list.entries()
+    except FileError as error:
+        return str(error)

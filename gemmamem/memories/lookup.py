@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 from gemmamem.disk.paths import PathLike, identity
 from gemmamem.errors import AmbiguousError, NotFoundError
+from gemmamem.markdown.entry import Entry, Splice, id_prefix, memory_key
 from gemmamem.memories.transaction import Transaction
-from gemmamem.memory import Memory
-from gemmamem.places.project import Project
+from gemmamem.model.core import Memory
+from gemmamem.phrases import full_text
+from gemmamem.project.project import Project
 from gemmamem.stores import access
 from gemmamem.stores.interface import MemoryList, Store, Write
-from gemmamem.text.entries import Entry, Splice, memory_key
-from gemmamem.text.facts import id_prefix
-from gemmamem.text.wording import full_text
 
 
 class Query(NamedTuple):

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 
+from gemmamem.credentials import find_credentials
 from gemmamem.errors import RefusedError
-from gemmamem.memories import inserting, lookup
+from gemmamem.markdown.entry import Entry
+from gemmamem.markdown.imports import gemini_imports
+from gemmamem.memories import lookup, planning
 from gemmamem.memories.lookup import Match, Query, removals
-from gemmamem.memory import SHARED
-from gemmamem.model import MoveResult
-from gemmamem.places.project import Project
-from gemmamem.places.routing import Route
+from gemmamem.model.core import SHARED
+from gemmamem.model.reports import MoveResult
+from gemmamem.project.project import Project
+from gemmamem.project.routing import Route
 from gemmamem.stores import access
 from gemmamem.stores.interface import MemoryList, Store, Write
-from gemmamem.text.credentials import find_credentials
-from gemmamem.text.entries import Entry
-from gemmamem.text.imports import gemini_imports
 
 
 def move(project: Project, query: Query, route: Route, *, keep: bool = False) -> list[MoveResult]:
@@ -33,7 +33,7 @@ def move(project: Project, query: Query, route: Route, *, keep: bool = False) ->
                 [e.restamped(e.stamp._replace(auto=False)) for e in group]
                 for group in (active, archived)
             )
-        plan = inserting.plan(
+        plan = planning.plan(
             project, destination, active, archived, spare={e.key for e in active}, restamp=True
         )
         transaction.write([*plan.writes, *removals(moving)], saved={destination: active + archived})
@@ -49,7 +49,7 @@ def archive(project: Project, query: Query) -> list[MoveResult]:
     with lookup.found(project, query, "archive") as (transaction, matches):
         active = [match for match in matches if not match.memory_list.archived]
         writes = [
-            inserting.to_archive(project, store, [m.entry for m in group])
+            planning.to_archive(project, store, [m.entry for m in group])
             for store, group in _by_store(active).items()
         ]
         transaction.write([*writes, *removals(active)])
@@ -65,7 +65,7 @@ def restore(project: Project, query: Query) -> list[MoveResult]:
         writes: list[Write] = []
         for store, group in groups.items():
             entries = [match.entry for match in group]
-            plans[store] = inserting.plan(project, store, entries, spare={e.key for e in entries})
+            plans[store] = planning.plan(project, store, entries, spare={e.key for e in entries})
             # The plan clears from the archive only what was not active as well.
             new = {entry.key for entry in plans[store].new}
             twins = [m for m in group if m.memory_list.archived and m.entry.key not in new]
@@ -97,8 +97,8 @@ def _result(match: Match, memory_list: MemoryList) -> MoveResult:
 
 
 def _results(store: Store, matches: Sequence[Match], evicted: Sequence[Entry]) -> list[MoveResult]:
-    memories = inserting.locate(store, [match.entry for match in matches])
-    pushed = inserting.locate(store, evicted)
+    memories = planning.locate(store, [match.entry for match in matches])
+    pushed = planning.locate(store, evicted)
     return [
         MoveResult(
             before=match.memory, memory=memory, evicted=pushed if match is matches[-1] else []

@@ -4,17 +4,17 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from gemmamem.context import live_list
 from gemmamem.disk.paths import is_inside, lineage
 from gemmamem.history import recorder
-from gemmamem.places import private
-from gemmamem.places.project import Project
-from gemmamem.places.settings import PROJECT_FILE
+from gemmamem.project import private
+from gemmamem.project.project import Project
+from gemmamem.project.settings import PROJECT_FILE
+from gemmamem.state import live_documents
 
 
 def known(project: Project) -> list[Path]:
     """Return the roots that have a private folder, a live document or a change on record."""
-    folders = {*private.slugs(project.home), *live_list.read(project)}
+    folders = {*private.slugs(project.home), *live_documents.read(project)}
     with recorder.opened(project) as history:
         for record in history.log.newest_first() if history else ():
             folders |= {Path(change.file.root) for change in record.files if change.file.root}

@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 
 from gemmamem.errors import RefusedError
-from gemmamem.history.retention import can_return, is_recordable
-from gemmamem.memories import inserting, lookup
+from gemmamem.history.records import can_return, is_recordable
+from gemmamem.markdown.entry import Entry, Splice, extra_copies
+from gemmamem.memories import lookup, planning
 from gemmamem.memories.transaction import Transaction
-from gemmamem.memory import Memory
-from gemmamem.places.discovery import Source
-from gemmamem.places.project import Project
+from gemmamem.model.core import Memory, Scope
+from gemmamem.project.files import Source
+from gemmamem.project.project import Project
 from gemmamem.stores import access
+from gemmamem.stores.files import FileStore
 from gemmamem.stores.interface import Store, Write
-from gemmamem.stores.markdown import FileStore
-from gemmamem.text import copies
-from gemmamem.text.entries import Entry, Splice
 
 
 def remove(project: Project, query: lookup.Query, *, extra_copies: bool = False) -> list[Memory]:
@@ -54,11 +53,26 @@ def remove_expired(project: Project, sources: Sequence[Source]) -> None:
 def safe_removal(project: Project, store: Store, entries: Sequence[Entry]) -> list[Write]:
     """Plan to take active memories out. One that an undo could not bring back is archived."""
     lost = [entry for entry in entries if not can_return(project, entry, store.active.scope)]
-    return [inserting.to_archive(project, store, lost), (store.active, Splice(remove=entries))]
+    return [planning.to_archive(project, store, lost), (store.active, Splice(remove=entries))]
 
 
 def _extra(matches: list[lookup.Match], today: str) -> list[lookup.Match]:
     groups: dict[object, list[lookup.Match]] = {}
     for match in matches:
         groups.setdefault((match.memory_list, match.entry.key), []).append(match)
-    return [g[n] for g in groups.values() for n in copies.extra_copies([m.entry for m in g], today)]
+    return [g[n] for g in groups.values() for n in extra_copies([m.entry for m in g], today)]
+
+
+def whereabouts(
+    project: Project, memory: Memory, user: str | None, *, in_project: bool = False
+) -> list[str]:
+    """Return the arguments that pick this copy from any folder, whichever files share its id."""
+    if user is not None:
+        return [f"--user={user}"]
+    folder = ["-C", str(project.root)] if in_project or memory.scope != "global" else []
+    return ["--in", str(memory.file), *folder]
+
+
+def way_out(project: Project, entry: Entry, scope: Scope) -> str:
+    """What an undo could not bring back is only archived."""
+    return "remove" if can_return(project, entry, scope) else "archive"

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from gemmamem.errors import RefusedError
 from gemmamem.memories import doubts, editing, erasing, listing, lookup, moving, removing
 from gemmamem.memories.lookup import Query
-from gemmamem.memory import Memory
-from gemmamem.places.project import Project
-from gemmamem.places.routing import Route
+from gemmamem.model.core import Memory
+from gemmamem.project.project import Project
+from gemmamem.project.routing import Route
 
 DECISIONS = ("keep", "move", "remove", "delete")
 

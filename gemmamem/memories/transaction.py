@@ -10,21 +10,21 @@ from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from gemmamem.disk.leftovers import REMOVE_IT, Leftovers
+from gemmamem.credentials import WITHHELD
+from gemmamem.disk.erase_failures import REMOVE_IT, EraseFailures
 from gemmamem.disk.locks import locked
 from gemmamem.disk.paths import real
 from gemmamem.errors import FileError
 from gemmamem.history import recorder
 from gemmamem.history.baselines import Baselines
-from gemmamem.history.changes import File, FileChange, Record
+from gemmamem.history.records import File, FileChange, Record
+from gemmamem.markdown.entry import Entry
 from gemmamem.memories import projects
-from gemmamem.memory import Memory
-from gemmamem.places.project import Project
-from gemmamem.stores import sync_state
+from gemmamem.model.core import Memory
+from gemmamem.project.project import Project
+from gemmamem.state import sync_state
+from gemmamem.stores.files import MarkdownList
 from gemmamem.stores.interface import MemoryList, Store, Write
-from gemmamem.stores.markdown import MarkdownList
-from gemmamem.text.credentials import WITHHELD
-from gemmamem.text.entries import Entry
 
 
 class Transaction:
@@ -47,7 +47,7 @@ class Transaction:
         self._erased: list[str] | None = None
         self._is_for_good = False  # A delete or a clear, which must fail if a copy stays.
         self._earlier: dict[Path, str] = {}  # The text that each written file had.
-        self._leftovers = Leftovers()
+        self._leftovers = EraseFailures()
         self._unsynced: set[str] = set()  # The ids that must leave the texts which sync keeps.
 
     def __enter__(self) -> "Transaction":
@@ -318,10 +318,10 @@ class Transaction:
         archives = [m.path for m in self.changed if m.path and m.archived and self._is_for_good]
         owners = projects.with_snapshots(self.project, dict.fromkeys([*self._paths, *archives]))
         for owner, concerned in owners.items():
-            from gemmamem.context import snapshot_updates
+            from gemmamem.context.snapshots import writer
 
             earlier = {path: self._earlier[path] for path in concerned if path in self._earlier}
-            for path, reason in snapshot_updates.update(owner, concerned, earlier):
+            for path, reason in writer.update(owner, concerned, earlier):
                 if self._is_for_good:
                     self._leftovers.suspect(self.project.show(path), reason)
                 else:
@@ -332,6 +332,6 @@ class Transaction:
         if self._erased:
             for owner in {*owners, self.project}:
                 if owner.snapshots or os.path.isdir(owner.root / ".git" / "gemmamem"):
-                    from gemmamem.context import typed_lines
+                    from gemmamem.context.snapshots import typed_lines
 
                     typed_lines.erase(owner, self._erased, self._leftovers)

@@ -4,20 +4,20 @@ import os
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from gemmamem.credentials import WITHHELD
 from gemmamem.errors import NotFoundError, RefusedError
 from gemmamem.history import queries, recorder
-from gemmamem.history.changes import ERASURES, File, FileChange, Record, with_undone
 from gemmamem.history.recorder import History
+from gemmamem.history.records import ERASURES, File, FileChange, Record, with_undone
+from gemmamem.markdown.compare import Copy, checksum
+from gemmamem.markdown.entry import Entry, Returning, Splice
+from gemmamem.markdown.lines import split_lines
 from gemmamem.memories.transaction import Transaction
-from gemmamem.model import Change
-from gemmamem.places.project import Project
-from gemmamem.stores import sync_state
-from gemmamem.stores.markdown import FileStore, MarkdownList
-from gemmamem.text.credentials import WITHHELD
-from gemmamem.text.differences import Copy, checksum
-from gemmamem.text.entries import Entry, Returning, Splice
-from gemmamem.text.lines import split_lines
-from gemmamem.text.wording import count
+from gemmamem.model.reports import Change
+from gemmamem.phrases import count
+from gemmamem.project.project import Project
+from gemmamem.state import sync_state
+from gemmamem.stores.files import FileStore, MarkdownList
 
 _NEVER_BY_DEFAULT = ("undo", "expire")
 

@@ -1,16 +1,41 @@
-"""Merges three versions of a document: its memories as sets, and the rest as text."""
+"""Merges three versions of a document: its memories as sets, and the rest as git does."""
 
 import re
+import tempfile
 from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
-from gemmamem.merging.by_git import Merged
+from gemmamem.disk.git import git_status
+from gemmamem.markdown import edit
+from gemmamem.markdown.document import Document
+from gemmamem.markdown.entry import Entry, Splice
+from gemmamem.markdown.lines import line_ending, with_paragraph
 from gemmamem.merging.sets import Clash, merge_sets
 from gemmamem.merging.skeletons import PLACEHOLDER, SECTION, Version
-from gemmamem.text import splices
-from gemmamem.text.document import Document
-from gemmamem.text.entries import Entry, Splice
-from gemmamem.text.lines import line_ending, with_paragraph
-from gemmamem.text.wording import HEADING
+from gemmamem.phrases import HEADING
+
+
+class Merged(NamedTuple):
+    text: str
+    clean: bool
+
+
+def text_merge(
+    base: str, ours: str, theirs: str, union: bool, marker_size: int = 7, *, diff3: bool = False
+) -> Merged:
+    """With `diff3`, a conflict shows the base's lines too."""
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, name) for name in ("ours", "base", "theirs")]
+        for path, text in zip(paths, (ours, base, theirs), strict=True):
+            path.write_bytes(text.encode(errors="surrogateescape"))
+        options = [f"--marker-size={marker_size}"]
+        if union or diff3:
+            options.append("--union" if union else "--diff3")
+        labels = [word for path in paths for word in ("-L", path.name)]
+        words = ["merge-file", *options, *labels, *map(str, paths)]
+        conflicts, _ = git_status(Path.cwd(), *words, ok=range(128))
+        return Merged(paths[0].read_bytes().decode(errors="surrogateescape"), not conflicts)
 
 
 def merge_memories(
@@ -69,4 +94,4 @@ def _under_own_headings(result: Document, new: Sequence[Entry], versions: Sequen
     if not strays:
         return result.text
     back = [entry.with_under(missing[entry.id].under) for entry in strays]
-    return splices.apply(result, Splice(append=back, remove=strays)).text
+    return edit.apply(result, Splice(append=back, remove=strays)).text

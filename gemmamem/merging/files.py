@@ -6,12 +6,11 @@ from typing import Protocol
 
 from gemmamem.context.render import PartKey, split_parts
 from gemmamem.errors import FileError
-from gemmamem.merging.by_git import Merged
-from gemmamem.merging.documents import merge_memories
+from gemmamem.markdown import generated
+from gemmamem.markdown.document import Document
+from gemmamem.markdown.lines import line_ending, split_lines
+from gemmamem.merging.documents import Merged, merge_memories
 from gemmamem.merging.skeletons import PLACEHOLDER
-from gemmamem.text import generated
-from gemmamem.text.document import Document
-from gemmamem.text.lines import line_ending, split_lines
 
 Parts = dict[PartKey, str]
 

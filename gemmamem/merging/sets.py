@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
 from functools import partial
 
+from gemmamem.language.similarity import likeness, topic
+from gemmamem.markdown.edit import item_lines
+from gemmamem.markdown.lines import bare, split_lines
 from gemmamem.merging.skeletons import Bullet, Key, Version
-from gemmamem.text.lines import bare, split_lines
-from gemmamem.text.similarity import likeness, topic
-from gemmamem.text.splices import item_lines
 
 #: Writes the two sides of a conflict.
 Clash = Callable[[str, str], str]

@@ -9,11 +9,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
-from gemmamem.text.blocks import Block
-from gemmamem.text.document import Document, Item, bullet_of
-from gemmamem.text.entries import Entry
-from gemmamem.text.lines import is_blank, line_ending, missing_ending
-from gemmamem.text.markers import PRETTIER_IGNORE
+from gemmamem.markdown.document import Document, Item, bullet_of
+from gemmamem.markdown.entry import Entry
+from gemmamem.markdown.lines import is_blank, line_ending, missing_ending
+from gemmamem.markdown.markers import PRETTIER_IGNORE
+from gemmamem.markdown.parser import Block
 
 #: Unicode sets this character aside for a program's own use: no text holds it.
 PLACEHOLDER = "\ufdd0"

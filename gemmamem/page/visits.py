@@ -12,11 +12,10 @@ from urllib.parse import urlencode
 from fastapi import Depends, Request, Response
 
 from gemmamem.errors import NotFoundError, RefusedError
-from gemmamem.memories import browsing
-from gemmamem.memory import Memory
-from gemmamem.page.rendering import render
-from gemmamem.page.wording import SCOPES
-from gemmamem.places.project import Project
+from gemmamem.memories import listing
+from gemmamem.model.core import Memory
+from gemmamem.page.rendering import SCOPES, render
+from gemmamem.project.project import Project
 from gemmamem.workspace import Workspace
 
 ACTOR = "page"
@@ -59,11 +58,11 @@ class Visit:
         return self.is_owner and bool(self.project.settings.history_days)
 
     @cached_property
-    def inventory(self) -> browsing.Inventory:
-        return browsing.inventory(self.project, self.user)
+    def inventory(self) -> listing.Inventory:
+        return listing.inventory(self.project, self.user)
 
     def version(self) -> str:
-        return browsing.version(self.project, self.user)
+        return listing.version(self.project, self.user)
 
     def url(self, path: str, **query: object) -> str:
         """Relative, so that the page works below any path of a proxy."""

@@ -7,8 +7,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from gemmamem.disk import open_files
-from gemmamem.disk.leftovers import REMOVE_IT, Leftovers
-from gemmamem.places.home import Home
+from gemmamem.disk.erase_failures import REMOVE_IT, EraseFailures
+from gemmamem.project.home import Home
 
 VECTORS = "vectors.sqlite"
 MOST_INDEXES = 32
@@ -34,7 +34,7 @@ def index_path(home: Home, lists: Sequence[object]) -> Path:
     return path
 
 
-def erase(home: Home, texts: Sequence[str], leftovers: Leftovers) -> None:
+def erase(home: Home, texts: Sequence[str], leftovers: EraseFailures) -> None:
     """Leave no trace of `texts`. Indexes go whole; vectors are slow to make, so others stay."""
     for path in folder(home).glob("index-*"):
         with leftovers.noting(REMOVE_IT, any_failure=True):

@@ -7,14 +7,13 @@ from typing import TypeVar
 
 from gemmamem import __version__
 from gemmamem.errors import FileError
-from gemmamem.places.project import Project
+from gemmamem.project.project import Project
 from gemmamem.recall import cache
-from gemmamem.recall.search_index import VERSION, SearchIndex
-from gemmamem.recall.segments import segments
-from gemmamem.recall.terms import rules
+from gemmamem.recall.index import VERSION, SearchIndex, segments
+from gemmamem.recall.keys import rules
 from gemmamem.stores import access
+from gemmamem.stores.files import FileStore, MarkdownList
 from gemmamem.stores.interface import Store
-from gemmamem.stores.markdown import FileStore, MarkdownList
 
 T = TypeVar("T")
 

@@ -6,14 +6,19 @@ from contextlib import suppress
 from itertools import pairwise
 
 from gemmamem.errors import SettingsError
-from gemmamem.memory import Memory
-from gemmamem.places.project import Project
-from gemmamem.recall.search_index import SearchIndex, best_first
-from gemmamem.recall.terms import distinct, query_terms
-from gemmamem.text.entries import memory_key
-from gemmamem.text.everyday_words import LANGUAGES, is_ambiguous, is_everyday
-from gemmamem.text.languages import ENGLISH, ENGLISH_STOP_WORDS, is_cyrillic, may_be_stop_word
-from gemmamem.text.terms import Terms
+from gemmamem.language.everyday_words import LANGUAGES, is_ambiguous, is_everyday
+from gemmamem.language.stemming import (
+    ENGLISH,
+    ENGLISH_STOP_WORDS,
+    Terms,
+    is_cyrillic,
+    may_be_stop_word,
+)
+from gemmamem.markdown.entry import memory_key
+from gemmamem.model.core import Memory
+from gemmamem.project.project import Project
+from gemmamem.recall.index import SearchIndex, best_first
+from gemmamem.recall.keys import distinct, query_terms
 
 MOST = 4
 _WEAK = 0.25  # What an everyday word counts, where a distinctive one counts 1.
@@ -106,7 +111,7 @@ def _evidence(index: SearchIndex, said: Terms) -> dict[int, float]:
 def _foreign_everyday(asked: list[str], language: str) -> set[str]:
     if language == ENGLISH and not any(map(is_cyrillic, asked)):
         return set()
-    from gemmamem.text.foreign_everyday_words import everyday_among
+    from gemmamem.language.foreign_everyday_words import everyday_among
 
     return everyday_among(asked, language)
 

@@ -1,24 +1,33 @@
-"""Ranks memories for a query."""
+"""Ranks memories for a query, and lays them out as text for a prompt."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
+from itertools import groupby, repeat
+from operator import attrgetter
 
 from gemmamem.errors import RefusedError
-from gemmamem.memory import Memory, MemoryContext
-from gemmamem.places.project import Project
-from gemmamem.recall.block import block
+from gemmamem.language.words import estimate_tokens
+from gemmamem.markdown.entry import effective_dates
+from gemmamem.markdown.escapes import escape
+from gemmamem.markdown.stamps import has_expired
+from gemmamem.model.core import Memory, MemoryContext
+from gemmamem.phrases import RECALL_TITLE, count, full_text
+from gemmamem.project.project import Project
+from gemmamem.recall.index import SearchIndex, best_first
 from gemmamem.recall.indexing import with_index
-from gemmamem.recall.search_index import SearchIndex, best_first
-from gemmamem.recall.terms import distinct, has_only_stop_words, query_terms, stop_word_scores
+from gemmamem.recall.keys import distinct, has_only_stop_words, query_terms, stop_word_scores
 from gemmamem.stores import access
 from gemmamem.stores.blanking import for_model
 from gemmamem.stores.interface import MemoryList
-from gemmamem.text.stamps import has_expired
 
 DEFAULT_LIMIT = 10
 #: Below this cosine, a memory that shares no word with the query is no match.
 LEAST_SIMILARITY = 0.3
 _MEANING_WEIGHT = 2  # Where shared words count 1.
+
+NO_CATEGORY = "uncategorised"
 
 
 def recall(
@@ -84,3 +93,77 @@ def _blend(lexical: dict[int, float], similarity: dict[int, float]) -> dict[int,
         for row, cosine in similarity.items()
         if row in lexical or cosine >= LEAST_SIMILARITY
     }
+
+
+def by_category(memories: Sequence[Memory]) -> list[Memory]:
+    return sorted(memories, key=_category_order)
+
+
+def _category_order(memory: Memory) -> tuple[bool, str | None]:
+    return memory.category is None, memory.category
+
+
+def block(
+    memories: Sequence[Memory], *, ranked: bool, budget: int | None = None, limit: int | None = None
+) -> MemoryContext:
+    """Keep what fits: if `ranked`, the first; otherwise pinned, then nearest, then newest.
+
+    Unranked memories come in merge order, and go out by category.
+    """
+    order = range(len(memories)) if ranked else _by_worth(memories)
+    most = len(order) if limit is None else min(limit, len(order))
+    line = cache(lambda position: _line(memories[position]))
+
+    @cache
+    def keeping(number: int) -> MemoryContext:
+        kept = sorted(order[:number])
+        if not ranked:
+            kept.sort(key=lambda position: _category_order(memories[position]))
+        lines = [(memories[position].category, line(position)) for position in kept]
+        left_out = len(order) - number
+        return MemoryContext(
+            context=_text(lines, left_out, ranked),
+            memories=[memories[position] for position in kept],
+            left_out=left_out,
+        )
+
+    def too_long(number: int) -> bool:
+        return budget is not None and estimate_tokens(keeping(number).context) > budget
+
+    if budget is not None:  # A cheap upper bound first: count the texts without their layout.
+        texts = [memories[position].text for position in order[:most]]
+        most = bisect_right(
+            range(1, most + 1), budget, key=lambda n: estimate_tokens("".join(texts[:n]))
+        )
+    if not too_long(most):
+        return keeping(most)
+    return keeping(max(bisect_left(range(most), True, key=too_long) - 1, 0))
+
+
+def _by_worth(memories: Sequence[Memory]) -> list[int]:
+    """Return their positions, the worthiest first."""
+    worth: list[tuple[bool, int, str, int]] = []
+    for nearness, (_, group) in enumerate(groupby(memories, attrgetter("file"))):
+        members = list(group)
+        dates = effective_dates([memory.created for memory in members])
+        pinned = [memory.pinned for memory in members]
+        worth += zip(pinned, repeat(nearness), dates, range(len(worth), len(memories)))
+    return [position for _, _, _, position in sorted(worth, reverse=True)]
+
+
+def _line(memory: Memory) -> str:
+    date = f" ({memory.created[:10]})" if memory.created else ""
+    return f"- {escape(full_text(memory))}{date}"
+
+
+def _text(memories: Sequence[tuple[str | None, str]], left_out: int, ranked: bool) -> str:
+    """Each memory is given as its category and its line."""
+    lines = [RECALL_TITLE]
+    for category, group in groupby(memories, lambda m: "" if ranked else m[0] or NO_CATEGORY):
+        lines += ["", f"{category}:"] if category else [""]
+        lines += [line for _, line in group]
+    if left_out:
+        lines += ["", f"({count(left_out, 'memory')} left out.)"]
+    elif not memories:
+        lines += ["", "(No memory matches.)" if ranked else "(No memories yet.)"]
+    return "\n".join(lines) + "\n"

@@ -1,24 +1,152 @@
-"""Compares meanings by their vectors, which are saved since they are slow to make."""
+"""Compares meanings by vectors from a small local model, all-MiniLM-L6-v2 in ONNX."""
 
+import json
 import sqlite3
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
+from typing import Any, NamedTuple
 
+from gemmamem.errors import SettingsError
 from gemmamem.extras import needs
-from gemmamem.places.project import Project
-from gemmamem.recall.batches import batched
+from gemmamem.project.project import Project
 from gemmamem.recall.cache import VECTORS, folder, text_key
-from gemmamem.recall.embedder import Embedder
-from gemmamem.recall.model_files import from_hub, in_folder
+from gemmamem.recall.index import batched
+
+with needs("semantic"):
+    import numpy as np
+    from numpy.typing import NDArray
+    from tokenizers import Tokenizer
 
 with needs("semantic"):
     import numpy as np
 
+HUB_MODEL = "Xenova/all-MiniLM-L6-v2"
+_SMALL, _FULL, _TOKENIZER = "onnx/model_quantized.onnx", "onnx/model.onnx", "tokenizer.json"
+#: Where the hub's client last found the files; importing it costs more than loading them.
+_NOTE = "model-1.json"
+
+_LONGEST = 256  # Tokens; the model was trained on no more.
+
 _READ_AT_ONCE = 500
 _SAVED_AT_ONCE = 64  # And the most that a hurried call embeds.
+
+
+class ModelFiles(NamedTuple):
+    weights: Path
+    tokenizer: Path
+
+    def identity(self) -> str:
+        """It changes when either file is replaced."""
+        with self.loading():
+            states = [(str(path.resolve()), path.stat()) for path in self]
+        return ascii([(path, state.st_size, state.st_mtime_ns) for path, state in states])
+
+    @contextmanager
+    def loading(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # Neither library has a base class for its errors.
+            folder = self.tokenizer.parent
+            raise SettingsError(f"The model in {folder} cannot be loaded: {error}") from None
+
+
+def in_folder(folder: Path) -> ModelFiles:
+    names = (_FULL, "model.onnx", _SMALL, "model_quantized.onnx")
+    weights = next((name for name in names if (folder / name).exists()), "model.onnx")
+    return ModelFiles(folder / weights, folder / _TOKENIZER)
+
+
+def from_hub(cache: Path, *, download: bool) -> ModelFiles:
+    """Whoever has the full model already keeps it, and needs no connection."""
+    with suppress(OSError, ValueError, TypeError):
+        noted = ModelFiles(*map(Path, json.loads((cache / _NOTE).read_bytes())))
+        if all(path.is_file() for path in noted):
+            return noted
+    if not _downloaded(_SMALL) and (full := _downloaded(_FULL)):
+        return ModelFiles(full, _fetch(_TOKENIZER, download))
+    files = ModelFiles(_fetch(_SMALL, download), _fetch(_TOKENIZER, download))
+    with suppress(OSError):
+        (cache / _NOTE).write_bytes(json.dumps([str(path.absolute()) for path in files]).encode())
+    return files
+
+
+def _downloaded(name: str) -> Path | None:
+    with needs("semantic"):
+        from huggingface_hub import try_to_load_from_cache
+
+    found = try_to_load_from_cache(HUB_MODEL, name)
+    return Path(found) if isinstance(found, str) else None
+
+
+def _fetch(name: str, download: bool) -> Path:
+    if path := _downloaded(name):
+        return path
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(HUB_MODEL, name, local_files_only=not download))
+    except Exception as error:
+        raise SettingsError(
+            f"{HUB_MODEL} cannot be downloaded ({type(error).__name__}). Try again, or set "
+            "semantic_model to a folder that holds model.onnx and tokenizer.json."
+        ) from error
+
+
+class Embedder:
+    def __init__(self, files: ModelFiles, identity: str) -> None:
+        #: What its vectors are saved under, so that they never meet another model's.
+        self.name = text_key(identity)
+        self._files, self._is_tuned = files, False
+        with files.loading():
+            settings = Tokenizer.from_file(str(files.tokenizer))
+            settings.padding = settings.truncation = None
+        with ThreadPoolExecutor(1) as beside:  # Each takes about a tenth of a second.
+            compiling = beside.submit(settings.compile)
+            self._session = _session(files, tuned=False)
+        with files.loading():
+            self._tokenizer = compiling.result()
+
+    def tune(self) -> None:
+        """Spend a twentieth of a second to make each `embed` a third quicker."""
+        if not self._is_tuned:
+            self._session, self._is_tuned = _session(self._files, tuned=True), True
+
+    def embed(self, text: str) -> NDArray[np.float32]:
+        """Return a vector of length one: the mean over the text's tokens.
+
+        It takes no batch, in which a quantized model lets each text sway the others' vectors.
+        """
+        ids = np.array([list(self._tokenizer.encode(text).ids)[:_LONGEST]], np.int64)
+        known = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+        }
+        inputs = {wanted.name: known[wanted.name] for wanted in self._session.get_inputs()}
+        total = self._session.run(None, inputs)[0][0].sum(axis=0)
+        return np.asarray(total / np.linalg.norm(total), np.float32)
+
+
+def _session(files: ModelFiles, *, tuned: bool) -> Any:
+    with needs("semantic"):
+        import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # One short text is too little work to share out.
+    if not tuned:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.add_session_config_entry("session.disable_prepacking", "1")
+    with files.loading():
+        return onnxruntime.InferenceSession(
+            files.weights, options, providers=["CPUExecutionProvider"]
+        )
+
+
 _embedder = lru_cache(maxsize=2)(Embedder)
 
 

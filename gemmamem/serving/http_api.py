@@ -1,13 +1,17 @@
 """The HTTP API: each route makes one call to the workspace."""
 
+import hmac
+import time
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from gemmamem import __version__
+from gemmamem import __version__, limits
 from gemmamem.errors import (
     FileError,
     GemmamemError,
@@ -16,16 +20,23 @@ from gemmamem.errors import (
     RefusedError,
     SettingsError,
 )
-from gemmamem.model import Stats
-from gemmamem.page import passes
+from gemmamem.model.reports import Stats
+from gemmamem.page import tokens
 from gemmamem.page.app import PageApp
-from gemmamem.page.doors import UserDoor
+from gemmamem.page.auth import UserDoor
+from gemmamem.page.tokens import PREFIX
 from gemmamem.serving import schemas
-from gemmamem.serving.gate import HEALTH, ApiGate, failure
-from gemmamem.serving.service import log, newest_first, public_url
+from gemmamem.serving.service import log, log_failure, newest_first, public_url
 from gemmamem.workspace import Workspace
 
 _STATUS: dict[type, int] = {NotFoundError: 404, RefusedError: 422, ModelError: 502}
+router = APIRouter(
+    prefix="/v1/users/{user}",
+    dependencies=[Depends(HTTPBearer(auto_error=False))],  # For the description; ApiGate checks it.
+    responses={status: {"model": schemas.Failure} for status in (401, 404, 413, 422, 503)},
+)
+
+HEALTH = "/healthz"
 
 
 async def _workspace(request: Request) -> Workspace:
@@ -40,11 +51,6 @@ def _reply(shape: type[BaseModel], result: object, status: int = 200) -> Respons
 
 
 Space = Annotated[Workspace, Depends(_workspace)]
-router = APIRouter(
-    prefix="/v1/users/{user}",
-    dependencies=[Depends(HTTPBearer(auto_error=False))],  # For the description; ApiGate checks it.
-    responses={status: {"model": schemas.Failure} for status in (401, 404, 413, 422, 503)},
-)
 
 
 @router.post(
@@ -132,7 +138,7 @@ def end_session(user: str, session: schemas.Session, space: Space) -> Any:
 def make_link(user: str, request: Request) -> Any:
     """For ten minutes, it signs a browser in to this user's page."""
     state = request.app.state
-    return {"url": passes.link(state.public_url or str(request.base_url), state.secret, user)}
+    return {"url": tokens.link(state.public_url or str(request.base_url), state.secret, user)}
 
 
 async def _refused(_: Request, error: Exception) -> Response:
@@ -173,3 +179,78 @@ def create_app(space: Workspace, secret: str) -> FastAPI:
         return {"status": "ok"}
 
     return app
+
+
+def failure(status: int, cause: str) -> JSONResponse:
+    headers = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}.get(status)
+    return JSONResponse({"detail": cause.encode(errors="replace").decode()}, status, headers)
+
+
+class ApiGate:
+    def __init__(self, app: ASGIApp, secret: str, page: ASGIApp) -> None:
+        self._page = page
+        self._app, self._secret = app, secret.encode(errors="surrogateescape")
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or scope["path"] == HEALTH:
+            await self._app(scope, receive, send)
+            return
+        started, status = time.perf_counter(), 0
+
+        async def noting(message: Message) -> None:
+            nonlocal status
+            status = message.get("status", status)
+            await send(message)
+
+        try:
+            # The users' page has a gate of its own, and no way to the API.
+            is_page = f"{scope['path']}/".startswith(f"{PREFIX}/")
+            await (self._page if is_page else self._admit)(scope, receive, noting)
+        except Exception as error:
+            log_failure(error)
+            if not status:
+                await failure(500, "Something failed; see the server's log.")(
+                    scope, receive, noting
+                )
+        if status == 200 and scope["path"] == f"{PREFIX}/version":  # An open page asks each second.
+            return
+        # The route's pattern, since a path names a user and a query may hold a fact.
+        route = getattr(scope.get("route"), "path", "-")
+        log.info(
+            "%s %s %d %.0f ms",
+            scope["method"],
+            route,
+            status,
+            1000 * (time.perf_counter() - started),
+        )
+
+    async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = dict(scope["headers"])
+        scheme, _, given = headers.get(b"authorization", b"").partition(b" ")
+        if scheme.lower() != b"bearer" or not hmac.compare_digest(given.strip(), self._secret):
+            cause = "Send the header Authorization: Bearer, with the server's GEMMAMEM_SECRET."
+            await failure(401, cause)(scope, receive, send)
+            return
+        if b"%2f" in scope.get("raw_path", b"").lower():  # The router would take it for a slash.
+            await failure(422, "A user's name or an id cannot hold a slash.")(scope, receive, send)
+            return
+        body, more = bytearray(), True
+        size = int(headers.get(b"content-length", 0))
+        while more and size <= limits.REQUEST_BYTES:
+            message = await receive()
+            if message["type"] != "http.request":
+                return
+            body += message.get("body", b"")
+            size, more = len(body), message.get("more_body", False)
+        if size > limits.REQUEST_BYTES:
+            cause = (
+                f"The body is larger than the limit of {limits.REQUEST_BYTES // limits.MIB} MiB."
+            )
+            await failure(413, cause)(scope, receive, send)
+            return
+        pending: list[Message] = [{"type": "http.request", "body": bytes(body)}]
+
+        async def replay() -> Message:
+            return pending.pop() if pending else await receive()
+
+        await self._app(scope, replay, send)

@@ -4,10 +4,10 @@ import logging
 import traceback
 
 from gemmamem.errors import UnavailableError
-from gemmamem.memory import Memory
-from gemmamem.page.passes import checked_address
-from gemmamem.places.home import Home
-from gemmamem.places.project import Project
+from gemmamem.model.core import Memory
+from gemmamem.page.tokens import checked_address
+from gemmamem.project.home import Home
+from gemmamem.project.project import Project
 from gemmamem.workspace import Workspace
 
 log = logging.getLogger("gemmamem")

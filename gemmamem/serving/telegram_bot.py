@@ -21,10 +21,10 @@ from telegram.ext import (
 from telegram.request import HTTPXRequest
 
 from gemmamem.errors import GemmamemError, NotFoundError, RefusedError, UnavailableError
-from gemmamem.memory import Memory
-from gemmamem.page import passes
+from gemmamem.model.core import Memory
+from gemmamem.page import tokens
+from gemmamem.phrases import count, full_text
 from gemmamem.serving.service import log, log_failure, newest_first, public_url
-from gemmamem.text.wording import count, full_text
 from gemmamem.workspace import Workspace
 
 HELP = """\
@@ -83,7 +83,7 @@ class Bot:
         if not (self._secret and self._public_url):
             log.warning("/app needs public_url, and the GEMMAMEM_SECRET of serve")
             return "This bot has no page. /memories shows your memories here."
-        link = passes.link(self._public_url, self._secret, user)
+        link = tokens.link(self._public_url, self._secret, user)
         return f"This link opens your memories for the next ten minutes. Do not share it.\n{link}"
 
     def _erase(self, user: str) -> str:

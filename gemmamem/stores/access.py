@@ -6,21 +6,21 @@ from typing import TYPE_CHECKING, get_args
 
 from gemmamem.disk.paths import identity
 from gemmamem.errors import FileError, RefusedError
-from gemmamem.memory import Scope
-from gemmamem.places import discovery
-from gemmamem.places.project import Project
+from gemmamem.model.core import Scope
+from gemmamem.project import discovery
+from gemmamem.project.project import Project
+from gemmamem.stores.files import FileStore, MarkdownList
 from gemmamem.stores.interface import MemoryList, Store, UserStore
-from gemmamem.stores.markdown import FileStore, MarkdownList
 
 if TYPE_CHECKING:
-    from gemmamem.places.routing import Route
+    from gemmamem.project.routing import Route
 
 
 def user_store(project: Project, name: str) -> UserStore:
     from gemmamem.stores.users import UserFiles, check_name
 
     if url := os.environ.get("GEMMAMEM_DATABASE_URL"):
-        from gemmamem.stores.postgres import DatabaseStore
+        from gemmamem.stores.postgres.store import DatabaseStore
 
         return DatabaseStore(url, check_name(name))
     return UserFiles(project, name)
@@ -41,7 +41,7 @@ def visible(
 
 
 def routed(project: Project, route: "Route", *, dry_run: bool = False) -> Store:
-    from gemmamem.places import routing
+    from gemmamem.project import routing
 
     route.check()
     if route.user is not None:

@@ -3,11 +3,11 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from gemmamem.credentials import BLANK, blanking_notice, find_credentials, withheld
 from gemmamem.disk.reading import read_text
 from gemmamem.errors import FileError
-from gemmamem.memory import Memory
-from gemmamem.places.project import Project
-from gemmamem.text.credentials import BLANK, blanking_notice, find_credentials, withheld
+from gemmamem.model.core import Memory
+from gemmamem.project.project import Project
 
 
 def for_model(project: Project, memory: Memory) -> Memory:
@@ -19,7 +19,7 @@ def for_model(project: Project, memory: Memory) -> Memory:
     if not found:
         return memory
     under = tuple(withheld(heading, BLANK) for heading in memory.under)
-    from gemmamem.text.document import Document  # The prompt hook seldom needs it.
+    from gemmamem.markdown.document import Document  # The prompt hook seldom needs it.
 
     with suppress(FileError):
         document = Document(read_text(memory.file) or "", "", whole=True)

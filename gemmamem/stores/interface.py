@@ -6,11 +6,11 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from gemmamem.memory import Memory, Scope
-from gemmamem.text.entries import Entry, Splice
+from gemmamem.markdown.entry import Entry, Splice
+from gemmamem.model.core import Memory, Scope
 
 if TYPE_CHECKING:
-    from gemmamem.stores.extracted_chats import ExtractedChats
+    from gemmamem.state.extracted_chats import ExtractedChats
 
 T = TypeVar("T")
 

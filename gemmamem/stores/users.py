@@ -10,11 +10,11 @@ from pathlib import Path
 from gemmamem.disk.paths import real
 from gemmamem.disk.writing import sweep
 from gemmamem.errors import FileError, RefusedError
-from gemmamem.places.discovery import Source
-from gemmamem.places.project import Project
-from gemmamem.stores.extracted_chats import ExtractedChatFiles
+from gemmamem.project.files import Source
+from gemmamem.project.project import Project
+from gemmamem.state.extracted_chats import ExtractedChatFiles
+from gemmamem.stores.files import FileStore, MarkdownList
 from gemmamem.stores.interface import UserStore
-from gemmamem.stores.markdown import FileStore, MarkdownList
 
 LONGEST_NAME = 254  # That of an e-mail address.
 #: All but lower-case letters and the like; a dot at either end; the start of a device's name.

@@ -14,16 +14,19 @@ from gemmamem.disk import writing
 from gemmamem.disk.locks import locked
 from gemmamem.disk.reading import read_text
 from gemmamem.errors import FileError, UnavailableError
+from gemmamem.markdown.compare import rewordings
+from gemmamem.markdown.entry import Entry, Splice
 from gemmamem.memories.transaction import Transaction
-from gemmamem.memory import Memory
-from gemmamem.places import discovery
-from gemmamem.places.discovery import Source
-from gemmamem.places.project import Project
-from gemmamem.stores import sync_journal, sync_state
+from gemmamem.model.core import Memory
+from gemmamem.model.sync_results import SyncedFile, SyncResult
+from gemmamem.project import discovery
+from gemmamem.project.files import Source
+from gemmamem.project.project import Project
+from gemmamem.state import sync_journal, sync_state
+from gemmamem.state.sync_journal import Event
+from gemmamem.state.sync_state import State, Unfinished, place_of
+from gemmamem.stores.files import FileStore
 from gemmamem.stores.interface import Write, as_memory
-from gemmamem.stores.markdown import FileStore
-from gemmamem.stores.sync_journal import Event
-from gemmamem.stores.sync_state import State, Unfinished, place_of
 from gemmamem.sync import local_files, manifest, prose, replica, slots, texts
 from gemmamem.sync.local_files import (
     GLOBAL,
@@ -41,9 +44,6 @@ from gemmamem.sync.regrouping import owners_from
 from gemmamem.sync.replica import Replica
 from gemmamem.sync.repository import LostRaceError, Repository, shown
 from gemmamem.sync.texts import Sides, memories_in, parsed
-from gemmamem.sync_result import SyncedFile, SyncResult
-from gemmamem.text.differences import rewordings
-from gemmamem.text.entries import Entry, Splice
 
 
 class Exchange:

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from gemmamem.disk.paths import real
 from gemmamem.disk.reading import read_text
 from gemmamem.errors import FileError
-from gemmamem.places.discovery import Source, archive_name
-from gemmamem.places.project import Project
-from gemmamem.text.lines import BOM
-from gemmamem.text.wording import HEADING
+from gemmamem.markdown.lines import BOM
+from gemmamem.phrases import HEADING
+from gemmamem.project.files import Source, archive_name
+from gemmamem.project.project import Project
 
 GLOBAL = "global"
 #: A name that every system can have, and that leads out of no folder.

@@ -9,10 +9,9 @@ from collections.abc import Iterable, Mapping
 from functools import reduce
 from typing import Any, NamedTuple
 
-from gemmamem.stores.sync_journal import FIELDS, values
-from gemmamem.text.entries import Entry
-from gemmamem.text.facts import ID_DIGITS
-from gemmamem.text.stamps import Stamp
+from gemmamem.markdown.entry import ID_DIGITS, Entry
+from gemmamem.markdown.stamps import Stamp
+from gemmamem.state.sync_journal import FIELDS, values
 
 MOVED, EXPIRED, REMOVED, DELETED = KINDS = ("moved", "expired", "removed", "deleted")
 HELD, IMPORTED = "held", "imported"  # Before a first sync, or by undo; by import or extraction.

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from gemmamem.disk.reading import decode
 from gemmamem.errors import FileError, GemmamemError, RefusedError
-from gemmamem.places.project import Project
-from gemmamem.stores.sync_journal import Event
-from gemmamem.stores.sync_state import State, place_of
+from gemmamem.markdown.redaction import secrets_in
+from gemmamem.project.project import Project
+from gemmamem.state.sync_journal import Event
+from gemmamem.state.sync_state import State, place_of
 from gemmamem.sync import local_files, replica, slots, texts
 from gemmamem.sync.local_files import (
     GLOBAL,
@@ -26,7 +27,6 @@ from gemmamem.sync.prose import extended, is_earlier, shared_base
 from gemmamem.sync.regrouping import Group, Split
 from gemmamem.sync.replica import Found, Observer, Replica
 from gemmamem.sync.texts import Sides, keys_in, memories_in, parsed, prose, without
-from gemmamem.text.secrets import secrets_in
 
 
 class Theirs(NamedTuple):

@@ -12,9 +12,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from gemmamem.disk import writing
-from gemmamem.places.project import Project
-from gemmamem.stores import sync_state
-from gemmamem.stores.sync_state import State
+from gemmamem.project.project import Project
+from gemmamem.state import sync_state
+from gemmamem.state.sync_state import State
 from gemmamem.sync.manifest import id_for
 from gemmamem.sync.texts import Sides, keys_in, parsed, prose, without
 

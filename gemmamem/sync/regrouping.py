@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gemmamem.places.identity import Identity, WideIdentity
-from gemmamem.places.private import slugify
+from gemmamem.project.identity import Identity, WideIdentity
+from gemmamem.project.private import slugify
 
 
 class Owner(NamedTuple):

@@ -10,11 +10,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gemmamem.markdown.compare import rewordings
+from gemmamem.markdown.entry import Entry
 from gemmamem.merging.skeletons import twins
-from gemmamem.places.project import Project
-from gemmamem.stores import sync_state
-from gemmamem.stores.sync_journal import FORGET, Event, Step, fields_of, fingerprint
-from gemmamem.stores.sync_state import State, place_of
+from gemmamem.project.project import Project
+from gemmamem.state import sync_state
+from gemmamem.state.sync_journal import FORGET, Event, Step, fields_of, fingerprint
+from gemmamem.state.sync_state import State, place_of
 from gemmamem.sync import manifest, prose
 from gemmamem.sync.local_files import LocalFile, is_note, slot_of
 from gemmamem.sync.manifest import ID_DIGITS, id_for
@@ -40,8 +42,6 @@ from gemmamem.sync.merge import (
 )
 from gemmamem.sync.prose import Lineage
 from gemmamem.sync.texts import memories_in
-from gemmamem.text.differences import rewordings
-from gemmamem.text.entries import Entry
 
 #: The memories in some files, each with whether only an archive has it.
 Found = Mapping[Address, tuple[Entry, bool]]

@@ -14,8 +14,8 @@ from gemmamem.disk import git
 from gemmamem.disk.paths import real
 from gemmamem.disk.reading import check_size
 from gemmamem.errors import RefusedError, UnavailableError
-from gemmamem.places import identity, private
-from gemmamem.places.project import Project
+from gemmamem.project import identity
+from gemmamem.project.project import Project
 
 _SETTINGS = (
     f"core.hooksPath={os.devnull}",
@@ -50,7 +50,7 @@ def checked(project: Project, remote: str) -> str:
     path = project.folder / os.path.expanduser(remote)
     address = str(real(path)) if os.path.exists(path) else remote
     if top := project.repository:
-        own = {real(folder).as_posix() for folder in (top, *private.git_folders(top))}
+        own = {real(folder).as_posix() for folder in (top, *git.git_folders(top))}
         own = own.union(*(_meanings(url, top) for url in _remote_urls(top)))
         if not own.isdisjoint(_meanings(address, project.folder)):
             raise RefusedError(
@@ -62,7 +62,7 @@ def checked(project: Project, remote: str) -> str:
 
 def _remote_urls(top: Path) -> set[str]:
     """Return those to fetch from and to push to, as they are typed and as git rewrites them."""
-    config = ("config", "--file", str(private.git_folders(top)[1] / "config"))
+    config = ("config", "--file", str(git.git_folders(top)[1] / "config"))
     typed = git.git(Path(top.anchor), *config, "--get-regexp", r"^remote\..*url$", ok=(0, 1))
     urls = {line.partition(" ")[2] for line in os.fsdecode(typed).splitlines()}
     with suppress(git.GitError):  # Git may distrust the checkout, which sync has no other use for.

@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 from gemmamem.disk.locks import locked
 from gemmamem.errors import FileError, GemmamemError, RefusedError
-from gemmamem.places.project import Project
-from gemmamem.stores import sync_state
-from gemmamem.stores.sync_state import State
+from gemmamem.model.sync_results import SyncResult
+from gemmamem.phrases import count
+from gemmamem.project.project import Project
+from gemmamem.state import sync_state
+from gemmamem.state.sync_state import State
 from gemmamem.sync import local_files, slots
 from gemmamem.sync.regrouping import new_token, owners_from
 from gemmamem.sync.repository import LostRaceError, Repository, checked, remove, shown
-from gemmamem.sync_result import SyncResult
-from gemmamem.text.wording import count
 
 _TRIES = 12
 _PATIENCE = 600
@@ -92,7 +92,7 @@ def stop(project: Project) -> bool:
 
     Saved prose stays, and so does what keeps a removed memory from returning at a later sync.
     """
-    from gemmamem.stores import sync_journal
+    from gemmamem.state import sync_journal
 
     if not os.path.isdir(place := sync_state.folder(project)):
         return False

@@ -10,12 +10,11 @@ from gemmamem.disk.git import GitError
 from gemmamem.disk.paths import identity
 from gemmamem.disk.reading import decode
 from gemmamem.errors import FileError
-from gemmamem.places import discovery, ownership, private, routing
-from gemmamem.places.checkouts import Checkouts
-from gemmamem.places.discovery import Source
-from gemmamem.places.owner_records import OwnerRecord
-from gemmamem.places.project import Project
-from gemmamem.stores.sync_state import State, place_of
+from gemmamem.project import discovery, ownership, private, routing
+from gemmamem.project.checkouts import Checkouts, OwnerRecord
+from gemmamem.project.files import Source
+from gemmamem.project.project import Project
+from gemmamem.state.sync_state import State, place_of
 from gemmamem.sync.local_files import GLOBAL, canonical, file_names, slot_of
 from gemmamem.sync.regrouping import Group, Owner, Regrouping, Split, owners_from
 
@@ -182,9 +181,9 @@ def _members(groups: list[Group], state: State) -> dict[str, list[Group]]:
 
 
 def _has_news(project: Project, slot: str, state: State, files: Mapping[str, bytes]) -> bool:
-    from gemmamem.stores import sync_journal
+    from gemmamem.markdown.entry import ID_DIGITS
+    from gemmamem.state import sync_journal
     from gemmamem.sync.texts import without
-    from gemmamem.text.facts import ID_DIGITS
 
     # What was deleted here has left the base already.
     steps = (step for event in sync_journal.read(project) for step in event.steps)

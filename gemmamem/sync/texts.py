@@ -11,17 +11,16 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from gemmamem.errors import FileError
-from gemmamem.merging.by_git import Merged, text_merge
-from gemmamem.merging.documents import merge_memories
+from gemmamem.markdown import edit
+from gemmamem.markdown.document import Document
+from gemmamem.markdown.entry import Entry, Splice
+from gemmamem.markdown.lines import BOM, bare, leading_bom, line_ending, missing_ending, split_lines
+from gemmamem.merging.documents import Merged, merge_memories, text_merge
 from gemmamem.merging.skeletons import PLACEHOLDER, aligned
-from gemmamem.stores.sync_state import is_private_file
+from gemmamem.phrases import HEADING
+from gemmamem.state.sync_state import is_private_file
 from gemmamem.sync.local_files import canonical, file_names, is_note
 from gemmamem.sync.merge import Address, Cell
-from gemmamem.text import splices
-from gemmamem.text.document import Document
-from gemmamem.text.entries import Entry, Splice
-from gemmamem.text.lines import BOM, bare, leading_bom, line_ending, missing_ending, split_lines
-from gemmamem.text.wording import HEADING
 
 _MARKER_SIZE = 41  # Longer than any marker that a user's text might quote.
 _RUN = f"{{{_MARKER_SIZE}}}"
@@ -67,7 +66,7 @@ def without(text: str, name: str, keys: Collection[str]) -> str:
         return text
     document = parsed(text, name)
     going = [entry for entry in document.entries if entry.id in keys or entry.key in keys]
-    return splices.apply(document, Splice(remove=going)).text if going else text
+    return edit.apply(document, Splice(remove=going)).text if going else text
 
 
 def prose(text: str, name: str) -> list[str]:
@@ -112,7 +111,7 @@ def holding(
     )
     if not any(splice):
         return text
-    return splices.apply(document, splice._replace(prune=lambda _: archived)).text
+    return edit.apply(document, splice._replace(prune=lambda _: archived)).text
 
 
 def merged(sides: Sides, name: str) -> str:
@@ -163,7 +162,7 @@ def _with_right_memories(result: Document, base: Document, ours: Document, their
     surplus = [entry for key, entry in now.items() if key not in wanted]
     missing = [entry for key, entry in wanted.items() if key not in now]
     if surplus or missing:
-        return splices.apply(result, Splice(append=missing, remove=surplus)).text
+        return edit.apply(result, Splice(append=missing, remove=surplus)).text
     return result.text
 
 
@@ -199,7 +198,7 @@ def combined(texts: Sequence[str], name: str) -> str:
     for other in filter(None, others):
         known = keys_in(first, name)
         if new := [entry for entry in parsed(other, name).entries if entry.key not in known]:
-            first = splices.apply(parsed(first, name), Splice(append=new)).text
+            first = edit.apply(parsed(first, name), Splice(append=new)).text
     return first
 
 

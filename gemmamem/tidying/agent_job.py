@@ -3,17 +3,17 @@
 import json
 from collections.abc import Iterator, Sequence
 
+from gemmamem.credentials import BLANK, withheld
 from gemmamem.errors import RefusedError
-from gemmamem.memory import Memory
-from gemmamem.model import Proposal
-from gemmamem.places.project import Project
+from gemmamem.language.similarity import clusters
+from gemmamem.language.words import estimate_tokens
+from gemmamem.markdown.escapes import escape
+from gemmamem.markdown.lines import one_line
+from gemmamem.model.core import Memory
+from gemmamem.model.reports import Proposal
+from gemmamem.phrases import count, full_text
+from gemmamem.project.project import Project
 from gemmamem.stores.blanking import for_model
-from gemmamem.text.credentials import BLANK, withheld
-from gemmamem.text.escapes import escape
-from gemmamem.text.facts import one_line
-from gemmamem.text.similarity import clusters
-from gemmamem.text.tokens import estimate_tokens
-from gemmamem.text.wording import count, full_text
 from gemmamem.tidying import proposals
 
 BUDGET = 12_000

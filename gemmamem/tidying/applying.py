@@ -4,19 +4,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from gemmamem.errors import NotFoundError, RefusedError
+from gemmamem.markdown.entry import Entry, Splice, extra_copies, memory_key, tokens_of
 from gemmamem.memories import lookup, moving
 from gemmamem.memories.removing import safe_removal
 from gemmamem.memories.transaction import Transaction
-from gemmamem.memory import Memory
-from gemmamem.model import Proposal, TidyResult
-from gemmamem.places.project import Project
-from gemmamem.places.routing import Route
+from gemmamem.model.core import Memory
+from gemmamem.model.reports import Proposal, TidyResult
+from gemmamem.project.project import Project
+from gemmamem.project.routing import Route
 from gemmamem.stores import access
 from gemmamem.stores.interface import Store, Write
-from gemmamem.text.copies import extra_copies
-from gemmamem.text.entries import Entry, Splice, memory_key
-from gemmamem.text.tokens import tokens_of
-from gemmamem.tidying import kept
+from gemmamem.tidying import declined
 from gemmamem.tidying.proposals import EXTRA_COPIES
 
 
@@ -72,11 +70,11 @@ def keep(
 
     An expired memory loses its last day, or the next chat would remove it all the same.
     """
-    found = kept.named_by(ids, proposals)
+    found = declined.named_by(ids, proposals)
     if expired := [proposal.memories[0] for proposal in found if proposal.kind == "expired"]:
         _renew(project, expired, user)
     if others := [proposal for proposal in found if proposal.kind != "expired"]:
-        kept.record(project, others)
+        declined.record(project, others)
     return found
 
 

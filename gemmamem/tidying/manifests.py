@@ -3,10 +3,11 @@
 import json
 import os
 import re
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
-from gemmamem.text import makefiles
 from gemmamem.tidying.project_tree import ProjectTree
 
 _MAKEFILES = ("Makefile", "makefile", "GNUmakefile")
@@ -19,6 +20,11 @@ _DECLARED_NAME = re.compile(
     r"|^module (\S+)",
     re.MULTILINE,
 )
+
+_ASSIGNMENT = re.compile(r"^(?:export |override )? *([\w.-]+)\s*[:?+]*=(.*)", re.MULTILINE)
+_REFERENCE = re.compile(r"\$[({]([^$(){}]*)[)}]|\$\w")
+_RULE = re.compile(r"^(?!\t)([^:=\n]+?)&?::?(?![:=])(.*)", re.MULTILINE)
+_INCLUDE = re.compile(r"^ *[-s]?include\s+(.*)", re.MULTILINE)
 
 
 class Manifests:
@@ -34,7 +40,7 @@ class Manifests:
 
     def lacks_target(self, name: str) -> bool:
         plain, patterns = self._targets
-        return name not in plain and not makefiles.has_target(patterns, name)
+        return name not in plain and not has_target(patterns, name)
 
     @cached_property
     def package_names(self) -> list[str]:
@@ -81,7 +87,7 @@ class Manifests:
             path, folder = pending.pop()
             if (text := tree.text_of(path)) is None:
                 return set(), {"%"}
-            makefile = makefiles.parse(text)
+            makefile = parse(text)
             targets.update(makefile.targets)
             for name in makefile.includes:
                 included = (Path(os.path.normpath(folder / name)), folder)
@@ -106,3 +112,40 @@ class Manifests:
         except (ValueError, RecursionError):
             return None
         return package if isinstance(package, dict) else None
+
+
+class Makefile(NamedTuple):
+    targets: list[str]  # In these, % stands for any text.
+    includes: list[str]
+
+
+def parse(text: str) -> Makefile:
+    text = re.sub(r"#.*", "", re.sub(r"\\\r?\n", " ", text.removeprefix("\ufeff")))
+    values: dict[str, str] = {}
+    for name, value in _ASSIGNMENT.findall(text):
+        values[name] = f"{values.get(name, '')} {value}".strip()
+
+    def value_of(reference: re.Match[str]) -> str:
+        value = values.get(reference[1], "%")
+        start, end = reference.span()
+        around = reference.string[start - 1 : start] + reference.string[end : end + 1]
+        is_word = not around.strip(" \t\r\n:")
+        return value if "$" not in value and (is_word or " " not in value) else "%"
+
+    for _ in range(4):  # References may be nested.
+        text = _REFERENCE.sub(value_of, text)
+    targets = []
+    for names, needs in _RULE.findall(text):
+        targets += needs.split() if names.strip() == ".PHONY" else names.split()
+    includes = [name for line in _INCLUDE.findall(text) for name in line.split()]
+    return Makefile(["%" if name == ".DEFAULT" else name for name in targets], includes)
+
+
+def has_target(targets: Iterable[str], name: str) -> bool:
+    for target in targets:
+        prefix, wildcard, _ = target.partition("%")
+        if name == target or (
+            wildcard and name.startswith(prefix) and name.endswith(target.rpartition("%")[2])
+        ):
+            return True
+    return False

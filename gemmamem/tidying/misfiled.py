@@ -3,17 +3,36 @@
 import re
 from collections.abc import Sequence
 
-from gemmamem.places.private import main_worktree
-from gemmamem.text.named_paths import source_paths
-from gemmamem.text.project_names import is_distinctive_path, names_project, stands_as_name
+from gemmamem.disk.git import main_worktree
 from gemmamem.tidying.manifests import Manifests
 from gemmamem.tidying.project_tree import ProjectTree
+from gemmamem.tidying.stale.mentions import source_paths
 
 _GENERAL = re.compile(
     r"\b(?:(?:all|every|any|each|other|new) (?:of )?(?:my )?(?:\w+ )?(?:projects?|repo\w*)"
     r"|everywhere|e\.g|for example|such as)\b",
     re.IGNORECASE,
 )
+
+_EVERYDAY = frozenset(
+    """adr agent agents ai android api app application apps architecture assets auth backend base
+    bin blog bot build changelog ci cli client cmd code common components config configs conftest
+    constants contributing controllers core dashboard data db decisions demo deploy dev doc docs
+    dotfiles e2e end env example examples features fixtures front back frontend full stack game
+    global globals handlers hello helpers home hooks index infra init install integration internal
+    ios layout lib library libs license lint local log logger logs main manage migrations mobile
+    mocks mod models monorepo my new notes old open source package packages page pages personal pkg
+    plan playground private project projects public readme release repo resources root routes run
+    sample sandbox schema scratch script scripts server service services settings setup shared side
+    site spec src start static store styles task tasks temp template templates test testing tests
+    tmp todo tool tools types ui unit urls util utils view views web website work workspace world
+    angular claude django docker fastapi flask gemini git go java javascript js kotlin linux next
+    nextjs node npm pnpm postgres pre commit py pytest python rails react native ruby rust svelte
+    swift ts typescript vim vite vue""".split()
+)
+_SOURCE = re.compile(r"[\w-]+\.(?:py|tsx?|jsx?|go|rs|rb|php|java|kt|swift|cs|cpp|c|sh|sql|vue)")
+_KIND = r"(?:project|repo|repository|codebase|monorepo|app|service|package)"
+_WORK = r"(?:releases?|database|builds?|ci|deploy\w*|backend|frontend|migrations|branch|commits)"
 
 
 def named_parts(tree: ProjectTree, texts: Sequence[str]) -> list[str | None]:
@@ -42,3 +61,55 @@ def _named_part(tree: ProjectTree, manifests: Manifests, name: str, text: str) -
 
 def _whole(path: str) -> str:
     return rf"{re.escape(path)}(?![\w-])"
+
+
+def is_distinctive(name: str) -> bool:
+    words = re.findall(r"[^\W_]+", name.lower())
+    return len(name) > 2 and not all(word in _EVERYDAY or word.isdigit() for word in words)
+
+
+def is_distinctive_path(path: str) -> bool:
+    *folders, last = path.split("/")
+    if path.startswith("."):  # Tools choose these names.
+        return False
+    if any(map(is_distinctive, folders)):
+        return True
+    may_be_own = _SOURCE.fullmatch(last) or (folders and last.count(".") < 2)
+    return bool(may_be_own) and is_distinctive(last.partition(".")[0])
+
+
+def names_project(text: str, name: str) -> bool:
+    """A name of one word may be in the dictionary too, so it must stand as a name does."""
+    if re.search(r"[-_/\d]", name):
+        return without_name(text, name) != text
+    return stands_as_name(text, name)
+
+
+def stands_as_name(text: str, name: str) -> bool:
+    """Tell whether the sentence treats `name` as that of a project, as in "In shop, …"."""
+    if not _may_name(text, name):
+        return False
+    word = _whole_name(name)
+    as_a_name = (
+        rf"`{word}`|\b(?:the|our|my|in|for) {word} {_KIND}\b|\b{_KIND}:? [\"']?{word}"
+        rf"|\b(?:{_WORK} (?:of|for|in)|deploy(?:s|ing)?) {word}"
+        rf"|(?:^|[.;] )(?:(?:in|for|on) {word}(?:,| we\b| use\b| run\b| always\b| never\b)"
+        rf"|{word}(?::|'s| (?:uses|runs|deploys|needs|stores|requires|has|targets|is (?:built"
+        r"|deployed|written|hosted))\b))"
+    )
+    return bool(re.search(as_a_name, text, re.IGNORECASE))
+
+
+def without_name(text: str, name: str) -> str:
+    """Return `text` less each mention of the project, which tells none of its facts apart."""
+    if not _may_name(text, name):
+        return text
+    return re.sub(_whole_name(name), "", text, flags=re.IGNORECASE | re.ASCII)
+
+
+def _may_name(text: str, name: str) -> bool:
+    return name.lower() in text.lower() and is_distinctive(name)
+
+
+def _whole_name(name: str) -> str:
+    return rf"(?<![\w/@.-]){re.escape(name)}(?![\w-]|\.\w)"

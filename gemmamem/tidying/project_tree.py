@@ -11,8 +11,8 @@ from typing import NamedTuple
 from gemmamem.disk import git
 from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import FileError
-from gemmamem.places.ignores import GIT, IgnoreRules
-from gemmamem.places.project import Project
+from gemmamem.project.project import Project
+from gemmamem.project.scan import GITIGNORE, IgnoreRules
 
 _INSTALLED = frozenset([".git", ".hg", ".venv", "venv", "node_modules", "__pycache__"])
 _RECENT_COMMITS = 1000
@@ -129,7 +129,7 @@ class ProjectTree:
         if self.project.repository:
             with suppress(git.GitError):
                 return beyond | {inner[p] for p in git.ignored(self.root, inner, even_tracked=True)}
-        rules, depth = IgnoreRules(self.root, GIT), len(self.root.parts)
+        rules, depth = IgnoreRules(self.root, GITIGNORE), len(self.root.parts)
         return beyond | {path for p, path in inner.items() if rules.excludes_file(p.parts[depth:])}
 
     @cached_property
@@ -200,7 +200,7 @@ class ProjectTree:
         return listing
 
     def _walk(self) -> _Listing:
-        listing, rules = _Listing([], set(), []), IgnoreRules(self.root, GIT)
+        listing, rules = _Listing([], set(), []), IgnoreRules(self.root, GITIGNORE)
         walk = os.walk(self.root, onerror=lambda error: listing.unseen.append(error.filename))
         for folder, folders, files in walk:
             parts = Path(folder).parts[len(self.root.parts) :]

@@ -4,37 +4,54 @@ No memory is the object of two fixes, so each fix works whichever others ran fir
 memory that another leaves in the place of the one that it removes.
 """
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from gemmamem import limits
 from gemmamem.context.render import covers
 from gemmamem.disk import git
-from gemmamem.memories.commands import way_out, whereabouts
-from gemmamem.memory import SHARED, Memory
-from gemmamem.model import Proposal, ProposalKind
-from gemmamem.places.discovery import Source
-from gemmamem.places.private import main_worktree
-from gemmamem.places.project import Project
+from gemmamem.disk.git import main_worktree
+from gemmamem.disk.paths import real
+from gemmamem.disk.reading import check_size, decode
+from gemmamem.errors import GemmamemError
+from gemmamem.language.similarity import similar_pairs
+from gemmamem.markdown.document import Document
+from gemmamem.markdown.entry import (
+    Entry,
+    adds_nothing,
+    effective_dates,
+    extra_copies,
+    lasts_as_long,
+    normal_text,
+)
+from gemmamem.markdown.headings import comparable
+from gemmamem.memories.removing import way_out, whereabouts
+from gemmamem.model.core import SHARED, Memory
+from gemmamem.model.reports import Proposal, ProposalKind
+from gemmamem.phrases import with_labels
+from gemmamem.project.files import Source
+from gemmamem.project.project import Project
 from gemmamem.stores import access
+from gemmamem.stores.files import MarkdownList
 from gemmamem.stores.interface import MemoryList
-from gemmamem.stores.markdown import MarkdownList
-from gemmamem.text.copies import adds_nothing, extra_copies, lasts_as_long
-from gemmamem.text.entries import Entry, effective_dates
-from gemmamem.text.facts import normal_text
-from gemmamem.text.headings import comparable
-from gemmamem.text.project_names import without_name
-from gemmamem.text.similarity import similar_pairs
-from gemmamem.text.wording import with_labels
-from gemmamem.tidying import kept
-from gemmamem.tidying.default_branch import DefaultBranch
-from gemmamem.tidying.misfiled import named_parts
+from gemmamem.tidying import declined
+from gemmamem.tidying.misfiled import named_parts, without_name
 from gemmamem.tidying.project_tree import ProjectTree
-from gemmamem.tidying.stale import missing
+from gemmamem.tidying.stale.finder import missing
 
 EXTRA_COPIES = "--extra-copies"
 #: What a fix acts on: a file's copies of one fact.
 Key = tuple[MemoryList, str]
+
+#: The remote's comes first, since a commit that was never pushed may yet be dropped.
+_USUAL_REFS = (
+    *(f"refs/remotes/origin/{name}" for name in ("HEAD", "main", "master")),
+    *(f"refs/heads/{name}" for name in ("main", "master")),
+)
 
 
 class Held(NamedTuple):
@@ -81,7 +98,7 @@ def candidates(project: Project, lists: Sequence[MemoryList]) -> list[Candidate]
     groups: dict[Key, list[Held]] = {}
     for member in examined(project, lists):
         groups.setdefault(member.key, []).append(member)
-    dismissed, tree = kept.read(project), ProjectTree(project)
+    dismissed, tree = declined.read(project), ProjectTree(project)
     chosen: dict[Key, Candidate] = {}
     leaving: set[Key] = set()
     staying: set[Key] = set()
@@ -265,3 +282,36 @@ def as_proposal(project: Project, candidate: Candidate, user: str | None) -> Pro
         fix = [way_out(project, target.entry, target.source.scope), target.exact_id]
     fix += whereabouts(project, memories[0], user, in_project=candidate.kind == "misfiled")
     return Proposal(kind=candidate.kind, memories=memories, reason=candidate.reason, fix=fix)
+
+
+class DefaultBranch:
+    """Git is asked only when needed. What it cannot tell is taken not to be on the branch."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._files: dict[Path, dict[str, list[Entry]]] = {}
+
+    def copies(self, file: Path, entry: Entry) -> list[Entry]:
+        """Return the copies of `entry` that `file` has on the branch."""
+        if file not in self._files:
+            self._files[file] = {}
+            with suppress(GemmamemError):
+                for merged in self._entries(file):
+                    self._files[file].setdefault(merged.key, []).append(merged)
+        return self._files[file].get(entry.key, [])
+
+    def _entries(self, file: Path) -> list[Entry]:
+        if self._ref is None:
+            return []
+        file = real(file)
+        blob = f"{self._ref}:./{file.name}"
+        check_size(int(git.git(file.parent, *git.OFFLINE, "cat-file", "-s", blob)), blob)
+        content = git.git(file.parent, *git.OFFLINE, "cat-file", "blob", blob)
+        return Document(decode(content, blob), blob).entries
+
+    @cached_property
+    def _ref(self) -> str | None:
+        asked = ("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
+        refs = os.fsdecode(git.git(self._project.root, *asked)).splitlines()
+        only = refs[0] if len(refs) == 1 else None
+        return next((ref for ref in _USUAL_REFS if ref in refs), only)

@@ -1,21 +1,28 @@
 """Writes memories out as our own JSON, or as Gemma CLI's."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from gemmamem import limits
 from gemmamem.disk import git
+from gemmamem.disk.git import GitError
 from gemmamem.disk.paths import is_inside, real
 from gemmamem.errors import RefusedError
-from gemmamem.memory import SHARED, Memory, plain
-from gemmamem.places.project import Project
+from gemmamem.markdown.entry import Entry
+from gemmamem.markdown.escapes import escape
+from gemmamem.model.core import SHARED, Memory, plain
+from gemmamem.phrases import full_text
+from gemmamem.project import private
+from gemmamem.project.checkouts import Checkouts, read_records
+from gemmamem.project.identity import Identity, WideIdentity
+from gemmamem.project.project import Project
 from gemmamem.stores import access
-from gemmamem.text.entries import Entry
-from gemmamem.text.escapes import escape
-from gemmamem.text.wording import full_text
-from gemmamem.transfer import origins
 
 FORMAT = 1
+
+#: The scopes whose memories are about one project.
+SCOPES = ("project", "directory", "private")
 
 
 def export(project: Project, format: str, scope: str | None, user: str | None) -> Any:
@@ -41,8 +48,8 @@ def export(project: Project, format: str, scope: str | None, user: str | None) -
     head: dict[str, Any] = {"format": FORMAT}
     if user is not None:
         head["user"] = user
-    if any(memory.scope in origins.SCOPES for _, memory in held):
-        head["project"] = origins.describe(project)
+    if any(memory.scope in SCOPES for _, memory in held):
+        head["project"] = describe(project)
     return head | {"memories": records}
 
 
@@ -72,3 +79,50 @@ def _record(project: Project, entry: Entry, memory: Memory) -> dict[str, Any]:
     if entry.stamp.unknown:
         record["stamp_words"] = list(entry.stamp.unknown)
     return record
+
+
+def describe(project: Project) -> dict[str, Any]:
+    """`checkout` lets an import on this disk ask that checkout which project it is by then."""
+    checkouts = _checkouts(project)
+    identity = _identity(project, checkouts)
+    return {
+        "name": project.root.name,
+        "remotes": [identity.remote] if identity.remote else [],
+        "first_commits": [identity.first_commit] if identity.first_commit else [],
+        "checkout": checkouts.key(project.repository) if project.repository and identity else "",
+    }
+
+
+def warn_if_foreign(project: Project, origin: Any, name: str) -> None:
+    """`origin` is what `describe` gave. An export without it draws no warning."""
+    if not isinstance(origin, dict):
+        return
+    there = WideIdentity(_strings(origin.get("remotes")), _strings(origin.get("first_commits")))
+    checkouts = _checkouts(project)
+    here = _identity(project, checkouts)
+    same = there.may_be(here) if there and here else origin.get("name") == project.root.name
+    for top in checkouts.known() if here and origin.get("checkout") else ():
+        with suppress(GitError):
+            if checkouts.key(top) == origin["checkout"]:
+                same = checkouts.identity(top).matches(here)
+    if not same:
+        label = min(there.remotes, default=origin.get("name"))
+        project.warn(
+            f"{name} was exported from another project, {label!r}, and may not apply here."
+        )
+
+
+def _checkouts(project: Project) -> Checkouts:
+    records, _ = read_records(project.home, private.slugs(project.home).values())
+    return Checkouts(project, records.values())
+
+
+def _identity(project: Project, checkouts: Checkouts) -> Identity:
+    try:
+        return checkouts.identity(project.repository) if project.repository else Identity()
+    except GitError:  # A backup must not depend on git. The folder's name serves instead.
+        return Identity()
+
+
+def _strings(value: Any) -> frozenset[str]:
+    return frozenset(map(str, value)) if isinstance(value, list) else frozenset()

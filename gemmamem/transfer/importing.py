@@ -12,22 +12,19 @@ from gemmamem import limits
 from gemmamem.disk.paths import PathLike, is_inside
 from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import NotFoundError, RefusedError
-from gemmamem.memories import inserting
+from gemmamem.markdown.entry import Entry, adds_nothing, fact_key, joined, joined_stamp, tokens_of
+from gemmamem.memories import planning
 from gemmamem.memories.transaction import Transaction
-from gemmamem.memory import SHARED
-from gemmamem.model import ImportResult, LeftOut
-from gemmamem.places import discovery
-from gemmamem.places.project import Project
-from gemmamem.places.routing import Route
+from gemmamem.model.core import SHARED
+from gemmamem.model.reports import ImportResult, LeftOut
+from gemmamem.phrases import count, with_labels
+from gemmamem.project import discovery, files
+from gemmamem.project.project import Project
+from gemmamem.project.routing import Route
 from gemmamem.stores import access
+from gemmamem.stores.files import FileStore
 from gemmamem.stores.interface import Store
-from gemmamem.stores.markdown import FileStore
-from gemmamem.text.copies import adds_nothing, joined, joined_stamp
-from gemmamem.text.entries import Entry
-from gemmamem.text.facts import fact_key
-from gemmamem.text.tokens import tokens_of
-from gemmamem.text.wording import count, with_labels
-from gemmamem.transfer import origins
+from gemmamem.transfer import exporting
 from gemmamem.transfer.exporting import git_ignored
 from gemmamem.transfer.gathering import Gathering, is_of_project
 from gemmamem.transfer.parsing import Incoming, parse
@@ -95,8 +92,8 @@ def _import_file(project: Project, file: PathLike, options: ImportOptions) -> Im
         project.warn(f"Found no memories in {name}. If it is an index, import its folder.")
     if parsed.imports:
         project.warn(f"Left out what {name} imports: {', '.join(parsed.imports)}.")
-    if any(member.scope in origins.SCOPES for member in incoming):
-        origins.warn_if_foreign(project, parsed.origin, name)
+    if any(member.scope in exporting.SCOPES for member in incoming):
+        exporting.warn_if_foreign(project, parsed.origin, name)
     for problem in parsed.problems:
         project.warn(f"Left out: {problem}")
     if not parsed.is_export and is_of_project(project, path):
@@ -149,7 +146,7 @@ def _write(
     memories = []
     if dry_run:
         for store, plan in zip(groups, plans, strict=True):
-            memories += inserting.locate(store, plan.new)
+            memories += planning.locate(store, plan.new)
     added = sum(len(plan.new) for plan in plans)
     return ImportResult(
         added=added,
@@ -166,7 +163,7 @@ def _write(
     )
 
 
-def _plan(project: Project, store: Store, group: list[Incoming], on_demand: bool) -> inserting.Plan:
+def _plan(project: Project, store: Store, group: list[Incoming], on_demand: bool) -> planning.Plan:
     """Copies of one memory become one. A backup's copy adds its labels to one that is held."""
     held = {entry.key: entry for entry in (*store.archive.entries(), *store.active.entries())}
     was_active = {entry.key for entry in store.active.entries()}
@@ -185,7 +182,7 @@ def _plan(project: Project, store: Store, group: list[Incoming], on_demand: bool
         elif entry.key not in restored and _with_labels_in_text(entry) in held:
             continue
         (active if is_loaded else archived).append(entry)
-    return inserting.plan(project, store, active, archived, restamp=True)
+    return planning.plan(project, store, active, archived, restamp=True)
 
 
 def _with_labels_in_text(entry: Entry) -> str:
@@ -231,7 +228,7 @@ def _by_store(
     return groups
 
 
-def _project_file(project: Project, file: str) -> discovery.Source:
+def _project_file(project: Project, file: str) -> files.Source:
     path = Path(os.path.normpath(project.root / file.replace("\0", "?")))
     names = discovery.memory_names(project)
     if path.name not in names or not is_inside(path.parent, project.root):

@@ -9,23 +9,22 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from gemmamem import limits
+from gemmamem.credentials import find_credentials
 from gemmamem.disk.reading import check_size, decode_input
 from gemmamem.errors import FileError, RefusedError
+from gemmamem.markdown.entry import Entry, clean_fact
+from gemmamem.markdown.labels import Labels, clean_category, parse_date
+from gemmamem.markdown.lines import one_line
+from gemmamem.markdown.stamps import Stamp, format_time, is_category, split_stamp
 from gemmamem.memories.adding import vetted
-from gemmamem.model import LeftOut
-from gemmamem.places.discovery import archive_name
-from gemmamem.places.private import FILE_NAME
-from gemmamem.text.credentials import find_credentials
-from gemmamem.text.dates import parse_date
-from gemmamem.text.entries import Entry
-from gemmamem.text.facts import clean_category, clean_fact, is_category, one_line
-from gemmamem.text.labels import Labels
-from gemmamem.text.stamps import Stamp, format_time, split_stamp
+from gemmamem.model.reports import LeftOut
+from gemmamem.project.files import archive_name
+from gemmamem.project.private import FILE_NAME
 from gemmamem.transfer.exporting import FORMAT
-from gemmamem.transfer.markdown import read_markdown
-from gemmamem.transfer.readers.any_markdown import is_of_a_tool, read_any_markdown
+from gemmamem.transfer.facts import read_markdown
 from gemmamem.transfer.readers.graph import is_graph, read_graph
 from gemmamem.transfer.readers.interface import InputFile, Note, Notes, Reader
+from gemmamem.transfer.readers.notes import is_of_a_tool, read_any_markdown
 
 MARKDOWN = (".md", ".mdc", ".markdown")
 _PRIVATE_FILES = (FILE_NAME, archive_name(FILE_NAME))

@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from gemmamem.text.blocks import Block
-from gemmamem.text.document import BULLET, Document, entry_of
-from gemmamem.text.entries import Entry
-from gemmamem.text.escapes import escape, unescape
-from gemmamem.text.facts import one_line
-from gemmamem.text.headings import BOLD_LEVEL, ends_in_colon, is_bold_title, undecorated
-from gemmamem.text.qualifiers import only_qualifies
-from gemmamem.text.stamps import split_stamp
-from gemmamem.text.wording import COLONS, STOPS
+from gemmamem.language.qualifiers import only_qualifies
+from gemmamem.markdown.document import BULLET, Document, entry_of
+from gemmamem.markdown.entry import Entry
+from gemmamem.markdown.escapes import escape, unescape
+from gemmamem.markdown.headings import BOLD_LEVEL
+from gemmamem.markdown.lines import one_line
+from gemmamem.markdown.parser import Block, ends_in_colon, is_bold_title, undecorated
+from gemmamem.markdown.stamps import split_stamp
+from gemmamem.phrases import COLONS, STOPS
 
 _OTHER_BULLET = re.compile(
     r"^(\s*)(?:[•◦‣⁃∙●○▪▫■□◆◇❖▸▹►➤➢・\uf0a7\uf0b7]\s*|[·–—−→▶－＊]\s+"

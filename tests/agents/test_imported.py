@@ -1,6 +1,6 @@
 import pytest
 
-from gemmamem.agents.hooks import respond
+from gemmamem.agents.hook import respond
 from tests.support import write
 
 RULES = """\

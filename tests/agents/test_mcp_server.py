@@ -7,7 +7,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 from mcp.types import Implementation, ListRootsResult, Root
 
-from gemmamem.text.facts import fact_id
+from gemmamem.markdown.entry import fact_id
 from tests.support import PROGRAM, TOKEN, read, section, texts, write
 
 

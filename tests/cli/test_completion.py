@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from gemmamem.text.facts import fact_id
+from gemmamem.markdown.entry import fact_id
 from tests.support import PROGRAM, run
 
 

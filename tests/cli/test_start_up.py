@@ -8,14 +8,14 @@ import pytest
 from tests.support import run, section, write
 
 pytestmark = pytest.mark.posix  # On Windows, the library for locks loads some of these.
-COSTLY = {"gemmamem.model", "shutil", "yaml", "tomlkit", "watchdog", "numpy", "asyncio"}
+COSTLY = {"gemmamem.model.reports", "shutil", "yaml", "tomlkit", "watchdog", "numpy", "asyncio"}
 
 
 def loaded(*arguments, **options):
     done = run(sys.executable, "-Ximporttime", "-m", "gemmamem", *arguments, **options)
     assert "Deploys" in done.stdout or "Saved" in done.stdout
     modules = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "gemmamem.places.project" in modules
+    assert "gemmamem.project.project" in modules
     return modules
 
 

@@ -1,6 +1,6 @@
 import json
 
-from gemmamem.text.tokens import estimate_tokens
+from gemmamem.language.words import estimate_tokens
 from tests.support import section, write
 
 

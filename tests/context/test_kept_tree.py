@@ -7,7 +7,7 @@ import pytest
 from gemmamem.context import live
 from gemmamem.context.kept_tree import KeptTree
 from gemmamem.context.section_cache import CachedFiles
-from gemmamem.places.project import Project
+from gemmamem.project.project import Project
 from tests.context import random_edits
 from tests.support import read, section, write
 

@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from gemmamem import FileError, Workspace
-from gemmamem.text.facts import fact_id
-from gemmamem.text.generated import BEGIN, END
+from gemmamem.markdown.entry import fact_id
+from gemmamem.markdown.generated import BEGIN, END
 from tests.support import commit, read, section, write
 
 

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from gemmamem import FileError
-from gemmamem.context import parts, section_cache
+from gemmamem.context import load, section_cache
 from tests.context import random_edits
 from tests.support import TOKEN, files_below, read, section, write
 
@@ -13,13 +13,13 @@ from tests.support import TOKEN, files_below, read, section, write
 @pytest.fixture
 def parsed(monkeypatch):
     """The names of the files that were parsed for a document."""
-    names, document = [], parts.Document
+    names, document = [], load.Document
 
     def noting(text, name, **options):
         names.append(name)
         return document(text, name, **options)
 
-    monkeypatch.setattr(parts, "Document", noting)
+    monkeypatch.setattr(load, "Document", noting)
     return names
 
 

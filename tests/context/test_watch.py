@@ -14,9 +14,9 @@ import pytest
 from watchdog.events import EventsLostEvent
 
 from gemmamem.context import kept_tree, watch
-from gemmamem.context.observer import FolderObserver
-from gemmamem.context.parts import Files
-from gemmamem.places.project import Project
+from gemmamem.context.load import Files
+from gemmamem.context.watch import FolderObserver
+from gemmamem.project.project import Project
 from tests.context import random_edits
 from tests.support import PROGRAM, WINDOWS, commit, eventually, git, read, run, write
 

@@ -4,7 +4,7 @@ import os
 import pytest
 
 from gemmamem import FileError
-from gemmamem.disk import in_place
+from gemmamem.disk import writing
 from tests.support import read, section, texts, write
 
 pytestmark = pytest.mark.posix
@@ -44,7 +44,7 @@ def test_a_disk_that_fills_up_leaves_it_as_it_was(space, irreplaceable, monkeypa
         os.pwrite(file.fileno(), data[:2], offset)
         failing(errno.ENOSPC)()
 
-    monkeypatch.setattr(in_place, "_write_at", write_a_little)
+    monkeypatch.setattr(writing, "_write_at", write_a_little)
     with pytest.raises(FileError, match="No space left"):
         space.add("c", scope="project")
     assert read(irreplaceable) == section("a", "b")
@@ -52,5 +52,5 @@ def test_a_disk_that_fills_up_leaves_it_as_it_was(space, irreplaceable, monkeypa
 
 def test_another_programs_edit_is_not_overwritten(tmp_path):
     path = write(tmp_path / "GEMINI.md", "theirs")
-    assert not in_place.write(path, b"old", b"new")
+    assert not writing._write_in_place(path, b"old", b"new")
     assert read(path) == "theirs"

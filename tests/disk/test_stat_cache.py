@@ -3,8 +3,7 @@ from itertools import product
 
 import pytest
 
-from gemmamem.disk.paths import OutsideError, confined, identity
-from gemmamem.disk.stat_cache import StatCache
+from gemmamem.disk.paths import OutsideError, StatCache, confined, identity
 from tests.support import write
 
 

@@ -1,6 +1,6 @@
 from gemmamem import Workspace
-from gemmamem.history.authors import authors
-from gemmamem.places.project import Project
+from gemmamem.history.queries import authors
+from gemmamem.project.project import Project
 
 
 def test_the_author_is_who_wrote_the_wording_and_not_who_moved_pinned_or_brought_it_back(space):

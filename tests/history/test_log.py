@@ -5,7 +5,7 @@ import pytest
 
 from gemmamem import FileError
 from gemmamem.history import log
-from gemmamem.text.facts import fact_id
+from gemmamem.markdown.entry import fact_id
 from tests.support import FIXTURES, files_below, read, section, texts, write
 
 DAMAGES = {

@@ -1,7 +1,7 @@
 import pytest
 
 from gemmamem import FileError, NotFoundError, RefusedError, Workspace
-from gemmamem.text.facts import fact_id
+from gemmamem.markdown.entry import fact_id
 from tests.support import files_below, read, section, texts, write
 
 

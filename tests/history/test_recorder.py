@@ -5,7 +5,7 @@ import pytest
 from gemmamem import FileError, RefusedError, Workspace
 from gemmamem.disk import writing
 from gemmamem.history.losses import untold
-from gemmamem.places.project import Project
+from gemmamem.project.project import Project
 from tests.support import TOKEN, files_below, read, section, texts, write
 
 

@@ -7,9 +7,8 @@ import pytest
 from gemmamem.agents.hosts import HOSTS
 from gemmamem.integrations import registry
 from gemmamem.integrations.command_lines import program
-from gemmamem.integrations.receipts import digest
-from gemmamem.integrations.steps import FileStep, Options
-from gemmamem.places.project import Project
+from gemmamem.integrations.steps import FileStep, Options, digest
+from gemmamem.project.project import Project
 from tests.support import files_below, git, read, write
 
 JSON_HOSTS = ["claude", "copilot", "cursor", "opencode"]

@@ -1,6 +1,6 @@
 """What several of these test files share."""
 
-from gemmamem.text.facts import fact_id
+from gemmamem.markdown.entry import fact_id
 from tests.support import HEADING
 
 MULTI = "* Two lines <!-- 2026/1/2 by me -->  \r\n    - and a child\r\n"

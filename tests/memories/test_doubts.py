@@ -1,7 +1,7 @@
 import pytest
 
 from gemmamem import RefusedError, Workspace
-from gemmamem.agents.hooks import respond
+from gemmamem.agents.hook import respond
 from tests.support import files_below, git, read, texts
 
 FORGET = [{"role": "user", "content": "Forget that we deploy with Kamal"}]

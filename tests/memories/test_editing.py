@@ -1,7 +1,7 @@
 import pytest
 
 from gemmamem import RefusedError
-from gemmamem.text.facts import fact_id
+from gemmamem.markdown.entry import fact_id
 from tests.memories.samples import FILE, HAND, MULTI, TWO
 from tests.support import TOKEN, read, section, write
 

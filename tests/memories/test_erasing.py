@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from gemmamem import FileError, Workspace
-from gemmamem.text.facts import fact_id
+from gemmamem.markdown.entry import fact_id
 from tests.support import HEADING, files_below, on_terminal, read, section, write
 
 

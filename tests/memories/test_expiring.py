@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
-from gemmamem.agents.hooks import respond
-from gemmamem.text.facts import fact_id
+from gemmamem.agents.hook import respond
+from gemmamem.markdown.entry import fact_id
 from tests.support import commit, read, section, texts, write
 
 OVER = "Grafana is frozen <!-- 2020-01-01 10:00 #ops until:2020-02-01 -->"

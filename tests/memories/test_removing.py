@@ -1,6 +1,6 @@
 import pytest
 
-from gemmamem.text.facts import fact_id
+from gemmamem.markdown.entry import fact_id
 from tests.support import TOKEN, files_below, read, section, write
 
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from gemmamem import NotFoundError
-from gemmamem.text.facts import fact_id
+from gemmamem.markdown.entry import fact_id
 from tests.support import read, section, texts, write
 
 FILE = section("a", "Uses npm <!-- 2026-01-01 10:00 #tools pinned -->", "b", "Runs npm ci")

@@ -9,7 +9,7 @@ from itertools import count
 import pytest
 
 from gemmamem import Workspace
-from gemmamem.text.facts import fact_id
+from gemmamem.markdown.entry import fact_id
 from tests.rigs.faults import fails_at
 from tests.support import files_below, read, section, texts, write
 

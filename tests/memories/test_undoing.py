@@ -7,7 +7,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from gemmamem import GemmamemError, NotFoundError, RefusedError, Workspace
-from gemmamem.text.facts import fact_id
+from gemmamem.markdown.entry import fact_id
 from tests.support import TOKEN, files_below, git, new_section, read, section, texts, write
 
 SHAPES = [

@@ -5,7 +5,7 @@ import pytest
 from starlette.testclient import TestClient
 
 from gemmamem.page.app import PageApp
-from gemmamem.page.doors import OwnerDoor
+from gemmamem.page.auth import OwnerDoor
 from tests.support import HEADING, read, section, write
 
 ADDRESS = "http://127.0.0.1:8765"

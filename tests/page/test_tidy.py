@@ -3,7 +3,7 @@ import re
 from starlette.testclient import TestClient
 
 from gemmamem.page.app import PageApp
-from gemmamem.page.doors import OwnerDoor
+from gemmamem.page.auth import OwnerDoor
 from tests.support import read, section, write
 
 ADDRESS = "http://127.0.0.1:8765"

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from gemmamem.recall import indexing, search_index, segments
+from gemmamem.recall import index, indexing
 from tests.support import section, write
 
 OLD = section(*(f"Service s{n} talks to queue q{n % 3}" for n in range(10)))
@@ -25,7 +25,7 @@ EDITS = {
 
 @pytest.fixture(autouse=True)
 def indexed(facts, space, monkeypatch):
-    monkeypatch.setattr(segments, "USUAL_ITEMS", 3)
+    monkeypatch.setattr(index, "USUAL_ITEMS", 3)
     write("GEMINI.archive.md", OLD)
     assert len(space.recall("service", limit=20)) == 10
 
@@ -46,8 +46,8 @@ def test_after_a_hand_edit_the_index_answers_as_a_new_one(edit, space, home):
 @pytest.fixture
 def read(monkeypatch):
     """The texts of the memories that are indexed from now on."""
-    texts, keys = [], search_index.memory_keys
-    monkeypatch.setattr(search_index, "memory_keys", lambda m: texts.append(m.text) or keys(m))
+    texts, keys = [], index.memory_keys
+    monkeypatch.setattr(index, "memory_keys", lambda m: texts.append(m.text) or keys(m))
     return texts
 
 
@@ -62,8 +62,8 @@ def test_an_eviction_renews_only_the_two_ends_and_moves_the_other_lines(space, r
 
 
 def test_a_list_that_has_used_up_its_row_numbers_starts_over(space, monkeypatch):
-    monkeypatch.setattr(segments, "USUAL_ITEMS", 1)
-    monkeypatch.setattr(search_index, "_ROWS_PER_LIST", 8 * search_index._ROWS_PER_SEGMENT)
+    monkeypatch.setattr(index, "USUAL_ITEMS", 1)
+    monkeypatch.setattr(index, "_ROWS_PER_LIST", 8 * index._ROWS_PER_SEGMENT)
     monkeypatch.setattr(indexing, "VERSION", 0)
     for start in range(20):
         facts = [f"Service s{n}" for n in range(start, start + 3)]

@@ -6,7 +6,7 @@ import re
 import httpx
 import pytest
 
-from gemmamem.text.facts import fact_id
+from gemmamem.markdown.entry import fact_id
 from tests.rigs.servers import AUTHORISED, SECRET, Server
 from tests.support import TOKEN, files_below, read, section, write
 

@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from gemmamem.page.passes import LINK
+from gemmamem.page.tokens import LINK
 from gemmamem.serving.telegram_bot import split
 from tests.rigs.mock_http import serving
 from tests.rigs.servers import SECRET

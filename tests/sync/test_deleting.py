@@ -1,7 +1,7 @@
 import pytest
 
 from gemmamem import FileError
-from gemmamem.text.facts import fact_id
+from gemmamem.markdown.entry import fact_id
 from tests.support import files_below, git, write
 from tests.sync.machines import settle
 

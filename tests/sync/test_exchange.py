@@ -7,7 +7,7 @@ from itertools import count
 
 import pytest
 
-from gemmamem.text.facts import fact_id
+from gemmamem.markdown.entry import fact_id
 from tests.rigs.faults import fails_at
 from tests.support import PROGRAM
 from tests.sync.machines import settle

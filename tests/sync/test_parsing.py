@@ -1,7 +1,7 @@
 import gc
 
+from gemmamem.markdown.document import Document
 from gemmamem.sync.texts import parsed, parsing_once
-from gemmamem.text.document import Document
 from tests.support import git, section
 
 

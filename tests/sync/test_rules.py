@@ -7,8 +7,8 @@ import shutil
 
 import pytest
 
-from gemmamem.agents import hooks
-from gemmamem.text.facts import fact_id
+from gemmamem.agents import hook
+from gemmamem.markdown.entry import fact_id
 from tests.support import git, read, section, texts, write
 from tests.sync.machines import Machine, settle, tamper
 from tests.sync.test_deleting import traces
@@ -43,7 +43,7 @@ def shared(a, b):
 
 def start_chat(machine):
     with machine.here():
-        hooks.respond("claude", {"hook_event_name": "SessionStart", "cwd": str(machine.project)})
+        hook.respond("claude", {"hook_event_name": "SessionStart", "cwd": str(machine.project)})
 
 
 def by_hand(machine, old, new):

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 import pytest
 import time_machine
 
-from gemmamem.agents import hooks
-from gemmamem.text.facts import fact_id
+from gemmamem.agents import hook
+from gemmamem.markdown.entry import fact_id
 from tests.rigs.faults import fails_at
 from tests.support import git, write
 from tests.sync import model
@@ -149,9 +149,7 @@ class World:
 
     def chat(self, machine, *_):
         with machine.here():
-            hooks.respond(
-                "claude", {"hook_event_name": "SessionStart", "cwd": str(machine.project)}
-            )
+            hook.respond("claude", {"hook_event_name": "SessionStart", "cwd": str(machine.project)})
 
     def sync(self, machine, **options):
         assert not machine.sync(**options).held_back

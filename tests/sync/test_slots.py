@@ -5,10 +5,10 @@ import shutil
 
 import pytest
 
+from gemmamem.markdown.entry import fact_id
 from gemmamem.sync import run
 from gemmamem.sync.exchange import Exchange
 from gemmamem.sync.repository import Repository
-from gemmamem.text.facts import fact_id
 from tests.rigs.checkouts import as_format_1, begin, clone, make, set_origin, url
 from tests.support import commit, git, read, write
 from tests.sync.machines import settle

@@ -5,9 +5,9 @@ import shutil
 import pytest
 
 from gemmamem import RefusedError, UnavailableError, Workspace
+from gemmamem.markdown.entry import fact_id
 from gemmamem.sync.exchange import Exchange
 from gemmamem.sync.repository import Repository
-from gemmamem.text.facts import fact_id
 from tests.support import TOKEN, commit, files_below, git, read, section, texts, write
 from tests.sync.machines import Machine, settle, tamper
 

@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from gemmamem.agents import background, hooks
-from gemmamem.integrations.doctor import diagnose
+from gemmamem.agents import background, hook
+from gemmamem.integrations.doctor.diagnosis import diagnose
 from tests.support import PROGRAM, git, write
 
 
@@ -55,10 +55,10 @@ def test_nothing_is_started_when_it_is_off_or_only_a_trial(a, unsent, monkeypatc
     started = []
     monkeypatch.setattr(background, "_start", lambda *words: started.append(words))
     event = {"hook_event_name": "SessionStart", "cwd": str(a.project)}
-    hooks.respond("claude", event)
+    hook.respond("claude", event)
     if not trial:
         monkeypatch.setenv("GEMMAMEM_AUTO_SYNC", "0")
-    hooks.respond("claude", event | {hooks.DRY_RUN: trial})
+    hook.respond("claude", event | {hook.DRY_RUN: trial})
     assert len(started) == 1
 
 

@@ -1,5 +1,5 @@
-from gemmamem.text.facts import fact_id
-from gemmamem.text.tokens import estimate_tokens
+from gemmamem.language.words import estimate_tokens
+from gemmamem.markdown.entry import fact_id
 from tests.support import TOKEN, section, write
 
 

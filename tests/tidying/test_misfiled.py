@@ -1,6 +1,6 @@
 import pytest
 
-from gemmamem.places.project import Project
+from gemmamem.project.project import Project
 from gemmamem.tidying.misfiled import named_parts
 from gemmamem.tidying.project_tree import ProjectTree
 from tests.support import git, write

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.similarity_quality import rates
 from gemmamem import NotFoundError, RefusedError, limits
-from gemmamem.text.facts import fact_id
+from gemmamem.markdown.entry import fact_id
 from tests.support import FIXTURES, TOKEN, commit, git, read, section, texts, write
 
 #: Two facts with the id 4454a800.

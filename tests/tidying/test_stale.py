@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 from gemmamem.disk import git as our_git
-from gemmamem.places.project import Project
-from gemmamem.text.generated import BEGIN, END
+from gemmamem.markdown.generated import BEGIN, END
+from gemmamem.project.project import Project
 from gemmamem.tidying.project_tree import ProjectTree
-from gemmamem.tidying.stale import Missing, missing
+from gemmamem.tidying.stale.finder import Missing, missing
 from tests.support import commit, git, read, section, write
 
 SAMPLE = {

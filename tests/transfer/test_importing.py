@@ -4,7 +4,7 @@ import pytest
 
 from gemmamem import FileError, RefusedError, Workspace
 from gemmamem.disk import writing
-from tests.places.test_ownership import make, replace_by_another
+from tests.project.test_ownership import make, replace_by_another
 from tests.support import TOKEN, files_below, git, section, texts, write
 
 

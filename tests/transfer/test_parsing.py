@@ -3,7 +3,7 @@ import json
 import pytest
 
 from gemmamem import FileError, limits
-from gemmamem.text.dates import parse_date
+from gemmamem.markdown.labels import parse_date
 from tests.support import new_section, read, texts, write
 
 

@@ -14,7 +14,7 @@ from gemmamem.agents.hosts.description import (
     folder_from,
 )
 from gemmamem.disk.paths import lineage, real
-from gemmamem.places.project import Project
+from gemmamem.project.project import Project
 
 
 def _folder() -> Path:

@@ -18,9 +18,9 @@ from gemmamem.agents.hosts.description import (
 )
 from gemmamem.disk.reading import read_text
 from gemmamem.errors import FileError
-from gemmamem.places.gemini_settings import dig, read_json
-from gemmamem.places.project import Project
-from gemmamem.text.lines import BOM
+from gemmamem.markdown.lines import BOM
+from gemmamem.project.gemini_settings import dig, read_json
+from gemmamem.project.project import Project
 
 _LIMIT = "additionalContextLimit"
 

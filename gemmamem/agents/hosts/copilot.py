@@ -14,7 +14,7 @@ from gemmamem.agents.hosts.description import (
     files_in,
     folder_from,
 )
-from gemmamem.places.project import Project
+from gemmamem.project.project import Project
 
 
 def _folder() -> Path:

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from gemmamem.errors import FileError
-from gemmamem.places.gemini_settings import read_json
-from gemmamem.places.project import Project
+from gemmamem.project.gemini_settings import read_json
+from gemmamem.project.project import Project
 
 START, SUBAGENT, PROMPT, END = "SessionStart", "SubagentStart", "UserPromptSubmit", "SessionEnd"
 GEMINI_PROMPT = "BeforeAgent"

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from gemmamem.agents.hosts.description import END, GEMINI_PROMPT, START, Hooks, Host, Server
 from gemmamem.disk.paths import is_inside, real
-from gemmamem.places.gemini_settings import dig, read_json
-from gemmamem.places.home import Home
-from gemmamem.places.project import Project
+from gemmamem.project.gemini_settings import dig, read_json
+from gemmamem.project.home import Home
+from gemmamem.project.project import Project
 
 
 def extension() -> Path:
@@ -24,9 +24,9 @@ def syncs_by_hook() -> bool:
 
 
 def _own_files(project: Project) -> list[Path]:
-    from gemmamem.places.gemini_startup import startup
+    from gemmamem.project.discovery import gemini_startup
 
-    loaded = startup(project)
+    loaded = gemini_startup(project)
     return [*loaded.global_, *loaded.project, *loaded.private]
 
 

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from gemmamem.agents.hosts.description import PROMPT, START, Hooks, Host, Server, config_home
-from gemmamem.places.project import Project
+from gemmamem.project.project import Project
 
 
 def _folder() -> Path:

@@ -15,8 +15,8 @@ from gemmamem.agents.hosts.description import (
     folder_from,
 )
 from gemmamem.errors import FileError
-from gemmamem.places.gemini_settings import dig, read_json
-from gemmamem.places.project import Project
+from gemmamem.project.gemini_settings import dig, read_json
+from gemmamem.project.project import Project
 
 
 def _folder() -> Path:

@@ -6,15 +6,15 @@ import click
 
 from gemmamem import limits
 from gemmamem.cli import completion, options, output
+from gemmamem.credentials import find_credentials, withheld
 from gemmamem.disk.reading import check_size, decode_input
 from gemmamem.errors import AmbiguousError
-from gemmamem.memories.commands import way_out, whereabouts
-from gemmamem.memory import SHARED, AddResult, Memory
-from gemmamem.text.credentials import find_credentials, withheld
-from gemmamem.text.entries import Entry, exact_id
-from gemmamem.text.lines import split_lines
-from gemmamem.text.stamps import Stamp
-from gemmamem.text.wording import full_text
+from gemmamem.markdown.entry import Entry, exact_id
+from gemmamem.markdown.lines import split_lines
+from gemmamem.markdown.stamps import Stamp
+from gemmamem.memories.removing import way_out, whereabouts
+from gemmamem.model.core import SHARED, AddResult, Memory
+from gemmamem.phrases import full_text
 from gemmamem.workspace import Workspace
 
 

@@ -1,8 +1,8 @@
 import click
 
-from gemmamem.checks.findings import is_certain
 from gemmamem.cli import options, output
-from gemmamem.text.wording import count
+from gemmamem.phrases import count
+from gemmamem.tidying.check import is_certain
 
 
 @click.command()

@@ -4,8 +4,8 @@ from typing import Any
 import click
 
 from gemmamem.cli import advice, options, output
-from gemmamem.model import ClearResult
-from gemmamem.text.wording import count, full_text
+from gemmamem.model.reports import ClearResult
+from gemmamem.phrases import count, full_text
 
 
 @click.command()

@@ -1,7 +1,7 @@
 import click
 
 from gemmamem.cli import options, output
-from gemmamem.integrations.doctor import diagnose
+from gemmamem.integrations.doctor.diagnosis import diagnose
 
 _COLOURS = {"ok": "green", "problem": "red", "absent": None}
 

@@ -5,8 +5,8 @@ import click
 
 from gemmamem.cli import completion, options, output
 from gemmamem.cli.editor import in_editor
-from gemmamem.text.credentials import withheld
-from gemmamem.text.wording import full_text
+from gemmamem.credentials import withheld
+from gemmamem.phrases import full_text
 
 
 @click.command(cls=options.TextCommand)

@@ -1,7 +1,7 @@
 import click
 
 from gemmamem.cli import advice, options, output
-from gemmamem.text.wording import count, full_text
+from gemmamem.phrases import count, full_text
 
 
 @click.command()

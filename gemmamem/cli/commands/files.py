@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from gemmamem.cli import options, output
-from gemmamem.model import MemoryFile
-from gemmamem.places.project import short_name
-from gemmamem.text.wording import count
+from gemmamem.model.reports import MemoryFile
+from gemmamem.phrases import count
+from gemmamem.project.project import short_name
 
 
 @click.command()

@@ -19,12 +19,12 @@ def hook(name: str, arguments: tuple[str, ...]) -> None:
         _merge(arguments)
         return
     if name in AGENTS:
-        from gemmamem.agents.hooks import main
+        from gemmamem.agents.hook import main
         from gemmamem.agents.hosts.description import SYNC_ONLY
 
         main(name, extract=SYNC_ONLY not in arguments)
         return
-    from gemmamem.integrations.git_hooks import HOOKS
+    from gemmamem.integrations.git.hooks import HOOKS
 
     if name not in HOOKS:
         raise click.UsageError(f"No hook is called {name!r}. `gemmamem install` sets hooks up.")
@@ -32,7 +32,7 @@ def hook(name: str, arguments: tuple[str, ...]) -> None:
 
 
 def _merge(arguments: tuple[str, ...]) -> None:
-    from gemmamem.integrations.git_merge import merge_driver
+    from gemmamem.integrations.git.merge_driver import merge_driver
 
     if len(arguments) != 4 or not arguments[3].isdecimal():
         raise click.UsageError("The merge driver takes BASE OURS THEIRS MARKER-SIZE.")

@@ -3,7 +3,7 @@ import click
 from gemmamem.cli import output
 from gemmamem.cli.output import Namer
 from gemmamem.integrations import setup
-from gemmamem.text.wording import count, full_text
+from gemmamem.phrases import count, full_text
 
 _TO_TRY = """
 Now try:

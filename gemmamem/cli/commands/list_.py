@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from gemmamem.cli import options, output
-from gemmamem.text.wording import full_text
+from gemmamem.phrases import full_text
 
 
 @click.command("list")

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from gemmamem.cli import options, output
-from gemmamem.model import MoveResult
+from gemmamem.model.reports import MoveResult
 from gemmamem.workspace import Workspace
 
 

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from gemmamem.cli import options, output
-from gemmamem.text.wording import count
+from gemmamem.phrases import count
 
 
 @click.command(cls=options.TextCommand)

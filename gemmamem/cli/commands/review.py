@@ -7,9 +7,9 @@ from gemmamem.cli import advice, options, output
 from gemmamem.cli.editor import in_editor
 from gemmamem.cli.output import Namer
 from gemmamem.errors import GemmamemError
-from gemmamem.memory import Memory
-from gemmamem.text.entries import exact_id
-from gemmamem.text.wording import full_text
+from gemmamem.markdown.entry import exact_id
+from gemmamem.model.core import Memory
+from gemmamem.phrases import full_text
 from gemmamem.workspace import Workspace
 
 _AUTOMATIC = "(k)eep, (e)dit, (m)ove to the project, (r)emove, (d)elete for good"

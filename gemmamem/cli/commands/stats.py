@@ -1,10 +1,10 @@
 import click
 
 from gemmamem.cli import options, output
-from gemmamem.extraction import status
 from gemmamem.memories.listing import tally
-from gemmamem.memory import plain
-from gemmamem.recall.block import NO_CATEGORY
+from gemmamem.model.core import plain
+from gemmamem.recall.search import NO_CATEGORY
+from gemmamem.state import last_runs
 
 
 @click.command()
@@ -20,7 +20,7 @@ def stats(all: bool, user: str | None, as_json: bool) -> None:
     """
     project = output.project()
     found, by_file = tally(project, all=all, user=user)
-    extraction = status.last(project.home) if user is None else None
+    extraction = last_runs.last(project.home) if user is None else None
     if as_json:
         output.as_json(plain(found) | ({"last_extraction": extraction} if extraction else {}))
         return

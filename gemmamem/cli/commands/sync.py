@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from gemmamem.cli import advice, options, output
-from gemmamem.memory import Memory
-from gemmamem.sync_result import SyncedFile, SyncResult
-from gemmamem.text.wording import count, full_text
+from gemmamem.model.core import Memory
+from gemmamem.model.sync_results import SyncedFile, SyncResult
+from gemmamem.phrases import count, full_text
 
 _MOST_SHOWN = 10
 _PRIVATE = "The repository must be private: it gets your global and private memories as plain text."
@@ -83,13 +83,13 @@ def _list(verb: str, files: list[SyncedFile], name: Callable[[Path | None], str]
 
 
 def _shown(memory: Memory) -> str:
-    from gemmamem.text.credentials import BLANK, withheld
+    from gemmamem.credentials import BLANK, withheld
 
     return withheld(full_text(memory), BLANK)
 
 
 def _with_command(memory: Memory, verb: str) -> str:
-    from gemmamem.text.entries import exact_id
+    from gemmamem.markdown.entry import exact_id
 
     command = shlex.join(["gemmamem", verb, exact_id(memory), "--in", str(memory.file)])
     return f"\n  {_shown(memory)}\n    `{command}`"

@@ -5,11 +5,11 @@ from pathlib import Path
 import click
 
 from gemmamem.cli import advice, completion, options, output
+from gemmamem.credentials import BLANK, withheld
 from gemmamem.errors import GemmamemError
-from gemmamem.model import Proposal
-from gemmamem.text.credentials import BLANK, withheld
-from gemmamem.text.entries import memory_key
-from gemmamem.text.wording import count, full_text
+from gemmamem.markdown.entry import memory_key
+from gemmamem.model.reports import Proposal
+from gemmamem.phrases import count, full_text
 from gemmamem.workspace import Workspace
 
 

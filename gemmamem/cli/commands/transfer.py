@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from gemmamem.cli import options, output
-from gemmamem.text.wording import count, full_text
+from gemmamem.phrases import count, full_text
 
 TOOLS = ("claude", "codex", "qwen", "cursor", "copilot", "serena")
 

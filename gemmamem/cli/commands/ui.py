@@ -28,7 +28,7 @@ def ui(port: int, no_open: bool) -> None:
         import uvicorn
 
         from gemmamem.page.app import PageApp
-        from gemmamem.page.doors import OwnerDoor
+        from gemmamem.page.auth import OwnerDoor
 
     gc.enable()
     try:

@@ -6,7 +6,7 @@ import click
 
 from gemmamem.cli import options
 from gemmamem.cli.output import note, result, warn
-from gemmamem.places.project import Project
+from gemmamem.project.project import Project
 
 
 @click.command()

@@ -5,8 +5,8 @@ from fastapi import APIRouter, Response
 from gemmamem.agents.hosts import HOSTS
 from gemmamem.agents.preview import preview
 from gemmamem.errors import RefusedError
-from gemmamem.integrations.doctor import diagnose
-from gemmamem.page.forms import Text
+from gemmamem.integrations.doctor.diagnosis import diagnose
+from gemmamem.page.actions import Text
 from gemmamem.page.visits import Visit, Visiting
 
 router = APIRouter()

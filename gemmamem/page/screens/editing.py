@@ -7,16 +7,16 @@ from fastapi import APIRouter, Form, Response
 from pydantic import BaseModel
 
 from gemmamem.errors import NotFoundError, RefusedError
+from gemmamem.markdown.entry import memory_key
+from gemmamem.markdown.labels import Labels
+from gemmamem.markdown.stamps import Stamp
 from gemmamem.memories import lookup
 from gemmamem.memories.editing import as_typed
-from gemmamem.memory import AddResult, Memory
-from gemmamem.page.notices import carry_out
+from gemmamem.model.core import AddResult, Memory
+from gemmamem.page.actions import carry_out
 from gemmamem.page.problems import field
 from gemmamem.page.visits import Visit, Visiting, key_of
-from gemmamem.text.entries import memory_key
-from gemmamem.text.labels import Labels
-from gemmamem.text.stamps import Stamp
-from gemmamem.text.wording import count
+from gemmamem.phrases import count
 
 router = APIRouter()
 

@@ -5,13 +5,12 @@ from typing import Annotated, NamedTuple
 from fastapi import APIRouter, Form, Query, Response
 from markupsafe import Markup
 
-from gemmamem.memory import Memory
-from gemmamem.model import Change
-from gemmamem.page.notices import carry_out
-from gemmamem.page.paging import Paged
+from gemmamem.model.core import Memory
+from gemmamem.model.reports import Change
+from gemmamem.page.actions import carry_out
+from gemmamem.page.rendering import Paged, marked, prose
 from gemmamem.page.visits import Visiting
-from gemmamem.page.wording import marked, prose
-from gemmamem.text.wording import full_text
+from gemmamem.phrases import full_text
 
 router = APIRouter()
 PAGE_SIZE, MOST_LINES = 25, 8

@@ -7,12 +7,11 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel
 
-from gemmamem.history.authors import authors
-from gemmamem.memories import browsing
-from gemmamem.memory import Memory
-from gemmamem.page.paging import Paged
+from gemmamem.history.queries import authors
+from gemmamem.memories import listing
+from gemmamem.model.core import Memory
+from gemmamem.page.rendering import SCOPES, Paged
 from gemmamem.page.visits import Visiting, key_of
-from gemmamem.page.wording import SCOPES
 
 router = APIRouter()
 PAGE_SIZE, MOST_CATEGORIES = 50, 100
@@ -41,7 +40,7 @@ def screen(visit: Visiting, view: Annotated[View, Query()]) -> Response:
     everything, searching = visit.inventory.memories, bool(view.q.strip())
     found = list(filter(view.shows, everything))
     if searching:
-        found = browsing.search(visit.project, visit.user, found, view.q)
+        found = listing.search(visit.project, visit.user, found, view.q)
     page = Paged(found, view.page, PAGE_SIZE)
     rows = zip(page.members, visit.refs(page.members), strict=True)
     groups = groupby(rows, lambda row: None if searching else row[0].file)

@@ -7,12 +7,11 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, Response
 
-from gemmamem.memory import Memory
-from gemmamem.page.forms import Sure, Text, insist, insist_on_history
-from gemmamem.page.notices import carry_out
+from gemmamem.markdown.entry import memory_key
+from gemmamem.model.core import Memory
+from gemmamem.page.actions import Sure, Text, carry_out, insist, insist_on_history
 from gemmamem.page.visits import Visit, Visiting
-from gemmamem.text.entries import memory_key
-from gemmamem.text.wording import count
+from gemmamem.phrases import count
 
 router, owner_router = APIRouter(), APIRouter()
 Refs = Annotated[list[str], Form(default_factory=list)]

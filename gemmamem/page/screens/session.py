@@ -1,8 +1,11 @@
-"""Signing a user out."""
+"""Switches to another project, and signs a user out."""
 
 from fastapi import APIRouter, Request, Response
 
-from gemmamem.page.doors import UserDoor
+from gemmamem.memories.projects import known
+from gemmamem.page.auth import UserDoor
+from gemmamem.page.visits import Visiting, key_of
+from gemmamem.project.project import short_name
 
 router = APIRouter()
 
@@ -11,3 +14,10 @@ router = APIRouter()
 def sign_out(request: Request) -> Response:
     door: UserDoor = request.app.state.door
     return door.sign_out(request)
+
+
+@router.get("/projects")
+def screen(visit: Visiting) -> Response:
+    home = visit.project.home.path
+    roots = [(key_of(root), root.name, short_name(root, home)) for root in known(visit.project)]
+    return visit.show("projects.html", version=visit.version(), roots=roots)

@@ -6,13 +6,12 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Response
 
 from gemmamem.errors import NotFoundError
-from gemmamem.model import Proposal
-from gemmamem.page.forms import Text, insist_on_history
-from gemmamem.page.notices import carry_out
+from gemmamem.markdown.entry import memory_key
+from gemmamem.model.reports import Proposal
+from gemmamem.page.actions import Text, carry_out, insist_on_history
+from gemmamem.page.rendering import marked
 from gemmamem.page.visits import CHANGED, Visit, Visiting, content_key, key_of
-from gemmamem.page.wording import marked
-from gemmamem.text.entries import memory_key
-from gemmamem.text.wording import count
+from gemmamem.phrases import count
 
 router = APIRouter()
 MOST_SHOWN = 30

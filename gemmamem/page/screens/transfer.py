@@ -10,11 +10,10 @@ from fastapi import APIRouter, Form, Response, UploadFile
 from pydantic import BaseModel
 
 from gemmamem.errors import GemmamemError, RefusedError
-from gemmamem.model import ImportResult
-from gemmamem.page.forms import Sure, insist
-from gemmamem.page.notices import carry_out
+from gemmamem.model.reports import ImportResult
+from gemmamem.page.actions import Sure, carry_out, insist
 from gemmamem.page.visits import Visit, Visiting
-from gemmamem.text.wording import count
+from gemmamem.phrases import count
 
 router, owner_router, user_router = APIRouter(), APIRouter(), APIRouter()
 

@@ -7,14 +7,13 @@ from itertools import pairwise
 from pathlib import Path
 
 from gemmamem.disk.paths import is_inside, real
-from gemmamem.model import LeftOut
-from gemmamem.text.entries import Entry
-from gemmamem.text.facts import one_line
-from gemmamem.text.lines import bare, split_lines
-from gemmamem.text.qualifiers import qualifies
-from gemmamem.text.stamps import NO_STAMP
-from gemmamem.text.wording import as_label
-from gemmamem.transfer.markdown import read_passages
+from gemmamem.language.qualifiers import qualifies
+from gemmamem.markdown.entry import Entry
+from gemmamem.markdown.lines import bare, one_line, split_lines
+from gemmamem.markdown.stamps import NO_STAMP
+from gemmamem.model.reports import LeftOut
+from gemmamem.phrases import as_label
+from gemmamem.transfer.facts import read_passages
 from gemmamem.transfer.readers.interface import InputFile, Note, Notes, cued
 
 _GROUP = re.compile(r"\s*#\s*task\s+group\s*[:：](.*)", re.I)

@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 
 from gemmamem import limits
 from gemmamem.errors import FileError
-from gemmamem.model import LeftOut
-from gemmamem.text.facts import one_line
-from gemmamem.text.lines import bare, split_lines
-from gemmamem.text.wording import AGENT_LABEL, PATHS_LABEL
+from gemmamem.markdown.lines import bare, one_line, split_lines
+from gemmamem.model.reports import LeftOut
+from gemmamem.phrases import AGENT_LABEL, PATHS_LABEL
 
 _OPENING = re.compile(r"\s*---[ \t]*[\r\n]")
 _KEY = re.compile(r"""(?m)^["']?([A-Za-z][\w-]*)["']?[ \t]*[:：]""")

@@ -6,9 +6,9 @@ from typing import Any
 
 from gemmamem import limits
 from gemmamem.errors import FileError
-from gemmamem.text.entries import Entry
-from gemmamem.text.facts import one_line
-from gemmamem.text.stamps import NO_STAMP
+from gemmamem.markdown.entry import Entry
+from gemmamem.markdown.lines import one_line
+from gemmamem.markdown.stamps import NO_STAMP
 from gemmamem.transfer.readers.interface import InputFile, Note, Notes
 
 _FIRST_LINE = re.compile(r'\s*\{[^\r\n]*"type"\s*:\s*"(?:entity|relation)"')

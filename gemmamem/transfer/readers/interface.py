@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gemmamem import limits
-from gemmamem.model import LeftOut
-from gemmamem.text.credentials import withheld
-from gemmamem.text.entries import Entry
+from gemmamem.credentials import withheld
+from gemmamem.markdown.entry import Entry
+from gemmamem.model.reports import LeftOut
 
 
 class InputFile(NamedTuple):

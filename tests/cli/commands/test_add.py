@@ -3,7 +3,7 @@ import shlex
 
 import pytest
 
-from gemmamem.text.facts import fact_id
+from gemmamem.markdown.entry import fact_id
 from tests.support import TOKEN, section, texts, write
 
 

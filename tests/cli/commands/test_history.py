@@ -1,7 +1,7 @@
 import json
 import re
 
-from gemmamem.text.facts import fact_id
+from gemmamem.markdown.entry import fact_id
 
 
 def test_history_reads_like_a_short_log(cli, space):

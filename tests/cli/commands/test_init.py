@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from gemmamem.integrations import agent_config
+from gemmamem.integrations.agents import config
 from tests.support import commit, files_below, git, on_terminal, texts, write
 
 
@@ -69,7 +69,7 @@ def test_tracked_files_are_neither_changed_nor_imported(cli, space, repo):
 
 
 def test_a_missing_extra_is_told_before_the_plan(cli, claude_memory, monkeypatch):
-    monkeypatch.setattr(agent_config, "find_spec", lambda _: None)
+    monkeypatch.setattr(config, "find_spec", lambda _: None)
     said = cli("init", "--yes").output
     assert said.count("needs the mcp extra") == 1
     assert said.index("needs the mcp extra") < said.index("The plan")

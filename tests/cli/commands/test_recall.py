@@ -1,6 +1,6 @@
 import pytest
 
-from gemmamem.text.tokens import estimate_tokens
+from gemmamem.language.words import estimate_tokens
 
 
 @pytest.mark.usefixtures("memories")

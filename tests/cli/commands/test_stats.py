@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from gemmamem.text.document import Document
-from gemmamem.text.tokens import estimate_tokens
+from gemmamem.language.words import estimate_tokens
+from gemmamem.markdown.document import Document
 from tests.support import read
 
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from gemmamem.text.generated import BEGIN, END, block_text, unprotected
+from gemmamem.markdown.generated import BEGIN, END, block_text, unprotected
 from tests.rigs import prettier
 from tests.support import commit, git, read, run, section, write
 

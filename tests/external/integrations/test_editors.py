@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from gemmamem.integrations import emacs, neovim, vim
+from gemmamem.integrations.editors import emacs, neovim, vim
 from tests.support import PROGRAM, eventually, read, run, write
 
 

@@ -9,7 +9,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from gemmamem.page import passes
+from gemmamem.page import tokens
 from tests.rigs.page import link_for, ui
 from tests.rigs.person import is_told, press, sees
 from tests.rigs.servers import SECRET, Server
@@ -82,7 +82,7 @@ def test_a_bad_link_is_refused_though_another_user_is_signed_in(anas_tab, server
     link, long_ago = link_for(server, "bob"), time.time() - 11 * 60
     with monkeypatch.context() as patch:
         patch.setattr(time, "time", lambda: long_ago)
-        expired = passes.link(server.url, SECRET, "bob")
+        expired = tokens.link(server.url, SECRET, "bob")
     start = f"{server.url}/app/enter"
     tab = anas_tab.context.new_page()
     for bad in (expired, link[:-1], link[:-50], f"{start}?token=", f"{start}?tok", start):

@@ -9,8 +9,8 @@ from contextlib import closing
 import pytest
 
 from gemmamem import SettingsError
-from gemmamem.agents.hooks import respond
-from gemmamem.recall.model_files import from_hub
+from gemmamem.agents.hook import respond
+from gemmamem.recall.semantic import from_hub
 from tests.support import PROJECT, texts
 
 FACTS = ["Has a golden retriever named Biscuit", "Deploys go out on Fridays"]

@@ -1,0 +1,83 @@
+"""What an agent is told before a prompt: the few memories that bear on it."""
+
+import re
+from collections.abc import Collection
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from gemmamem.agents.hosts.description import Host
+from gemmamem.language.words import estimate_tokens
+from gemmamem.markdown.entry import memory_key
+from gemmamem.markdown.escapes import escape
+from gemmamem.model.core import Memory
+from gemmamem.phrases import PROMPT_TITLE, full_text
+from gemmamem.project.project import Project
+from gemmamem.recall.indexing import with_index
+from gemmamem.recall.relevance import relevant
+from gemmamem.stores import access
+from gemmamem.stores.blanking import for_model
+
+if TYPE_CHECKING:
+    from gemmamem.agents.imported import Imported
+
+PROMPT_TOKENS = 400
+
+
+class Recalled(NamedTuple):
+    text: str
+    given: list[Memory]
+    left_out: list[Memory]
+    keys: list[str]  # Of those given, before any blanking.
+
+
+def recalled(
+    host: Host,
+    project: Project,
+    prompt: str,
+    known: Collection[str],
+    loaded: Collection[Path] = (),
+    *,
+    dry_run: bool,
+    subagent: bool = False,
+) -> Recalled:
+    """The chat has the `known` memories already, and those of the `loaded` files."""
+    prompt = re.sub(r"(?s)<hook_context>.*?</hook_context>", "", prompt)
+    trusted = host.trusts(project)
+    stores = [
+        s for s in access.visible(project) if trusted or s.active.scope in ("global", "private")
+    ]
+
+    @cache
+    def imported() -> "Imported":
+        from gemmamem.agents.imported import Imported
+        from gemmamem.agents.own_reading import reading
+        from gemmamem.context.load import Files
+
+        return Imported(host, project, reading(host, project, trusted, Files()))
+
+    own_rules = host.needs_rules and host.reads_files(subagent)
+
+    def wanted(memory: Memory) -> bool:
+        if memory_key(memory) in known or memory.file in loaded:
+            return False
+        unchecked = memory.archived or loaded  # The start of the chat checks the others.
+        return not (own_rules and unchecked and imported().has(memory.id, memory.text))
+
+    found = with_index(
+        project, stores, lambda index: relevant(project, index, prompt, wanted), cached=not dry_run
+    )
+    text, given, left_out, keys = PROMPT_TITLE, [], [], []
+    for key, memory in ((memory_key(memory), for_model(project, memory)) for memory in found):
+        longer = f"{text}\n- {escape(full_text(memory))}"
+        if estimate_tokens(_as_received(host, longer)) <= PROMPT_TOKENS:
+            text = longer
+            given.append(memory)
+            keys.append(key)
+        else:
+            left_out.append(memory)
+    return Recalled(text if given else "", given, left_out, keys)
+
+
+def _as_received(host: Host, text: str) -> str:
+    return text.replace("<", "&lt;").replace(">", "&gt;") if host.escapes_angles else text

@@ -1,0 +1,239 @@
+"""Reads each memory file, with the files that it imports, into a part of a document."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cache, cached_property, partial
+from pathlib import Path
+from typing import NamedTuple
+
+from gemmamem import limits
+from gemmamem.credentials import blanking_notice
+from gemmamem.disk.paths import OutsideError, StatCache, lineage, real
+from gemmamem.disk.reading import read_text
+from gemmamem.errors import FileError, RefusedError
+from gemmamem.markdown.document import Document
+from gemmamem.markdown.imports import ImportMention, gemini_imports, markdown_imports
+from gemmamem.markdown.redaction import Secret, visible_secrets
+from gemmamem.project.files import Source
+from gemmamem.project.project import Project, marked
+
+
+class Summary(NamedTuple):
+    """All that merging asks about a file until it is rendered, in plain values."""
+
+    keys: list[str]  # Of its memories, in order.
+    last_days: dict[int, str]  # Of those that expire, by position.
+    mentions: list[tuple[str, int, int, int]]  # The fields of each import's `ImportMention`.
+    is_flawed: bool  # By a conflict or a credential.
+
+
+class LoadedFile:
+    """A file and its imports. It is parsed only if `files` has no summary of its text."""
+
+    def __init__(self, files: "Files", text: str, name: str, *, whole: bool = False) -> None:
+        self._parse, self.text, self.name, self.whole = files.parse, text, name, whole
+        #: An import is None if that file is already included elsewhere.
+        self.imports: list[tuple[ImportMention, LoadedFile | None]] = []
+        self.summary = files.summary(self)
+
+    @cached_property
+    def document(self) -> Document:
+        return self._parse(self.text, self.name, whole=self.whole)
+
+    @cached_property
+    def text_key(self) -> tuple[bytes, bool]:
+        """Equal for two files that parse alike."""
+        return hashlib.sha256(self.text.encode()).digest(), self.whole
+
+    @cached_property
+    def secrets(self) -> Sequence[Secret]:
+        """These are blanked."""
+        return visible_secrets(self.document)
+
+
+class Part(NamedTuple):
+    source: Source
+    loaded: LoadedFile
+
+
+def with_imports(parts: Iterable[Part]) -> list[LoadedFile]:
+    """Return the parts' own files, then all that they import."""
+    files = [part.loaded for part in parts]
+    for loaded in files:
+        files += [imported for _, imported in loaded.imports if imported]
+    return files
+
+
+class Files:
+    """The working tree. It notes each path that it is asked about, found or not."""
+
+    def __init__(self, parsed: Iterable[Document] = ()) -> None:
+        self.stat_cache = StatCache()
+        # No method, or each file that a watcher keeps would keep the whole of its `Files`.
+        self.parse = partial(_parse, {(d.text, d.name, d.whole): d for d in parsed})
+        self.inputs: set[Path] = set()
+        self.skipped: set[Path] = set()  # Imports that were not followed on purpose.
+
+    def locate(self, path: Path, boundary: Path | None, name: str) -> Path | None:
+        """Return the real path of the file at `path`, or None if there is no such file."""
+        self.inputs.add(path)
+        if not self.stat_cache.is_file(path):
+            return None
+        found = self.stat_cache.confined(path, boundary, name)
+        self.inputs.add(found)
+        return found
+
+    def identity(self, path: Path) -> object:
+        return self.stat_cache.identity(path)
+
+    def read(self, path: Path, name: str) -> str:
+        return read_text(path, name) or ""
+
+    def summary(self, loaded: LoadedFile) -> Summary:
+        document = loaded.document
+        entries = document.entries
+        mentions = markdown_imports(document) if "@" in loaded.text else []
+        return Summary(
+            keys=[entry.key for entry in entries],
+            last_days={
+                n: entry.stamp.until for n, entry in enumerate(entries) if entry.stamp.until
+            },
+            mentions=[mention[:] for mention in mentions],
+            is_flawed=bool(document.conflict or loaded.secrets),
+        )
+
+
+def _parse(
+    known: dict[tuple[str, str, bool], Document], text: str, name: str, *, whole: bool
+) -> Document:
+    key = (text, name, whole)
+    if key not in known:
+        known[key] = Document(text, name, whole=whole)
+    return known[key]
+
+
+def import_boundary(project: Project, source: Source) -> Path:
+    """Return the folder that the file's imports must stay inside, as in Gemini CLI."""
+    folder, markers = source.path.parent, project.user_gemini.boundary_markers
+    return source.boundary or real(marked(lineage(folder), markers) or folder)
+
+
+def import_path(importer: Path, mention: ImportMention) -> Path:
+    return Path(os.path.normpath(os.path.join(importer.parent, mention.path.replace("\0", "?"))))
+
+
+def check_expanded(size: int, name: object) -> None:
+    if size > limits.EXPANDED_BYTES:
+        limit = limits.EXPANDED_BYTES // limits.MIB
+        raise RefusedError(f"The imports of {name} expand past the limit of {limit} MiB.")
+
+
+class Loader:
+    """Loads the parts of one document. If `strict`, a file that cannot be read is an error."""
+
+    def __init__(self, project: Project, files: Files | None = None, *, strict: bool) -> None:
+        self._project, self._strict = project, strict
+        self._files = files or Files()
+        self._included: set[object] = set()
+        self._never: set[Path] = set()
+        self._parts: set[object] = set()
+        self._show = cache(project.show)  # A large tree would spend much time on names.
+        self._top, self._size, self._weighed = Path(), 0, False  # Of the part being loaded.
+
+    def load(self, sources: Sequence[Source], never: Iterable[Path] = ()) -> list[Part]:
+        """Return the parts. The files at `never` are left out, whether they exist or not."""
+        self._never = set(never)
+        located = [(s, self._locate(s.path, s.boundary, self._show(s.path))) for s in sources]
+        found: dict[object, tuple[Source, Path]] = {}
+        for source, path in located:
+            if path and path not in self._never:
+                found.setdefault(self._files.identity(path), (source, path))
+        self._parts, self._included = set(found), set(found)
+        parts = []
+        for source, path in found.values():
+            self._top, self._size, self._weighed = path, 0, False
+            if loaded := self._load_file(source, source.path, path, 0):
+                parts.append(Part(source, loaded))
+        return parts
+
+    def _locate(self, path: Path, boundary: Path | None, name: str) -> Path | None:
+        try:
+            return self._files.locate(path, boundary, name)
+        except OutsideError as error:
+            self._project.warn(str(error))
+            return None
+
+    def _load_file(
+        self, source: Source, spelled: Path, path: Path, depth: int
+    ) -> LoadedFile | None:
+        name = self._show(spelled)
+        try:
+            text = self._files.read(path, name)
+            self._size += len(text.encode())
+            if self._size > limits.MIB and not self._weighed:
+                # Parsing this much is slow, so first see how much there is in all.
+                self._weighed = True
+                top = self._files.read(self._top, name)
+                self._weigh(source, source.path, top, 0, {*self._parts}, len(top.encode()))
+            check_expanded(self._size, self._show(source.path))
+            whole = source.scope == "private" and not depth
+            loaded = LoadedFile(self._files, text, name, whole=whole)
+            if loaded.summary.is_flawed:
+                self._report_flaws(loaded)
+        except FileError as error:
+            if self._strict:
+                raise
+            self._project.warn(f"{error} It is left out.")
+            return None
+        for mention in map(ImportMention._make, loaded.summary.mentions):
+            self._import(loaded, source, import_path(spelled, mention), mention, depth)
+        return loaded
+
+    def _report_flaws(self, loaded: LoadedFile) -> None:
+        if conflict := loaded.document.conflict:
+            if self._strict:
+                raise conflict
+            self._project.warn(str(conflict))
+        for secret in loaded.secrets[:10]:
+            self._project.warn(blanking_notice(f"{loaded.name}:{secret.line}", secret.kind))
+
+    def _weigh(
+        self, source: Source, importer: Path, text: str, depth: int, seen: set[object], size: int
+    ) -> int:
+        """Add the sizes of all imports to `size`, and raise as soon as it passes the limit."""
+        for mention in gemini_imports(text) if depth < limits.IMPORT_DEPTH else ():
+            with suppress(FileError):
+                spelled = import_path(importer, mention)
+                path = self._files.locate(spelled, import_boundary(self._project, source), "")
+                if path and (key := self._files.identity(path)) not in seen:
+                    seen.add(key)
+                    imported = self._files.read(path, "")
+                    size += len(imported.encode())
+                    check_expanded(size, self._show(source.path))
+                    size = self._weigh(source, spelled, imported, depth + 1, seen, size)
+        return size
+
+    def _import(
+        self, loaded: LoadedFile, source: Source, spelled: Path, mention: ImportMention, depth: int
+    ) -> None:
+        where = f"{loaded.name}:{mention.line + 1}: @{mention.path}"
+        if spelled in self._never:
+            self._files.skipped.add(spelled)
+            loaded.imports.append((mention, None))
+            return
+        path = self._locate(spelled, import_boundary(self._project, source), where)
+        if path is None:
+            return
+        key = self._files.identity(path)
+        if key in self._included or path in self._never:
+            loaded.imports.append((mention, None))
+        elif depth >= limits.IMPORT_DEPTH:
+            self._project.warn(
+                f"{where} is not followed: the limit is {limits.IMPORT_DEPTH} imports deep."
+            )
+        else:
+            self._included.add(key)
+            if imported := self._load_file(source, spelled, path, depth + 1):
+                loaded.imports.append((mention, imported))

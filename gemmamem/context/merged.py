@@ -1,0 +1,68 @@
+"""The merged context that `context` prints, and the summary that `files` prints."""
+
+import json
+from collections.abc import Sequence
+
+from gemmamem.context.load import Files, LoadedFile, Loader, Part
+from gemmamem.context.render import fit
+from gemmamem.errors import RefusedError
+from gemmamem.language.words import estimate_tokens
+from gemmamem.model.core import plain
+from gemmamem.model.reports import MemoryFile
+from gemmamem.phrases import count
+from gemmamem.project.files import Source
+from gemmamem.project.project import Project
+from gemmamem.stores.blanking import for_model
+from gemmamem.stores.files import MarkdownList
+
+
+def summaries(project: Project, sources: Sequence[Source]) -> list[MemoryFile]:
+    return [_summary(part) for part in Loader(project, strict=False).load(sources)]
+
+
+def total_tokens(project: Project, lists: Sequence[MarkdownList]) -> int:
+    """The files of `lists` are not parsed a second time."""
+    files = Files(parsed=[held.document for held in lists])
+    loader = Loader(project, files, strict=False)
+    return sum(_tokens(part.loaded) for part in loader.load([held.source for held in lists]))
+
+
+def merged(project: Project, sources: Sequence[Source], budget: int | None, format: str) -> str:
+    if format not in ("markdown", "json"):
+        raise RefusedError("The format must be markdown, gemini or json.")
+    parts = Loader(project, strict=False).load(sources)
+    text, places = fit(parts, project.root, budget, project.today)
+    lists = [MarkdownList(project, part.source, part.loaded.document) for part in parts]
+    left_out = [lists[n].memory(parts[n].loaded.document.items[i].entry, i) for n, i in places]
+    left_out = [for_model(project, memory) for memory in left_out]
+    tokens = estimate_tokens(text)
+    if left_out:
+        numbers = [number for number, _ in places]
+        counts = (f"{numbers.count(n)} of {lists[n].name}" for n in dict.fromkeys(numbers))
+        amount = count(len(left_out), "memory")
+        project.warn(f"Left out {amount} to fit the budget: {', '.join(counts)}.")
+    if budget is not None and tokens > budget:
+        project.warn(
+            f"The rules and pinned memories alone take about {tokens:,} tokens, which is over "
+            f"the budget of {budget:,}. They are never dropped."
+        )
+    if format == "markdown":
+        return text
+    files = plain([_summary(part) for part in parts])
+    data = {"context": text, "tokens": tokens, "files": files, "left_out": plain(left_out)}
+    return json.dumps(data, ensure_ascii=False, indent=2) + "\n"
+
+
+def _summary(part: Part) -> MemoryFile:
+    return MemoryFile(
+        path=part.source.path,
+        scope=part.source.scope,
+        memories=len(part.loaded.document.items),
+        tokens=_tokens(part.loaded),
+    )
+
+
+def _tokens(loaded: LoadedFile) -> int:
+    """Count the raw text with its imports, which is what an agent that loads the file reads."""
+    imported = (_tokens(child) for _, child in loaded.imports if child)
+    return estimate_tokens(loaded.document.text) + sum(imported)

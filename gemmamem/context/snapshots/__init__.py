@@ -1,0 +1,1 @@
+"""Snapshots: tracked documents for teammates' agents, the same on every machine."""

@@ -1,0 +1,75 @@
+"""The plugin by which OpenCode calls our hook."""
+
+from gemmamem.agents.hosts.opencode import HOST
+from gemmamem.integrations.agents import config
+from gemmamem.integrations.command_lines import program, quoted_words
+from gemmamem.integrations.steps import Options, Step, plugin_file
+from gemmamem.project.project import Project
+
+_PLUGIN = """\
+// Written by `gemmamem install opencode`, which overwrites any change.
+import { execFile } from "node:child_process"
+
+const COMMAND = [WORDS]
+
+export const Gemmamem = async ({ client, directory }) => {
+  // A hook that fails gives nothing, and never holds up a prompt.
+  const ask = (event) =>
+    new Promise((resolve) => {
+      const child = execFile(COMMAND[0], COMMAND.slice(1), { timeout: 10000 }, (_, output) =>
+        resolve(output),
+      )
+      child.stdin.on("error", () => {})
+      child.stdin.end(JSON.stringify({ ...event, cwd: directory }))
+    })
+      .then((output) => {
+        const reply = JSON.parse(output)
+        if (reply.systemMessage) {
+          const body = { message: reply.systemMessage, variant: "warning" }
+          client.tui.showToast({ body }).catch(() => {})
+        }
+        return reply.hookSpecificOutput?.additionalContext
+      })
+      .catch(() => undefined)
+
+  // The opening is no part of the chat's history, so each request gets it anew.
+  const openings = new Map()
+  const opening = (id) => {
+    if (!openings.has(id)) {
+      openings.set(id, ask({ hook_event_name: "SessionStart", session_id: id, source: "clear" }))
+    }
+    return openings.get(id)
+  }
+
+  return {
+    event: async ({ event }) => {
+      if (event.type === "session.compacted") openings.delete(event.properties.sessionID)
+    },
+    "experimental.chat.system.transform": async ({ sessionID }, output) => {
+      const text = await opening(sessionID)
+      if (text) output.system.push(text)
+    },
+    "chat.message": async ({ sessionID }, output) => {
+      const typed = output.parts.filter((part) => part.type === "text" && !part.synthetic)
+      const prompt = typed.map((part) => part.text).join("\\n")
+      await opening(sessionID)
+      const text = await ask({ hook_event_name: "UserPromptSubmit", session_id: sessionID, prompt })
+      if (text) {
+        const messageID = output.message.id
+        const id = `prt_${messageID.slice(4)}_gemmamem`
+        output.parts.push({ id, sessionID, messageID, type: "text", text, synthetic: true })
+      }
+    },
+  }
+}
+"""
+
+
+def steps(project: Project, options: Options) -> list[Step]:
+    assert HOST.hooks
+    words = ", ".join(quoted_words([*program(), "hook", HOST.name]))
+    return [
+        config.server_step(HOST),
+        plugin_file(HOST.hooks.file(), _PLUGIN.replace("WORDS", words)),
+        config.tidy_skill(HOST),
+    ]

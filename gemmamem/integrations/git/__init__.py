@@ -1,0 +1,1 @@
+"""Git's hooks and merge driver: their installation, and what they run."""

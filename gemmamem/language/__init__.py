@@ -1,0 +1,1 @@
+"""Words, sentences, stems and similarity, as pure functions."""

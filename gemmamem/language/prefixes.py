@@ -1,0 +1,60 @@
+"""Tells what a memory says from the headings, conditions and names that stand before it.
+
+An import repeats them before each rule, as in "For files matching `*.py`: Style: Use tabs", and
+people do so with "In fernshop, …". They are known by their punctuation and by being repeated.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Set
+from itertools import islice
+from typing import NamedTuple
+
+from gemmamem.language.words import words
+from gemmamem.phrases import PATHS_LABEL
+
+_BREAK = re.compile(
+    r"`[^`]*`|(?P<colon>:[*_]* |： ?)|(?P<stop>[.!?…] |[。！？] ?)|(?P<comma>, |[，、])"
+)
+_SHORT_CLAUSE = 4  # Words. Two texts that begin with a longer clause may well say the same.
+_MOST_BREAKS = 30
+
+
+class Parts(NamedTuple):
+    prefix: str  # What other texts begin with too.
+    statement: str  # The rest.
+    headings: tuple[str, ...]  # The words of the prefix, and of a heading that only this one has.
+
+    def covers(self, other: "Parts") -> bool:
+        """Tell whether this may apply wherever `other` does: it has no heading that differs."""
+        same = all(mine == its for mine, its in zip(self.headings, other.headings, strict=False))
+        return same and other.prefix.startswith(self.prefix)
+
+
+def shared_prefixes(texts: Iterable[str]) -> set[str]:
+    """Return the beginnings that several of `texts` have, each up to a mark of punctuation."""
+    counts = Counter(
+        (text[: found.end()], found.lastgroup) for text in set(texts) for found in _breaks(text)
+    )
+    return {
+        prefix
+        for (prefix, kind), count in counts.items()
+        if count > 2 or (count == 2 and (kind == "colon" or len(prefix.split()) <= _SHORT_CLAUSE))
+    }
+
+
+def parts(text: str, prefixes: Set[str]) -> Parts:
+    """Split `text` after the longest of `prefixes` that it has, or after its condition."""
+    breaks = list(_breaks(text))
+    ends = [found.end() for found in breaks if text[: found.end()] in prefixes]
+    if breaks and text.startswith(PATHS_LABEL):
+        ends.append(next((b for b in breaks if b.lastgroup == "colon"), breaks[0]).end())
+    shared = max(ends, default=0)
+    following = next((b for b in breaks if b.end() > shared and b.lastgroup != "comma"), None)
+    end = following.end() if following and following.lastgroup == "colon" else shared
+    return Parts(text[:shared], text[shared:], tuple(words(text[:end])) if end else ())
+
+
+def _breaks(text: str) -> Iterator[re.Match[str]]:
+    outside_code = (found for found in _BREAK.finditer(text) if found.lastgroup)
+    return islice((found for found in outside_code if found.end() < len(text)), _MOST_BREAKS)

@@ -1,0 +1,1 @@
+"""The format of memory files, as pure functions: text in, text out."""

@@ -1,0 +1,182 @@
+"""Which memories left a document and which came, with all that it takes to put one back."""
+
+import zlib
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from gemmamem.credentials import find_credentials
+from gemmamem.language.similarity import likeness, topic
+from gemmamem.markdown.document import Document, Item, differing, entry_of
+from gemmamem.markdown.entry import Entry
+from gemmamem.markdown.headings import comparable
+from gemmamem.markdown.markers import PRETTIER_IGNORE
+from gemmamem.markdown.redaction import storable
+
+
+class Anchor(NamedTuple):
+    """A line near a memory. It is known by a checksum, so that no other text is kept."""
+
+    side: str  # "above", "below" or "heading".
+    checksum: int
+    nth: int  # Which of the lines with that text, from zero.
+    blanks: int = 0  # Between it and the memory.
+
+
+class Copy(NamedTuple):
+    """A memory as it stood in a file."""
+
+    id: str
+    lines: str  # Its exact text, but for credentials.
+    line: int
+    equals: int  # How many items just like it the file had before the change.
+    has_twin: bool = False  # A duplicate stayed when it left.
+    became: str = ""  # The id of the wording that replaced it.
+    anchors: Sequence[Anchor] = ()  # None where that wording took its place.
+    under: Sequence[str] | None = None  # None where it is not known, as in format 1.
+
+    @property
+    def entry(self) -> Entry:
+        return entry_of(self.lines).with_under(self.under or ())
+
+    def is_under(self, under: Sequence[str] | None) -> bool:
+        """Headings that are not known match any."""
+        return self.under is None or under is None or comparable(self.under) == comparable(under)
+
+
+def checksum(line: str) -> int:
+    return zlib.crc32(line.strip().encode(errors="replace")) & 0xFFFFFF
+
+
+def compare(
+    before: Document, after: Document, became: Mapping[str, str] | None
+) -> tuple[list[Copy], list[Copy]]:
+    """Return the memories that left, and those that came.
+
+    `became` maps the id of each reworded memory to its new one. With None, that is guessed.
+    """
+    left, came = differing(before, after)
+    had: Counter[Entry] = Counter()
+    has: Counter[Entry] = Counter()
+    # If memories only came, and none of them was there before, the others need not be read.
+    if left or before.duplicates_of([item.entry for item in came]):
+        had, has = Counter(before.entries), Counter(after.entries)
+        changed = {entry for entry, _ in had.items() ^ has.items()}
+        growth = Counter({entry: has[entry] - had[entry] for entry in changed})
+        came = _surplus(after.items, before.entries, +growth)
+        left = _surplus(before.items, after.entries, -growth)
+        left, came = _unless_in(left, came), _unless_in(came, left)
+    if became is None:
+        became = rewordings([item.entry for item in left], [item.entry for item in came])
+    free = {item.entry.id: item for item in came}
+    successors = {
+        item.lines.start: _lines(after, free.pop(became[item.entry.id]))
+        for item in left
+        if became.get(item.entry.id) in free
+    }
+    anchors = _anchors(before, left, successors) if left else {}
+    staying = {entry.key for entry in has if had[entry]} if left else ()
+
+    def copy(document: Document, item: Item) -> Copy:
+        lines = storable("".join(_lines(document, item)))
+        under = None if find_credentials(" ".join(item.entry.under)) else item.entry.under
+        return Copy(item.entry.id, lines, item.lines.start + 1, had[item.entry], under=under)
+
+    removed = [
+        copy(before, item)._replace(
+            has_twin=item.entry.key in staying,
+            became=became.get(item.entry.id, ""),
+            anchors=anchors.get(item.lines.start, ()),
+        )
+        for item in left
+    ]
+    return removed, [copy(after, item) for item in came]
+
+
+def _lines(document: Document, item: Item) -> list[str]:
+    return document.lines[item.lines.start : item.lines.stop]
+
+
+def _unless_in(items: Sequence[Item], others: Sequence[Item]) -> list[Item]:
+    """A memory whose heading was changed has neither left nor come."""
+    twins = Counter((item.entry.body, item.entry.comment) for item in others)
+    found = []
+    for item in items:
+        twins[item.entry.body, item.entry.comment] -= 1
+        if twins[item.entry.body, item.entry.comment] < 0:
+            found.append(item)
+    return found
+
+
+def _surplus(items: Sequence[Item], others: Sequence[Entry], extra: Counter[Entry]) -> list[Item]:
+    """Return the `extra` items. Of equal ones, those that break the order of `others`."""
+    keys = {entry.key for entry in extra}
+    found = [item for item in items if item.entry.key in keys and item.entry in extra]
+    if len(found) == extra.total():
+        return found
+    rest = Counter(item.entry for item in items)
+    shared = [entry for entry in reversed(others) if entry in rest]
+    found = []
+    for item in items:
+        entry = item.entry
+        if shared[-1:] == [entry] and rest[entry] > extra[entry]:
+            shared.pop()
+        elif extra[entry]:
+            extra[entry] -= 1
+            found.append(item)
+        rest[entry] -= 1
+    return found
+
+
+def rewordings(left: Sequence[Entry], came: Sequence[Entry]) -> dict[str, str]:
+    """An edit by hand keeps the id, or most words, or the stamp and some words."""
+    became = {id: id for id in {entry.id for entry in left} & {entry.id for entry in came}}
+    olds, news = (
+        [(entry, topic(entry.text)) for entry in entries if entry.id not in became][:200]
+        for entries in (left, came)
+    )
+    for old, words in olds:
+        scores = {
+            new.id: likeness(words, other) * (3 if new.comment == old.comment != "" else 1)
+            for new, other in news
+            if new.id not in became.values()
+        }
+        best = max(scores, key=scores.__getitem__, default="")
+        if best and scores[best] > 0.6:
+            became[old.id] = best
+    return became
+
+
+def _anchors(
+    document: Document, left: Sequence[Item], successors: Mapping[int, list[str]]
+) -> dict[int, list[Anchor]]:
+    """Return, by each item's first line, the lines around it that outlast the change."""
+    lines = [[line] for line in document.lines]
+    for _, span in left:
+        lines[span.start : span.stop] = [successors.get(span.start, []), *([] for _ in span[1:])]
+    anchors: dict[int, list[Anchor]] = {item.lines.start: [] for item in left}
+    headings = {block.lines.start for block in document.outline.blocks if block.level}
+    seen: Counter[str] = Counter()
+    above, blanks = "", 0
+    heading: list[Anchor] = []
+    waiting: list[int] = []
+
+    def anchor(side: str, text: str, gap: int = 0) -> Anchor:
+        return Anchor(side, checksum(text), seen[text] - 1, gap)
+
+    for number, group in enumerate(lines):
+        if number in anchors and not group:
+            anchors[number] = [anchor("above", above, blanks), *heading]
+            waiting.append(number)
+        for text in map(str.strip, group):
+            if not text:
+                blanks += 1
+            if text in ("", PRETTIER_IGNORE):  # That mark comes and goes with its list.
+                continue
+            seen[text] += 1
+            for start in waiting:
+                anchors[start].insert(1, anchor("below", text, blanks - anchors[start][0].blanks))
+            above, blanks, waiting = text, 0, []
+            if number in headings:
+                heading = [anchor("heading", text)]
+    return anchors

@@ -1,0 +1,310 @@
+"""Reads the memory sections of a Markdown file. Lines count from zero."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain, compress, count
+from operator import ne
+from typing import NamedTuple
+
+from gemmamem import limits
+from gemmamem.errors import FileError
+from gemmamem.markdown.entry import Entry, caseless, possible_duplicates
+from gemmamem.markdown.generated import find_blocks
+from gemmamem.markdown.headings import Heading, Under, is_comment, under_of, with_headings
+from gemmamem.markdown.lines import BOM, bare, leading_bom, line_ends, one_line, split_lines
+from gemmamem.markdown.markers import CONFLICT_CAUSE, conflict_lines
+from gemmamem.markdown.parser import Block, ends_in_colon, outline, outside_runs
+from gemmamem.markdown.stamps import find_stamp, parse_stamp, split_stamp
+
+BULLET = re.compile(r" {0,3}(?:[-+*]|[0-9]{1,9}[.)])(?: {1,4}(?![ \t])|[ \t]|$)")
+_TITLE = re.compile(r"(?::[\w+-]+:|[\W\dℹ])*+(?:gemini|qwen)\s+added\s+memories", re.IGNORECASE)
+_HARD_SPACE = re.compile(r"^( {0,3}(?:#{1,6}|[-+*]|[0-9]{1,9}[.)]))\xa0")
+_EMPHASIS = re.compile(r"[*_~`]|</?(?:b|i|em|strong)>")
+_MOST_SOUGHT = 50  # To search for more facts than this takes longer than to read every item.
+
+
+class Item(NamedTuple):
+    entry: Entry
+    lines: range
+
+
+class Section(NamedTuple):
+    heading: Block
+    blocks: list[Block]
+
+
+class Document:
+    """A parsed file. With `whole`, every top-level list item is a memory, in a section or not.
+
+    An item is read only when it is asked for, so a small change to a long file stays cheap.
+    """
+
+    def __init__(
+        self, text: str, name: str, *, whole: bool = False, like: "Document | None" = None
+    ) -> None:
+        _check_length(text, name)
+        #: The entry of each one-line item. An earlier version of the file has most of them.
+        self._by_line: dict[str, Entry] = {}
+        self._known: dict[str, Entry] = like._known | like._by_line if like else {}
+        self._read: dict[int, Item] = {}  # By first line.
+        self._near: dict[str, list[int]] = {}  # Where in `spans` each fact sought may be.
+        self.text, self.name, self.whole = text, name, whole
+        self.bom = leading_bom(text)
+        self.lines = _lines(text, like)
+        #: The lines without their endings, and blank where they are no input of ours.
+        self.visible = [line.rstrip("\r\n") for line in self.lines]
+        if "\xa0" in text:  # A Mac types one where Option is still down after the #.
+            self.visible = [_HARD_SPACE.sub(r"\1 ", line) for line in self.visible]
+        self._hide(_front_matter(self.visible))
+        self.generated = find_blocks(self.visible, name) if "gemmamem:begin" in text else []
+        for block in self.generated:
+            self._hide(block)
+            self.visible[block.start] = "***"  # It still parts what is above from what is below.
+        self._shown: list[int] = _shown(self.visible, like)
+        self.outline = outline(self.visible, name, self._shown)
+        self.conflict = self._hide_conflicts() if "<<<<<<<" in text else None
+        self.sections = list(_sections(self.outline.blocks))
+        blocks = self.outline.blocks if whole else [b for s in self.sections for b in s.blocks]
+        #: The lines of each list item that may be a memory. An empty one is none.
+        self.spans = list(chain.from_iterable(block.items for block in blocks))
+
+    @cached_property
+    def items(self) -> list[Item]:
+        return self.items_in(self.spans)
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [item.entry for item in self.items]
+
+    def items_in(self, spans: Iterable[range]) -> list[Item]:
+        return [item for item in map(self.item_at, spans) if item.entry.text]
+
+    @cached_property
+    def markdown(self) -> list[str]:
+        """The text of each of `spans`."""
+        lines = self.visible
+        return [
+            lines[span.start] if len(span) == 1 else "\n".join(lines[span.start : span.stop])
+            for span in self.spans
+        ]
+
+    @cached_property
+    def headings(self) -> dict[int, list[Heading]]:
+        """By the first line of each block that may hold memories, what is open there."""
+        own = {section.heading.lines for section in self.sections}
+        if self.whole:
+            own.add(_title(self.outline.blocks, self.visible, own))
+        parts = [self.outline.blocks] if self.whole else [[h, *below] for h, below in self.sections]
+        return {
+            block.lines.start: open_
+            for blocks in parts
+            for block, open_ in with_headings(blocks, self.visible, lambda b: b.lines in own)
+        }
+
+    def under(self, block: Block) -> Under:
+        return under_of(self.headings.get(block.lines.start, ()))
+
+    @cached_property
+    def _under(self) -> dict[int, Under]:
+        """By the first line of each item that stands under a heading."""
+        lists = ((block, self.under(block)) for block in self.outline.blocks if block.items)
+        return {span.start: under for block, under in lists if under for span in block.items}
+
+    @cached_property
+    def signatures(self) -> list[str]:
+        """A text for each of `spans`. Equal texts stand for equal entries."""
+        if not self._under:
+            return self.markdown
+        return [
+            "\0".join([*self._under.get(span.start, ()), markdown])
+            for span, markdown in zip(self.spans, self.markdown, strict=True)
+        ]
+
+    def wordings(self) -> list[str]:
+        """Return a text with the words of each of `spans`, in a tenth of the time of `items`."""
+        return [
+            self.item_at(span).entry.text if "\n" in markdown else _wording(markdown)
+            for span, markdown in zip(self.spans, self.markdown, strict=True)
+        ]
+
+    def duplicates_of(self, entries: Collection[Entry]) -> list[Item]:
+        """Return the items that say the same as one of `entries`, in order."""
+        keys = {entry.key for entry in entries}
+        if len(keys) > _MOST_SOUGHT or len(self._read) == len(self.spans):
+            items = self.items
+        else:
+            for entry in entries:
+                if entry.text not in self._near:
+                    self._near[entry.text] = possible_duplicates(entry.text, self._caseless)
+            near = {n for entry in entries for n in self._near[entry.text]}
+            items = self.items_in(self.spans[n] for n in sorted(near))
+        return [item for item in items if item.entry.key in keys]
+
+    @cached_property
+    def _caseless(self) -> list[str]:
+        return caseless(self.markdown)
+
+    def revised(self, text: str) -> "Document":
+        return Document(text, self.name, whole=self.whole, like=self)
+
+    def indented_headings(self) -> Iterator[FileError]:
+        """Find the section headings that an indent has made part of a list item, text or code."""
+        lines, code = self.visible, self.outline.code
+        indented = [n for n in self._shown if "# " in lines[n] and lines[n][0].isspace()]
+        real = {block.lines.start for block in self.outline.blocks if block.level}
+        for number in indented:
+            line = lines[number].lstrip()
+            if number in real or not line.startswith("#") or not _names_section(line):
+                continue
+            above = bisect_right(code, number, key=lambda span: span.start)
+            if above and number in code[above - 1] and is_fence(lines[code[above - 1].start]):
+                continue
+            cause = "indents the section's heading, which hides its memories. Remove the indent."
+            yield FileError(self.name, cause, number + 1)
+
+    def _hide(self, numbers: Sequence[int]) -> None:
+        for number in numbers:
+            self.visible[number] = ""
+
+    def _hide_conflicts(self) -> FileError | None:
+        markers = conflict_lines(self.visible)
+        code = {number for span in self.outline.code for number in span}
+        real = [number for number in markers if number not in code]
+        if not real:
+            return None
+        self._hide(markers)
+        self.outline = outline(self.visible, self.name)
+        return FileError(self.name, CONFLICT_CAUSE, real[0] + 1)
+
+    def item_at(self, span: range) -> Item:
+        if item := self._read.get(span.start):
+            return item
+        if len(span) > 1:
+            entry = _entry(self.visible[span.start : span.stop])
+        else:
+            first = self.visible[span.start]
+            # Popping gives each of two equal items an object of its own.
+            entry = self._known.pop(first) if first in self._known else _entry([first])
+            self._by_line[first] = entry
+        if span.start in self._under:
+            entry = entry.with_under(self._under[span.start])
+        item = self._read[span.start] = Item(entry, span)
+        return item
+
+
+def differing(
+    before: Document, after: Document, lines: Collection[int] = ()
+) -> tuple[list[Item], list[Item]]:
+    """Return each version's items, less those with which both begin and those with which both end.
+
+    No item is left out that stands between, or begins at, any of the `lines` of `before`.
+    """
+    old, new = before.signatures, after.signatures
+    head, tail = _shared(old, new), _shared(old[::-1], new[::-1])
+    if lines:
+        head = min(head, bisect_left(before.spans, min(lines), key=lambda span: span.start))
+        last = bisect_right(before.spans, max(lines), key=lambda span: span.start)
+        tail = min(tail, len(old) - last)
+    tail = min(tail, len(old) - head, len(new) - head)
+    return (
+        before.items_in(before.spans[head : len(old) - tail]),
+        after.items_in(after.spans[head : len(new) - tail]),
+    )
+
+
+def _shared(one: Sequence[str], other: Sequence[str]) -> int:
+    """Return the length of the start that both have."""
+    return next(compress(count(), map(ne, one, other)), min(len(one), len(other)))
+
+
+def _lines(text: str, like: Document | None) -> list[str]:
+    if like and like.text.endswith("\n") and text.startswith(like.text):
+        return like.lines + split_lines(text[len(like.text) :])
+    return split_lines(text.removeprefix(BOM))
+
+
+def _shown(visible: list[str], like: Document | None) -> list[int]:
+    """What is added below a run of bullets leaves it a run."""
+    if like and not like.conflict and visible[: len(like.visible)] == like.visible:
+        return like._shown + outside_runs(visible, len(like.visible))
+    return outside_runs(visible)
+
+
+def _check_length(text: str, name: str) -> None:
+    if len(text) > limits.FILE_LINES and line_ends(text) > limits.FILE_LINES:
+        raise FileError(name, f"is longer than the limit of {limits.FILE_LINES:,} lines. Split it.")
+
+
+def is_fence(first_line: str) -> bool:
+    """Tell fenced code from indented code."""
+    return "```" in first_line or "~~~" in first_line
+
+
+def _names_section(title: str) -> bool:
+    return bool(_TITLE.match(_EMPHASIS.sub("", title[:200])))
+
+
+def _title(blocks: Sequence[Block], lines: Sequence[str], sections: Collection[range]) -> range:
+    """Return the lines of the file's title: its only heading of level 1, if that comes first."""
+    first = next((block for block in blocks if not is_comment(block, lines)), None)
+    tops = [block for block in blocks if block.level == 1 and block.lines not in sections]
+    is_title = first and tops == [first] and not ends_in_colon(first.title)
+    return first.lines if first and is_title else range(0)
+
+
+def entry_of(item: str) -> Entry:
+    """Return the memory that the lines of one list item hold."""
+    return _entry([_HARD_SPACE.sub(r"\1 ", bare(line)) for line in split_lines(item)])
+
+
+def _entry(lines: Sequence[str]) -> Entry:
+    bullet = bullet_of(lines[0])
+    body, stamp, comment = split_stamp(lines[0][len(bullet) :])
+    if len(lines) > 1:
+        indent = re.compile(rf"^(?: {{0,3}}\t| {{1,{len(bullet.expandtabs(4))}}})")
+        body = "\n".join([body, *(indent.sub("", line) for line in lines[1:])])
+    if not comment and "<!--" in body and (span := find_stamp(body)):
+        # Undo a formatter's wrapping, so that the entry is the one that was written.
+        comment, rest = one_line(body[span]), body[span.stop :].lstrip(" \t").removeprefix("\n")
+        body = "\n".join(filter(None, [one_line(body[: span.start]), rest]))
+        stamp = parse_stamp(comment)
+    return Entry.from_markdown(body, stamp, comment)
+
+
+def _wording(line: str) -> str:
+    """Drop the bullet, and a comment at the end."""
+    line = line.rstrip()
+    if line.endswith("-->"):
+        line = line.rpartition("<!--")[0].rstrip() or line
+    _, *rest = line.split(maxsplit=1)
+    return rest[0] if rest else ""
+
+
+def bullet_of(line: str) -> str:
+    """Return the indent, marker and spacing that open a top-level list item."""
+    found = BULLET.match(line)
+    assert found
+    return found[0]
+
+
+def _front_matter(lines: Sequence[str]) -> range:
+    closers = {"---": ("---", "..."), "+++": ("+++",)}.get(lines[0].rstrip()) if lines else None
+    if not closers:
+        return range(0)
+    return range(next((n + 1 for n in range(1, len(lines)) if lines[n].rstrip() in closers), 0))
+
+
+def _sections(blocks: Sequence[Block]) -> Iterator[Section]:
+    current: Section | None = None
+    for block in blocks:
+        if current and block.level and current.heading.level in (1, *range(block.level, 7)):
+            yield current
+            current = None
+        if current:
+            current.blocks.append(block)
+        elif block.level and _names_section(block.title):
+            current = Section(block, [])
+    if current:
+        yield current

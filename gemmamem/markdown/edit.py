@@ -1,0 +1,218 @@
+"""Applies a change to a document: splice the lines, parse the result, and verify it."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+from gemmamem.errors import FileError
+from gemmamem.markdown.document import BULLET, Document, Item, bullet_of, differing
+from gemmamem.markdown.entry import Entry, Splice
+from gemmamem.markdown.escapes import disarm_code
+from gemmamem.markdown.headings import BOLD_LEVEL, Under
+from gemmamem.markdown.imports import gemini_imports
+from gemmamem.markdown.lines import bare, is_blank, line_ending
+from gemmamem.markdown.markers import PRETTIER_IGNORE
+from gemmamem.markdown.parser import is_bold_title
+from gemmamem.markdown.placement import Insertion, insertions, next_bullet
+from gemmamem.markdown.stamps import restamped_item, split_stamp
+
+_Fates = dict[Item, Entry | None]
+#: What takes a removed item's place. The later ones are for neighbours that would run together.
+_GAPS = ("", "\n", "\n---\n\n")
+
+
+def apply(document: Document, change: Splice) -> Document:
+    """Return the document after `change`, or raise if no splice has exactly that effect."""
+    if document.conflict:
+        raise document.conflict
+    fates, new = _fates(document, change), insertions(document, change.append)
+    touched = [*(spot.line for spot, _ in new), *(item.lines.start for item in fates)]
+    made = sum(line.startswith("#") for spot, _ in new for line in spot.lead)
+    for gap in _GAPS:
+        text = _spliced(document, fates, new, gap)
+        result = _hide_exposed_imports(document.revised(text), change)
+        before, after = differing(document, result, touched)
+        found = [(item.entry.text, item.entry.stamp, item.entry.key) for item in after]
+        expected = [(e.text, e.stamp, e.key) for e in _expected(before, fates, new)]
+        if found == expected and keeps_headings(document, result, made):
+            result = _pruned(result, change.remove, change.prune) if change.prune else result
+            return _trimmed(result, *change.trim) if change.trim else result
+    raise _refusal(document, min(touched))
+
+
+def item_lines(entry: Entry, bullet: str) -> list[str]:
+    """Return the lines of a list item, without their endings."""
+    first, *rest = entry.body.split("\n")
+    bullet += "" if bullet[-1] in " \t" else " "
+    indent = " " * len(bullet.expandtabs(4))
+    head = bullet + " ".join(filter(None, [first, entry.comment]))
+    return [head, *(line and indent + line for line in rest)]
+
+
+def keeps_headings(before: Document, after: Document, made: int) -> bool:
+    """Tell whether `after` has the headings of `before`, and `made` more."""
+    old, new = (Counter(b.title for b in d.outline.blocks if b.level) for d in (before, after))
+    return old <= new and new.total() == old.total() + made
+
+
+def _fates(document: Document, change: Splice) -> _Fates:
+    """Return what becomes of each item that changes. Of equal items, the very one is preferred."""
+    wanted: dict[Entry, list[Entry | None]] = {}
+    for old, new in [*change.replace, *((entry, None) for entry in change.remove)]:
+        wanted.setdefault(old, []).append(new and new.with_under(old.under))
+    named = {id(old) for old in (*change.remove, *(old for old, _ in change.replace))}
+    items = sorted(document.items, key=lambda item: id(item.entry) not in named) if wanted else []
+    fates = {item: wanted[item.entry].pop(0) for item in items if wanted.get(item.entry)}
+    if any(wanted.values()):
+        raise FileError(document.name, "was edited by another program meanwhile. Try again.")
+    return fates
+
+
+def _expected(old: Sequence[Item], fates: _Fates, new: Sequence[Insertion]) -> list[Entry]:
+    placed = [(spot.line, entry) for spot, entries in new for entry in entries]
+    placed += [(item.lines.start, fate) for item in old if (fate := fates.get(item, item.entry))]
+    return [entry for _, entry in sorted(placed, key=lambda pair: pair[0])]
+
+
+def _spliced(document: Document, fates: _Fates, new: Sequence[Insertion], gap: str) -> str:
+    lines = [*document.lines, ""]  # What is taken out becomes empty, so no line changes its number.
+    ending = line_ending(reversed(lines[: new[0].spot.line] if new else lines))
+    for item, entry in fates.items():
+        span = slice(item.lines.start, item.lines.stop)
+        if entry:
+            text = _rewritten(lines[span], document.visible[span.start], item.entry, entry, ending)
+        else:
+            text = gap.replace("\n", ending)
+        lines[span] = [text] + [""] * (len(item.lines) - 1)
+    added = _added(document, new, padded=bool(gap))
+    if not gap:
+        gone = [item.lines for item, entry in fates.items() if entry is None]
+        _close_gaps(lines, sorted(gone, key=lambda span: span.start), set(added))
+    pieces, done = [], 0
+    for number, inserted in added.items():
+        above = "".join(lines[done:number])
+        pieces += [above, ending if above and above == bare(above) else ""]
+        pieces += [line + ending for line in inserted]
+        done = number
+    return document.bom + "".join([*pieces, *lines[done:]])
+
+
+def _added(document: Document, new: Sequence[Insertion], *, padded: bool) -> dict[int, list[str]]:
+    """Return the new lines, by the line before which they go."""
+    added: dict[int, list[str]] = {}
+    begins_list = set()
+    for (number, lead, last), entries in new:
+        lines = added.setdefault(number, [])
+        lines += lead
+        above = document.visible[last.start : last.stop] if last else []
+        for entry, bullet in zip(entries, _bullets(*next_bullet(document, last)), strict=False):
+            lines += [""] if any(map(is_blank, above)) else []  # As Prettier would.
+            lines += (above := item_lines(entry, bullet))
+        if padded or not last:
+            begins_list.add(number)
+    for number in begins_list:
+        if number < len(document.lines) and not is_blank(document.lines[number]):
+            added[number].append("")
+    return added
+
+
+def _bullets(bullet: str, step: int) -> Iterator[str]:
+    while True:
+        yield (bullet := re.sub("[0-9]+", lambda number: str(int(number[0]) + step), bullet))
+
+
+def _close_gaps(lines: list[str], gone: Sequence[range], insertions: set[int]) -> None:
+    """Leave no doubled or final blank line where text went, nor Prettier's mark on no list."""
+    last = next((n for n in reversed(range(len(lines))) if not is_blank(lines[n])), -1)
+    done = 0
+    for span in gone:
+        if span.start < done:  # It is in the same gap as the one before.
+            continue
+        above = next((n for n in reversed(range(span.start)) if lines[n]), -1)
+        below = done = next((n for n in range(span.stop, len(lines)) if lines[n]), len(lines))
+        if above < 0 or not insertions.isdisjoint(range(above + 1, below + 1)):
+            continue
+        if below < len(lines) and not is_blank(lines[below]):
+            continue
+        if bare(lines[above]) == PRETTIER_IGNORE:
+            if _list_goes_on(lines, below):
+                lines[below] = ""
+            else:
+                lines[above], above = "", above - 1
+        stays_at_end = below > last and lines[-2] != "" and is_blank(lines[-2])
+        if above >= 0 and is_blank(lines[above]) and not stays_at_end:
+            lines[above] = ""
+
+
+def _list_goes_on(lines: Sequence[str], start: int) -> bool:
+    following = next((line for line in lines[start:] if not is_blank(line)), "")
+    return bool(BULLET.match(following))
+
+
+def _rewritten(old: list[str], first_line: str, was: Entry, entry: Entry, ending: str) -> str:
+    first, *rest = item_lines(entry, bullet_of(first_line))
+    is_wrapped = was.comment and not split_stamp(first_line)[2]
+    if is_wrapped and was.body == entry.body:
+        return restamped_item("".join(old), entry.comment)
+    if not is_wrapped and was.body.partition("\n")[2] == entry.body.partition("\n")[2]:
+        return first + old[0][len(bare(old[0])) :] + "".join(old[1:])
+    return ending.join([first, *rest]) + old[-1][len(bare(old[-1])) :]
+
+
+def _pruned(document: Document, left: Sequence[Entry], may_go: Callable[[Under], bool]) -> Document:
+    """Drop the headings that the entries which `left` stood under, where nothing else does."""
+    emptied = {entry.under[: n + 1] for entry in left for n in range(len(entry.under))}
+    gone: list[range] = []
+    next_level = 0  # Of the heading below; more than any if other text comes first.
+    for block in reversed(document.outline.blocks) if emptied else ():
+        is_bold = block.kind == "paragraph" and is_bold_title(document.visible[block.lines.start])
+        level = block.level or (BOLD_LEVEL if is_bold else BOLD_LEVEL + 1)
+        under = document.under(block)
+        if next_level <= level <= BOLD_LEVEL and under in emptied and may_go(under):
+            is_marked = document.visible[block.lines.start - 1] == PRETTIER_IGNORE
+            gone.insert(0, range(block.lines.start - is_marked, block.lines.stop))
+        elif document.visible[block.lines.start] != PRETTIER_IGNORE:
+            next_level = level
+    if not gone:
+        return document
+    lines = [*document.lines, ""]
+    for span in gone:
+        lines[span.start : span.stop] = [""] * len(span)
+    _close_gaps(lines, gone, set())
+    result = document.revised(document.bom + "".join(lines))
+    return result if result.signatures == document.signatures else document
+
+
+def _trimmed(document: Document, size: int, lead: str) -> Document:
+    is_just_lead = lead.startswith(rest := document.text[size:]) and rest.strip() == lead.strip()
+    return document.revised(document.text[:size]) if is_just_lead else document
+
+
+def _hide_exposed_imports(document: Document, change: Splice) -> Document:
+    """Escape each new `@word` in a code span that Gemini CLI would not take for code."""
+    written = [*change.append, *(new for _, new in change.replace)]
+    at_risk = {e.body for e in written if "\n" not in e.body and disarm_code(e.body) != e.body}
+    if not at_risk:
+        return document
+    exposed = {mention.line for mention in gemini_imports(document.text)}
+    lines = list(document.lines)
+    for item in document.items:
+        if item.entry.body in at_risk and item.lines.start in exposed:
+            body = item.entry.body
+            lines[item.lines.start] = lines[item.lines.start].replace(body, disarm_code(body), 1)
+    return document.revised(document.bom + "".join(lines))
+
+
+def _refusal(document: Document, line: int) -> FileError:
+    unclosed = document.outline.unclosed
+    if unclosed and unclosed.line < line:
+        cause = (
+            f"opens {unclosed.what} that never closes, so a memory added below it would be "
+            "hidden. Close it and try again."
+        )
+        return FileError(document.name, cause, unclosed.line + 1)
+    cause = (
+        "cannot be changed safely: the text around this line would join a memory or change its "
+        "meaning. Check the indentation there and try again."
+    )
+    return FileError(document.name, cause, line + 1)

@@ -1,0 +1,222 @@
+"""A memory apart from its file: its text, its id, and when two are duplicates."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate
+from typing import TYPE_CHECKING, NamedTuple
+
+from gemmamem import limits
+from gemmamem.errors import NotFoundError, RefusedError
+from gemmamem.language.words import estimate_tokens
+from gemmamem.markdown.escapes import CODE_SPAN, escape, unescape
+from gemmamem.markdown.headings import Under, comparable
+from gemmamem.markdown.lines import one_line
+from gemmamem.markdown.stamps import Stamp
+
+if TYPE_CHECKING:
+    from gemmamem.markdown.compare import Copy
+    from gemmamem.model.core import Memory
+
+NEWEST = "9999"  # Sorts after any date.
+
+ID_DIGITS = 8
+_KEEPS_CASE = re.compile(rf"{CODE_SPAN.pattern}|(?<![^\s(\[\"'/|])--?[A-Za-z][\w-]*")
+_NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+class Entry(NamedTuple):
+    key: str  # Equal for duplicates.
+    text: str
+    body: str  # The item's Markdown, dedented, without its bullet and stamp.
+    stamp: Stamp
+    comment: str  # The stamp as it was typed.
+    under: Under = ()
+
+    @classmethod
+    def from_markdown(cls, body: str, stamp: Stamp, comment: str | None = None) -> "Entry":
+        text = unescape(one_line(body))
+        return cls(fact_key(text), text, body, stamp, comment or stamp.comment())
+
+    @classmethod
+    def from_fact(cls, fact: str, stamp: Stamp) -> "Entry":
+        return cls(fact_key(fact), fact, escape(fact), stamp, stamp.comment())
+
+    @property
+    def id(self) -> str:
+        return self.key[:ID_DIGITS]
+
+    def with_under(self, under: Sequence[str]) -> "Entry":
+        if tuple(under) == self.under:
+            return self
+        return self._replace(key=fact_key(self.text, comparable(under)), under=tuple(under))
+
+    def restamped(self, stamp: Stamp) -> "Entry":
+        return self if stamp == self.stamp else self._replace(stamp=stamp, comment=stamp.comment())
+
+
+def memory_key(memory: "Memory") -> str:
+    return fact_key(memory.text, comparable(memory.under))
+
+
+def exact_id(memory: "Memory") -> str:
+    """Return its id, with more digits if the same words may stand under another heading."""
+    return memory_key(memory) if memory.under else memory.id
+
+
+class Returning(NamedTuple):
+    """A memory that an undo brings back."""
+
+    copy: "Copy"
+    instead_of: Entry | None = None  # Its later wording, whose place it takes.
+    behind: frozenset[int] = frozenset()  # The checksums of the items that it must follow,
+    ahead_of: frozenset[int] = frozenset()  # and of those that it must precede.
+
+
+class Splice(NamedTuple):
+    """Entries are named by value, so a change still applies after someone else's edit."""
+
+    append: Sequence[Entry] = ()
+    remove: Sequence[Entry] = ()
+    replace: Sequence[tuple[Entry, Entry]] = ()
+    restore: Sequence[Returning] = ()  # It goes with no other field.
+    rewrite: Callable[[str], str] | None = None  # The whole text; with no other field.
+    trim: tuple[int, str] | None = None  # Drop the text from this offset on, if it is just this.
+    prune: Callable[[Under], bool] | None = None  # Which of the headings that it empties go too.
+
+
+def effective_dates(dates: Sequence[str | None]) -> list[str]:
+    """Given one file's dates in order, make each undated memory as old as the next dated one."""
+    if all(dates):
+        return list(filter(None, dates))
+    filled = accumulate(reversed(dates), lambda below, own: own or below, initial=NEWEST)
+    return [date or NEWEST for date in filled][:0:-1]
+
+
+def oldest_first(entries: Sequence[Entry]) -> list[Entry]:
+    """Return the order in which one file's memories give way. Pinned ones never do."""
+    dates = effective_dates([entry.stamp.created for entry in entries])
+    order = sorted(range(len(entries)), key=dates.__getitem__)
+    return [entries[n] for n in order if not entries[n].stamp.pinned]
+
+
+def clean_fact(text: str) -> str:
+    """Return `text` as the one line that is stored, or refuse it."""
+    fact = one_line(text)
+    if not fact:
+        raise RefusedError("The fact is empty.")
+    if len(fact) > limits.FACT_CHARACTERS:
+        raise RefusedError(
+            f"The fact has {len(fact):,} characters; the limit is {limits.FACT_CHARACTERS:,}. "
+            "Split it into shorter facts."
+        )
+    if found := _NOT_TEXT.search(fact):
+        kind = "a control character" if found[0] < "\xa0" else "bytes that are not UTF-8"
+        raise RefusedError(f"The fact holds {kind} at position {found.start() + 1}.")
+    return fact
+
+
+def normal_text(fact: str) -> str:
+    """Return the form that duplicates of a one-line fact share."""
+    text = unicodedata.normalize("NFC", fact)
+    # The dot of `git add .` or `cd ..` is no full stop.
+    if text.endswith((".", "。")) and text[-2:-1] not in ("", " ", "."):
+        text = text[:-1]
+    pieces, done = [], 0
+    if "`" in text or "-" in text:
+        for kept in _KEEPS_CASE.finditer(text):
+            pieces += [text[done : kept.start()].casefold(), kept[0]]
+            done = kept.end()
+    return unicodedata.normalize("NFC", "".join(pieces) + text[done:].casefold())
+
+
+def caseless(texts: Iterable[str]) -> list[str]:
+    """Return the texts less the differences of case and Unicode form that duplicates have."""
+    return [
+        text.lower()
+        if text.isascii()
+        else unicodedata.normalize("NFD", unicodedata.normalize("NFD", text).casefold())
+        for text in texts
+    ]
+
+
+def possible_duplicates(fact: str, caseless_markdown: Sequence[str]) -> list[int]:
+    """Return the positions of the items that have every word of `fact`, as its duplicates do."""
+    longest, *others = sorted(re.split(r"\W+", caseless([fact])[0]), key=len, reverse=True)
+    positions = [n for n, text in enumerate(caseless_markdown) if longest in text]
+    for word in others:
+        positions = [n for n in positions if word in caseless_markdown[n]]
+    return positions
+
+
+def fact_key(fact: str, headings: str = "") -> str:
+    """Return what duplicates share, and no other memory has. It begins with the id.
+
+    Two facts may have one id, and the same words under two headings are two memories.
+    """
+    normal = normal_text(fact)
+    key = hashlib.sha256(normal.encode()).hexdigest()[:16]
+    if not headings:
+        return key
+    return key[:ID_DIGITS] + hashlib.sha256(f"{headings}\n{normal}".encode()).hexdigest()[:8]
+
+
+def fact_id(fact: str) -> str:
+    return fact_key(fact)[:ID_DIGITS]
+
+
+def id_prefix(id: str) -> str:
+    if not re.fullmatch("[0-9a-f]{4,16}", prefix := id.strip().lower()):
+        raise NotFoundError("That is no id: an id is 8 hex digits, and its first 4 will do.")
+    return prefix
+
+
+def lasts_as_long(one: Entry, other: Entry) -> bool:
+    return (one.stamp.until or NEWEST) >= (other.stamp.until or NEWEST)
+
+
+def adds_nothing(copy: Entry, keeper: Entry) -> bool:
+    """A copy is needed if it alone is pinned, outlasts the other, or has a cue of its own."""
+    mine, other = copy.stamp, keeper.stamp
+    lasts = lasts_as_long(keeper, copy)
+    return lasts and other.pinned >= mine.pinned and set(other.cues) >= set(mine.cues)
+
+
+def joined_stamp(held: Entry, arriving: Entry) -> Stamp:
+    """When two copies become one, it has the pin and the cues of both, and lasts as the longer."""
+    old, new = held.stamp, arriving.stamp
+    stamp = new if arriving.comment else old
+    cues = tuple(dict.fromkeys((*new.cues, *old.cues)))
+    return stamp._replace(
+        created=stamp.created or (old.created if cues else None),  # Cues count only after a date.
+        category=new.category or old.category,
+        pinned=new.pinned or old.pinned,
+        until=new.until and old.until and max(new.until, old.until),
+        cues=cues,
+    )
+
+
+def joined(entries: Iterable[Entry]) -> list[Entry]:
+    """Return the first copy of each memory, with what the others' stamps add."""
+    found: dict[str, Entry] = {}
+    for entry in entries:
+        first = found.setdefault(entry.key, entry)
+        if first is not entry:
+            found[entry.key] = first.restamped(joined_stamp(entry, first))
+    return list(found.values())
+
+
+def extra_copies(copies: Sequence[Entry], today: str) -> list[int]:
+    """Given one file's copies of a fact, return the positions of those that can go."""
+    kept: list[int] = []
+    live = [n for n, copy in enumerate(copies) if not copy.stamp.has_expired(today)]
+    for number in live or range(len(copies)):
+        if not any(adds_nothing(copies[number], copies[n]) for n in kept):
+            kept = [n for n in kept if not adds_nothing(copies[n], copies[number])] + [number]
+    return [number for number in range(len(copies)) if number not in kept]
+
+
+def tokens_of(entries: Iterable[Entry]) -> int:
+    """Estimate what these memories cost, stamps included, in a file that an agent reads."""
+    return estimate_tokens("".join(f"- {entry.body} {entry.comment}\n" for entry in entries))

@@ -1,0 +1,130 @@
+"""Compares Markdown texts that a formatter, such as Prettier, may have rewritten."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from gemmamem.credentials import BLANK
+from gemmamem.errors import FileError
+from gemmamem.markdown.lines import BOM, bare, split_lines
+from gemmamem.markdown.parser import outline
+from gemmamem.markdown.stamps import parse_stamp
+
+_CHINESE_OR_JAPANESE = "[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]"
+_OPTIONAL_SPACE = re.compile(f"(?<={_CHINESE_OR_JAPANESE}) | (?={_CHINESE_OR_JAPANESE})")
+_TABLE_RULE = re.compile(r"(?m)^(?=.*\|)(?=.*-)[-|: \t]+$")
+_IGNORE_COMMENT = re.compile(r"(?m)^ *<!--\s*prettier-ignore[- ](?:start|end)\s*-->[ \t]*$")
+_LINK_DEFINITION = re.compile(r"\[[^\[\]\n]+\]:\s*(\S+)")
+_BLOCK_SIGNS = re.compile(r"(?m)^(?:[ \t>]|(?:[-+*]|\d{1,9}[.)]|\#{1,6})[ \t])++| \#++$")
+_INLINE_SIGNS = re.compile(r"""(`[^`]*`)|[*\\'"]|(?<![^\W_])_++|_++(?![^\W_])""")
+_IMPORT_SIGN = re.compile(r"(?<!\S)@")
+_CODE_SIGNS = re.compile(r"""[\s'"`~;,()]""")
+_COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
+
+
+def same_but_for_layout(one: str, other: str) -> bool:
+    """Tell whether the texts differ at most in wrapping, spacing and the signs of their blocks.
+
+    Any other character counts, so `__init__.py` is not `**init**.py`.
+    """
+    if one == other:
+        return True
+    one, other = (_IGNORE_COMMENT.sub("", text) for text in (one, other))
+    if re.sub(r"[\W\d]+", "", one) != re.sub(r"[\W\d]+", "", other):  # It spares most a parse.
+        return False
+    try:
+        return _structure(one) == _structure(other)
+    except FileError:
+        return False
+
+
+def _structure(text: str) -> list[object]:
+    from gemmamem.markdown.parser import Parsing
+
+    found: list[object] = [_LINK_DEFINITION.findall(text)]  # They give no tokens.
+    for token in Parsing("").tokens(f"{text}\n"):
+        content = _unwrapped(token.content) if token.type == "inline" else token.content.rstrip()
+        language = token.info.strip() if token.type == "fence" else ""
+        found.append((token.type, token.tag, token.attrs, language, content))
+    return found
+
+
+def _unwrapped(text: str) -> str:
+    """Return a paragraph on one line, and a table without its padding."""
+    if _TABLE_RULE.search(text):
+        text = _TABLE_RULE.sub(lambda rule: re.sub("-+", "-", rule[0]), text)
+        text = "||".join(map(_without_padding, text.split("\n")))
+    return _OPTIONAL_SPACE.sub("", " ".join(text.split()))
+
+
+def _without_padding(row: str) -> str:
+    return "|".join(cell.strip() for cell in row.strip().strip("|").split("|"))
+
+
+class Line(NamedTuple):
+    number: int  # From zero.
+    text: str
+    passage: str  # The paragraph or the block of code that it is in, or else the line again.
+    is_code: bool
+
+
+def lines_of(text: str) -> list[Line]:
+    lines = [bare(line) for line in split_lines(text.removeprefix(BOM))]
+    found = [Line(number, line, line, False) for number, line in enumerate(lines)]
+    try:
+        parsed = outline(lines, "")
+    except FileError:
+        return found
+    for spans, is_code in ((parsed.paragraphs, False), (parsed.code, True)):
+        for span in spans:
+            passage = "\n".join(lines[span.start : span.stop])
+            found[span.start : span.stop] = [Line(n, lines[n], passage, is_code) for n in span]
+    return found
+
+
+class Wordings:
+    """What some texts say, to recognise it after a formatter or a merge of ours has been at it.
+
+    Those change wrapping, emphasis, escapes and quotes, and drop stamps and the `@` of imports.
+    """
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        lines = [line for text in texts for line in lines_of(text)]
+        said = {(part, line.is_code) for line in lines for part in (line.text, line.passage)}
+        commented = [(part, is_code) for part, is_code in said if "<!--" in part]
+        said |= {(_COMMENT.sub("", part), is_code) for part, is_code in commented}
+        said |= {(_COMMENT.sub(_last_day_note, part), is_code) for part, is_code in commented}
+        said |= {(_IMPORT_SIGN.sub("", part), is_code) for part, is_code in said if "@" in part}
+        self._known = {_wording(part, is_code) for part, is_code in said}
+
+    def lacking(self, lines: Sequence[Line]) -> list[Line]:
+        """Return the `lines` that the texts have neither alone nor with their passage."""
+        passages = {(line.passage, line.is_code) for line in lines}
+        known = {passage for passage, is_code in passages if self._has(passage, is_code)}
+        return [
+            line
+            for line in lines
+            if line.passage not in known and not self._has(line.text, line.is_code)
+        ]
+
+    def _has(self, text: str, is_code: bool) -> bool:
+        """A blanked credential stands for any text."""
+        wording = _wording(text, is_code)
+        if BLANK not in wording:
+            return wording in self._known
+        first, *middle, last = wording.split(BLANK)
+        return any(
+            known.startswith(first) and known.endswith(last) and all(m in known for m in middle)
+            for known in self._known
+        )
+
+
+def _last_day_note(comment: re.Match[str]) -> str:
+    return parse_stamp(" ".join(comment[0].split())).last_day_note()
+
+
+def _wording(text: str, is_code: bool) -> str:
+    text = _BLOCK_SIGNS.sub("", text)
+    if is_code:
+        return _CODE_SIGNS.sub("", text)
+    return _without_padding(_unwrapped(_INLINE_SIGNS.sub(r"\1", text)))

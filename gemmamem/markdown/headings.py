@@ -1,0 +1,111 @@
+"""The headings and lead-ins, such as "Never:", that a memory stands under."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from gemmamem.markdown.markers import is_marker
+from gemmamem.markdown.parser import ends_in_colon, is_bold_title, undecorated
+from gemmamem.phrases import COLONS, STOPS
+
+if TYPE_CHECKING:
+    from gemmamem.markdown.parser import Block
+
+#: Outermost first.
+Under = tuple[str, ...]
+
+#: Other labels serve as headings below all real ones, each kind at a level of its own.
+HTML_LEVEL, BOLD_LEVEL, _ITALIC_LEVEL, LEAD_IN_LEVEL = 7, 8, 9, 10
+_HTML_HEADING = r"(?is)<(h[1-6]|summary)\b[^<>]*>(.{1,500}?)</\1>"
+
+
+class Heading(NamedTuple):
+    level: int
+    text: str  # Empty for one that does not count, and then none above it does.
+
+
+def with_headings(
+    blocks: Sequence["Block"], lines: Sequence[str], is_title: Callable[["Block"], bool]
+) -> Iterator[tuple["Block", list[Heading]]]:
+    """Yield each block with the headings and labels that are open there, itself included."""
+    open_: list[Heading] = []
+    follows_label = False
+    for block, label in zip(blocks, _labels(blocks, lines), strict=True):
+        if block.level:
+            text = "" if is_title(block) else undecorated(block.title)
+            open_ = [heading for heading in open_ if heading.level < block.level]
+            open_ += [Heading(block.level, text)] if text or is_title(block) else []
+        elif label:
+            open_ = _after_label(open_, label, follows_label)
+        if label or block.level or block.items:
+            follows_label = bool(label and label.text)
+        yield block, open_
+
+
+def _after_label(open_: list[Heading], label: Heading, follows_label: bool) -> list[Heading]:
+    """A label takes the place of one of its kind. Right below another kind, it narrows that."""
+    levels, stop = [heading.level for heading in open_], len(open_)
+    if label.text and label.level in levels:
+        stop = levels.index(label.level)
+    elif not (label.text and follows_label):
+        while stop and levels[stop - 1] >= label.level:
+            stop -= 1
+    return [*open_[:stop], label] if label.text else open_[:stop]
+
+
+def under_of(open_: Sequence[Heading]) -> Under:
+    start = max((n + 1 for n, heading in enumerate(open_) if not heading.text), default=0)
+    return tuple(heading.text for heading in open_[start:])
+
+
+def is_comment(block: "Block", lines: Sequence[str]) -> bool:
+    return block.kind == "html" and lines[block.lines.start].lstrip().startswith("<!--")
+
+
+def _labels(blocks: Sequence["Block"], lines: Sequence[str]) -> list[Heading | None]:
+    """Return the label that each block is. One with no text only closes those of its level."""
+    labels: list[Heading | None] = []
+    leads_on = False  # Whether a list or another label comes next.
+    for block in reversed(blocks):
+        label = None if block.items or block.level else _label(block, lines, leads_on)
+        labels.append(label)
+        if label or not (is_comment(block, lines) or lines[block.lines.start].lstrip()[:1] == ">"):
+            leads_on = bool(block.items or (label and label.text))
+    return labels[::-1]
+
+
+def _label(block: "Block", lines: Sequence[str], leads_on: bool) -> Heading | None:
+    own = [lines[number].strip() for number in block.lines]
+    if block.kind == "html" and not is_comment(block, lines):
+        if titles := re.findall(_HTML_HEADING, " ".join(own)):
+            return Heading(HTML_LEVEL, undecorated(titles[-1][1]))
+        return Heading(HTML_LEVEL, "") if "</details>" in own[-1] else None
+    is_quote = own[0].startswith(">")
+    if block.kind != "paragraph" and not is_quote:
+        return None if own[0].strip("-*_ \t") else Heading(HTML_LEVEL, "")  # A rule ends them all.
+    own = [line.lstrip("> \t") for line in own]
+    if is_bold_title(whole := " ".join(own)):
+        is_bold = whole.startswith(("**", "__"))
+        return Heading(BOLD_LEVEL if is_bold else _ITALIC_LEVEL, undecorated(whole))
+    if leads_on:
+        own = [line for line in own if not is_marker(line) or is_bold_title(line)]
+        text = undecorated(" ".join(own))
+        if text and (is_bold_title(own[-1]) or _leads_in(text)):
+            return Heading(LEAD_IN_LEVEL, text)
+    return None if is_quote else Heading(LEAD_IN_LEVEL, "")
+
+
+def _leads_in(text: str) -> bool:
+    if ends_in_colon(text) or text.endswith(COLONS):
+        return True
+    if len(text) > 200:
+        return False
+    from gemmamem.language.qualifiers import points_ahead, qualifies
+
+    is_label = len(text) <= 40 and not text.endswith(STOPS)
+    return (is_label or points_ahead(text)) and qualifies(text)
+
+
+def comparable(under: Sequence[str]) -> str:
+    """Return what is equal for `## Never` and `NEVER:`, and empty for no heading."""
+    return " ".join(f"{text.casefold().rstrip(':：.… ')}:" for text in under)

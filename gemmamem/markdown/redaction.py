@@ -1,0 +1,73 @@
+"""Finds the credentials in a memory file, and takes them out of the text that history keeps."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+from gemmamem.credentials import WITHHELD, find_credentials, withheld
+from gemmamem.errors import FileError
+from gemmamem.markdown.document import Document
+from gemmamem.markdown.lines import one_line
+
+
+class Secret(NamedTuple):
+    kind: str
+    value: str
+    line: int  # From one.
+
+
+def secrets_in(text: str, *, whole: bool = False) -> list[Secret]:
+    """Search all of a file's text but what we generated."""
+    found = _found(text.replace("\r\n", "\n").replace("\r", "\n"))
+    with suppress(FileError):
+        if found:
+            return _unallowed(found, Document(text, "", whole=whole))
+    return found
+
+
+def visible_secrets(document: Document) -> list[Secret]:
+    """Search the lines that go into a merged document."""
+    found = _found("\n".join(document.visible))
+    return _unallowed(found, document) if found else []
+
+
+def _found(text: str) -> list[Secret]:
+    secrets, line, done = [], 1, 0
+    for kind, start, end in find_credentials(text):
+        line, done = line + text.count("\n", done, start), start
+        secrets.append(Secret(kind, text[start:end], line))
+    return secrets
+
+
+def _unallowed(secrets: Iterable[Secret], document: Document) -> list[Secret]:
+    spans = [item.lines for item in document.items if item.entry.stamp.allowed]
+    allowed = {line + 1 for span in (*spans, *document.generated) for line in span}
+    return [secret for secret in secrets if secret.line not in allowed]
+
+
+def storable(markdown: str) -> str:
+    """Return `markdown` without credentials, even those that a line break or a stamp parts."""
+    parts = withheld(markdown).split("\n- ")
+    for number, part in enumerate(parts):
+        if one_line(part) != part.strip():
+            joined = _joined(part)
+            for _, start, end in find_credentials(joined):
+                for word in re.findall(r"\S{12,}", joined[start:end]):  # The others only lead in.
+                    parts[number] = parts[number].replace(word, WITHHELD)
+    return "\n- ".join(parts)
+
+
+def storable_after(clean: str, markdown: str) -> str:
+    """Return `storable(markdown)`, given an earlier version that `storable` leaves as it is."""
+    if clean:
+        start = max(clean.rfind("\n- "), 0) if markdown.startswith(clean) else 0
+        known = set(clean[start:].split("\n- "))
+        new = "\n- ".join(part for part in markdown[start:].split("\n- ") if part not in known)
+        if storable(new) == new:
+            return markdown
+    return storable(markdown)
+
+
+def _joined(markdown: str) -> str:
+    return one_line(re.sub(r"<!--[^<\n]*-->", " ", markdown))

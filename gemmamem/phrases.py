@@ -1,0 +1,37 @@
+"""Phrases that many messages share."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from gemmamem.model.core import Memory
+
+#: Of the section that we write memories in.
+HEADING = "## Gemini Added Memories"
+#: These head the memories that we give a model. Extraction knows such a block by them, so that
+#: recalled text is not taken for the user's.
+RECALL_TITLE = "MEMORY CONTEXT"
+START_TITLE = "Memories that apply here:"
+PROMPT_TITLE = "Saved memories that may bear on this request:"
+#: An import may put these before a rule. A hook allows for them as it seeks the rule's source.
+CODE_LABEL, PATHS_LABEL, AGENT_LABEL = "Code:", "For files matching", "Not for the agent"
+COLONS = (":", "：", "...", "…")
+STOPS = tuple(".!?。！？।؟")
+
+
+def count(number: int, noun: str) -> str:
+    plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
+    return f"{number:,} {noun if number == 1 else plural}"
+
+
+def full_text(memory: "Memory") -> str:
+    """Return the text for wherever the memory appears alone: "Never: Force-push"."""
+    return with_labels(memory.text, memory.under)
+
+
+def with_labels(text: str, headings: Sequence[str]) -> str:
+    return " ".join([*map(as_label, headings), text])
+
+
+def as_label(text: str) -> str:
+    return text if text.endswith(COLONS + STOPS) else f"{text}:"

@@ -1,0 +1,207 @@
+"""Finds the memory files that apply, in merge order, and those that Gemini CLI loads itself."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from gemmamem.disk.locks import TEMPORARY
+from gemmamem.disk.paths import OutsideError, StatCache, confined, identity, is_inside, lineage
+from gemmamem.disk.writing import sweep
+from gemmamem.project import private
+from gemmamem.project.files import Source, archive_name
+from gemmamem.project.gemini_settings import PROSE_NAME
+from gemmamem.project.project import Project, marked
+
+
+def memory_names(project: Project) -> dict[str, str]:
+    """Map the name of each memory file, and that of its archive, to the former."""
+    return {own: name for name in project.names for own in (name, archive_name(name))}
+
+
+def chain(project: Project, *, archives: bool = False) -> list[Source]:
+    """Return the files that apply in the current folder.
+
+    With `archives`, a file counts even if only its archive exists.
+    """
+    folders = project.way_down()
+    paths = [folder / name for folder in folders for name in project.names]
+    return assemble(project, paths, private_sources(project, folders), archives=archives)
+
+
+def tree(
+    project: Project, known: Iterable[Path] | None = None, stat_cache: StatCache | None = None
+) -> list[Source]:
+    """Return the files of the whole project. With `known`, those stand in for a search."""
+    if known is None:
+        from gemmamem.project.scan import scan
+
+        known = scan(project, project.names)
+    return assemble(project, known, private_sources(project), stat_cache=stat_cache)
+
+
+def tree_with_archives(project: Project) -> list[Source]:
+    from gemmamem.project.scan import scan
+
+    names = memory_names(project)
+    found = scan(project, list(names))
+    paths = [path.with_name(names.get(path.name, path.name)) for path in found]
+    return assemble(project, paths, private_sources(project), archives=True)
+
+
+def global_sources(project: Project) -> list[Source]:
+    # A project's settings have no say in which files outside it are read.
+    return [Source(project.home.gemini / name, "global") for name in project.user_gemini.file_names]
+
+
+def unlisted_global_sources(project: Project) -> list[Source]:
+    """Return the files beside the global one that `context.fileName` may once have listed."""
+    folder = project.home.gemini
+    listed = {identity(source.path) for source in global_sources(project)}
+    present = os.listdir(folder) if os.path.isdir(folder) else []
+    names = sorted({re.sub(r"\.archive\.md$", ".md", name) for name in present})
+    paths = (folder / name for name in names if re.fullmatch(PROSE_NAME, name))
+    unique = {identity(path): path for path in paths if not os.path.isdir(path)}
+    return [Source(path, "global") for key, path in unique.items() if key not in listed]
+
+
+def personal_sources(project: Project) -> list[Source]:
+    return [*global_sources(project), *private_sources(project)]
+
+
+def project_source(project: Project, path: Path) -> Source:
+    root, folder = project.root, path.parent
+    if folder in project.top_folders:
+        return Source(path, "project", root, root)
+    return Source(path, "directory", folder, root)
+
+
+def project_sources(project: Project, paths: Iterable[Path], names: Sequence[str]) -> list[Source]:
+    """Return the root's files and `paths`, parents before children."""
+    top = [folder / name for folder in project.top_folders for name in names]
+    below = sorted(
+        {path for path in paths if path.name in names} - set(top),
+        key=lambda path: (path.parts[:-1], names.index(path.name)),
+    )
+    return [project_source(project, path) for path in top + below]
+
+
+def private_sources(project: Project, folders: Sequence[Path] | None = None) -> list[Source]:
+    """Return the private files of `folders`, or of every folder of the project."""
+    if project.tell:
+        private.hide_from_git(project.home, project.tell)
+    if not (slugs := private.slugs(project.home)):
+        return []
+    from gemmamem.project import ownership
+
+    found = [
+        Source(private.memory_file(project.home, slug), "private", folder)
+        for slug, folder in ownership.folders(project, slugs).items()
+        if (folder in folders if folders else belongs(project, folder))
+    ]
+    return sorted(found, key=lambda source: source.folder.parts if source.folder else ())
+
+
+def other_checkouts_files(project: Project) -> set[Path]:
+    """Return the private files that apply here and that another checkout saves to."""
+    from gemmamem.project import ownership
+
+    return {private.memory_file(project.home, slug) for slug in ownership.borrowed(project)}
+
+
+def belongs(project: Project, folder: Path) -> bool:
+    if not is_inside(folder, project.root):
+        return False
+    between = project.way_down(folder)[1:]
+    return not between or (project.scannable and not marked(between, (".git",)))
+
+
+def assemble(
+    project: Project,
+    paths: Iterable[Path],
+    privates: Sequence[Source],
+    *,
+    archives: bool = False,
+    stat_cache: StatCache | None = None,
+) -> list[Source]:
+    """Return the files that exist, each physical one once, less links out of the project."""
+    found: dict[object, Source] = {}
+    in_project = project_sources(project, paths, project.names)
+    candidates = [*global_sources(project), *in_project, *privates]
+    stat_cache = stat_cache or StatCache()
+    _clean_up(project, candidates, stat_cache)
+    for source in candidates:
+        path = source.path
+        if not stat_cache.is_file(path) and not (archives and _has_only_archive(source)):
+            if os.path.islink(path) and not os.path.exists(path):
+                project.warn(f"{project.show(path)} is a link that leads nowhere.")
+            continue
+        key = stat_cache.identity(path)
+        if key not in found:
+            try:
+                stat_cache.confined(path, source.boundary)
+                found[key] = source
+            except OutsideError as error:
+                project.warn(f"{project.show(path)} {error.cause}")
+    return list(found.values())
+
+
+def _has_only_archive(source: Source) -> bool:
+    return not os.path.exists(source.path) and os.path.exists(source.archive)
+
+
+def _clean_up(project: Project, sources: Sequence[Source], stat_cache: StatCache) -> None:
+    """Remove the temporary files that a killed command left beside these files."""
+    for source in sources:
+        path = source.path
+        is_link = not stat_cache.is_plain(path) and os.path.islink(path)
+        if is_link or os.access(str(path).removesuffix(path.name) + TEMPORARY, os.F_OK):
+            with suppress(OutsideError):
+                sweep(confined(source.path, source.boundary).parent)
+                sweep(confined(source.path.parent, source.boundary))
+    sweep(project.own_folder)
+    sweep(project.home.data / "history")
+
+
+class GeminiStartup(NamedTuple):
+    global_: list[Path]
+    project: list[Path]
+    private: list[Path]
+    markers: tuple[str, ...]
+
+
+def gemini_startup(project: Project) -> GeminiStartup:
+    folder, home = project.folder, project.home
+    # Gemini CLI takes the project's settings from the launch folder, not from the root.
+    settings = project.gemini_settings_in(folder).over(project.user_gemini)
+    names, markers = settings.file_names, settings.boundary_markers
+    top = marked(lineage(folder), markers) or folder
+    paths: list[Path] = []
+    for place in lineage(folder):
+        if place == home.gemini or not (is_inside(place, top) and is_inside(place, project.root)):
+            break
+        paths[:0] = _files(place / name for name in names)
+    first_names = {identity(path): path for path in reversed(paths)}.values()
+    personal = [n for n in names if n in project.user_gemini.file_names or n.endswith(".md")]
+    index: list[Path] = []
+    # This comes first, since it may change which private folder Gemini CLI finds here.
+    ours = [source.path for source in private_sources(project, [folder])]
+    slug = private.slugs(home).get(folder) if ours else None
+    if slug and (file := private.memory_file(home, slug)) in ours:
+        index = _files([file]) or _files(file.with_name(name) for name in personal)
+    return GeminiStartup(
+        _files(home.gemini / name for name in personal),
+        sorted(first_names, key=_javascript_order),
+        index,
+        markers,
+    )
+
+
+def _files(paths: Iterable[Path]) -> list[Path]:
+    return [path for path in paths if os.path.exists(path) and not os.path.isdir(path)]
+
+
+def _javascript_order(path: Path) -> bytes:
+    return str(path).encode("utf-16-be", "surrogatepass")

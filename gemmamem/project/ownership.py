@@ -1,0 +1,379 @@
+"""Which private folders apply in a checkout: its own, and those of the project's other checkouts.
+
+No file is ever moved, so history stays true. What changes is the marker by which Gemini CLI
+finds a folder, and the record of the checkout that owns it.
+"""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from gemmamem.disk import git
+from gemmamem.disk.git import GitError
+from gemmamem.disk.locks import locked
+from gemmamem.disk.paths import is_inside, lineage
+from gemmamem.errors import FileError
+from gemmamem.project import private
+from gemmamem.project.checkouts import (
+    Checkouts,
+    OwnerRecord,
+    are_work_trees,
+    created,
+    has_same_time,
+    is_checkout,
+    may_share_history,
+    read_records,
+    write_record,
+)
+from gemmamem.project.files import archive_name
+from gemmamem.project.identity import GitFacts, Identity
+from gemmamem.project.project import Project, marked
+
+#: Whose a private folder is: this checkout's; that of another of this project, which is still
+#: there or is gone; or another project's.
+Relation = Literal["own", "shared", "inherited", "foreign"]
+
+
+class Repair(NamedTuple):
+    slug: str
+    record: OwnerRecord
+    marker: Path | None = None
+    news: str = ""
+
+
+class Survey:
+    """Every private folder, judged from one checkout. Only `repair` changes any of them.
+
+    `claimed` is the slug that the checkout is about to save to. With `remotely`, the user is in
+    another folder, so what concerns only someone who works in this one is left for later.
+    """
+
+    def __init__(
+        self, project: Project, slugs: dict[Path, str], claimed: str = "", *, remotely: bool = False
+    ) -> None:
+        self.project, self.slugs = project, slugs
+        self.top = project.repository or project.root
+        self.main = git.main_worktree(self.top)
+        self.ours: dict[str, Path] = {}  # For each slug, the folder here that it applies in.
+        self.borrowed: set[str] = set()  # Those of them that another checkout saves to.
+        self.inherited: set[str] = set()  # Those that this one will save to, and has not yet.
+        self.repairs: list[Repair] = []
+        self.failure: GitError | None = None
+        self._claimed, self._remotely = claimed, remotely
+        self._tmp = project.home.gemini / "tmp"
+        self._tops = dict.fromkeys([self.top, self.main])
+        self._free: set[Path] = set()
+        self._stored, failures = read_records(project.home, slugs.values())
+        self._records = dict(self._stored)
+        self._present: set[str] = set()  # The slugs whose checkout is where its record says.
+        self._checkouts = Checkouts(project, self._stored.values())
+        elsewhere = []
+        for marker, slug in slugs.items():
+            top = self._top_of(marker)
+            if slug in failures:
+                if top:
+                    project.warn(f"{failures[slug]} The private memories beside it are left out.")
+            elif not (top and self._judge_here(slug, marker, top)) and slug in self._stored:
+                elsewhere.append((slug, marker))
+        for slug, marker in elsewhere if project.repository else ():
+            self._judge_elsewhere(slug, marker)
+        repaired = {repair.slug for repair in self.repairs}
+        self.repairs += [
+            Repair(slug, record)
+            for slug, record in self._records.items()
+            if record != self._stored.get(slug) and slug not in repaired
+        ]
+
+    def _top_of(self, folder: Path) -> Path | None:
+        return next((top for top in self._tops if is_inside(folder, top)), None)
+
+    def _has_files(self, slug: str) -> bool:
+        try:
+            return bool(os.listdir(self._tmp / slug / "memory"))
+        except OSError:
+            return False
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        return self._checkouts.fingerprint(self.top) if self.project.repository else ""
+
+    @cached_property
+    def _key(self) -> str:
+        return self._checkouts.key(self.top)
+
+    @cached_property
+    def _seen(self) -> tuple[GitFacts, Identity]:
+        try:
+            if self.project.repository:
+                return self._checkouts.facts(self.top), self._checkouts.identity(self.top)
+        except GitError as error:
+            self.failure = error
+        return GitFacts(), Identity()
+
+    def _relation(self, slug: str) -> Relation:
+        """Judge a folder that has a record, and bring that up to date with its checkout."""
+        record, (_, identity) = self._stored[slug], self._seen
+        if not (self.project.repository and self._may_be_related(record)):
+            return "foreign"
+        if current := self._checkouts.current(record):
+            self._records[slug] = current
+            self._present.add(slug)
+            if are_work_trees(Path(record.top), self.top):
+                return "own"
+            return "shared" if current.identity.matches(identity) else "foreign"
+        if self._has_moved_here(slug, record):
+            return "own"
+        return "inherited" if record.identity.matches(identity) else "foreign"
+
+    def _may_be_related(self, record: OwnerRecord) -> bool:
+        """Unrelated checkouts are not looked at: there are many, and one may be on a slow disk."""
+        facts, identity = self._seen
+        return (
+            may_share_history(facts, [record.identity.first_commit])
+            or record.has_fingerprint(self._fingerprint)
+            or record.identity.matches(identity)
+            or record.formerly.overlaps(facts.wide)
+        )
+
+    def _has_moved_here(self, slug: str, record: OwnerRecord) -> bool:
+        since = private.marked_at(self.project.home, slug)
+        try:
+            return self._checkouts.is_owner(self.top, record, since)
+        except GitError:
+            return False
+
+    def _is_nested(self, folder: Path, top: Path) -> bool:
+        """Tell whether `folder` is left to another project below `top` to judge."""
+        if folder == top:
+            return False
+        between = lineage(folder)[: len(folder.parts) - len(top.parts)]
+        return not self.project.scannable or bool(marked(between, (".git",)))
+
+    def _nowhere(self, slug: str) -> Path:
+        """A marker that names no folder, so that Gemini CLI loads the memories in none."""
+        return self._tmp / slug / "set-aside"
+
+    def _file(self, slug: str) -> str:
+        return self.project.show(private.memory_file(self.project.home, slug))
+
+    def _own(self, slug: str, top: Path, inner: str) -> None:
+        """Record this checkout as the owner."""
+        record = self._records.get(slug, OwnerRecord())._replace(top=str(top), inner=inner)
+        try:
+            record = self._checkouts.record(self.top, record)._replace(top=str(top))
+        except GitError:
+            record = record._replace(fingerprint=self._fingerprint)
+        self._records[slug] = record
+
+    def _judge_here(self, slug: str, marker: Path, top: Path) -> bool:
+        """Judge a folder whose marker names a path here; tell whether that settles it."""
+        record, inner = self._stored.get(slug), marker.relative_to(top).as_posix()
+        if marker == self._nowhere(slug):
+            return False
+        used = record or slug == self._claimed or self._has_files(slug)
+        if not used or self._is_nested(marker, top):
+            self.ours[slug] = self.top / inner
+            return True
+        relation = self._relation(slug) if record else "own"
+        if record and relation == "foreign":
+            # Where nothing identifies a repository, the path is all there is.
+            if not record.is_blank or (record.fingerprint and self.project.repository):
+                self._set_aside(slug, marker)
+                return True
+        elif record and inner != record.inner:
+            return False  # The checkout has moved up, so that its old path now lies inside it.
+        self.ours[slug] = self.top / inner
+        if relation == "shared":  # Its checkout was away, as on a disk that was not mounted.
+            self.borrowed.add(slug)
+            self._free.add(marker)
+            self.repairs.append(Repair(slug, self._records[slug], self._nowhere(slug)))
+        elif relation == "inherited" and slug != self._claimed:
+            # Were it this checkout's at once, a new clone of a starter would take it along to the
+            # remote that it gets next.
+            self.inherited.add(slug)
+        elif self.project.repository:
+            self._own(slug, top, inner)
+        return True
+
+    def _set_aside(self, slug: str, marker: Path) -> None:
+        if self.failure:
+            self.project.warn(
+                f"{self._file(slug)} is left out: it may be another repository's. {self.failure}"
+            )
+        elif self.project.repository or os.path.isdir(marker):
+            record = self._told(self._records[slug])
+            news = (
+                f"The private memories in {self._file(slug)} are of another repository that was "
+                f"at {record.top}. They are set aside, and come back wherever it does. "
+                "If Gemini CLI is running here, it has loaded them: start it again. "
+                f"{self._how_to_copy(slug)}"
+            )
+            self.repairs.append(Repair(slug, record, self._nowhere(slug), news.strip()))
+            self._free.add(marker)
+
+    def _judge_elsewhere(self, slug: str, marker: Path) -> None:
+        relation, record = self._relation(slug), self._records[slug]
+        if relation == "foreign":
+            self._keep_apart(slug, record)
+            return
+        self.ours[slug] = self.top / record.inner
+        is_aside = marker == self._nowhere(slug)
+        if relation == "own":
+            if is_aside or slug not in self._present or Path(record.top) in self._tops:
+                self._own(slug, self.main, record.inner)
+                self._follow(slug, marker, record.top)
+        elif relation == "shared" or (not is_aside and self._is_in_use(marker, record.inner)):
+            self.borrowed.add(slug)
+        elif self._follow(slug, marker, record.top):
+            self.inherited.add(slug)
+        else:
+            self.borrowed.add(slug)
+
+    def _is_in_use(self, marker: Path, inner: str) -> bool:
+        """Tell whether a marker names a folder of another checkout, which has inherited it."""
+        top = Path(*marker.parts[: len(marker.parts) - len(Path(inner).parts)])
+        return not self._top_of(marker) and is_checkout(top)
+
+    def _follow(self, slug: str, old: Path, last_seen: str) -> bool:
+        """Point Gemini CLI here to a folder that was made at another path, if it has none here."""
+        record = self._records[slug]
+        marker = self.main / record.inner
+        taken = marker in self.slugs and marker not in self._free
+        taken = taken or any(repair.marker == marker for repair in self.repairs)
+        if taken or self._is_nested(marker, self.main):
+            marker = self._nowhere(slug)  # Gemini CLI keeps the folder that has its chats here.
+        if marker != old:
+            news = (
+                f"The private memories in {self._file(slug)} have followed this repository here. "
+                f"It was last seen at {last_seen}."
+            )
+            self.repairs.append(Repair(slug, record, marker, news))
+        return marker != self._nowhere(slug)
+
+    def _keep_apart(self, slug: str, record: OwnerRecord) -> None:
+        """Tell once of another project's memories that the user may expect here."""
+        (facts, identity), fingerprint = self._seen, self._fingerprint
+        if not fingerprint or self._key in record.told:
+            return
+        commit = record.identity.first_commit
+        may_be_moved = bool(commit and commit == identity.first_commit) and (
+            not record.identity.remote or has_same_time(record.fingerprint, fingerprint)
+        )
+        was_shared = record.formerly.overlaps(facts.wide) and created(self.top) < record.upgraded
+        if (was_shared or (may_be_moved and slug not in self._present)) and not self._remotely:
+            how = self._how_to_copy(slug)
+            news = how and (
+                f"The private memories that were saved in {record.top} do not apply here, "
+                f"since this checkout counts as another project. {how}"
+            )
+            self.repairs.append(Repair(slug, self._told(record), news=news))
+        elif may_be_moved and self._key not in record.separate:
+            self._records[slug] = record._replace(separate=(*record.separate, self._key))
+
+    def _told(self, record: OwnerRecord) -> OwnerRecord:
+        return record._replace(
+            separate=tuple({*record.separate, self._key}), told=tuple({*record.told, self._key})
+        )
+
+    def _how_to_copy(self, slug: str) -> str:
+        import shlex
+
+        file = private.memory_file(self.project.home, slug)
+        options = {file: "", file.with_name(archive_name(file.name)): " --on-demand"}
+        commands = " and ".join(
+            f"`gemmamem import {shlex.quote(str(path))} --scope private{option}`"
+            for path, option in options.items()
+            if os.path.isfile(path)
+        )
+        return commands and f"To take a copy, run {commands}."
+
+    def repair(self, tell: Callable[[str], None]) -> None:
+        """The caller holds the lock of `tmp`. What a crash leaves undone, the next survey finds."""
+        for slug, record, marker, news in self.repairs:
+            if marker:
+                private.mark(self.project.home, slug, marker)
+            write_record(self.project.home, slug, record)
+            if news and self._has_files(slug):
+                tell(news)
+
+
+def folders(project: Project, slugs: dict[Path, str]) -> dict[str, Path]:
+    """Return the project's slugs, each with the folder that its memories apply in."""
+    return _repaired(project, slugs).ours
+
+
+def borrowed(project: Project) -> set[str]:
+    """Return the project's slugs that are not this checkout's."""
+    return _repaired(project, private.slugs(project.home)).borrowed
+
+
+def _repaired(project: Project, slugs: dict[Path, str], *, remotely: bool = False) -> Survey:
+    home = project.home
+    survey = Survey(project, slugs, remotely=remotely)
+    if survey.repairs and project.tell:
+        try:
+            with locked(home.gemini / "tmp"):
+                survey = Survey(project, private.slugs(home), remotely=remotely)
+                survey.repair(project.tell)
+        except FileError as error:
+            if any(repair.marker for repair in survey.repairs):
+                project.warn(f"{error} Gemini CLI may load the wrong private memories here.")
+    return survey
+
+
+def slug_for(project: Project, *, claim: bool, inner: str = ".", remotely: bool = False) -> str:
+    """Return the slug that takes the checkout's new memories. `claim` makes it the checkout's."""
+    home, tell = project.home, project.tell or project.warn
+    if not claim:
+        return _own_slug(Survey(project, private.slugs(home)), inner)[0]
+    with locked(home.gemini / "tmp"):
+        private.hide_from_git(home, tell)
+        survey = Survey(project, private.slugs(home), remotely=remotely)
+        slug, marker = _own_slug(survey, inner)
+        survey.repair(tell)
+        if slug in survey.inherited or not private.memory_file(home, slug).exists():
+            private.mark(home, slug, marker)
+            Survey(project, private.slugs(home), slug, remotely=remotely).repair(tell)
+    return slug
+
+
+def _own_slug(survey: Survey, inner: str) -> tuple[str, Path]:
+    marker = survey.main / survey.project.root.relative_to(survey.top) / inner
+    markers = {slug: path for path, slug in survey.slugs.items()}
+    markers |= {repair.slug: repair.marker for repair in survey.repairs if repair.marker}
+    slug = next((slug for slug, path in markers.items() if path == marker), None)
+    if slug is None:
+        return private.free_slug(survey.project.home, marker, markers), marker
+    if slug not in survey.ours:
+        file = private.memory_file(survey.project.home, slug)
+        raise FileError(file, "may be another repository's, so nothing is saved to it.")
+    return slug, marker
+
+
+def seen_from(project: Project, folder: Path) -> Project:
+    """Return another checkout as a project, without its warnings, which would only confuse."""
+    other = Project(folder, lambda _: None, project.actor)
+    other.tell = project.tell
+    return other
+
+
+def all_records(project: Project, slugs: dict[Path, str]) -> dict[str, OwnerRecord]:
+    """Return the up-to-date records of these private folders, whichever project's they are."""
+    home = project.home
+    stored, failures = read_records(home, slugs.values())
+    if failures:
+        raise next(iter(failures.values()))
+    checkouts = Checkouts(project, stored.values())
+    records = {slug: checkouts.current(record) or record for slug, record in stored.items()}
+    if project.tell and (changed := [slug for slug in stored if records[slug] != stored[slug]]):
+        with suppress(FileError), locked(home.gemini / "tmp"):
+            for slug, now in read_records(home, changed)[0].items():
+                write_record(home, slug, checkouts.current(now) or now)
+    for marker, slug in slugs.items():
+        if records.get(slug, OwnerRecord()).is_blank and os.path.isdir(marker):
+            survey = _repaired(seen_from(project, marker), private.slugs(home), remotely=True)
+            records |= {r.slug: r.record for r in survey.repairs if r.slug == slug}
+    return records

@@ -1,0 +1,126 @@
+"""A folder, the project that it lies in, and the settings that hold there."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from gemmamem.disk.paths import is_inside, lineage, real
+from gemmamem.project import gemini_settings, settings
+from gemmamem.project.home import Home
+from gemmamem.project.private import slugify
+
+Warn = Callable[[str], None]
+
+
+class Project:
+    """A view that lasts for one call: it remembers the settings that it has read."""
+
+    def __init__(self, folder: Path, warn: Warn, actor: str = "python") -> None:
+        self.folder, self.actor = real(folder), actor
+        self.home, self.today = Home.find(), time.strftime("%Y-%m-%d")
+        self._warn = warn
+        #: Tells the person of private memories that follow or are set aside. Without it, as in a
+        #: dry run, the same files apply but nothing about them is recorded.
+        self.tell: Warn | None = None
+        #: Is given the number that history has for each change made here.
+        self.on_change: Callable[[int], None] = lambda number: None
+        self._warned: set[str] = set()
+        self._user_home = os.path.expanduser("~")
+        self._homes = {real(self.home.path), real(self._user_home)}
+        self.user_gemini = gemini_settings.load(self.home.path, self.warn)
+        self.root = self._find_root()
+        self.project_gemini = self.gemini_settings_in(self.root)
+        # A project's own markers can only move the root inwards.
+        inside = [path for path in lineage(self.folder) if is_inside(path, self.root)]
+        self.root = marked(inside, self.project_gemini.markers or ()) or self.root
+        self.names = self.project_gemini.over(self.user_gemini).file_names
+
+    @cached_property
+    def _team(self) -> settings.Settings:
+        return settings.load_team(self.root, self.warn)
+
+    @cached_property
+    def settings(self) -> settings.Settings:
+        return settings.load(self.home, self._team, self.warn)
+
+    @property
+    def snapshots(self) -> tuple[str, ...]:
+        """Read apart from the user's settings, whose mistakes must not block a commit."""
+        return self._team.snapshots
+
+    @cached_property
+    def repository(self) -> Path | None:
+        """The top of the project's git work tree. A home's dotfiles repository is none."""
+        return marked(self._climb(self.root), (".git",))
+
+    @cached_property
+    def own_folder(self) -> Path:
+        """Where the project's live document and the record of its last refresh are kept."""
+        import hashlib
+
+        digest = hashlib.sha256(os.fsencode(self.root)).hexdigest()[:8]
+        return self.home.data / "context" / f"{slugify(self.root)[:60]}-{digest}"
+
+    @cached_property
+    def top_folders(self) -> tuple[Path, Path]:
+        """The folders whose memory files apply to the whole project."""
+        return self.root, self.root / ".gemini"
+
+    @property
+    def scannable(self) -> bool:
+        return self.root not in self._homes and self.root != self.root.parent
+
+    def warn(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            self._warn(message)
+
+    def at(self, folder: Path) -> "Project":
+        project = Project(folder, self.warn, self.actor)
+        project.tell, project.on_change = self.tell, self.on_change
+        return project
+
+    def gemini_settings_in(self, folder: Path) -> gemini_settings.GeminiSettings:
+        if folder in self._homes:
+            return gemini_settings.GeminiSettings()
+        return gemini_settings.load(folder, self.warn, self.root)
+
+    def way_down(self, folder: Path | None = None) -> list[Path]:
+        """Return the folders from the root down to `folder`."""
+        return lineage(folder or self.folder)[::-1][len(self.root.parts) - 1 :]
+
+    def show(self, path: Path) -> str:
+        """Return a short name for `path`, for messages."""
+        return short_name(path, self.root, self._user_home)
+
+    def _climb(self, folder: Path) -> list[Path]:
+        folders = lineage(folder)
+        return folders[: next((n for n, path in enumerate(folders) if path in self._homes), None)]
+
+    def _find_root(self) -> Path:
+        folders, markers = self._climb(self.folder), self.user_gemini.boundary_markers
+        if not markers:
+            return self.folder
+        names = self.user_gemini.file_names
+        holders = (f for f in reversed(folders) if any(_is_own_file(f / name) for name in names))
+        return marked(folders, markers) or next(holders, self.folder)
+
+
+def short_name(path: Path, root: Path, home: str = "") -> str:
+    """Spell `path` from the project's root or the home, where it lies in one of them."""
+    home = home or os.path.expanduser("~")
+    if is_inside(path, root) and not is_inside(home, root):
+        return "/".join(path.parts[len(root.parts) :]) or "."
+    return f"~/{path.relative_to(home).as_posix()}" if is_inside(path, home) else str(path)
+
+
+def marked(folders: Sequence[Path], markers: Sequence[str]) -> Path | None:
+    """Return the first of `folders` that holds one of `markers`."""
+    return next((f for f in folders if any(os.path.exists(f / name) for name in markers)), None)
+
+
+def _is_own_file(path: Path) -> bool:
+    return os.path.isfile(path) and (sys.platform == "win32" or path.lstat().st_uid == os.getuid())

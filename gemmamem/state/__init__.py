@@ -1,0 +1,1 @@
+"""What gemmamem records besides memories and history. Unlike a cache, it cannot be rebuilt."""

@@ -1,0 +1,163 @@
+"""What this machine knows of its last sync."""
+
+import json
+import os
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from gemmamem.disk import writing
+from gemmamem.disk.locks import BusyError, locked
+from gemmamem.disk.reading import read_bytes
+from gemmamem.errors import FileError, RemediedWarning
+from gemmamem.limits import DOCUMENT_BYTES
+from gemmamem.project.project import Project
+
+FORMAT = 2
+CONFLICT_PREFIX = "conflict-"  # Of the files in `folder` that hold prose for the user.
+JOURNAL, REPLICA = "journal", "replica.json"  # In `folder`; they outlast `sync --stop`.
+STILL_IN_COMMITS = RemediedWarning(
+    "A sync erases deleted text on your other machines, but the sync repository's commits keep "
+    "it until a squash."
+).naming("squash")
+_T = TypeVar("_T")
+
+
+class Unfinished(NamedTuple):
+    """A sync that may have been cut short. Texts go by their names in the repository."""
+
+    token: str  # The repository has it if our push arrived. Empty where none was needed.
+    sent: dict[str, str]
+    merged: dict[str, str]
+
+
+class State(NamedTuple):
+    machine: str
+    pushes: dict[str, str]  # As the manifest had them.
+    bases: dict[str, str]  # Each file as this machine last synced it.
+    paths: dict[str, list[str]]  # The files here that each of the bases stood for.
+    slots: dict[str, Any]  # The repository's projects, as its manifest has them.
+    ids: list[str]  # Of the memories that the repository's commits hold.
+    conflicts: list[list[str]]  # Each is a name, and the file with the prose that gave way.
+    remote: str = ""
+    branch: str = ""
+    head: str = ""  # Empty unless the last sync left nothing to do.
+    repository: str = ""  # Its id, which a squash or a new address leaves as it is.
+    squashes: int = 0
+    unfinished: Unfinished | None = None
+    untold: tuple[str, ...] = ()  # Warnings that wait for a sync which the user runs.
+    unnamed: tuple[list[list[str]], ...] = ()  # So do these groups of wordings, by slot and key.
+    stale: tuple[str, ...] = ()  # The files of which the repository may not have the base.
+    applied: tuple[str, ...] = ()  # Format 1's marks of deletion, until the replica has them.
+
+    @property
+    def unsettled(self) -> list[Path]:
+        paths = dict.fromkeys(path for _, path in self.conflicts)
+        return [Path(path) for path in paths if os.path.exists(path)]
+
+
+def new(machine: str) -> State:
+    return State(machine, pushes={}, bases={}, paths={}, slots={}, ids=[], conflicts=[])
+
+
+def folder(project: Project) -> Path:
+    return project.home.data / "sync"
+
+
+def is_set_up(project: Project) -> bool:
+    return os.path.exists(_path(project))
+
+
+def has_joined(project: Project) -> bool:
+    """Tell whether this machine syncs, or once did."""
+    return is_set_up(project) or os.path.exists(folder(project) / REPLICA)
+
+
+def has_events(project: Project) -> bool:
+    """Tell whether the journal, or format 1's folder of deletions, has something to send."""
+    return any(any(folder(project).glob(f"{name}/[!.]*")) for name in (JOURNAL, "deleted"))
+
+
+def place_of(path: str | Path) -> str:
+    """Return the name of a global or private file that holds wherever the home is moved."""
+    return os.fspath(path).replace(os.sep, "/").rpartition("/.gemini/")[2]
+
+
+def is_private_file(name: str) -> bool:
+    """Tell whether every bullet is a memory in the file that the repository names so."""
+    return name.startswith("projects/") and name.split("/", 2)[2] in (
+        "MEMORY.md",
+        "MEMORY.archive.md",
+    )
+
+
+def read(project: Project) -> State | None:
+    def state(data: dict[str, Any]) -> State:
+        cut = data["unfinished"]  # In format 1 it has a time too.
+        lists = {key: tuple(data.get(key, ())) for key in ("untold", "unnamed", "stale", "applied")}
+        data = data | lists | {"unfinished": cut and Unfinished(cut[0], *cut[-2:])}
+        return State(**{name: data[name] for name in State._fields})
+
+    return load(_path(project), state)
+
+
+def write(project: Project, state: State) -> None:
+    """The caller holds the lock of `folder`."""
+    save(_path(project), state._asdict())
+
+
+def erase(project: Project, ids: Collection[str]) -> None:
+    """Take deleted memories out of the texts kept here, and say so if the repository has them."""
+    if not (state := read(project)):
+        return
+    if not set(ids).isdisjoint(state.ids):
+        project.warn(STILL_IN_COMMITS)
+    # If a sync holds the lock, the next one does this.
+    with suppress(BusyError), locked(folder(project), patience=2):
+        if state := read(project):
+            write(project, without(state, ids))
+
+
+def without(state: State, ids: Collection[str]) -> State:
+    from gemmamem.markdown.document import Document
+    from gemmamem.markdown.edit import apply
+    from gemmamem.markdown.entry import Splice
+
+    def pruned(texts: dict[str, str]) -> dict[str, str]:
+        texts = dict(texts)
+        for name, text in texts.items():
+            document = Document(text, name, whole=is_private_file(name))
+            if going := [entry for entry in document.entries if entry.id in ids]:
+                texts[name] = apply(document, Splice(remove=going)).text
+        return texts
+
+    cut = state.unfinished
+    cut = cut and cut._replace(sent=pruned(cut.sent), merged=pruned(cut.merged))
+    return state._replace(bases=pruned(state.bases), unfinished=cut)
+
+
+def check_format(path: Path, format: int) -> None:
+    if format > FORMAT:
+        raise FileError(path, f"has format {format}. Upgrade gemmamem.")
+
+
+def load(path: Path, convert: Callable[[dict[str, Any]], _T]) -> _T | None:
+    """Return what `convert` makes of a file that `save` wrote, if there is one."""
+    if (data := read_bytes(path, limit=DOCUMENT_BYTES)) is None:
+        return None
+    try:
+        loaded = json.loads(data)
+        check_format(path, loaded["format"])
+        return convert(loaded)
+    except (ValueError, LookupError, TypeError, AttributeError):
+        cause = "is damaged. Delete it, and sync again with the repository's address."
+        raise FileError(path, cause) from None
+
+
+def save(path: Path, data: dict[str, Any], *, durable: bool = True) -> None:
+    writing.overwrite(path, json.dumps({"format": FORMAT} | data).encode(), durable=durable)
+
+
+def _path(project: Project) -> Path:
+    return folder(project) / "state.json"

@@ -1,0 +1,1 @@
+"""Users' memories in PostgreSQL."""

@@ -1,1 +1,0 @@
-"""The rules of the file format, as pure functions: text in, text out."""

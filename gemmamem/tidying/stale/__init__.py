@@ -1,0 +1,1 @@
+"""Finds memories that name something which the project no longer has."""

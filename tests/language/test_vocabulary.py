@@ -1,0 +1,51 @@
+import json
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gemmamem.language import similarity
+from gemmamem.language.similarity import Vocabulary, most_similar
+from gemmamem.language.stemming import TEXT_LANGUAGES, stems_of_each, terms
+from tests.support import FIXTURES, read
+
+TEXTS = st.sampled_from(
+    [
+        "The db runs on port 5433",
+        "The database now runs on port 5434",
+        "We wrote the invoices in Go",
+        "Invoices are written in Rust",
+        "Die Rechnungen sind in der Datenbank",
+        "Die Rechnung ist nicht in der Datenbank",
+    ]
+)
+
+
+@given(st.lists(st.tuples(TEXTS, st.lists(TEXTS)), min_size=2, max_size=5))
+def test_a_used_vocabulary_gives_what_a_new_one_gives(calls):
+    used = Vocabulary()
+    for fact, others in calls:
+        new = Vocabulary()
+        found = most_similar(fact, others, vocabulary=used)
+        assert found == most_similar(fact, others, vocabulary=new)
+        assert (dict(used.frequency), used.stems) == (dict(new.frequency), new.stems)
+
+
+@given(
+    st.lists(st.lists(st.sampled_from("IT it US the wrote Die Häuser C++ db счета".split()))),
+    st.sampled_from(TEXT_LANGUAGES),
+)
+def test_many_texts_at_once_get_the_stems_that_each_gets_alone(said, language):
+    texts = list(map(" ".join, said))
+    alone = {text: tuple(terms(text, language=language).stems()) for text in texts}
+    assert stems_of_each(texts, language) == alone
+
+
+def test_the_search_for_candidates_misses_no_similar_text(monkeypatch):
+    texts = [m["text"] for m in json.loads(read(FIXTURES / "months-a.json"))["memories"]]
+
+    def found():
+        return [most_similar(fact, texts[:number]) for number, fact in enumerate(texts)]
+
+    quickly = found()
+    monkeypatch.setattr(similarity, "_candidates", lambda _, others, *__: range(len(list(others))))
+    assert any(quickly) and quickly == found()
