@@ -9,7 +9,7 @@ import pytest
 
 from gemmamem import Workspace
 from gemmamem.markdown.entry import fact_id
-from gemmamem.sync import run
+from gemmamem.state import last_runs
 from tests.rigs.format_1 import as_of_then
 from tests.rigs.format_2 import (
     CHECKOUTS,
@@ -129,7 +129,7 @@ def test_a_dotfiles_repository_no_longer_stages_the_private_folders(stored, at, 
 
 def test_sync_goes_on_and_parts_the_two_projects(stored, root, at, private, warnings):
     before = memory_files(root / "home/.gemini/tmp")
-    assert run.last(at("shop")._project()).ok
+    assert last_runs.last_sync(at("shop")._project()).ok
     result = at("shop").sync()
     assert not (result.first or result.came or result.held_back or result.waiting)
     assert memory_files(root / "home/.gemini/tmp") == before

@@ -1,15 +1,13 @@
 """Which memories a chat has been given, by key, so that none is given twice."""
 
 import hashlib
-import json
 import time
 import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from gemmamem.disk import writing
-from gemmamem.disk.reading import read_bytes
+from gemmamem.disk import json_state
 from gemmamem.errors import FileError
 from gemmamem.project.home import Home
 
@@ -40,18 +38,17 @@ class ChatRecord:
         self._path = home.data / "sessions" / f"{digest}.json"
 
     def read(self) -> Given:
-        with suppress(FileError, ValueError, TypeError):
-            data = json.loads(read_bytes(self._path) or b"")
+        def convert(data: dict[str, Any]) -> Given:
             return Given(**{name: data[name] for name in Given._fields if name in data})
-        return Given()
+
+        return json_state.read_or_none(self._path, convert) or Given()
 
     def write(self, given: Given) -> None:
         """A failed write is ignored: at worst, the chat is given a memory twice."""
         if self._kept:
             with suppress(FileError):
                 self._home.prepare_data()
-                text = json.dumps({"format": 2} | given._asdict())
-                writing.rewrite(self._path, lambda _: text, self._path, writing.PRIVATE)
+                json_state.lock_and_write(self._path, {"format": 2} | given._asdict())
 
     def tell_once(self, warnings: Sequence[str], tell: Callable[[str], None]) -> None:
         given = self.read()

@@ -71,10 +71,14 @@ def extract(
     except Exception as error:
         if reported:
             ours = isinstance(error, GemmamemError | OSError)
-            last_runs.record(project.home, str(error) if ours else type(error).__name__, ok=False)
+            last_runs.record_extraction(
+                project, str(error) if ours else type(error).__name__, ok=False
+            )
         raise
     if reported and result.status == "extracted":
-        last_runs.record(project.home, f"saved {count(len(result.memories), 'memory')}", ok=True)
+        last_runs.record_extraction(
+            project, f"saved {count(len(result.memories), 'memory')}", ok=True
+        )
     return result
 
 

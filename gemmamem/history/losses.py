@@ -1,12 +1,10 @@
 """Finds, as a chat starts, what other programs took out and the person has not been told of."""
 
-import json
 from contextlib import suppress
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from gemmamem.disk import writing
-from gemmamem.disk.reading import read_bytes
+from gemmamem.disk import json_state
 from gemmamem.errors import FileError
 from gemmamem.history import queries, recorder
 from gemmamem.history.records import OUTSIDE, File, Record
@@ -28,10 +26,8 @@ def untold(project: Project) -> list[Loss]:
         if history is None:
             return []
         history.notice_here()
-        path, told = recorder.folder(project) / "told.json", {}
-        with suppress(FileError, ValueError, LookupError, TypeError, AttributeError):
-            until = json.loads(read_bytes(path) or b"")["until"]
-            told = {file: float(time) for file, time in until.items()}
+        path = recorder.folder(project) / "told.json"
+        told = json_state.read_or_none(path, _times_told) or {}
         records = filter(queries.concerns(history), history.log.newest_first(f'"{OUTSIDE}"'))
         new = [
             record
@@ -40,10 +36,15 @@ def untold(project: Project) -> list[Loss]:
         ]
         if new:
             told |= {record.files[0].file.path: record.time for record in reversed(new)}
-            writing.overwrite(path, json.dumps({"format": 1, "until": told}).encode())
+            json_state.write(path, {"format": 1, "until": told})
     losses = _still_missing(project, new)
     memories = [memory for loss in losses for memory in loss.memories]
     return losses if len(memories) >= WORTH_TELLING or any(m.pinned for m in memories) else []
+
+
+def _times_told(data: dict[str, Any]) -> dict[str, float]:
+    """Return, by path, the time of the newest loss that the person was told of."""
+    return {file: float(time) for file, time in data["until"].items()}
 
 
 def _still_missing(project: Project, records: list[Record]) -> list[Loss]:

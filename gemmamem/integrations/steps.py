@@ -1,17 +1,15 @@
 """The steps of an integration, and the receipts by which `uninstall` gives each file back."""
 
 import hashlib
-import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
-from gemmamem.disk import writing
+from gemmamem.disk import json_state, writing
 from gemmamem.disk.paths import real
 from gemmamem.disk.reading import read_text
-from gemmamem.errors import FileError
 from gemmamem.markdown.lines import line_ending, missing_ending, split_lines, unified_diff
 from gemmamem.project.home import Home
 from gemmamem.project.project import Project
@@ -35,21 +33,23 @@ def digest(text: str | None) -> str:
 
 def read_receipt(home: Home, place: str) -> Receipt:
     path = _path(home, place)
-    with suppress(ValueError, TypeError):
-        data = dict(json.loads(read_text(path) or ""))
-        if data.get("format", FORMAT) != FORMAT:
-            raise FileError(path, "was written by a newer gemmamem. Upgrade this one.")
-        if isinstance(before := data.get("before"), str | None):
-            folders = tuple(map(str, data.get("folders", ())))
-            return Receipt(before, "before" in data, str(data.get("after", "")), folders)
+
+    def convert(data: dict[str, Any]) -> Receipt | None:
+        json_state.check_format(path, data.get("format", FORMAT), FORMAT)
+        if not isinstance(before := data.get("before"), str | None):
+            return None
+        folders = tuple(map(str, data.get("folders", ())))
+        return Receipt(before, "before" in data, str(data.get("after", "")), folders)
+
+    with suppress(json_state.DamagedError):
+        return json_state.read(path, convert) or Receipt()
     return Receipt()
 
 
 def write_receipt(home: Home, place: str, receipt: Receipt) -> None:
     home.prepare_data()
     data = {"before": receipt.before, "after": receipt.after, "folders": receipt.folders}
-    text = json.dumps({"format": FORMAT} | data)
-    writing.rewrite(_path(home, place), lambda _: text, _path(home, place), writing.PRIVATE)
+    json_state.lock_and_write(_path(home, place), {"format": FORMAT} | data)
 
 
 def remove_receipt(home: Home, place: str) -> None:

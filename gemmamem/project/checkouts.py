@@ -1,6 +1,5 @@
 """Compares the checkouts on this disk with the owner record of each private folder."""
 
-import json
 import os
 import time
 from collections.abc import Collection, Iterable
@@ -8,12 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gemmamem.disk import git, reading
+from gemmamem.disk import git, json_state, reading
 from gemmamem.disk.git import GitError
 from gemmamem.disk.locks import locked
 from gemmamem.disk.paths import identity as file_identity
-from gemmamem.disk.reading import read_bytes
-from gemmamem.disk.writing import overwrite
 from gemmamem.errors import FileError
 from gemmamem.project import private
 from gemmamem.project.home import Home
@@ -80,18 +77,17 @@ def write_record(home: Home, slug: str, record: OwnerRecord) -> None:
     data = {"format": FORMAT} | record._asdict()
     data |= {"identity": record.identity._asdict(), "formerly": record.formerly.as_json()}
     with locked(folder := home.gemini / "tmp" / slug):
-        overwrite(folder / _RECORD_NAME, json.dumps(data).encode())
+        json_state.write(folder / _RECORD_NAME, data)
 
 
 def _read_record(path: Path) -> OwnerRecord | None:
-    try:
-        data = json.loads(read_bytes(path) or b"")
-        if data["format"] > FORMAT:
-            raise FileError(path, f"has format {data['format']}. Upgrade gemmamem.")
+    def convert(data: dict[str, Any]) -> OwnerRecord:
         place = OwnerRecord(os.fspath(data["top"]), os.fspath(data["inner"]))
         return _from_format_1(place, data) if data["format"] == 1 else _from_format_2(place, data)
-    except (ValueError, LookupError, TypeError):
-        return None
+
+    with suppress(json_state.DamagedError):
+        return json_state.read(path, convert, format=FORMAT)
+    return None
 
 
 def _from_format_1(place: OwnerRecord, data: dict[str, Any]) -> OwnerRecord:
@@ -123,7 +119,7 @@ class Checkouts:
 
     def __init__(self, project: Project, records: Collection[OwnerRecord]) -> None:
         self._project, self._records = project, records
-        self._cache = GitCache(project.home, remember=bool(project.tell))
+        self._cache = GitCache(project.home, remember=not project.dry_run)
         self._fingerprints: dict[Path, str] = {}
 
     def facts(self, top: Path) -> GitFacts:
@@ -190,7 +186,8 @@ class Checkouts:
     def _read_fingerprint(self, path: Path) -> str:
         with suppress(OSError):
             # Git leaves the file out if the user has a template folder of their own.
-            if self._project.tell and not os.path.lexists(path) and path.with_name("refs").is_dir():
+            is_missing = not os.path.lexists(path) and path.with_name("refs").is_dir()
+            if is_missing and not self._project.dry_run:
                 with open(path, "x", encoding="utf-8") as file:
                     file.write(_DESCRIPTION)
         try:

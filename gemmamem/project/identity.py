@@ -1,6 +1,5 @@
 """Tells which project a checkout belongs to, from git's answers, which are cached."""
 
-import json
 import os
 import re
 from contextlib import suppress
@@ -8,11 +7,11 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gemmamem.disk import json_state
 from gemmamem.disk.git import git, git_folders
 from gemmamem.disk.locks import locked
 from gemmamem.disk.paths import real
 from gemmamem.disk.reading import read_bytes
-from gemmamem.disk.writing import overwrite
 from gemmamem.errors import FileError
 from gemmamem.project.home import Home
 
@@ -204,8 +203,8 @@ class GitCache:
             self._home.prepare_data()
             with locked(self._path.parent, patience=0):
                 rows = {other: r for other, r in _read(self._path).items() if os.path.isdir(other)}
-                data = json.dumps({"format": FORMAT, "checkouts": rows | {str(top): row}})
-                overwrite(self._path, data.encode(), durable=False)
+                data = {"format": FORMAT, "checkouts": rows | {str(top): row}}
+                json_state.write(self._path, data, durable=False)
 
 
 @lru_cache(maxsize=64)
@@ -216,11 +215,7 @@ def _ask_once(top: Path, stamp: _Stamp) -> GitFacts:
 
 def _read(path: Path) -> dict[str, Any]:
     """Of a row in an earlier format only the path is of use, which sync looks for clones by."""
-    with suppress(FileError, ValueError, LookupError, TypeError):
-        data = json.loads(read_bytes(path) or b"")
-        if data["format"] <= FORMAT:
-            return dict(data["checkouts"])
-    return {}
+    return json_state.read_or_none(path, lambda data: dict(data["checkouts"]), format=FORMAT) or {}
 
 
 def _state(folder: Path, name: str) -> str:

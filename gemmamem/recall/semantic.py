@@ -1,6 +1,5 @@
 """Compares meanings by vectors from a small local model, all-MiniLM-L6-v2 in ONNX."""
 
-import json
 import sqlite3
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -10,7 +9,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gemmamem.errors import SettingsError
+from gemmamem.disk import json_state
+from gemmamem.errors import FileError, SettingsError
 from gemmamem.extras import needs
 from gemmamem.project.project import Project
 from gemmamem.recall.cache import VECTORS, folder, text_key
@@ -62,15 +62,14 @@ def in_folder(folder: Path) -> ModelFiles:
 
 def from_hub(cache: Path, *, download: bool) -> ModelFiles:
     """Whoever has the full model already keeps it, and needs no connection."""
-    with suppress(OSError, ValueError, TypeError):
-        noted = ModelFiles(*map(Path, json.loads((cache / _NOTE).read_bytes())))
-        if all(path.is_file() for path in noted):
-            return noted
+    noted = json_state.read_or_none(cache / _NOTE, lambda paths: ModelFiles(*map(Path, paths)))
+    if noted and all(path.is_file() for path in noted):
+        return noted
     if not _downloaded(_SMALL) and (full := _downloaded(_FULL)):
         return ModelFiles(full, _fetch(_TOKENIZER, download))
     files = ModelFiles(_fetch(_SMALL, download), _fetch(_TOKENIZER, download))
-    with suppress(OSError):
-        (cache / _NOTE).write_bytes(json.dumps([str(path.absolute()) for path in files]).encode())
+    with suppress(FileError):
+        json_state.lock_and_write(cache / _NOTE, [str(path.absolute()) for path in files])
     return files
 
 

@@ -3,13 +3,10 @@
 This is no cache: without it, a deleted memory could be extracted again.
 """
 
-import json
 from abc import ABC, abstractmethod
 from pathlib import Path
 
-from gemmamem.disk import writing
-from gemmamem.disk.reading import read_bytes
-from gemmamem.errors import FileError
+from gemmamem.disk import json_state, writing
 
 #: For each turn's hash, the number of memories that it gave.
 TurnCounts = dict[str, int]
@@ -36,19 +33,19 @@ class ExtractedChatFiles(ExtractedChats):
         return self._folder / chat
 
     def read(self, chat: str) -> TurnCounts:
-        path = self.folder(chat) / "turns.json"
-        try:
-            turns = json.loads(read_bytes(path) or b'{"turns": {}}')["turns"]
-            return {str(turn): int(saved) for turn, saved in turns.items()}
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise FileError(path, "is damaged. Delete it to have the chat read again.") from None
+        turns = json_state.read(
+            self.folder(chat) / "turns.json",
+            lambda data: {str(turn): int(saved) for turn, saved in data["turns"].items()},
+            advice="Delete it to have the chat read again.",
+            may_be_empty=True,
+        )
+        return turns or {}
 
     def write(self, chat: str, turns: TurnCounts) -> None:
         path = self.folder(chat) / "turns.json"
         path.parent.mkdir(parents=True, exist_ok=True)
         writing.sweep(path.parent)
-        new = json.dumps({"format": 1, "turns": turns}).encode()
-        writing.overwrite(path, new)
+        json_state.write(path, {"format": 1, "turns": turns})
 
     def erase(self) -> None:
         from shutil import rmtree

@@ -1,17 +1,14 @@
 """Records each project's live documents, and caches the files that its last refresh read."""
 
-import json
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from gemmamem.disk import writing
+from gemmamem.disk import json_state
 from gemmamem.disk.locks import locked
 from gemmamem.disk.paths import is_inside, real
-from gemmamem.disk.reading import read_bytes
-from gemmamem.disk.writing import PRIVATE, replace
 from gemmamem.errors import FileError
 from gemmamem.project.home import Home
 from gemmamem.project.project import Project
@@ -62,23 +59,20 @@ def _file(project: Project) -> Path:
 
 
 def _stored(project: Project) -> Documents:
-    file = _file(project)
-    if (stored := read_bytes(file, project.show(file))) is None:
-        return {}
-    try:
-        data = json.loads(stored)
-        if data["format"] != FORMAT:
-            cause = "was written by a newer gemmamem. Upgrade this one."
-            raise FileError(project.show(file), cause)
+    def convert(data: dict[str, Any]) -> Documents:
         homes = Path(data["home"]), real(project.home.path)
         listed: Documents = {}
         for root, paths in data["projects"].items():
             found = listed.setdefault(_followed(Path(root), *homes), [])
             found += (_followed(Path(path), *homes) for path in paths)
         return listed
-    except (ValueError, LookupError, TypeError, AttributeError):
+
+    name = project.show(_file(project))
+    try:
+        return json_state.read(_file(project), convert, format=FORMAT, name=name) or {}
+    except json_state.DamagedError:
         project.warn(
-            f"{project.show(file)} is damaged, so a live document at a path of your own may no "
+            f"{name} is damaged, so a live document at a path of your own may no "
             "longer follow changes. Refresh each one."
         )
         return {}
@@ -104,7 +98,7 @@ def _with_unlisted(stored: Documents, folders: Iterable[Path]) -> Documents:
 def _store(project: Project, listed: Documents) -> None:
     projects = {str(root): list(map(str, paths)) for root, paths in listed.items()}
     data = {"format": FORMAT, "home": str(real(project.home.path)), "projects": projects}
-    writing.overwrite(_file(project), json.dumps(data).encode())
+    json_state.write(_file(project), data)
 
 
 class Refresh(NamedTuple):
@@ -121,16 +115,9 @@ def folders(home: Home) -> Iterator[Path]:
 
 def last_refresh(folder: Path) -> Refresh | None:
     """Return None if the file is missing or damaged; the caller then searches the tree."""
-    try:
-        return Refresh(**json.loads(read_bytes(folder / _REFRESH_FILE) or b""))
-    except (FileError, ValueError, TypeError):
-        return None
+    return json_state.read_or_none(folder / _REFRESH_FILE, lambda data: Refresh(**data))
 
 
 def save_refresh(folder: Path, refresh: Refresh) -> None:
-    """The caller holds the lock of `folder`."""
-    path = folder / _REFRESH_FILE
     data = {"root": refresh.root, "files": refresh.files, "inputs": refresh.inputs}
-    old, new = read_bytes(path), json.dumps(data).encode()
-    if new != old:
-        replace(path, old, new, path, PRIVATE)
+    json_state.lock_and_write(folder / _REFRESH_FILE, data)

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gemmamem.disk import writing
+from gemmamem.disk import json_state, writing
 from gemmamem.disk.locks import locked
 from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import FileError
@@ -83,7 +83,7 @@ def read(project: Project) -> list[Event]:
     for line in (read_bytes(path, limit=DOCUMENT_BYTES) or b"").splitlines():
         with suppress(ValueError, TypeError):  # A crash cut it short, before any file was written.
             format, id, action, steps, became = json.loads(line)
-            sync_state.check_format(path, format)
+            json_state.check_format(path, format, sync_state.FORMAT)
             events.append(Event(id, action, [Step(*step) for step in steps], dict(became)))
     return events
 

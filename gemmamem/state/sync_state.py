@@ -1,17 +1,14 @@
 """What this machine knows of its last sync."""
 
-import json
 import os
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from gemmamem.disk import writing
+from gemmamem.disk import json_state
 from gemmamem.disk.locks import BusyError, locked
-from gemmamem.disk.reading import read_bytes
-from gemmamem.errors import FileError, RemediedWarning
-from gemmamem.limits import DOCUMENT_BYTES
+from gemmamem.errors import RemediedWarning
 from gemmamem.project.project import Project
 
 FORMAT = 2
@@ -137,26 +134,14 @@ def without(state: State, ids: Collection[str]) -> State:
     return state._replace(bases=pruned(state.bases), unfinished=cut)
 
 
-def check_format(path: Path, format: int) -> None:
-    if format > FORMAT:
-        raise FileError(path, f"has format {format}. Upgrade gemmamem.")
-
-
 def load(path: Path, convert: Callable[[dict[str, Any]], _T]) -> _T | None:
     """Return what `convert` makes of a file that `save` wrote, if there is one."""
-    if (data := read_bytes(path, limit=DOCUMENT_BYTES)) is None:
-        return None
-    try:
-        loaded = json.loads(data)
-        check_format(path, loaded["format"])
-        return convert(loaded)
-    except (ValueError, LookupError, TypeError, AttributeError):
-        cause = "is damaged. Delete it, and sync again with the repository's address."
-        raise FileError(path, cause) from None
+    advice = "Delete it, and sync again with the repository's address."
+    return json_state.read(path, convert, format=FORMAT, advice=advice)
 
 
 def save(path: Path, data: dict[str, Any], *, durable: bool = True) -> None:
-    writing.overwrite(path, json.dumps({"format": FORMAT} | data).encode(), durable=durable)
+    json_state.write(path, {"format": FORMAT} | data, durable=durable)
 
 
 def _path(project: Project) -> Path:

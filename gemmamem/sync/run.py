@@ -4,16 +4,14 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
 
 from gemmamem.disk.locks import locked
 from gemmamem.errors import FileError, GemmamemError, RefusedError
 from gemmamem.model.sync_results import SyncResult
 from gemmamem.phrases import count
 from gemmamem.project.project import Project
-from gemmamem.state import sync_state
+from gemmamem.state import last_runs, sync_state
 from gemmamem.state.sync_state import State
 from gemmamem.sync import local_files, slots
 from gemmamem.sync.regrouping import new_token, owners_from
@@ -21,14 +19,6 @@ from gemmamem.sync.repository import LostRaceError, Repository, checked, remove,
 
 _TRIES = 12
 _PATIENCE = 600
-
-
-class LastSync(NamedTuple):
-    """What `doctor` and the page show."""
-
-    time: str
-    ok: bool
-    summary: str
 
 
 def sync(
@@ -73,7 +63,7 @@ def sync(
             result = _retried(lambda: attempt(place))
         except GemmamemError as error:
             if sync_state.is_set_up(project):
-                _record(project, str(error), ok=False)
+                last_runs.record_sync(project, str(error), ok=False)
             raise
         problems = [
             *_tell_untold(project, unattended=unattended),
@@ -83,7 +73,7 @@ def sync(
         if unattended and (result.wordings or result.reworded):
             problems.append("Two machines changed one memory, and a sync that you run names it.")
         moved = f"{count(len(result.came), 'file')} changed here, {len(result.went):,} there."
-        _record(project, " ".join([moved, *problems]), ok=not problems)
+        last_runs.record_sync(project, " ".join([moved, *problems]), ok=not problems)
     return result
 
 
@@ -168,23 +158,3 @@ def _idle(project: Project, repository: Repository, state: State) -> SyncResult 
     for warning in warnings:
         project.warn(warning)
     return SyncResult(remote=shown(state.remote), waiting=found.waiting, conflicts=state.unsettled)
-
-
-def _record(project: Project, summary: str, *, ok: bool) -> None:
-    """The caller holds the lock of the sync folder."""
-    result = LastSync(f"{datetime.now():%Y-%m-%d %H:%M}", ok, summary)
-    with suppress(FileError):
-        sync_state.save(_last_path(project), result._asdict(), durable=False)
-
-
-def last(project: Project) -> LastSync | None:
-    with suppress(FileError):
-        return sync_state.load(
-            _last_path(project),
-            lambda data: LastSync(str(data["time"]), bool(data["ok"]), str(data["summary"])),
-        )
-    return None
-
-
-def _last_path(project: Project) -> Path:
-    return sync_state.folder(project) / "last.json"

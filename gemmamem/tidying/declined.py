@@ -1,10 +1,10 @@
 """The proposals that the user has turned down, each known by the ids of its memories."""
 
-import json
 from collections.abc import Sequence
 
-from gemmamem.disk import writing
-from gemmamem.disk.reading import read_text
+from gemmamem.disk import json_state
+from gemmamem.disk.locks import locked
+from gemmamem.disk.paths import real
 from gemmamem.errors import FileError, NotFoundError
 from gemmamem.markdown.entry import id_prefix, memory_key
 from gemmamem.model.reports import Proposal
@@ -16,7 +16,7 @@ _FILE = "kept.json"
 
 def read(project: Project) -> set[frozenset[str]]:
     try:
-        return _parsed(project, read_text(project.home.data / _FILE) or "")
+        return _stored(project)
     except FileError as error:
         project.warn(f"{error} Proposals that you kept may come again.")
         return set()
@@ -45,23 +45,20 @@ def named_by(ids: Sequence[str], proposals: Sequence[Proposal]) -> list[Proposal
 
 def record(project: Project, proposals: Sequence[Proposal]) -> None:
     new = {frozenset(memory.id for memory in proposal.memories) for proposal in proposals}
-
-    def with_new(text: str) -> str:
-        groups = sorted(map(sorted, _parsed(project, text) | new))
-        return json.dumps({"format": FORMAT, "kept": groups})
-
     project.home.prepare_data()
-    writing.rewrite(project.home.data / _FILE, with_new, _FILE, writing.PRIVATE)
+    path = real(project.home.data / _FILE)
+    with locked(path.parent):
+        groups = sorted(map(sorted, _stored(project) | new))
+        json_state.write(path, {"format": FORMAT, "kept": groups})
 
 
-def _parsed(project: Project, text: str) -> set[frozenset[str]]:
-    name = project.show(project.home.data / _FILE)
-    if not text:
-        return set()
-    try:
-        data = json.loads(text)
-        if data["format"] > FORMAT:
-            raise FileError(name, f"has format {data['format']}. Upgrade gemmamem.")
-        return {frozenset(map(str, group)) for group in data["kept"]}
-    except (ValueError, LookupError, TypeError):
-        raise FileError(name, "is damaged. Delete it.") from None
+def _stored(project: Project) -> set[frozenset[str]]:
+    path = project.home.data / _FILE
+    groups = json_state.read(
+        path,
+        lambda data: {frozenset(map(str, group)) for group in data["kept"]},
+        format=FORMAT,
+        name=project.show(path),
+        may_be_empty=True,
+    )
+    return groups or set()

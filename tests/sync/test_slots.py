@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from gemmamem.markdown.entry import fact_id
-from gemmamem.sync import run
+from gemmamem.state import last_runs
 from gemmamem.sync.exchange import Exchange
 from gemmamem.sync.repository import Repository
 from tests.rigs.checkouts import as_format_1, begin, clone, make, set_origin, url
@@ -220,7 +220,7 @@ def test_the_warning_of_a_sync_in_the_background_waits_for_the_user(a, starter):
     set_origin(bakery, "bakery")
     a.sync(unattended=True)
     with a.here() as space:
-        assert "already mixed" in run.last(space._project()).summary
+        assert "already mixed" in last_runs.last_sync(space._project()).summary
     assert mix_warnings(a) == []
     a.sync(), a.sync()
     assert len(mix_warnings(a)) == 1

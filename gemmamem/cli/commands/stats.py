@@ -20,7 +20,8 @@ def stats(all: bool, user: str | None, as_json: bool) -> None:
     """
     project = output.project()
     found, by_file = tally(project, all=all, user=user)
-    extraction = last_runs.last(project.home) if user is None else None
+    last = last_runs.last_extraction(project) if user is None else None
+    extraction = last and last.describe()
     if as_json:
         output.as_json(plain(found) | ({"last_extraction": extraction} if extraction else {}))
         return

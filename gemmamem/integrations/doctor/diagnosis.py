@@ -20,9 +20,8 @@ from gemmamem.integrations.steps import Options
 from gemmamem.phrases import count
 from gemmamem.project.gemini_settings import dig, read_json
 from gemmamem.project.project import Project
-from gemmamem.state import last_runs as extraction_status
+from gemmamem.state import last_runs
 from gemmamem.state import sync_state
-from gemmamem.sync.run import last as last_sync
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ Check = Callable[[str, Project], Diagnosis]
 
 def diagnose(folder: Path) -> list[Diagnosis]:
     """Return one diagnosis for each integration and each other check. None of them raises."""
-    project = Project(folder, lambda _: None)
+    project = Project(folder, lambda _: None, dry_run=True)
     checks: dict[str, Check] = dict.fromkeys(registry.PURPOSES, _integration)
     checks |= {"settings": _settings, "extraction": _extraction, "sync": _sync}
     return [_guarded(check, name, project) for name, check in checks.items()]
@@ -126,13 +125,13 @@ def _settings(name: str, project: Project) -> Diagnosis:
 
 
 def _extraction(name: str, project: Project) -> Diagnosis:
-    outcome = extraction_status.last(project.home)
-    if outcome is None:
+    last = last_runs.last_extraction(project)
+    if last is None:
         return Diagnosis(name, "absent", "None has run.")
-    if extraction_status.failed(project.home):
+    if not last.ok:
         fix = "To try again, run `gemmamem extract` on the chat's transcript."
-        return Diagnosis(name, "problem", f"The last one, {outcome}\n{fix}")
-    return Diagnosis(name, "ok", f"The last one, {outcome}")
+        return Diagnosis(name, "problem", f"The last one, {last.describe()}\n{fix}")
+    return Diagnosis(name, "ok", f"The last one, {last.describe()}")
 
 
 def _sync(name: str, project: Project) -> Diagnosis:
@@ -141,7 +140,7 @@ def _sync(name: str, project: Project) -> Diagnosis:
             fix = "Run `gemmamem sync` with the address of a private repository."
             return Diagnosis(name, "problem", f"auto_sync is on, but sync is not set up. {fix}")
         return Diagnosis(name, "absent", "Not set up.")
-    last = last_sync(project)
+    last = last_runs.last_sync(project)
     if last is None:
         return Diagnosis(name, "problem", "None has finished. Run `gemmamem sync`.")
     said = f"The last one, at {last.time}: {last.summary}"

@@ -1,13 +1,14 @@
 import json
 import os
 import shlex
+from pathlib import Path
 
 import pytest
 
 from gemmamem.integrations.doctor import trials
 from gemmamem.integrations.doctor.diagnosis import diagnose
 from gemmamem.integrations.doctor.trials import Listing
-from gemmamem.project.home import Home
+from gemmamem.project.project import Project
 from gemmamem.state import last_runs
 from tests.support import PROGRAM, files_below, git, read, section, write
 
@@ -150,10 +151,10 @@ def test_memories_that_do_not_fit_are_counted(cli, repo, no_server):
 
 def test_extraction_without_a_model_and_a_failed_one_are_problems(cli, repo, no_server):
     cli("install", "claude", "--extract")
-    last_runs.record(Home.find(), "The model is away.", ok=False)
+    last_runs.record_extraction(Project(Path.cwd(), print), "The model is away.", ok=False)
     found = problems(repo)
     assert "No model is set" in found["claude"] and "The model is away." in found["extraction"]
-    last_runs.record(Home.find(), "saved 2", ok=True)
+    last_runs.record_extraction(Project(Path.cwd(), print), "saved 2", ok=True)
     assert "extraction" not in problems(repo)
 
 
