@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from gemmamem.model.core import Memory
+
 if TYPE_CHECKING:
     from gemmamem.model.core import Memory
 
@@ -17,6 +19,8 @@ PROMPT_TITLE = "Saved memories that may bear on this request:"
 CODE_LABEL, PATHS_LABEL, AGENT_LABEL = "Code:", "For files matching", "Not for the agent"
 COLONS = (":", "：", "...", "…")
 STOPS = tuple(".!?。！？।؟")
+
+NO_CATEGORY = "uncategorised"
 
 
 def count(number: int, noun: str) -> str:

@@ -7,22 +7,24 @@ that a command takes.
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping
-from functools import wraps
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from gemmamem import limits
 from gemmamem.disk.paths import PathLike, confined, is_inside, real
 from gemmamem.errors import FileError, NotFoundError, RefusedError
 from gemmamem.model.core import AddResult, Memory
-from gemmamem.project import discovery
+from gemmamem.project import discovery, repair
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project
 
 if TYPE_CHECKING:
     from datetime import date
 
+    from gemmamem.context.watch import Watcher
+    from gemmamem.memories.listing import Inventory, Tally
     from gemmamem.model.core import MemoryContext
     from gemmamem.model.reports import (
         Change,
@@ -40,8 +42,7 @@ if TYPE_CHECKING:
         TidyResult,
     )
     from gemmamem.model.sync_results import SyncResult
-
-T = TypeVar("T")
+    from gemmamem.state.last_runs import LastRun
 
 
 def _log_warning(message: str) -> None:
@@ -50,30 +51,6 @@ def _log_warning(message: str) -> None:
     logging.getLogger("gemmamem").warning(message)
 
 
-def _with_our_errors(cls: type[T]) -> type[T]:
-    """Whatever system call fails below a method, its caller gets a `FileError`."""
-
-    def guarded(method: Callable[..., object]) -> Callable[..., object]:
-        @wraps(method)
-        def call(*arguments: object, **options: object) -> object:
-            try:
-                return method(*arguments, **options)
-            except OSError as error:
-                raise FileError.of(error) from error
-            except ValueError as error:
-                if "null" not in str(error):
-                    raise
-                raise RefusedError("A path cannot hold a NUL character.") from error
-
-        return call
-
-    for name, member in list(vars(cls).items()):
-        if callable(member) and not name.startswith("_"):
-            setattr(cls, name, guarded(member))
-    return cls
-
-
-@_with_our_errors
 class Workspace:
     """The memories that apply in the folder `path`.
 
@@ -102,7 +79,7 @@ class Workspace:
     @property
     def root(self) -> Path:
         """The top folder of the project."""
-        return self._project().root
+        return self._project(dry_run=True).root
 
     def add(
         self,
@@ -177,14 +154,15 @@ class Workspace:
             from gemmamem.memories.lookup import Query
 
             old = Query(ids, in_, user)
-        return adding.add(
-            self._project(dry_run=dry_run),
-            route,
-            entries,
-            on_demand=on_demand,
-            dry_run=dry_run,
-            replaces=old,
-        )
+        with self._call(user, dry_run=dry_run) as project:
+            return adding.add(
+                project,
+                route,
+                entries,
+                on_demand=on_demand,
+                dry_run=dry_run,
+                replaces=old,
+            )
 
     def memories(
         self,
@@ -201,13 +179,15 @@ class Workspace:
         from gemmamem.memories import listing
 
         filters = listing.Filters(scope, category, source, archived, older_than)
-        return listing.memories(self._project(), filters, all=all, user=user)
+        with self._call(user) as project:
+            return listing.memories(project, filters, all=all, user=user)
 
     def memory(self, id: str, *, in_: PathLike | None = None, user: str | None = None) -> Memory:
         """Return the memory that `id` names, as `edit` would find it."""
         from gemmamem.memories import lookup
 
-        return lookup.one(self._project(), lookup.Query([id], in_, user)).memory
+        with self._call(user) as project:
+            return lookup.one(project, lookup.Query([id], in_, user)).memory
 
     def recall(
         self,
@@ -233,7 +213,8 @@ class Workspace:
         """Like `recall`, with the text for a prompt, which fits `budget`."""
         from gemmamem.recall import search
 
-        return search.recall(self._project(), query, limit=limit, budget=budget, all=all, user=user)
+        with self._call(user) as project:
+            return search.recall(project, query, limit=limit, budget=budget, all=all, user=user)
 
     def edit(
         self,
@@ -259,7 +240,8 @@ class Workspace:
         from gemmamem.memories import editing, lookup
 
         wanted = editing.Edit(text, Labels(category, pin, expires, cues), keep, allow_secret)
-        return editing.edit(self._project(), lookup.Query([id], in_, user), wanted, editor)
+        with self._call(user) as project:
+            return editing.edit(project, lookup.Query([id], in_, user), wanted, editor)
 
     def move(
         self,
@@ -281,7 +263,8 @@ class Workspace:
         route = Route(scope, for_, create, target)
         if route == Route():
             route, user = Route(user=user), None
-        return moving.move(self._project(), lookup.Query(ids, in_, user), route)
+        with self._call() as project:
+            return moving.move(project, lookup.Query(ids, in_, user), route)
 
     def archive(
         self, *ids: str, in_: PathLike | None = None, user: str | None = None
@@ -289,7 +272,8 @@ class Workspace:
         """Move memories to their archives, where they cost no tokens."""
         from gemmamem.memories import lookup, moving
 
-        return moving.archive(self._project(), lookup.Query(ids, in_, user))
+        with self._call(user) as project:
+            return moving.archive(project, lookup.Query(ids, in_, user))
 
     def restore(
         self, *ids: str, in_: PathLike | None = None, user: str | None = None
@@ -297,7 +281,8 @@ class Workspace:
         """Bring memories back from their archives."""
         from gemmamem.memories import lookup, moving
 
-        return moving.restore(self._project(), lookup.Query(ids, in_, user))
+        with self._call(user) as project:
+            return moving.restore(project, lookup.Query(ids, in_, user))
 
     def remove(
         self,
@@ -311,7 +296,8 @@ class Workspace:
         from gemmamem.memories import lookup, removing
 
         query = lookup.Query(ids, in_, user, everywhere)
-        return removing.remove(self._project(), query, extra_copies=extra_copies)
+        with self._call(user) as project:
+            return removing.remove(project, query, extra_copies=extra_copies)
 
     def history(
         self,
@@ -330,25 +316,29 @@ class Workspace:
 
         start = None if since is None else parse_past(since, datetime.now())
         prefix = None if id is None else id_prefix(id)
-        return queries.changes(self._project(), prefix, actor, start, limit)
+        with self._call() as project:
+            return queries.changes(project, prefix, actor, start, limit)
 
     def undo(self, change: int | None = None, *, dry_run: bool = False) -> Change:
         """Reverse a change, by default the newest, and return the change that does so."""
         from gemmamem.memories import undoing
 
-        return undoing.undo(self._project(dry_run=dry_run), change, dry_run=dry_run)
+        with self._call(dry_run=dry_run) as project:
+            return undoing.undo(project, change, dry_run=dry_run)
 
     def review(self, *, all: bool = False, user: str | None = None) -> list[Memory]:
         """Return the automatic memories, archived ones too, that await `decide`."""
         from gemmamem.memories import reviewing
 
-        return reviewing.awaiting(self._project(), all=all, user=user)
+        with self._call(user) as project:
+            return reviewing.awaiting(project, all=all, user=user)
 
     def doubts(self, *, all: bool = False, user: str | None = None) -> list[Doubt]:
         """Return the memories that a chat may have outdated, and that await `settle`."""
-        from gemmamem.memories import doubts
+        from gemmamem.memories import reviewing
 
-        return doubts.awaiting(self._project(), all=all, user=user)
+        with self._call(user) as project:
+            return reviewing.doubted(project, all=all, user=user)
 
     def settle(
         self, id: str, decision: str, *, in_: PathLike | None = None, user: str | None = None
@@ -356,7 +346,8 @@ class Workspace:
         """`keep` a doubted memory as it is, or `remove` or `delete` it."""
         from gemmamem.memories import lookup, reviewing
 
-        reviewing.settle(self._project(), lookup.Query([id], in_, user), decision)
+        with self._call(user) as project:
+            reviewing.settle(project, lookup.Query([id], in_, user), decision)
 
     def decide(
         self,
@@ -370,7 +361,8 @@ class Workspace:
         """`keep` an automatic memory, `move` it to the project, or `remove` or `delete` it."""
         from gemmamem.memories import lookup, reviewing
 
-        reviewing.decide(self._project(), lookup.Query([id], in_, user), decision, editor)
+        with self._call(user) as project:
+            reviewing.decide(project, lookup.Query([id], in_, user), decision, editor)
 
     def delete(
         self,
@@ -381,10 +373,11 @@ class Workspace:
         dry_run: bool = False,
     ) -> list[Memory]:
         """Delete memories for good, and return every copy that went. One unknown id stops all."""
-        from gemmamem.memories import erasing, lookup
+        from gemmamem.memories import deleting, lookup
 
         query = lookup.Query(ids, in_, user, everywhere)
-        return erasing.delete(self._project(dry_run=dry_run), query, dry_run=dry_run)
+        with self._call(user, dry_run=dry_run) as project:
+            return deleting.delete(project, query, dry_run=dry_run)
 
     def clear(
         self,
@@ -395,28 +388,31 @@ class Workspace:
         dry_run: bool = False,
     ) -> ClearResult:
         """Delete all memories of one scope, file or user, archived ones too, without asking."""
-        from gemmamem.memories import erasing
+        from gemmamem.memories import deleting
 
-        return erasing.clear(self._project(dry_run=dry_run), scope, target, user, dry_run=dry_run)
+        with self._call(user, dry_run=dry_run) as project:
+            return deleting.clear(project, scope, target, user, dry_run=dry_run)
 
     def stats(self, *, all: bool = False, user: str | None = None) -> Stats:
         """Count the memories of the chain, or with `all` of the tree, and their tokens."""
         from gemmamem.memories import listing
 
-        return listing.tally(self._project(), all=all, user=user).stats
+        with self._call(user) as project:
+            return listing.tally(project, all=all, user=user).stats
 
     def check(self, *, user: str | None = None) -> list[Finding]:
         """Return the problems of the whole tree."""
         from gemmamem.tidying.check import check
 
-        return check(self._project(), user)
+        with self._call(user) as project:
+            return check(project, user)
 
     def tidy(self, *, user: str | None = None) -> list[Proposal]:
         """Return proposals about the global and private files and the tree. It changes nothing."""
         from gemmamem.tidying import proposals
 
-        project = self._project()
-        return proposals.find(project, proposals.readable_lists(project, user), user)
+        with self._call(user) as project:
+            return proposals.find(project, proposals.readable_lists(project, user), user)
 
     def tidy_apply(
         self,
@@ -432,7 +428,8 @@ class Workspace:
         from gemmamem.tidying import applying
 
         chosen = applying.certain(self.tidy(user=user)) if proposals is None else list(proposals)
-        return applying.apply(self._project(), chosen, user, swap=swap)
+        with self._call(user) as project:
+            return applying.apply(project, chosen, user, swap=swap)
 
     def tidy_keep(self, *ids: str, user: str | None = None) -> list[Proposal]:
         """Stop the proposal about just these memories, and return it.
@@ -441,13 +438,15 @@ class Workspace:
         """
         from gemmamem.tidying import applying
 
-        return applying.keep(self._project(), ids, self.tidy(user=user), user)
+        with self._call(user) as project:
+            return applying.keep(project, ids, self.tidy(user=user), user)
 
     def tidy_prompt(self, *, budget: int | None = None) -> str:
         """Return the whole job of tidying as a prompt, within `budget` tokens."""
         from gemmamem.tidying import agent_job
 
-        return agent_job.prompt(self._project(), budget)
+        with self._call() as project:
+            return agent_job.prompt(project, budget)
 
     def import_(
         self,
@@ -474,13 +473,15 @@ class Workspace:
 
         route = Route(scope, for_, create, target, user)
         options = ImportOptions(route, on_demand, allow_secret, prose, dry_run, tracked)
-        return import_(self._project(dry_run=dry_run), file, from_, options)
+        with self._call(dry_run=dry_run) as project:
+            return import_(project, file, from_, options)
 
     def importable(self, *, tracked: bool = True) -> list[Importable]:
         """Return the other tools that have memories for this project or user."""
         from gemmamem.transfer.gathering import importable
 
-        return importable(self._project(), tracked=tracked)
+        with self._call() as project:
+            return importable(project, tracked=tracked)
 
     def export(
         self, *, format: str = "json", scope: str | None = None, user: str | None = None
@@ -488,7 +489,8 @@ class Workspace:
         """Return the tree's memories, archived ones too, as data for `json.dump`."""
         from gemmamem.transfer.exporting import export
 
-        return export(self._project(), format, scope, user)
+        with self._call(user) as project:
+            return export(project, format, scope, user)
 
     def extract(
         self,
@@ -504,7 +506,8 @@ class Workspace:
         """
         from gemmamem.extraction.extracting import extract
 
-        return extract(self._project(dry_run=dry_run), transcript, user, dry_run, progress)
+        with self._call(user, dry_run=dry_run) as project:
+            return extract(project, transcript, user, dry_run, progress)
 
     def sync(
         self,
@@ -522,23 +525,24 @@ class Workspace:
         from gemmamem.sync.run import sync
 
         address = None if remote is None else os.fspath(remote)
-        project = self._project(dry_run=dry_run)
-        return sync(
-            project, address, dry_run=dry_run, yes=yes, squash=squash, unattended=unattended
-        )
+        with self._call(dry_run=dry_run, private_folders=False) as project:
+            return sync(
+                project, address, dry_run=dry_run, yes=yes, squash=squash, unattended=unattended
+            )
 
     def sync_stop(self) -> bool:
         """Forget the sync repository, and tell whether there was one."""
         from gemmamem.sync.run import stop
 
-        return stop(self._project())
+        with self._call(private_folders=False) as project:
+            return stop(project)
 
     def files(self, path: PathLike | None = None, *, all: bool = False) -> list[MemoryFile]:
         """Return the memory files that apply to `path`, or with `all` those of the tree."""
         from gemmamem.context.merged import summaries
 
-        project = self._project(path)
-        return summaries(project, _sources(project, all))
+        with self._call(at=path) as project:
+            return summaries(project, _sources(project, all))
 
     def context(
         self,
@@ -549,18 +553,18 @@ class Workspace:
         format: str = "markdown",
     ) -> str:
         """Return the files that apply to `path`, merged, as `markdown`, `json` or `gemini`."""
-        project = self._project(path)
-        if format != "gemini":
-            from gemmamem.context.merged import merged
+        with self._call(at=path) as project:
+            if format != "gemini":
+                from gemmamem.context.merged import merged
 
-            return merged(project, _sources(project, all), budget, format)
-        if all or budget is not None:
-            raise RefusedError(
-                "That format shows just what Gemini CLI loads.", remedy="whole-startup"
-            )
-        from gemmamem.context.gemini import gemini_context
+                return merged(project, _sources(project, all), budget, format)
+            if all or budget is not None:
+                raise RefusedError(
+                    "That format shows just what Gemini CLI loads.", remedy="whole-startup"
+                )
+            from gemmamem.context.gemini import gemini_context
 
-        return gemini_context(project)
+            return gemini_context(project)
 
     @overload
     def refresh(self, *, output: PathLike | None = None, check: bool = False) -> Path: ...
@@ -588,11 +592,10 @@ class Workspace:
         With `check`, write nothing and raise `StaleError` if it is out of date. Return None
         where the `changed` file plays no part, or with `if_live` where no document exists.
         """
-        from gemmamem.context import live_updates
+        from gemmamem.context import live
 
-        return live_updates.refresh(
-            self._project(dry_run=check), output, changed, check=check, if_live=if_live
-        )
+        with self._call(dry_run=check, private_folders=changed is None) as project:
+            return live.refresh(project, output, changed, check=check, if_live=if_live)
 
     def snapshot(self, *, check: bool = False, staged: bool = False) -> list[Snapshot]:
         """Write the project's snapshots; with `staged`, from and to git's index too.
@@ -601,18 +604,151 @@ class Workspace:
         """
         from gemmamem.context.snapshots import writer
 
-        return writer.run(self._project(dry_run=check), check=check, staged=staged)
+        with self._call(dry_run=check) as project:
+            return writer.run(project, check=check, staged=staged)
 
-    def _project(self, path: PathLike | None = None, *, dry_run: bool = False) -> Project:
-        project = Project(self.path, self._warn, self._actor)
-        project.tell = None if dry_run else project.warn
+    def _project(self, *, dry_run: bool) -> Project:
+        with _as_our_errors():
+            project = Project(self.path, self._warn, self._actor, dry_run=dry_run)
         project.on_change = self._on_change
-        if path is None:
-            return project
-        given = Path(os.path.abspath(self.path / path))
-        if project.scannable and is_inside(given, project.root):
-            confined(given, project.root, os.fspath(path))
-        return project.at(given.parent if os.path.isfile(given) else given)
+        return project
+
+    @contextmanager
+    def _call(
+        self,
+        user: str | None = None,
+        *,
+        at: PathLike | None = None,
+        dry_run: bool = False,
+        private_folders: bool = True,
+    ) -> Iterator[Project]:
+        """Yield the project for one call, as seen from the path `at`, with its repairs made.
+
+        A call for a `user` has no use for the private folders.
+        """
+        with _as_our_errors():
+            project = self._project(dry_run=dry_run)
+            if at is not None:
+                given = Path(os.path.abspath(self.path / at))
+                if project.scannable and is_inside(given, project.root):
+                    confined(given, project.root, os.fspath(at))
+                project = project.at(given.parent if os.path.isfile(given) else given)
+            needed = private_folders and user is None
+            with repair.around(project, project.warn, private_folders=needed):
+                yield project
+
+
+class FrontEndWorkspace(Workspace):
+    """A workspace with the further calls that our own front ends need. These are not public."""
+
+    _shared: Project | None = None
+
+    @contextmanager
+    def as_one_call(self, user: str | None, *, dry_run: bool) -> Iterator[None]:
+        """Let the calls in the block share what they find and read. It is for one thread."""
+        with self._call(user, dry_run=dry_run) as self._shared:
+            try:
+                yield
+            finally:
+                self._shared = None
+
+    @contextmanager
+    def _call(self, *arguments: Any, **options: Any) -> Iterator[Project]:
+        if self._shared:
+            yield self._shared
+        else:
+            with super()._call(*arguments, **options) as project:
+                yield project
+
+    def project(self) -> Project:
+        """Return the project as it is now, for its root, its settings and its names of files."""
+        return self._shared or self._project(dry_run=True)
+
+    def removal_command(self, memory: Memory, user: str | None, *, located: bool) -> list[str]:
+        """Return the arguments that take `memory` out safely.
+
+        They say where it is if that is asked for, or if its id alone would not find it.
+        """
+        from gemmamem.memories import removing
+
+        with self._call(user) as project:
+            return removing.removal_arguments(project, memory, user, located=located)
+
+    def blanked(self, memories: Iterable[Memory]) -> list[Memory]:
+        """Return the memories without their credentials, as a model may see them."""
+        from gemmamem.stores.blanking import for_model
+
+        project = self.project()
+        return [for_model(project, memory) for memory in memories]
+
+    def as_typed(self, id: str, *, in_: PathLike | None, user: str | None) -> str:
+        """Return the text that an editor shows for a memory."""
+        from gemmamem.memories import editing, lookup
+
+        with self._call(user, dry_run=True) as project:
+            return editing.as_typed(lookup.one(project, lookup.Query([id], in_, user)).entry)
+
+    def tally(self, *, all: bool, user: str | None) -> Tally:
+        """Like `stats`, with the number of memories in each file."""
+        from gemmamem.memories import listing
+
+        with self._call(user, private_folders=False) as project:
+            return listing.tally(project, all=all, user=user)
+
+    def last_extraction(self) -> LastRun | None:
+        from gemmamem.state import last_runs
+
+        return last_runs.last_extraction(self.project())
+
+    def inventory(self, user: str | None) -> Inventory:
+        """Return every memory of the tree or of the user, with a `version` of them all."""
+        from gemmamem.memories import listing
+
+        with self._call(user, private_folders=False) as project:
+            return listing.inventory(project, user)
+
+    def version(self, user: str | None) -> str:
+        from gemmamem.memories import listing
+
+        with self._call(user, private_folders=False) as project:
+            return listing.version(project, user)
+
+    def search(self, among: Sequence[Memory], query: str, user: str | None) -> list[Memory]:
+        from gemmamem.memories import listing
+
+        with self._call(user, private_folders=False) as project:
+            return listing.search(project, user, among, query)
+
+    def authors(self) -> Mapping[str, str]:
+        """Return, by id, who last saved each memory."""
+        from gemmamem.history import queries
+
+        with self._call(private_folders=False) as project:
+            return queries.authors(project)
+
+    def known_projects(self) -> list[Path]:
+        from gemmamem.memories import listing
+
+        with self._call(private_folders=False) as project:
+            return listing.known_projects(project)
+
+    def watcher(self, output: Path | None, *, poll: bool, tell: Callable[[str], None]) -> Watcher:
+        from gemmamem.context.watch import Watcher
+
+        return Watcher(self._project(dry_run=False), output, poll, tell)
+
+
+@contextmanager
+def _as_our_errors() -> Iterator[None]:
+    """Raise a `FileError` in place of the error of any system call."""
+    try:
+        yield
+    except OSError as error:
+        raise FileError.of(error) from error
+    except ValueError as error:
+        if "null" not in str(error):
+            raise
+        raise RefusedError("A path cannot hold a NUL character.") from error
 
 
 def _sources(project: Project, all: bool) -> list[Source]:

@@ -30,7 +30,7 @@ with atheris.instrument_imports(include=["gemmamem"]):
     from gemmamem.merging.documents import text_merge
     from gemmamem.merging.files import merge
     from gemmamem.merging.skeletons import PLACEHOLDER
-    from gemmamem.project.files import Source
+    from gemmamem.project.files import FileSet, Source
 
 MARKDOWN = [f"{line}\n" for line in [*LINES, generated.BEGIN, generated.END, "@a.md"]]
 MARKDOWN += [*FRAGMENTS, "\r\n", "\r", "\xa0", "\ufeff"]
@@ -73,7 +73,10 @@ def imported(data):
     words = re.finditer(r"(?<![^ \t\r\n])@[./A-Za-z][^ \t\r\n]*", text)
     expected = [w.start() for w in words if not any(w.start() in span for span in code)]
     assert [mention.offset for mention in imports.gemini_imports(text)] == expected
-    piece, inner = LoadedFile(Files(), text, "f"), LoadedFile(Files(), "inner", "g")
+    piece, inner = (
+        LoadedFile(Files(FileSet()), text, "f"),
+        LoadedFile(Files(FileSet()), "inner", "g"),
+    )
     piece.imports += [(mention, inner) for mention in imports.markdown_imports(piece.document)]
     source = Source(Path("/GEMINI.md"), "project", Path("/"))
     merged = render([Part(source, piece), Part(source, inner)], Path("/"))

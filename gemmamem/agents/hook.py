@@ -1,17 +1,23 @@
-"""The hook that agents call. It never blocks or fails a prompt."""
+"""The hook that agents call. It never blocks or fails a prompt.
+
+It runs before every prompt, so it imports the code for an event only when that event comes.
+"""
 
 import json
 import os
 import sys
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from gemmamem.agents import background
+from gemmamem.agents.hosts import HOSTS
+from gemmamem.agents.hosts.description import END, GEMINI_PROMPT, PROMPT, START, SUBAGENT
+from gemmamem.agents.project_variables import drop_project_variables
+from gemmamem.agents.session import Chat, Session
 from gemmamem.errors import GemmamemError
-
-if TYPE_CHECKING:
-    from gemmamem.project.project import Project
+from gemmamem.project import repair
+from gemmamem.project.project import Project, Warn
 
 #: A key of the event. A variable would not do, since a project can set those for its hooks.
 DRY_RUN = "gemmamem_dry_run"
@@ -38,8 +44,6 @@ def main(host: str, *, extract: bool = True) -> None:
 
 
 def _reply(host: str, event: dict[str, Any], context: str) -> dict[str, object]:
-    from gemmamem.agents.hosts import HOSTS
-
     if (hooks := HOSTS[host].hooks) and hooks.flat_reply:
         return {"additionalContext": context}
     name = event["hook_event_name"]
@@ -50,80 +54,71 @@ def _printable(message: str) -> str:
     return "".join(character if character.isprintable() else " " for character in message)
 
 
-def respond(host: str, event: dict[str, Any], tell: Callable[[str], None] = lambda _: None) -> str:
+def respond(host: str, event: dict[str, Any], tell: Warn = lambda _: None) -> str:
     """Return the context to add for an event, if any. `tell` takes what the person must know."""
-    from gemmamem.agents import background
-    from gemmamem.agents.chats import HostChat
-    from gemmamem.agents.hosts import HOSTS
-    from gemmamem.agents.hosts.description import END, GEMINI_PROMPT, PROMPT, START, SUBAGENT
-    from gemmamem.agents.project_variables import drop_project_variables
-    from gemmamem.agents.session import ChatRecord
-    from gemmamem.project.project import Project
-
     if "cursor_version" in event:  # Cursor runs Claude Code's hooks, but reads other files.
         host = "cursor"
     event = HOSTS[host].translate(event)
     folder, name = Path(event.get("cwd") or os.getcwd()), event["hook_event_name"]
-    dry_run = event.get(DRY_RUN) is True
     drop_project_variables(folder)
     warnings: list[str] = []
-    project = Project(folder, warnings.append, f"agent:{host}")
-    project.tell = None if dry_run else tell
-    chat = HostChat(HOSTS[host], project, event, dry_run=dry_run)
-    session = ChatRecord(project.home, host, event.get("session_id"), dry_run=dry_run)
-    if name == START:
-        if not dry_run:
-            _tell_of_losses(project, tell)
-            _tell_of_doubts(project, tell)
-            _expire(project)
-            session.forget_old_ones()
-        text = chat.start(event.get("source"))
-        if not dry_run:
-            background.sync(project)
-    elif name == SUBAGENT:
-        text = chat.start_subagent()
-    elif name in (PROMPT, GEMINI_PROMPT):
-        text = chat.before_prompt(event["prompt"])
-    else:
-        transcript = event.get("transcript_path") or ""
-        if name == END and not dry_run:
-            if os.path.isfile(transcript):
-                background.extract(project.folder, os.path.abspath(transcript))
-            background.sync(project)
+    project = Project(folder, warnings.append, f"agent:{host}", dry_run=event.get(DRY_RUN) is True)
+    if name not in (START, SUBAGENT, PROMPT, GEMINI_PROMPT):
+        if name == END and not project.dry_run:
+            _end_chat(project, event.get("transcript_path") or "")
         return ""
-    if warnings:
+    chat = Chat(HOSTS[host], project, event)
+    with repair.around(project, tell):
+        if name == START:
+            text = _start_chat(chat, event.get("source"), tell)
+        elif name == SUBAGENT:
+            text = _start_subagent(chat)
+        else:
+            text = _before_prompt(chat, event["prompt"])
+    if warnings:  # The main chat's record serves its subagents too, so that each is told once.
+        session = Session(project.home, host, event.get("session_id"), dry_run=project.dry_run)
         session.tell_once(warnings, tell)
     return text
 
 
-def _tell_of_losses(project: "Project", tell: Callable[[str], None]) -> None:
-    from gemmamem.history.losses import untold
-    from gemmamem.phrases import count
+def _start_chat(chat: Chat, source: object, tell: Warn) -> str:
+    from gemmamem.agents import start
 
-    with suppress(GemmamemError, OSError):  # The chat needs its memories, whatever history does.
-        for change, memories in untold(project):
-            pinned = sum(memory.pinned for memory in memories)
-            what = count(len(memories), "memory") + (f" ({pinned} pinned)" if pinned else "")
-            tell(
-                f"Another program took {what} out of {project.show(memories[0].file or Path())}. "
-                f"To bring them back, run `gemmamem undo {change}`."
-            )
-
-
-def _tell_of_doubts(project: "Project", tell: Callable[[str], None]) -> None:
-    from gemmamem.memories.doubts import untold
-    from gemmamem.phrases import count
-
-    with suppress(GemmamemError, OSError):
-        if memories := untold(project):
-            what = count(len(memories), "memory")
-            tell(f"An earlier chat may have outdated {what}. To decide, run `gemmamem review`.")
-
-
-def _expire(project: "Project") -> None:
-    from gemmamem.memories.expiring import expire
-
+    project = chat.project
+    if project.dry_run:
+        return start.start_chat(chat, source)
+    start.tell_news(project, tell)
     try:
-        expire(project)
+        if sources := start.with_expired(project):
+            from gemmamem.memories.removing import remove_expired
+
+            remove_expired(project, sources)
     except (GemmamemError, OSError) as error:
         project.warn(f"Expired memories were not taken out: {error}")
+    chat.session.forget_old_ones()
+    text = start.start_chat(chat, source)
+    background.sync(project)
+    return text
+
+
+def _start_subagent(chat: Chat) -> str:
+    from gemmamem.agents import start
+
+    return start.start_subagent(chat)
+
+
+def _before_prompt(chat: Chat, prompt: str) -> str:
+    from gemmamem.agents.prompt import before_prompt
+
+    opening = ""
+    if chat.was_compressed():
+        from gemmamem.agents import start
+
+        opening = start.start_chat(chat, "compact")
+    return "\n\n".join(filter(None, [opening, before_prompt(chat, prompt)]))
+
+
+def _end_chat(project: Project, transcript: str) -> None:
+    if os.path.isfile(transcript):
+        background.extract(project.folder, os.path.abspath(transcript))
+    background.sync(project)

@@ -1,7 +1,7 @@
 """What the MCP server offers a model. Its words go into every request, so they are few."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -18,8 +18,7 @@ from gemmamem.model.core import Memory, plain
 from gemmamem.phrases import full_text
 from gemmamem.project import routing
 from gemmamem.project.project import Project
-from gemmamem.stores.blanking import for_model
-from gemmamem.workspace import Workspace
+from gemmamem.workspace import FrontEndWorkspace, Workspace
 
 with needs("mcp"):
     from mcp.server.mcpserver import Context, ListRoots, Resolve
@@ -69,13 +68,13 @@ def _roots(ctx: Context, target: str | None = None) -> ListRoots | ListRootsResu
 @contextmanager
 def _call(
     ctx: Context | None = None, *, offer_undo: bool = False
-) -> Iterator[tuple[Workspace, list[str]]]:
+) -> Iterator[tuple[FrontEndWorkspace, list[str]]]:
     """Yield the workspace and the reply's lines, which warnings join."""
     lines: list[str] = []
     client = ctx and ctx.session.client_params
     actor = f"agent:{client.client_info.name if client else 'unknown'}"
     changes: list[int] = []
-    space = partial(Workspace, actor=actor, on_change=changes.append)
+    space = partial(FrontEndWorkspace, actor=actor, on_change=changes.append)
     try:
         yield space(on_warning=lambda said: lines.append(f"Warning: {said}")), lines
         if offer_undo and changes:
@@ -84,11 +83,6 @@ def _call(
     except GemmamemError as error:  # Only a ToolError's text reaches the model.
         said = f"{withheld(str(error), BLANK)}\n{_ADVICE.get(error.remedy, '')}"
         raise ToolError(said.strip()) from error
-
-
-def _blanked(memories: Sequence[Memory], lines: list[str]) -> list[Memory]:
-    project = Project(Path.cwd(), lambda said: lines.append(f"Warning: {said}"))
-    return [for_model(project, memory) for memory in memories]
 
 
 def _line(memory: Memory) -> str:
@@ -132,7 +126,7 @@ def save_memory(
             lines.insert(1, f"It applies everywhere, in every project.{advice}")
         for title, memories in (("Similar", result.similar), ("Archived for room", result.evicted)):
             if memories:
-                lines += [f"{title}:", *map(_line, _blanked(memories, lines))]
+                lines += [f"{title}:", *map(_line, space.blanked(memories))]
         if result.similar:
             first, held = result.similar[0], [memory.id for memory in space.memories()]
             file = f", file={json.dumps(str(first.file), ensure_ascii=False)}"
@@ -182,7 +176,7 @@ def list_memories(
         found = space.memories(scope=scope, category=category, archived=archived)
     page = {
         "total": len(found),
-        "memories": plain(_blanked(found[offset : offset + limit], warnings)),
+        "memories": plain(space.blanked(found[offset : offset + limit])),
     }
     return json.dumps(page | ({"warnings": warnings} if warnings else {}), ensure_ascii=False)
 
@@ -213,7 +207,7 @@ def update_memory(
         if archived is not None:
             shift = space.archive if archived else space.restore
             memory = shift(exact_id(memory), in_=memory.file)[0].memory
-        [memory] = _blanked([memory], lines)
+        [memory] = space.blanked([memory])
     return "\n".join([f"Updated in {memory.file}:", _line(memory), *lines])
 
 

@@ -1,20 +1,29 @@
-"""What a host reads by itself, and so must not be given again."""
+"""What an agent reads by itself, and so must not be given again."""
 
-from collections.abc import Iterator
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from gemmamem.agents.hosts.description import Host
-from gemmamem.context.load import Files, Loader, Part, import_path, with_imports
+from gemmamem.context.load import LoadedFile, Loader, Part, import_path, with_imports
 from gemmamem.context.render import render, repeats, snapshot_section, split_parts
 from gemmamem.disk.paths import is_inside
+from gemmamem.errors import GemmamemError
 from gemmamem.markdown.document import Document
 from gemmamem.markdown.formatting import same_but_for_layout
 from gemmamem.markdown.generated import END, block_text, unprotected
+from gemmamem.markdown.imports import ImportMention
 from gemmamem.markdown.lines import line_ends
+from gemmamem.phrases import AGENT_LABEL, CODE_LABEL, PATHS_LABEL
 from gemmamem.project import discovery
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project
+from gemmamem.transfer.readers.interface import InputFile
+from gemmamem.transfer.readers.notes import read_any_markdown
 
 
 class Reading(NamedTuple):
@@ -30,16 +39,14 @@ class Reading(NamedTuple):
         return {entry.key for document in self.documents for entry in document.entries}
 
 
-def reading(host: Host, project: Project, trusted: bool, files: Files) -> Reading:
-    parts = load(host, project, host.own_files(project), trusted, files)
+def reading(host: Host, project: Project, trusted: bool) -> Reading:
+    parts = load(host, project, host.own_files(project), trusted)
     if host.follows_imports:
         return Reading(parts, [loaded.document for loaded in with_imports(parts)])
     return Reading(parts, list(_up_to(host.read_limit(), parts)))
 
 
-def load(
-    host: Host, project: Project, paths: list[Path], trusted: bool, files: Files
-) -> list[Part]:
+def load(host: Host, project: Project, paths: list[Path], trusted: bool) -> list[Part]:
     sources = []
     for path in paths:
         if is_inside(path, project.home.gemini):
@@ -49,8 +56,8 @@ def load(
         elif trusted:
             sources.append(discovery.project_source(project, path))
     # Our warnings say what we left out or blanked, which is not true of what the host reads.
-    quiet = Project(project.folder, lambda _: None) if host.needs_rules else project
-    return Loader(quiet, files, strict=False).load(sources)
+    quiet = project.silent() if host.needs_rules else project
+    return Loader(quiet, strict=False).load(sources)
 
 
 def _up_to(room: int | None, parts: list[Part]) -> Iterator[Document]:
@@ -100,3 +107,55 @@ def unread(root: Path, parts: list[Part], own: Reading) -> list[Part]:
                 path = import_path(part.source.path, mention)
                 wanted.append(Part(part.source._replace(path=path), imported))
     return wanted
+
+
+class _File(NamedTuple):
+    path: Path
+    document: Document
+    imports: Sequence[tuple[ImportMention, LoadedFile | None]]
+
+
+class Imported:
+    """Nothing is recorded at an import, so a rule that leaves the host's file is given again."""
+
+    def __init__(self, host: Host, project: Project, own: Reading) -> None:
+        paths = host.rule_files(project)
+        rules = load(host, project, paths, host.trusts(project)) if paths else []
+        parts = own.parts + rules
+        if host.follows_imports:
+            self._files = [_File(s.path, loaded.document, loaded.imports) for s, loaded in parts]
+            documents = [loaded.document for loaded in with_imports(parts)]
+        else:  # Its own documents may be cut short, too.
+            documents = own.documents + [part.loaded.document for part in rules]
+            pairs = zip(parts, documents, strict=True)
+            self._files = [_File(part.source.path, document, ()) for part, document in pairs]
+        self._texts = [document.text for document in documents]
+
+    def has(self, id: str, text: str) -> bool:
+        # Reading the files as an import does is slow, and the words rule most memories out.
+        return bool(self._texts) and _words(text) <= self._vocabulary and id in self._ids
+
+    @cached_property
+    def _vocabulary(self) -> set[str]:
+        return _words(" ".join([CODE_LABEL, PATHS_LABEL, AGENT_LABEL, *self._texts]))
+
+    @cached_property
+    def _ids(self) -> set[str]:
+        return {id for file in self._files for id in self._ids_in(file, ())}
+
+    def _ids_in(self, file: _File, labels: Sequence[str]) -> Iterator[str]:
+        path, document, imports = file
+        text = "\n".join(document.text.removeprefix(document.bom).splitlines())
+        below = {import_path(path, mention): loaded for mention, loaded in imports if loaded}
+        with suppress(GemmamemError):
+            found = read_any_markdown(InputFile(text + "\n", path.name, path, labels=labels))
+            # What goes to the archive, the host loads only on request.
+            yield from (note.entry.id for note in found.notes if not note.archived)
+            for typed, conditions in found.imports:
+                if (target := Path(os.path.normpath(path.parent / typed))) in below:
+                    inner = _File(target, below[target].document, below[target].imports)
+                    yield from self._ids_in(inner, conditions)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", text.casefold()))

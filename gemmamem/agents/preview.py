@@ -11,7 +11,6 @@ from gemmamem.language.words import estimate_tokens
 from gemmamem.model.core import Memory
 from gemmamem.project.project import Project
 from gemmamem.stores.blanking import for_model
-from gemmamem.stores.files import MarkdownList
 
 
 @dataclass(frozen=True)
@@ -26,21 +25,19 @@ class Preview:
 def preview(host_name: str, project: Project, prompt: str | None = None) -> Preview:
     """Return the opening, or what is added to `prompt` if that is the chat's first."""
     host = HOSTS[host_name]
-    # A project that has nobody to tell records nothing about its private folders.
-    project = Project(project.folder, project.warn, project.actor)
+    project = Project(project.folder, project.warn, project.actor, dry_run=True)
     opening = start.opening(host, project)
     if host.hooks is None:
         project.warn(f"{host.title} has no hook of ours. It gets memories through the tools.")
         return Preview("", 0, [], [], opening.read_by_host)
     if prompt is not None:
-        text, given, left_out, _ = recalled(host, project, prompt, opening.keys, dry_run=True)
+        text, given, left_out, _ = recalled(host, project, prompt, opening.keys)
         return Preview(text, estimate_tokens(text), given, left_out, opening.read_by_host)
     if line := start.shortfall(host, project, opening.packed):
         project.warn(line)
-    lists = [MarkdownList(project, part.source, part.loaded.document) for part in opening.parts]
 
     def memories(places: list[Place]) -> list[Memory]:
-        found = (lists[n].memory(lists[n].document.items[i].entry, i) for n, i in sorted(places))
+        found = (opening.parts[number].memory(position) for number, position in sorted(places))
         return [for_model(project, memory) for memory in found]
 
     given, left_out = memories(opening.packed.given), memories(opening.packed.left_out)

@@ -7,19 +7,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from gemmamem.agents.hosts.description import Host
+from gemmamem.agents.session import Chat
 from gemmamem.language.words import estimate_tokens
 from gemmamem.markdown.entry import memory_key
 from gemmamem.markdown.escapes import escape
 from gemmamem.model.core import Memory
 from gemmamem.phrases import PROMPT_TITLE, full_text
 from gemmamem.project.project import Project
-from gemmamem.recall.indexing import with_index
+from gemmamem.recall.index import with_index
 from gemmamem.recall.relevance import relevant
 from gemmamem.stores import access
 from gemmamem.stores.blanking import for_model
 
 if TYPE_CHECKING:
-    from gemmamem.agents.imported import Imported
+    from gemmamem.agents.own_reading import Imported
 
 PROMPT_TOKENS = 400
 
@@ -31,6 +32,16 @@ class Recalled(NamedTuple):
     keys: list[str]  # Of those given, before any blanking.
 
 
+def before_prompt(chat: Chat, prompt: str) -> str:
+    """Return the context for a prompt, and record which memories it gives."""
+    host, project, given = chat.host, chat.project, chat.session.read()
+    loaded = host.own_files(project) if given.at_start is None else []
+    found = recalled(host, project, prompt, given.keys, loaded, subagent=bool(chat.subagent))
+    if found.keys:
+        chat.session.write(given._replace(recalled=[*(given.recalled or ()), *found.keys]))
+    return found.text
+
+
 def recalled(
     host: Host,
     project: Project,
@@ -38,10 +49,9 @@ def recalled(
     known: Collection[str],
     loaded: Collection[Path] = (),
     *,
-    dry_run: bool,
     subagent: bool = False,
 ) -> Recalled:
-    """The chat has the `known` memories already, and those of the `loaded` files."""
+    """Pick the memories for a prompt, less the `known` ones and those of the `loaded` files."""
     prompt = re.sub(r"(?s)<hook_context>.*?</hook_context>", "", prompt)
     trusted = host.trusts(project)
     stores = [
@@ -50,11 +60,9 @@ def recalled(
 
     @cache
     def imported() -> "Imported":
-        from gemmamem.agents.imported import Imported
-        from gemmamem.agents.own_reading import reading
-        from gemmamem.context.load import Files
+        from gemmamem.agents.own_reading import Imported, reading
 
-        return Imported(host, project, reading(host, project, trusted, Files()))
+        return Imported(host, project, reading(host, project, trusted))
 
     own_rules = host.needs_rules and host.reads_files(subagent)
 
@@ -65,7 +73,10 @@ def recalled(
         return not (own_rules and unchecked and imported().has(memory.id, memory.text))
 
     found = with_index(
-        project, stores, lambda index: relevant(project, index, prompt, wanted), cached=not dry_run
+        project,
+        stores,
+        lambda index: relevant(project, index, prompt, wanted),
+        cached=not project.dry_run,
     )
     text, given, left_out, keys = PROMPT_TITLE, [], [], []
     for key, memory in ((memory_key(memory), for_model(project, memory)) for memory in found):

@@ -1,15 +1,21 @@
-"""Which memories a chat has been given, by key, so that none is given twice."""
+"""One chat, and the record of what it has been given, so that nothing is given twice."""
 
 import hashlib
 import time
 import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from gemmamem import limits
+from gemmamem.agents.hosts.description import Host
 from gemmamem.disk import json_state
+from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import FileError
 from gemmamem.project.home import Home
+from gemmamem.project.project import Project
 
 _KEPT_FOR = 30 * 24 * 3600
 
@@ -26,15 +32,15 @@ class Given(NamedTuple):
         return {*(self.at_start or ()), *(self.recalled or ())}
 
 
-class ChatRecord:
-    """A subagent has a record of its own. A dry run reads the record, and changes none."""
+class Session:
+    """The record of one chat or subagent. A dry run reads it, and does not change it."""
 
     def __init__(
         self, home: Home, host: str, id: object, agent: object = None, *, dry_run: bool = False
     ) -> None:
         key = (host, id, agent) if agent else (host, id)
         digest = hashlib.sha256(ascii(key).encode()).hexdigest()[:24]
-        self._home, self._kept = home, bool(id) and not dry_run
+        self._home, self._is_stored = home, bool(id) and not dry_run
         self._path = home.data / "sessions" / f"{digest}.json"
 
     def read(self) -> Given:
@@ -45,7 +51,7 @@ class ChatRecord:
 
     def write(self, given: Given) -> None:
         """A failed write is ignored: at worst, the chat is given a memory twice."""
-        if self._kept:
+        if self._is_stored:
             with suppress(FileError):
                 self._home.prepare_data()
                 json_state.lock_and_write(self._path, {"format": 2} | given._asdict())
@@ -63,3 +69,30 @@ class ChatRecord:
             for path in self._path.parent.iterdir():
                 if path.stat().st_mtime < time.time() - _KEPT_FOR:
                     path.unlink()
+
+
+class Chat:
+    """The chat that an event is of."""
+
+    def __init__(self, host: Host, project: Project, event: dict[str, Any]) -> None:
+        self.host, self.project, self.subagent = host, project, event.get("agent_id")
+        self._transcript = event.get("transcript_path")
+        self.session = Session(
+            project.home, host.name, event.get("session_id"), self.subagent, dry_run=project.dry_run
+        )
+
+    @cached_property
+    def summary(self) -> int:
+        """A checksum of the transcript's latest summary, or 0 if it has none."""
+        mark = self.host.compression_mark
+        closer = mark.replace(b"<", b"</")
+        if mark and self._transcript:
+            with suppress(FileError):
+                data = read_bytes(Path(self._transcript), None, limits.TRANSCRIPT_BYTES) or b""
+                if (start := data.rfind(mark)) >= 0:
+                    return zlib.crc32(data[start:].partition(b"\n")[0].partition(closer)[0])
+        return 0
+
+    def was_compressed(self) -> bool:
+        """Tell whether the agent has replaced the chat by a summary since we last saw it."""
+        return bool(self.summary) and self.summary != self.session.read().summary

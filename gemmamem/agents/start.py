@@ -1,18 +1,23 @@
 """What an agent is told as a chat starts: the rules and memories that it does not load itself."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from gemmamem.agents.hosts.description import Host
-from gemmamem.agents.imported import Imported
-from gemmamem.agents.own_reading import Reading, reading, unread
+from gemmamem.agents.own_reading import Imported, Reading, reading, unread
 from gemmamem.agents.packing import Packed, Packer, listing
-from gemmamem.context.load import Files, Loader, Part
-from gemmamem.disk.paths import identity
+from gemmamem.agents.session import Chat, Given
+from gemmamem.context.load import Loader, Part
+from gemmamem.disk.paths import identity, real
+from gemmamem.errors import FileError, GemmamemError
+from gemmamem.history import losses
+from gemmamem.memories import doubts
 from gemmamem.phrases import count
 from gemmamem.project import discovery
-from gemmamem.project.project import Project
+from gemmamem.project.files import Source
+from gemmamem.project.project import Project, Warn
 
 _SOME_FOLDERS = "Before you work in a subfolder, call gemmamem's get_context with its path.\n\n"
 
@@ -26,6 +31,61 @@ class Opening(NamedTuple):
     read_by_host: list[Path]
 
 
+def start_chat(chat: Chat, source: object) -> str:
+    """Return the context for a chat that starts, and record it. `source` says how it started."""
+    given = Given() if source in ("clear", "compact") else chat.session.read()
+    if source == "resume" and not chat.host.resume_keeps_opening:
+        given = Given(warned=given.warned)  # The recalled memories may be lost too.
+    # Some hosts run the first prompt's hook before this one.
+    known = {*given.keys, *given.left_out}
+    new = opening(chat.host, chat.project, known, resumed=given.at_start is not None)
+    missing = {*given.left_out, *new.missing}
+    at_start = {*(given.at_start or ()), *new.keys} - missing
+    chat.session.write(
+        Given(sorted(at_start), given.recalled, given.warned, sorted(missing), chat.summary)
+    )
+    if source == "fork":  # It has a new id, but the opening was copied with the turns.
+        return ""
+    if line := shortfall(chat.host, chat.project, new.packed):
+        chat.project.warn(line)
+    return new.text
+
+
+def start_subagent(chat: Chat) -> str:
+    new = opening(chat.host, chat.project, subagent=True)
+    if chat.subagent:  # Without an id of its own, the record would be its parent's.
+        chat.session.write(Given(sorted(new.keys)))
+    return new.text
+
+
+def tell_news(project: Project, tell: Warn) -> None:
+    """Tell the person what happened to their memories since the last chat."""
+    with suppress(GemmamemError, OSError):  # The chat needs its memories, whatever history does.
+        for change, memories in losses.untold(project):
+            pinned = sum(memory.pinned for memory in memories)
+            what = count(len(memories), "memory") + (f" ({pinned} pinned)" if pinned else "")
+            tell(
+                f"Another program took {what} out of {project.show(memories[0].file or Path())}. "
+                f"To bring them back, run `gemmamem undo {change}`."
+            )
+    with suppress(GemmamemError, OSError):
+        if doubted := doubts.untold(project):
+            what = count(len(doubted), "memory")
+            tell(f"An earlier chat may have outdated {what}. To decide, run `gemmamem review`.")
+
+
+def with_expired(project: Project) -> list[Source]:
+    """Return the global and private files that hold an expired memory. Gemini CLI reads it raw."""
+    found = []
+    for source in discovery.chain(project):
+        with suppress(FileError):  # Whoever reads the file for the chat reports that.
+            if not source.boundary and (text := project.files.read_text(real(source.path))):
+                entries = project.files.parse(text, project.show(source.path), source.scope).entries
+                if any(entry.stamp.has_expired(project.today) for entry in entries):
+                    found.append(source)
+    return found
+
+
 def opening(
     host: Host,
     project: Project,
@@ -34,12 +94,12 @@ def opening(
     resumed: bool = False,
     subagent: bool = False,
 ) -> Opening:
-    """`known` are memories not to give. A resumed chat has the rules already."""
-    trusted, files = host.trusts(project), Files()
+    """Pack the rules and memories for a chat, less the `known` ones. A resumed one has rules."""
+    trusted = host.trusts(project)
     reads = host.reads_files(subagent)
-    own = reading(host, project, trusted, files) if reads else Reading([], [])
+    own = reading(host, project, trusted) if reads else Reading([], [])
     sources = [source for source in discovery.chain(project) if trusted or not source.boundary]
-    chain = Loader(project, files, strict=False).load(sources)
+    chain = Loader(project, strict=False).load(sources)
     parts = unread(project.root, chain, own)
     known = {*known, *own.keys}
     if reads and host.needs_rules:

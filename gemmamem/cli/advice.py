@@ -3,9 +3,6 @@
 import shlex
 from collections import defaultdict
 
-import click
-
-from gemmamem.cli import output
 from gemmamem.errors import GemmamemError, Remedy
 
 ADVICE: dict[Remedy, str] = {
@@ -39,13 +36,8 @@ def dropping(user: str | None) -> str:
 
 
 def worded(error: GemmamemError) -> str:
+    """Return the message, followed by the advice for the error's remedy."""
     said, user = str(error), error.facts.get("user")
-    if changes := error.facts.get("changes"):
-        from gemmamem.cli.changes import body, heading
-
-        name = output.namer(output.workspace())
-        for change in changes:
-            said += "\n" + click.unstyle("\n".join([heading(change), *body(change, name, 3)]))
     if not error.remedy:
         return said
     facts = defaultdict(str, error.facts, verb=dropping(user), whose=whose(user))

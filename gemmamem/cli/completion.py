@@ -4,7 +4,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from gemmamem.cli.output import harmless
 from gemmamem.errors import GemmamemError
+from gemmamem.markdown.labels import SUGGESTED_CATEGORIES
 from gemmamem.model.core import Memory
 from gemmamem.phrases import full_text
 from gemmamem.workspace import Workspace
@@ -24,14 +26,10 @@ def _memories(ctx: click.Context) -> list[Memory]:
 def ids(ctx: click.Context, _: click.Parameter, typed: str) -> "list[CompletionItem]":
     from click.shell_completion import CompletionItem
 
-    from gemmamem.cli.output import harmless
-
     matches = (memory for memory in _memories(ctx) if memory.id.startswith(typed))
     return [CompletionItem(memory.id, help=harmless(full_text(memory)[:60])) for memory in matches]
 
 
 def categories(ctx: click.Context, _: click.Parameter, typed: str) -> list[str]:
-    from gemmamem.markdown.labels import SUGGESTED_CATEGORIES
-
     known = {*SUGGESTED_CATEGORIES, *(m.category for m in _memories(ctx) if m.category)}
     return sorted(category for category in known if category.startswith(typed))

@@ -1,29 +1,34 @@
-"""Tables and boxes that fit the terminal, wide scripts included."""
+"""Tables and boxes that fit the terminal, wide scripts included.
 
-import shutil
+Its libraries are slow to import, and output to a pipe has no use for them.
+"""
+
 from collections.abc import Sequence
 from itertools import groupby
 
-from wcwidth import ljust, width, wrap
-
 from gemmamem.cli.output import Namer, harmless, paint
 from gemmamem.model.core import Memory
-from gemmamem.phrases import count, full_text
-from gemmamem.recall.search import NO_CATEGORY
+from gemmamem.phrases import NO_CATEGORY, count, full_text
 
 _LEAST_TEXT = 30
 
 
 def _columns() -> int:
+    import shutil
+
     return max(shutil.get_terminal_size().columns, 24)
 
 
 def _wrapped(text: str, room: int) -> list[str]:
+    from wcwidth import wrap
+
     return wrap(harmless(text), room) or [""]
 
 
 def table(memories: Sequence[Memory], name: Namer) -> list[str]:
     """Return a table for each file. A narrow terminal loses columns, never text."""
+    from wcwidth import ljust, width
+
     columns = {
         "ID": [memory.id for memory in memories],
         "SOURCE": ["auto" if m.source == "automatic" else m.source for m in memories],
@@ -50,6 +55,8 @@ def table(memories: Sequence[Memory], name: Namer) -> list[str]:
 
 def box(memories: Sequence[Memory]) -> list[str]:
     """Return a box of memories that are sorted by category."""
+    from wcwidth import ljust, width
+
     inner = min(_columns(), 100) - 4
 
     def row(text: str, shown: str | None = None) -> str:

@@ -8,6 +8,7 @@ import click
 
 from gemmamem import __version__
 from gemmamem.cli import output
+from gemmamem.cli.advice import worded
 from gemmamem.errors import FileError, GemmamemError
 
 #: The commands as `--help` groups them, each with its module.
@@ -23,11 +24,11 @@ _GROUPS = {
         "list": "list_",
         "recall": "recall",
         "edit": "edit",
-        "remove": "remove",
+        "remove": "delete",
         "history": "history",
         "undo": "history",
         "context": "context",
-        "ui": "ui",
+        "ui": "servers",
     },
     "Look after memories": {
         "tidy": "tidy",
@@ -46,9 +47,14 @@ _GROUPS = {
 #: These are only named, so that `--help` fits two screens.
 _MORE = {
     "Automatic memories": {"extract": "extract", "review": "review"},
-    "Files and merged documents": {n: n for n in ("files", "refresh", "watch", "snapshot")},
-    "Started by agents and git": {"hook": "hook", "mcp": "mcp"},
-    "Serving many users": {"serve": "serve", "bot": "serve"},
+    "Files and merged documents": {
+        "files": "files",
+        "refresh": "documents",
+        "watch": "documents",
+        "snapshot": "documents",
+    },
+    "Started by agents and git": {"hook": "hook", "mcp": "servers"},
+    "Serving many users": {"serve": "servers", "bot": "servers"},
 }
 _ALIASES = {"forget": "delete", "rm": "remove", "search": "recall"}
 _MODULES = {name: module for group in (_GROUPS | _MORE).values() for name, module in group.items()}
@@ -84,8 +90,6 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except GemmamemError as error:
-            from gemmamem.cli.advice import worded
-
             raise click.ClickException(output.harmless(worded(error))) from error
         except MemoryError:
             raise click.ClickException("There is not enough memory for these files.") from None

@@ -7,8 +7,10 @@ from typing import Any, TypeVar, get_args
 import click
 
 from gemmamem.cli import completion
+from gemmamem.cli.advice import worded
 from gemmamem.errors import RefusedError
 from gemmamem.model.core import Scope
+from gemmamem.project.routing import Route
 from gemmamem.project.settings import ADD_SCOPES
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -81,14 +83,10 @@ def routing(command: Function) -> Function:
 
 def check_routing(options: dict[str, Any]) -> bool:
     """Refuse routing options that contradict each other, and tell whether any was given."""
-    from gemmamem.project.routing import Route
-
     route = Route(**{name: options[name] for name in Route._fields})
     try:
         route.check()
     except RefusedError as error:
-        from gemmamem.cli.advice import worded
-
         raise click.UsageError(worded(error)) from None
     return route != Route()
 

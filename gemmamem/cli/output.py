@@ -6,16 +6,19 @@ import re
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import click
 
+from gemmamem.cli.advice import ADVICE
+from gemmamem.disk import git
 from gemmamem.errors import FileError, RemediedWarning
 from gemmamem.model.core import SHARED, Memory, plain
 from gemmamem.phrases import count, full_text
 from gemmamem.project.project import Project, short_name
-from gemmamem.workspace import Workspace
+from gemmamem.workspace import FrontEndWorkspace, Workspace
 
 Namer = Callable[[Path | None], str]
 _CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)"
@@ -99,8 +102,6 @@ def note(message: str) -> None:
 
 def warn(message: str) -> None:
     if isinstance(message, RemediedWarning):
-        from gemmamem.cli.advice import ADVICE
-
         message += f" {ADVICE[message.remedy]}"
     seen = click.get_current_context().meta.setdefault("warnings", set())
     if message not in seen:
@@ -112,16 +113,14 @@ def warn_if_committable(scopes: Callable[[], Iterable[str]]) -> None:
     """Warn when personal memories are redirected into a work tree. Only Linux names the file."""
     path = Path(os.path.realpath("/dev/stdout"))
     if path.is_file():
-        from gemmamem.disk import git
-
         top = git.repository_of(path.parent)
         with suppress(git.GitError):
             if top and set(scopes()) - set(SHARED) and not git.ignored(top, [path]):
                 warn(f"{path.name} gets personal memories, and git does not ignore it.")
 
 
-def workspace() -> Workspace:
-    return Workspace(on_warning=warn, actor="cli", on_change=lambda n: _changes().append(n))
+def workspace() -> FrontEndWorkspace:
+    return FrontEndWorkspace(on_warning=warn, actor="cli", on_change=lambda n: _changes().append(n))
 
 
 def _changes() -> list[int]:
@@ -141,8 +140,6 @@ def project() -> Project:
 
 def namer(space: Workspace) -> Namer:
     """Return a function that gives the short name of a memory's file."""
-    from functools import cache
-
     root = space.root
     return cache(lambda path: short_name(path, root) if path else "the database")
 

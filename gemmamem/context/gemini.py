@@ -7,7 +7,6 @@ from pathlib import Path
 from gemmamem import limits
 from gemmamem.context.load import check_expanded, import_path
 from gemmamem.disk.paths import OutsideError, confined, identity, is_inside, lineage, real
-from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import FileError
 from gemmamem.markdown.imports import ImportMention, gemini_imports
 from gemmamem.markdown.redaction import secrets_in
@@ -90,7 +89,8 @@ class _Expansion:
 
     def _read(self, path: Path) -> tuple[str, list[tuple[ImportMention, Path | str]]]:
         if path not in self._files:
-            text = (read_bytes(path, self._project.show(path)) or b"").decode(errors="replace")
+            data = self._project.files.read_bytes(real(path), self._project.show(path)) or b""
+            text = data.decode(errors="replace")
             for secret in secrets_in(text)[:10]:  # This format changes no byte.
                 where = f"{self._project.show(path)}:{secret.line}"
                 self._project.warn(f"{where} gives Gemini CLI what looks like {secret.kind}.")

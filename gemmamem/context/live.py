@@ -1,177 +1,242 @@
-"""The live document: the whole tree with the user's own files, for the user's own tools."""
+"""Writes live documents, which merge the whole tree with the user's own files, and updates them."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from gemmamem import limits
+from gemmamem.context import last_refresh, live_documents
 from gemmamem.context.load import Files, Loader, Part
 from gemmamem.context.render import Section, fit, section
 from gemmamem.context.section_cache import CachedFiles
-from gemmamem.disk import git, writing
-from gemmamem.disk.locks import locked
-from gemmamem.disk.paths import PathLike, confined, identity, is_inside, real
+from gemmamem.disk import open_files, writing
+from gemmamem.disk.erase_failures import REMOVE_IT, EraseFailures
+from gemmamem.disk.paths import PathLike, real
 from gemmamem.disk.reading import read_text
-from gemmamem.errors import GemmamemError, RefusedError, StaleError
+from gemmamem.errors import FileError, GemmamemError, StaleError
 from gemmamem.markdown.generated import BEGIN, with_block
-from gemmamem.project import discovery
+from gemmamem.project import discovery, ownership, scan
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project
-from gemmamem.state import live_documents
+
+_REFRESH_IT = "Refresh the document"
 
 
-class Tree(NamedTuple):
+class _Tree(NamedTuple):
     sources: list[Source]
     parts: list[Part]
 
-    def project_files(self) -> list[str]:
-        return [str(source.path) for source in self.sources if source.boundary]
 
-
-def default_path(project: Project) -> Path:
-    return project.own_folder / live_documents.DOCUMENT
-
-
-def document_path(project: Project, output: PathLike | None = None) -> Path:
-    if output is not None:
-        return Path(os.path.abspath(project.folder / output))
-    if not project.settings.live:
-        return default_path(project)
-    path = Path(os.path.abspath(project.root / project.settings.live))
-    if not is_inside(path, project.root):
-        raise RefusedError("The live setting must be a path inside the project, relative to it.")
+def refresh(
+    project: Project,
+    output: PathLike | None = None,
+    changed: PathLike | None = None,
+    *,
+    check: bool = False,
+    if_live: bool = False,
+) -> Path | None:
+    """Do what the `refresh` command does, and return the document's path if one was concerned."""
+    saved = []
+    if changed is not None:
+        given = project.folder / changed
+        saved = [real(given.parent) / given.name]
+        if not check:
+            after_change(project, saved, here=False)
+        if not live_documents.plays_part(project, saved[0]):
+            return None
+    existing = live_documents.existing(project) if if_live or saved else []
+    if if_live and not existing:
+        return None
+    is_chosen = output is not None or not if_live
+    path = live_documents.document_path(project, output) if is_chosen else existing[0]
+    if check:
+        verify(project, path)
+    else:
+        write(project, list(dict.fromkeys([path, *existing])), saved or None)
     return path
 
 
-def check(project: Project, path: Path) -> None:
+def verify(project: Project, path: Path) -> None:
+    """Raise `StaleError` unless the document is up to date."""
     name = project.show(path)
-    tree = load(project, Files(), None, strict=True)
-    text = read_text(check_destination(project, path, tree.sources), name, limits.DOCUMENT_BYTES)
+    tree = _load(project, Files(project.files), None, strict=True)
+    destination = live_documents.check_destination(project, path, tree.sources)
+    text = read_text(destination, name, limits.DOCUMENT_BYTES)
     if text is None or with_block(text, _merged(project, tree, section), name) != text:
         state = "does not exist" if text is None else "is stale"
         raise StaleError(f"{name} {state}.", remedy="refresh")
 
 
-def refresh(
-    project: Project,
-    paths: Sequence[Path],
-    known: Callable[[live_documents.Refresh], Iterable[Path]] | None = None,
-    *,
-    strict: bool = True,
-) -> bool:
-    """Write the documents at `paths`, and tell whether any changed.
-
-    `known` gives the tree's files from the last refresh, in place of a search.
-    """
-    files = CachedFiles(project.own_folder)
-
-    def tree(last: live_documents.Refresh | None) -> Tree:
-        return load(project, files, known(last) if known and last else None, strict=strict)
-
-    return write(project, paths, files, tree)
-
-
 def write(
     project: Project,
     paths: Sequence[Path],
-    files: CachedFiles,
-    loaded: Callable[[live_documents.Refresh | None], Tree],
+    changed: Collection[Path] | None = None,
+    *,
+    strict: bool = True,
+    files: CachedFiles | None = None,
 ) -> bool:
-    """Write the tree that `loaded` reads with `files`, and tell whether any document changed."""
+    """Render the tree, write each of the documents at `paths`, and tell whether any changed.
+
+    Given the `changed` files, the tree is searched only if its rules have changed.
+    """
     project.home.prepare_data()
-    folder = project.own_folder
+    folder, files = project.own_folder, files or CachedFiles(project)
     # Reading under a lock keeps a slow refresh from overwriting the result of a later one.
-    with locked(folder / "turn"):
-        last = live_documents.last_refresh(folder)
+    with project.files.locked(folder / "turn"):
+        ownership.recheck(project)
+        last = last_refresh.read(folder)
         files.load()
-        tree = loaded(last)
+        known = _known_files(project, last, changed) if last and changed is not None else None
+        tree = _load(project, files, known, strict=strict)
         text = _merged(project, tree, files.section)
-        changed, failures = [], []
+        results, failures = [], []
         for path in paths:
             try:
-                changed.append(_write(project, path, text, tree))
+                results.append(_write_document(project, path, text, tree))
             except GemmamemError as error:  # One document must not keep the others stale.
                 failures.append(error)
-        current = live_documents.Refresh(
+        current = last_refresh.Refresh(
             root=str(project.root),
-            files=tree.project_files(),
+            files=[str(source.path) for source in tree.sources if source.boundary],
             inputs=sorted(map(str, files.inputs)),
         )
-        with locked(folder):
-            live_documents.save_refresh(folder, current)
+        if current != last:
+            last_refresh.write(folder, current)
         files.save()
     if failures:
         raise failures[0]
-    return any(changed)
+    return any(results)
 
 
-def empty(path: Path) -> bool:
-    """Drop the generated text of a document, and tell whether there is such a document."""
-    if not path.is_file() or path.is_symlink():
-        return False
-    writing.rewrite(
-        path, lambda text: with_block(text, "", str(path)) if BEGIN in text else text, path
-    )
-    return True
+def _known_files(
+    project: Project, last: last_refresh.Refresh, changed: Collection[Path]
+) -> list[Path] | None:
+    """Return the tree's memory files without a search, or None if one is needed."""
+    if any(live_documents.shapes_tree(project, path) for path in changed):
+        return None
+    known = list(map(Path, last.files))
+    new = [
+        path
+        for path in changed
+        if live_documents.is_memory_file(project, path)
+        and path not in known
+        and not any((folder / ".git").exists() for folder in project.way_down(path.parent)[1:])
+    ]
+    return known + scan.in_tree(project, new) if new else known
 
 
-def is_document(project: Project, path: Path) -> bool:
-    """Tell whether `path` holds generated text, in a place that is fit for a live document."""
-    try:
-        text = read_text(check_destination(project, path), path, limits.DOCUMENT_BYTES)
-    except GemmamemError:
-        return False
-    return BEGIN in (text or "")
-
-
-def load(project: Project, files: Files, known: Iterable[Path] | None, *, strict: bool) -> Tree:
-    sources = discovery.tree(project, known, files.stat_cache)
+def _load(project: Project, files: Files, known: Iterable[Path] | None, *, strict: bool) -> _Tree:
+    sources = discovery.tree(project, known)
     for source in discovery.personal_sources(project):
         files.inputs |= {source.path, real(source.path)}
     files.inputs |= {source.path for source in sources}
     # A link that leads nowhere gets no event of its own when its file arrives.
     top = discovery.project_sources(project, (), project.names)
-    files.inputs |= {source.path for source in top if not files.stat_cache.is_file(source.path)}
-    return Tree(sources, Loader(project, files, strict=strict).load(sources))
+    files.inputs |= {source.path for source in top if not project.files.stat.is_file(source.path)}
+    return _Tree(sources, Loader(project, files, strict=strict).load(sources))
 
 
-def _merged(project: Project, tree: Tree, section: Section) -> str:
+def _merged(project: Project, tree: _Tree, section: Section) -> str:
     return fit(tree.parts, project.root, today=project.today, section=section).text
 
 
-def _write(project: Project, path: Path, merged: str, tree: Tree) -> bool:
+def _write_document(project: Project, path: Path, merged: str, tree: _Tree) -> bool:
     name = project.show(path)
-    destination = check_destination(project, path, tree.sources)
+    destination = live_documents.check_destination(project, path, tree.sources)
     # First, so that no crash leaves private text in a place that an erasure does not know.
-    live_documents.record(project, [] if path == default_path(project) else [destination])
+    is_default = path == live_documents.default_path(project)
+    live_documents.record(project, [] if is_default else [destination])
     return writing.rewrite(
         destination, lambda text: with_block(text, merged, name), name, writing.PRIVATE
     )
 
 
-def check_destination(project: Project, path: Path, sources: Sequence[Source] = ()) -> Path:
-    """Return the real path of a live document, if private text may be written there."""
-    name = project.show(path)
-    if path == default_path(project):
-        return real(path)
-    inside = project.scannable and is_inside(path, project.root)
-    target = confined(path, project.root if inside else None, name)
-    if target.suffix.lower() in (".json", ".toml"):
-        raise RefusedError(f"The live document is Markdown, so it cannot be {name}.")
-    # Windows and macOS ignore the case of names.
-    names = {memory_name.lower() for memory_name in project.names}
-    spellings = (path.name.lower(), target.name.lower())
-    is_memory_name = any(s in names or s.endswith(".archive.md") for s in spellings)
-    if is_memory_name or identity(target) in {identity(s.path) for s in sources}:
-        raise RefusedError(f"{name} is a memory file, so it cannot be the live document.")
-    if str(target).lower() in (str(real(project.root / s)).lower() for s in project.snapshots):
-        raise RefusedError(f"{name} is a snapshot, so it cannot be the live document.")
-    top = git.repository_of(target.parent)
-    if top and not git.ignored(top, [target]):
-        raise RefusedError(
-            f"{name} is not ignored by git, and the live document holds your global and private "
-            "memories. Add it to .gitignore (and untrack it), or choose a path outside the "
-            "repository."
-        )
-    return target
+def after_change(project: Project, changed: Collection[Path], *, here: bool = True) -> None:
+    """Update every live document that a saved change concerns. A failure only warns."""
+    try:
+        listed = live_documents.migrate_list(project)
+    except FileError as error:
+        project.warn(f"No live document was updated: {error}")
+        return
+    others = live_documents.affected(project, changed, listed)
+    for owner in [project, *others] if here else others:
+        try:
+            if paths := live_documents.existing(owner, listed):
+                write(owner, paths, changed)
+        except GemmamemError as error:
+            project.warn(f"The live document of {owner.root} was not updated: {error}")
+
+
+def after_erasure(project: Project, changed: Collection[Path], failures: EraseFailures) -> None:
+    """Like `after_change`, but a document that cannot be rebuilt is emptied, not kept."""
+    try:
+        listed: live_documents.Documents = {}
+        try:
+            listed = live_documents.migrate_list(project)
+        except FileError as error:
+            failures.suspect("A live document", str(error))
+        _rebuild_or_empty(project, changed, listed, failures)
+    finally:  # Last, since a rebuild caches a file that could not be cleared.
+        for folder in last_refresh.folders(project.home):
+            if (cache := folder / last_refresh.SECTIONS).exists():
+                with failures.noting(REMOVE_IT, any_failure=True):
+                    open_files.remove(cache)
+
+
+def _rebuild_or_empty(
+    project: Project,
+    changed: Collection[Path],
+    listed: live_documents.Documents,
+    failures: EraseFailures,
+) -> None:
+    owners = [project, *live_documents.affected(project, changed, listed)]
+    done: set[Path] = set()
+    for owner in owners:
+        paths = [live_documents.default_path(owner), *listed.get(owner.root, ())]
+        try:
+            for path in (paths := live_documents.existing(owner, listed)):
+                with failures.noting(_REFRESH_IT):
+                    write(owner, [path], changed, strict=False)
+                done.add(real(path))
+        except GemmamemError as error:
+            if _empty([path for path in paths if real(path) not in done], failures):
+                project.warn(f"The live document of {owner.root} was emptied: {error}")
+    left = _left_behind(project, owners, changed, listed)
+    _empty([path for path in left if real(path) not in done], failures)
+
+
+def _left_behind(
+    project: Project,
+    owners: list[Project],
+    changed: Collection[Path],
+    listed: live_documents.Documents,
+) -> Iterator[Path]:
+    """Yield the documents that may hold the text, and that no project rebuilds.
+
+    A project that was moved has left them under its old path.
+    """
+    names, unconcerned = live_documents.spellings(changed), {owner.root for owner in owners}
+    for folder in last_refresh.folders(project.home):
+        last = last_refresh.read(folder)
+        if last and names.isdisjoint(last.inputs) and os.path.isdir(last.root):
+            unconcerned.add(Path(last.root))
+        else:
+            yield folder / last_refresh.DOCUMENT
+    yield from (path for root, paths in listed.items() if root not in unconcerned for path in paths)
+
+
+def _empty(paths: list[Path], failures: EraseFailures) -> bool:
+    """Drop the generated text of these documents, and tell whether there was any document."""
+    emptied = False
+    for path in paths:
+        if os.path.isfile(path) and not os.path.islink(path):
+            with failures.noting(_REFRESH_IT, any_failure=True):
+                writing.rewrite(path, partial(_without_generated, str(path)), path)
+                emptied = True
+    return emptied
+
+
+def _without_generated(name: str, text: str) -> str:
+    return with_block(text, "", name) if BEGIN in text else text

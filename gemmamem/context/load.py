@@ -4,20 +4,21 @@ import hashlib
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from gemmamem import limits
 from gemmamem.credentials import blanking_notice
-from gemmamem.disk.paths import OutsideError, StatCache, lineage, real
-from gemmamem.disk.reading import read_text
+from gemmamem.disk.paths import OutsideError, lineage, real
 from gemmamem.errors import FileError, RefusedError
 from gemmamem.markdown.document import Document
 from gemmamem.markdown.imports import ImportMention, gemini_imports, markdown_imports
 from gemmamem.markdown.redaction import Secret, visible_secrets
-from gemmamem.project.files import Source
+from gemmamem.model.core import Memory, Scope
+from gemmamem.project.files import FileSet, Source
 from gemmamem.project.project import Project, marked
+from gemmamem.stores.interface import as_memory
 
 
 class Summary(NamedTuple):
@@ -32,20 +33,21 @@ class Summary(NamedTuple):
 class LoadedFile:
     """A file and its imports. It is parsed only if `files` has no summary of its text."""
 
-    def __init__(self, files: "Files", text: str, name: str, *, whole: bool = False) -> None:
-        self._parse, self.text, self.name, self.whole = files.parse, text, name, whole
+    def __init__(self, files: "Files", text: str, name: str, scope: Scope | None = None) -> None:
+        """`scope` is None for an imported file."""
+        self._file_set, self.text, self.name, self.scope = files.file_set, text, name, scope
         #: An import is None if that file is already included elsewhere.
         self.imports: list[tuple[ImportMention, LoadedFile | None]] = []
         self.summary = files.summary(self)
 
     @cached_property
     def document(self) -> Document:
-        return self._parse(self.text, self.name, whole=self.whole)
+        return self._file_set.parse(self.text, self.name, self.scope)
 
     @cached_property
-    def text_key(self) -> tuple[bytes, bool]:
+    def text_key(self) -> tuple[bytes, Scope | None]:
         """Equal for two files that parse alike."""
-        return hashlib.sha256(self.text.encode()).digest(), self.whole
+        return hashlib.sha256(self.text.encode()).digest(), self.scope
 
     @cached_property
     def secrets(self) -> Sequence[Secret]:
@@ -56,6 +58,10 @@ class LoadedFile:
 class Part(NamedTuple):
     source: Source
     loaded: LoadedFile
+
+    def memory(self, position: int) -> Memory:
+        entry, lines = self.loaded.document.items[position]
+        return as_memory(entry, self.source.scope, False, self.source.path, lines.start + 1)
 
 
 def with_imports(parts: Iterable[Part]) -> list[LoadedFile]:
@@ -69,27 +75,25 @@ def with_imports(parts: Iterable[Part]) -> list[LoadedFile]:
 class Files:
     """The working tree. It notes each path that it is asked about, found or not."""
 
-    def __init__(self, parsed: Iterable[Document] = ()) -> None:
-        self.stat_cache = StatCache()
-        # No method, or each file that a watcher keeps would keep the whole of its `Files`.
-        self.parse = partial(_parse, {(d.text, d.name, d.whole): d for d in parsed})
+    def __init__(self, file_set: FileSet) -> None:
+        self.file_set = file_set
         self.inputs: set[Path] = set()
         self.skipped: set[Path] = set()  # Imports that were not followed on purpose.
 
     def locate(self, path: Path, boundary: Path | None, name: str) -> Path | None:
         """Return the real path of the file at `path`, or None if there is no such file."""
         self.inputs.add(path)
-        if not self.stat_cache.is_file(path):
+        if not self.file_set.stat.is_file(path):
             return None
-        found = self.stat_cache.confined(path, boundary, name)
+        found = self.file_set.stat.confined(path, boundary, name)
         self.inputs.add(found)
         return found
 
     def identity(self, path: Path) -> object:
-        return self.stat_cache.identity(path)
+        return self.file_set.stat.identity(path)
 
     def read(self, path: Path, name: str) -> str:
-        return read_text(path, name) or ""
+        return self.file_set.read_text(path, name) or ""
 
     def summary(self, loaded: LoadedFile) -> Summary:
         document = loaded.document
@@ -103,15 +107,6 @@ class Files:
             mentions=[mention[:] for mention in mentions],
             is_flawed=bool(document.conflict or loaded.secrets),
         )
-
-
-def _parse(
-    known: dict[tuple[str, str, bool], Document], text: str, name: str, *, whole: bool
-) -> Document:
-    key = (text, name, whole)
-    if key not in known:
-        known[key] = Document(text, name, whole=whole)
-    return known[key]
 
 
 def import_boundary(project: Project, source: Source) -> Path:
@@ -135,7 +130,7 @@ class Loader:
 
     def __init__(self, project: Project, files: Files | None = None, *, strict: bool) -> None:
         self._project, self._strict = project, strict
-        self._files = files or Files()
+        self._files = files or Files(project.files)
         self._included: set[object] = set()
         self._never: set[Path] = set()
         self._parts: set[object] = set()
@@ -178,8 +173,7 @@ class Loader:
                 top = self._files.read(self._top, name)
                 self._weigh(source, source.path, top, 0, {*self._parts}, len(top.encode()))
             check_expanded(self._size, self._show(source.path))
-            whole = source.scope == "private" and not depth
-            loaded = LoadedFile(self._files, text, name, whole=whole)
+            loaded = LoadedFile(self._files, text, name, None if depth else source.scope)
             if loaded.summary.is_flawed:
                 self._report_flaws(loaded)
         except FileError as error:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from gemmamem.context.load import Files, LoadedFile, Loader, Part
+from gemmamem.context.load import LoadedFile, Loader, Part
 from gemmamem.context.render import fit
 from gemmamem.errors import RefusedError
 from gemmamem.language.words import estimate_tokens
@@ -13,18 +13,14 @@ from gemmamem.phrases import count
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project
 from gemmamem.stores.blanking import for_model
-from gemmamem.stores.files import MarkdownList
 
 
 def summaries(project: Project, sources: Sequence[Source]) -> list[MemoryFile]:
     return [_summary(part) for part in Loader(project, strict=False).load(sources)]
 
 
-def total_tokens(project: Project, lists: Sequence[MarkdownList]) -> int:
-    """The files of `lists` are not parsed a second time."""
-    files = Files(parsed=[held.document for held in lists])
-    loader = Loader(project, files, strict=False)
-    return sum(_tokens(part.loaded) for part in loader.load([held.source for held in lists]))
+def total_tokens(project: Project, sources: Sequence[Source]) -> int:
+    return sum(_tokens(part.loaded) for part in Loader(project, strict=False).load(sources))
 
 
 def merged(project: Project, sources: Sequence[Source], budget: int | None, format: str) -> str:
@@ -32,13 +28,11 @@ def merged(project: Project, sources: Sequence[Source], budget: int | None, form
         raise RefusedError("The format must be markdown, gemini or json.")
     parts = Loader(project, strict=False).load(sources)
     text, places = fit(parts, project.root, budget, project.today)
-    lists = [MarkdownList(project, part.source, part.loaded.document) for part in parts]
-    left_out = [lists[n].memory(parts[n].loaded.document.items[i].entry, i) for n, i in places]
-    left_out = [for_model(project, memory) for memory in left_out]
+    left_out = [for_model(project, parts[number].memory(position)) for number, position in places]
     tokens = estimate_tokens(text)
     if left_out:
         numbers = [number for number, _ in places]
-        counts = (f"{numbers.count(n)} of {lists[n].name}" for n in dict.fromkeys(numbers))
+        counts = (f"{numbers.count(n)} of {parts[n].loaded.name}" for n in dict.fromkeys(numbers))
         amount = count(len(left_out), "memory")
         project.warn(f"Left out {amount} to fit the budget: {', '.join(counts)}.")
     if budget is not None and tokens > budget:

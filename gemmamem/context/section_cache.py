@@ -12,29 +12,25 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import markdown_it
-
 from gemmamem import __version__, limits
-from gemmamem.context import render
+from gemmamem.context import last_refresh, render
 from gemmamem.context.load import Files, LoadedFile, Part, Summary
 from gemmamem.disk import writing
 from gemmamem.disk.locks import locked
 from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import FileError
-from gemmamem.state import live_documents
+from gemmamem.project.project import Project
 
-VERSION = 2
-#: Another release of any of these may parse, render or store differently.
-_HEADER = f"{VERSION} {__version__} {markdown_it.__version__} {sys.hexversion}\n".encode()
+VERSION = 3
 
 
 class CachedFiles(Files):
-    """The working tree, with the cache in `folder`. Only what was used since `load` is saved."""
+    """The working tree, with the project's cache. Only what was used since `load` is saved."""
 
-    def __init__(self, folder: Path, earlier: "CachedFiles | None" = None) -> None:
+    def __init__(self, project: Project, earlier: "CachedFiles | None" = None) -> None:
         """`earlier` served the refresh before this one, and spares us reading the cache."""
-        super().__init__()
-        self._path = folder / live_documents.SECTIONS
+        super().__init__(project.files)
+        self._path = project.own_folder / last_refresh.SECTIONS
         self._stored: dict[object, Any] = earlier._stored if earlier else {}
         self._used: dict[object, Any] = {}
 
@@ -76,4 +72,8 @@ class CachedFiles(Files):
 
 
 def _heading(entries: bytes | memoryview) -> bytes:
-    return _HEADER + zlib.crc32(entries).to_bytes(4)
+    """Name each release that may parse, render or store differently, and give a checksum."""
+    import markdown_it
+
+    versions = f"{VERSION} {__version__} {markdown_it.__version__} {sys.hexversion}\n"
+    return versions.encode() + zlib.crc32(entries).to_bytes(4)

@@ -2,8 +2,9 @@
 
 import os
 import queue
+import stat
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, suppress
 from enum import IntEnum
 from pathlib import Path
@@ -13,16 +14,16 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
-from gemmamem.context import live, live_updates
-from gemmamem.context.kept_tree import KeptTree, State, states
+from gemmamem.context import live, live_documents
+from gemmamem.context.live_documents import document_path
 from gemmamem.context.section_cache import CachedFiles
 from gemmamem.disk.locks import BusyError, locked
 from gemmamem.disk.open_files import InUseError
 from gemmamem.disk.paths import lineage, real
 from gemmamem.errors import GemmamemError, RefusedError
 from gemmamem.project import discovery, scan
+from gemmamem.project.files import FileSet
 from gemmamem.project.project import Project
-from gemmamem.state import live_documents
 
 #: Opening and closing are left out, or reading a file would count as a change.
 _WANTED: list[type[events.FileSystemEvent]] = [
@@ -91,6 +92,11 @@ class FolderObserver(events.FileSystemEventHandler):
         return self._observer.schedule(self, str(folder), recursive=recursive, event_filter=_WANTED)
 
 
+class FileState(NamedTuple):
+    version: tuple[int, ...]  # It changes when the file does.
+    is_link: bool  # Symbolic or hard, so the file has another name.
+
+
 class Need(IntEnum):
     NOTHING = 0
     UPDATE = 1
@@ -105,14 +111,13 @@ class Watcher:
         self._events: queue.SimpleQueue[Event] = queue.SimpleQueue()
         self._folder = project.own_folder
         self._observer: FolderObserver | None = None
-        self._path = live.document_path(project, output)
-        self._files = CachedFiles(self._folder)
-        self._tree = KeptTree()
+        self._path = live_documents.document_path(project, output)
+        self._files = CachedFiles(project)
         self._stopped = False
         self._inputs: set[str] = set()
         self._folders_of_inputs: set[str] = set()
         self._top: dict[Path, bool] = {}
-        self._seen: dict[str, State | None] = {}
+        self._seen: dict[str, FileState | None] = {}
         self._said: set[str] = set()
         self._next_search = 0.0
         self._new_folders = self._failed = False
@@ -130,7 +135,7 @@ class Watcher:
             except BusyError:
                 root = self._project.root
                 raise RefusedError(f"Another gemmamem is already watching {root}.") from None
-            live.check_destination(self._project, self._path)
+            live_documents.check_destination(self._project, self._path)
             if not self._poll:
                 self._observer = FolderObserver(self._events)
                 stack.callback(self._stop_observing)
@@ -167,12 +172,11 @@ class Watcher:
             return Need.SEARCH if in_top or (name == ".git") else Need.NOTHING
         if name in project.names or name.startswith(".") or event.path in self._inputs:
             path = Path(event.path)
-            if name == ".git" or live_updates.shapes_tree(project, path):
+            if name == ".git" or live_documents.shapes_tree(project, path):
                 return Need.SEARCH
             if event.path in self._inputs:
-                self._tree.touched.add(event.path)
                 return Need.UPDATE
-            if live_updates.is_memory_file(project, path):
+            if live_documents.is_memory_file(project, path):
                 return Need.SEARCH
         return Need.NOTHING
 
@@ -188,32 +192,32 @@ class Watcher:
             return Need.UPDATE
         if self._project.today != time.strftime("%Y-%m-%d"):  # A memory may have expired.
             return Need.UPDATE
+        self._project.files = FileSet()
         privates = (str(source.path) for source in discovery.private_sources(self._project))
         now = states([*self._inputs, *privates])
         changed = [Path(path) for path in now if now[path] != self._seen.get(path)]
-        if any(live_updates.shapes_tree(self._project, path) for path in changed):
+        if any(live_documents.shapes_tree(self._project, path) for path in changed):
             return Need.SEARCH
         return Need.UPDATE if changed else Need.NOTHING
 
     def _rebuild(self, need: Need, *, quiet: bool = False) -> None:
         started = time.monotonic()
         said: list[str] = []
-        files = self._files = CachedFiles(self._folder, self._files)
-        before, in_use = states(self._inputs), False
-        if self._failed:  # A failed refresh does not record the files that it found.
+        before, in_use, files = states(self._inputs), False, None
+        # A failed refresh does not record the files that it found. And the tree has each file
+        # once, so it lacks the other name of a link that is gone.
+        if self._failed or any(_is_link(self._seen.get(p)) > _is_link(before[p]) for p in before):
             need = Need.SEARCH
         try:
             project = self._project = Project(self._project.root, said.append)
+            files = self._files = CachedFiles(project, self._files)
             if need is Need.SEARCH and self._observer:
                 self._top = _top_folders(project)
                 self._follow()
-            path = self._path = live.document_path(project, self._output)
+            path = self._path = document_path(project, self._output)
             self._failed = False
-
-            def tree(last: live_documents.Refresh | None) -> live.Tree:
-                return self._tree.load(project, files, None if need is Need.SEARCH else last)
-
-            if live.write(project, [path], files, tree) and not quiet:
+            changed = None if need is Need.SEARCH else ()
+            if live.write(project, [path], changed, files=files) and not quiet:
                 self._tell(f"Updated {project.show(path)}")
         except (GemmamemError, OSError) as error:
             self._failed, in_use = True, isinstance(error, InUseError)
@@ -221,15 +225,15 @@ class Watcher:
         for message in said:
             if message not in self._said:
                 self._tell(f"Warning: {message}")
-        self._said = {*said, *self._said} if self._tree.was_reused else set(said)
-        self._note_inputs(files.inputs, before)
+        self._said = set(said)
+        self._note_inputs(files.inputs if files else set(), before)
         if in_use:  # The time went on waiting, so it says nothing of what a search costs.
             self._next_search = 0.0
         elif need is Need.SEARCH:
             self._next_search = time.monotonic() + max(1.0, 10 * (time.monotonic() - started))
 
-    def _note_inputs(self, inputs: set[Path], before: dict[str, State | None]) -> None:
-        settings = live_updates.settings_files(self._project)
+    def _note_inputs(self, inputs: set[Path], before: dict[str, FileState | None]) -> None:
+        settings = live_documents.settings_files(self._project)
         named = {str(path) for path in (*inputs, *settings, *map(real, settings))}
         if named != self._inputs:
             self._inputs = named
@@ -276,3 +280,22 @@ def _top_folders(project: Project) -> dict[Path, bool]:
     if len(folders) > MOST_THREADS:
         return {root: True}
     return {root: False} | dict.fromkeys(folders, True)
+
+
+def _is_link(state: FileState | None) -> bool:
+    return state is not None and state.is_link
+
+
+def states(paths: Iterable[str]) -> dict[str, FileState | None]:
+    return {path: _state(path) for path in paths}
+
+
+def _state(path: str) -> FileState | None:
+    try:
+        status = os.lstat(path)
+        if is_symlink := stat.S_ISLNK(status.st_mode):
+            status = os.stat(path)
+    except OSError:
+        return None
+    version = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return FileState(version, is_symlink or status.st_nlink > 1)

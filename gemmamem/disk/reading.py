@@ -41,6 +41,11 @@ def _open(path: Path, name: object) -> int:
         return patiently(lambda: os.open(path, _FLAGS), name)
 
 
+def file_size(path: Path | None) -> int:
+    """Return the size of the file in bytes, or 0 if there is none."""
+    return os.path.getsize(path) if path and os.path.isfile(path) else 0
+
+
 def check_size(size: int, name: object, limit: int = limits.FILE_BYTES) -> None:
     if size > limit:
         raise FileError(name, f"is larger than the limit of {limit // limits.MIB} MiB.")

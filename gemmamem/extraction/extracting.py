@@ -21,7 +21,7 @@ from gemmamem.markdown.entry import Entry
 from gemmamem.markdown.labels import SUGGESTED_CATEGORIES
 from gemmamem.markdown.lines import one_line
 from gemmamem.markdown.stamps import Stamp, format_time
-from gemmamem.memories import doubts, planning
+from gemmamem.memories import after_write, doubts, planning
 from gemmamem.memories.transaction import Transaction
 from gemmamem.model.core import Memory
 from gemmamem.model.reports import ExtractResult
@@ -205,7 +205,7 @@ class _Extraction:
             plans = {
                 s: planning.plan(project, s, g, spare={e.key for e in g}) for s, g in groups.items()
             }
-            transaction.write([step for plan in plans.values() for step in plan.writes])
+            written = transaction.write([step for plan in plans.values() for step in plan.writes])
             saved = [m for s, plan in plans.items() for m in planning.locate(s, plan.new)]
             doubted = outdating.doubts(stored, saved, harvest.retracted)
             if not self._dry_run:
@@ -215,6 +215,7 @@ class _Extraction:
                 for mark in {fact.mark for fact in kept}:
                     self._chats.write(mark, {mark: 1})
             evicted = [m for s, plan in plans.items() for m in planning.locate(s, plan.evicted)]
+        after_write.follow_up(project, written)
         return ExtractResult(
             status="extracted",
             reason=None,

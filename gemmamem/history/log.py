@@ -13,7 +13,7 @@ from contextlib import suppress
 from functools import cache, cached_property
 from itertools import dropwhile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
 
 from gemmamem.disk import open_files, writing
 from gemmamem.disk.erase_failures import REMOVE_IT, EraseFailures
@@ -23,11 +23,9 @@ from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import FileError
 from gemmamem.history.baselines import Baselines
 from gemmamem.history.records import File, Record
+from gemmamem.project.checkouts import Checkouts
 from gemmamem.project.home import Home
 from gemmamem.project.project import Project
-
-if TYPE_CHECKING:
-    from gemmamem.project.checkouts import Checkouts
 
 FORMAT = 2
 _SLACK = 3600  # Seconds that an expired line may stay, so that few writes rewrite the file.
@@ -257,9 +255,7 @@ class Checkout:
         return ""
 
     @cached_property
-    def _checkouts(self) -> "Checkouts":
-        from gemmamem.project.checkouts import Checkouts
-
+    def _checkouts(self) -> Checkouts:
         return Checkouts(self._project, ())
 
     def noted(self, record: Record) -> Record:

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from gemmamem.disk import json_state
 from gemmamem.errors import FileError
-from gemmamem.history import queries, recorder
-from gemmamem.history.records import OUTSIDE, File, Record
+from gemmamem.history import recorder
+from gemmamem.history.records import OUTSIDE, File, Record, memory_of
 from gemmamem.model.core import Memory
 from gemmamem.project import discovery
 from gemmamem.project.project import Project
@@ -28,7 +28,7 @@ def untold(project: Project) -> list[Loss]:
         history.notice_here()
         path = recorder.folder(project) / "told.json"
         told = json_state.read_or_none(path, _times_told) or {}
-        records = filter(queries.concerns(history), history.log.newest_first(f'"{OUTSIDE}"'))
+        records = filter(recorder.concerns(history), history.log.newest_first(f'"{OUTSIDE}"'))
         new = [
             record
             for record in records
@@ -65,7 +65,7 @@ def _still_missing(project: Project, records: list[Record]) -> list[Loss]:
         Loss(
             record.number,
             [
-                queries.memory_of(file, copy)
+                memory_of(file, copy)
                 for file, copy in record.removed()
                 if not copy.became and is_missing(file, copy.id)
             ],

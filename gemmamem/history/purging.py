@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gemmamem.disk.erase_failures import REMOVE_IT, EraseFailures
 from gemmamem.disk.open_files import InUseError
 from gemmamem.errors import FileError
-from gemmamem.history import queries
+from gemmamem.history import recorder
 from gemmamem.history.recorder import History, entries_now
 from gemmamem.history.records import ERASURES, File, Record
 from gemmamem.markdown.compare import Copy, rewordings
@@ -62,7 +62,7 @@ def purge(
             if not (history.watched_name(baseline.file) and history.notice(baseline.file)):
                 history.baselines.drop(baseline.file)
     records = list(history.log.newest_first())
-    is_here, paths = queries.is_here(history.project), {file.path for file in files}
+    is_here, paths = recorder.is_here(history.project), {file.path for file in files}
     staying = cache(_names_now)
 
     def may_go(record: Record, file: File, copy: Copy) -> bool:

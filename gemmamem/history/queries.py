@@ -1,48 +1,28 @@
 """Reads the history that concerns a project: of the global, private and tree's files."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from datetime import datetime
-from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gemmamem.disk.paths import real
 from gemmamem.errors import FileError, RefusedError
 from gemmamem.history import recorder
 from gemmamem.history.log import Log
-from gemmamem.history.recorder import History
-from gemmamem.history.records import File, Record, with_undone, with_wordings
+from gemmamem.history.recorder import History, concerns
+from gemmamem.history.records import File, Record, memory_of, with_undone, with_wordings
 from gemmamem.markdown.compare import Copy
 from gemmamem.markdown.entry import ID_DIGITS
 from gemmamem.markdown.stamps import format_time
 from gemmamem.model.core import Memory
-from gemmamem.project import discovery
+from gemmamem.model.reports import Change
 from gemmamem.project.project import Project
-from gemmamem.stores.interface import as_memory
 
 if TYPE_CHECKING:
     from gemmamem.model.reports import Change
 
 #: The last answer, by folder and newest change, since a page asks again at every key press.
 _known: dict[tuple[Path, int], dict[str, str]] = {}
-
-
-def is_here(project: Project) -> Callable[[File], bool]:
-    own = {str(source.path) for source in discovery.private_sources(project)}
-    # A global file may be a link into a repository, and have been changed as that project's.
-    own |= {str(real(source.path)) for source in discovery.global_sources(project)}
-
-    @cache
-    def is_ours(file: File) -> bool:
-        return file.scope == "global" or file.path in own or file.scope_in(project) is not None
-
-    return is_ours
-
-
-def concerns(history: History) -> Callable[[Record], bool]:
-    is_ours, is_anothers = is_here(history.project), history.log.checkout.is_anothers
-    return lambda record: any(is_ours(c.file) for c in record.files) and not is_anothers(record)
 
 
 def here(history: History) -> Iterator[tuple[Record, int]]:
@@ -115,14 +95,7 @@ def departed(history: History, prefix: str) -> list[Memory]:
     return [memory_of(*pair) for pair in found]
 
 
-def memory_of(file: File, copy: Copy) -> Memory:
-    entry = copy.entry._replace(key=copy.id)  # Its text may lack a credential.
-    return as_memory(entry, file.scope, file.archived, file.location, copy.line)
-
-
 def as_change(record: Record, *, undone: bool = False) -> "Change":
-    from gemmamem.model.reports import Change  # The start hook has no use for the result classes.
-
     return Change(
         change=record.number,
         time=format_time(datetime.fromtimestamp(record.time)),

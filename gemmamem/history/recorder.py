@@ -3,10 +3,12 @@
 import os
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from itertools import takewhile
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gemmamem.disk.locks import locked
 from gemmamem.disk.paths import real
@@ -15,12 +17,15 @@ from gemmamem.errors import FileError
 from gemmamem.history.baselines import Baseline, Baselines
 from gemmamem.history.log import Log, erase_set_aside
 from gemmamem.history.records import OUTSIDE, File, FileChange, Record
-from gemmamem.markdown.compare import Copy
+from gemmamem.markdown.compare import Copy, Revision
 from gemmamem.markdown.document import Document
 from gemmamem.markdown.entry import Entry
-from gemmamem.markdown.redaction import storable, storable_after
+from gemmamem.markdown.redaction import storable
 from gemmamem.project import discovery
 from gemmamem.project.project import Project
+
+if TYPE_CHECKING:
+    pass
 
 
 def folder(project: Project) -> Path:
@@ -36,7 +41,7 @@ def opened(project: Project) -> Iterator["History | None"]:
     """Hold the history, or yield None if it is off. Take no store's lock meanwhile."""
     if project.settings.history_days:
         project.home.prepare_data()
-        with locked(folder(project)):
+        with project.files.locked(folder(project)):
             yield History(project)
         return
     if exists(project):
@@ -60,7 +65,6 @@ class History:
         self.project = project
         self.log, self.baselines = Log(project, folder(project)), Baselines(folder(project))
         self._seen: dict[File, str] = {}
-        self._clean = ""  # A text that is known to hold no credential.
         self.settle()
 
     def settle(self) -> None:
@@ -75,6 +79,16 @@ class History:
     def append(self, record: Record) -> None:
         self.log.begin(record)
         self.log.finish()
+
+    @contextmanager
+    def only_warning(self) -> Iterator[None]:
+        """Once the files are written, a failure to record that is only a warning."""
+        try:
+            yield
+        except (FileError, OSError) as error:
+            self.project.warn(
+                f"The change is made, but the history is behind: {FileError.of(error)}"
+            )
 
     def watched_name(self, file: File) -> File | None:
         """Return the global or private file that `file` is, under whichever name."""
@@ -96,12 +110,11 @@ class History:
         """Bring the baseline of `file` up to date; tell whether the file could be read."""
         baseline = self.baselines.get(file)
         try:
-            text = read_text(file.location)
+            text = self.project.files.read_text(real(file.location))
             self._seen[file] = text or ""
             if baseline is None and text is None:
                 return True
             if baseline and text == baseline.text:
-                self._clean = baseline.text
                 return True
             now = storable(text or "")
             if baseline and now == baseline.text:
@@ -114,10 +127,10 @@ class History:
         self.baselines.put(Baseline(file, self.log.last, now))
         return True
 
-    def follow(self, file: File, before: str, after: str) -> None:
+    def follow(self, file: File, revision: Revision) -> None:
         """Move the baseline on past a recorded change of ours."""
-        if self._seen.get(file) == before:
-            self.baselines.put(Baseline(file, self.log.last, storable_after(self._clean, after)))
+        if self._seen.get(file) == revision.before.text:
+            self.baselines.put(Baseline(file, self.log.last, storable(revision.after.text)))
         else:
             self.notice(file)
 
@@ -127,7 +140,7 @@ class History:
         before, after = _parsed(file, baseline.text), _parsed(file, text)
         if after.conflict:
             raise after.conflict
-        change = FileChange.between(file, before, after, None)
+        change = FileChange.of(file, Revision(before, after), None)
         net: Counter[Entry] = Counter()
         for record in takewhile(lambda r: r.number > baseline.as_of, self.log.newest_first()):
             for known in record.files:
@@ -148,7 +161,7 @@ def _less(copies: Sequence[Copy], known: Counter[Entry]) -> list[Copy]:
 
 
 def _parsed(file: File, text: str) -> Document:
-    return Document(text, file.path, whole=file.scope == "private")
+    return Document.of(text, file.path, file.scope)
 
 
 def entries_now(file: File) -> list[Entry]:
@@ -164,3 +177,20 @@ def _as_done(change: FileChange) -> FileChange:
             added=[copy for copy in change.added if now[copy.entry] > copy.equals],
         )
     return change
+
+
+def is_here(project: Project) -> Callable[[File], bool]:
+    own = {str(source.path) for source in discovery.private_sources(project)}
+    # A global file may be a link into a repository, and have been changed as that project's.
+    own |= {str(real(source.path)) for source in discovery.global_sources(project)}
+
+    @cache
+    def is_ours(file: File) -> bool:
+        return file.scope == "global" or file.path in own or file.scope_in(project) is not None
+
+    return is_ours
+
+
+def concerns(history: History) -> Callable[[Record], bool]:
+    is_ours, is_anothers = is_here(history.project), history.log.checkout.is_anothers
+    return lambda record: any(is_ours(c.file) for c in record.files) and not is_anothers(record)

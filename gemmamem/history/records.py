@@ -3,20 +3,24 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gemmamem.credentials import WITHHELD
-from gemmamem.markdown.compare import Anchor, Copy, compare
+from gemmamem.markdown.compare import Anchor, Copy, Revision, compare
 from gemmamem.markdown.document import Document
 from gemmamem.markdown.entry import Entry
 from gemmamem.markdown.headings import Under, under_of
 from gemmamem.markdown.lines import split_lines
 from gemmamem.markdown.redaction import storable
-from gemmamem.model.core import Scope
+from gemmamem.model.core import Memory, Scope
 from gemmamem.phrases import HEADING
 from gemmamem.project.discovery import belongs, project_source
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project
+from gemmamem.stores.interface import as_memory
+
+if TYPE_CHECKING:
+    pass
 
 OUTSIDE = "outside"
 ERASURES = ("delete", "clear")
@@ -62,10 +66,9 @@ class FileChange(NamedTuple):
     headings: Sequence[Sequence[str]] = ()  # Those that it made, each with the ones above it.
 
     @classmethod
-    def between(
-        cls, file: File, before: Document, after: Document, became: Mapping[str, str] | None
-    ) -> "FileChange":
-        removed, added = compare(before, after, became)
+    def of(cls, file: File, revision: Revision, became: Mapping[str, str] | None) -> "FileChange":
+        before, after = revision.before, revision.after
+        removed, added = compare(revision, became)
         lead = ""
         if added and became is not None and after.text.startswith(before.text):
             lead = (after.bom + "".join(after.lines[: added[0].line - 1]))[len(before.text) :]
@@ -147,3 +150,8 @@ def is_recordable(entry: Entry, scope: Scope) -> bool:
 
 def can_return(project: Project, entry: Entry, scope: Scope) -> bool:
     return bool(project.settings.history_days) and is_recordable(entry, scope)
+
+
+def memory_of(file: File, copy: Copy) -> Memory:
+    entry = copy.entry._replace(key=copy.id)  # Its text may lack a credential.
+    return as_memory(entry, file.scope, file.archived, file.location, copy.line)

@@ -1,8 +1,9 @@
-"""Which memories left a document and which came, with all that it takes to put one back."""
+"""Finds the memories that left a document and those that came, and copies them for an undo."""
 
 import zlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from gemmamem.credentials import find_credentials
@@ -12,6 +13,30 @@ from gemmamem.markdown.entry import Entry
 from gemmamem.markdown.headings import comparable
 from gemmamem.markdown.markers import PRETTIER_IGNORE
 from gemmamem.markdown.redaction import storable
+
+
+class Difference(NamedTuple):
+    removed: list[Item]
+    added: list[Item]
+
+
+class Revision:
+    """A document before and after a change."""
+
+    def __init__(self, before: Document, after: Document) -> None:
+        self.before, self.after = before, after
+
+    @cached_property
+    def difference(self) -> Difference:
+        """The memories that went and came. One that only changed its line is in neither."""
+        before, after = self.before, self.after
+        removed, added = differing(before, after)
+        # If memories only came, and none of them was there before, the others need not be read.
+        if removed or before.duplicates_of([item.entry for item in added]):
+            had, has = Counter(before.entries), Counter(after.entries)
+            removed = _surplus(before.items, after.entries, had - has)
+            added = _surplus(after.items, before.entries, has - had)
+        return Difference(removed, added)
 
 
 class Anchor(NamedTuple):
@@ -48,24 +73,16 @@ def checksum(line: str) -> int:
     return zlib.crc32(line.strip().encode(errors="replace")) & 0xFFFFFF
 
 
-def compare(
-    before: Document, after: Document, became: Mapping[str, str] | None
-) -> tuple[list[Copy], list[Copy]]:
-    """Return the memories that left, and those that came.
+def compare(revision: Revision, became: Mapping[str, str] | None) -> tuple[list[Copy], list[Copy]]:
+    """Return history's copies of the memories that left, and of those that came.
 
     `became` maps the id of each reworded memory to its new one. With None, that is guessed.
     """
-    left, came = differing(before, after)
-    had: Counter[Entry] = Counter()
-    has: Counter[Entry] = Counter()
-    # If memories only came, and none of them was there before, the others need not be read.
-    if left or before.duplicates_of([item.entry for item in came]):
-        had, has = Counter(before.entries), Counter(after.entries)
-        changed = {entry for entry, _ in had.items() ^ has.items()}
-        growth = Counter({entry: has[entry] - had[entry] for entry in changed})
-        came = _surplus(after.items, before.entries, +growth)
-        left = _surplus(before.items, after.entries, -growth)
-        left, came = _unless_in(left, came), _unless_in(came, left)
+    before, after, difference = revision.before, revision.after, revision.difference
+    left = _unless_in(difference.removed, difference.added)
+    came = _unless_in(difference.added, difference.removed)
+    changed = [item.entry for item in (*left, *came)]
+    had = Counter(item.entry for item in before.duplicates_of(changed))
     if became is None:
         became = rewordings([item.entry for item in left], [item.entry for item in came])
     free = {item.entry.id: item for item in came}
@@ -75,7 +92,8 @@ def compare(
         if became.get(item.entry.id) in free
     }
     anchors = _anchors(before, left, successors) if left else {}
-    staying = {entry.key for entry in has if had[entry]} if left else ()
+    after_twins = after.duplicates_of([item.entry for item in left]) if left else []
+    staying = {item.entry.key for item in after_twins if had[item.entry]}
 
     def copy(document: Document, item: Item) -> Copy:
         lines = storable("".join(_lines(document, item)))

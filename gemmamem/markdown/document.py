@@ -15,8 +15,9 @@ from gemmamem.markdown.generated import find_blocks
 from gemmamem.markdown.headings import Heading, Under, is_comment, under_of, with_headings
 from gemmamem.markdown.lines import BOM, bare, leading_bom, line_ends, one_line, split_lines
 from gemmamem.markdown.markers import CONFLICT_CAUSE, conflict_lines
-from gemmamem.markdown.parser import Block, ends_in_colon, outline, outside_runs
+from gemmamem.markdown.parser import Block, ends_in_colon, outline
 from gemmamem.markdown.stamps import find_stamp, parse_stamp, split_stamp
+from gemmamem.model.core import Scope
 
 BULLET = re.compile(r" {0,3}(?:[-+*]|[0-9]{1,9}[.)])(?: {1,4}(?![ \t])|[ \t]|$)")
 _TITLE = re.compile(r"(?::[\w+-]+:|[\W\dℹ])*+(?:gemini|qwen)\s+added\s+memories", re.IGNORECASE)
@@ -41,18 +42,13 @@ class Document:
     An item is read only when it is asked for, so a small change to a long file stays cheap.
     """
 
-    def __init__(
-        self, text: str, name: str, *, whole: bool = False, like: "Document | None" = None
-    ) -> None:
+    def __init__(self, text: str, name: str, *, whole: bool = False) -> None:
         _check_length(text, name)
-        #: The entry of each one-line item. An earlier version of the file has most of them.
-        self._by_line: dict[str, Entry] = {}
-        self._known: dict[str, Entry] = like._known | like._by_line if like else {}
         self._read: dict[int, Item] = {}  # By first line.
         self._near: dict[str, list[int]] = {}  # Where in `spans` each fact sought may be.
         self.text, self.name, self.whole = text, name, whole
         self.bom = leading_bom(text)
-        self.lines = _lines(text, like)
+        self.lines = split_lines(text.removeprefix(BOM))
         #: The lines without their endings, and blank where they are no input of ours.
         self.visible = [line.rstrip("\r\n") for line in self.lines]
         if "\xa0" in text:  # A Mac types one where Option is still down after the #.
@@ -62,13 +58,17 @@ class Document:
         for block in self.generated:
             self._hide(block)
             self.visible[block.start] = "***"  # It still parts what is above from what is below.
-        self._shown: list[int] = _shown(self.visible, like)
-        self.outline = outline(self.visible, name, self._shown)
+        self.outline = outline(self.visible, name)
         self.conflict = self._hide_conflicts() if "<<<<<<<" in text else None
         self.sections = list(_sections(self.outline.blocks))
         blocks = self.outline.blocks if whole else [b for s in self.sections for b in s.blocks]
         #: The lines of each list item that may be a memory. An empty one is none.
         self.spans = list(chain.from_iterable(block.items for block in blocks))
+
+    @classmethod
+    def of(cls, text: str, name: str, scope: Scope | None) -> "Document":
+        """Parse a memory file of `scope`. In a private one, every list item is a memory."""
+        return cls(text, name, whole=scope == "private")
 
     @cached_property
     def items(self) -> list[Item]:
@@ -122,8 +122,9 @@ class Document:
             for span, markdown in zip(self.spans, self.markdown, strict=True)
         ]
 
+    @cached_property
     def wordings(self) -> list[str]:
-        """Return a text with the words of each of `spans`, in a tenth of the time of `items`."""
+        """A text with the words of each of `spans`, in a tenth of the time of `items`."""
         return [
             self.item_at(span).entry.text if "\n" in markdown else _wording(markdown)
             for span, markdown in zip(self.spans, self.markdown, strict=True)
@@ -147,12 +148,12 @@ class Document:
         return caseless(self.markdown)
 
     def revised(self, text: str) -> "Document":
-        return Document(text, self.name, whole=self.whole, like=self)
+        return Document(text, self.name, whole=self.whole)
 
     def indented_headings(self) -> Iterator[FileError]:
         """Find the section headings that an indent has made part of a list item, text or code."""
         lines, code = self.visible, self.outline.code
-        indented = [n for n in self._shown if "# " in lines[n] and lines[n][0].isspace()]
+        indented = [n for n, line in enumerate(lines) if "# " in line and line[0].isspace()]
         real = {block.lines.start for block in self.outline.blocks if block.level}
         for number in indented:
             line = lines[number].lstrip()
@@ -181,13 +182,7 @@ class Document:
     def item_at(self, span: range) -> Item:
         if item := self._read.get(span.start):
             return item
-        if len(span) > 1:
-            entry = _entry(self.visible[span.start : span.stop])
-        else:
-            first = self.visible[span.start]
-            # Popping gives each of two equal items an object of its own.
-            entry = self._known.pop(first) if first in self._known else _entry([first])
-            self._by_line[first] = entry
+        entry = _entry(self.visible[span.start : span.stop])
         if span.start in self._under:
             entry = entry.with_under(self._under[span.start])
         item = self._read[span.start] = Item(entry, span)
@@ -217,19 +212,6 @@ def differing(
 def _shared(one: Sequence[str], other: Sequence[str]) -> int:
     """Return the length of the start that both have."""
     return next(compress(count(), map(ne, one, other)), min(len(one), len(other)))
-
-
-def _lines(text: str, like: Document | None) -> list[str]:
-    if like and like.text.endswith("\n") and text.startswith(like.text):
-        return like.lines + split_lines(text[len(like.text) :])
-    return split_lines(text.removeprefix(BOM))
-
-
-def _shown(visible: list[str], like: Document | None) -> list[int]:
-    """What is added below a run of bullets leaves it a run."""
-    if like and not like.conflict and visible[: len(like.visible)] == like.visible:
-        return like._shown + outside_runs(visible, len(like.visible))
-    return outside_runs(visible)
 
 
 def _check_length(text: str, name: str) -> None:

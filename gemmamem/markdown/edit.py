@@ -60,7 +60,7 @@ def _fates(document: Document, change: Splice) -> _Fates:
     wanted: dict[Entry, list[Entry | None]] = {}
     for old, new in [*change.replace, *((entry, None) for entry in change.remove)]:
         wanted.setdefault(old, []).append(new and new.with_under(old.under))
-    named = {id(old) for old in (*change.remove, *(old for old, _ in change.replace))}
+    named = set(map(id, change.leaving))
     items = sorted(document.items, key=lambda item: id(item.entry) not in named) if wanted else []
     fates = {item: wanted[item.entry].pop(0) for item in items if wanted.get(item.entry)}
     if any(wanted.values()):

@@ -16,7 +16,6 @@ from gemmamem.markdown.lines import one_line
 from gemmamem.markdown.stamps import Stamp
 
 if TYPE_CHECKING:
-    from gemmamem.markdown.compare import Copy
     from gemmamem.model.core import Memory
 
 NEWEST = "9999"  # Sorts after any date.
@@ -65,25 +64,18 @@ def exact_id(memory: "Memory") -> str:
     return memory_key(memory) if memory.under else memory.id
 
 
-class Returning(NamedTuple):
-    """A memory that an undo brings back."""
-
-    copy: "Copy"
-    instead_of: Entry | None = None  # Its later wording, whose place it takes.
-    behind: frozenset[int] = frozenset()  # The checksums of the items that it must follow,
-    ahead_of: frozenset[int] = frozenset()  # and of those that it must precede.
-
-
 class Splice(NamedTuple):
-    """Entries are named by value, so a change still applies after someone else's edit."""
+    """An edit of a list. It names entries by value, so it still applies after another's edit."""
 
     append: Sequence[Entry] = ()
     remove: Sequence[Entry] = ()
     replace: Sequence[tuple[Entry, Entry]] = ()
-    restore: Sequence[Returning] = ()  # It goes with no other field.
-    rewrite: Callable[[str], str] | None = None  # The whole text; with no other field.
     trim: tuple[int, str] | None = None  # Drop the text from this offset on, if it is just this.
     prune: Callable[[Under], bool] | None = None  # Which of the headings that it empties go too.
+
+    @property
+    def leaving(self) -> list[Entry]:
+        return [*self.remove, *(old for old, _ in self.replace)]
 
 
 def effective_dates(dates: Sequence[str | None]) -> list[str]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gemmamem.credentials import BLANK
 from gemmamem.errors import FileError
 from gemmamem.markdown.lines import BOM, bare, split_lines
-from gemmamem.markdown.parser import outline
+from gemmamem.markdown.parser import Parsing, outline
 from gemmamem.markdown.stamps import parse_stamp
 
 _CHINESE_OR_JAPANESE = "[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]"
@@ -39,8 +39,6 @@ def same_but_for_layout(one: str, other: str) -> bool:
 
 
 def _structure(text: str) -> list[object]:
-    from gemmamem.markdown.parser import Parsing
-
     found: list[object] = [_LINK_DEFINITION.findall(text)]  # They give no tokens.
     for token in Parsing("").tokens(f"{text}\n"):
         content = _unwrapped(token.content) if token.type == "inline" else token.content.rstrip()

@@ -4,7 +4,6 @@ import io
 from collections.abc import Iterable
 
 BOM = "\ufeff"
-_OTHER_BREAKS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"  # Where only Python ends a line.
 
 
 def leading_bom(text: str) -> str:
@@ -13,9 +12,7 @@ def leading_bom(text: str) -> str:
 
 def split_lines(text: str) -> list[str]:
     """Split `text`, keeping the line endings."""
-    if any(character in text for character in _OTHER_BREAKS):
-        return io.StringIO(text, newline="").readlines()
-    return text.splitlines(keepends=True)  # It takes a third of the time.
+    return io.StringIO(text, newline="").readlines()
 
 
 def bare(line: str) -> str:

@@ -74,16 +74,15 @@ class Outline(NamedTuple):
     unclosed: Unclosed | None
 
 
-def outline(lines: Sequence[str], name: str, shown: Sequence[int] | None = None) -> Outline:
+def outline(lines: Sequence[str], name: str) -> Outline:
     """Parse `lines`, which have no line endings. `name` is for messages.
 
     Memory files are mostly runs of plain bullets, and the parser takes its time over each. A
     bullet between two others like it is an item of their list, or else a line of their fence,
     so it is not given to the parser. A run that turns out to be HTML or text is parsed in full.
-    `shown` is `outside_runs(lines)`, for a caller who has it.
     """
 
-    shown = shown or outside_runs(lines)
+    shown = _outside_runs(lines)
     parsing = Parsing(name)
     while True:
         found, doubtful = _outline(lines, shown, parsing, name)
@@ -92,11 +91,11 @@ def outline(lines: Sequence[str], name: str, shown: Sequence[int] | None = None)
         shown = sorted({*shown, *doubtful})
 
 
-def outside_runs(lines: Sequence[str], start: int = 0) -> list[int]:
-    """Return the line numbers from `start` on, less those inside a run of plain bullets."""
-    text = "\n".join(["", *lines[start:], ""])
+def _outside_runs(lines: Sequence[str]) -> list[int]:
+    """Return the line numbers, less those inside a run of plain bullets."""
+    text = "\n".join(["", *lines, ""])
     shown: list[int] = []
-    offset, number = 0, start  # The line end at `offset` comes before line `number`.
+    offset, number = 0, 0  # The line end at `offset` comes before line `number`.
     while run := _RUN.search(text, offset):
         first = number + text.count("\n", offset, run.start())
         shown += range(number, first + 1)

@@ -9,6 +9,7 @@ from gemmamem.credentials import WITHHELD, find_credentials, withheld
 from gemmamem.errors import FileError
 from gemmamem.markdown.document import Document
 from gemmamem.markdown.lines import one_line
+from gemmamem.model.core import Scope
 
 
 class Secret(NamedTuple):
@@ -17,12 +18,12 @@ class Secret(NamedTuple):
     line: int  # From one.
 
 
-def secrets_in(text: str, *, whole: bool = False) -> list[Secret]:
+def secrets_in(text: str, scope: Scope | None = None) -> list[Secret]:
     """Search all of a file's text but what we generated."""
     found = _found(text.replace("\r\n", "\n").replace("\r", "\n"))
     with suppress(FileError):
         if found:
-            return _unallowed(found, Document(text, "", whole=whole))
+            return _unallowed(found, Document.of(text, "", scope))
     return found
 
 
@@ -56,17 +57,6 @@ def storable(markdown: str) -> str:
                 for word in re.findall(r"\S{12,}", joined[start:end]):  # The others only lead in.
                     parts[number] = parts[number].replace(word, WITHHELD)
     return "\n- ".join(parts)
-
-
-def storable_after(clean: str, markdown: str) -> str:
-    """Return `storable(markdown)`, given an earlier version that `storable` leaves as it is."""
-    if clean:
-        start = max(clean.rfind("\n- "), 0) if markdown.startswith(clean) else 0
-        known = set(clean[start:].split("\n- "))
-        new = "\n- ".join(part for part in markdown[start:].split("\n- ") if part not in known)
-        if storable(new) == new:
-            return markdown
-    return storable(markdown)
 
 
 def _joined(markdown: str) -> str:

@@ -3,13 +3,29 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from gemmamem.markdown import edit, placement
-from gemmamem.markdown.compare import Anchor, checksum
+from gemmamem.markdown.compare import Anchor, Copy, checksum
 from gemmamem.markdown.document import Document
-from gemmamem.markdown.entry import Returning, Splice
+from gemmamem.markdown.entry import Entry, Splice
 from gemmamem.markdown.lines import bare, is_blank, line_ending, split_lines
 from gemmamem.markdown.markers import PRETTIER_IGNORE
+
+
+class Returning(NamedTuple):
+    """A memory that an undo brings back."""
+
+    copy: Copy
+    instead_of: Entry | None = None  # Its later wording, whose place it takes.
+    behind: frozenset[int] = frozenset()  # The checksums of the items that it must follow,
+    ahead_of: frozenset[int] = frozenset()  # and of those that it must precede.
+
+
+class Restore(NamedTuple):
+    """An edit that puts memories back."""
+
+    memories: Sequence[Returning]
 
 
 def put_back(document: Document, returning: Sequence[Returning]) -> Document:

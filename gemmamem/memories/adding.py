@@ -2,20 +2,20 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
 from itertools import accumulate, chain
-from typing import TYPE_CHECKING
 
 from gemmamem import limits
 from gemmamem.credentials import find_credentials, refuse_credentials
+from gemmamem.disk.reading import file_size
 from gemmamem.errors import RefusedError
 from gemmamem.language.similarity import Vocabulary, most_similar
-from gemmamem.markdown.entry import Entry, Splice, clean_fact
+from gemmamem.markdown.entry import Entry, clean_fact
 from gemmamem.markdown.labels import Labels
 from gemmamem.markdown.stamps import Stamp, format_time, has_expired
-from gemmamem.memories import lookup, planning
+from gemmamem.memories import after_write, lookup, planning
 from gemmamem.memories.lookup import Match
 from gemmamem.memories.transaction import Transaction
 from gemmamem.model.core import AddResult, Memory
@@ -23,9 +23,6 @@ from gemmamem.project.project import Project
 from gemmamem.project.routing import Route
 from gemmamem.stores import access
 from gemmamem.stores.interface import MemoryList, Store
-
-if TYPE_CHECKING:
-    from gemmamem.memories.lookup import Match, Query
 
 #: Past this many facts at once, nobody reads the hints.
 MOST_WITH_HINTS = 50
@@ -61,27 +58,27 @@ def add(
     *,
     on_demand: bool = False,
     dry_run: bool = False,
-    replaces: "Query | None" = None,
+    replaces: lookup.Query | None = None,
 ) -> list[AddResult]:
-    old: list[Match] = []
-    with ExitStack() as stack:
-        if replaces:
-            if len(entries) != 1:
-                raise RefusedError("Only a single fact can replace memories.")
-            outdated = _holding_outdated(project, route, replaces, dry_run=dry_run)
-            transaction, store, old = stack.enter_context(outdated)
-            if route._replace(user=None) == Route():
-                entries = [inheriting(entries[0], old)]
-                on_demand = on_demand or old[0].memory.archived
-            plan = _replacement_plan(project, store, entries[0], old, archived=on_demand)
+    """Save `entries` as one change, bring the documents along, and say what became of each."""
+    if replaces and len(entries) != 1:
+        raise RefusedError("Only a single fact can replace memories.")
+    with _opened(project, route, replaces, dry_run=dry_run) as (transaction, store, old):
+        if not old:
+            entries = planning.with_earlier_labels(project, store, entries, on_demand=on_demand)
+            plan = planning.plan_addition(project, store, entries, on_demand=on_demand)
         else:
-            store = access.routed(project, route, dry_run=dry_run)
-            transaction = stack.enter_context(Transaction(project, "add", [store], dry_run=dry_run))
-            entries, plan = _plan(project, store, entries, on_demand)
+            if route._replace(user=None) == Route():
+                entries = [_inheriting(entries[0], old)]
+                on_demand = on_demand or old[0].memory.archived
+            plan = planning.plan_replacement(project, store, entries[0], old, archived=on_demand)
         became = {match.entry.id: entries[0].id for match in old}
-        transaction.write(plan.writes, became=became, saved={store: entries})
+        written = transaction.write(plan.writes, became=became, saved={store: entries})
         memories = planning.locate(store, entries)
         evicted = planning.locate(store, plan.evicted)
+    after_write.follow_up(project, written)
+    similar = _similar(project, store, memories)
+
     new = set(map(id, plan.new))
     for entry, memory in zip(entries, memories, strict=True):
         if entry.stamp.has_expired(project.today):
@@ -91,43 +88,18 @@ def add(
                 f"{memory.id} is a duplicate, and keeps its labels. Edit it to change them."
             )
     last = plan.new[-1] if plan.new else None
+    diff = "".join(staged.diff() for staged in transaction.staged.values()) if dry_run else None
     return [
         AddResult(
             status="added" if id(entry) in new else "duplicate",
             memory=memory,
             evicted=evicted if entry is last else [],
-            similar=similar,
+            similar=alike,
             replaced=[match.memory for match in old],
-            diff="".join(changed.diff() for changed in transaction.changed) if dry_run else None,
+            diff=diff,
         )
-        for entry, memory, similar in zip(
-            entries, memories, similar_memories(project, store, memories), strict=True
-        )
+        for entry, memory, alike in zip(entries, memories, similar, strict=True)
     ]
-
-
-def _plan(
-    project: Project, store: Store, entries: Sequence[Entry], on_demand: bool
-) -> tuple[list[Entry], planning.Plan]:
-    """An archived or expired fact comes back with its wording and labels, dated today."""
-    held = [(m, e) for m in (store.archive, store.active) for e in m.duplicates_of(entries)]
-    expired = {e.key: (m, e) for m, e in held if e.stamp.has_expired(project.today)}
-    dormant = {} if on_demand else {e.key: e for m, e in held if m.archived}
-    dormant |= {key: entry for key, (_, entry) in expired.items()}
-    entries = [
-        planning.renewed(dormant[e.key], e.stamp) if e.key in dormant else e for e in entries
-    ]
-    if on_demand:
-        plan = planning.plan(project, store, archived=entries)
-    else:
-        plan = planning.plan(project, store, entries, spare=[e.key for e in entries[-1:]])
-    arriving, evicted = ({entry.key for entry in group} for group in (plan.new, plan.evicted))
-    for entry in entries:
-        if entry.key in expired and entry.key not in arriving | evicted:
-            memory_list, old = expired.pop(entry.key)
-            plan.writes.insert(0, (memory_list, Splice(replace=[(old, entry)])))
-            plan.new.append(entry)
-    return entries, plan
 
 
 def _lacks_labels(memory: Memory, wanted: Stamp) -> bool:
@@ -140,56 +112,32 @@ def _lacks_labels(memory: Memory, wanted: Stamp) -> bool:
 
 
 @contextmanager
-def _holding_outdated(
-    project: Project, route: Route, query: lookup.Query, *, dry_run: bool
+def _opened(
+    project: Project, route: Route, replaces: lookup.Query | None, *, dry_run: bool
 ) -> Iterator[tuple[Transaction, Store, list[Match]]]:
-    """Yield the old memories, and the new one's store: with no route, that of the first."""
+    """Yield a transaction, the store to add to, and the memories to replace.
+
+    With no route, a fact goes where the first memory that it replaces is.
+    """
+    if not replaces:
+        store = access.routed(project, route, dry_run=dry_run)
+        with Transaction(project, "add", [store], dry_run=dry_run) as transaction:
+            yield transaction, store, []
+        return
     routed = access.routed(project, route, dry_run=dry_run) if route != Route() else None
-    with lookup.found(project, query, "add", routed, dry_run=dry_run) as (transaction, matches):
+    with lookup.found(project, replaces, "add", routed, dry_run=dry_run) as (transaction, matches):
         yield transaction, routed or matches[0].store, matches
 
 
-def inheriting(entry: Entry, old: Sequence[Match]) -> Entry:
+def _inheriting(entry: Entry, old: Sequence[Match]) -> Entry:
+    """Return `entry` with the category, pin and headings of the memories that it replaces."""
     category = entry.stamp.category or old[0].entry.stamp.category
     pinned = entry.stamp.pinned or any(match.entry.stamp.pinned for match in old)
     stamp = entry.stamp._replace(category=category, pinned=pinned)
     return entry.restamped(stamp).with_under(old[0].entry.under)
 
 
-def _replacement_plan(
-    project: Project, store: Store, entry: Entry, old: Sequence[Match], *, archived: bool
-) -> planning.Plan:
-    """The fact takes the place of the first old memory on its list, if one is there."""
-    destination = store.archive if archived else store.active
-    here = [m for m in old if m.memory_list is destination and m.entry.under == entry.under]
-    leaving = {id(match.entry) for match in old}
-    staying = [
-        (memory_list, other)
-        for memory_list in (store.active, destination)
-        for other in memory_list.entries()
-        if other.key == entry.key and id(other) not in leaving
-    ]
-    if any(not other.stamp.has_expired(project.today) for _, other in staying):
-        return planning.Plan(lookup.removals(old), [], [])
-    if staying:
-        memory_list, expired = staying[0]
-        renewal = Splice(replace=[(expired, planning.renewed(expired, entry.stamp))])
-        return planning.Plan([(memory_list, renewal), *lookup.removals(old)], [entry], [])
-    if not here and archived:
-        writes = [planning.to_archive(project, store, [entry]), *lookup.removals(old)]
-        return planning.Plan(writes, [entry], [])
-    if not here:
-        added = planning.plan(project, store, [entry], spare=[entry.key])
-        rest = [m for m in old if m.store is not store or m.entry.key != entry.key]
-        return added._replace(writes=[*added.writes, *lookup.removals(rest)])
-    first = min(here, key=lambda match: match.memory.line or 0)
-    writes = [(destination, Splice(replace=[(first.entry, entry)]))]
-    writes += lookup.removals([match for match in old if match is not first])
-    twins = [e for e in store.archive.entries() if e.key == entry.key and id(e) not in leaving]
-    return planning.Plan([*writes, (store.archive, Splice(remove=twins))], [entry], [])
-
-
-def similar_memories(project: Project, store: Store, added: Sequence[Memory]) -> list[list[Memory]]:
+def _similar(project: Project, store: Store, added: Sequence[Memory]) -> list[list[Memory]]:
     """Return the like memories of each one that was just added to `store`."""
     if len(added) > MOST_WITH_HINTS:
         return [[] for _ in added]
@@ -207,7 +155,7 @@ def similar_memories(project: Project, store: Store, added: Sequence[Memory]) ->
         return not is_later and not has_expired(memory.expires, project.today)
 
     found = []
-    with store.kept(Vocabulary) as vocabulary:
+    with store.cached(Vocabulary) as vocabulary:
         for number, memory in enumerate(added):
             wanted = partial(may_be_hint, {other.id for other in added[number:]})
             positions = most_similar(memory.text, texts, wanted, vocabulary)
@@ -217,5 +165,5 @@ def similar_memories(project: Project, store: Store, added: Sequence[Memory]) ->
 
 def _lists(project: Project, store: Store) -> list[MemoryList]:
     others = [] if store.active.scope == "user" else access.visible(project)
-    small = (s for s in others if s.key != store.key and s.active.size() < limits.MIB)
+    small = (s for s in others if s.key != store.key and file_size(s.active.path) < limits.MIB)
     return [memory_list for _, memory_list in access.readable(project, [store, *small])]

@@ -20,69 +20,49 @@ from gemmamem.stores.interface import Store, UserStore
 if TYPE_CHECKING:
     from gemmamem.model.reports import Doubt
 
-_ENTRY = "doubts-1"  # The number is the version of the notes' format.
+ENTRY = "doubts-1"  # The number is the version of the notes' format.
 _UNTOLD, _TOLD = 0, 1
 
 
 def note(project: Project, own: UserStore | None, doubts: "Sequence[Doubt]") -> None:
     """The caller holds `own`, the store of the user whose chat it was."""
     if doubts:
-        with _changing(project, own) as notes:
+        with changing(project, own) as notes:
             for doubt in doubts:
-                notes[f"{_subject(doubt.memory)}>{doubt.newer.id if doubt.newer else ''}"] = _UNTOLD
-
-
-def awaiting(project: Project, *, all: bool, user: str | None) -> "list[Doubt]":
-    from gemmamem.model.reports import Doubt
-
-    chats = personal_chats(project) if user is None else access.user_store(project, user).chats
-    if not (notes := chats.read(_ENTRY)):
-        return []
-    found = _standing(project, access.visible(project, all=all, user=user), list(notes))
-    return [Doubt(memory=memory, newer=newer) for memory, newer in found.values()]
+                notes[f"{subject(doubt.memory)}>{doubt.newer.id if doubt.newer else ''}"] = _UNTOLD
 
 
 def untold(project: Project) -> list[Memory]:
     """Return the doubted memories here that the person has not heard of. None is returned twice."""
-    new = [key for key, state in personal_chats(project).read(_ENTRY).items() if state == _UNTOLD]
-    if not new or not (found := _standing(project, access.visible(project), new)):
+    new = [key for key, state in personal_chats(project).read(ENTRY).items() if state == _UNTOLD]
+    if not new or not (found := standing(project, access.visible(project), new)):
         return []
-    with _changing(project, None) as notes:
+    with changing(project, None) as notes:
         mine = [key for key in found if notes.get(key) == _UNTOLD]  # Two chats may start at once.
         notes.update(dict.fromkeys(mine, _TOLD))
     return list(dict.fromkeys(found[key][0] for key in mine))
 
 
-def drop(project: Project, user: str | None, memory: Memory) -> None:
-    from gemmamem.memories.transaction import Transaction
-
-    own = None if user is None else access.user_store(project, user)
-    with Transaction(project, "review", [own] if own else []), _changing(project, own) as notes:
-        for key in [key for key in notes if key.startswith(f"{_subject(memory)}>")]:
-            del notes[key]
-
-
-def _subject(memory: Memory) -> str:
+def subject(memory: Memory) -> str:
     """The same words in another project, or saved again later, are not in doubt."""
     folder = memory.file.parent if memory.file and memory.scope != "user" else ""
     place = hashlib.sha256(os.fsencode(folder)).hexdigest()[:12]
     return f"{memory.id} {place} {memory.created or ''}"
 
 
-def _standing(
+def standing(
     project: Project, stores: Sequence[Store], keys: Sequence[str]
 ) -> dict[str, tuple[Memory, Memory | None]]:
     """A note lapses when either of its memories is gone or reworded."""
     pairs = {key: key.partition(">")[::2] for key in keys}
     ids = {id for subject, newer in pairs.values() for id in (subject[:8], newer)}
     memories = [
-        memory_list.memory(entry, position)
+        found.memory
         for archived in (True, False)
         for _, memory_list in access.readable(project, stores, archived=archived)
-        for position, entry in enumerate(memory_list.entries())
-        if entry.id in ids
+        for found in memory_list.find([entry for entry in memory_list.entries() if entry.id in ids])
     ]
-    subjects, by_id = {_subject(m): m for m in memories}, {m.id: m for m in memories}
+    subjects, by_id = {subject(m): m for m in memories}, {m.id: m for m in memories}
     return {
         key: (subjects[subject], by_id.get(newer))
         for key, (subject, newer) in pairs.items()
@@ -96,13 +76,13 @@ def personal_chats(project: Project) -> ExtractedChatFiles:
 
 
 @contextmanager
-def _changing(project: Project, own: UserStore | None) -> Iterator[dict[str, int]]:
+def changing(project: Project, own: UserStore | None) -> Iterator[dict[str, int]]:
     chats = own.chats if own else personal_chats(project)
     if own is None:
         project.home.prepare_data()
-    with locked(*([] if own else [personal_chats(project).folder(_ENTRY)])):
-        before = chats.read(_ENTRY)
+    with locked(*([] if own else [personal_chats(project).folder(ENTRY)])):
+        before = chats.read(ENTRY)
         notes = dict(before)
         yield notes
         if notes != before:
-            chats.write(_ENTRY, notes)
+            chats.write(ENTRY, notes)

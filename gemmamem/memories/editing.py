@@ -9,7 +9,7 @@ from gemmamem.markdown.entry import Entry, Splice, clean_fact
 from gemmamem.markdown.escapes import escape
 from gemmamem.markdown.labels import Labels
 from gemmamem.markdown.lines import BOM, bare, split_lines
-from gemmamem.memories import lookup
+from gemmamem.memories import after_write, lookup
 from gemmamem.memories.adding import vetted
 from gemmamem.model.core import Memory
 from gemmamem.project.project import Project
@@ -37,15 +37,18 @@ def edit(
         if new == old:
             return match.memory
         for other in (match.store.active, match.store.archive):
-            if new.key != old.key and other.duplicates_of([new]):
+            if new.key != old.key and other.find([new]):
                 raise RefusedError(
                     f"That fact is saved already, as {new.id}.",
                     remedy="drop-this",
                     id=old.id,
                     user=query.user,
                 )
-        transaction.write([(memory_list, Splice(replace=[(old, new)]))], became={old.id: new.id})
-        return memory_list.located([new])[new.key]
+        splice = Splice(replace=[(old, new)])
+        written = transaction.write([(memory_list, splice)], became={old.id: new.id})
+        memory = memory_list.find([new])[0].memory
+    after_write.follow_up(project, written)
+    return memory
 
 
 def as_typed(entry: Entry) -> str:

@@ -1,158 +1,134 @@
-"""Deletes memories for good."""
+"""Erases memories for good: from their stores, from history, and from sync's records."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+import time
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
 
-from gemmamem.disk.paths import PathLike
-from gemmamem.errors import FileError, RefusedError
-from gemmamem.history import recorder
-from gemmamem.markdown.lines import is_blank
-from gemmamem.memories import lookup
-from gemmamem.memories.lookup import Match, removals
-from gemmamem.memories.transaction import Transaction
-from gemmamem.model.core import SHARED, Memory
-from gemmamem.model.reports import ClearResult
-from gemmamem.project import discovery
+from gemmamem.disk.erase_failures import REMOVE_IT, EraseFailures
+from gemmamem.disk.paths import real
+from gemmamem.history import purging, recorder
+from gemmamem.history.records import File, FileChange
+from gemmamem.markdown.entry import Entry
+from gemmamem.memories import journaling
+from gemmamem.memories.after_write import Erased
+from gemmamem.memories.transaction import Transaction, history_file
+from gemmamem.model.core import Memory
 from gemmamem.project.project import Project
-from gemmamem.project.routing import Route
-from gemmamem.state.sync_state import is_set_up
-from gemmamem.stores import access
-from gemmamem.stores.files import FileStore, MarkdownList
-from gemmamem.stores.interface import MemoryList, Store, UserStore
-from gemmamem.stores.users import UserFiles
+from gemmamem.stores.interface import MemoryList, SpliceOn
 
 
-def delete(project: Project, query: lookup.Query, *, dry_run: bool = False) -> list[Memory]:
-    removed: list[Memory] = []
+class _Purged(NamedTuple):
+    copies: Sequence[tuple[File, Entry]] = ()
+    files: Sequence[File] = ()  # Those that history's record of the erasure names.
 
-    def in_history(transaction: Transaction, prefix: str) -> bool:
-        from gemmamem.history.queries import departed
 
-        history = query.user is None and recorder.exists(project) and transaction.history
-        if not history:
-            return False
-        history.notice_here()
-        found = departed(history, prefix)
-        if len(found) > 1:
-            raise lookup.ambiguity(project, prefix, found)
-        # With a place given, the id may be that of a memory that stands elsewhere.
-        if found and (query.in_ is None or lookup.is_at(project, found[0], query.in_)):
-            removed.extend(found)
-            return True
+def erase(
+    transaction: Transaction,
+    removals: Sequence[SpliceOn],
+    memories: Sequence[Memory],
+    *,
+    whole: bool = False,
+    scope: str | None = None,
+    also: Collection[str] = (),
+) -> Erased | None:
+    """Erase `memories`. Pass the result to `after_write.follow_up_erasure`; a dry run has none.
+
+    With `whole`, all history of the stores goes too, and of the project's files of `scope`.
+    `also` has the ids of memories that only history may hold.
+    """
+    steps = transaction.stage(removals)
+    if transaction.dry_run:
+        return None
+    project, record, failures = transaction.project, transaction.record, EraseFailures()
+    names = list(purging.names_of(entry for _, splice in removals for entry in splice.remove))
+    ids = {memory.id for memory in memories}.union(also)
+    names += map(purging.Name, ids - {name.id for name in names})
+    active = _files(store.active for store in transaction.stores)
+    files = active if whole else list(transaction.revisions)
+
+    # History goes first: after a crash, the memory is still there to be deleted again.
+    history = transaction.history if _may_have_history(transaction, names) else None
+    purged = _Purged()
+    if history:
+        is_cleared = _is_cleared(project, files if whole else [], scope)
+        purged = _purge(history, names, files, active if also else [], is_cleared, failures)
+    revisions = transaction.revisions
+    journaling.note(project, record, transaction.stores, revisions, in_history=purged.copies)
+    written = transaction.commit(steps, failures)
+    if history:
+        _record(history, transaction, memories, purged.files)
+
+    deleted = [(file, e) for m, splice in removals for file in _files([m]) for e in splice.remove]
+    personal = {entry.id for file, entry in (*deleted, *purged.copies) if not file.root}
+    concerned = [file.location for file in files] + [Path(file.path) for file, _ in purged.copies]
+    return Erased(
+        texts=[memory.text for memory in memories] + [entry.text for _, entry in purged.copies],
+        concerned=list(dict.fromkeys([*concerned, *written])),
+        files=written,
+        archives=[file.location for file in revisions if file.archived],
+        synced_ids=set() if record.actor == "sync" else personal,
+        failures=failures,
+    )
+
+
+def _files(lists: Iterable[MemoryList]) -> list[File]:
+    return list(filter(None, map(history_file, lists)))
+
+
+def _may_have_history(transaction: Transaction, names: Sequence[purging.Name]) -> bool:
+    """A user's memory has a history only if it was moved to or from another file."""
+    if not transaction.stores or _files(store.active for store in transaction.stores):
+        return True
+    if not recorder.exists(transaction.project) or not transaction.history:
         return False
-
-    unlisted = _unlisted_global_stores(project) if query.user is None else []
-    with lookup.found(
-        project, query, "delete", dry_run=dry_run, last=unlisted, elsewhere=in_history
-    ) as (transaction, matches):
-        keys = {match.entry.key for match in matches}
-        owners = transaction.stores if query.in_ is None else [match.store for match in matches]
-        owners = [store for store in dict.fromkeys(owners) if store not in unlisted]
-        for match in matches:
-            match.store.archive.entries()  # If it cannot be read, a copy might stay.
-        others = [
-            match
-            for store, memory_list in access.readable(project, owners, archived=True)
-            for match in _all_of(store, memory_list)
-            if match.entry.key in keys
-        ]
-        global_keys = {match.entry.key for match in matches if match.memory.scope == "global"}
-        others += [
-            match
-            for store, memory_list in access.readable_with_archives(project, unlisted)
-            for match in _all_of(store, memory_list)
-            if match.entry.key in global_keys
-        ]
-        matches += [match for match in others if match not in matches]
-        deleted = [match.memory for match in matches] + removed
-        transaction.erase(removals(matches), deleted)
-    return deleted
+    ids, moves = {name.id for name in names}, transaction.history.log.newest_first('"move"')
+    return any(record.with_user and ids & record.ids() for record in moves)
 
 
-def _unlisted_global_stores(project: Project) -> list[Store]:
-    """Return those that hold memories. Listing such a file again would bring them back."""
-    stores: list[Store] = []
-    for source in discovery.unlisted_global_sources(project):
-        with suppress(FileError):
-            store = FileStore(project, source)
-            stores += [store] if store.active.count() or store.archive.count() else []
-    return stores
+def _is_cleared(
+    project: Project, files: Sequence[File], scope: str | None
+) -> Callable[[File], bool]:
+    """Return a test for the cleared files, which history may know by other names."""
+    targets = {real(file.path) for file in files}
+
+    @cache
+    def is_cleared(file: File) -> bool:
+        return real(file.path) in targets or (scope is not None and file.scope_in(project) == scope)
+
+    return is_cleared
 
 
-def clear(
-    project: Project, scope: str | None, target: PathLike | None, user: str | None, *, dry_run: bool
-) -> ClearResult:
-    if sum(choice is not None for choice in (scope, target, user)) != 1:
-        raise RefusedError("Say what to clear: a scope, a file or a user.", remedy="one-to-clear")
-    spared: list[str] = []
-    if scope is None:
-        stores = [access.routed(project, Route(target=target, user=user))]
-    else:
-        stores = access.visible(project, all=scope in ("directory", "private"), scope=scope)
-        if scope in ("global", "private"):  # A file that is gone may have left its history.
-            listed = {store.key for store in stores}
-            own = [FileStore(project, s) for s in discovery.personal_sources(project)]
-            stores += [s for s in own if s.source.scope == scope and s.key not in listed]
-        if scope == "global":
-            spared = [
-                f"{store.active.name} is not listed in context.fileName, and keeps its memories."
-                for store in _unlisted_global_stores(project)
-            ]
-        if scope == "private":
-            others = discovery.other_checkouts_files(project)
-            theirs = [store for store in stores if store.active.path in others]
-            spared = [
-                f"{memory_list.name} is another checkout's, and stays. Its memories apply here too."
-                for _, memory_list in access.readable_with_archives(project, theirs)
-                if memory_list.count()
-            ]
-            stores = [store for store in stores if store not in theirs]
-    if any(s.active.scope in ("global", "private") for s in stores) and is_set_up(project):
-        project.warn("Sync is on, so the next sync will erase these on your other machines too.")
-    with Transaction(project, "clear", stores, dry_run=dry_run) as transaction:
-        unreadable = [path for s in stores for path in s.drop_unreadable(dry_run=dry_run)]
-        doomed = [
-            m
-            for s in stores
-            for memory_list in (s.active, s.archive)
-            for m in _all_of(s, memory_list)
-        ]
-        deleted = [match.memory for match in doomed]
-        transaction.erase(removals(doomed), deleted, whole=True, scope=scope)
-        for store in () if dry_run else stores:
-            store.archive.discard()
-            if isinstance(store, UserStore):
-                store.active.discard()
-                store.chats.erase()
-        remaining = [*_remains(project, stores, user), *spared]
-    return ClearResult(deleted=deleted, remaining=remaining, unreadable=unreadable)
+def _purge(
+    history: recorder.History,
+    names: Sequence[purging.Name],
+    files: Sequence[File],
+    others: Sequence[File],
+    is_cleared: Callable[[File], bool],
+    failures: EraseFailures,
+) -> _Purged:
+    """Take the memories out of the history of `files` and `others`, and drop their baselines."""
+    copies = purging.purge(history, names, [*files, *others], is_cleared, failures)
+    files = files or [file for file, _ in copies[:1]]
+    for file in filter(None, map(history.watched_name, files)):
+        with failures.noting(REMOVE_IT):
+            history.baselines.drop(file)
+    return _Purged([(file, copy.entry) for file, copy in copies], files)
 
 
-def _all_of(store: Store, memory_list: MemoryList) -> list[Match]:
-    return [
-        Match(store, memory_list, *pair)
-        for pair in zip(memory_list.entries(), memory_list.memories(), strict=True)
-    ]
-
-
-def _remains(project: Project, stores: Sequence[Store], user: str | None) -> Iterator[str]:
-    for memory_list in (
-        memory_list for store in stores for memory_list in (store.active, store.archive)
-    ):
-        if not isinstance(memory_list, MarkdownList):
-            continue
-        document = memory_list.document
-        headings = {line for section in document.sections for line in section.heading.lines}
-        if any(n not in headings and not is_blank(line) for n, line in enumerate(document.lines)):
-            yield f"{memory_list.name} keeps its other text."
-        if memory_list.scope in ("private", "user") and not memory_list.archived:
-            ours = (memory_list.source.path, memory_list.source.archive)
-            for path in sorted(memory_list.path.parent.rglob("*")):
-                if path not in ours and not path.is_dir():
-                    yield f"{project.show(path)} is not gemmamem's, and stays."
-    if user is not None and stores[0].active.path is None:
-        folder = UserFiles(project, user).source.path.parent
-        if folder.exists():
-            yield f"{project.show(folder)} stays. Clear it with GEMMAMEM_DATABASE_URL unset."
-    if project.repository and any(s.active.scope in SHARED for s in stores):
-        yield "What was committed stays in git's history."
+def _record(
+    history: recorder.History,
+    transaction: Transaction,
+    memories: Sequence[Memory],
+    files: Sequence[File],
+) -> None:
+    """Record how many memories went, and take new baselines."""
+    with history.only_warning():
+        if memories and memories[0].scope != "user":
+            changes = [FileChange(file) for file in files]
+            record = transaction.record._replace(time=time.time(), files=changes)
+            history.append(record._replace(erased=len(memories)))
+        for file in filter(None, map(history.watched_name, files)):
+            if not history.baselines.get(file):  # An old one would bring the text back.
+                history.notice(file)

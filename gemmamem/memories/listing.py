@@ -1,25 +1,29 @@
 """Lists and counts memories, for a command or for the page."""
 
 import hashlib
+import os
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from gemmamem.context import live_documents
+from gemmamem.context.merged import total_tokens
 from gemmamem.errors import FileError, RefusedError
+from gemmamem.history import recorder
 from gemmamem.language.words import estimate_tokens
 from gemmamem.markdown.entry import effective_dates
-from gemmamem.markdown.labels import clean_category
+from gemmamem.markdown.labels import clean_category, parse_past
 from gemmamem.markdown.stamps import format_time
 from gemmamem.model.core import Memory
 from gemmamem.model.reports import Stats
 from gemmamem.phrases import full_text
+from gemmamem.project import private
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project
 from gemmamem.recall.search import recall
 from gemmamem.stores import access
-from gemmamem.stores.files import FileStore, MarkdownList
 from gemmamem.stores.interface import MemoryList, Store
 
 _MOST_RANKED = 200
@@ -45,8 +49,6 @@ def memories(project: Project, filters: Filters, *, all: bool, user: str | None)
         raise RefusedError("The source must be explicit or automatic.")
     before = None
     if older_than is not None:
-        from gemmamem.markdown.labels import parse_past
-
         before = format_time(parse_past(older_than, datetime.now()))
     stores = access.visible(project, all=all, user=user, scope=scope)
     return [
@@ -72,9 +74,7 @@ def tally(project: Project, *, all: bool = False, user: str | None = None) -> Ta
     automatic = sum(entry.stamp.auto for entry in active)
     categories = Counter(entry.stamp.category for entry in active if entry.stamp.category)
     if user is None:
-        from gemmamem.context.merged import total_tokens
-
-        tokens = total_tokens(project, [held for held in entries if isinstance(held, MarkdownList)])
+        tokens = total_tokens(project, [held.source for held in entries if held.source])
     else:
         tokens = estimate_tokens("".join(f"- {entry.text}\n" for entry in active))
     stats = Stats(
@@ -105,7 +105,7 @@ def inventory(project: Project, user: str | None) -> Inventory:
     stores = access.visible(project, all=True, user=user)
     return Inventory(
         _version(stores),
-        [store.source for store in stores if isinstance(store, FileStore)],
+        [store.active.source for store in stores if store.active.source],
         [
             memory
             for _, memory_list in access.readable_with_archives(project, stores)
@@ -141,3 +141,13 @@ def _mark(memory_list: MemoryList) -> object:
         return memory_list.name, memory_list.fingerprint() or memory_list.entries()
     except FileError as error:
         return str(error)
+
+
+def known_projects(project: Project) -> list[Path]:
+    """Return the roots that have a private folder, a live document or a change on record."""
+    folders = {*private.slugs(project.home), *live_documents.read_list(project)}
+    with recorder.opened(project) as history:
+        for record in history.log.newest_first() if history else ():
+            folders |= {Path(change.file.root) for change in record.files if change.file.root}
+    others = (Project(folder, lambda _: None) for folder in folders if os.path.isdir(folder))
+    return sorted({project.root, *(other.root for other in others if other.scannable)})

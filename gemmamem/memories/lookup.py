@@ -14,7 +14,7 @@ from gemmamem.model.core import Memory
 from gemmamem.phrases import full_text
 from gemmamem.project.project import Project
 from gemmamem.stores import access
-from gemmamem.stores.interface import MemoryList, Store, Write
+from gemmamem.stores.interface import MemoryList, SpliceOn, Store
 
 
 class Query(NamedTuple):
@@ -86,7 +86,7 @@ def one(project: Project, query: Query) -> Match:
         return matches[0]
 
 
-def removals(matches: Sequence[Match]) -> list[Write]:
+def removals(matches: Sequence[Match]) -> list[SpliceOn]:
     entries: dict[MemoryList, list[Entry]] = {}
     for match in matches:
         entries.setdefault(match.memory_list, []).append(match.entry)
@@ -156,13 +156,16 @@ def _nearest(project: Project, groups: list[list[Store]], prefix: str, query: Qu
             if matches and not query.everywhere:
                 break
             tier = [
-                Match(store, memory_list, entry, memory_list.memory(entry, position))
+                Match(store, memory_list, *found)
                 for store, memory_list in access.readable(project, stores, archived=archived)
-                for position, entry in enumerate(memory_list.entries())
-                if entry.key.startswith(prefix)
+                for found in memory_list.find(_with_prefix(memory_list, prefix))
             ]
             matches += [m for m in tier if query.in_ is None or is_at(project, m.memory, query.in_)]
     return matches
+
+
+def _with_prefix(memory_list: MemoryList, prefix: str) -> list[Entry]:
+    return [entry for entry in memory_list.entries() if entry.key.startswith(prefix)]
 
 
 def ambiguity(project: Project, prefix: str, memories: Sequence[Memory]) -> AmbiguousError:

@@ -6,7 +6,7 @@ from gemmamem.credentials import find_credentials
 from gemmamem.errors import RefusedError
 from gemmamem.markdown.entry import Entry
 from gemmamem.markdown.imports import gemini_imports
-from gemmamem.memories import lookup, planning
+from gemmamem.memories import after_write, lookup, planning
 from gemmamem.memories.lookup import Match, Query, removals
 from gemmamem.model.core import SHARED
 from gemmamem.model.reports import MoveResult
@@ -36,13 +36,16 @@ def move(project: Project, query: Query, route: Route, *, keep: bool = False) ->
         plan = planning.plan(
             project, destination, active, archived, spare={e.key for e in active}, restamp=True
         )
-        transaction.write([*plan.writes, *removals(moving)], saved={destination: active + archived})
+        writes = [*plan.writes, *removals(moving)]
+        written = transaction.write(writes, saved={destination: active + archived})
         for match in moving:
             if gemini_imports(match.entry.body):
                 project.warn(
                     f"{match.entry.id} has an @import, whose path now starts from its new file."
                 )
-        return _results(destination, matches, plan.evicted)
+        results = _results(destination, matches, plan.evicted)
+    after_write.follow_up(project, written)
+    return results
 
 
 def archive(project: Project, query: Query) -> list[MoveResult]:
@@ -52,15 +55,15 @@ def archive(project: Project, query: Query) -> list[MoveResult]:
             planning.to_archive(project, store, [m.entry for m in group])
             for store, group in _by_store(active).items()
         ]
-        transaction.write([*writes, *removals(active)])
-        return [_result(m, m.store.archive) for m in matches]
+        written = transaction.write([*writes, *removals(active)])
+        results = [_result(match, match.store.archive) for match in matches]
+    after_write.follow_up(project, written)
+    return results
 
 
 def restore(project: Project, query: Query) -> list[MoveResult]:
-    with lookup.found(project, query._replace(archives_first=True), "restore") as (
-        transaction,
-        matches,
-    ):
+    query = query._replace(archives_first=True)
+    with lookup.found(project, query, "restore") as (transaction, matches):
         groups, plans = _by_store(matches), {}
         writes: list[Write] = []
         for store, group in groups.items():
@@ -70,8 +73,12 @@ def restore(project: Project, query: Query) -> list[MoveResult]:
             new = {entry.key for entry in plans[store].new}
             twins = [m for m in group if m.memory_list.archived and m.entry.key not in new]
             writes += [*plans[store].writes, *removals(twins)]
-        transaction.write(writes)
-        return [r for store in groups for r in _results(store, groups[store], plans[store].evicted)]
+        written = transaction.write(writes)
+        results = []
+        for store, group in groups.items():
+            results += _results(store, group, plans[store].evicted)
+    after_write.follow_up(project, written)
+    return results
 
 
 def _refuse_credentials(entries: Sequence[Entry]) -> None:
@@ -92,7 +99,7 @@ def _by_store(matches: Sequence[Match]) -> dict[Store, list[Match]]:
 
 
 def _result(match: Match, memory_list: MemoryList) -> MoveResult:
-    memory = memory_list.located([match.entry])[match.entry.key]
+    memory = memory_list.find([match.entry])[0].memory
     return MoveResult(before=match.memory, memory=memory, evicted=[])
 
 

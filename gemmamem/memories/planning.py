@@ -1,19 +1,24 @@
-"""Plans how entries enter a store: duplicates stay out, and the oldest give way to the limit."""
+"""Plans the edits by which entries enter a store. Duplicates stay out; the oldest give way."""
 
 from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from gemmamem.disk.paths import real
 from gemmamem.markdown.entry import Entry, Splice, joined, joined_stamp, oldest_first
 from gemmamem.markdown.stamps import Stamp
+from gemmamem.memories import lookup
+from gemmamem.memories.lookup import Match
 from gemmamem.model.core import SHARED, Memory
 from gemmamem.project.project import Project
-from gemmamem.stores.interface import Store, Write
+from gemmamem.stores.interface import MemoryList, SpliceOn, Store
+
+if TYPE_CHECKING:
+    from gemmamem.memories.lookup import Match
 
 
 class Plan(NamedTuple):
-    writes: list[Write]
+    writes: list[SpliceOn]
     new: list[Entry]  # Those that the store, or its active list, did not have.
     evicted: list[Entry]
 
@@ -32,10 +37,10 @@ def plan(
     The keys in `spare` are not evicted. With `restamp`, a duplicate hands over its stamp. The
     caller holds the store.
     """
-    present = store.active.duplicates_of([*active, *archived])
+    present = _held(store.active, [*active, *archived])
     incoming = _unknown(active, present)
     evicted = _over_limit(project, store, incoming, spare) if incoming else []
-    old = store.archive.duplicates_of([*incoming, *archived])
+    old = _held(store.archive, [*incoming, *archived])
     on_demand = _unknown(archived, [*present, *incoming, *old])
     leaving, arriving = set(evicted), {entry.key for entry in incoming}
     staying = [entry for entry in incoming if entry not in leaving]
@@ -52,9 +57,9 @@ def plan(
     return Plan(writes, [*incoming, *on_demand], evicted)
 
 
-def to_archive(project: Project, store: Store, entries: Sequence[Entry]) -> Write:
+def to_archive(project: Project, store: Store, entries: Sequence[Entry]) -> SpliceOn:
     """Plan to copy entries into the archive."""
-    old = store.archive.duplicates_of(entries)
+    old = _held(store.archive, entries)
     file, archive = store.active.path, store.archive.path
     is_linked = entries and file and file.is_symlink() and store.active.scope not in SHARED
     if is_linked and file and archive and not archive.is_symlink():
@@ -68,10 +73,14 @@ def to_archive(project: Project, store: Store, entries: Sequence[Entry]) -> Writ
     return store.archive, Splice(_unknown(entries, old), (), _restamps(old, entries))
 
 
-def renewed(old: Entry, new: Stamp) -> Entry:
+def _renewed(old: Entry, new: Stamp) -> Entry:
     was = old.stamp
     stamp = new._replace(category=new.category or was.category, pinned=new.pinned or was.pinned)
     return old.restamped(stamp._replace(unknown=was.unknown, cues=new.cues or was.cues))
+
+
+def _held(memory_list: MemoryList, entries: Collection[Entry]) -> list[Entry]:
+    return [found.entry for found in memory_list.find(entries)]
 
 
 def _restamps(held: Sequence[Entry], arriving: Sequence[Entry]) -> list[tuple[Entry, Entry]]:
@@ -91,7 +100,7 @@ def _over_limit(
     project: Project, store: Store, incoming: list[Entry], spare: Collection[str]
 ) -> list[Entry]:
     limit, memory_list = project.settings.limit, store.active
-    if not limit or memory_list.count() + len(incoming) <= limit:
+    if not limit or len(memory_list.wordings()) + len(incoming) <= limit:
         return []
     entries = [*memory_list.entries(), *incoming]
     excess = max(len(entries) - limit, 0)
@@ -113,6 +122,77 @@ def _over_limit(
 
 def locate(store: Store, entries: Sequence[Entry]) -> list[Memory]:
     """Return the store's memory for each of `entries`, an active one by preference."""
-    found = store.active.located(entries)
-    found |= store.archive.located([entry for entry in entries if entry.key not in found])
+    found = {entry.key: memory for entry, memory in reversed(store.active.find(entries))}
+    rest = [entry for entry in entries if entry.key not in found]
+    found |= {entry.key: memory for entry, memory in reversed(store.archive.find(rest))}
     return [found[entry.key] for entry in entries]
+
+
+def with_earlier_labels(
+    project: Project, store: Store, entries: Sequence[Entry], *, on_demand: bool
+) -> list[Entry]:
+    """Give each fact that is archived or expired its old wording and labels, dated today."""
+    archived = _held(store.archive, entries)
+    dormant = {} if on_demand else {entry.key: entry for entry in archived}
+    for entry in (*archived, *_held(store.active, entries)):
+        if entry.stamp.has_expired(project.today):
+            dormant[entry.key] = entry
+    return [_renewed(dormant[e.key], e.stamp) if e.key in dormant else e for e in entries]
+
+
+def plan_addition(
+    project: Project, store: Store, entries: Sequence[Entry], *, on_demand: bool
+) -> Plan:
+    """Plan to add facts. One whose duplicate has expired renews that where it stands."""
+    if on_demand:
+        insertion = plan(project, store, archived=entries)
+    else:
+        insertion = plan(project, store, entries, spare=[entry.key for entry in entries[-1:]])
+    moving = {entry.key for entry in (*insertion.new, *insertion.evicted)}
+    expired = {
+        old.key: (memory_list, old)
+        for memory_list in (store.archive, store.active)
+        for old in _held(memory_list, entries)
+        if old.stamp.has_expired(project.today) and old.key not in moving
+    }
+    renewals: list[SpliceOn] = []
+    renewing = []
+    for entry in entries:
+        if entry.key in expired:
+            memory_list, old = expired.pop(entry.key)
+            renewals.append((memory_list, Splice(replace=[(old, entry)])))
+            renewing.append(entry)
+    return Plan([*renewals, *insertion.writes], [*insertion.new, *renewing], insertion.evicted)
+
+
+def plan_replacement(
+    project: Project, store: Store, entry: Entry, old: Sequence[Match], *, archived: bool
+) -> Plan:
+    """Plan for a fact to replace `old`. It takes the place of the first that is on its list."""
+    destination = store.archive if archived else store.active
+    here = [m for m in old if m.memory_list is destination and m.entry.under == entry.under]
+    leaving = {id(match.entry) for match in old}
+    staying = [
+        (memory_list, other)
+        for memory_list in (store.active, destination)
+        for other in memory_list.entries()
+        if other.key == entry.key and id(other) not in leaving
+    ]
+    if any(not other.stamp.has_expired(project.today) for _, other in staying):
+        return Plan(lookup.removals(old), [], [])
+    if staying:
+        memory_list, expired = staying[0]
+        renewal = Splice(replace=[(expired, _renewed(expired, entry.stamp))])
+        return Plan([(memory_list, renewal), *lookup.removals(old)], [entry], [])
+    if not here and archived:
+        writes = [to_archive(project, store, [entry]), *lookup.removals(old)]
+        return Plan(writes, [entry], [])
+    if not here:
+        added = plan(project, store, [entry], spare=[entry.key])
+        rest = [m for m in old if m.store is not store or m.entry.key != entry.key]
+        return added._replace(writes=[*added.writes, *lookup.removals(rest)])
+    first = min(here, key=lambda match: match.memory.line or 0)
+    writes = [(destination, Splice(replace=[(first.entry, entry)]))]
+    writes += lookup.removals([match for match in old if match is not first])
+    twins = [e for e in store.archive.entries() if e.key == entry.key and id(e) not in leaving]
+    return Plan([*writes, (store.archive, Splice(remove=twins))], [entry], [])

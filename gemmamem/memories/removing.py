@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from gemmamem.errors import RefusedError
+from gemmamem.errors import AmbiguousError, RefusedError
 from gemmamem.history.records import can_return, is_recordable
-from gemmamem.markdown.entry import Entry, Splice, extra_copies
-from gemmamem.memories import lookup, planning
-from gemmamem.memories.transaction import Transaction
+from gemmamem.markdown.entry import Entry, Splice, exact_id, extra_copies
+from gemmamem.markdown.stamps import Stamp
+from gemmamem.memories import after_write, erasing, lookup, planning
+from gemmamem.memories.transaction import Transaction, Written
 from gemmamem.model.core import Memory, Scope
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project
@@ -32,11 +33,14 @@ def remove(project: Project, query: lookup.Query, *, extra_copies: bool = False)
                     user=query.user,
                 )
         memories = [match.memory for match in matches]
+        written, erased = Written(), None
         if project.settings.history_days or extra_copies:
-            transaction.write(lookup.removals(matches))
+            written = transaction.write(lookup.removals(matches))
         else:
-            transaction.erase(lookup.removals(matches), memories)
+            erased = erasing.erase(transaction, lookup.removals(matches), memories)
             project.warn("History is off (history_days is 0), so this removal is for good.")
+    after_write.follow_up(project, written)
+    after_write.follow_up_erasure(project, erased)
     return memories
 
 
@@ -47,7 +51,9 @@ def remove_expired(project: Project, sources: Sequence[Source]) -> None:
             store: [entry for entry in active.entries() if entry.stamp.has_expired(project.today)]
             for store, active in access.readable(project, stores)
         }
-        transaction.write([w for pair in expired.items() for w in safe_removal(project, *pair)])
+        writes = [write for pair in expired.items() for write in safe_removal(project, *pair)]
+        written = transaction.write(writes)
+    after_write.follow_up(project, written)
 
 
 def safe_removal(project: Project, store: Store, entries: Sequence[Entry]) -> list[Write]:
@@ -63,7 +69,7 @@ def _extra(matches: list[lookup.Match], today: str) -> list[lookup.Match]:
     return [g[n] for g in groups.values() for n in extra_copies([m.entry for m in g], today)]
 
 
-def whereabouts(
+def locating_arguments(
     project: Project, memory: Memory, user: str | None, *, in_project: bool = False
 ) -> list[str]:
     """Return the arguments that pick this copy from any folder, whichever files share its id."""
@@ -73,6 +79,23 @@ def whereabouts(
     return ["--in", str(memory.file), *folder]
 
 
-def way_out(project: Project, entry: Entry, scope: Scope) -> str:
-    """What an undo could not bring back is only archived."""
+def removal_arguments(
+    project: Project, memory: Memory, user: str | None, *, located: bool
+) -> list[str]:
+    entry = Entry.from_fact(memory.text, Stamp(memory.created, cues=memory.cues))
+    arguments = [removal_command(project, entry, memory.scope), exact_id(memory)]
+    if located or user is not None or not _is_found_by_id(project, memory):
+        arguments += locating_arguments(project, memory, user)
+    return arguments
+
+
+def _is_found_by_id(project: Project, memory: Memory) -> bool:
+    try:
+        return lookup.one(project, lookup.Query([exact_id(memory)])).memory == memory
+    except AmbiguousError:
+        return False
+
+
+def removal_command(project: Project, entry: Entry, scope: Scope) -> str:
+    """Return `remove`, or `archive` if an undo could not restore the memory."""
     return "remove" if can_return(project, entry, scope) else "archive"

@@ -1,13 +1,21 @@
 """The automatic memories that await a person's word, and what each word does to one."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from gemmamem.errors import RefusedError
-from gemmamem.memories import doubts, editing, erasing, listing, lookup, moving, removing
+from gemmamem.memories import deleting, editing, listing, lookup, moving, removing
+from gemmamem.memories.doubts import ENTRY, changing, personal_chats, standing, subject
 from gemmamem.memories.lookup import Query
+from gemmamem.memories.transaction import Transaction
 from gemmamem.model.core import Memory
+from gemmamem.model.reports import Doubt
 from gemmamem.project.project import Project
 from gemmamem.project.routing import Route
+from gemmamem.stores import access
+
+if TYPE_CHECKING:
+    from gemmamem.model.reports import Doubt
 
 DECISIONS = ("keep", "move", "remove", "delete")
 
@@ -28,7 +36,7 @@ def decide(
     elif decision == "remove":
         removing.remove(project, query)
     elif decision == "delete":
-        erasing.delete(project, query)
+        deleting.delete(project, query)
     else:
         raise RefusedError(f"The decision must be one of {', '.join(DECISIONS)}.")
 
@@ -40,4 +48,19 @@ def settle(project: Project, query: Query, decision: str) -> None:
     memory = lookup.one(project, query).memory
     if decision != "keep":
         decide(project, query, decision, None)
-    doubts.drop(project, query.user, memory)
+    _drop_doubts(project, query.user, memory)
+
+
+def doubted(project: Project, *, all: bool, user: str | None) -> "list[Doubt]":
+    chats = personal_chats(project) if user is None else access.user_store(project, user).chats
+    if not (notes := chats.read(ENTRY)):
+        return []
+    found = standing(project, access.visible(project, all=all, user=user), list(notes))
+    return [Doubt(memory=memory, newer=newer) for memory, newer in found.values()]
+
+
+def _drop_doubts(project: Project, user: str | None, memory: Memory) -> None:
+    own = None if user is None else access.user_store(project, user)
+    with Transaction(project, "review", [own] if own else []), changing(project, own) as notes:
+        for key in [key for key in notes if key.startswith(f"{subject(memory)}>")]:
+            del notes[key]

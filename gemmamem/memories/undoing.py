@@ -10,8 +10,10 @@ from gemmamem.history import queries, recorder
 from gemmamem.history.recorder import History
 from gemmamem.history.records import ERASURES, File, FileChange, Record, with_undone
 from gemmamem.markdown.compare import Copy, checksum
-from gemmamem.markdown.entry import Entry, Returning, Splice
+from gemmamem.markdown.entry import Entry, Splice
 from gemmamem.markdown.lines import split_lines
+from gemmamem.markdown.restore import Restore, Returning
+from gemmamem.memories import after_write
 from gemmamem.memories.transaction import Transaction
 from gemmamem.model.reports import Change
 from gemmamem.phrases import count
@@ -47,7 +49,7 @@ def undo(project: Project, number: int | None, *, dry_run: bool) -> Change:
         plans = [_reversal(c, m, later, earlier) for c, m in zip(changes, lists, strict=True)]
         if not any(any(splice) for plan in plans for splice in plan):
             raise RefusedError(f"Nothing was undone: all that change {number} took out is back.")
-        transaction.write(
+        written = transaction.write(
             [(m, plan[step]) for step in (0, 1) for m, plan in zip(lists, plans, strict=True)],
             became={copy.became: copy.id for _, copy in target.removed() if copy.became},
             undoes=target,
@@ -59,6 +61,7 @@ def undo(project: Project, number: int | None, *, dry_run: bool) -> Change:
                 memory_list.discard()
         if dry_run:
             transaction.record = transaction.record._replace(number=history.log.last + 1)
+    after_write.follow_up(project, written)
     return queries.as_change(transaction.record)
 
 
@@ -117,8 +120,8 @@ def _reversal(
     now: MarkdownList,
     later: Sequence[Record],
     earlier: Sequence[tuple[File, Copy]],
-) -> tuple[Splice, Splice]:
-    """Return the splice that brings memories back, and the one that then takes others out."""
+) -> tuple[Restore, Splice]:
+    """Return the edit that brings memories back, and the one that then takes others out."""
     held: dict[str, list[Entry]] = {}
     for entry in now.entries():
         held.setdefault(entry.id, []).append(entry)
@@ -149,7 +152,7 @@ def _reversal(
     lead = (change.size, change.lead) if change.lead and remove and not change.created else None
     made = set(map(tuple, change.headings))
     prune = made.__contains__ if made and remove else None
-    return Splice(restore=returning), Splice(remove=remove, trim=lead, prune=prune)
+    return Restore(returning), Splice(remove=remove, trim=lead, prune=prune)
 
 
 def _changed_since(file: File, copy: Copy, name: str, later: Sequence[Record]) -> RefusedError:

@@ -8,6 +8,16 @@ from gemmamem.model.core import Memory, Scope
 
 ProposalKind = Literal["duplicate", "expired", "similar", "misfiled", "stale"]
 
+_GUESSES = (
+    "loose-text",
+    "similar",
+    "misfiled",
+    "stale-path",
+    "stale-script",
+    "stale-target",
+    "stale-symbol",
+)
+
 
 @dataclass(frozen=True, kw_only=True)
 class MemoryFile:
@@ -159,3 +169,8 @@ class TidyResult:
 
     applied: list[Proposal]
     tokens: int
+
+
+def is_certain(found: Finding) -> bool:
+    """Tell a fact about a file from a guess at what a memory means, which no build may fail on."""
+    return found.code not in _GUESSES

@@ -9,7 +9,6 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from gemmamem.errors import NotFoundError
-from gemmamem.memories import projects
 from gemmamem.page import tokens
 from gemmamem.page.problems import not_signed_in, problem
 from gemmamem.page.visits import Visit, key_of
@@ -87,7 +86,7 @@ class OwnerDoor(Door):
         if not (key := request.query_params.get("at")):
             return Visit(self._folder)
         if key not in self._folders:
-            known = projects.known(Visit(self._folder).project)
+            known = Visit(self._folder).space.known_projects()
             self._folders = {key_of(root): root for root in known} | self._folders
         if key not in self._folders:
             raise NotFoundError("gemmamem knows no such project.")

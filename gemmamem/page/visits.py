@@ -6,17 +6,18 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 from urllib.parse import urlencode
 
 from fastapi import Depends, Request, Response
 
 from gemmamem.errors import NotFoundError, RefusedError
-from gemmamem.memories import listing
 from gemmamem.model.core import Memory
 from gemmamem.page.rendering import SCOPES, render
-from gemmamem.project.project import Project
-from gemmamem.workspace import Workspace
+from gemmamem.workspace import FrontEndWorkspace
+
+if TYPE_CHECKING:
+    from gemmamem.memories.listing import Inventory
 
 ACTOR = "page"
 CHANGED = "That memory was changed or removed meanwhile, so nothing was done."
@@ -38,8 +39,8 @@ class Visit:
         self.user, self._warnings = user, dict[str, None]()
         #: What warnings call a file of our own making, such as the copy of an upload.
         self.aliases: dict[str, str] = {}
-        self.space = Workspace(folder, on_warning=self._warn, actor=ACTOR)
-        self.project = Project(folder, self._warn, ACTOR)
+        self.space = FrontEndWorkspace(folder, on_warning=self._warn, actor=ACTOR)
+        self.project = self.space.project()
         self.key = key or key_of(self.project.root)
         self.is_owner = user is None
 
@@ -58,11 +59,11 @@ class Visit:
         return self.is_owner and bool(self.project.settings.history_days)
 
     @cached_property
-    def inventory(self) -> listing.Inventory:
-        return listing.inventory(self.project, self.user)
+    def inventory(self) -> "Inventory":
+        return self.space.inventory(self.user)
 
     def version(self) -> str:
-        return listing.version(self.project, self.user)
+        return self.space.version(self.user)
 
     def url(self, path: str, **query: object) -> str:
         """Relative, so that the page works below any path of a proxy."""

@@ -3,17 +3,15 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from gemmamem.disk.locks import TEMPORARY
-from gemmamem.disk.paths import OutsideError, StatCache, confined, identity, is_inside, lineage
-from gemmamem.disk.writing import sweep
-from gemmamem.project import private
+from gemmamem.disk.paths import OutsideError, identity, is_inside, lineage
+from gemmamem.project import ownership, private
 from gemmamem.project.files import Source, archive_name
 from gemmamem.project.gemini_settings import PROSE_NAME
 from gemmamem.project.project import Project, marked
+from gemmamem.project.scan import scan
 
 
 def memory_names(project: Project) -> dict[str, str]:
@@ -31,20 +29,14 @@ def chain(project: Project, *, archives: bool = False) -> list[Source]:
     return assemble(project, paths, private_sources(project, folders), archives=archives)
 
 
-def tree(
-    project: Project, known: Iterable[Path] | None = None, stat_cache: StatCache | None = None
-) -> list[Source]:
+def tree(project: Project, known: Iterable[Path] | None = None) -> list[Source]:
     """Return the files of the whole project. With `known`, those stand in for a search."""
     if known is None:
-        from gemmamem.project.scan import scan
-
         known = scan(project, project.names)
-    return assemble(project, known, private_sources(project), stat_cache=stat_cache)
+    return assemble(project, known, private_sources(project))
 
 
 def tree_with_archives(project: Project) -> list[Source]:
-    from gemmamem.project.scan import scan
-
     names = memory_names(project)
     found = scan(project, list(names))
     paths = [path.with_name(names.get(path.name, path.name)) for path in found]
@@ -90,15 +82,9 @@ def project_sources(project: Project, paths: Iterable[Path], names: Sequence[str
 
 def private_sources(project: Project, folders: Sequence[Path] | None = None) -> list[Source]:
     """Return the private files of `folders`, or of every folder of the project."""
-    if project.tell:
-        private.hide_from_git(project.home, project.tell)
-    if not (slugs := private.slugs(project.home)):
-        return []
-    from gemmamem.project import ownership
-
     found = [
         Source(private.memory_file(project.home, slug), "private", folder)
-        for slug, folder in ownership.folders(project, slugs).items()
+        for slug, folder in ownership.survey(project).ours.items()
         if (folder in folders if folders else belongs(project, folder))
     ]
     return sorted(found, key=lambda source: source.folder.parts if source.folder else ())
@@ -106,9 +92,7 @@ def private_sources(project: Project, folders: Sequence[Path] | None = None) -> 
 
 def other_checkouts_files(project: Project) -> set[Path]:
     """Return the private files that apply here and that another checkout saves to."""
-    from gemmamem.project import ownership
-
-    return {private.memory_file(project.home, slug) for slug in ownership.borrowed(project)}
+    return {private.memory_file(project.home, slug) for slug in ownership.survey(project).borrowed}
 
 
 def belongs(project: Project, folder: Path) -> bool:
@@ -124,14 +108,13 @@ def assemble(
     privates: Sequence[Source],
     *,
     archives: bool = False,
-    stat_cache: StatCache | None = None,
 ) -> list[Source]:
     """Return the files that exist, each physical one once, less links out of the project."""
     found: dict[object, Source] = {}
     in_project = project_sources(project, paths, project.names)
     candidates = [*global_sources(project), *in_project, *privates]
-    stat_cache = stat_cache or StatCache()
-    _clean_up(project, candidates, stat_cache)
+    stat_cache = project.files.stat
+    project.files.considered.update(candidates)
     for source in candidates:
         path = source.path
         if not stat_cache.is_file(path) and not (archives and _has_only_archive(source)):
@@ -150,19 +133,6 @@ def assemble(
 
 def _has_only_archive(source: Source) -> bool:
     return not os.path.exists(source.path) and os.path.exists(source.archive)
-
-
-def _clean_up(project: Project, sources: Sequence[Source], stat_cache: StatCache) -> None:
-    """Remove the temporary files that a killed command left beside these files."""
-    for source in sources:
-        path = source.path
-        is_link = not stat_cache.is_plain(path) and os.path.islink(path)
-        if is_link or os.access(str(path).removesuffix(path.name) + TEMPORARY, os.F_OK):
-            with suppress(OutsideError):
-                sweep(confined(source.path, source.boundary).parent)
-                sweep(confined(source.path.parent, source.boundary))
-    sweep(project.own_folder)
-    sweep(project.home.data / "history")
 
 
 class GeminiStartup(NamedTuple):
@@ -186,9 +156,8 @@ def gemini_startup(project: Project) -> GeminiStartup:
     first_names = {identity(path): path for path in reversed(paths)}.values()
     personal = [n for n in names if n in project.user_gemini.file_names or n.endswith(".md")]
     index: list[Path] = []
-    # This comes first, since it may change which private folder Gemini CLI finds here.
     ours = [source.path for source in private_sources(project, [folder])]
-    slug = private.slugs(home).get(folder) if ours else None
+    slug = ownership.survey(project).slugs.get(folder)
     if slug and (file := private.memory_file(home, slug)) in ours:
         index = _files([file]) or _files(file.with_name(name) for name in personal)
     return GeminiStartup(

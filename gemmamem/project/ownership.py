@@ -5,7 +5,6 @@ finds a folder, and the record of the checkout that owns it.
 """
 
 import os
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -28,9 +27,9 @@ from gemmamem.project.checkouts import (
     read_records,
     write_record,
 )
-from gemmamem.project.files import archive_name
+from gemmamem.project.files import PrivateFolders, archive_name
 from gemmamem.project.identity import GitFacts, Identity
-from gemmamem.project.project import Project, marked
+from gemmamem.project.project import Project, Warn, marked
 
 #: Whose a private folder is: this checkout's; that of another of this project, which is still
 #: there or is gone; or another project's.
@@ -290,7 +289,7 @@ class Survey:
         )
         return commands and f"To take a copy, run {commands}."
 
-    def repair(self, tell: Callable[[str], None]) -> None:
+    def repair(self, tell: Warn) -> None:
         """The caller holds the lock of `tmp`. What a crash leaves undone, the next survey finds."""
         for slug, record, marker, news in self.repairs:
             if marker:
@@ -298,45 +297,73 @@ class Survey:
             write_record(self.project.home, slug, record)
             if news and self._has_files(slug):
                 tell(news)
+        if any(repair.marker for repair in self.repairs):
+            self.slugs = private.slugs(self.project.home)
+
+    def result(self) -> PrivateFolders:
+        return PrivateFolders(self.slugs, self.ours, self.borrowed)
 
 
-def folders(project: Project, slugs: dict[Path, str]) -> dict[str, Path]:
-    """Return the project's slugs, each with the folder that its memories apply in."""
-    return _repaired(project, slugs).ours
+def survey(project: Project) -> PrivateFolders:
+    """Return the private folders that apply in the project. A call surveys them only once."""
+    if project.files.private_folders is None:
+        slugs = private.slugs(project.home)
+        project.files.private_folders = (
+            Survey(project, slugs).result() if slugs else PrivateFolders({}, {}, set())
+        )
+    return project.files.private_folders
 
 
-def borrowed(project: Project) -> set[str]:
-    """Return the project's slugs that are not this checkout's."""
-    return _repaired(project, private.slugs(project.home)).borrowed
+def recheck(project: Project) -> None:
+    """Have the survey repeated if another process has since made or moved a private folder."""
+    surveyed = project.files.private_folders
+    if surveyed and surveyed.slugs != private.slugs(project.home):
+        project.files.private_folders = None
 
 
-def _repaired(project: Project, slugs: dict[Path, str], *, remotely: bool = False) -> Survey:
+def repair(project: Project, tell: Warn) -> None:
+    """Survey the private folders, and bring their markers and owner records up to date."""
+    slugs = private.slugs(project.home)
+    project.files.private_folders = (
+        _repaired(project, slugs, tell).result() if slugs else PrivateFolders({}, {}, set())
+    )
+
+
+def _repaired(
+    project: Project, slugs: dict[Path, str], tell: Warn, *, remotely: bool = False
+) -> Survey:
     home = project.home
-    survey = Survey(project, slugs, remotely=remotely)
-    if survey.repairs and project.tell:
+    found = Survey(project, slugs, remotely=remotely)
+    if found.repairs and not project.dry_run:
         try:
             with locked(home.gemini / "tmp"):
-                survey = Survey(project, private.slugs(home), remotely=remotely)
-                survey.repair(project.tell)
+                found = Survey(project, private.slugs(home), remotely=remotely)
+                found.repair(tell)
         except FileError as error:
-            if any(repair.marker for repair in survey.repairs):
+            if any(repair.marker for repair in found.repairs):
                 project.warn(f"{error} Gemini CLI may load the wrong private memories here.")
-    return survey
+    return found
 
 
-def slug_for(project: Project, *, claim: bool, inner: str = ".", remotely: bool = False) -> str:
-    """Return the slug that takes the checkout's new memories. `claim` makes it the checkout's."""
-    home, tell = project.home, project.tell or project.warn
+def slug_for(project: Project, *, claim: bool, inner: str = ".", top: Path | None = None) -> str:
+    """Return the slug that takes the checkout's new memories. `claim` makes it the checkout's.
+
+    `top` names another checkout than the project's.
+    """
+    home, tell, remotely = project.home, project.warn, top is not None
+    checkout = _other_checkout(project, top) if top else project
     if not claim:
-        return _own_slug(Survey(project, private.slugs(home)), inner)[0]
+        return _own_slug(Survey(checkout, private.slugs(home)), inner)[0]
     with locked(home.gemini / "tmp"):
         private.hide_from_git(home, tell)
-        survey = Survey(project, private.slugs(home), remotely=remotely)
-        slug, marker = _own_slug(survey, inner)
-        survey.repair(tell)
-        if slug in survey.inherited or not private.memory_file(home, slug).exists():
+        found = Survey(checkout, private.slugs(home), remotely=remotely)
+        slug, marker = _own_slug(found, inner)
+        found.repair(tell)
+        if slug in found.inherited or not private.memory_file(home, slug).exists():
             private.mark(home, slug, marker)
-            Survey(project, private.slugs(home), slug, remotely=remotely).repair(tell)
+            found = Survey(checkout, private.slugs(home), slug, remotely=remotely)
+            found.repair(tell)
+    project.files.private_folders = None if remotely else found.result()
     return slug
 
 
@@ -353,11 +380,9 @@ def _own_slug(survey: Survey, inner: str) -> tuple[str, Path]:
     return slug, marker
 
 
-def seen_from(project: Project, folder: Path) -> Project:
+def _other_checkout(project: Project, folder: Path) -> Project:
     """Return another checkout as a project, without its warnings, which would only confuse."""
-    other = Project(folder, lambda _: None, project.actor)
-    other.tell = project.tell
-    return other
+    return Project(folder, lambda _: None, project.actor, dry_run=project.dry_run)
 
 
 def all_records(project: Project, slugs: dict[Path, str]) -> dict[str, OwnerRecord]:
@@ -368,12 +393,14 @@ def all_records(project: Project, slugs: dict[Path, str]) -> dict[str, OwnerReco
         raise next(iter(failures.values()))
     checkouts = Checkouts(project, stored.values())
     records = {slug: checkouts.current(record) or record for slug, record in stored.items()}
-    if project.tell and (changed := [slug for slug in stored if records[slug] != stored[slug]]):
+    changed = [slug for slug in stored if records[slug] != stored[slug]]
+    if changed and not project.dry_run:
         with suppress(FileError), locked(home.gemini / "tmp"):
             for slug, now in read_records(home, changed)[0].items():
                 write_record(home, slug, checkouts.current(now) or now)
     for marker, slug in slugs.items():
         if records.get(slug, OwnerRecord()).is_blank and os.path.isdir(marker):
-            survey = _repaired(seen_from(project, marker), private.slugs(home), remotely=True)
-            records |= {r.slug: r.record for r in survey.repairs if r.slug == slug}
+            other = _other_checkout(project, marker)
+            found = _repaired(other, private.slugs(home), project.warn, remotely=True)
+            records |= {r.slug: r.record for r in found.repairs if r.slug == slug}
     return records

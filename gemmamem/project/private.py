@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
+from gemmamem.disk.git import GitError, git, repository_of
 from gemmamem.disk.paths import real
 from gemmamem.disk.reading import first_line, read_bytes
 from gemmamem.disk.writing import append_line, rewrite, sweep
@@ -30,8 +31,6 @@ def slugs(home: Home) -> dict[Path, str]:
             for slug in sorted(os.listdir(home.gemini / base)):
                 if owner := first_line(home.gemini / base / slug / _MARKER):
                     owners[slug] = Path(owner)
-                else:
-                    sweep(home.gemini / base / slug)
     found = {owner: slug for slug, owner in reversed(owners.items())}
     with suppress(FileError):  # Gemini CLI, too, starts afresh when its registry is damaged.
         registry = dig(read_json(home.gemini / "projects.json"), "projects")
@@ -40,6 +39,14 @@ def slugs(home: Home) -> dict[Path, str]:
             if valid and owners.get(slug, Path(path)) == Path(path):
                 found[Path(path)] = slug
     return found
+
+
+def sweep_unmarked(home: Home, marked: Collection[str]) -> None:
+    """Remove the temporary file of a command that was killed as it wrote a slug's marker."""
+    for base in ("history", "tmp"):
+        with suppress(OSError):
+            for slug in set(os.listdir(home.gemini / base)).difference(marked):
+                sweep(home.gemini / base / slug)
 
 
 def memory_file(home: Home, slug: str) -> Path:
@@ -86,8 +93,6 @@ def hide_from_git(home: Home, tell: Callable[[str], None]) -> None:
 
 
 def _is_tracked(tmp: Path) -> bool:
-    from gemmamem.disk.git import GitError, git, repository_of
-
     try:
         return bool(repository_of(tmp) and git(tmp, "ls-files", "--", "*/memory/*"))
     except GitError:

@@ -1,5 +1,6 @@
 """A folder, the project that it lies in, and the settings that hold there."""
 
+import copy
 import os
 import sys
 import time
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from gemmamem.disk.paths import is_inside, lineage, real
 from gemmamem.project import gemini_settings, settings
+from gemmamem.project.files import FileSet
 from gemmamem.project.home import Home
 from gemmamem.project.private import slugify
 
@@ -16,15 +18,18 @@ Warn = Callable[[str], None]
 
 
 class Project:
-    """A view that lasts for one call: it remembers the settings that it has read."""
+    """The folder, home, settings and files of one call. It remembers what it has read.
 
-    def __init__(self, folder: Path, warn: Warn, actor: str = "python") -> None:
-        self.folder, self.actor = real(folder), actor
+    With `dry_run`, nothing that is learnt about checkouts is stored.
+    """
+
+    def __init__(
+        self, folder: Path, warn: Warn, actor: str = "python", *, dry_run: bool = False
+    ) -> None:
+        self.folder, self.actor, self.dry_run = real(folder), actor, dry_run
         self.home, self.today = Home.find(), time.strftime("%Y-%m-%d")
+        self.files = FileSet()
         self._warn = warn
-        #: Tells the person of private memories that follow or are set aside. Without it, as in a
-        #: dry run, the same files apply but nothing about them is recorded.
-        self.tell: Warn | None = None
         #: Is given the number that history has for each change made here.
         self.on_change: Callable[[int], None] = lambda number: None
         self._warned: set[str] = set()
@@ -79,8 +84,16 @@ class Project:
             self._warn(message)
 
     def at(self, folder: Path) -> "Project":
-        project = Project(folder, self.warn, self.actor)
-        project.tell, project.on_change = self.tell, self.on_change
+        project = Project(folder, self.warn, self.actor, dry_run=self.dry_run)
+        project.on_change = self.on_change
+        if project.root == self.root:
+            project.files = self.files
+        return project
+
+    def silent(self) -> "Project":
+        """Return the same project, without its warnings."""
+        project = copy.copy(self)
+        project._warn, project._warned = lambda message: None, set()
         return project
 
     def gemini_settings_in(self, folder: Path) -> gemini_settings.GeminiSettings:

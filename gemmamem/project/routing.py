@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gemmamem.disk.paths import PathLike, confined, is_inside, real
 from gemmamem.errors import RefusedError
-from gemmamem.project import discovery, private, scan
+from gemmamem.project import discovery, ownership, private, scan
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project
 from gemmamem.project.settings import ADD_SCOPES
@@ -43,8 +43,6 @@ def resolve(project: Project, route: Route, *, dry_run: bool = False) -> Source:
         sources = discovery.global_sources(project)
         return _existing(sources) or sources[0]
     if scope == "private":
-        from gemmamem.project import ownership
-
         slug = ownership.slug_for(project, claim=not dry_run)
         return Source(private.memory_file(project.home, slug), "private", project.root)
     return _nearest(project, project.root if scope == "project" else project.folder)

@@ -1,27 +1,25 @@
 """A full-text index of memories, in SQLite's FTS5. A change renews only its own segments."""
 
-import hashlib
 import math
 import os
 import sqlite3
 import weakref
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import fields, replace
-from functools import partial
-from itertools import chain, islice, pairwise
+from contextlib import closing, suppress
+from dataclasses import fields
+from itertools import chain, islice
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
-from gemmamem import limits
-from gemmamem.markdown.lines import one_line
+from gemmamem import __version__
+from gemmamem.errors import FileError
 from gemmamem.model.core import Memory
-from gemmamem.recall.keys import asked_keys, memory_keys
-from gemmamem.stores.files import MarkdownList
-from gemmamem.stores.interface import MemoryList
-
-USUAL_ITEMS = 32
+from gemmamem.project.project import Project
+from gemmamem.recall import cache
+from gemmamem.recall.keys import asked_keys, memory_keys, rules
+from gemmamem.stores import access
+from gemmamem.stores.interface import Segment, Store
 
 VERSION = 6
 CUE_WEIGHT = 0.5  # Where a word of the fact itself counts 1.
@@ -43,50 +41,6 @@ _IN_SEGMENT = f"rowid >= ?1 AND rowid < ?1 + {_ROWS_PER_SEGMENT}"
 _ROWS_AT_ONCE = 66  # Older SQLite takes at most 999 values.
 
 T = TypeVar("T")
-
-
-class Segment(NamedTuple):
-    memories: Callable[[], Sequence[Memory]]
-    digest: bytes | int  # Of all that its memories are read from, except `line`.
-    line: int = 0  # Where it starts in its file.
-
-
-def segments(memory_list: MemoryList) -> list[Segment]:
-    if isinstance(memory_list, MarkdownList):
-        return list(_of_file(memory_list))
-
-    def one(position: int) -> list[Memory]:
-        return [memory_list.memory_at(position)]
-
-    # A database's index is never saved, so a hash that differs in the next process will do.
-    return [Segment(partial(one, n), hash(e)) for n, e in enumerate(memory_list.entries())]
-
-
-def _of_file(memory_list: MarkdownList) -> Iterator[Segment]:
-    """An item's own text decides whether it starts a segment, so a removal moves no other cut."""
-    from gemmamem.markdown.loose_text import loose_paragraphs
-
-    document = memory_list.document
-
-    def memories(spans: Sequence[range]) -> list[Memory]:
-        return list(map(memory_list.memory_of, document.items_in(spans)))
-
-    checksums = map(zlib.crc32, map(str.encode, document.markdown))
-    cuts = [n for n, checksum in enumerate(checksums) if not checksum % USUAL_ITEMS]
-    for start, stop in pairwise(sorted({0, *cuts, len(document.spans)})):
-        spans = document.spans[start:stop]
-        first = spans[0].start
-        is_dense = spans[-1].stop - first == len(spans)
-        offsets = [] if is_dense else [span.start - first for span in spans]
-        text = "\0\0".join(document.signatures[start:stop])  # No memory file has a NUL.
-        digest = hashlib.sha256(f"{offsets}{text}".encode()).digest()
-        yield Segment(partial(memories, spans), digest, first)
-    # With the loose text below it, a memory has a second row, which that text's words find.
-    for item, lines in loose_paragraphs(document):
-        memory = memory_list.memory_of(item)
-        text = one_line(" ".join([memory.text, *document.visible[lines.start : lines.stop]]))
-        longer = [replace(memory, text=text[: limits.FACT_CHARACTERS + len(memory.text)])]
-        yield Segment(longer.copy, hashlib.sha256(ascii(longer).encode()).digest())
 
 
 class SearchIndex:
@@ -233,3 +187,47 @@ def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
     rest = iter(items)
     while batch := list(islice(rest, size)):
         yield batch
+
+
+def with_index(
+    project: Project, stores: Sequence[Store], use: Callable[[SearchIndex], T], cached: bool = True
+) -> T:
+    """Call `use` with an index of the stores and their archives, as they are now."""
+
+    def filled_and_used(index: SearchIndex) -> T:
+        _fill(project, stores, index)
+        result = use(index)
+        index.save()
+        return result
+
+    sources = [(str(store.active.path), store.active.scope) for store in stores]
+    # Users' stores are small and many, so they are indexed in memory and leave no copy on disk.
+    if cached and stores and stores[0].active.scope != "user":
+        with suppress(OSError, FileError):
+            path = cache.index_path(project.home, [__version__, VERSION, rules(), *sources])
+            try:
+                with closing(SearchIndex(path)) as index:
+                    return filled_and_used(index)
+            except sqlite3.Error as error:
+                if "locked" not in str(error):
+                    path.unlink()
+    with stores[0].cached(SearchIndex) if stores else closing(SearchIndex()) as index:
+        return filled_and_used(index)
+
+
+def _fill(project: Project, stores: Sequence[Store], index: SearchIndex) -> None:
+    """Index the lists whose fingerprints the index does not have."""
+    known = index.fingerprints()
+    for position, store in enumerate(stores):
+        for archived in (False, True):
+            number = 2 * position + (not archived)  # Of two equal matches, the later one wins.
+            try:
+                memory_list = store.archive if archived else store.active
+                fingerprint = memory_list.fingerprint()
+                if not fingerprint or known.get(number) != fingerprint:
+                    # A list with a problem gets no fingerprint, so that is reported every time.
+                    is_sound = memory_list.check()
+                    index.put(number, fingerprint if is_sound else "", memory_list.segments())
+            except FileError as error:
+                access.leave_out(project, store, error)
+                index.put(number, "", [])

@@ -13,10 +13,9 @@ from gemmamem.markdown.entry import effective_dates
 from gemmamem.markdown.escapes import escape
 from gemmamem.markdown.stamps import has_expired
 from gemmamem.model.core import Memory, MemoryContext
-from gemmamem.phrases import RECALL_TITLE, count, full_text
+from gemmamem.phrases import NO_CATEGORY, RECALL_TITLE, count, full_text
 from gemmamem.project.project import Project
-from gemmamem.recall.index import SearchIndex, best_first
-from gemmamem.recall.indexing import with_index
+from gemmamem.recall.index import SearchIndex, best_first, with_index
 from gemmamem.recall.keys import distinct, has_only_stop_words, query_terms, stop_word_scores
 from gemmamem.stores import access
 from gemmamem.stores.blanking import for_model
@@ -26,8 +25,6 @@ DEFAULT_LIMIT = 10
 #: Below this cosine, a memory that shares no word with the query is no match.
 LEAST_SIMILARITY = 0.3
 _MEANING_WEIGHT = 2  # Where shared words count 1.
-
-NO_CATEGORY = "uncategorised"
 
 
 def recall(
@@ -46,7 +43,7 @@ def recall(
         lists = [memory_list for _, memory_list in access.readable(project, stores)]
         if user is None:
             return _everything(project, lists, budget, limit)
-        with stores[0].kept(_LastBlock) as last:  # Each chat of a user starts by asking for it.
+        with stores[0].cached(_LastBlock) as last:  # Each chat of a user starts by asking for it.
             asked = (lists[0].fingerprint(), project.today, budget, limit)
             if not (asked[0] and asked == last.asked):
                 last.asked, last.block = asked, _everything(project, lists, budget, limit)

@@ -9,6 +9,12 @@ from typing import Any, NamedTuple, TypeVar
 from gemmamem.disk import json_state
 from gemmamem.disk.locks import BusyError, locked
 from gemmamem.errors import RemediedWarning
+from gemmamem.markdown.document import Document
+from gemmamem.markdown.edit import apply
+from gemmamem.markdown.entry import Splice
+from gemmamem.model.core import Scope
+from gemmamem.project import private
+from gemmamem.project.files import archive_name
 from gemmamem.project.project import Project
 
 FORMAT = 2
@@ -81,12 +87,11 @@ def place_of(path: str | Path) -> str:
     return os.fspath(path).replace(os.sep, "/").rpartition("/.gemini/")[2]
 
 
-def is_private_file(name: str) -> bool:
-    """Tell whether every bullet is a memory in the file that the repository names so."""
-    return name.startswith("projects/") and name.split("/", 2)[2] in (
-        "MEMORY.md",
-        "MEMORY.archive.md",
-    )
+def scope_of(name: str) -> Scope | None:
+    """Return "private" for the repository's name of a private file or its archive."""
+    is_in_project = name.startswith("projects/")
+    memory_files = (private.FILE_NAME, archive_name(private.FILE_NAME))
+    return "private" if is_in_project and name.split("/", 2)[2] in memory_files else None
 
 
 def read(project: Project) -> State | None:
@@ -117,14 +122,10 @@ def erase(project: Project, ids: Collection[str]) -> None:
 
 
 def without(state: State, ids: Collection[str]) -> State:
-    from gemmamem.markdown.document import Document
-    from gemmamem.markdown.edit import apply
-    from gemmamem.markdown.entry import Splice
-
     def pruned(texts: dict[str, str]) -> dict[str, str]:
         texts = dict(texts)
         for name, text in texts.items():
-            document = Document(text, name, whole=is_private_file(name))
+            document = Document.of(text, name, scope_of(name))
             if going := [entry for entry in document.entries if entry.id in ids]:
                 texts[name] = apply(document, Splice(remove=going)).text
         return texts

@@ -2,23 +2,19 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 from gemmamem.disk.paths import identity
 from gemmamem.errors import FileError, RefusedError
 from gemmamem.model.core import Scope
-from gemmamem.project import discovery
+from gemmamem.project import discovery, routing
 from gemmamem.project.project import Project
-from gemmamem.stores.files import FileStore, MarkdownList
+from gemmamem.stores.files import FileStore
 from gemmamem.stores.interface import MemoryList, Store, UserStore
-
-if TYPE_CHECKING:
-    from gemmamem.project.routing import Route
+from gemmamem.stores.users import UserFiles, check_name
 
 
 def user_store(project: Project, name: str) -> UserStore:
-    from gemmamem.stores.users import UserFiles, check_name
-
     if url := os.environ.get("GEMMAMEM_DATABASE_URL"):
         from gemmamem.stores.postgres.store import DatabaseStore
 
@@ -40,9 +36,7 @@ def visible(
     return [FileStore(project, source) for source in sources if scope in (None, source.scope)]
 
 
-def routed(project: Project, route: "Route", *, dry_run: bool = False) -> Store:
-    from gemmamem.project import routing
-
+def routed(project: Project, route: routing.Route, *, dry_run: bool = False) -> Store:
     route.check()
     if route.user is not None:
         return user_store(project, route.user)
@@ -61,15 +55,18 @@ def readable(
     for store in stores:
         try:
             memory_list = store.archive if archived else store.active
-            memory_list.count()
+            memory_list.check()
         except FileError as error:
-            if store.active.scope == "user":  # It is all that was asked for.
-                raise
-            project.warn(f"{error} It is left out.")
-            continue
-        if isinstance(memory_list, MarkdownList) and memory_list.document.conflict:
-            project.warn(str(memory_list.document.conflict))
-        yield store, memory_list
+            leave_out(project, store, error)
+        else:
+            yield store, memory_list
+
+
+def leave_out(project: Project, store: Store, error: FileError) -> None:
+    """Warn that a list cannot be read. For a user's, which is all that was asked for, raise."""
+    if store.active.scope == "user":
+        raise error
+    project.warn(f"{error} It is left out.")
 
 
 def readable_with_archives(

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from gemmamem.credentials import BLANK, blanking_notice, find_credentials, withheld
-from gemmamem.disk.reading import read_text
+from gemmamem.disk.paths import real
 from gemmamem.errors import FileError
 from gemmamem.model.core import Memory
 from gemmamem.project.project import Project
@@ -19,10 +19,9 @@ def for_model(project: Project, memory: Memory) -> Memory:
     if not found:
         return memory
     under = tuple(withheld(heading, BLANK) for heading in memory.under)
-    from gemmamem.markdown.document import Document  # The prompt hook seldom needs it.
-
     with suppress(FileError):
-        document = Document(read_text(memory.file) or "", "", whole=True)
+        text = project.files.read_text(real(memory.file)) or ""
+        document = project.files.parse(text, project.show(memory.file), memory.scope)
         items = document.items_in(s for s in document.spans if s.start + 1 == memory.line)
         if any(item.entry.stamp.allowed for item in items):
             return replace(memory, under=under)

@@ -2,44 +2,53 @@
 
 import hashlib
 import os
-from collections.abc import Collection, Sequence
-from contextlib import suppress
-from functools import cached_property
+import zlib
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import pairwise
 from pathlib import Path
 
+from gemmamem import limits
 from gemmamem.disk import git, writing
 from gemmamem.disk.paths import confined, lineage, real
 from gemmamem.disk.reading import check_size, decode, read_bytes
 from gemmamem.errors import FileError
+from gemmamem.markdown import loose_text, prettier
+from gemmamem.markdown.compare import Revision
 from gemmamem.markdown.document import Document, Item
 from gemmamem.markdown.entry import Entry, Splice
+from gemmamem.markdown.lines import is_blank, one_line, unified_diff
+from gemmamem.markdown.loose_text import loose_paragraphs
+from gemmamem.markdown.revision import Edit, Rewrite, edited
 from gemmamem.model.core import Memory
 from gemmamem.phrases import HEADING
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project
-from gemmamem.stores.interface import MemoryList, Store, as_memory
+from gemmamem.stores.interface import Found, MemoryList, Segment, Staged, Store, as_memory
 
-_OWN_FILES = (".prettierrc", "prettier.config.", ".prettierignore")
-_MAY_NAME_IT = ("package.json", "package.yaml", ".pre-commit-config.yaml", ".vscode/settings.json")
+_PRETTIER_FILES = (".prettierrc", "prettier.config.", ".prettierignore")
+_MAY_NAME_PRETTIER = (
+    "package.json",
+    "package.yaml",
+    ".pre-commit-config.yaml",
+    ".vscode/settings.json",
+)
+
+SEGMENT_ITEMS = 32
 
 
 class MarkdownList(MemoryList):
-    """Reads its file once. To write, take the lock of `folder` before the first read."""
+    """The memories in one file. To write, take the lock of `folder` before the first read."""
 
+    source: Source
     path: Path
-    as_read: Document  # Before the staged splices.
 
-    def __init__(
-        self,
-        project: Project,
-        source: Source,
-        document: Document | None = None,
-        *,
-        archived: bool = False,
-    ) -> None:
+    def __init__(self, project: Project, source: Source, *, archived: bool = False) -> None:
         self.source, self.scope, self.archived = source, source.scope, archived
         self.path = source.archive if archived else source.path
-        self.name, self._warn = project.show(self.path), project.warn
+        self.name, self._files, self._warn = project.show(self.path), project.files, project.warn
         # An archive that is another name for a memory file would make a move into a deletion.
         self._is_alias = (
             archived
@@ -50,121 +59,126 @@ class MarkdownList(MemoryList):
             source.path if self._is_alias else self.path, source.boundary, self.name
         )
         self.folder = self._real.parent
-        self._bytes: bytes | None = None
-        self._was_read = False
-        self._document = document
-        self._staged: list[tuple[Splice, Document]] = []
-        self._leftovers: list[str] = []  # Warnings, for when the last staged splice is written.
+        self._document: Document | None = None
+        self._on_disk: bytes | None = None  # What the next write expects to replace.
+        self._staged: list[tuple[Edit, Document]] = []  # Each with the document that it leaves.
+        self._warnings: list[str] = []  # For when the last staged edit is written.
 
     @property
     def document(self) -> Document:
         if self._document is None:
-            text = decode(self._content(), self.name)
-            self._document = Document(text, self.name, whole=self.scope == "private")
+            self._on_disk = self._read()
+            text = decode(self._on_disk or b"", self.name)
+            self._document = self._files.parse(text, self.name, self.scope)
             if hidden := next(self._document.indented_headings(), None):
                 self._warn(str(hidden))
         return self._document
 
-    def _content(self) -> bytes:
+    def _read(self) -> bytes | None:
         if self._is_alias:
             raise FileError(self.name, "is a symlink, which is not followed. Make it a file.")
-        if not self._was_read:
-            self._bytes, self._was_read = read_bytes(self._real, self.name), True
-        return self._bytes or b""
+        return self._files.read_bytes(self._real, self.name)
 
-    def fingerprint(self) -> str:
-        """Return a value that changes with the file's content, without parsing it."""
-        return hashlib.sha256(self._content()).hexdigest()
-
-    def size(self) -> int:
-        return os.path.getsize(self._real) if os.path.isfile(self._real) else 0
+    def check(self) -> bool:
+        if conflict := self.document.conflict:
+            self._warn(str(conflict))
+        return not conflict
 
     def entries(self) -> list[Entry]:
         return self.document.entries
 
-    def count(self) -> int:
-        return len(self.document.spans)
+    def memories(self) -> list[Memory]:
+        return list(map(self.memory_of, self.document.items))
+
+    def find(self, entries: Collection[Entry]) -> list[Found]:
+        items = self.document.duplicates_of(entries) if entries else []
+        return [Found(item.entry, self.memory_of(item)) for item in items]
 
     def wordings(self) -> list[str]:
-        return self.document.wordings()
+        return self.document.wordings
 
     def memory_at(self, position: int) -> Memory:
         return self.memory_of(self.document.item_at(self.document.spans[position]))
 
-    def duplicates_of(self, entries: Collection[Entry]) -> list[Entry]:
-        return [item.entry for item in self.document.duplicates_of(entries)] if entries else []
-
-    def located(self, entries: Collection[Entry]) -> dict[str, Memory]:
-        items = self.document.duplicates_of(entries) if entries else []
-        return {item.entry.key: self.memory_of(item) for item in reversed(items)}
-
     def memory_of(self, item: Item) -> Memory:
         return as_memory(item.entry, self.scope, self.archived, self.path, item.lines.start + 1)
 
-    def line(self, position: int) -> int:
-        return self.document.items[position].lines.start + 1
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self._read() or b"").hexdigest()
 
-    def stage(self, splices: Sequence[Splice]) -> None:
-        document = self.as_read = self.document
-        self._staged, self._leftovers = [], []
-        for splice in splices:
-            if self.archived or self.scope == "user":  # Their headings are copies that we made.
-                splice = splice._replace(prune=lambda _: True)
-            before, document = document, _applied(document, splice)
-            if not splice.rewrite:
+    def segments(self) -> list[Segment]:
+        return list(_segments(self))
+
+    def stage(self, edits: Sequence[Edit]) -> Staged:
+        original = document = self.document
+        self._staged, self._warnings = [], []
+        for edit in edits:
+            if isinstance(edit, Splice) and (self.archived or self.scope == "user"):
+                edit = edit._replace(prune=lambda _: True)  # Their headings are copies we made.
+            before, document = document, edited(document, edit)
+            if not isinstance(edit, Rewrite):
                 document = self._safe_from_prettier(before, document)
-            if splice.remove or splice.replace:
-                from gemmamem.markdown import loose_text
-
-                self._leftovers += loose_text.warnings(before, splice, document)
+            if isinstance(edit, Splice):
+                self._warnings += loose_text.warnings(before, edit, document)
             check_size(len(document.text.encode()), f"With this change, {self.name}")
-            self._staged.append((splice, document))
+            self._staged.append((edit, document))
         writing.check_writable(self._real, self.name)
         self._document = document
+        diff = partial(unified_diff, original.text, document.text, self.name)
+        return Staged(diff, None if self.scope == "user" else Revision(original, document))
 
     def _safe_from_prettier(self, before: Document, after: Document) -> Document:
+        if self.scope == "user" or not _uses_prettier(self.folder):
+            return after
+        blocks = prettier.blocks_at_risk(before, after)
+        return prettier.with_ignored(after, blocks) if blocks else after
 
-        if self.scope != "user" and uses_prettier(self.folder):
-            from gemmamem.markdown import prettier
-
-            if blocks := prettier.blocks_at_risk(before, after):
-                return prettier.with_ignored(after, blocks)
-        return after
-
-    def commit(self) -> None:
-        first = self._staged[0][0]
-        if self.archived and (first.append or first.restore or first.rewrite):
+    def commit(self, *, durable: bool) -> None:
+        """Write the next edit, always durably. After another program's write, make it anew."""
+        edit = self._staged[0][0]
+        if self.archived and (not isinstance(edit, Splice) or edit.append):
             _ignore_like(self.source.path, self._real, self.name)
         mode = writing.SHARED if self.source.boundary else writing.PRIVATE
         for _ in writing.attempts(self.name):
-            new = self._staged[0][1].text.encode()
-            if writing.replace(self._real, self._bytes, new, self.name, mode):
-                self._bytes = new
-                del self._staged[0]
-                if not self._staged:
-                    for warning in self._leftovers:
-                        self._warn(warning)
-                return
+            document = self._staged[0][1]
+            new = document.text.encode()
+            if writing.replace(self._real, self._on_disk, new, self.name, mode):
+                break
+            self._files.forget(self._real)
             self.forget()
-            present = self.located(first.append)
-            missing = [entry for entry in first.append if entry.key not in present]
-            self.stage([first._replace(append=missing), *(s for s, _ in self._staged[1:])])
+            self.stage([self._less_present(edit), *(later for later, _ in self._staged[1:])])
+        self._on_disk = new
+        self._files.note_written(self._real, document, self.scope)
+        del self._staged[0]
+        if not self._staged:
+            for warning in self._warnings:
+                self._warn(warning)
+
+    def _less_present(self, edit: Edit) -> Edit:
+        """Return the edit without the new entries that another program has added meanwhile."""
+        if not isinstance(edit, Splice):
+            return edit
+        present = {found.entry.key for found in self.find(edit.append)}
+        return edit._replace(append=[entry for entry in edit.append if entry.key not in present])
 
     def forget(self) -> None:
-        self._document, self._was_read = None, False
+        self._document = None
 
     def assume_empty(self) -> None:
         self._document = Document("", self.name)
 
     def discard(self) -> None:
+        """Remove the file if nothing but our heading is left in it."""
         if self.document.text.strip() == HEADING and not self.path.is_symlink():
             with suppress(OSError):  # A file that is open or mounted stays, empty.
                 self.path.unlink()
+            self._files.forget(self._real)
 
-    def diff(self) -> str:
-        from gemmamem.markdown.lines import unified_diff
-
-        return unified_diff(decode(self._bytes or b"", self.name), self.document.text, self.name)
+    def has_other_text(self) -> bool:
+        """Tell whether the file has any text besides the headings of its memory sections."""
+        document = self.document
+        headings = {line for section in document.sections for line in section.heading.lines}
+        return any(n not in headings and not is_blank(s) for n, s in enumerate(document.lines))
 
 
 class FileStore(Store):
@@ -186,19 +200,24 @@ class FileStore(Store):
     def folders(self) -> list[Path]:
         return [self.active.folder, self.archive.folder]
 
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        self.active.forget()
+        self.archive.forget()
+        yield
 
-def _applied(document: Document, splice: Splice) -> Document:
-    if splice.rewrite:
-        if document.conflict:
-            raise document.conflict
-        return document.revised(splice.rewrite(document.text))
-    if splice.restore:
-        from gemmamem.markdown.restore import put_back
+    def discard(self) -> None:
+        self.archive.discard()
 
-        return put_back(document, splice.restore)
-    from gemmamem.markdown.edit import apply
-
-    return apply(document, splice)
+    def remains(self) -> Iterator[str]:
+        if self.active.has_other_text():
+            yield f"{self.active.name} keeps its other text."
+        if self.source.scope in ("private", "user"):  # These have a folder to themselves.
+            for path in sorted(self.source.path.parent.rglob("*")):
+                if path not in (self.source.path, self.source.archive) and not path.is_dir():
+                    yield f"{self._project.show(path)} is not gemmamem's, and stays."
+        if self.archive.has_other_text():
+            yield f"{self.archive.name} keeps its other text."
 
 
 def _ignore_like(file: Path, archive: Path, name: str) -> None:
@@ -217,14 +236,39 @@ def _ignore_like(file: Path, archive: Path, name: str) -> None:
             raise FileError(name, "is tracked by git, but its memory file is ignored. Untrack it.")
 
 
-def uses_prettier(folder: Path) -> bool:
-    """Look in `folder` and above it, as Prettier does for its settings."""
+def _uses_prettier(folder: Path) -> bool:
+    """Tell whether Prettier is set up in `folder` or above it."""
     for place in lineage(folder):
         with suppress(OSError):
-            if any(name.startswith(_OWN_FILES) for name in os.listdir(place)):
+            if any(name.startswith(_PRETTIER_FILES) for name in os.listdir(place)):
                 return True
-        for name in _MAY_NAME_IT:
+        for name in _MAY_NAME_PRETTIER:
             with suppress(FileError):
                 if b"prettier" in (read_bytes(place / name) or b""):
                     return True
     return False
+
+
+def _segments(memory_list: MarkdownList) -> Iterator[Segment]:
+    """Cut the list where an item's own checksum says, so that a removal moves no other cut."""
+    document = memory_list.document
+
+    def memories(spans: Sequence[range]) -> list[Memory]:
+        return list(map(memory_list.memory_of, document.items_in(spans)))
+
+    checksums = map(zlib.crc32, map(str.encode, document.markdown))
+    cuts = [n for n, checksum in enumerate(checksums) if not checksum % SEGMENT_ITEMS]
+    for start, stop in pairwise(sorted({0, *cuts, len(document.spans)})):
+        spans = document.spans[start:stop]
+        first = spans[0].start
+        is_dense = spans[-1].stop - first == len(spans)
+        offsets = [] if is_dense else [span.start - first for span in spans]
+        text = "\0\0".join(document.signatures[start:stop])  # No memory file has a NUL.
+        digest = hashlib.sha256(f"{offsets}{text}".encode()).digest()
+        yield Segment(partial(memories, spans), digest, first)
+    # With the loose text below it, a memory has a second row, which that text's words find.
+    for item, lines in loose_paragraphs(document):
+        memory = memory_list.memory_of(item)
+        text = one_line(" ".join([memory.text, *document.visible[lines.start : lines.stop]]))
+        longer = [replace(memory, text=text[: limits.FACT_CHARACTERS + len(memory.text)])]
+        yield Segment(longer.copy, hashlib.sha256(ascii(longer).encode()).digest())

@@ -1,94 +1,92 @@
 """The small interface between the rules for memories and whatever keeps them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import NamedTuple, TypeVar
 
+from gemmamem.markdown.compare import Revision
 from gemmamem.markdown.entry import Entry, Splice
+from gemmamem.markdown.revision import Edit
 from gemmamem.model.core import Memory, Scope
-
-if TYPE_CHECKING:
-    from gemmamem.state.extracted_chats import ExtractedChats
+from gemmamem.project.files import Source
+from gemmamem.state.extracted_chats import ExtractedChats
 
 T = TypeVar("T")
 
 
+class Found(NamedTuple):
+    entry: Entry
+    memory: Memory
+
+
+class Staged(NamedTuple):
+    """A change that is verified, and not yet written."""
+
+    diff: Callable[[], str]
+    #: None in a user's store, which has no history, no sync and no merged document.
+    revision: Revision | None = None
+
+
+class Segment(NamedTuple):
+    """A run of memories that the search index renews as one."""
+
+    memories: Callable[[], Sequence[Memory]]
+    digest: bytes | int  # Of all that its memories are read from, except `line`.
+    line: int = 0  # Where it starts in its file.
+
+
 class MemoryList(ABC):
-    """One ordered list of memories."""
+    """One ordered list of memories. Once a change is staged, it reads as it will be."""
 
     name: str
     scope: Scope
     archived: bool
+    #: The memory file, and the file of this very list. A database has neither.
+    source: Source | None = None
     path: Path | None = None
 
     @abstractmethod
-    def entries(self) -> list[Entry]:
-        """Return the memories, as they will be once a staged change is committed."""
+    def check(self) -> bool:
+        """Raise if the list cannot be read. Warn of a lesser problem, and then return False."""
 
     @abstractmethod
-    def stage(self, splices: Sequence[Splice]) -> None:
-        """Prepare `splices`, and raise if one cannot be made. Nothing is written."""
+    def entries(self) -> list[Entry]: ...
 
     @abstractmethod
-    def commit(self) -> None:
-        """Write the next of the staged splices."""
+    def memories(self) -> list[Memory]:
+        """Return a memory for each of `entries`."""
 
     @abstractmethod
-    def forget(self) -> None:
-        """Drop what has been read, so that the next look is a fresh one."""
+    def find(self, entries: Collection[Entry]) -> list[Found]:
+        """Return the list's duplicates of `entries`, in order."""
 
     @abstractmethod
-    def discard(self) -> None:
-        """Remove the emptied list itself, if nothing of the user's is left in it."""
+    def wordings(self) -> list[str]:
+        """Return a text with the words of each memory, more cheaply than `entries`.
 
-    def make_durable(self) -> None:  # noqa: B027
-        """Make what was committed durable now, if it waits for the end of a transaction."""
+        An empty text stands for a bullet that is no memory.
+        """
 
+    @abstractmethod
+    def memory_at(self, position: int) -> Memory:
+        """Return the memory at a position in `wordings`."""
+
+    @abstractmethod
     def fingerprint(self) -> str:
         """Return what changes whenever the list does, or nothing if that is not known."""
-        return ""
 
-    def size(self) -> int:
-        """Return the bytes that reading it would have to parse."""
-        return 0
+    @abstractmethod
+    def segments(self) -> list[Segment]: ...
 
-    def line(self, position: int) -> int | None:
-        return None
+    @abstractmethod
+    def stage(self, edits: Sequence[Edit]) -> Staged:
+        """Prepare `edits`, and raise if one cannot be made. Nothing is written."""
 
-    def diff(self) -> str:
-        """Return the staged change as a unified diff."""
-        return ""
-
-    def count(self) -> int:
-        """Return no less than the number of memories, reading as little as possible."""
-        return len(self.entries())
-
-    def wordings(self) -> list[str]:
-        """Return a text with the words of each memory, reading as little as possible."""
-        return [entry.text for entry in self.entries()]
-
-    def memory_at(self, position: int) -> Memory:
-        """Return the memory at a position in `wordings`. An empty wording may have none."""
-        return self.memory(self.entries()[position], position)
-
-    def memories(self) -> list[Memory]:
-        return [self.memory(entry, position) for position, entry in enumerate(self.entries())]
-
-    def memory(self, entry: Entry, position: int) -> Memory:
-        return as_memory(entry, self.scope, self.archived, self.path, self.line(position))
-
-    def duplicates_of(self, entries: Collection[Entry]) -> list[Entry]:
-        """Return the list's entries that say the same as one of `entries`, in order."""
-        keys = {entry.key for entry in entries}
-        return [entry for entry in self.entries() if entry.key in keys] if keys else []
-
-    def located(self, entries: Collection[Entry]) -> dict[str, Memory]:
-        """Return, by key, the first memory that says the same as each of `entries`."""
-        keys = {entry.key for entry in entries}
-        found = [(e, n) for n, e in enumerate(self.entries()) if e.key in keys] if keys else []
-        return {entry.key: self.memory(entry, position) for entry, position in reversed(found)}
+    @abstractmethod
+    def commit(self, *, durable: bool) -> None:
+        """Write the next staged edit. Unless `durable`, it may wait for the store's release."""
 
 
 class Store(ABC):
@@ -105,16 +103,16 @@ class Store(ABC):
     @abstractmethod
     def archive(self) -> MemoryList: ...
 
+    @abstractmethod
     def folders(self) -> list[Path]:
         """Return the folders whose locks guard the store."""
-        return []
 
+    @abstractmethod
     def held(self) -> AbstractContextManager[object]:
-        """Return what else must be held during a change."""
-        return nullcontext()
+        """Hold the store for a change, and read it afresh. The caller has locked `folders`."""
 
-    def kept(self, make: Callable[[], T]) -> AbstractContextManager[T]:
-        """Lend what `make` gave in an earlier call, if the store keeps that, or else a new one.
+    def cached(self, make: Callable[[], T]) -> AbstractContextManager[T]:
+        """Lend what `make` gave in an earlier call, if the store caches that, or else a new one.
 
         The store may have changed since, so the borrower must bring it up to date.
         """
@@ -124,14 +122,23 @@ class Store(ABC):
         """Before clearing, delete the files that cannot be read, if they are wholly ours."""
         return []
 
+    @abstractmethod
+    def discard(self) -> None:
+        """After clearing, remove what is wholly ours and now empty."""
+
+    def remains(self) -> Iterable[str]:
+        """After clearing, return a sentence for each thing that stays."""
+        return ()
+
 
 class UserStore(Store):
     """One person's store, with the record of their chats."""
 
-    chats: "ExtractedChats"
+    chats: ExtractedChats
 
 
-Write = tuple[MemoryList, Splice]
+Write = tuple[MemoryList, Edit]
+SpliceOn = tuple[MemoryList, Splice]
 
 
 def as_memory(

@@ -1,14 +1,12 @@
 """A separate store for each person, for assistants that serve several."""
 
 import re
-import shutil
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gemmamem.disk.paths import real
-from gemmamem.disk.writing import sweep
 from gemmamem.errors import FileError, RefusedError
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project
@@ -54,17 +52,23 @@ class UserFiles(FileStore, UserStore):
         path = project.home.data / "users" / folder_name(name) / "GEMINI.md"
         super().__init__(project, Source(path, "user"))
         self.chats = ExtractedChatFiles(path.with_name("chats"))
-        sweep(path.parent)
+        project.files.considered.add(self.source)
         self._home = project.home
 
     @contextmanager
     def held(self) -> Iterator[None]:
         self._home.prepare_data()
         try:
-            yield
+            with super().held():
+                yield
         finally:
             with suppress(OSError):  # An empty folder would still record the name.
                 self.source.path.parent.rmdir()
+
+    def discard(self) -> None:
+        self.archive.discard()
+        self.active.discard()
+        self.chats.erase()
 
     def drop_unreadable(self, *, dry_run: bool) -> list[Path]:
         dropped = [m for m in (self.active, self.archive) if not _is_readable(m)]
@@ -78,6 +82,8 @@ class UserFiles(FileStore, UserStore):
         path, target = memory_list.path, real(memory_list.path)
         try:
             if path.is_dir() and not path.is_symlink():
+                import shutil
+
                 shutil.rmtree(path)
             else:
                 path.unlink(missing_ok=True)

@@ -16,7 +16,10 @@ from gemmamem.disk.reading import read_text
 from gemmamem.errors import FileError, UnavailableError
 from gemmamem.markdown.compare import rewordings
 from gemmamem.markdown.entry import Entry, Splice
-from gemmamem.memories.transaction import Transaction
+from gemmamem.markdown.revision import Rewrite
+from gemmamem.memories import after_write, erasing
+from gemmamem.memories.after_write import Erased
+from gemmamem.memories.transaction import Transaction, Written
 from gemmamem.model.core import Memory
 from gemmamem.model.sync_results import SyncedFile, SyncResult
 from gemmamem.project import discovery
@@ -28,17 +31,10 @@ from gemmamem.state.sync_state import State, Unfinished, place_of
 from gemmamem.stores.files import FileStore
 from gemmamem.stores.interface import Write, as_memory
 from gemmamem.sync import local_files, manifest, prose, replica, slots, texts
-from gemmamem.sync.local_files import (
-    GLOBAL,
-    LocalFile,
-    Reading,
-    file_names,
-    is_note,
-    slot_of,
-    unit_of,
-)
+from gemmamem.sync.local_files import LocalFile, Reading
 from gemmamem.sync.manifest import Manifest
 from gemmamem.sync.merge import DELETED, Address, new_rivals, outliving
+from gemmamem.sync.names import GLOBAL, canonical, file_names, is_note, slot_of, unit_of
 from gemmamem.sync.plan import Plan, Planner, Theirs, after_split, read_theirs
 from gemmamem.sync.regrouping import owners_from
 from gemmamem.sync.replica import Replica
@@ -200,14 +196,15 @@ class Exchange:
             with self._holding("delete", [slot]) as transaction:
                 if any(s.key in keys for e in sync_journal.read(self._project) for s in e.steps):
                     raise LostRaceError("A deleted memory was saved again meanwhile. Sync again.")
-                _erase(transaction, keys, in_history[slot] - staying)
+                _, erased = _erase(transaction, keys, in_history[slot] - staying)
+            after_write.follow_up_erasure(self._project, erased)
         committed = {address.id for address in plan.erased}.intersection(self._state.ids)
         if committed and self._state.squashes == new.squashes:
             self._project.warn(sync_state.STILL_IN_COMMITS)
         return self._erase_what_moved_away({t.life for t in tombstones if t.kind == DELETED})
 
     def _erase_what_moved_away(self, deleted: Collection[str]) -> int:
-        project, erased = self._project, 0
+        project, total = self._project, 0
         for away in [away for away in self._replica.away if away.life in deleted]:
             path, root = project.home.gemini / away.place, Path(away.root) if away.root else None
             source = Source(path, "project" if root else "private", None, root)
@@ -215,16 +212,18 @@ class Exchange:
                 if os.path.isdir(path.parent):
                     stores = [FileStore(project, source)]
                     with Transaction(project, "delete", stores, actor="sync") as transaction:
-                        if count := _erase(transaction, {away.key}, ()):
-                            project.warn(
-                                "A memory that another machine deleted had been moved to "
-                                f"{project.show(path)}, and is erased there."
-                            )
-                    erased += count
+                        count, erased = _erase(transaction, {away.key}, ())
+                    if count:
+                        project.warn(
+                            "A memory that another machine deleted had been moved to "
+                            f"{project.show(path)}, and is erased there."
+                        )
+                    after_write.follow_up_erasure(project, erased)
+                    total += count
                 self._replica.away.remove(away)
             except FileError as error:
                 project.warn(f"A memory that another machine deleted stays for now: {error}")
-        return erased
+        return total
 
     def _push(self, files: dict[str, str | None], *, squash: bool) -> None:
         try:
@@ -243,7 +242,8 @@ class Exchange:
                 plan = self._plan(reading, events, plan.result)
             self._replica.expect(plan.result.side.cells, plan.slots)
             self._save()
-            _write(transaction, plan)
+            written = _write(transaction, plan)
+        after_write.follow_up(self._project, written)
         for name, text in plan.coming.items():
             if is_note(name):
                 _write_note(self._project, plan.files[name], text)
@@ -342,7 +342,10 @@ def _after_push(state: State) -> State:
     return state._replace(bases=state.bases | sent, stale=tuple({*state.stale} - sent.keys()))
 
 
-def _erase(transaction: Transaction, keys: Collection[str], in_history: Collection[str]) -> int:
+def _erase(
+    transaction: Transaction, keys: Collection[str], in_history: Collection[str]
+) -> tuple[int, Erased | None]:
+    """Erase the memories with these `keys`. Return their number, and what to follow up."""
     lists = [m for store in transaction.stores for m in (store.active, store.archive) if keys]
     going = [
         (memory_list, entry, memory)
@@ -351,12 +354,12 @@ def _erase(transaction: Transaction, keys: Collection[str], in_history: Collecti
         if entry.key in keys
     ]
     writes = [(m, Splice(remove=[entry for own, entry, _ in going if own is m])) for m in lists]
-    transaction.erase(writes, [memory for *_, memory in going], also=in_history)
-    return len(going)
+    memories = [memory for *_, memory in going]
+    return len(memories), erasing.erase(transaction, writes, memories, also=in_history)
 
 
-def _write(transaction: Transaction, plan: Plan) -> None:
-    stores = {store.source: store for store in transaction.stores if isinstance(store, FileStore)}
+def _write(transaction: Transaction, plan: Plan) -> Written:
+    stores = {store.active.source: store for store in transaction.stores}
     became: dict[str, str] = {}
     writes: list[Write] = []
     for name, text in plan.coming.items():
@@ -369,12 +372,12 @@ def _write(transaction: Transaction, plan: Plan) -> None:
         ):
             if new != old:
                 memory_list = stores[source].archive if file.archived else stores[source].active
-                writes.append((memory_list, Splice(rewrite=partial(_rewritten, name, old, new))))
+                writes.append((memory_list, Rewrite(partial(_rewritten, name, old, new))))
         had, has = parsed(file.text, name).entries, parsed(text, name).entries
         left, came = set(had).difference(has), set(has).difference(had)
         became |= rewordings([e for e in had if e in left], [e for e in has if e in came])
     # Archives come first: most memories that change files are on their way into one.
-    transaction.write(sorted(writes, key=lambda write: not write[0].archived), became=became)
+    return transaction.write(sorted(writes, key=lambda write: not write[0].archived), became=became)
 
 
 def _write_note(project: Project, file: LocalFile, text: str) -> None:
@@ -384,13 +387,13 @@ def _write_note(project: Project, file: LocalFile, text: str) -> None:
             writing.rewrite(path, edit, project.show(path), writing.PRIVATE)
             continue
         with locked(path.parent):
-            if local_files.canonical(read_text(path) or "") == file.text:
+            if canonical(read_text(path) or "") == file.text:
                 path.unlink(missing_ok=True)
 
 
 def _rewritten(name: str, old: str, new: str, now: str) -> str:
     """An editor takes no lock, so the file may have changed since it was read."""
-    return texts.like(now, texts.merged(Sides(old, local_files.canonical(now), new), name))
+    return texts.like(now, texts.merged(Sides(old, canonical(now), new), name))
 
 
 def _difference(file: LocalFile, old: str, new: str) -> SyncedFile:

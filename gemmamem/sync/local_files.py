@@ -1,7 +1,6 @@
 """This machine's files, and what the repository calls them."""
 
 import os
-import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,42 +8,11 @@ from typing import NamedTuple
 from gemmamem.disk.paths import real
 from gemmamem.disk.reading import read_text
 from gemmamem.errors import FileError
-from gemmamem.markdown.lines import BOM
 from gemmamem.phrases import HEADING
-from gemmamem.project.files import Source, archive_name
+from gemmamem.project.files import Source
 from gemmamem.project.project import Project
-
-GLOBAL = "global"
-#: A name that every system can have, and that leads out of no folder.
-_PART = r"(?!\.|(?:con|prn|aux|nul|com\d|lpt\d)[./])[^/\\:*?\"<>|\x00-\x1f\ud800-\udfff]{1,200}"
-_NOTE = rf"(?i)(?!memory(?:\.archive)?\.md$)(?:{_PART}/){{0,8}}{_PART}\.md"
-
-
-def file_names(slot: str) -> tuple[str, str]:
-    """Return the names of a slot's memory file and archive. They are the same on any machine."""
-    name = f"{slot}/GEMINI.md" if slot == GLOBAL else f"{slot}/MEMORY.md"
-    return name, archive_name(name)
-
-
-def slot_of(name: str) -> str:
-    return GLOBAL if name.startswith(f"{GLOBAL}/") else "/".join(name.split("/")[:2])
-
-
-def is_note(name: str) -> bool:
-    """Tell whether it is a Markdown file beside a private file, or in a folder there."""
-    is_other = name.startswith("projects/") and name not in file_names(slot_of(name))
-    return is_other and bool(re.fullmatch(_NOTE, name.split("/", 2)[-1]))
-
-
-def unit_of(name: str) -> str:
-    """Return what is held back together: a memory file with its archive, or a single note."""
-    return name if is_note(name) else slot_of(name)
-
-
-def canonical(text: str) -> str:
-    """Return `text` as the repository spells it: no BOM, and LF at the end of every line."""
-    text = text.removeprefix(BOM).replace("\r\n", "\n").replace("\r", "\n")
-    return text + "\n" if text and not text.endswith("\n") else text
+from gemmamem.sync.names import GLOBAL, canonical, file_names, is_note, slot_of
+from gemmamem.sync.texts import combined, prose
 
 
 class LocalFile(NamedTuple):
@@ -76,8 +44,6 @@ class LocalFile(NamedTuple):
     def text(self) -> str:
         if not any(self.texts[1:]):
             return self.texts[0] or ""
-        from gemmamem.sync.texts import combined
-
         return combined([text or "" for text in self.texts], self.name)
 
     @property
@@ -171,8 +137,6 @@ def _prose_first(file: LocalFile) -> LocalFile:
     """Only the first copy's prose travels, so a new clone with none must not take that place."""
     if len(file.sources) == 1:
         return file
-    from gemmamem.sync.texts import prose
-
     copies = sorted(
         zip(file.sources, file.texts, strict=True),
         key=lambda copy: not prose(copy[1] or "", file.name),

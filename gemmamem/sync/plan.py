@@ -9,20 +9,12 @@ from gemmamem.errors import FileError, GemmamemError, RefusedError
 from gemmamem.markdown.redaction import secrets_in
 from gemmamem.project.project import Project
 from gemmamem.state.sync_journal import Event
-from gemmamem.state.sync_state import State, place_of
+from gemmamem.state.sync_state import State, place_of, scope_of
 from gemmamem.sync import local_files, replica, slots, texts
-from gemmamem.sync.local_files import (
-    GLOBAL,
-    LocalFile,
-    Reading,
-    canonical,
-    file_names,
-    is_note,
-    slot_of,
-    unit_of,
-)
+from gemmamem.sync.local_files import LocalFile, Reading
 from gemmamem.sync.manifest import Manifest
 from gemmamem.sync.merge import DELETED, Address, Cell, Graves, Side, merge
+from gemmamem.sync.names import GLOBAL, canonical, file_names, is_note, slot_of, unit_of
 from gemmamem.sync.prose import extended, is_earlier, shared_base
 from gemmamem.sync.regrouping import Group, Split
 from gemmamem.sync.replica import Found, Observer, Replica
@@ -171,7 +163,7 @@ class Planner:
                 for path, text in zip(file.paths, file.texts, strict=True):
                     if text and text != self._theirs.texts.get(name):
                         _check_text(text, name, shown := self._project.show(path))
-                        for secret in secrets_in(text, whole=parsed(text, name).whole):
+                        for secret in secrets_in(text, scope_of(name)):
                             if text != self._state.bases.get(name):
                                 cause = f"holds what looks like {secret.kind}. Take it out."
                                 raise FileError(shown, cause, secret.line)

@@ -18,7 +18,7 @@ from gemmamem.state import sync_state
 from gemmamem.state.sync_journal import FORGET, Event, Step, fields_of, fingerprint
 from gemmamem.state.sync_state import State, place_of
 from gemmamem.sync import manifest, prose
-from gemmamem.sync.local_files import LocalFile, is_note, slot_of
+from gemmamem.sync.local_files import LocalFile
 from gemmamem.sync.manifest import ID_DIGITS, id_for
 from gemmamem.sync.merge import (
     ACTIVE,
@@ -40,6 +40,7 @@ from gemmamem.sync.merge import (
     Tombstone,
     Version,
 )
+from gemmamem.sync.names import is_note, slot_of
 from gemmamem.sync.prose import Lineage
 from gemmamem.sync.texts import memories_in
 

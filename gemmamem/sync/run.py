@@ -11,9 +11,9 @@ from gemmamem.errors import FileError, GemmamemError, RefusedError
 from gemmamem.model.sync_results import SyncResult
 from gemmamem.phrases import count
 from gemmamem.project.project import Project
-from gemmamem.state import last_runs, sync_state
+from gemmamem.state import last_runs, sync_journal, sync_state
 from gemmamem.state.sync_state import State
-from gemmamem.sync import local_files, slots
+from gemmamem.sync import local_files, names, slots
 from gemmamem.sync.regrouping import new_token, owners_from
 from gemmamem.sync.repository import LostRaceError, Repository, checked, remove, shown
 
@@ -82,8 +82,6 @@ def stop(project: Project) -> bool:
 
     Saved prose stays, and so does what keeps a removed memory from returning at a later sync.
     """
-    from gemmamem.state import sync_journal
-
     if not os.path.isdir(place := sync_state.folder(project)):
         return False
     with locked(place, patience=_PATIENCE):
@@ -144,8 +142,7 @@ def _idle(project: Project, repository: Repository, state: State) -> SyncResult 
         return None
     learnt = any(found.owners[slot] != owner for slot, owner in owners.items())
     unmet = any(
-        slot in owners and local_files.file_names(slot)[0] not in state.bases
-        for slot in found.sources
+        slot in owners and names.file_names(slot)[0] not in state.bases for slot in found.sources
     )
     if (
         failures

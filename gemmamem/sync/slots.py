@@ -10,13 +10,16 @@ from gemmamem.disk.git import GitError
 from gemmamem.disk.paths import identity
 from gemmamem.disk.reading import decode
 from gemmamem.errors import FileError
+from gemmamem.markdown.entry import ID_DIGITS
 from gemmamem.project import discovery, ownership, private, routing
 from gemmamem.project.checkouts import Checkouts, OwnerRecord
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project
+from gemmamem.state import sync_journal
 from gemmamem.state.sync_state import State, place_of
-from gemmamem.sync.local_files import GLOBAL, canonical, file_names, slot_of
+from gemmamem.sync.names import GLOBAL, canonical, file_names, slot_of
 from gemmamem.sync.regrouping import Group, Owner, Regrouping, Split, owners_from
+from gemmamem.sync.texts import without
 
 
 class Slots(NamedTuple):
@@ -57,12 +60,7 @@ def find(
     sources = {GLOBAL: _global(project, synced)}
     for slot, group in plan.slots.items():
         slugs = group.slugs or [
-            ownership.slug_for(
-                ownership.seen_from(project, group.top),
-                claim=claim,
-                inner=group.inner,
-                remotely=True,
-            )
+            ownership.slug_for(project, claim=claim, inner=group.inner, top=group.top)
         ]
         sources[slot] = private_files(project, slugs)
     for copies in sources.values():  # A newcomer must not take the place of the prose that travels.
@@ -181,10 +179,6 @@ def _members(groups: list[Group], state: State) -> dict[str, list[Group]]:
 
 
 def _has_news(project: Project, slot: str, state: State, files: Mapping[str, bytes]) -> bool:
-    from gemmamem.markdown.entry import ID_DIGITS
-    from gemmamem.state import sync_journal
-    from gemmamem.sync.texts import without
-
     # What was deleted here has left the base already.
     steps = (step for event in sync_journal.read(project) for step in event.steps)
     gone = {step.key[:ID_DIGITS] for step in steps if not step.after}

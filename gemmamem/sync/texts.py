@@ -18,9 +18,9 @@ from gemmamem.markdown.lines import BOM, bare, leading_bom, line_ending, missing
 from gemmamem.merging.documents import Merged, merge_memories, text_merge
 from gemmamem.merging.skeletons import PLACEHOLDER, aligned
 from gemmamem.phrases import HEADING
-from gemmamem.state.sync_state import is_private_file
-from gemmamem.sync.local_files import canonical, file_names, is_note
+from gemmamem.state.sync_state import scope_of
 from gemmamem.sync.merge import Address, Cell
+from gemmamem.sync.names import canonical, file_names, is_note
 
 _MARKER_SIZE = 41  # Longer than any marker that a user's text might quote.
 _RUN = f"{{{_MARKER_SIZE}}}"
@@ -52,7 +52,7 @@ def parsing_once() -> Iterator[None]:
 def parsed(text: str, name: str) -> Document:
     known = _documents.get({})
     if (text, name) not in known:
-        known[text, name] = Document(text, name, whole=is_private_file(name))
+        known[text, name] = Document.of(text, name, scope_of(name))
     return known[text, name]
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gemmamem.errors import NotFoundError, RefusedError
 from gemmamem.markdown.entry import Entry, Splice, extra_copies, memory_key, tokens_of
-from gemmamem.memories import lookup, moving
+from gemmamem.memories import after_write, lookup, moving
 from gemmamem.memories.removing import safe_removal
 from gemmamem.memories.transaction import Transaction
 from gemmamem.model.core import Memory
@@ -53,9 +53,10 @@ def apply(
                 if copies[0] not in leaving:  # Swapped proposals may name one memory twice.
                     leaving += copies
         writes: list[Write] = [(store.active, Splice(remove=e)) for store, e in extra.items()]
-        transaction.write(
-            writes + [w for pair in whole.items() for w in safe_removal(project, *pair)]
-        )
+        for store, entries in whole.items():
+            writes += safe_removal(project, store, entries)
+        written = transaction.write(writes)
+    after_write.follow_up(project, written)
     for proposal in (proposal for proposal in proposals if proposal.kind == "misfiled"):
         query = lookup.Query([memory_key(proposal.memories[0])], proposal.memories[0].file)
         moving.move(project, query, Route("private"))
@@ -89,7 +90,9 @@ def _renew(project: Project, memories: Sequence[Memory], user: str | None) -> No
                 for entry in copies
                 if entry.stamp.has_expired(project.today)
             )
-        transaction.write([(store.active, Splice(replace=e)) for store, e in renewed.items()])
+        writes = [(store.active, Splice(replace=pairs)) for store, pairs in renewed.items()]
+        written = transaction.write(writes)
+    after_write.follow_up(project, written)
 
 
 def _refuse_both_sides(pairs: Sequence[Sequence[Memory]]) -> None:

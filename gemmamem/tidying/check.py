@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from gemmamem import limits
-from gemmamem.context import live, live_updates
+from gemmamem.context import live, live_documents
 from gemmamem.context.load import Files, Loader, import_boundary, import_path
 from gemmamem.context.snapshots import writer
 from gemmamem.credentials import BLANK, withheld
@@ -26,7 +26,7 @@ from gemmamem.project.files import Source
 from gemmamem.project.project import Project
 from gemmamem.project.settings import PROJECT_FILE
 from gemmamem.stores import access
-from gemmamem.stores.files import FileStore, MarkdownList
+from gemmamem.stores.files import MarkdownList
 from gemmamem.tidying import proposals
 
 MOST_TOKENS = 20_000
@@ -34,20 +34,11 @@ MOST_TOKENS = 20_000
 _LONGEST_QUOTE = 160
 
 _ERRORS = ("secret", "unreadable", "conflict-markers", "broken-import")
-_GUESSES = (
-    "loose-text",
-    "similar",
-    "misfiled",
-    "stale-path",
-    "stale-script",
-    "stale-target",
-    "stale-symbol",
-)
 
 
 def check(project: Project, user: str | None = None) -> list[Finding]:
     stores = access.visible(project, all=True, user=user)
-    sources = [store.source for store in stores if isinstance(store, FileStore)]
+    sources = [store.active.source for store in stores if store.active.source]
     contents = ContentCheck(project, sources)
     findings = [found for source in sources for found in contents.check(source)]
     findings += check_untidy(project, contents.documents, user)
@@ -107,7 +98,7 @@ def _has_section(path: Path) -> bool:
 
 
 def _imported(project: Project, path: Path) -> bool:
-    files = Files()
+    files = Files(project.files)
     sources = [
         source for source in discovery.chain(project.at(project.root)) if source.path != path
     ]
@@ -117,9 +108,9 @@ def _imported(project: Project, path: Path) -> bool:
 
 def _stale_documents(project: Project) -> Iterator[Finding]:
     """An unreadable source only warns here, because another check reports it."""
-    for path in live_updates.documents(project):
+    for path in live_documents.existing(project):
         try:
-            live.check(project, path)
+            live.verify(project, path)
         except StaleError:
             yield finding("stale-document", path, 1, "It is stale. Run `gemmamem refresh`.")
         except GemmamemError as error:
@@ -148,12 +139,13 @@ class ContentCheck:
         self, source: Source, path: Path, boundary: Path | None, depth: int | None
     ) -> Iterator[Finding]:
         """`depth` is None for an archive, whose imports nobody follows."""
-        name, whole = self._project.show(path), source.scope == "private" and not depth
+        files, name = self._project.files, self._project.show(path)
+        scope = None if depth else source.scope
         try:
-            text = read_text(confined(path, boundary, name), name)
+            text = files.read_text(confined(path, boundary, name), name)
             if text is None:
                 return
-            document = Document(text, name, whole=whole)
+            document = files.parse(text, name, scope)
         except FileError as error:
             yield finding("unreadable", path, error.line, f"The file {error.cause}")
             return
@@ -172,7 +164,7 @@ class ContentCheck:
                 "that is moved or deleted. If it belongs to it, indent it."
             )
             yield finding("loose-text", path, lines.start + 1, message)
-        for secret in secrets_in(text, whole=whole):
+        for secret in secrets_in(text, scope):
             message = (
                 f"This looks like {secret.kind}. Remove it and revoke it; if it is no secret, "
                 "add the word `allowed` to the memory's stamp."
@@ -225,7 +217,7 @@ def _fault(target: Path, boundary: Path, depth: int) -> str | None:
 def check_untidy(
     project: Project, documents: Mapping[Source, Document], user: str | None
 ) -> Iterator[Finding]:
-    lists = [MarkdownList(project, source, document) for source, document in documents.items()]
+    lists = [MarkdownList(project, source) for source in documents]
     for candidate in proposals.candidates(project, lists):
         proposal = proposals.as_proposal(project, candidate, user)
         # A pair is reported where the newer one stands, since that is what someone just wrote.
@@ -258,11 +250,6 @@ def _quoted(memory: Memory) -> str:
 
 def _place(project: Project, memory: Memory) -> str:
     return f"{project.show(memory.file or project.root)}:{memory.line}"
-
-
-def is_certain(found: Finding) -> bool:
-    """Tell a fact about a file from a guess at what a memory means, which no build may fail on."""
-    return found.code not in _GUESSES
 
 
 def finding(code: str, file: Path, line: int | None, message: str) -> Finding:

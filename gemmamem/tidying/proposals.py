@@ -29,14 +29,13 @@ from gemmamem.markdown.entry import (
     normal_text,
 )
 from gemmamem.markdown.headings import comparable
-from gemmamem.memories.removing import way_out, whereabouts
+from gemmamem.memories.removing import locating_arguments, removal_command
 from gemmamem.model.core import SHARED, Memory
 from gemmamem.model.reports import Proposal, ProposalKind
 from gemmamem.phrases import with_labels
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project
 from gemmamem.stores import access
-from gemmamem.stores.files import MarkdownList
 from gemmamem.stores.interface import MemoryList
 from gemmamem.tidying import declined
 from gemmamem.tidying.misfiled import named_parts, without_name
@@ -58,12 +57,8 @@ class Held(NamedTuple):
     memory_list: MemoryList
     source: Source
     entry: Entry
-    position: int
+    memory: Memory
     date: str  # For an undated memory, that of the next dated one.
-
-    @property
-    def memory(self) -> Memory:
-        return self.memory_list.memory(self.entry, self.position)
 
     @property
     def key(self) -> Key:
@@ -156,16 +151,12 @@ def examined(project: Project, lists: Sequence[MemoryList]) -> list[Held]:
 
 
 def _held(project: Project, memory_list: MemoryList, ids: set[str]) -> Iterator[Held]:
-    source = (
-        memory_list.source
-        if isinstance(memory_list, MarkdownList)
-        else Source(project.root, "user")
-    )
+    source = memory_list.source or Source(project.root, "user")
     entries = memory_list.entries()
     dates = effective_dates([entry.stamp.created for entry in entries])
-    for position, entry in enumerate(entries):
+    for entry, memory, date in zip(entries, memory_list.memories(), dates, strict=True):
         if entry.id in ids:
-            yield Held(memory_list, source, entry, position, dates[position])
+            yield Held(memory_list, source, entry, memory, date)
 
 
 def _expired(project: Project, groups: Iterable[list[Held]]) -> Iterator[Candidate]:
@@ -279,8 +270,8 @@ def as_proposal(project: Project, candidate: Candidate, user: str | None) -> Pro
     elif candidate.extra_only:
         fix = ["remove", target.exact_id, EXTRA_COPIES]
     else:
-        fix = [way_out(project, target.entry, target.source.scope), target.exact_id]
-    fix += whereabouts(project, memories[0], user, in_project=candidate.kind == "misfiled")
+        fix = [removal_command(project, target.entry, target.source.scope), target.exact_id]
+    fix += locating_arguments(project, memories[0], user, in_project=candidate.kind == "misfiled")
     return Proposal(kind=candidate.kind, memories=memories, reason=candidate.reason, fix=fix)
 
 

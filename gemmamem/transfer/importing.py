@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from gemmamem import limits
 from gemmamem.disk.paths import PathLike, is_inside
-from gemmamem.disk.reading import read_bytes
+from gemmamem.disk.reading import file_size, read_bytes
 from gemmamem.errors import NotFoundError, RefusedError
 from gemmamem.markdown.entry import Entry, adds_nothing, fact_key, joined, joined_stamp, tokens_of
-from gemmamem.memories import planning
+from gemmamem.memories import after_write, planning
 from gemmamem.memories.transaction import Transaction
 from gemmamem.model.core import SHARED
 from gemmamem.model.reports import ImportResult, LeftOut
@@ -131,7 +131,7 @@ def _what_is_left_out(name: str, left_out: Sequence[LeftOut]) -> str:
 def _needs_folder(store: Store) -> bool:
     path, scope = store.active.path, store.active.scope
     if scope == "private":
-        return not store.active.size()
+        return not file_size(path)
     return scope == "directory" and path is not None and not path.parent.is_dir()
 
 
@@ -141,8 +141,9 @@ def _write(
     with Transaction(project, "import", list(groups), dry_run=dry_run) as transaction:
         before = _tokens(list(groups))
         plans = [_plan(project, store, group, on_demand) for store, group in groups.items()]
-        transaction.write([step for plan in plans for step in plan.writes])
+        written = transaction.write([step for plan in plans for step in plan.writes])
         tokens = _tokens(list(groups)) - before
+    after_write.follow_up(project, written)
     memories = []
     if dry_run:
         for store, plan in zip(groups, plans, strict=True):
@@ -152,13 +153,13 @@ def _write(
         added=added,
         duplicates=sum(map(len, groups.values())) - added,
         archived=sum(
-            len(c.append)
+            len(splice.append)
             for plan in plans
-            for memory_list, c in plan.writes
+            for memory_list, splice in plan.writes
             if memory_list.archived
         ),
         tokens=tokens,
-        files=[memory_list.path for memory_list in transaction.changed if memory_list.path],
+        files=[memory_list.path for memory_list in transaction.staged if memory_list.path],
         memories=memories,
     )
 

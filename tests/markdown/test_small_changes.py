@@ -1,22 +1,19 @@
 """Each short cut for a small change gives what the whole work would."""
 
-import io
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gemmamem import FileError, RefusedError
+from gemmamem import RefusedError
 from gemmamem.language.words import words
 from gemmamem.markdown import document as documents
-from gemmamem.markdown.compare import compare
+from gemmamem.markdown.compare import Revision, compare
 from gemmamem.markdown.document import Document, differing
 from gemmamem.markdown.edit import apply
 from gemmamem.markdown.entry import Entry, Splice, clean_fact
-from gemmamem.markdown.lines import split_lines
-from gemmamem.markdown.redaction import storable, storable_after
+from gemmamem.markdown.redaction import storable
 from gemmamem.markdown.stamps import NO_STAMP
-from tests.strategies import facts, markdown
+from tests.strategies import facts
 from tests.support import section
 
 RUN = "- a\n- b\n- c\n- d\n"
@@ -24,22 +21,6 @@ RUN = "- a\n- b\n- c\n- d\n"
 
 def entry(fact):
     return Entry.from_fact(fact, NO_STAMP)
-
-
-@given(markdown(), st.sampled_from(["", RUN]), markdown(), st.sampled_from(["", RUN]))
-def test_a_longer_version_reads_as_it_would_afresh(start, run, end, more):
-    try:
-        fresh = Document(start + run + more + end, "f")
-    except FileError:
-        return
-    revised = Document(start + run, "f").revised(fresh.text)
-    assert (revised.lines, revised.outline) == (fresh.lines, fresh.outline)
-    assert revised.items == fresh.items
-
-
-@given(st.text("a\n\r\v\f\x1c\x1d\x1e\x1f\x85\u2028\u2029", max_size=4))
-def test_only_line_feeds_and_returns_end_a_line(text):
-    assert split_lines(text) == io.StringIO(text, newline="").readlines()
 
 
 @pytest.mark.parametrize(
@@ -84,7 +65,7 @@ def test_adding_to_a_long_list_reads_only_the_new_item(monkeypatch):
     monkeypatch.setattr(documents, "_entry", lambda lines: read.append(lines) or real(lines))
     before = Document(section(*(f"Fact {n}" for n in range(1000))), "f")
     after = apply(before, Splice([entry("Use pnpm")]))
-    removed, [added] = compare(before, after, {})
+    removed, [added] = compare(Revision(before, after), {})
     assert (removed, added.lines, added.line) == ([], "- Use pnpm\n", 1002)
     assert read == [["- Use pnpm"]]
 
@@ -105,8 +86,7 @@ def test_a_credential_added_to_a_clean_text_is_withheld(last, more, below, first
     clean = f"{section('First')}- {last}{below}"
     changed = f"{section(first)}- {last}{more}{below}"
     assert storable(clean) == clean
-    assert storable_after(clean, changed) == storable(changed)
-    assert "a1" not in storable_after(clean, changed)
+    assert "a1" not in storable(changed)
 
 
 @given(st.text(st.characters(max_codepoint=127)))

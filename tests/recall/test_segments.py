@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from gemmamem.recall import index, indexing
+from gemmamem.recall import index
 from tests.support import section, write
 
 OLD = section(*(f"Service s{n} talks to queue q{n % 3}" for n in range(10)))
@@ -64,7 +64,7 @@ def test_an_eviction_renews_only_the_two_ends_and_moves_the_other_lines(space, r
 def test_a_list_that_has_used_up_its_row_numbers_starts_over(space, monkeypatch):
     monkeypatch.setattr(index, "USUAL_ITEMS", 1)
     monkeypatch.setattr(index, "_ROWS_PER_LIST", 8 * index._ROWS_PER_SEGMENT)
-    monkeypatch.setattr(indexing, "VERSION", 0)
+    monkeypatch.setattr(index, "VERSION", 0)
     for start in range(20):
         facts = [f"Service s{n}" for n in range(start, start + 3)]
         write("GEMINI.archive.md", section(*facts))

@@ -8,14 +8,10 @@ from gemmamem import limits
 from gemmamem.cli import completion, options, output
 from gemmamem.credentials import find_credentials, withheld
 from gemmamem.disk.reading import check_size, decode_input
-from gemmamem.errors import AmbiguousError
-from gemmamem.markdown.entry import Entry, exact_id
 from gemmamem.markdown.lines import split_lines
-from gemmamem.markdown.stamps import Stamp
-from gemmamem.memories.removing import way_out, whereabouts
 from gemmamem.model.core import SHARED, AddResult, Memory
 from gemmamem.phrases import full_text
-from gemmamem.workspace import Workspace
+from gemmamem.workspace import FrontEndWorkspace
 
 
 @click.command(cls=options.TextCommand)
@@ -53,16 +49,20 @@ def add(text: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
     routed = options.check_routing(chosen) or chosen["replaces"]
     if chosen["in_"] and not chosen["replaces"]:
         raise click.UsageError("--in goes with --replaces. To choose the file, use --target.")
+    facts = _input_lines() if text == ("-",) else [" ".join(text)]
     space = output.workspace()
-    results = space.add_many(_input_lines() if text == ("-",) else [" ".join(text)], **chosen)
+    with space.as_one_call(chosen["user"], dry_run=chosen["dry_run"]):
+        results = space.add_many(facts, **chosen)
+        project = space.project()
+        removals = {} if as_json else _removal_commands(space, results, chosen["user"])
     if as_json:
         for result in results:
             output.as_json(result)
     elif chosen["dry_run"] and results[0].diff:
         output.result(results[0].diff, end="")
     else:
-        _report(space, results)
-        if not routed and not chosen["dry_run"]:
+        _report(results, removals, output.namer(space))
+        if not routed and not chosen["dry_run"] and project.repository:
             _hint_at_move(results)
 
 
@@ -75,8 +75,7 @@ def _input_lines() -> list[str]:
     raise click.ClickException("The input holds no fact.")
 
 
-def _report(space: Workspace, results: list[AddResult]) -> None:
-    name = output.namer(space)
+def _report(results: list[AddResult], removals: dict[Memory, str], name: output.Namer) -> None:
     for result in results:
         memory = result.memory
         for old in result.replaced:
@@ -90,31 +89,26 @@ def _report(space: Workspace, results: list[AddResult]) -> None:
         for other in result.similar:
             output.note(f"Similar, in {name(other.file)}: {withheld(full_text(other))}")
             if other.id != memory.id or other.scope not in SHARED:  # The team needs its copy.
-                output.note(f"  If the new one replaces it: gemmamem {_command(space, other)}")
+                output.note(f"  If the new one replaces it: gemmamem {removals[other]}")
 
 
-def _command(space: Workspace, outdated: Memory) -> str:
-    """Say where the memory is, unless its id alone finds it from where the user stands."""
-    context = click.get_current_context()
-    user = context.params["user"]
-    entry = Entry.from_fact(outdated.text, Stamp(outdated.created, cues=outdated.cues))
-    command = [way_out(output.project(), entry, outdated.scope), exact_id(outdated)]
-    if user is not None or context.find_root().params["folder"] or not _is_alone(space, outdated):
-        command += whereabouts(output.project(), outdated, user)
-    return shlex.join(command)
-
-
-def _is_alone(space: Workspace, memory: Memory) -> bool:
-    try:
-        return space.memory(exact_id(memory)) == memory
-    except AmbiguousError:
-        return False
+def _removal_commands(
+    space: FrontEndWorkspace, results: list[AddResult], user: str | None
+) -> dict[Memory, str]:
+    """Return the command that takes out each memory which is similar to a new one."""
+    is_elsewhere = bool(click.get_current_context().find_root().params["folder"])
+    return {
+        other: shlex.join(space.removal_command(other, user, located=is_elsewhere))
+        for result in results
+        if result.status == "added"
+        for other in result.similar
+    }
 
 
 def _hint_at_move(results: list[AddResult]) -> None:
     saved = [r for r in results if r.status == "added" and r.memory.scope == "global"]
     saved = [r for r in saved if not find_credentials(r.memory.text)]  # It would be committed.
-    if saved and output.project().repository:
+    if saved:
         which = saved[0].memory.id if len(saved) == 1 else "ID"
         if any(other.id == which for other in saved[0].similar):
             which += f" --in {shlex.quote(str(saved[0].memory.file))}"

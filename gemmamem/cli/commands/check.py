@@ -1,8 +1,8 @@
 import click
 
 from gemmamem.cli import options, output
+from gemmamem.model.reports import is_certain
 from gemmamem.phrases import count
-from gemmamem.tidying.check import is_certain
 
 
 @click.command()

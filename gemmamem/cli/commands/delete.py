@@ -12,6 +12,32 @@ from gemmamem.phrases import count, full_text
 @options.ids
 @options.in_file
 @options.everywhere
+@click.option("--extra-copies", is_flag=True, help="Only those that repeat one in the same file.")
+@options.user
+@options.folder
+@options.as_json
+def remove(ids: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
+    """Take memories out; undo brings them back (also: rm).
+
+    \b
+      gemmamem remove 3fa2 91bc
+    """
+    space = output.workspace()
+    removed, name = space.remove(*ids, **chosen), output.namer(space)
+    if as_json:
+        output.as_json(removed)
+        return
+    for memory in removed:
+        output.result(f"Removed {memory.id} from {name(memory.file)}: {full_text(memory)}")
+    if not removed:
+        output.note("There is no extra copy.")
+    output.offer_undo()
+
+
+@click.command()
+@options.ids
+@options.in_file
+@options.everywhere
 @options.user
 @click.option("--yes", "-y", is_flag=True, help="Do not ask, as it does on a terminal.")
 @options.as_json

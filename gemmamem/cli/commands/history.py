@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from gemmamem.cli import changes, completion, options, output
+from gemmamem.errors import RefusedError
 
 
 @click.command()
@@ -51,7 +52,14 @@ def undo(change: int | None, dry_run: bool, as_json: bool) -> None:
       gemmamem undo 12 --dry-run
     """
     space = output.workspace()
-    done = space.undo(change, dry_run=dry_run)
+    try:
+        done = space.undo(change, dry_run=dry_run)
+    except RefusedError as error:  # It may name the changes to pick from.
+        name = output.namer(space)
+        for other in error.facts.get("changes", ()):
+            lines = [changes.heading(other), *changes.body(other, name, most=3)]
+            error.framed("", "\n" + click.unstyle("\n".join(lines)))
+        raise
     if as_json:
         output.as_json(done)
         return

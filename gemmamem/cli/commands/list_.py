@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from gemmamem.cli import options, output
+from gemmamem.cli.layout import table
 from gemmamem.phrases import full_text
 
 
@@ -43,8 +44,6 @@ def list_(as_json: bool, **filters: Any) -> None:
         said = "No memory matches." if filtered else "No memories yet; `gemmamem add` saves one."
         output.note(said + options.hint_at_tree(filters))
     elif output.on_terminal():
-        from gemmamem.cli.layout import table
-
         output.painted(table(memories, name))
     else:
         rows = (

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from gemmamem.cli import options, output
+from gemmamem.cli import layout, options, output
 from gemmamem.phrases import count
 
 
@@ -31,8 +31,6 @@ def recall(query: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
     if as_json:
         output.as_json(found.memories)
     elif found.memories:
-        from gemmamem.cli import layout
-
         name = output.namer(space)
         output.painted(layout.table(found.memories, name) if asked else layout.box(found.memories))
     elif not found.left_out:

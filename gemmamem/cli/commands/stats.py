@@ -1,10 +1,8 @@
 import click
 
 from gemmamem.cli import options, output
-from gemmamem.memories.listing import tally
 from gemmamem.model.core import plain
-from gemmamem.recall.search import NO_CATEGORY
-from gemmamem.state import last_runs
+from gemmamem.phrases import NO_CATEGORY
 
 
 @click.command()
@@ -18,9 +16,9 @@ def stats(all: bool, user: str | None, as_json: bool) -> None:
       gemmamem stats
       gemmamem stats --all --json
     """
-    project = output.project()
-    found, by_file = tally(project, all=all, user=user)
-    last = last_runs.last_extraction(project) if user is None else None
+    space = output.workspace()
+    found, by_file = space.tally(all=all, user=user)
+    last = space.last_extraction() if user is None else None
     extraction = last and last.describe()
     if as_json:
         output.as_json(plain(found) | ({"last_extraction": extraction} if extraction else {}))
@@ -29,7 +27,7 @@ def stats(all: bool, user: str | None, as_json: bool) -> None:
     limit = f"{found.limit:,} a file" if found.limit else "none"
     if found.limit and by_file:
         [(file, number)] = by_file.most_common(1)
-        name = output.namer(output.workspace())(file)
+        name = output.namer(space)(file)
         limit += f"; the fullest, {name}, has {number:,} ({number / found.limit:.0%})"
     rows = {
         "Total": f"{found.total:,} ({found.explicit:,} explicit, {found.automatic:,} automatic)",
@@ -40,7 +38,7 @@ def stats(all: bool, user: str | None, as_json: bool) -> None:
         "Tokens": f"about {found.tokens:,} " + ("in all" if all else "on each request"),
     }
     if user is None:
-        unset = "" if project.settings.ai_model else " (no model is set)"
+        unset = "" if space.project().settings.ai_model else " (no model is set)"
         rows["Extraction"] = (extraction or "never ran") + unset
     output.painted([output.paint(f"{k:13}", bold=True) + output.paint(v) for k, v in rows.items()])
 

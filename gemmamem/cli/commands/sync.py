@@ -5,6 +5,8 @@ from pathlib import Path
 import click
 
 from gemmamem.cli import advice, options, output
+from gemmamem.credentials import BLANK, withheld
+from gemmamem.markdown.entry import exact_id
 from gemmamem.model.core import Memory
 from gemmamem.model.sync_results import SyncedFile, SyncResult
 from gemmamem.phrases import count, full_text
@@ -83,14 +85,10 @@ def _list(verb: str, files: list[SyncedFile], name: Callable[[Path | None], str]
 
 
 def _shown(memory: Memory) -> str:
-    from gemmamem.credentials import BLANK, withheld
-
     return withheld(full_text(memory), BLANK)
 
 
 def _with_command(memory: Memory, verb: str) -> str:
-    from gemmamem.markdown.entry import exact_id
-
     command = shlex.join(["gemmamem", verb, exact_id(memory), "--in", str(memory.file)])
     return f"\n  {_shown(memory)}\n    `{command}`"
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from gemmamem.cli import advice, completion, options, output
+from gemmamem.cli.editor import in_editor
 from gemmamem.credentials import BLANK, withheld
 from gemmamem.errors import GemmamemError
 from gemmamem.markdown.entry import memory_key
@@ -149,8 +150,6 @@ def _carry_out(key: str, space: Workspace, proposal: Proposal, user: str | None)
     if key == "k":
         space.tidy_keep(*map(memory_key, proposal.memories), user=user)
     elif key == "e":
-        from gemmamem.cli.editor import in_editor
-
         space.edit(
             memory_key(first), editor=partial(in_editor, space.root), in_=first.file, user=user
         )

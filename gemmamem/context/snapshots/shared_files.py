@@ -20,7 +20,7 @@ class SharedFiles(Files):
     """The working tree, less what git ignores and the user's own files."""
 
     def __init__(self, project: Project) -> None:
-        super().__init__()
+        super().__init__(project.files)
         self._project = project
         self._ignored: dict[Path, bool] = {}
         own = discovery.personal_sources(project)

@@ -13,7 +13,6 @@ from gemmamem.context.snapshots.shared_files import SharedFiles, StagedFiles, Tr
 from gemmamem.context.snapshots.typed_lines import TypedLines
 from gemmamem.disk import git, writing
 from gemmamem.disk.git_index import GitIndex, opened
-from gemmamem.disk.locks import locked
 from gemmamem.disk.paths import confined, identity, is_inside
 from gemmamem.disk.reading import decode, read_bytes, read_text
 from gemmamem.errors import FileError, GemmamemError, RefusedError, SettingsError, StaleError
@@ -286,12 +285,13 @@ def rewrite(
     The new block is noted as generated under the same lock, and so is `also`.
     """
     name = project.show(path)
-    with locked(path.parent):
+    with project.files.locked(path.parent):
         for _ in writing.attempts(name):
             old = read_bytes(path, name, limits.DOCUMENT_BYTES)
             new = (text := edit(decode(old or b"", name))).encode()
             if new == old or writing.replace(path, old, new, name):
                 break
+        project.files.forget(path)
         typed.note_generated([block_text(text, name) or "", *([quoted(also)] if also else [])])
     if new != old and len(new) > CODEX_LIMIT:
         project.warn(f"{name} is larger than 32 KiB, where Codex cuts it off.")

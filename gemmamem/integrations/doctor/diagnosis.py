@@ -20,8 +20,7 @@ from gemmamem.integrations.steps import Options
 from gemmamem.phrases import count
 from gemmamem.project.gemini_settings import dig, read_json
 from gemmamem.project.project import Project
-from gemmamem.state import last_runs
-from gemmamem.state import sync_state
+from gemmamem.state import last_runs, sync_state
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from gemmamem.context import live, live_updates
+from gemmamem.context import live
+from gemmamem.context.live_documents import document_path, existing
 from gemmamem.context.load import Part, with_imports
 from gemmamem.context.snapshots import writer
 from gemmamem.disk import writing
@@ -16,6 +17,7 @@ from gemmamem.errors import FileError, GemmamemError, RefusedError, SettingsErro
 from gemmamem.markdown.generated import block_text
 from gemmamem.markdown.redaction import secrets_in
 from gemmamem.model.reports import Snapshot
+from gemmamem.project import repair
 from gemmamem.project.discovery import memory_names
 from gemmamem.project.project import Project
 
@@ -88,8 +90,9 @@ def _after_rebase(project: Project, tell: Tell) -> None:
 def after_checkout(project: Project, arguments: Sequence[str], tell: Tell) -> None:
     try:
         _follow_settings(project)
-        paths = [live.document_path(project), *live_updates.documents(project)]
-        live.refresh(project, list(dict.fromkeys(paths)))
+        paths = [document_path(project), *existing(project)]
+        live.write(project, list(dict.fromkeys(paths)))
+        repair.remove_temporary_files(project)
     except GemmamemError as error:
         project.warn(f"The live document was not updated: {error}")
 
@@ -127,7 +130,7 @@ def _checked(project: Project, index: GitIndex) -> writer.Built:
 
 def _live_documents(project: Project) -> list[Path]:
     try:
-        return live_updates.documents(project)
+        return existing(project)
     except (SettingsError, FileError):  # The refresh that follows warns of it.
         return []
 

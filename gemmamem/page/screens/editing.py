@@ -10,8 +10,6 @@ from gemmamem.errors import NotFoundError, RefusedError
 from gemmamem.markdown.entry import memory_key
 from gemmamem.markdown.labels import Labels
 from gemmamem.markdown.stamps import Stamp
-from gemmamem.memories import lookup
-from gemmamem.memories.editing import as_typed
 from gemmamem.model.core import AddResult, Memory
 from gemmamem.page.actions import carry_out
 from gemmamem.page.problems import field
@@ -100,10 +98,8 @@ def editor(visit: Visiting, ref: str) -> Response:
     [memory] = visit.chosen([ref])
     homes = (s.path for s in visit.inventory.sources if memory.file in (s.path, s.archive))
     place = key_of(next(homes, None))
-    entry = lookup.one(
-        visit.project, lookup.Query([memory_key(memory)], **visit.where(memory))
-    ).entry
-    return visit.show("editor.html", memory=memory, text=as_typed(entry), ref=ref, place=place)
+    text = visit.space.as_typed(memory_key(memory), **visit.where(memory))
+    return visit.show("editor.html", memory=memory, text=text, ref=ref, place=place)
 
 
 @router.post("/edit")

@@ -7,8 +7,6 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel
 
-from gemmamem.history.queries import authors
-from gemmamem.memories import listing
 from gemmamem.model.core import Memory
 from gemmamem.page.rendering import SCOPES, Paged
 from gemmamem.page.visits import Visiting, key_of
@@ -40,7 +38,7 @@ def screen(visit: Visiting, view: Annotated[View, Query()]) -> Response:
     everything, searching = visit.inventory.memories, bool(view.q.strip())
     found = list(filter(view.shows, everything))
     if searching:
-        found = listing.search(visit.project, visit.user, found, view.q)
+        found = visit.space.search(found, view.q, visit.user)
     page = Paged(found, view.page, PAGE_SIZE)
     rows = zip(page.members, visit.refs(page.members), strict=True)
     groups = groupby(rows, lambda row: None if searching else row[0].file)
@@ -56,7 +54,7 @@ def screen(visit: Visiting, view: Annotated[View, Query()]) -> Response:
         searching=searching,
         page=page,
         groups=[(key_of(file), list(members)) for file, members in groups],
-        authors=authors(visit.project) if visit.has_history else {},
+        authors=visit.space.authors() if visit.has_history else {},
         categories=sorted(filter(None, offered)),
         active=len(everything) - archived,
         archived=archived,

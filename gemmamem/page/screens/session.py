@@ -2,7 +2,6 @@
 
 from fastapi import APIRouter, Request, Response
 
-from gemmamem.memories.projects import known
 from gemmamem.page.auth import UserDoor
 from gemmamem.page.visits import Visiting, key_of
 from gemmamem.project.project import short_name
@@ -19,5 +18,7 @@ def sign_out(request: Request) -> Response:
 @router.get("/projects")
 def screen(visit: Visiting) -> Response:
     home = visit.project.home.path
-    roots = [(key_of(root), root.name, short_name(root, home)) for root in known(visit.project)]
+    roots = [
+        (key_of(root), root.name, short_name(root, home)) for root in visit.space.known_projects()
+    ]
     return visit.show("projects.html", version=visit.version(), roots=roots)

@@ -2,18 +2,21 @@
 
 import json
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import starmap
+from pathlib import Path
 from typing import Any, LiteralString, TypeVar
 
 from gemmamem.extras import needs
 from gemmamem.markdown.entry import Entry, Splice, fact_key
+from gemmamem.markdown.revision import Edit
 from gemmamem.markdown.stamps import parse_stamp
 from gemmamem.model.core import Memory
 from gemmamem.state.extracted_chats import ExtractedChats, TurnCounts
-from gemmamem.stores.interface import MemoryList, UserStore
+from gemmamem.stores.interface import Found, MemoryList, Segment, Staged, UserStore, as_memory
 from gemmamem.stores.postgres.connection import LOCK, Connection, begin, look_up, transaction
 
 with needs("postgres"):
@@ -40,7 +43,7 @@ class UserRows:
     #: These two are filled on demand. The key says whether the list is the archive.
     entries: dict[bool, list[Entry]] = field(default_factory=dict)
     memories: dict[bool, list[Memory]] = field(default_factory=dict)
-    kept: dict[object, Any] = field(default_factory=dict)  # See `Store.kept`.
+    cached: dict[object, Any] = field(default_factory=dict)  # See `Store.cached`.
 
     def size(self) -> int:
         lists = list(self.entries.values())
@@ -90,8 +93,16 @@ class DatabaseStore(UserStore):
     def archive(self) -> MemoryList:
         return self._archive
 
+    def folders(self) -> list[Path]:
+        return []
+
+    def discard(self) -> None:
+        self.chats.erase()
+
     @contextmanager
     def held(self) -> Iterator[None]:
+        self._active.unstage()
+        self._archive.unstage()
         try:
             with transaction(self._url) as self._connection:
                 self._hold()
@@ -131,10 +142,6 @@ class DatabaseStore(UserStore):
             self._known = _cached_rows(self.key, found[0][0] if found else None)
         return self._known
 
-    def forget(self) -> None:
-        if not self._connection:  # While it is held, nobody else can change it.
-            self._known = None
-
     def stored(self, archived: bool) -> list[Entry]:
         known = self.known()
         if archived not in known.entries:
@@ -152,18 +159,20 @@ class DatabaseStore(UserStore):
         """Take `entries` for a list's rows in the version that this transaction makes."""
         known = self.known()
         lists = known.entries | {archived: entries}
-        went = {entry.key for entry in (*change.remove, *(old for old, _ in change.replace))}
+        went = {entry.key for entry in change.leaving}
         self._arrived |= {e.key for e in (*change.append, *(new for _, new in change.replace))}
-        kept = known.kept if went <= self._arrived else {}  # They would hold on to erased words.
-        self._known = UserRows(self._next_version, lists, kept=kept)
+        cached = (
+            known.cached if went <= self._arrived else {}
+        )  # They would hold on to erased words.
+        self._known = UserRows(self._next_version, lists, cached=cached)
         self._is_uncommitted = True
 
     @contextmanager
-    def kept(self, make: Callable[[], T]) -> Iterator[T]:
-        kept = self.known().kept
-        thing = kept.pop(make, None) or make()  # Taken out, so that no other thread uses it.
+    def cached(self, make: Callable[[], T]) -> Iterator[T]:
+        cached = self.known().cached
+        thing = cached.pop(make, None) or make()  # Taken out, so that no other thread uses it.
         yield thing
-        kept[make] = thing
+        cached[make] = thing
 
     def select(self, query: LiteralString, *values: object) -> list[Any]:
         """In every statement here, the first value is the user's name."""
@@ -188,30 +197,60 @@ class _Rows(MemoryList):
         self.name = "the database's archive" if archived else "the database"
         self._staged: list[tuple[Splice, list[Entry]]] = []  # Each with the list that it leaves.
 
+    def check(self) -> bool:
+        self.entries()
+        return True
+
     def entries(self) -> list[Entry]:
         return self._staged[-1][1] if self._staged else self._store.stored(self.archived)
 
     def memories(self) -> list[Memory]:
         if self._staged:
-            return super().memories()
+            return list(map(self._memory, self.entries()))
         made = self._store.known().memories
         if self.archived not in made:
-            made[self.archived] = super().memories()
+            made[self.archived] = list(map(self._memory, self.entries()))
         return list(made[self.archived])
+
+    def find(self, entries: Collection[Entry]) -> list[Found]:
+        keys = {entry.key for entry in entries}
+        held = self.entries() if keys else []
+        return [Found(entry, self._memory(entry)) for entry in held if entry.key in keys]
+
+    def wordings(self) -> list[str]:
+        return [entry.text for entry in self.entries()]
+
+    def memory_at(self, position: int) -> Memory:
+        return self._memory(self.entries()[position])
+
+    def _memory(self, entry: Entry) -> Memory:
+        return as_memory(entry, self.scope, self.archived, None, None)
+
+    def segments(self) -> list[Segment]:
+        def memories(entry: Entry) -> list[Memory]:
+            return [self._memory(entry)]
+
+        # This index is never saved, so a hash that differs in the next process will do.
+        return [Segment(partial(memories, entry), hash(entry)) for entry in self.entries()]
 
     def fingerprint(self) -> str:
         return "" if self._staged else self._store.known().version or ""
 
-    def stage(self, splices: Sequence[Splice]) -> None:
-        for splice in splices:
+    def stage(self, edits: Sequence[Edit]) -> Staged:
+        for splice in edits:
+            assert isinstance(splice, Splice), "only files have an undo or a sync"
             entries = self.entries()
             if gone := {entry.key for entry in splice.remove}:
                 entries = [entry for entry in entries if entry.key not in gone]
             if edited := {old.key: _as_stored(new) for old, new in splice.replace}:
                 entries = [edited.get(entry.key, entry) for entry in entries]
             self._staged.append((splice, [*entries, *map(_as_stored, splice.append)]))
+        return Staged(self._diff)
 
-    def commit(self) -> None:
+    def unstage(self) -> None:
+        self._staged = []
+
+    def commit(self, *, durable: bool) -> None:
         (change, entries), archived = self._staged.pop(0), self.archived
         self._store.execute(
             "DELETE FROM gemmamem_memories "
@@ -233,18 +272,10 @@ class _Rows(MemoryList):
             [(archived, entry.id, *_columns(entry)) for entry in change.append],
         )
         self._store.note(archived, change, entries)
+        if durable:
+            self._store.make_durable()
 
-    def make_durable(self) -> None:
-        self._store.make_durable()
-
-    def forget(self) -> None:
-        self._staged = []
-        self._store.forget()
-
-    def discard(self) -> None:
-        """With its rows gone, nothing is left of a list."""
-
-    def diff(self) -> str:
+    def _diff(self) -> str:
         lines = [
             f"{sign}- {entry.body} {entry.comment}\n"
             for splice, _ in self._staged

@@ -1,41 +1,35 @@
+"""A watcher's update after a save, which takes the tree's files from the last refresh."""
+
 import os
 import random
 from pathlib import Path
 
 import pytest
 
-from gemmamem.context import live
-from gemmamem.context.kept_tree import KeptTree
-from gemmamem.context.section_cache import CachedFiles
+from gemmamem.context.live_documents import default_path
+from gemmamem.context.watch import Need, Watcher
 from gemmamem.project.project import Project
 from tests.context import random_edits
 from tests.support import read, section, write
 
-pytestmark = pytest.mark.posix  # On Windows, every file is read each time.
+pytestmark = pytest.mark.posix
 
 
 @pytest.fixture
-def kept():
-    return KeptTree()
-
-
-@pytest.fixture
-def update(repo, kept):
-    """Update the document as a watcher does after a save, and return its text."""
+def update(repo):
+    project = Project(repo, lambda message: None)
+    watcher = Watcher(project, None, True, lambda message: None)
 
     def updated():
-        project = Project(repo, lambda message: None)
-        path, files = live.default_path(project), CachedFiles(project.own_folder)
-        live.write(project, [path], files, lambda last: kept.load(project, files, last))
-        return read(path)
+        watcher._rebuild(Need.UPDATE)
+        return read(default_path(project))
 
     return updated
 
 
-def settle(update, kept):
-    for _ in range(3):  # The first loads have no earlier states to go by.
+def settle(update):
+    for _ in range(2):  # The first update has no earlier states to go by.
         update()
-    assert kept.was_reused
 
 
 @pytest.mark.parametrize("link", [os.symlink, os.link])
@@ -44,11 +38,11 @@ def settle(update, kept):
 )
 @pytest.mark.parametrize("saved", [True, False])
 def test_a_file_shows_once_the_link_that_stood_for_it_is_gone(
-    repo, space, update, kept, link, name, other, saved
+    repo, space, update, link, name, other, saved
 ):
     write("a/keep")
     link(write(repo / other, "under two names"), name)
-    settle(update, kept)
+    settle(update)
     if saved:
         os.replace(write("draft", "on its own"), name)
     else:
@@ -57,18 +51,18 @@ def test_a_file_shows_once_the_link_that_stood_for_it_is_gone(
     assert update() == random_edits.rebuilt(space)
 
 
-def test_a_link_at_the_top_shows_once_it_leads_somewhere(update, kept):
+def test_a_link_at_the_top_shows_once_it_leads_somewhere(update):
     Path("GEMINI.md").symlink_to("notes.md")
-    settle(update, kept)
+    settle(update)
     write("notes.md", "there at last")
     assert "there at last" in update()
 
 
-def test_a_deleted_memory_does_not_come_back_with_the_next_save(space, home, update, kept):
+def test_a_deleted_memory_does_not_come_back_with_the_next_save(space, home, update):
     write("a/GEMINI.md", "old")
     memory = space.add("The mascot is a numbat").memory
     space.add("Likes tea")
-    settle(update, kept)
+    settle(update)
     space.delete(memory.id)
     write("a/GEMINI.md", "a save")
     assert "a save" in update()
@@ -76,8 +70,8 @@ def test_a_deleted_memory_does_not_come_back_with_the_next_save(space, home, upd
     assert not [path for path in files if b"numbat" in path.read_bytes()]
 
 
-def test_after_any_save_the_document_equals_a_full_rebuild(space, global_file, update, kept):
-    rng, reused = random.Random(0), 0
+def test_after_any_save_the_document_equals_a_full_rebuild(space, global_file, update):
+    rng = random.Random(0)
     paths = [global_file, "GEMINI.md", "a/GEMINI.md", "a/b/GEMINI.md", "one.md", "a/two.md"]
     for path in paths:
         write(path, "empty")
@@ -86,7 +80,4 @@ def test_after_any_save_the_document_equals_a_full_rebuild(space, global_file, u
         text = plain if rng.randrange(4) else random_edits.text(rng)
         path = Path(rng.choice(paths))
         os.replace(write("draft", text), path)
-        kept.touched.add(str(path.absolute()))
         assert update() == random_edits.rebuilt(space)
-        reused += kept.was_reused
-    assert reused
