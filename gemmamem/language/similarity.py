@@ -8,12 +8,12 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from functools import cache, cached_property
-from itertools import accumulate, chain, islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from gemmamem.language.everyday_words import is_everyday
 from gemmamem.language.prefixes import parts, shared_prefixes
-from gemmamem.language.stemming import Terms, stem, stems_of_each, terms
+from gemmamem.language.stemming import Terms, stem, terms
 
 #: Words that most memories have, whatever they are about.
 FILLER = frozenset(
@@ -61,7 +61,10 @@ class Vocabulary:
                 self.frequency[key] -= 1
                 if not self.frequency[key]:
                     del self.frequency[key]
-        new = stems_of_each(texts.difference(self.stems), language)
+        new = {
+            text: tuple(terms(text, language=language).stems())
+            for text in texts.difference(self.stems)
+        }
         self.stems |= new
         self.frequency.update(chain.from_iterable(new.values()))
 
@@ -165,25 +168,19 @@ def most_similar(
     return sorted(close, key=lambda position: -scores[position])[:_MOST]
 
 
-def _telling(text: _Text) -> set[str]:
-    """Return the stems of which a similar text has at least one: the rest weigh too little."""
-    lightest_first = sorted(text.weights, key=text.weights.__getitem__)
-    totals = accumulate(text.weights[key] ** 2 for key in lightest_first)
-    least = (SIMILAR / _AFTER_CHANGE) ** 2
-    return {key for key, total in zip(lightest_first, totals, strict=True) if total >= least}
-
-
 def _candidates(
     text: _Text, others: Iterable[Sequence[str]], scorer: _Scorer, language: str
 ) -> Iterator[int]:
-    """Yield the positions of those that may be similar, by a cosine of stems that errs upwards."""
+    """Yield the positions of those that may be similar, by a cosine of stems that errs upwards.
+
+    To score every text that shares a stem would add a tenth to an `add` at 5,000 memories.
+    """
     change, off_topic = _stems(_CHANGE, language), _stems(_OFF_TOPIC, language)
     unscaled = zip(text.weights.items(), scorer.weights(text.weights), strict=True)
     products = {key: mine * its for (key, mine), its in unscaled}
-    telling = _telling(text)
     for position, keys in enumerate(others):
-        if not telling.isdisjoint(keys):
-            product = sum(map(products.__getitem__, products.keys() & keys))
+        if shared := products.keys() & keys:
+            product = sum(products[key] for key in shared)
             if text.tells_of_change or not change.isdisjoint(keys):
                 product *= _AFTER_CHANGE
             if product >= SIMILAR * math.hypot(*scorer.weights(set(keys) - off_topic)):

@@ -5,7 +5,7 @@ Chinese ones are taken for English.
 """
 
 import re
-from collections.abc import Collection, Sequence, Set
+from collections.abc import Sequence, Set
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
@@ -83,23 +83,6 @@ def terms(text: str, also: Sequence[str] = (), language: str | None = None) -> T
     language = language or language_of(set(said).difference(acronyms))
     kept = (w for w in (*said, *also) if w in acronyms or not is_stop_word(w, language))
     return Terms(list(map(base_form, kept)), language)
-
-
-def stems_of_each(texts: Collection[str], language: str) -> dict[str, tuple[str, ...]]:
-    """Return the stems of each text's `terms`. A word that many have is looked at once."""
-
-    @cache
-    def stem_of(word: str) -> str:
-        return "" if is_stop_word(word, language) else stem(base_form(word), language)
-
-    return {
-        text: tuple(
-            terms(text, language=language).stems()
-            if _CAPITALS.search(text)
-            else filter(None, map(stem_of, words(text)))
-        )
-        for text in texts
-    }
 
 
 def base_form(word: str) -> str:

@@ -6,7 +6,6 @@ import unicodedata
 #: Scripts that put no space between words, and Hangul, which joins endings on.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _ASCII_WORD = re.compile(r"[a-z0-9]+(?:\+\+|#(?!\w))?")
-_SIGNS_AS_SPACES = re.sub(rb"[^a-z0-9]", b" ", bytes(range(256)))
 _PLAIN_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "ı": "i"}
 
 
@@ -21,17 +20,18 @@ def folded(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    """Return the `folded` words. Unspaced scripts give overlapping pairs."""
+    """Return the `folded` words. Unspaced scripts give overlapping pairs of characters."""
     plain = folded(text)
-    if plain.isascii():
-        if "+" in plain or "#" in plain:
-            return _ASCII_WORD.findall(plain)
-        return plain.encode().translate(_SIGNS_AS_SPACES).decode().split()  # Thrice as quick.
+    if plain.isascii():  # The pattern below would find the same, but is slow to compile and run.
+        return _ASCII_WORD.findall(plain)
     found = []
     # Indic vowel signs are marks, which \w leaves out.
     letter = rf"(?:[^\W_{UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])"
     for run, word in re.findall(rf"([{UNSPACED}]+)|({letter}+(?:\+\+|#(?!\w))?)", plain):
-        found += [word] if word else [run[n : n + 2] for n in range(max(len(run) - 1, 1))]
+        if word:
+            found.append(word)
+        else:
+            found += [run[start : start + 2] for start in range(max(len(run) - 1, 1))]
     return found
 
 

@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 
 from gemmamem.language import similarity
 from gemmamem.language.similarity import Vocabulary, most_similar
-from gemmamem.language.stemming import TEXT_LANGUAGES, stems_of_each, terms
 from tests.support import FIXTURES, read
 
 TEXTS = st.sampled_from(
@@ -28,16 +27,6 @@ def test_a_used_vocabulary_gives_what_a_new_one_gives(calls):
         found = most_similar(fact, others, vocabulary=used)
         assert found == most_similar(fact, others, vocabulary=new)
         assert (dict(used.frequency), used.stems) == (dict(new.frequency), new.stems)
-
-
-@given(
-    st.lists(st.lists(st.sampled_from("IT it US the wrote Die Häuser C++ db счета".split()))),
-    st.sampled_from(TEXT_LANGUAGES),
-)
-def test_many_texts_at_once_get_the_stems_that_each_gets_alone(said, language):
-    texts = list(map(" ".join, said))
-    alone = {text: tuple(terms(text, language=language).stems()) for text in texts}
-    assert stems_of_each(texts, language) == alone
 
 
 def test_the_search_for_candidates_misses_no_similar_text(monkeypatch):
