@@ -1,37 +1,16 @@
 """Works out what a sentence claims, and what a user takes back in so many words."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
-from gemmamem.language.everyday_words import LANGUAGES, is_everyday
-from gemmamem.language.similarity import FILLER
-from gemmamem.language.stemming import ENGLISH_STOP_WORDS, base_form, stem
-from gemmamem.language.words import words
+from gemmamem.language.everyday_words import is_everyday, is_programming_language
+from gemmamem.language.stemming import base_form, english_stop_words, stem
+from gemmamem.language.word_lists import any_of, word_list
+from gemmamem.language.words import FOR_QUOTES, folded, sentences, words
 from gemmamem.markdown.lines import one_line
 
-#: Words that frame a fact or a request to remember one, and add nothing to it.
-_FRAMING = (
-    ENGLISH_STOP_WORDS
-    | FILLER
-    | frozenset(
-        """project team codebase repository repo developer code decided decision chose choose every
-    happen happens ever now remember note way btw really actually generally usually going forward
-    future mind keep ok okay oh thanks let lets ve love loves enjoy enjoys favourite favorite
-    avoid avoids dislike dislikes hate hates stop without allowed forbidden banned prohibited
-    mostly mainly typically normally basically honestly personally currently often still
-    primarily nearly almost codes anymore longer yes yeah yep
-    ich der die das den dem ein eine einen wir unser unsere nutzer benutzer kein keine nicht nie
-    hier mit bei uns im als und ist sind immer meist meistens eigentlich ubrigens projekt
-    el la los yo usuario nunca aqui siempre proyecto je nous le les ici toujours projet""".split()
-    )
-)
-_DENIAL = re.compile(
-    r"\b(?:can(?:'t|not) stand|rarely|hardly|seldom"
-    r"|not|no|never|\w+n't|dont|cannot|without|instead of|rather than|over|avoid\w*|dislikes?"
-    r"|hates?|stop|kein\w*|nicht|nie|nunca|sin|pas|jamais)\b"
-)
 _MOVED = r"\b(?:mov|switch|migrat|chang|upgrad)(?:e|es|ed|ing)?\b"
 _GIVEN_UP = r"replac(?:e|es|ed|ing)|swapped|dropped|ditched|abandoned|gave up(?: on)?|got rid of"
 _VERDICT = re.compile(r"(.*) (?:is|are) (?:not allowed|forbidden|banned|prohibited)\b")
@@ -92,13 +71,12 @@ class Reference(NamedTuple):
 
 def loose(text: str) -> str:
     """A model may tidy case, spacing and quotation marks as it copies."""
-    text = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
-    return one_line(re.sub('["“”`*]', "", text))
+    return one_line(re.sub('["“”`*]', "", folded(text, FOR_QUOTES)))
 
 
 def keyed(text: str) -> dict[str, str]:
     """Return the content words of `text`, by their keys."""
-    found = (word for word in words(text) if word not in _FRAMING or word in TURNING)
+    found = (word for word in words(text) if word not in _framing_words() or word in TURNING)
     plain = (str(_NUMBERS.index(w)) if w in _NUMBERS else base_form(w) for w in found)
     return {
         word if word in TURNING or not word.isalpha() else stem(word)[:6]: word for word in plain
@@ -107,7 +85,11 @@ def keyed(text: str) -> dict[str, str]:
 
 def telling(text: str) -> set[str]:
     """Return the keys of the words that say what `text` is about."""
-    return {key for key, word in keyed(text).items() if word in LANGUAGES or not is_everyday(word)}
+    return {
+        key
+        for key, word in keyed(text).items()
+        if is_programming_language(word) or not is_everyday(word)
+    }
 
 
 def claims(text: str) -> frozenset[Claim]:
@@ -156,10 +138,10 @@ def _keys(text: str) -> frozenset[str]:
 def _parts(clause: str) -> Iterator[tuple[str, bool]]:
     if verdict := _VERDICT.match(clause):
         clause = f"never {verdict[1]}"
-    affirmed, *denials = _DENIAL.split(clause)
+    affirmed, *denials = _negation().split(clause)
     for pattern, plain in _CHANGES:  # Only here, since a change that is denied did not happen.
         affirmed = re.sub(pattern, plain, affirmed)
-    affirmed, *given_up = _DENIAL.split(affirmed)
+    affirmed, *given_up = _negation().split(affirmed)
     yield affirmed, False
     for denial in [*given_up, *denials]:
         # A denial covers its first object, and ends at the next preposition.
@@ -168,10 +150,22 @@ def _parts(clause: str) -> Iterator[tuple[str, bool]]:
         yield from ((phrase, n <= first) for n, phrase in enumerate(phrases))
 
 
+@cache
+def _negation() -> re.Pattern[str]:
+    return re.compile(any_of(word_list("negations", "claim")))
+
+
+@cache
+def _framing_words() -> frozenset[str]:
+    """Return the words that add nothing to a fact, or to a request to remember one."""
+    filler = word_list("filler-words", "common") | word_list("filler-words", "framing")
+    return english_stop_words() | filler
+
+
 def statements(typed: str) -> list[str]:
     """Return what no longer holds, as it was once stated: "i live in lyon"."""
     found = []
-    for sentence in re.split(r"(?<=[.!?])\s+|\n", _PASTED.sub(_if_pasted, typed)):
+    for sentence in sentences(_PASTED.sub(_if_pasted, typed), also_at=r"\n"):
         text = loose(sentence)
         found += [request["statement"] for request in _REQUEST.finditer(text)]
         if not text.endswith("?"):

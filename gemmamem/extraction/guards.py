@@ -18,11 +18,11 @@ from gemmamem.extraction.claims import (
     without_requests,
 )
 from gemmamem.language.everyday_words import is_everyday
+from gemmamem.language.words import sentences
 from gemmamem.markdown.lines import one_line
 
 MOST_PER_CHAT = 5
 LONGEST_FACT = 400
-_SENTENCE_END = re.compile(r"[.!?](?= |$)|[。！？]")
 _LASTING = "always|never|from now on|in future"
 _REQUEST = re.compile(
     rf"\b(?:(?:can|could|will|would) (?:you|we)|please)\b.{{0,80}}\b(?:{_LASTING})\b"
@@ -127,7 +127,7 @@ def _agrees(turn: str, quote: str, fact: str, prompt: str) -> bool:
     """A plain yes or no makes the assistant's last question the user's own statement."""
     earlier, sentence = _sentence_around(quote, turn)
     answer = _ANSWER.match(sentence)
-    questions = [s for s in re.split(r"(?<=[.!?:]) ", prompt) if s.endswith("?")]
+    questions = [asked for asked in sentences(prompt, also_at="(?<=:) ") if asked.endswith("?")]
     if earlier or not answer or not questions or " or " in questions[-1] or "?" in sentence:
         return False
     question, rest = questions[-1].rstrip("?"), turn[answer.end() :]
@@ -148,10 +148,10 @@ def _agrees(turn: str, quote: str, fact: str, prompt: str) -> bool:
 
 def _sentence_around(quote: str, turn: str) -> tuple[str, str]:
     """Return the sentence before the quote's, and the quote's own."""
-    start = turn.index(quote)
-    *_, earlier, before = 0, 0, *(end.end() for end in _SENTENCE_END.finditer(turn, 0, start))
-    after = _SENTENCE_END.search(turn, start + len(quote))
-    return turn[earlier:before], turn[before : after.end() if after else None].strip()
+    before, _, after = turn.partition(quote)
+    *finished, start = sentences(before)
+    earlier = finished[-1] if finished else ""
+    return earlier, f"{start}{quote}{sentences(after)[0]}".strip()
 
 
 class Known:

@@ -20,12 +20,12 @@ _SHORT_CLAUSE = 4  # Words. Two texts that begin with a longer clause may well s
 _MOST_BREAKS = 30
 
 
-class Parts(NamedTuple):
+class PrefixedText(NamedTuple):
     prefix: str  # What other texts begin with too.
     statement: str  # The rest.
     headings: tuple[str, ...]  # The words of the prefix, and of a heading that only this one has.
 
-    def covers(self, other: "Parts") -> bool:
+    def covers(self, other: "PrefixedText") -> bool:
         """Tell whether this may apply wherever `other` does: it has no heading that differs."""
         same = all(mine == its for mine, its in zip(self.headings, other.headings, strict=False))
         return same and other.prefix.startswith(self.prefix)
@@ -43,7 +43,7 @@ def shared_prefixes(texts: Iterable[str]) -> set[str]:
     }
 
 
-def parts(text: str, prefixes: Set[str]) -> Parts:
+def split_prefix(text: str, prefixes: Set[str]) -> PrefixedText:
     """Split `text` after the longest of `prefixes` that it has, or after its condition."""
     breaks = list(_breaks(text))
     ends = [found.end() for found in breaks if text[: found.end()] in prefixes]
@@ -52,7 +52,7 @@ def parts(text: str, prefixes: Set[str]) -> Parts:
     shared = max(ends, default=0)
     following = next((b for b in breaks if b.end() > shared and b.lastgroup != "comma"), None)
     end = following.end() if following and following.lastgroup == "colon" else shared
-    return Parts(text[:shared], text[shared:], tuple(words(text[:end])) if end else ())
+    return PrefixedText(text[:shared], text[shared:], tuple(words(text[:end])) if end else ())
 
 
 def _breaks(text: str) -> Iterator[re.Match[str]]:

@@ -12,21 +12,11 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from gemmamem.language.everyday_words import is_everyday
-from gemmamem.language.prefixes import parts, shared_prefixes
-from gemmamem.language.stemming import Terms, stem, terms
+from gemmamem.language.prefixes import shared_prefixes, split_prefix
+from gemmamem.language.stemming import stem
+from gemmamem.language.terms import Terms, terms
+from gemmamem.language.word_lists import word_list
 
-#: Words that most memories have, whatever they are about.
-FILLER = frozenset(
-    "always never use uses used using user users prefer prefers preferred like likes want wants "
-    "instead rather please ich immer nie mag bevorzuge toujours jamais prefere prefiero prefiro "
-    "sempre nunca предпочитаю".split()
-)
-#: Words that say that something has changed, and not what it is about.
-_CHANGE = frozenset(
-    """now nowadays anymore longer switched moved migrated replaced changed dropped stopped
-    upgraded bumped""".split()
-)
-_OFF_TOPIC = FILLER | _CHANGE
 SIMILAR = 0.24
 _AFTER_CHANGE = 1.4  # A memory that tells of a change likely has one that it outdates.
 _BY_CHANCE = 0.6  # What it counts to share only words such as "run" and "file".
@@ -70,7 +60,8 @@ class Vocabulary:
 
 
 def topic(text: str) -> frozenset[str]:
-    return frozenset(stem(word) for word in terms(text).words if word not in FILLER)
+    filler = word_list("filler-words", "common")
+    return frozenset(stem(word) for word in terms(text).words if word not in filler)
 
 
 def likeness(one: Set[str], other: Set[str]) -> float:
@@ -94,12 +85,13 @@ class _Scorer:
         return map(self._weight, map(self._frequency.__getitem__, keys))
 
     def read(self, said: Terms) -> _Text:
-        topical = [word for word in said.words if word not in _OFF_TOPIC]
+        off_topic = _off_topic_words()
+        topical = [word for word in said.words if word not in off_topic]
         order = list(map(self._stem_of, topical))
         weights = dict(zip(order, self.weights(order), strict=True))
         length = math.hypot(*weights.values())
         scaled = {key: weight / length for key, weight in weights.items()}
-        return _Text(order, scaled, not _CHANGE.isdisjoint(said.words), topical)
+        return _Text(order, scaled, not _change_words().isdisjoint(said.words), topical)
 
 
 def _score(one: _Text, other: _Text) -> float:
@@ -155,7 +147,7 @@ def most_similar(
     prefixes = shared_prefixes(text for text in others if text.startswith(openings))
 
     def read(text: str) -> _Text:
-        return scorer.read(terms(parts(text, prefixes).statement, language=language))
+        return scorer.read(terms(split_prefix(text, prefixes).statement, language=language))
 
     mine = read(fact)
     scores = {
@@ -175,7 +167,7 @@ def _candidates(
 
     To score every text that shares a stem would add a tenth to an `add` at 5,000 memories.
     """
-    change, off_topic = _stems(_CHANGE, language), _stems(_OFF_TOPIC, language)
+    change, off_topic = _stems(_change_words(), language), _stems(_off_topic_words(), language)
     unscaled = zip(text.weights.items(), scorer.weights(text.weights), strict=True)
     products = {key: mine * its for (key, mine), its in unscaled}
     for position, keys in enumerate(others):
@@ -185,6 +177,15 @@ def _candidates(
                 product *= _AFTER_CHANGE
             if product >= SIMILAR * math.hypot(*scorer.weights(set(keys) - off_topic)):
                 yield position
+
+
+def _change_words() -> frozenset[str]:
+    return word_list("filler-words", "change")
+
+
+@cache
+def _off_topic_words() -> frozenset[str]:
+    return word_list("filler-words", "common") | _change_words()
 
 
 @cache
@@ -200,7 +201,7 @@ class _Comparison:
 
     def __init__(self, texts: Sequence[str], related: Callable[[int, int], bool]) -> None:
         prefixes = shared_prefixes(texts)
-        self.parts = [parts(text, prefixes) for text in texts]
+        self.parts = [split_prefix(text, prefixes) for text in texts]
         said = [terms(part.statement) for part in self.parts]
         # A word gets one stem, so that texts in two languages still share the names in them.
         stems = {word: stem(word, language) for found, language in said for word in found}

@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from gemmamem.language.qualifiers import points_ahead, qualifies
 from gemmamem.markdown.markers import is_marker
-from gemmamem.markdown.parser import ends_in_colon, is_bold_title, undecorated
+from gemmamem.markdown.parser import Block, ends_in_colon, is_bold_title, undecorated
 from gemmamem.phrases import COLONS, STOPS
-
-if TYPE_CHECKING:
-    from gemmamem.markdown.parser import Block
 
 #: Outermost first.
 Under = tuple[str, ...]
@@ -25,8 +23,8 @@ class Heading(NamedTuple):
 
 
 def with_headings(
-    blocks: Sequence["Block"], lines: Sequence[str], is_title: Callable[["Block"], bool]
-) -> Iterator[tuple["Block", list[Heading]]]:
+    blocks: Sequence[Block], lines: Sequence[str], is_title: Callable[[Block], bool]
+) -> Iterator[tuple[Block, list[Heading]]]:
     """Yield each block with the headings and labels that are open there, itself included."""
     open_: list[Heading] = []
     follows_label = False
@@ -58,11 +56,11 @@ def under_of(open_: Sequence[Heading]) -> Under:
     return tuple(heading.text for heading in open_[start:])
 
 
-def is_comment(block: "Block", lines: Sequence[str]) -> bool:
+def is_comment(block: Block, lines: Sequence[str]) -> bool:
     return block.kind == "html" and lines[block.lines.start].lstrip().startswith("<!--")
 
 
-def _labels(blocks: Sequence["Block"], lines: Sequence[str]) -> list[Heading | None]:
+def _labels(blocks: Sequence[Block], lines: Sequence[str]) -> list[Heading | None]:
     """Return the label that each block is. One with no text only closes those of its level."""
     labels: list[Heading | None] = []
     leads_on = False  # Whether a list or another label comes next.
@@ -74,7 +72,7 @@ def _labels(blocks: Sequence["Block"], lines: Sequence[str]) -> list[Heading | N
     return labels[::-1]
 
 
-def _label(block: "Block", lines: Sequence[str], leads_on: bool) -> Heading | None:
+def _label(block: Block, lines: Sequence[str], leads_on: bool) -> Heading | None:
     own = [lines[number].strip() for number in block.lines]
     if block.kind == "html" and not is_comment(block, lines):
         if titles := re.findall(_HTML_HEADING, " ".join(own)):
@@ -100,8 +98,6 @@ def _leads_in(text: str) -> bool:
         return True
     if len(text) > 200:
         return False
-    from gemmamem.language.qualifiers import points_ahead, qualifies
-
     is_label = len(text) <= 40 and not text.endswith(STOPS)
     return (is_label or points_ahead(text)) and qualifies(text)
 

@@ -10,14 +10,13 @@ from collections.abc import Mapping
 from gemmamem.language.stemming import (
     ENGLISH,
     TEXT_LANGUAGES,
-    Terms,
     base_form,
     is_latin,
     library_versions,
     may_be_stop_word,
     stem,
-    terms,
 )
+from gemmamem.language.terms import Terms, terms
 from gemmamem.language.words import words
 from gemmamem.markdown.stamps import MONTHS
 from gemmamem.model.core import Memory

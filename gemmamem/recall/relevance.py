@@ -6,14 +6,14 @@ from contextlib import suppress
 from itertools import pairwise
 
 from gemmamem.errors import SettingsError
-from gemmamem.language.everyday_words import LANGUAGES, is_ambiguous, is_everyday
-from gemmamem.language.stemming import (
-    ENGLISH,
-    ENGLISH_STOP_WORDS,
-    Terms,
-    is_cyrillic,
-    may_be_stop_word,
+from gemmamem.language.everyday_words import (
+    foreign_everyday_words,
+    is_ambiguous,
+    is_everyday,
+    is_programming_language,
 )
+from gemmamem.language.stemming import ENGLISH, english_stop_words, may_be_stop_word
+from gemmamem.language.terms import Terms
 from gemmamem.markdown.entry import memory_key
 from gemmamem.model.core import Memory
 from gemmamem.project.project import Project
@@ -75,13 +75,13 @@ def _evidence(index: SearchIndex, said: Terms) -> dict[int, float]:
     everyday: dict[str, set[int]] = {}
     subjects = 0
     asked = distinct(said)
-    foreign = _foreign_everyday(asked, said.language)
+    foreign = foreign_everyday_words(asked, said.language)
     for term in asked:
         rows = index.rows_with(term)
         if term in foreign or _says_little(term, said.language) or len(rows) > ordinary:
             everyday[term] = set(rows)
             weight = _WEAK if len(rows) <= ordinary else _WEAK / 2
-            weight *= 3 if term in LANGUAGES else 1
+            weight *= 3 if is_programming_language(term) else 1
             # A memory's first word is usually its subject, so it needs only one more match.
             for row in index.rows_with(term, first=True) if weight == _WEAK else ():
                 weights[row] += 2 * _WEAK
@@ -108,17 +108,9 @@ def _evidence(index: SearchIndex, said: Terms) -> dict[int, float]:
     return {row: weight / enough for row, weight in weights.items()}
 
 
-def _foreign_everyday(asked: list[str], language: str) -> set[str]:
-    if language == ENGLISH and not any(map(is_cyrillic, asked)):
-        return set()
-    from gemmamem.language.foreign_everyday_words import everyday_among
-
-    return everyday_among(asked, language)
-
-
 def _says_little(term: str, language: str) -> bool:
     """A stop word is a term if it is in capitals, or if the prompt's language is in doubt."""
-    filler = term in ENGLISH_STOP_WORDS if language == ENGLISH else may_be_stop_word(term)
+    filler = term in english_stop_words() if language == ENGLISH else may_be_stop_word(term)
     return filler or is_everyday(term) or (term.isdigit() and len(term) < 3)
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from gemmamem.disk.git import main_worktree
+from gemmamem.language.word_lists import word_list
 from gemmamem.tidying.manifests import Manifests
 from gemmamem.tidying.project_tree import ProjectTree
 from gemmamem.tidying.stale.mentions import source_paths
@@ -14,22 +15,6 @@ _GENERAL = re.compile(
     re.IGNORECASE,
 )
 
-_EVERYDAY = frozenset(
-    """adr agent agents ai android api app application apps architecture assets auth backend base
-    bin blog bot build changelog ci cli client cmd code common components config configs conftest
-    constants contributing controllers core dashboard data db decisions demo deploy dev doc docs
-    dotfiles e2e end env example examples features fixtures front back frontend full stack game
-    global globals handlers hello helpers home hooks index infra init install integration internal
-    ios layout lib library libs license lint local log logger logs main manage migrations mobile
-    mocks mod models monorepo my new notes old open source package packages page pages personal pkg
-    plan playground private project projects public readme release repo resources root routes run
-    sample sandbox schema scratch script scripts server service services settings setup shared side
-    site spec src start static store styles task tasks temp template templates test testing tests
-    tmp todo tool tools types ui unit urls util utils view views web website work workspace world
-    angular claude django docker fastapi flask gemini git go java javascript js kotlin linux next
-    nextjs node npm pnpm postgres pre commit py pytest python rails react native ruby rust svelte
-    swift ts typescript vim vite vue""".split()
-)
 _SOURCE = re.compile(r"[\w-]+\.(?:py|tsx?|jsx?|go|rs|rb|php|java|kt|swift|cs|cpp|c|sh|sql|vue)")
 _KIND = r"(?:project|repo|repository|codebase|monorepo|app|service|package)"
 _WORK = r"(?:releases?|database|builds?|ci|deploy\w*|backend|frontend|migrations|branch|commits)"
@@ -65,7 +50,8 @@ def _whole(path: str) -> str:
 
 def is_distinctive(name: str) -> bool:
     words = re.findall(r"[^\W_]+", name.lower())
-    return len(name) > 2 and not all(word in _EVERYDAY or word.isdigit() for word in words)
+    generic = word_list("code-names", "generic")
+    return len(name) > 2 and not all(word in generic or word.isdigit() for word in words)
 
 
 def is_distinctive_path(path: str) -> bool:

@@ -1,7 +1,8 @@
 import pytest
 
 from gemmamem.language.similarity import most_similar, similar_pairs
-from gemmamem.language.stemming import stem, terms
+from gemmamem.language.stemming import stem
+from gemmamem.language.terms import terms
 from gemmamem.language.words import folded
 
 

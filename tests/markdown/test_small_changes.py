@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gemmamem import FileError, RefusedError
-from gemmamem.language.words import words
 from gemmamem.markdown import document as documents
 from gemmamem.markdown.compare import compare
 from gemmamem.markdown.document import Document, differing
@@ -107,8 +106,3 @@ def test_a_credential_added_to_a_clean_text_is_withheld(last, more, below, first
     assert storable(clean) == clean
     assert storable_after(clean, changed) == storable(changed)
     assert "a1" not in storable_after(clean, changed)
-
-
-@given(st.text(st.characters(max_codepoint=127)))
-def test_ascii_words_are_the_same_beside_other_signs_and_letters(text):
-    assert words(text) == words(f"{text} +") == words(f"{text} я")[:-1]

@@ -5,9 +5,12 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
-_SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?]\s+|[。！？]|\n\s*\n")
+from gemmamem.language.word_lists import any_of, word_list
+from gemmamem.language.words import sentences
+
 _CLAUSE_END = re.compile(
     r";|\s[-–—]\s|\b(?:because|since|but|so)\b|,\s+(?=(?:use|run|call|see|always|go through)\b)"
 )
@@ -19,9 +22,9 @@ _PROTECTS = re.compile(
     r" (?:hand-)?(?:touch|edit|modif|chang|delet|remov|renam|mov|forget|bypass|skip|overwrit"
     r"|reformat|refactor|break|updat|running|calling|reading|checking)\w*"
 )
-_DENIES = re.compile(
-    r"\b(?:no|not|never|nor|neither|cannot|\w+n't|dont|avoid\w*|without|instead of|rather than"
-    r"|prefer.* over|unlike|stop\w*|remov(?:e|ed|ing)|delet(?:e|ed|ing)"
+#: Before a name, these cast as much doubt on it as a negation does.
+_DOUBT_BEFORE = re.compile(
+    r"\b(?:prefer.* over|remov(?:e|ed|ing)|delet(?:e|ed|ing)"
     r"|drop(?:ped)?|rid of|retired|used to"
     r"|former\w*|previous\w*|once|had|was|were|old(?!.* still )|need an?"
     r"|deprecated|banned|forbidden|optional\w*|ignore"
@@ -29,7 +32,8 @@ _DENIES = re.compile(
     r"|\b(?:if|unless|whether)\b[^,]*$|\ban? (?:new )?$|\bits own $"
     r"|\b(?:replac|renam|mov|migrat|switch|merg|split)\w*\b(?!.*\b(?:with|by|to|into)\b)"
 )
-_DENIED = re.compile(
+#: After a name, these say that it is gone or unwanted.
+_DOUBT_AFTER = re.compile(
     r"\b(?:removed|deleted|dropped|renamed|replaced|moved|merged|retired|superseded|gone|no longer"
     r"|any ?more|used to|deprecated|obsolete|banned|forbidden|optional|missing|absent|became|was"
     r"|unnecessary|unwanted|is (?:unused|dead)|(?:is|are) now(?= §)"
@@ -56,14 +60,13 @@ _MADE = re.compile(
 _IS_MADE = re.compile(
     r"\b(?:generated|created|written|built|downloaded|produced|\w*ignored|untracked|temporary)\b"
 )
-#: In other languages we do not follow the grammar: one of these words silences the sentence.
+#: In other languages we do not follow the grammar: a negation silences the sentence, and so does
+#: one of these words for "deleted", "generated" or "other".
 _FOREIGN_DOUBT = re.compile(
-    r"\b(?:nicht|nie|niemals|kein\w*|ohne|statt|gelöscht|entfernt|früher|wurde\w*|wird|ander\w+"
-    r"|pas|jamais|aucun\w*|sans|évite\w*|supprim\w+|génér\w+|autre|nunca|sin|evit\w+|elimin\w+"
-    r"|borr[aeó]\w*|gener(?:a|an|ad[oa])|otro|não|sem|removid\w+|gerad\w+|outro|non(?!-)|mai|senza"
-    r"|rimoss\w+|niet|nooit|geen|verwijderd|nigdy|inte|ikke|aldri\w?|jangan|tidak|ne|nemoj|asla"
-    r"|не|нет|никогда|без|вместо|удал\w+|созда\w+|генерир\w+|друго\w+)\b"
-    r"|[不没沒勿别別禁删刪削]|移除|避免|生成|廃止|ない|ません|않|없|금지|삭제|생성|지 ?마|말 ?것"
+    r"\b(?:gelöscht|entfernt|früher|wurde\w*|wird|ander\w+|supprim\w+|génér\w+|autre|elimin\w+"
+    r"|borr[aeó]\w*|gener(?:a|an|ad[oa])|otro|removid\w+|gerad\w+|outro|rimoss\w+|verwijderd"
+    r"|удал\w+|созда\w+|генерир\w+|друго\w+)\b|[删刪削]|移除|生成|廃止|삭제|생성"
+    r"|\bnon\b(?!-)"  # A negation, except in the English "non-empty".
 )
 #: Letters beyond Western European, Russian, Chinese, Japanese and Korean, whose "not" we may miss.
 _UNKNOWN_LETTER = re.compile(r"[\u0100-\u0151\u0154-\u03ff\u0450\u0452-\u1fff]")
@@ -79,7 +82,7 @@ class Mention(NamedTuple):
 
 def mentions(text: str, pattern: re.Pattern[str]) -> Iterator[Mention]:
     """Yield what `pattern` matches, sentence by sentence."""
-    for sentence in _SENTENCE_END.split(text):
+    for sentence in sentences(text, also_at=r"\n\s*\n", skip_abbreviations=True):
         for match in pattern.finditer(sentence):
             start, end = match.span()
             yield Mention(
@@ -90,10 +93,13 @@ def mentions(text: str, pattern: re.Pattern[str]) -> Iterator[Mention]:
 def is_claimed(mention: Mention) -> bool:
     before, after = _prose(mention.before), _prose(mention.after)
     sentence = f"{before}§{after}"
+    clause_before = _CLAUSE_END.split(before)[-1]
     return not (
-        _DENIES.search(_CLAUSE_END.split(before)[-1])
-        or _DENIED.search(_own_clause(after))
+        _negation("stale").search(clause_before)
+        or _DOUBT_BEFORE.search(clause_before)
+        or _DOUBT_AFTER.search(_own_clause(after))
         or _ELSEWHERE.search(sentence)
+        or _negation("stale-foreign").search(sentence)
         or _FOREIGN_DOUBT.search(sentence)
         or _UNKNOWN_LETTER.search(sentence)
     )
@@ -103,6 +109,11 @@ def is_made_on_demand(mention: Mention) -> bool:
     """Tell whether the sentence says that a person or a program makes this file."""
     before = _CLAUSE_END.split(_prose(mention.before))[-1]
     return bool(_MADE.search(before) or _IS_MADE.search(_prose(mention.after)))
+
+
+@cache
+def _negation(section: str) -> re.Pattern[str]:
+    return re.compile(any_of(word_list("negations", section)))
 
 
 def _own_clause(after: str) -> str:

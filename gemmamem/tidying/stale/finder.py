@@ -9,7 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from gemmamem.language.prefixes import parts, shared_prefixes
+from gemmamem.language.prefixes import shared_prefixes, split_prefix
 from gemmamem.project.discovery import memory_names
 from gemmamem.tidying.manifests import Manifests
 from gemmamem.tidying.project_tree import ProjectTree
@@ -91,7 +91,7 @@ def _suspects(
         note("symbol", symbol)
     for suspect in (suspect for suspect, claimed in claims.items() if all(claimed)):
         # A name in a heading does not tell whether each memory below it still holds.
-        if suspect.name not in parts(text, prefixes).statement:
+        if suspect.name not in split_prefix(text, prefixes).statement:
             continue
         if suspect.kind != "path" or _was_here(tree, suspect.name, text):
             yield suspect

@@ -4,30 +4,13 @@ import builtins
 import re
 from collections.abc import Callable, Iterator
 
+from gemmamem.language.word_lists import word_list
 from gemmamem.tidying.stale.existence import Mention, mentions
 
-_EXTENSIONS = frozenset(
-    """py pyi ipynb ts tsx js jsx mjs cjs vue svelte go rs rb php java kt swift cs cpp cc hpp c h sh
-    ps1 sql proto graphql tf md mdx rst txt json yaml yml toml ini cfg xml csv html css scss lock
-    gradle prisma dart lua ex exs scala""".split()
-)
 #: With these, `name/file` may as well be a module of a package, and a bare name a library.
 _PACKAGED = frozenset("js mjs cjs css scss h hpp".split())
 #: With these, a bare name may be a product or a host: discord.py, llama.cpp, docs.rs.
 _BRANDED = frozenset("py rs sh cpp cc c rb".split())
-_USUAL_NAMES = frozenset(
-    """app build cli config conftest deploy install lib main manage models release run server
-    settings setup start test utils views""".split()
-)
-_USUAL_FOLDERS = frozenset(
-    """src lib app apps bin cmd config docs internal packages pkg public scripts test tests
-    tools .github""".split()
-)
-#: What lies in these is built or installed, whether or not an ignore file says so.
-BUILT_FOLDERS = frozenset(
-    """node_modules dist build out target coverage vendor venv .venv .git tmp __pycache__ logs
-    .cache .next""".split()
-)
 _TOKEN = re.compile(r"[^\s`\"“”«»,;\u2e80-\ud7ff\uff00-\uffef]+")
 _WRAPPING = re.compile(
     r"^.*\]\(|^(?:[('\u2018\[]|\*\*(?!/))+"
@@ -47,38 +30,15 @@ _SCRIPT = re.compile(
     re.ASCII,
 )
 _MAKE = re.compile(rf"(?<![\w-])make(?: (?:-j ?\d*|-[sBk]|\w+=[^\s`]+))* ({_NAME})", re.ASCII)
-#: `pnpm X` may be a command of pnpm's own, or a dependency's program. These words are neither.
-_TASKS = frozenset(
-    """analyze bench build clean codegen compile coverage db deploy dev docs e2e fmt format gen
-    generate lint migrate preview release seed storybook test typecheck type validate verify
-    watch""".split()
-)
 _BUILT_IN = frozenset(
     [("pnpm", "deploy"), ("pnpm", "clean"), ("bun", "build"), ("pnpm", "docs")]
     + [(tool, "test") for tool in ("pnpm", "yarn", "bun")]
-)
-_PROSE = frozenset(
-    """a after again all and as at before but by command commands first for from here if in instead
-    is it not on once only or rather script scripts so sure target targets the then to when
-    with without x foo""".split()
 )
 _RUNS = re.compile(r"\b(?:run|runs|running|with|via)\s+$", re.IGNORECASE)
 _ANOTHER_PLACE = re.compile(r"--if-present|--prefix|--cwd|--dir|\s-[Cf]\b|\bcd [~/.]|\bssh ")
 
 _SPAN = re.compile(r"`[^`]+`")
 _SYMBOL = re.compile(r"`([A-Za-z_]\w*)((?:(?:\.|::|#)\w+)*)(\([^`]*\))?`|`<(\w+) ?/?>`", re.ASCII)
-_WELL_KNOWN = frozenset(
-    """useState useEffect useMemo useCallback useRef useContext useReducer useLayoutEffect useId
-    useTransition useQuery useMutation useRouter useForm useSelector useDispatch forwardRef
-    getServerSideProps getStaticProps structuredClone setTimeout setInterval parseInt parseFloat
-    localStorage sessionStorage innerHTML querySelector addEventListener requestAnimationFrame
-    encodeURIComponent flatMap forEach toSorted beforeEach afterEach beforeAll afterAll toEqual
-    toBe toStrictEqual toMatchSnapshot getByRole getByText getByTestId waitFor userEvent className
-    AbortController URLSearchParams FormData TypedDict NamedTuple BaseModel StringBuilder HttpClient
-    ThreadPoolExecutor lru_cache cached_property tmp_path select_related prefetch_related
-    bulk_create read_csv unique_ptr shared_ptr make_unique snake_case camelCase PascalCase
-    UPPER_CASE node_modules pg_dump pg_restore site_packages""".split()
-) | frozenset(dir(builtins))
 _PROGRAMMER_NOUN = re.compile(
     r"\b(?:class|function|method|helper|hook|component|constant|struct|interface|trait|enum|model"
     r"|decorator|fixture|wrapper|macro|type|defined|lives|our|extends?|inherits?|subclass)\b",
@@ -131,27 +91,29 @@ def named_paths(text: str, is_folder: Callable[[str], bool]) -> Iterator[Mention
 def source_paths(text: str, is_folder: Callable[[str], bool]) -> Iterator[Mention]:
     """Like `named_paths`, less what is built or installed."""
     for mention in named_paths(text, is_folder):
-        if BUILT_FOLDERS.isdisjoint(mention.name.split("/")):
+        if _listed("built-folders").isdisjoint(mention.name.split("/")):
             yield mention
 
 
 def is_anchored(path: str, is_folder: Callable[[str], bool]) -> bool:
     """Tell whether `path` starts in a folder that this project has, or that most have."""
     first, slash, _ = path.partition("/")
-    return bool(slash) and (first in (".", *_USUAL_FOLDERS) or is_folder(first))
+    return bool(slash) and (first in (".", *_listed("usual-folders")) or is_folder(first))
 
 
 def _is_bare_path(word: str, *, quoted: bool) -> bool:
     """With no extension and no last slash, `docs/fix` may be a branch and `app/web` a choice."""
     first, slash, rest = word.partition("/")
-    if not slash or ".." in word or rest in _USUAL_FOLDERS:
+    if not slash or ".." in word or rest in _listed("usual-folders"):
         return False
-    return first in (".", "src") or (quoted and first in _USUAL_FOLDERS - {"docs", "test"})
+    return first in (".", "src") or (
+        quoted and first in _listed("usual-folders") - {"docs", "test"}
+    )
 
 
 def _is_path(word: str, extension: str | None, is_folder: Callable[[str], bool]) -> bool:
     first, slash, _ = word.partition("/")
-    if ".." in word or word.startswith("-") or extension not in (None, *_EXTENSIONS):
+    if ".." in word or word.startswith("-") or extension not in (None, *_listed("extensions")):
         return False
     if is_anchored(word, is_folder):
         return True
@@ -160,7 +122,7 @@ def _is_path(word: str, extension: str | None, is_folder: Callable[[str], bool])
     if extension in _PACKAGED:
         return not slash and word.count(".") > 1 and not word.startswith(".")
     if not slash and extension in _BRANDED:
-        return "_" in word or word.rpartition(".")[0] in _USUAL_NAMES
+        return "_" in word or word.rpartition(".")[0] in _listed("usual-files")
     # `response.json` is as likely code as a file, and `.d.ts` is a kind of file.
     return not re.match(r"\.|(?:res|req|resp|response|request|self|this|np|pd|db)\.", word)
 
@@ -168,10 +130,10 @@ def _is_path(word: str, extension: str | None, is_folder: Callable[[str], bool])
 def named_scripts(text: str) -> Iterator[Mention]:
     for mention, match in _commands(text, _SCRIPT):
         tool, run, name = match.groups()
-        if not _is_quoted(mention) and name in _PROSE:
+        if not _is_quoted(mention) and name in _listed("prose"):
             continue
         is_task = ":" in name or (
-            name.partition("-")[0] in _TASKS and (tool, name) not in _BUILT_IN
+            name.partition("-")[0] in _listed("scripts") and (tool, name) not in _BUILT_IN
         )
         if run and tool in ("npm", "pnpm"):
             is_script = name not in ("env", "start", "restart")
@@ -188,7 +150,7 @@ def named_targets(text: str) -> Iterator[Mention]:
         if _is_quoted(mention):
             is_target = mention.before.endswith(("`", "&& ", "; ", "$ "))
         else:
-            is_target = name not in _PROSE and bool(_RUNS.search(mention.before))
+            is_target = name not in _listed("prose") and bool(_RUNS.search(mention.before))
         if is_target and name.lower() not in ("x", "foo", "name", "target"):
             yield mention._replace(name=name)
 
@@ -225,7 +187,7 @@ def named_symbols(text: str) -> Iterator[Mention]:
 
 
 def _is_own(name: str, prose: str, *, is_code: bool, has_members: bool) -> bool:
-    if name in _WELL_KNOWN or re.match(r"__|assert[A-Z]|.*_$", name) or len(name) < 5:
+    if _is_well_known(name) or re.match(r"__|assert[A-Z]|.*_$", name) or len(name) < 5:
         return False
     if name.isupper():  # More often a variable of the environment.
         return "_" in name and "constant" in prose.lower()
@@ -234,3 +196,11 @@ def _is_own(name: str, prose: str, *, is_code: bool, has_members: bool) -> bool:
     if name[0].isupper():
         return is_code or bool(_ROLE.search(name) or _PROGRAMMER_NOUN.search(prose))
     return not has_members and not re.match(r"[a-z][A-Z]|macOS", name)
+
+
+def _is_well_known(name: str) -> bool:
+    return name in _listed("well-known-symbols") or name in vars(builtins)
+
+
+def _listed(section: str) -> frozenset[str]:
+    return word_list("code-names", section)

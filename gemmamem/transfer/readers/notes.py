@@ -11,6 +11,7 @@ from urllib.parse import unquote
 from gemmamem import limits
 from gemmamem.credentials import find_credentials
 from gemmamem.language.qualifiers import qualifies
+from gemmamem.language.words import sentences
 from gemmamem.markdown.document import Document
 from gemmamem.markdown.entry import Entry
 from gemmamem.markdown.escapes import disarm, escape
@@ -28,7 +29,6 @@ _IMPORT_LINE = re.compile(r"(?:- )?(?:@\S+ ?)+")
 #: A longer topic costs too much to be in every request.
 _LONG = 600
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
 _LEAST_ROOM = 200
 
 
@@ -195,6 +195,5 @@ def _cut(passage: Passage, room: int) -> list[Passage]:
     # The halves of a credential would no longer be recognised.
     if len(passage.text) <= room or find_credentials(passage.text):
         return [passage]
-    sentences = _SENTENCE_END.split(passage.text)
-    texts = (part for sentence in sentences for part in textwrap.wrap(sentence, room))
+    texts = (part for sentence in sentences(passage.text) for part in textwrap.wrap(sentence, room))
     return [Passage(passage.lines, text) for text in texts]
