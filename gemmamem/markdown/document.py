@@ -11,6 +11,7 @@ from typing import NamedTuple
 from gemmamem import limits
 from gemmamem.errors import FileError
 from gemmamem.markdown.entry import Entry, caseless, possible_duplicates
+from gemmamem.markdown.front_matter import find_front_matter
 from gemmamem.markdown.generated import find_blocks
 from gemmamem.markdown.headings import Heading, Under, is_comment, under_of, with_headings
 from gemmamem.markdown.lines import BOM, bare, leading_bom, line_ends, one_line, split_lines
@@ -290,10 +291,8 @@ def bullet_of(line: str) -> str:
 
 
 def _front_matter(lines: Sequence[str]) -> range:
-    closers = {"---": ("---", "..."), "+++": ("+++",)}.get(lines[0].rstrip()) if lines else None
-    if not closers:
-        return range(0)
-    return range(next((n + 1 for n in range(1, len(lines)) if lines[n].rstrip() in closers), 0))
+    fences = find_front_matter(lines, allow_toml=True)
+    return range(fences.closing + 1) if fences and fences.closing else range(0)
 
 
 def _sections(blocks: Sequence[Block]) -> Iterator[Section]:

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from gemmamem import limits
 from gemmamem.errors import FileError
+from gemmamem.markdown.front_matter import find_front_matter
 from gemmamem.markdown.lines import bare, one_line, split_lines
 from gemmamem.model.reports import LeftOut
 from gemmamem.phrases import AGENT_LABEL, PATHS_LABEL
 
-_OPENING = re.compile(r"\s*---[ \t]*[\r\n]")
 _KEY = re.compile(r"""(?m)^["']?([A-Za-z][\w-]*)["']?[ \t]*[:：]""")
 _PATTERN = re.compile(r"(?:\{[^{}]*\}|[^,\n])+")
 _PATH_KEYS = ("globs", "glob", "paths", "applyto")
@@ -65,12 +65,11 @@ class FrontMatter(NamedTuple):
 
 
 def read_front_matter(text: str, name: str) -> FrontMatter:
-    if not _OPENING.match(text):
-        return FrontMatter({}, text, [])
     lines = [bare(line) for line in split_lines(text)]
-    start = next(n for n, line in enumerate(lines) if line.strip())
-    ends = (n for n in range(start + 1, len(lines)) if lines[n].strip() in ("---", "..."))
-    end = next(ends, None)
+    fences = find_front_matter(lines, allow_leading_space=True)
+    if not fences:
+        return FrontMatter({}, text, [])
+    start, end = fences.opening, fences.closing
     inside = "\n".join(lines[start + 1 : end])
     parts = _KEY.split(inside)
     keys = [re.sub("[-_]", "", key.lower()) for key in parts[1::2]]
