@@ -54,7 +54,7 @@ class Imported:
 
     def _ids_in(self, file: _File, labels: Sequence[str]) -> Iterator[str]:
         from gemmamem.transfer.readers.interface import InputFile
-        from gemmamem.transfer.readers.notes import read_any_markdown
+        from gemmamem.transfer.readers.rules_and_topics import read_any_markdown
 
         path, document, imports = file
         text = "\n".join(document.text.removeprefix(document.bom).splitlines())

@@ -1,4 +1,4 @@
-"""Works out what a sentence claims, and what a user takes back in so many words."""
+"""Works out what a sentence affirms and denies, word by word."""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gemmamem.language.everyday_words import is_everyday, is_programming_language
 from gemmamem.language.stemming import base_form, english_stop_words, stem
 from gemmamem.language.word_lists import any_of, word_list
-from gemmamem.language.words import FOR_QUOTES, folded, sentences, words
+from gemmamem.language.words import FOR_QUOTES, folded, words
 from gemmamem.markdown.lines import one_line
 
 _MOVED = r"\b(?:mov|switch|migrat|chang|upgrad)(?:e|es|ed|ing)?\b"
@@ -30,32 +30,14 @@ _CLAUSE = re.compile(r"[,;:!?()]|\. | - | (?:but|and|so|because) ")
 _END_OF_DENIAL = re.compile(r" (?=(?:for|in|on|to|when|with|from|unless|as) )")
 _NUMBERS = "zero one two three four five six seven eight nine ten".split()
 #: The key that stands for any verb of change.
-REPLACE = "replac"
+REPLACE_KEY = "replac"
 #: Small words that turn a fact into its opposite.
-TURNING = frozenset(["off", "before", "after"])
-
-#: The category by which a model reports a retraction in any other wording.
-RETRACTED = "retracted"
-
-#: An order, and so neither "don't forget that" nor "I always forget that".
-_REQUEST = re.compile(
-    r"(?:^|(?<=[.!?,;:-] )|\b(?:please|bitte|and|so|also|just|now|oh|ok|actually|you can"
-    r"|(?:can|could|would) you|you to) )"
-    r"(?:forget|disregard|stop remembering|(?:do not|don't) remember|vergiss,?|oublie|olvida"
-    r"|(?:remove|delete|erase) (?:the|your|my|that) (?:memory|note|fact)(?= that| about| of)"
-    r"|(?:it's|it is) no longer true)"
-    r"(?: (?:everything|what i (?:said|told you)))?(?: (?:that|about|of|dass|que))?"
-    r" (?P<statement>.+?)(?=[.!?,;](?: |$)| - | (?:but|because|and (?:i|we|remember)) |$)"
-)
-_ENDED = re.compile(
-    r"\b(?:is no longer true|no longer|nicht mehr|ya no)\b"
-    r"|(?:\b(?:not|never)|\w+n't)\b(?=.{0,80} any ?(?:more|longer)\b)|\bany ?(?:more|longer)\b"
-)
-_PASSING = re.compile(r"\b(?:for now|today|this once|for (?:a|the) moment|if|whether|suppose)\b")
-_PASTED = re.compile(r'(?ms)```.*?(?:```|\Z)|^>[^\n]*|["“][^"“”\n]*\s[^"“”\n]*["”]')
+REVERSING_WORDS = frozenset(["off", "before", "after"])
 
 
 class Claim(NamedTuple):
+    """A content word, and whether its sentence denies it."""
+
     key: str  # Alike for "deploy" and "deployments".
     denied: bool
 
@@ -66,76 +48,90 @@ class Reference(NamedTuple):
     keys: frozenset[str]
     denied: bool
     antecedent: frozenset[str]
-    final: bool  # As in "and hate them": nothing good is left to say of the antecedent.
+    final: bool  # It negates all of its antecedent, as in "and hate them".
 
 
-def loose(text: str) -> str:
-    """A model may tidy case, spacing and quotation marks as it copies."""
+class _Sides(NamedTuple):
+    """The keys that stand only before a word such as "than", and only after it."""
+
+    left: frozenset[str]
+    right: frozenset[str]
+
+
+def claims(text: str) -> frozenset[Claim]:
+    """Return each content word of `text`, as affirmed or denied."""
+    parts = (part for clause in clauses(text) for part in _split_at_negations(clause))
+    return frozenset(Claim(key, denied) for part, denied in parts for key in _keys(part))
+
+
+def normalised(text: str) -> str:
+    """Return `text` without what a model may tidy as it copies: case, spacing and quotes."""
     return one_line(re.sub('["“”`*]', "", folded(text, FOR_QUOTES)))
 
 
-def keyed(text: str) -> dict[str, str]:
-    """Return the content words of `text`, by their keys."""
-    found = (word for word in words(text) if word not in _framing_words() or word in TURNING)
-    plain = (str(_NUMBERS.index(w)) if w in _NUMBERS else base_form(w) for w in found)
-    return {
-        word if word in TURNING or not word.isalpha() else stem(word)[:6]: word for word in plain
-    }
+def content_words(text: str) -> dict[str, str]:
+    """Return the content words of `text`, by their keys. A key is a shortened stem."""
+    found = {}
+    for word in words(text):
+        if word in _framing_words() and word not in REVERSING_WORDS:
+            continue
+        base = str(_NUMBERS.index(word)) if word in _NUMBERS else base_form(word)
+        is_own_key = base in REVERSING_WORDS or not base.isalpha()
+        found[base if is_own_key else stem(base)[:6]] = base
+    return found
 
 
-def telling(text: str) -> set[str]:
+def subject_keys(text: str) -> set[str]:
     """Return the keys of the words that say what `text` is about."""
     return {
         key
-        for key, word in keyed(text).items()
+        for key, word in content_words(text).items()
         if is_programming_language(word) or not is_everyday(word)
     }
 
 
-def claims(text: str) -> frozenset[Claim]:
-    parts = (part for clause in clauses(text) for part in _parts(clause))
-    return frozenset(Claim(key, denied) for part, denied in parts for key in _keys(part))
-
-
 def clauses(text: str) -> list[str]:
-    return _CLAUSE.split(loose(text))
+    return _CLAUSE.split(normalised(text))
 
 
 def references(text: str, earlier: str) -> Iterator[Reference]:
     """Yield the pronouns of `text`, which follows `earlier`."""
     antecedent = _keys(earlier)
     for clause in clauses(text):
-        parts = list(_parts(clause))
+        parts = list(_split_at_negations(clause))
         for part, denied in parts:
             if _PRONOUN.search(part):
                 keys = _keys(_PRONOUN.sub("", part))
                 yield Reference(keys, denied, antecedent, final=denied and not keys)
             elif denied and part.strip() == "something":
-                yield Reference(frozenset([REPLACE]), denied, antecedent, final=False)
-        antecedent = _keys(" ".join(part for part, _ in parts)) - {REPLACE} or antecedent
+                yield Reference(frozenset([REPLACE_KEY]), denied, antecedent, final=False)
+        antecedent = _keys(" ".join(part for part, _ in parts)) - {REPLACE_KEY} or antecedent
 
 
 def is_mirrored(one: str, other: str) -> bool:
     """Tell whether two things have changed sides, as in "lint before tests"."""
-    mine, theirs = _sides(loose(one)), _sides(loose(other))
+    mine, theirs = _sides(normalised(one)), _sides(normalised(other))
     return any(
-        left & theirs[word][1] and right & theirs[word][0]
-        for word, (left, right) in mine.items()
-        if word in theirs
+        mine[word].left & theirs[word].right and mine[word].right & theirs[word].left
+        for word in mine.keys() & theirs.keys()
     )
 
 
-def _sides(text: str) -> dict[str, tuple[frozenset[str], frozenset[str]]]:
-    pairs = {m[0]: (m.start(), m.end()) for m in _ONE_WAY.finditer(text)}
-    sides = {word: (_keys(text[:start]), _keys(text[end:])) for word, (start, end) in pairs.items()}
-    return {word: (left - right, right - left) for word, (left, right) in sides.items()}
+def _sides(text: str) -> dict[str, _Sides]:
+    sides = {}
+    last_of_each = {found[0]: found for found in _ONE_WAY.finditer(text)}
+    for word, found in last_of_each.items():
+        left, right = _keys(text[: found.start()]), _keys(text[found.end() :])
+        sides[word] = _Sides(left - right, right - left)
+    return sides
 
 
 def _keys(text: str) -> frozenset[str]:
-    return frozenset(keyed(text.replace("something", "")))
+    return frozenset(content_words(text.replace("something", "")))
 
 
-def _parts(clause: str) -> Iterator[tuple[str, bool]]:
+def _split_at_negations(clause: str) -> Iterator[tuple[str, bool]]:
+    """Yield the parts of a clause, each with whether it is denied."""
     if verdict := _VERDICT.match(clause):
         clause = f"never {verdict[1]}"
     affirmed, *denials = _negation().split(clause)
@@ -146,8 +142,10 @@ def _parts(clause: str) -> Iterator[tuple[str, bool]]:
     for denial in [*given_up, *denials]:
         # A denial covers its first object, and ends at the next preposition.
         phrases = _END_OF_DENIAL.split(denial)
-        first = next((n for n, p in enumerate(phrases) if keyed(p) or _PRONOUN.search(p)), 0)
-        yield from ((phrase, n <= first) for n, phrase in enumerate(phrases))
+        has_object = [bool(content_words(phrase) or _PRONOUN.search(phrase)) for phrase in phrases]
+        first = has_object.index(True) if any(has_object) else 0
+        for number, phrase in enumerate(phrases):
+            yield phrase, number <= first
 
 
 @cache
@@ -160,26 +158,3 @@ def _framing_words() -> frozenset[str]:
     """Return the words that add nothing to a fact, or to a request to remember one."""
     filler = word_list("filler-words", "common") | word_list("filler-words", "framing")
     return english_stop_words() | filler
-
-
-def statements(typed: str) -> list[str]:
-    """Return what no longer holds, as it was once stated: "i live in lyon"."""
-    found = []
-    for sentence in sentences(_PASTED.sub(_if_pasted, typed), also_at=r"\n"):
-        text = loose(sentence)
-        found += [request["statement"] for request in _REQUEST.finditer(text)]
-        if not text.endswith("?"):
-            rest = clauses(without_requests(text))
-            found += [_ENDED.sub("", clause) for clause in rest if _ENDED.search(clause)]
-    return [statement for statement in found if not _PASSING.search(statement)]
-
-
-def without_requests(text: str) -> str:
-    """What the user asks to have forgotten must not be saved anew, not even denied."""
-    return _REQUEST.sub("", text)
-
-
-def _if_pasted(found: re.Match[str]) -> str:
-    """Drop other people's words, but keep a quotation of the very thing to forget."""
-    lead = loose(found.string[max(found.start() - 40, 0) : found.start()])
-    return found[0] if lead.endswith(("forget", "forget that")) else ""

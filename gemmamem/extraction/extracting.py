@@ -1,4 +1,4 @@
-"""Extracts a chat: ask the model about its new turns, test each answer, and save what passes."""
+"""Extracts memories from a chat: asks the model, checks each answer, and saves what passes."""
 
 import hashlib
 import os
@@ -14,9 +14,9 @@ from gemmamem.disk.locks import locked
 from gemmamem.disk.paths import PathLike, real
 from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import GemmamemError, NotFoundError, RefusedError
-from gemmamem.extraction import claims, guards, outdating, transcripts
-from gemmamem.extraction.claims import loose
-from gemmamem.extraction.turns import Chat, chunks, ending
+from gemmamem.extraction import guards, outdating, retractions, transcripts
+from gemmamem.extraction.claims import normalised
+from gemmamem.extraction.turns import Chat, chunks, reply_tail
 from gemmamem.markdown.entry import Entry
 from gemmamem.markdown.labels import SUGGESTED_CATEGORIES
 from gemmamem.markdown.lines import one_line
@@ -36,19 +36,19 @@ from gemmamem.stores.interface import Store
 
 Transcript = PathLike | Iterable[Any]
 Progress = Callable[[int, int], None]
-_PATIENCE = 1800
+_LOCK_WAIT_SECONDS = 1800
 
 _SAFE, _EXPOSED, _TRACKED = range(3)
 
 
-class _BorneOut(NamedTuple):
+class _SupportedFact(NamedTuple):
     entry: Entry
-    turn: str  # The hash of the turn that bears it out.
+    turn: str  # The hash of the turn that supports it.
     mark: str  # What that turn is known by in a copy of the chat.
 
 
 class _Harvest(NamedTuple):
-    facts: list[_BorneOut]  # Those that the user's words bear out.
+    facts: list[_SupportedFact]  # Those that the user's words support.
     proposed: int
     retracted: list[str]  # Statements that the user took back.
 
@@ -60,6 +60,7 @@ def extract(
     dry_run: bool,
     progress: Progress | None,
 ) -> ExtractResult:
+    """Save the lasting facts in the new turns of a chat, and record how the run went."""
     reported = user is None and not dry_run
     try:
         chat = _read(project, transcript)
@@ -97,6 +98,8 @@ def _hash(text: str) -> str:
 
 
 class _Extraction:
+    """One run over one chat."""
+
     def __init__(self, project: Project, chat: Chat, user: str | None, dry_run: bool) -> None:
         self._project, self._chat, self._dry_run = project, chat, dry_run
         self._own = None if user is None else access.user_store(project, user)
@@ -118,13 +121,17 @@ class _Extraction:
             self._project.home.prepare_data()
         # A chat's end is signalled several times at once. One process asks; the others wait.
         folders = [self._personal.folder(self._key)] if needs_lock else []
-        with locked(*folders, patience=_PATIENCE):
+        with locked(*folders, patience=_LOCK_WAIT_SECONDS):
             done = self._chats.read(self._key)
             new = {number for number, turn in self._hashes.items() if turn not in done}
             if not new:
                 return _skipped("this chat has been processed already")
             utterances = {number: self._utterance(number) for number in sorted(new)}
-            taken_back = [s for e in utterances.values() for s in claims.statements(e.typed)]
+            taken_back = [
+                statement
+                for utterance in utterances.values()
+                for statement in retractions.retracted_statements(utterance.typed)
+            ]
             if self._room(done) > 0:
                 return self._save(self._propose(utterances, taken_back, progress))
             if taken_back:
@@ -134,10 +141,11 @@ class _Extraction:
     def _utterance(self, number: int) -> guards.Utterance:
         turns = self._chat.turns
         prompted = number > 0 and turns[number - 1].role == "assistant"
-        prompt = ending(turns[number - 1].text) if prompted else ""
+        prompt = reply_tail(turns[number - 1].text) if prompted else ""
         return guards.Utterance(blanked(turns[number].text), prompt)
 
     def _room(self, done: dict[str, int]) -> int:
+        """Return how many more memories this chat may give."""
         turns = done if self._chat.id else set(self._hashes.values())
         return guards.MOST_PER_CHAT - sum(done.get(turn, 0) for turn in turns)
 
@@ -156,13 +164,13 @@ class _Extraction:
         facts, proposed, retracted = [], 0, list(taken_back)
         for suggestion in suggestions:
             category = suggestion.category.strip().lower()
-            if category == claims.RETRACTED:
-                quote = loose(suggestion.quote)
-                if quote and any(quote in loose(text) for text in typed):
+            if category == retractions.RETRACTED:
+                quote = normalised(suggestion.quote)
+                if quote and any(quote in normalised(text) for text in typed):
                     retracted.append(suggestion.fact)
                 continue
             proposed += 1
-            if (found := guards.quoted_turn(suggestion, utterances)) is not None:
+            if (found := guards.supporting_turn(suggestion, utterances)) is not None:
                 stamp = Stamp(
                     format_time(datetime.now()),
                     category if category in SUGGESTED_CATEGORIES else None,
@@ -171,12 +179,15 @@ class _Extraction:
                 entry = Entry.from_fact(one_line(suggestion.fact), stamp)
                 number = numbers[found]
                 facts.append(
-                    _BorneOut(entry, self._hashes[number], self._mark(number, typed[found]))
+                    _SupportedFact(entry, self._hashes[number], self._mark(number, typed[found]))
                 )
         return _Harvest(facts, proposed, retracted)
 
     def _mark(self, number: int, typed: str) -> str:
-        """A fork has the same turns under a new id. A chat with no id may have lost its start."""
+        """Return the hash by which a turn is known in a copy of the chat.
+
+        A fork has the same turns under a new id. A chat with no id may have lost its start.
+        """
         if self._chat.id:
             return _hash(f"turns {[turn.text for turn in self._chat.turns[: number + 1]]!a}")
         return _hash(f"text {typed}")
@@ -239,9 +250,12 @@ class _Extraction:
 
 
 def route_for(project: Project, category: str | None) -> Route:
+    """Return the scope for an automatic memory: the one least likely to be committed."""
     scopes = ["private"] if category == "project" else ["global", "private"]
     sources = {scope: routing.resolve(project, Route(scope), dry_run=True) for scope in scopes}
-    risks = {scope: max(_risk(s.path), _risk(s.archive)) for scope, s in sources.items()}
+    risks = {
+        scope: max(_commit_risk(s.path), _commit_risk(s.archive)) for scope, s in sources.items()
+    }
     scope = min(scopes, key=risks.__getitem__)
     if risks[scope] == _TRACKED:
         name = project.show(sources["private"].path)
@@ -249,7 +263,7 @@ def route_for(project: Project, category: str | None) -> Route:
     return Route(scope)
 
 
-def _risk(spelled: Path) -> int:
+def _commit_risk(spelled: Path) -> int:
     path = real(spelled)
     top = git.repository_of(path.parent)
     if top is None:

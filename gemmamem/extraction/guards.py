@@ -1,4 +1,4 @@
-"""The tests that a proposed fact must pass. None relies on the model's goodwill."""
+"""Checks that the user really said what the model proposes to save, and that it is new."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 from gemmamem.credentials import BLANK, find_credentials
 from gemmamem.extraction.claims import (
-    REPLACE,
-    TURNING,
+    REPLACE_KEY,
+    REVERSING_WORDS,
     Claim,
     claims,
+    content_words,
     is_mirrored,
-    keyed,
-    loose,
+    normalised,
     references,
-    telling,
-    without_requests,
+    subject_keys,
 )
+from gemmamem.extraction.retractions import without_forget_requests
 from gemmamem.language.everyday_words import is_everyday
 from gemmamem.language.words import sentences
 from gemmamem.markdown.lines import one_line
@@ -24,7 +24,7 @@ from gemmamem.markdown.lines import one_line
 MOST_PER_CHAT = 5
 LONGEST_FACT = 400
 _LASTING = "always|never|from now on|in future"
-_REQUEST = re.compile(
+_LASTING_REQUEST = re.compile(
     rf"\b(?:(?:can|could|will|would) (?:you|we)|please)\b.{{0,80}}\b(?:{_LASTING})\b"
     rf"|^(?:{_LASTING})\b|\b(?:remember|keep in mind)\b"
 )
@@ -40,25 +40,52 @@ _ARTICLE = r"(?i:d(?:er|ie|as|e[nms])|(?:k?ein|mein|unser)(?:e[nmrs]?)?|als|im|z
 _NOUN = rf"\b{_ARTICLE} [A-Z][^\W\dA-Z]+\b"
 _NAME = re.compile(rf"{_NOUN}|((?<= )[A-Z]\w+|\w+[A-Z]\w*|\w*\d\w*|`[^`]+`)")
 #: These only say what kind of thing a name stands for.
-_KINDS = keyed("programming language tool framework library editor system sprache werkzeug").keys()
+_KINDS = content_words(
+    "programming language tool framework library editor system sprache werkzeug"
+).keys()
 _LONGEST_REFERENT = 3  # The words that a pronoun may bring in from the assistant.
 
 
 class Suggestion(NamedTuple):
+    """A fact that the model proposes, with the words that it quotes for it."""
+
     fact: str
     category: str
     quote: str
 
 
 class Utterance(NamedTuple):
+    """What the user typed in one turn."""
+
     typed: str
     prompted_by: str = ""  # The end of the assistant's prose just before it.
 
 
-def quoted_turn(suggestion: Suggestion, utterances: Sequence[Utterance]) -> int | None:
-    """Return which of the user's turns bears the fact out, if one does."""
+class Known:
+    """The saved facts. A new fact is a repeat if one of them already claims all that it does."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._texts = texts
+        self._claims: dict[str, frozenset[Claim]] | None = None
+
+    def admit(self, fact: str) -> bool:
+        """Tell whether `fact` is new. It is known from then on."""
+        if self._claims is None:
+            self._claims = {text: claims(text) for text in self._texts}
+        mine = claims(fact)
+        new = all(
+            any(claim.key in REVERSING_WORDS for claim in other - mine) or is_mirrored(text, fact)
+            for text, other in self._claims.items()
+            if mine <= other
+        )
+        self._claims[fact] = mine
+        return new
+
+
+def supporting_turn(suggestion: Suggestion, utterances: Sequence[Utterance]) -> int | None:
+    """Return the position of the user's turn that supports the fact, or None."""
     fact = one_line(suggestion.fact)
-    quote = without_requests(loose(suggestion.quote)).strip(".,;!?' ")
+    quote = without_forget_requests(normalised(suggestion.quote)).strip(".,;!?' ")
     if (
         not fact.isprintable()
         or len(fact) > LONGEST_FACT
@@ -67,7 +94,7 @@ def quoted_turn(suggestion: Suggestion, utterances: Sequence[Utterance]) -> int 
     ):
         return None
     for number, (typed, prompted_by) in enumerate(utterances):
-        turn, prompt = without_requests(loose(typed)), loose(prompted_by)
+        turn, prompt = without_forget_requests(normalised(typed)), normalised(prompted_by)
         if not quote or quote not in turn:
             continue
         if _states(turn, quote, fact, prompt) or _agrees(turn, quote, fact, prompt):
@@ -76,20 +103,21 @@ def quoted_turn(suggestion: Suggestion, utterances: Sequence[Utterance]) -> int 
 
 
 def _states(turn: str, quote: str, fact: str, prompt: str) -> bool:
+    """Tell whether the sentence around the quote says what the fact says."""
     earlier, sentence = _sentence_around(quote, turn)
-    if sentence.endswith("?") and not _REQUEST.search(sentence):
+    if sentence.endswith("?") and not _LASTING_REQUEST.search(sentence):
         return False
     # A quote can be cut just after its "never", so the whole sentence decides.
-    said, claimed, quoted = set(claims(sentence)), claims(fact), keyed(quote)
+    said, claimed, quoted = set(claims(sentence)), claims(fact), content_words(quote)
     keys, seen = {claim.key for claim in claimed}, {claim.key for claim in claims(turn)}
     shared = keys & {claim.key for claim in claims(quote)}
     # The assistant's name for a thing may stand for a pronoun, but never for a word of the user's.
-    kept_all = all(key in keys for key in telling(quote) if Claim(key, False) in said)
-    lent = (telling(fact) | _names(fact)) & keyed(prompt).keys() if kept_all else set()
+    kept_all = all(key in keys for key in subject_keys(quote) if Claim(key, False) in said)
+    lent = (subject_keys(fact) | _names(fact)) & content_words(prompt).keys() if kept_all else set()
     for pronoun in references(sentence, earlier):
         if not pronoun.final and not pronoun.keys <= keys:
             continue
-        meant = lent & {c.key for c in claimed if c.denied == pronoun.denied} - seen
+        meant = lent & {claim.key for claim in claimed if claim.denied == pronoun.denied} - seen
         meant = meant if len(meant) <= _LONGEST_REFERENT else set()
         seen |= meant
         if pronoun.denied:
@@ -97,21 +125,24 @@ def _states(turn: str, quote: str, fact: str, prompt: str) -> bool:
         if pronoun.final:
             said -= {Claim(key, False) for key in pronoun.antecedent}
             shared |= keys & (pronoun.antecedent | meant)
-    if not shared - {REPLACE}:
+    if not shared - {REPLACE_KEY}:
         return False
-    if any(c.key in shared and c not in said for c in claimed) or is_mirrored(sentence, fact):
+    if any(claim.key in shared and claim not in said for claim in claimed) or is_mirrored(
+        sentence, fact
+    ):
         return False
-    added = {key: word for key, word in keyed(fact).items() if key in keys - seen}
+    added = {key: word for key, word in content_words(fact).items() if key in keys - seen}
     dropped = {key for key in quoted if key not in keys and Claim(key, False) in said}
-    return _adds_little(fact, added, dropped - {REPLACE}, len(shared))
+    return _adds_little(fact, added, dropped - {REPLACE_KEY}, len(shared))
 
 
 def _names(fact: str) -> set[str]:
-    return set(keyed(" ".join(_NAME.findall(fact))))
+    return set(content_words(" ".join(_NAME.findall(fact))))
 
 
 def _adds_little(fact: str, added: dict[str, str], dropped: set[str], shared: int) -> bool:
-    if added.keys() & (_names(fact) | TURNING):
+    """Tell whether the words that the model added leave the user's meaning as it was."""
+    if added.keys() & (_names(fact) | REVERSING_WORDS):
         return False
     if not dropped & _KINDS:
         added = {key: word for key, word in added.items() if key not in _KINDS}
@@ -124,7 +155,10 @@ def _adds_little(fact: str, added: dict[str, str], dropped: set[str], shared: in
 
 
 def _agrees(turn: str, quote: str, fact: str, prompt: str) -> bool:
-    """A plain yes or no makes the assistant's last question the user's own statement."""
+    """Tell whether the user answers the assistant's last question with a plain yes or no.
+
+    That makes the question the user's own statement.
+    """
     earlier, sentence = _sentence_around(quote, turn)
     answer = _ANSWER.match(sentence)
     questions = [asked for asked in sentences(prompt, also_at="(?<=:) ") if asked.endswith("?")]
@@ -141,7 +175,7 @@ def _agrees(turn: str, quote: str, fact: str, prompt: str) -> bool:
         bool(claimed & claims(statement))
         and claimed <= claims(statement) | caveats
         # Leave to do a thing once is no rule.
-        and set(_RULE.findall(loose(fact))) <= set(_RULE.findall(f"{question} {sentence}"))
+        and set(_RULE.findall(normalised(fact))) <= set(_RULE.findall(f"{question} {sentence}"))
         and not is_mirrored(question, fact)
     )
 
@@ -152,24 +186,3 @@ def _sentence_around(quote: str, turn: str) -> tuple[str, str]:
     *finished, start = sentences(before)
     earlier = finished[-1] if finished else ""
     return earlier, f"{start}{quote}{sentences(after)[0]}".strip()
-
-
-class Known:
-    """The saved facts. A new fact is a repeat if one of them already claims all that it does."""
-
-    def __init__(self, texts: Iterable[str]) -> None:
-        self._texts = texts
-        self._claims: dict[str, frozenset[Claim]] | None = None
-
-    def admit(self, fact: str) -> bool:
-        """Tell whether `fact` is new. It is known from then on."""
-        if self._claims is None:
-            self._claims = {text: claims(text) for text in self._texts}
-        mine = claims(fact)
-        new = all(
-            any(claim.key in TURNING for claim in other - mine) or is_mirrored(text, fact)
-            for text, other in self._claims.items()
-            if mine <= other
-        )
-        self._claims[fact] = mine
-        return new

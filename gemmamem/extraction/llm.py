@@ -10,8 +10,8 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from gemmamem.errors import ModelError, SettingsError
-from gemmamem.extraction.claims import RETRACTED
 from gemmamem.extraction.guards import Suggestion
+from gemmamem.extraction.retractions import RETRACTED
 from gemmamem.extraction.turns import Turn
 from gemmamem.extras import needs
 from gemmamem.markdown.labels import SUGGESTED_CATEGORIES
@@ -61,23 +61,8 @@ _FORMATS: list[Any] = [
 ]
 
 
-@lru_cache(maxsize=4)
-def _client(url: str, key: str, timeout: int) -> openai.OpenAI:
-    # What the environment holds for OpenAI's own service must not go to this endpoint.
-    custom = re.findall(r"(?m)^\s*([^:\s]+)\s*:", os.environ.get("OPENAI_CUSTOM_HEADERS", ""))
-    unset = dict.fromkeys(["OpenAI-Organization", "OpenAI-Project", *custom], openai.omit)
-    base, _, query = url.partition("#")[0].partition("?")
-    return openai.OpenAI(
-        base_url=base,
-        default_query=dict(parse_qsl(query, keep_blank_values=True)),
-        api_key=key,
-        timeout=timeout or None,
-        max_retries=2,
-        default_headers=unset | {"Authorization": f"Bearer {key}"},  # type: ignore[arg-type]
-    )
-
-
 def ask(settings: Settings, turns: Sequence[Turn]) -> list[Suggestion]:
+    """Return the facts that the model finds in `turns`, or raise `ModelError`."""
     if not _URL.fullmatch(settings.ai_url) or not settings.ai_url.isascii():
         raise SettingsError("ai_url must be the endpoint's URL, such as http://localhost:11434/v1.")
     chat = json.dumps([{"role": role, "content": text} for role, text in turns], ensure_ascii=False)
@@ -103,6 +88,22 @@ def ask(settings: Settings, turns: Sequence[Turn]) -> list[Suggestion]:
     raise ModelError(f"The model {where} {cause}.")
 
 
+@lru_cache(maxsize=4)
+def _client(url: str, key: str, timeout: int) -> openai.OpenAI:
+    # What the environment holds for OpenAI's own service must not go to this endpoint.
+    custom = re.findall(r"(?m)^\s*([^:\s]+)\s*:", os.environ.get("OPENAI_CUSTOM_HEADERS", ""))
+    unset = dict.fromkeys(["OpenAI-Organization", "OpenAI-Project", *custom], openai.omit)
+    base, _, query = url.partition("#")[0].partition("?")
+    return openai.OpenAI(
+        base_url=base,
+        default_query=dict(parse_qsl(query, keep_blank_values=True)),
+        api_key=key,
+        timeout=timeout or None,
+        max_retries=2,
+        default_headers=unset | {"Authorization": f"Bearer {key}"},  # type: ignore[arg-type]
+    )
+
+
 def _completion(client: openai.OpenAI, model: str, chat: str) -> ChatCompletion:
     messages: list[Any] = [
         {"role": "system", "content": INSTRUCTIONS},
@@ -120,7 +121,11 @@ def _suggestions(content: str) -> list[Suggestion]:
     if not text.startswith("{") and (fenced := re.search(r"(?s)```\w*(.*)```", text)):
         text = fenced[1]
     memories = json.loads(text)["memories"]
-    found = [Suggestion(m["fact"], m.get("category") or "", m["quote"]) for m in memories]
-    if not isinstance(memories, list) or not all(isinstance(f, str) for c in found for f in c):
+    found = [
+        Suggestion(memory["fact"], memory.get("category") or "", memory["quote"])
+        for memory in memories
+    ]
+    values = [value for suggestion in found for value in suggestion]
+    if not isinstance(memories, list) or not all(isinstance(value, str) for value in values):
         raise TypeError
     return found

@@ -8,7 +8,7 @@ from typing import Any
 
 from gemmamem.disk.reading import decode_input
 from gemmamem.errors import FileError
-from gemmamem.extraction.turns import Chat, turn
+from gemmamem.extraction.turns import Chat, turn_of
 from gemmamem.markdown.lines import BOM
 
 Record = dict[str, Any]
@@ -19,6 +19,7 @@ _UNKNOWN = (
 
 
 def parse(data: bytes, name: str, warn: Callable[[str], None]) -> Chat:
+    """Return the chat in a transcript, whose format is told from its first records."""
     whole = _json(data)
     if isinstance(whole, list):
         return from_messages(whole, name)
@@ -34,11 +35,12 @@ def parse(data: bytes, name: str, warn: Callable[[str], None]) -> Chat:
 
 
 def from_messages(messages: Iterable[Any], name: str) -> Chat:
+    """Return the chat in a list of objects with a "role" and a "content"."""
     turns = []
     for message in messages:
         if not isinstance(message, dict) or "role" not in message:
             raise FileError(name, _UNKNOWN)
-        turns.append(turn(message["role"], message.get("content")))
+        turns.append(turn_of(message["role"], message.get("content")))
     return Chat("", list(filter(None, turns)))
 
 
@@ -96,20 +98,21 @@ def _gemini(records: Iterable[Record]) -> Chat:
             messages[str(record["id"])] = record
     # `displayContent` is what was typed, before files and commands were expanded into it.
     turns = (
-        turn(m.get("type"), m.get("displayContent") or m.get("content")) for m in messages.values()
+        turn_of(message.get("type"), message.get("displayContent") or message.get("content"))
+        for message in messages.values()
     )
     return Chat(session, list(filter(None, turns)))
 
 
 def _is_lost_on_resume(message: Record) -> bool:
-    """Gemini CLI drops a first prompt that a hook's text precedes, though the user typed it."""
+    """Tell a first prompt that follows a hook's text, which Gemini CLI drops on a resume."""
     return "<hook_context>" in str(message.get("content"))[:40]
 
 
 def _reset(old: dict[str, Record], listed: list[Record]) -> dict[str, Record]:
-    new = {str(message.get("id", n)): message for n, message in enumerate(listed)}
+    new = {str(message.get("id", number)): message for number, message in enumerate(listed)}
     compressed = any("<state_snapshot>" in str(message.get("content")) for message in listed)
-    kept = {id: m for id, m in old.items() if compressed or _is_lost_on_resume(m)}
+    kept = {id: message for id, message in old.items() if compressed or _is_lost_on_resume(message)}
     return kept | {id: old.get(id, {}) | message for id, message in new.items()}
 
 
@@ -130,5 +133,5 @@ def _claude(records: Iterable[Record]) -> Chat:
         message = record.get("message")
         synthetic = any(map(record.get, ("isMeta", "isSidechain", "isCompactSummary")))
         if isinstance(message, dict) and not synthetic and "toolUseResult" not in record:
-            turns.append(turn(record.get("type"), message.get("content")))
+            turns.append(turn_of(record.get("type"), message.get("content")))
     return Chat(session, list(filter(None, turns)))

@@ -47,9 +47,9 @@ class Chat(NamedTuple):
     turns: list[Turn]
 
 
-def turn(role: object, content: Any) -> Turn | None:
+def turn_of(role: object, content: Any) -> Turn | None:
     """Return a message's prose, given its content as a string or as a list of parts."""
-    parts = [{"text": p} if isinstance(p, str) else p for p in _as_list(content)]
+    parts = [{"text": part} if isinstance(part, str) else part for part in _as_list(content)]
     parts = [part for part in parts if isinstance(part, dict)]
     speaker = str(role).lower()
     if speaker in ("assistant", "gemini", "model"):
@@ -72,12 +72,16 @@ def _is_tool_result(part: dict[str, Any]) -> bool:
 
 def _prose(parts: list[dict[str, Any]]) -> str:
     texts = (part.get("text") for part in parts if not part.get("thought"))
-    bare = (_UP_TO_STRAY_CLOSER.sub("", _WRAPPED.sub("", t)) for t in texts if isinstance(t, str))
+    bare = (
+        _UP_TO_STRAY_CLOSER.sub("", _WRAPPED.sub("", text))
+        for text in texts
+        if isinstance(text, str)
+    )
     return "\n".join(bare).encode(errors="replace").decode().strip()
 
 
 def chunks(turns: Sequence[Turn], new: Collection[int]) -> list[list[Turn]]:
-    """Return the user's turns at `new`, and the assistant's next to them, less secrets."""
+    """Return the user's turns at `new` and the replies beside them, in chunks, without secrets."""
     found: list[list[Turn]] = [[]]
     size = 0
     for turn in _shortened(turns, new):
@@ -89,7 +93,7 @@ def chunks(turns: Sequence[Turn], new: Collection[int]) -> list[list[Turn]]:
     return [chunk for chunk in found if any(turn.role == "user" for turn in chunk)]
 
 
-def ending(reply: str) -> str:
+def reply_tail(reply: str) -> str:
     """Return as much of an assistant's reply as the model is shown."""
     return blanked(reply)[-_CONTEXT_CHARACTERS:]
 
@@ -101,4 +105,4 @@ def _shortened(turns: Sequence[Turn], new: Collection[int]) -> Iterator[Turn]:
             for start in range(0, max(len(text) - _OVERLAP, 1), CHUNK_CHARACTERS - _OVERLAP):
                 yield Turn(role, text[start : start + CHUNK_CHARACTERS])
         elif role == "assistant" and (number + 1 in new or number - 1 in new):
-            yield Turn(role, ending(text))
+            yield Turn(role, reply_tail(text))

@@ -1,1 +1,1 @@
-"""Words, sentences, stems and similarity, as pure functions."""
+"""Words, sentences, stems and similarity, as pure functions. The word lists are in `data/`."""

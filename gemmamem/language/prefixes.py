@@ -1,4 +1,4 @@
-"""Tells what a memory says from the headings, conditions and names that stand before it.
+"""Splits a memory's statement from its prefix: the headings, conditions and names before it.
 
 An import repeats them before each rule, as in "For files matching `*.py`: Style: Use tabs", and
 people do so with "In fernshop, …". They are known by their punctuation and by being repeated.
@@ -21,6 +21,8 @@ _MOST_BREAKS = 30
 
 
 class PrefixedText(NamedTuple):
+    """A text, split where its statement begins."""
+
     prefix: str  # What other texts begin with too.
     statement: str  # The rest.
     headings: tuple[str, ...]  # The words of the prefix, and of a heading that only this one has.
@@ -48,10 +50,12 @@ def split_prefix(text: str, prefixes: Set[str]) -> PrefixedText:
     breaks = list(_breaks(text))
     ends = [found.end() for found in breaks if text[: found.end()] in prefixes]
     if breaks and text.startswith(PATHS_LABEL):
-        ends.append(next((b for b in breaks if b.lastgroup == "colon"), breaks[0]).end())
+        colons = [found for found in breaks if found.lastgroup == "colon"]
+        ends.append((colons or breaks)[0].end())
     shared = max(ends, default=0)
-    following = next((b for b in breaks if b.end() > shared and b.lastgroup != "comma"), None)
-    end = following.end() if following and following.lastgroup == "colon" else shared
+    later = [found for found in breaks if found.end() > shared and found.lastgroup != "comma"]
+    has_own_heading = later and later[0].lastgroup == "colon"
+    end = later[0].end() if has_own_heading else shared
     return PrefixedText(text[:shared], text[shared:], tuple(words(text[:end])) if end else ())
 
 

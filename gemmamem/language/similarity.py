@@ -1,13 +1,14 @@
 """Finds memories that may repeat or contradict each other, by the words that they share.
 
-The score is a cosine in which a word weighs log(1 + n/df), so that rare words count most.
+`most_similar` compares one new fact with the others. `similar_pairs` and `clusters` compare all
+with all. The score is a cosine in which a word weighs log(1 + n/df), so that rare words count most.
 Headings and other prefixes that several memories have do not count.
 """
 
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -17,12 +18,12 @@ from gemmamem.language.stemming import stem
 from gemmamem.language.terms import Terms, terms
 from gemmamem.language.word_lists import word_list
 
-SIMILAR = 0.24
+_SIMILAR = 0.24
 _AFTER_CHANGE = 1.4  # A memory that tells of a change likely has one that it outdates.
 _BY_CHANCE = 0.6  # What it counts to share only words such as "run" and "file".
 _RELATED = 0.15  # Worth showing side by side.
 _COMPARISONS_PER_WORD = 30
-_MOST = 3  # Like texts for one text.
+_MOST_SIMILAR = 3  # Like texts for one text.
 _OPENING = 4  # Characters that texts with one prefix have in common, at the least.
 _NEIGHBOURS = 6  # Earlier texts that one text is scored against.
 _SAME_WORDS = 0.6  # Past this `likeness`, two texts are mostly the same words.
@@ -34,6 +35,8 @@ _FEW = 10  # Texts that make no crowd.
 
 
 class Vocabulary:
+    """The stems of a set of texts, kept from one call of `most_similar` to the next."""
+
     def __init__(self) -> None:
         self._start("")
 
@@ -59,7 +62,73 @@ class Vocabulary:
         self.frequency.update(chain.from_iterable(new.values()))
 
 
+def most_similar(
+    fact: str,
+    others: Sequence[str],
+    wanted: Callable[[int], bool] = lambda position: True,
+    vocabulary: Vocabulary | None = None,
+) -> list[int]:
+    """Return the `wanted` positions of the texts that a user would want to see beside `fact`.
+
+    A `vocabulary` from an earlier call saves reading the same texts again.
+    """
+    said, vocabulary = terms(fact), vocabulary or Vocabulary()
+    language = said.language  # Only texts in it can be like the fact, so all are stemmed alike.
+    vocabulary.cover({fact, *others}, language)
+    scorer = _Scorer(len(vocabulary.stems), vocabulary.frequency, partial(stem, language=language))
+    stems = map(vocabulary.stems.__getitem__, others)
+    candidates = list(_candidates(scorer.read(said), stems, scorer, language))
+    openings = tuple({others[position][:_OPENING] for position in candidates})
+    prefixes = shared_prefixes(text for text in others if text.startswith(openings))
+
+    def read(text: str) -> _Text:
+        return scorer.read(terms(split_prefix(text, prefixes).statement, language=language))
+
+    mine = read(fact)
+    scores = {
+        position: score
+        for position in candidates
+        if (score := _score(mine, read(others[position]))) >= _SIMILAR and wanted(position)
+    }
+    best = max([*scores.values(), 0])
+    close = [position for position, score in scores.items() if score >= best / 2]
+    return sorted(close, key=lambda position: -scores[position])[:_MOST_SIMILAR]
+
+
+def similar_pairs(
+    texts: Sequence[str], related: Callable[[int, int], bool]
+) -> list[tuple[int, int]]:
+    """Return the `related` pairs of positions where the later text likely outdates the earlier.
+
+    These are for a person to see. `clusters` has the doubtful ones too.
+    """
+    comparison = _Comparison(texts, related)
+    return [pair for pair in comparison.pairs(_SIMILAR) if comparison.is_likely(*pair)]
+
+
+def clusters(texts: Sequence[str]) -> list[list[int]]:
+    """Return all positions in small groups of like texts, the most alike first.
+
+    Those that are like no other come last, the ones under one heading together.
+    """
+    comparison = _Comparison(texts, lambda *_: True)
+    groups: list[list[int]] = []
+    group_of: dict[int, list[int]] = {}
+    for pair in comparison.pairs(_RELATED):
+        group = next((group_of[position] for position in pair if position in group_of), [])
+        if not group:
+            groups.append(group)
+        for position in pair:
+            if position not in group_of and len(group) < 5:
+                group.append(position)
+                group_of[position] = group
+    alone = [position for position in range(len(texts)) if position not in group_of]
+    alone.sort(key=lambda position: comparison.parts[position].headings)
+    return [*map(sorted, groups), *([position] for position in alone)]
+
+
 def topic(text: str) -> frozenset[str]:
+    """Return the stems that say what `text` is about."""
     filler = word_list("filler-words", "common")
     return frozenset(stem(word) for word in terms(text).words if word not in filler)
 
@@ -70,6 +139,8 @@ def likeness(one: Set[str], other: Set[str]) -> float:
 
 
 class _Text(NamedTuple):
+    """A text as a vector of weighted stems."""
+
     order: list[str]  # Its stems, as they come.
     weights: dict[str, float]  # Scaled to length 1.
     tells_of_change: bool
@@ -77,6 +148,8 @@ class _Text(NamedTuple):
 
 
 class _Scorer:
+    """Weighs stems by how rare they are among `size` texts."""
+
     def __init__(self, size: int, frequency: Counter[str], stem_of: Callable[[str], str]) -> None:
         self._frequency, self._stem_of = frequency, stem_of
         self._weight = cache(lambda count: math.log(1 + size / count))
@@ -95,6 +168,7 @@ class _Scorer:
 
 
 def _score(one: _Text, other: _Text) -> float:
+    """Return the cosine of two texts, adjusted for chance and for words of change."""
     shared = [word for word in one.weights if word in other.weights]
     cosine = sum(one.weights[word] * other.weights[word] for word in shared)
     if cosine < _RELATED:
@@ -113,9 +187,10 @@ def _have_same_words(one: _Text, other: _Text) -> bool:
 
 
 def _are_parallel(one: _Text, other: _Text, shared: list[str]) -> bool:
-    """Tell "the dev database is on 5433" and "the test database is on 5434" for two facts.
+    """Tell whether two texts are different facts in the same frame.
 
-    They share a frame, and differ both in what they are about and in what they say of it.
+    "The dev database is on 5433" and "the test database is on 5434" differ both in what they are
+    about and in what they say of it.
     """
     if shared != [word for word in other.weights if word in one.weights]:
         return False
@@ -125,39 +200,6 @@ def _are_parallel(one: _Text, other: _Text, shared: list[str]) -> bool:
         if not (0 < start <= 2 and own[-1] > start):
             return False
     return True
-
-
-def most_similar(
-    fact: str,
-    others: Sequence[str],
-    wanted: Callable[[int], bool] = lambda position: True,
-    vocabulary: Vocabulary | None = None,
-) -> list[int]:
-    """Return the `wanted` positions of the texts that a user would want to see beside `fact`.
-
-    A `vocabulary` from an earlier call saves reading the same texts again.
-    """
-    said, vocabulary = terms(fact), vocabulary or Vocabulary()
-    language = said.language  # Only texts in it can be like the fact, so all are stemmed alike.
-    vocabulary.cover({fact, *others}, language)
-    scorer = _Scorer(len(vocabulary.stems), vocabulary.frequency, lambda w: stem(w, language))
-    stems = map(vocabulary.stems.__getitem__, others)
-    candidates = list(_candidates(scorer.read(said), stems, scorer, language))
-    openings = tuple({others[position][:_OPENING] for position in candidates})
-    prefixes = shared_prefixes(text for text in others if text.startswith(openings))
-
-    def read(text: str) -> _Text:
-        return scorer.read(terms(split_prefix(text, prefixes).statement, language=language))
-
-    mine = read(fact)
-    scores = {
-        position: score
-        for position in candidates
-        if (score := _score(mine, read(others[position]))) >= SIMILAR and wanted(position)
-    }
-    best = max([*scores.values(), 0])
-    close = [position for position, score in scores.items() if score >= best / 2]
-    return sorted(close, key=lambda position: -scores[position])[:_MOST]
 
 
 def _candidates(
@@ -175,7 +217,7 @@ def _candidates(
             product = sum(products[key] for key in shared)
             if text.tells_of_change or not change.isdisjoint(keys):
                 product *= _AFTER_CHANGE
-            if product >= SIMILAR * math.hypot(*scorer.weights(set(keys) - off_topic)):
+            if product >= _SIMILAR * math.hypot(*scorer.weights(set(keys) - off_topic)):
                 yield position
 
 
@@ -218,7 +260,8 @@ class _Comparison:
                 earlier.append((position, weight))
             near = [other for other, total in sums.items() if total >= _RELATED]
             near.sort(key=sums.__getitem__, reverse=True)
-            for other in islice((n for n in near if related(n, position)), _NEIGHBOURS):
+            allowed = (other for other in near if related(other, position))
+            for other in islice(allowed, _NEIGHBOURS):
                 if score := _score(mine, self._texts[other]):
                     self._scores[position][other] = self._scores[other][position] = score
 
@@ -237,7 +280,7 @@ class _Comparison:
         if not (self.parts[newer].covers(self.parts[older]) and self._share_enough(older, newer)):
             return False
         rival = max(self._best_rival(older, newer), _CHANCE)
-        return self._scores[older][newer] >= SIMILAR + _MARGIN * (rival - _CHANCE)
+        return self._scores[older][newer] >= _SIMILAR + _MARGIN * (rival - _CHANCE)
 
     def _share_enough(self, older: int, newer: int) -> bool:
         """Ask for more of the same words wherever different facts tend to share some."""
@@ -259,21 +302,26 @@ class _Comparison:
         Outside a crowd, one shared word makes no rival. Nor do a few more versions of the same
         fact, which may have changed more than once.
         """
-        rivals = [
-            (n, score)
-            for member in (one, other)
-            for n, score in self._scores[member].items()
-            if n not in (one, other) and (self._is_crowded or len(self._shared(member, n)) > 1)
-        ]
-        versions = {
-            n
-            for n, _ in rivals
-            if self._shared(one, other) <= self._texts[n].weights.keys()
-            and all(_have_same_words(self._texts[n], self._texts[m]) for m in (one, other))
-        }
-        if len(versions) < _MOST:
-            rivals = [(n, score) for n, score in rivals if n not in versions]
-        return max((score for _, score in rivals), default=0)
+        rivals: dict[int, float] = {}
+        for member in (one, other):
+            for third, score in self._scores[member].items():
+                if third in (one, other):
+                    continue
+                if self._is_crowded or len(self._shared(member, third)) > 1:
+                    rivals[third] = max(score, rivals.get(third, 0))
+        versions = [third for third in rivals if self._is_version_of(third, one, other)]
+        if len(versions) < _MOST_SIMILAR:
+            for third in versions:
+                del rivals[third]
+        return max(rivals.values(), default=0)
+
+    def _is_version_of(self, third: int, one: int, other: int) -> bool:
+        text = self._texts[third]
+        return (
+            self._shared(one, other) <= text.weights.keys()
+            and _have_same_words(text, self._texts[one])
+            and _have_same_words(text, self._texts[other])
+        )
 
     def _shared(self, one: int, other: int) -> set[str]:
         return self._texts[one].weights.keys() & self._texts[other].weights.keys()
@@ -283,35 +331,3 @@ class _Comparison:
         """Whether a third of the texts are like several others, as in a linter's list of rules."""
         alike = (sum(score > _CHANCE for score in scores.values()) for scores in self._scores)
         return sum(count > 1 for count in alike) > max(len(self._texts) / 3, _FEW)
-
-
-def similar_pairs(
-    texts: Sequence[str], related: Callable[[int, int], bool]
-) -> list[tuple[int, int]]:
-    """Return the `related` pairs of positions where the later text likely outdates the earlier.
-
-    These are for a person to see. `clusters` has the doubtful ones too.
-    """
-    comparison = _Comparison(texts, related)
-    return [pair for pair in comparison.pairs(SIMILAR) if comparison.is_likely(*pair)]
-
-
-def clusters(texts: Sequence[str]) -> list[list[int]]:
-    """Return all positions in small groups of like texts, the most alike first.
-
-    Those that are like no other come last, the ones under one heading together.
-    """
-    comparison = _Comparison(texts, lambda *_: True)
-    groups: list[list[int]] = []
-    group_of: dict[int, list[int]] = {}
-    for pair in comparison.pairs(_RELATED):
-        group = next((group_of[n] for n in pair if n in group_of), [])
-        if not group:
-            groups.append(group)
-        for position in pair:
-            if position not in group_of and len(group) < 5:
-                group.append(position)
-                group_of[position] = group
-    alone = [n for n in range(len(texts)) if n not in group_of]
-    alone.sort(key=lambda n: comparison.parts[n].headings)
-    return [*map(sorted, groups), *([n] for n in alone)]

@@ -1,4 +1,8 @@
-"""The headings and lead-ins, such as "Never:", that a memory stands under."""
+"""Finds the headings and lead-ins, such as "Never:", that a memory stands under.
+
+A label is a block that serves as a heading without being one: a bold line, an HTML heading, or a
+lead-in to a list.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -9,7 +13,7 @@ from gemmamem.markdown.markers import is_marker
 from gemmamem.markdown.parser import Block, ends_in_colon, is_bold_title, undecorated
 from gemmamem.phrases import COLONS, STOPS
 
-#: Outermost first.
+#: The texts of the headings above a memory, outermost first.
 Under = tuple[str, ...]
 
 #: Other labels serve as headings below all real ones, each kind at a level of its own.
@@ -26,34 +30,44 @@ def with_headings(
     blocks: Sequence[Block], lines: Sequence[str], is_title: Callable[[Block], bool]
 ) -> Iterator[tuple[Block, list[Heading]]]:
     """Yield each block with the headings and labels that are open there, itself included."""
-    open_: list[Heading] = []
+    open_headings: list[Heading] = []
     follows_label = False
     for block, label in zip(blocks, _labels(blocks, lines), strict=True):
         if block.level:
             text = "" if is_title(block) else undecorated(block.title)
-            open_ = [heading for heading in open_ if heading.level < block.level]
-            open_ += [Heading(block.level, text)] if text or is_title(block) else []
+            open_headings = [heading for heading in open_headings if heading.level < block.level]
+            if text or is_title(block):
+                open_headings.append(Heading(block.level, text))
         elif label:
-            open_ = _after_label(open_, label, follows_label)
+            open_headings = _after_label(open_headings, label, follows_label)
         if label or block.level or block.items:
             follows_label = bool(label and label.text)
-        yield block, open_
+        yield block, open_headings
 
 
-def _after_label(open_: list[Heading], label: Heading, follows_label: bool) -> list[Heading]:
-    """A label takes the place of one of its kind. Right below another kind, it narrows that."""
-    levels, stop = [heading.level for heading in open_], len(open_)
+def _after_label(
+    open_headings: list[Heading], label: Heading, follows_label: bool
+) -> list[Heading]:
+    """Return the headings that are open after `label`.
+
+    A label takes the place of one of its kind. Right below another kind, it narrows that.
+    """
+    levels, stop = [heading.level for heading in open_headings], len(open_headings)
     if label.text and label.level in levels:
         stop = levels.index(label.level)
     elif not (label.text and follows_label):
         while stop and levels[stop - 1] >= label.level:
             stop -= 1
-    return [*open_[:stop], label] if label.text else open_[:stop]
+    return [*open_headings[:stop], label] if label.text else open_headings[:stop]
 
 
-def under_of(open_: Sequence[Heading]) -> Under:
-    start = max((n + 1 for n, heading in enumerate(open_) if not heading.text), default=0)
-    return tuple(heading.text for heading in open_[start:])
+def under_of(open_headings: Sequence[Heading]) -> Under:
+    """Return the texts of the open headings that count, outermost first."""
+    start = 0
+    for number, heading in enumerate(open_headings, 1):
+        if not heading.text:
+            start = number
+    return tuple(heading.text for heading in open_headings[start:])
 
 
 def is_comment(block: Block, lines: Sequence[str]) -> bool:

@@ -6,6 +6,7 @@ it need not show its own, and the French stem of "porter" does not find an Engli
 
 import re
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from gemmamem.language.stemming import (
     ENGLISH,
@@ -22,28 +23,38 @@ from gemmamem.markdown.stamps import MONTHS
 from gemmamem.model.core import Memory
 
 _RULES_VERSION = 3  # Raise it with any change to the keys that a memory gets.
-_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_CAMEL_CASE_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _JOINED = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]++(?:[_.-][A-Za-z0-9]++)+")
 MOST_QUERY_CHARACTERS, MOST_QUERY_TERMS = 20_000, 200
 
 
+class MemoryKeys(NamedTuple):
+    """The keys of one memory, with spaces between them, for each column of the index."""
+
+    text: str
+    labels: str  # Its category, and the month when it was saved.
+    cues: str
+
+
 def rules() -> tuple[object, ...]:
-    """An index that was made under other rules is of no use."""
+    """Return the versions that keys depend on. An index made under others is of no use."""
     return _RULES_VERSION, *library_versions()
 
 
 def searched_terms(text: str, language: str | None = None) -> Terms:
-    """`useAuth`, `use_auth` and `use auth` find each other, and the same spelling best."""
+    """Return the terms of `text`, and those of the other spellings of its identifiers.
+
+    `useAuth`, `use_auth` and `use auth` find each other, and the same spelling best.
+    """
     spellings = []
-    for name in re.findall(r"\w+", text) if _HUMP.search(text) else ():
-        if len(parts := _HUMP.split(name)) > 1:
+    for name in re.findall(r"\w+", text) if _CAMEL_CASE_BREAK.search(text) else ():
+        if len(parts := _CAMEL_CASE_BREAK.split(name)) > 1:
             spellings += words(" ".join(parts))
     spellings += [re.sub("[_.-]", "", name).lower() for name in _JOINED.findall(text)]
     return terms(text, spellings, language)
 
 
-def memory_keys(memory: Memory) -> tuple[str, str, str]:
-    """Return the keys of its text, of its category and the month it was saved, and of its cues."""
+def memory_keys(memory: Memory) -> MemoryKeys:
     said, language = searched_terms(memory.text)
     if memory.under:
         said = [*said, *searched_terms(" ".join(memory.under), language).words]
@@ -51,7 +62,7 @@ def memory_keys(memory: Memory) -> tuple[str, str, str]:
     if memory.created:
         labels += [MONTHS[int(memory.created[5:7]) - 1], memory.created[:4]]
     cues = searched_terms(" ".join(memory.cues), language).words if memory.cues else []
-    return _keys(said, language), _keys(labels, language), _keys(cues, language)
+    return MemoryKeys(_keys(said, language), _keys(labels, language), _keys(cues, language))
 
 
 def asked_keys(phrase: str) -> tuple[str, ...]:
@@ -59,17 +70,11 @@ def asked_keys(phrase: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(_keys(phrase.split(), language) for language in TEXT_LANGUAGES))
 
 
-def _keys(said: list[str], language: str) -> str:
-    if language == ENGLISH:
-        return " ".join(map(stem, said))
-    return " ".join(f"{stem(w, language)}@{language}" if is_latin(w) else stem(w) for w in said)
-
-
 def query_terms(query: str) -> Terms:
     return searched_terms(query[:MOST_QUERY_CHARACTERS])
 
 
-def distinct(said: Terms) -> list[str]:
+def distinct_words(said: Terms) -> list[str]:
     """Return one word for each stem, and no more than are worth looking up."""
     return list(dict(zip(said.stems(), said.words, strict=True)).values())[:MOST_QUERY_TERMS]
 
@@ -80,10 +85,21 @@ def has_only_stop_words(query: str) -> bool:
 
 
 def stop_word_scores(query: str, texts: Mapping[int, str]) -> dict[int, float]:
-    """Stop words have no keys, so count those of the query in each text. A short text wins ties."""
+    """Score each text by the stop words of the query in it, since those have no keys.
+
+    A short text wins ties.
+    """
     asked = set(words(query[:MOST_QUERY_CHARACTERS]))
     return {
         row: len(shared) + 1 / len(text)
         for row, text in texts.items()
         if (shared := asked.intersection(words(text)))
     }
+
+
+def _keys(said: list[str], language: str) -> str:
+    if language == ENGLISH:
+        return " ".join(map(stem, said))
+    return " ".join(
+        f"{stem(word, language)}@{language}" if is_latin(word) else stem(word) for word in said
+    )

@@ -1,4 +1,4 @@
-"""Decides which memories are worth putting before a model unasked. Silence is the default."""
+"""Chooses the memories to add to a prompt unasked. In doubt, it chooses none."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -18,9 +18,9 @@ from gemmamem.markdown.entry import memory_key
 from gemmamem.model.core import Memory
 from gemmamem.project.project import Project
 from gemmamem.recall.index import SearchIndex, best_first
-from gemmamem.recall.keys import distinct, query_terms
+from gemmamem.recall.keys import distinct_words, query_terms
 
-MOST = 4
+_MOST_MEMORIES = 4
 _WEAK = 0.25  # What an everyday word counts, where a distinctive one counts 1.
 _AMBIGUOUS = 0.75  # What a word with many senses counts.
 _NEARLY = 0.7  # Enough for a memory, once another has shown that the prompt is on topic.
@@ -43,17 +43,21 @@ def relevant(
     least = max(_NEARLY, best * 0.3) if best >= 1 else 1
     close = [row for row in best_first(evidence)[:50] if evidence[row] >= least]
     found = {memory_key(memory): memory for memory in index.memories(close) if wanted(memory)}
-    return sorted(found.values(), key=lambda memory: not memory.archived)[:MOST]
+    return sorted(found.values(), key=lambda memory: not memory.archived)[:_MOST_MEMORIES]
 
 
 def _is_understood(project: Project, said: Terms) -> bool:
-    """Our model knows only English, and takes any two texts in another language for alike."""
+    """Tell whether the embedding model knows the language of a text.
+
+    Our own knows only English, and takes any two texts in another language for alike.
+    """
     return bool(project.settings.semantic_model) or not said.is_foreign()
 
 
 def _weigh_meaning(
     project: Project, index: SearchIndex, prompt: str, evidence: dict[int, float]
 ) -> None:
+    """Add to `evidence` what is close to the prompt in meaning, and drop what is far from it."""
     from gemmamem.recall.semantic import similarities
 
     texts = index.texts()
@@ -74,7 +78,7 @@ def _evidence(index: SearchIndex, said: Terms) -> dict[int, float]:
     ordinary = max(6, index.size() // 20)  # A word in more memories than this is too common.
     everyday: dict[str, set[int]] = {}
     subjects = 0
-    asked = distinct(said)
+    asked = distinct_words(said)
     foreign = foreign_everyday_words(asked, said.language)
     for term in asked:
         rows = index.rows_with(term)
@@ -109,13 +113,19 @@ def _evidence(index: SearchIndex, said: Terms) -> dict[int, float]:
 
 
 def _says_little(term: str, language: str) -> bool:
-    """A stop word is a term if it is in capitals, or if the prompt's language is in doubt."""
+    """Tell whether `term` is a stop word, an everyday word or a small number.
+
+    A stop word is a term if it is in capitals, or if the prompt's language is in doubt.
+    """
     filler = term in english_stop_words() if language == ENGLISH else may_be_stop_word(term)
     return filler or is_everyday(term) or (term.isdigit() and len(term) < 3)
 
 
 def _cue_weight(term: str, holders: int, ordinary: int, plain: bool) -> float:
-    """A telling cue is just enough by itself, and ranks below any telling word of a fact."""
+    """Return what a matching cue counts.
+
+    A distinctive cue is just enough by itself, and ranks below any distinctive word of a fact.
+    """
     if holders > ordinary:
         return _WEAK / 2
     if plain or is_everyday(term):

@@ -17,7 +17,7 @@ from gemmamem.phrases import RECALL_TITLE, count, full_text
 from gemmamem.project.project import Project
 from gemmamem.recall.index import SearchIndex, best_first
 from gemmamem.recall.indexing import with_index
-from gemmamem.recall.keys import distinct, has_only_stop_words, query_terms, stop_word_scores
+from gemmamem.recall.keys import distinct_words, has_only_stop_words, query_terms, stop_word_scores
 from gemmamem.stores import access
 from gemmamem.stores.blanking import for_model
 from gemmamem.stores.interface import MemoryList
@@ -53,7 +53,7 @@ def recall(
             return replace(last.block, memories=list(last.block.memories))
 
     def best(index: SearchIndex) -> list[Memory]:
-        scores = index.scores(distinct(query_terms(query)))
+        scores = index.scores(distinct_words(query_terms(query)))
         if has_only_stop_words(query):
             scores |= stop_word_scores(query, index.texts())
         if project.settings.semantic:

@@ -1,4 +1,4 @@
-"""What a project's manifests and makefiles declare: packages, scripts and targets."""
+"""Reads the packages, scripts and targets that a project's manifests and makefiles declare."""
 
 import json
 import os
@@ -28,7 +28,10 @@ _INCLUDE = re.compile(r"^ *[-s]?include\s+(.*)", re.MULTILINE)
 
 
 class Manifests:
-    """In a monorepo, what any package declares counts: memories seldom say where to run it."""
+    """Answers whether a project declares a script, a target or a package.
+
+    In a monorepo, what any package declares counts: memories seldom say where to run it.
+    """
 
     def __init__(self, tree: ProjectTree) -> None:
         self._tree = tree
@@ -40,15 +43,15 @@ class Manifests:
 
     def lacks_target(self, name: str) -> bool:
         plain, patterns = self._targets
-        return name not in plain and not has_target(patterns, name)
+        return name not in plain and not _has_target(patterns, name)
 
     @cached_property
     def package_names(self) -> list[str]:
-        """Those that manifests declare, and those by which Python code is imported."""
+        """The names that manifests declare, and those by which Python code is imported."""
         inits = self._tree.files_named("__init__.py")
         folders = {os.path.dirname(path) for path in inits if not _NOT_OWN.search(path)}
         names: list[object] = [
-            os.path.basename(f) for f in folders if os.path.dirname(f) not in folders
+            os.path.basename(folder) for folder in folders if os.path.dirname(folder) not in folders
         ]
         for path in self._tree.files_named(
             "package.json", "pyproject.toml", "Cargo.toml", "go.mod"
@@ -87,7 +90,7 @@ class Manifests:
             path, folder = pending.pop()
             if (text := tree.text_of(path)) is None:
                 return set(), {"%"}
-            makefile = parse(text)
+            makefile = _parse_makefile(text)
             targets.update(makefile.targets)
             for name in makefile.includes:
                 included = (Path(os.path.normpath(folder / name)), folder)
@@ -97,10 +100,15 @@ class Manifests:
         return targets, {target for target in targets if "%" in target}
 
     def _find(self, *names: str) -> set[Path]:
-        """Those at the root count even if ignored, and so do those above it in the repository."""
+        """Return the files of these names, with ignored ones at the root and those above it."""
         root = self._tree.root
         top = self._tree.project.repository or root
-        above = [f / name for f in (root, *root.parents) if f.is_relative_to(top) for name in names]
+        above = [
+            folder / name
+            for folder in (root, *root.parents)
+            if folder.is_relative_to(top)
+            for name in names
+        ]
         listed = [root / path for path in self._tree.files_named(*names)]
         if self._tree.is_complete:
             listed = list(filter(os.path.exists, listed))
@@ -114,12 +122,12 @@ class Manifests:
         return package if isinstance(package, dict) else None
 
 
-class Makefile(NamedTuple):
+class _Makefile(NamedTuple):
     targets: list[str]  # In these, % stands for any text.
     includes: list[str]
 
 
-def parse(text: str) -> Makefile:
+def _parse_makefile(text: str) -> _Makefile:
     text = re.sub(r"#.*", "", re.sub(r"\\\r?\n", " ", text.removeprefix("\ufeff")))
     values: dict[str, str] = {}
     for name, value in _ASSIGNMENT.findall(text):
@@ -138,10 +146,10 @@ def parse(text: str) -> Makefile:
     for names, needs in _RULE.findall(text):
         targets += needs.split() if names.strip() == ".PHONY" else names.split()
     includes = [name for line in _INCLUDE.findall(text) for name in line.split()]
-    return Makefile(["%" if name == ".DEFAULT" else name for name in targets], includes)
+    return _Makefile(["%" if name == ".DEFAULT" else name for name in targets], includes)
 
 
-def has_target(targets: Iterable[str], name: str) -> bool:
+def _has_target(targets: Iterable[str], name: str) -> bool:
     for target in targets:
         prefix, wildcard, _ = target.partition("%")
         if name == target or (

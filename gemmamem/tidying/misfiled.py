@@ -20,58 +20,68 @@ _KIND = r"(?:project|repo|repository|codebase|monorepo|app|service|package)"
 _WORK = r"(?:releases?|database|builds?|ci|deploy\w*|backend|frontend|migrations|branch|commits)"
 
 
-def named_parts(tree: ProjectTree, texts: Sequence[str]) -> list[str | None]:
+def project_references(tree: ProjectTree, texts: Sequence[str]) -> list[str | None]:
     """Return for each text the project's name, path or package that it names, or None."""
     if not tree.project.scannable:
         return [None for _ in texts]
     name, manifests = main_worktree(tree.root).name, Manifests(tree)
     return [
-        None if _GENERAL.search(text) else _named_part(tree, manifests, name, text)
+        None if _GENERAL.search(text) else _project_reference(tree, manifests, name, text)
         for text in texts
     ]
 
 
-def _named_part(tree: ProjectTree, manifests: Manifests, name: str, text: str) -> str | None:
-    if names_project(text, name) or re.search(_whole(str(tree.root)), text):
+def without_name(text: str, name: str) -> str:
+    """Return `text` less each mention of the project, which tells none of its facts apart."""
+    if not _may_name(text, name):
+        return text
+    return re.sub(_whole_name(name), "", text, flags=re.IGNORECASE | re.ASCII)
+
+
+def _project_reference(tree: ProjectTree, manifests: Manifests, name: str, text: str) -> str | None:
+    if _names_project(text, name) or re.search(_whole_path(str(tree.root)), text):
         return name
     for path in source_paths(text, tree.has_folder):
-        if is_distinctive_path(path.name) and tree.has(path.name):
+        if _is_distinctive_path(path.name) and tree.has(path.name):
             return path.name
     for package in manifests.package_names:
         # People leave the scope or the host out of `@acme/shop` and `example.com/acme/shop`.
-        if names_project(text, package) or stands_as_name(text, package.rpartition("/")[2]):
+        if _names_project(text, package) or _stands_as_name(text, package.rpartition("/")[2]):
             return package
     return None
 
 
-def _whole(path: str) -> str:
+def _whole_path(path: str) -> str:
     return rf"{re.escape(path)}(?![\w-])"
 
 
-def is_distinctive(name: str) -> bool:
+def _is_distinctive(name: str) -> bool:
     words = re.findall(r"[^\W_]+", name.lower())
     generic = word_list("code-names", "generic")
     return len(name) > 2 and not all(word in generic or word.isdigit() for word in words)
 
 
-def is_distinctive_path(path: str) -> bool:
+def _is_distinctive_path(path: str) -> bool:
     *folders, last = path.split("/")
     if path.startswith("."):  # Tools choose these names.
         return False
-    if any(map(is_distinctive, folders)):
+    if any(map(_is_distinctive, folders)):
         return True
     may_be_own = _SOURCE.fullmatch(last) or (folders and last.count(".") < 2)
-    return bool(may_be_own) and is_distinctive(last.partition(".")[0])
+    return bool(may_be_own) and _is_distinctive(last.partition(".")[0])
 
 
-def names_project(text: str, name: str) -> bool:
-    """A name of one word may be in the dictionary too, so it must stand as a name does."""
+def _names_project(text: str, name: str) -> bool:
+    """Tell whether `text` names the project.
+
+    A name of one word may be in the dictionary too, so it must stand as a name does.
+    """
     if re.search(r"[-_/\d]", name):
         return without_name(text, name) != text
-    return stands_as_name(text, name)
+    return _stands_as_name(text, name)
 
 
-def stands_as_name(text: str, name: str) -> bool:
+def _stands_as_name(text: str, name: str) -> bool:
     """Tell whether the sentence treats `name` as that of a project, as in "In shop, …"."""
     if not _may_name(text, name):
         return False
@@ -86,15 +96,8 @@ def stands_as_name(text: str, name: str) -> bool:
     return bool(re.search(as_a_name, text, re.IGNORECASE))
 
 
-def without_name(text: str, name: str) -> str:
-    """Return `text` less each mention of the project, which tells none of its facts apart."""
-    if not _may_name(text, name):
-        return text
-    return re.sub(_whole_name(name), "", text, flags=re.IGNORECASE | re.ASCII)
-
-
 def _may_name(text: str, name: str) -> bool:
-    return name.lower() in text.lower() and is_distinctive(name)
+    return name.lower() in text.lower() and _is_distinctive(name)
 
 
 def _whole_name(name: str) -> str:

@@ -1,4 +1,4 @@
-"""The files of a project. Nothing is listed or read until it is asked for, and then once."""
+"""Lists and reads the files of a project, on demand and only once."""
 
 import os
 from collections import defaultdict
@@ -25,12 +25,12 @@ class _Listing(NamedTuple):
     unseen: list[str]  # Folders that could not be listed, such as submodules not checked out.
 
 
-class _Endings:
+class _SuffixIndex:
     """Finds paths by their last parts. Only the endings that are asked for get an index."""
 
     def __init__(self, paths: Iterable[str]) -> None:
         self._heads: defaultdict[str, list[str]] = defaultdict(list)
-        self._deeper: dict[str, _Endings] = {}
+        self._deeper: dict[str, _SuffixIndex] = {}
         for path in paths:
             head, _, name = path.rpartition("/")
             self._heads[name].append(head)
@@ -41,7 +41,7 @@ class _Endings:
         if not rest or not heads:
             return heads
         if name not in self._deeper:
-            self._deeper[name] = _Endings(heads)
+            self._deeper[name] = _SuffixIndex(heads)
         return self._deeper[name].folders_of(rest)
 
     def paths(self, ending: str) -> Iterator[str]:
@@ -58,7 +58,7 @@ class _Endings:
 
 
 class ProjectTree:
-    """Paths are spelt from the project's root, with forward slashes."""
+    """The files that a project has or once had. Paths start at its root, with forward slashes."""
 
     def __init__(self, project: Project) -> None:
         self.project, self.root = project, project.root
@@ -95,7 +95,7 @@ class ProjectTree:
         return os.path.isdir(f"{self.root}/{name}") or bool(self._folders.folders_of(name))
 
     def has(self, path: str) -> bool:
-        """People leave leading folders out, so a path that ends like this one will do."""
+        """Tell whether a file or folder ends like `path`: people leave leading folders out."""
         path = path.rstrip("/")
         return (
             os.path.lexists(f"{self.root}/{path}")
@@ -114,7 +114,7 @@ class ProjectTree:
         return bool(self._deleted.folders_of(path.rstrip("/")))
 
     def text_of(self, path: str | Path) -> str | None:
-        """Return None if the file is absent or cannot be read."""
+        """Return the file's text, or None if it is absent or cannot be read."""
         with suppress(FileError):
             if (data := read_bytes(self.root / path)) is not None:
                 return data.decode("utf-8-sig", "replace")
@@ -122,23 +122,26 @@ class ProjectTree:
 
     def ignored(self, paths: Collection[Path]) -> set[Path]:
         """Return those of `paths` that git would ignore, or cannot see for a link on the way."""
-        linked = {p for p in {path.parent for path in paths} if os.path.realpath(p) != str(p)}
+        parents = {path.parent for path in paths}
+        linked = {parent for parent in parents if os.path.realpath(parent) != str(parent)}
         beyond = {path for path in paths if path.parent in linked or os.path.islink(path)}
         # A missing folder matches a rule such as `dist/` only by what would lie inside it.
-        inner = {path / "x": path for path in paths if path not in beyond}
+        probes = {path / "x": path for path in paths if path not in beyond}
         if self.project.repository:
             with suppress(git.GitError):
-                return beyond | {inner[p] for p in git.ignored(self.root, inner, even_tracked=True)}
+                matched = git.ignored(self.root, probes, even_tracked=True)
+                return beyond | {probes[probe] for probe in matched}
         rules, depth = IgnoreRules(self.root, GITIGNORE), len(self.root.parts)
-        return beyond | {path for p, path in inner.items() if rules.excludes_file(p.parts[depth:])}
+        excluded = (probe for probe in probes if rules.excludes_file(probe.parts[depth:]))
+        return beyond | {probes[probe] for probe in excluded}
 
     @cached_property
-    def _files(self) -> _Endings:
-        return _Endings(self.files)
+    def _files(self) -> _SuffixIndex:
+        return _SuffixIndex(self.files)
 
     @cached_property
-    def _folders(self) -> _Endings:
-        return _Endings(self._files.folders())
+    def _folders(self) -> _SuffixIndex:
+        return _SuffixIndex(self._files.folders())
 
     @cached_property
     def _commits(self) -> bytes:
@@ -149,7 +152,7 @@ class ProjectTree:
         return b""
 
     @cached_property
-    def _deleted(self) -> _Endings:
+    def _deleted(self) -> _SuffixIndex:
         """What recent commits, the index or the working tree have lost: files and their folders."""
         lost = ("-z", "--name-only", "--diff-filter=D", "--no-renames", "--relative")
         found = b""
@@ -162,7 +165,7 @@ class ProjectTree:
                 each = ("diff-tree", "--stdin", "-r", "--no-commit-id")
                 found += git.git(self.root, *git.OFFLINE, *each, *lost, stdin=self._commits)
         files = git.split_at_nul(found)
-        return _Endings([*files, *_Endings(files).folders()])
+        return _SuffixIndex([*files, *_SuffixIndex(files).folders()])
 
     @cached_property
     def _listing(self) -> _Listing:

@@ -39,9 +39,9 @@ from gemmamem.stores import access
 from gemmamem.stores.files import MarkdownList
 from gemmamem.stores.interface import MemoryList
 from gemmamem.tidying import declined
-from gemmamem.tidying.misfiled import named_parts, without_name
+from gemmamem.tidying.misfiled import project_references, without_name
 from gemmamem.tidying.project_tree import ProjectTree
-from gemmamem.tidying.stale.finder import missing
+from gemmamem.tidying.stale.finder import missing_names
 
 EXTRA_COPIES = "--extra-copies"
 #: What a fix acts on: a file's copies of one fact.
@@ -229,7 +229,7 @@ def _stale(tree: ProjectTree, held: Sequence[Held]) -> Iterator[Candidate]:
         )
         for member in held
     ]
-    for member, things in zip(held, missing(tree, asked), strict=True):
+    for member, things in zip(held, missing_names(tree, asked), strict=True):
         if things:
             nouns = {"target": "make target", "script": "package script"}
             named = ", ".join(f"{nouns.get(kind, kind)} {name}" for kind, name in things)
@@ -264,7 +264,7 @@ def _similar(project: Project, held: Sequence[Held]) -> Iterator[Candidate]:
 
 
 def _misfiled(tree: ProjectTree, held: Sequence[Held]) -> Iterator[Candidate]:
-    parts = named_parts(tree, [member.entry.text for member in held])
+    parts = project_references(tree, [member.entry.text for member in held])
     for member, part in zip(held, parts, strict=True):
         if part:
             reason = f"It names {part}, of this project, yet every project gets it."

@@ -1,1 +1,1 @@
-"""Carries memories to and from JSON, and in from Markdown and from other tools."""
+"""Exports memories as JSON, and imports them from JSON, Markdown and other tools' files."""

@@ -22,7 +22,7 @@ from gemmamem.stores import access
 FORMAT = 1
 
 #: The scopes whose memories are about one project.
-SCOPES = ("project", "directory", "private")
+PROJECT_SCOPES = ("project", "directory", "private")
 
 
 def export(project: Project, format: str, scope: str | None, user: str | None) -> Any:
@@ -38,18 +38,23 @@ def export(project: Project, format: str, scope: str | None, user: str | None) -
     ]
     if format == "gemma":
         return [
-            {"date": m.created or "", "category": m.category or "", "fact": full_text(m)}
-            for _, m in held
+            {
+                "date": memory.created or "",
+                "category": memory.category or "",
+                "fact": full_text(memory),
+            }
+            for _, memory in held
         ]
     ignored = git_ignored(project, {memory.file for _, memory in held if memory.file})
     records = [
-        _record(project, e, m) | ({"ignored": True} if m.file in ignored else {}) for e, m in held
+        _record(project, entry, memory) | ({"ignored": True} if memory.file in ignored else {})
+        for entry, memory in held
     ]
     head: dict[str, Any] = {"format": FORMAT}
     if user is not None:
         head["user"] = user
-    if any(memory.scope in SCOPES for _, memory in held):
-        head["project"] = describe(project)
+    if any(memory.scope in PROJECT_SCOPES for _, memory in held):
+        head["project"] = _describe_project(project)
     return head | {"memories": records}
 
 
@@ -81,8 +86,11 @@ def _record(project: Project, entry: Entry, memory: Memory) -> dict[str, Any]:
     return record
 
 
-def describe(project: Project) -> dict[str, Any]:
-    """`checkout` lets an import on this disk ask that checkout which project it is by then."""
+def _describe_project(project: Project) -> dict[str, Any]:
+    """Return what identifies the project in an export.
+
+    `checkout` lets an import on this disk ask that checkout which project it is by then.
+    """
     checkouts = _checkouts(project)
     identity = _identity(project, checkouts)
     return {
@@ -94,7 +102,7 @@ def describe(project: Project) -> dict[str, Any]:
 
 
 def warn_if_foreign(project: Project, origin: Any, name: str) -> None:
-    """`origin` is what `describe` gave. An export without it draws no warning."""
+    """Warn if `origin`, the "project" of an export, is another project. None draws no warning."""
     if not isinstance(origin, dict):
         return
     there = WideIdentity(_strings(origin.get("remotes")), _strings(origin.get("first_commits")))

@@ -41,7 +41,7 @@ def read_markdown(text: str, name: str, *, prose: bool = False, is_private: bool
     """
     original = _parsed(text, name)
     document = with_plain_bullets(original)
-    pieces = with_lead_ins(list(pieces_of(document)))
+    pieces = _with_lead_ins(list(pieces_of(document)))
     wanted = {"bullet", "prose"} if prose or not document.items else {"bullet"}
     facts = []
     used: set[range] = set()
@@ -49,23 +49,29 @@ def read_markdown(text: str, name: str, *, prose: bool = False, is_private: bool
     memories = {item.lines: item.entry for item in own.items} if own else {}
     starts = [block.lines.start for block in document.outline.blocks]
     carried: set[str] = set()
-    for piece, context in in_context(pieces):
+    for piece, context in _in_context(pieces):
         if not (piece.entry and piece.kind in wanted):
             continue
         if piece.lines in memories:
-            entry = prefixed(piece.entry, ()).with_under(memories[piece.lines].under)
+            entry = with_prefix(piece.entry, ()).with_under(memories[piece.lines].under)
         else:
             block = document.outline.blocks[bisect_right(starts, piece.lines.start) - 1]
             said = {part.text for part in (*context, piece)}
-            under = [h for h in document.under(block) if h not in said and not is_plain_title(h)]
-            entry = prefixed(piece.entry, _labels(context)).with_under(under)
+            under = [
+                heading
+                for heading in document.under(block)
+                if heading not in said and not is_plain_title(heading)
+            ]
+            entry = with_prefix(piece.entry, _labels(context)).with_under(under)
         facts.append(Note(piece.lines.start, entry))
         used.update(part.lines for part in (piece, *context))
         carried.update(entry.under)
     unused = [
-        p for p in pieces if p.lines not in used and p.text not in carried and not _says_nothing(p)
+        piece
+        for piece in pieces
+        if piece.lines not in used and piece.text not in carried and not _says_nothing(piece)
     ]
-    return Notes(facts, _located([*unused, *_hidden(original)]))
+    return Notes(facts, _as_left_out([*unused, *_hidden(original)]))
 
 
 def read_passages(text: str, name: str) -> tuple[list[Passage], list[LeftOut]]:
@@ -73,23 +79,40 @@ def read_passages(text: str, name: str) -> tuple[list[Passage], list[LeftOut]]:
     original = _parsed(text, name)
     document = with_plain_bullets(original)
     pieces = list(pieces_of(document))
-    code = {p.lines: _fenced(document, p.lines) for p in pieces if p.kind == "code"}
+    code = {piece.lines: _fenced(document, piece.lines) for piece in pieces if piece.kind == "code"}
     for number, piece in enumerate(pieces):
         if piece.kind in ("code", "table", "quote", "HTML") and piece.text:
             said = one_line(code.get(piece.lines, piece.text))
             pieces[number] = piece._replace(kind="prose", text=said, block=piece.lines.start)
-    pieces = with_lead_ins(pieces)
+    pieces = _with_lead_ins(pieces)
     found: dict[range, Passage] = {}
-    for piece, context in in_context(pieces, every_heading=True):
+    for piece, context in _in_context(pieces, every_heading=True):
         for above in context:
             found[above.lines] = Passage(above.lines, as_label(above.text), governs=True)
         said = piece.entry.text if piece.entry else piece.text
         said = f"- {said}" if piece.kind == "bullet" else said
         fenced = code.get(piece.lines, "")
         found[piece.lines] = Passage(piece.lines, said, _labels(context), piece.entry, fenced)
-    unused = [p for p in pieces if p.lines not in found and not _says_nothing(p)]
+    unused = [piece for piece in pieces if piece.lines not in found and not _says_nothing(piece)]
     hidden = [piece for piece in _hidden(original) if piece.kind != "generated text"]
-    return sorted(found.values(), key=lambda p: p.lines.start), _located([*unused, *hidden])
+    return sorted(found.values(), key=lambda passage: passage.lines.start), _as_left_out(
+        [*unused, *hidden]
+    )
+
+
+def with_prefix(entry: Entry, labels: Sequence[str]) -> Entry:
+    """Return `entry` with `labels` before its text, and under no heading."""
+    entry = entry.with_under(())
+    body = disarm(entry.body)
+    if labels:
+        first, newline, rest = body.partition("\n")
+        if _FENCE.match(first) or BULLET.match(first):
+            body = f"{escape(' '.join(labels))}\n{body}"
+        else:
+            body = escape(" ".join([*labels, unescape(first)])) + newline + rest
+    if body != entry.body:
+        entry = Entry.from_markdown(body, entry.stamp)
+    return entry._replace(comment=entry.stamp.comment())
 
 
 def _parsed(text: str, name: str) -> Document:
@@ -118,20 +141,6 @@ def _labels(context: Sequence[Piece]) -> list[str]:
     return [as_label(piece.text) for piece in context]
 
 
-def prefixed(entry: Entry, labels: Sequence[str]) -> Entry:
-    entry = entry.with_under(())
-    body = disarm(entry.body)
-    if labels:
-        first, newline, rest = body.partition("\n")
-        if _FENCE.match(first) or BULLET.match(first):
-            body = f"{escape(' '.join(labels))}\n{body}"
-        else:
-            body = escape(" ".join([*labels, unescape(first)])) + newline + rest
-    if body != entry.body:
-        entry = Entry.from_markdown(body, entry.stamp)
-    return entry._replace(comment=entry.stamp.comment())
-
-
 def _hidden(document: Document) -> Iterator[Piece]:
     """Yield the lines that belong to no block."""
     shown = {number for block in document.outline.blocks for number in block.lines}
@@ -144,11 +153,13 @@ def _hidden(document: Document) -> Iterator[Piece]:
             yield Piece(kind, range(number, number + 1))
 
 
-def _located(pieces: Sequence[Piece]) -> list[LeftOut]:
-    """Join neighbouring lines of one kind."""
+def _as_left_out(pieces: Sequence[Piece]) -> list[LeftOut]:
+    """Report `pieces` as left out, with neighbouring lines of one kind joined."""
     found: list[LeftOut] = []
     ordered = sorted(pieces, key=lambda piece: piece.lines.start)
-    for kind, run in groupby(ordered, lambda p: "prose" if p.kind == "lead-in" else p.kind):
+    for kind, run in groupby(
+        ordered, lambda piece: "prose" if piece.kind == "lead-in" else piece.kind
+    ):
         for piece in run:
             first = piece.lines.start + 1
             if found and found[-1].kind == kind and found[-1].last_line == first - 1:
@@ -157,7 +168,7 @@ def _located(pieces: Sequence[Piece]) -> list[LeftOut]:
     return found
 
 
-def with_lead_ins(pieces: list[Piece]) -> list[Piece]:
+def _with_lead_ins(pieces: list[Piece]) -> list[Piece]:
     """Mark the text that introduces what follows it."""
     following = ""
     for number in reversed(range(len(pieces))):
@@ -186,7 +197,7 @@ def _leads(piece: Piece, following: str) -> bool:
     return points_ahead(text) and qualifies(text)
 
 
-def in_context(
+def _in_context(
     pieces: Sequence[Piece], *, every_heading: bool = False
 ) -> Iterator[tuple[Piece, list[Piece]]]:
     """Yield each bullet and piece of prose, with the headings and lead-ins that govern it."""

@@ -16,10 +16,10 @@ from gemmamem.errors import FileError, RefusedError
 from gemmamem.model.reports import Importable, LeftOut
 from gemmamem.project import discovery
 from gemmamem.project.project import Project
-from gemmamem.transfer.parsing import MARKDOWN, Incoming, line_count, plain_text, taken
+from gemmamem.transfer.parsing import MARKDOWN, Incoming, from_note, line_count, plain_text
 from gemmamem.transfer.readers.codex import read_codex
 from gemmamem.transfer.readers.interface import InputFile, Notes, Reader
-from gemmamem.transfer.readers.notes import read_any_markdown, read_serena
+from gemmamem.transfer.readers.rules_and_topics import read_any_markdown, read_serena
 
 _CLAUDE_KEY_LENGTH = 200
 
@@ -38,24 +38,27 @@ def _home(variable: str, name: str) -> Path:
     return Path(os.path.abspath(os.environ.get(variable) or Path.home() / name))
 
 
-def _key(folder: Path) -> str:
-    """The tools are in JavaScript, where a character beyond U+FFFF counts twice."""
-    return re.sub("[^A-Za-z0-9]", lambda c: "--" if c[0] > "\uffff" else "-", str(folder))
+def _project_folder_name(folder: Path) -> str:
+    """Return the name under which Claude Code and Qwen Code keep a project's files.
+
+    They are in JavaScript, where a character beyond U+FFFF counts twice.
+    """
+    return re.sub("[^A-Za-z0-9]", lambda sign: "--" if sign[0] > "\uffff" else "-", str(folder))
 
 
-def _of_user(home: Path, *names: str) -> Iterator[Place]:
+def _user_places(home: Path, *names: str) -> Iterator[Place]:
     return (Place(home / name, "global") for name in names)
 
 
-def _of_project(project: Project, *names: str) -> Iterator[Place]:
+def _project_places(project: Project, *names: str) -> Iterator[Place]:
     return (Place(project.root / name, "private", project.root) for name in names)
 
 
 def _claude(project: Project) -> Iterator[Place]:
     home = _home("CLAUDE_CONFIG_DIR", ".claude")
-    yield from _of_user(home, "CLAUDE.md", "rules")
+    yield from _user_places(home, "CLAUDE.md", "rules")
     top = project.repository or project.root
-    for key in dict.fromkeys(map(_key, (main_worktree(top), top))):
+    for key in dict.fromkeys(map(_project_folder_name, (main_worktree(top), top))):
         folders = [home / "projects" / key]
         if len(key) > _CLAUDE_KEY_LENGTH:
             folders = list((home / "projects").glob(f"{key[:_CLAUDE_KEY_LENGTH]}-*"))
@@ -63,35 +66,37 @@ def _claude(project: Project) -> Iterator[Place]:
             yield Place(folders[0] / "memory", "private")
         elif folders:
             project.warn(f"Several folders in {home / 'projects'} may be this project's. Name one.")
-    yield from _of_project(
+    yield from _project_places(
         project, "CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", ".claude/rules"
     )
 
 
 def _codex(project: Project) -> Iterator[Place]:
     home = _home("CODEX_HOME", ".codex")
-    yield from _of_user(home, "AGENTS.md")
+    yield from _user_places(home, "AGENTS.md")
     yield Place(home / "memories/MEMORY.md", "global", read=read_codex)
 
 
 def _qwen(project: Project) -> Iterator[Place]:
     home = _home("QWEN_HOME", ".qwen")
-    yield from _of_user(home, "QWEN.md", "memories")
-    key = _key(project.repository or project.root)
+    yield from _user_places(home, "QWEN.md", "memories")
+    key = _project_folder_name(project.repository or project.root)
     yield Place(home / "projects" / (key.lower() if os.name == "nt" else key) / "memory", "private")
-    yield from _of_project(
+    yield from _project_places(
         project, "QWEN.md", ".qwen/QWEN.local.md", ".qwen/rules", ".qwen/team-memory"
     )
 
 
 def _cursor(project: Project) -> Iterator[Place]:
-    for place in _of_project(project, ".cursorrules", ".cursor/rules"):
+    for place in _project_places(project, ".cursorrules", ".cursor/rules"):
         yield place._replace(endings=(".mdc", ".md"))
 
 
 def _copilot(project: Project) -> Iterator[Place]:
-    yield from _of_user(_home("COPILOT_HOME", ".copilot"), "copilot-instructions.md")
-    for place in _of_project(project, ".github/copilot-instructions.md", ".github/instructions"):
+    yield from _user_places(_home("COPILOT_HOME", ".copilot"), "copilot-instructions.md")
+    for place in _project_places(
+        project, ".github/copilot-instructions.md", ".github/instructions"
+    ):
         yield place._replace(endings=(".instructions.md",))
 
 
@@ -111,7 +116,9 @@ TOOLS: dict[str, Callable[[Project], Iterator[Place]]] = {
 
 
 @dataclass
-class Gathering:
+class Gatherer:
+    """Collects the memories in the files of tools and folders, and what had to be left out."""
+
     project: Project
     allow_secret: bool = False
     tracked: bool = True
@@ -131,8 +138,8 @@ class Gathering:
 
     def add_folder(self, folder: Path) -> None:
         root = self.project.root
-        inside = lies_in_project(self.project, folder)
-        scope = "private" if is_of_project(self.project, folder) else None
+        inside = _lies_in_project(self.project, folder)
+        scope = "private" if belongs_to_project(self.project, folder) else None
         self._add(Place(folder, scope, root if inside else real(folder), endings=MARKDOWN))
 
     def _add(self, place: Place) -> None:
@@ -156,8 +163,10 @@ class Gathering:
                 folders.clear()
                 continue
             entered.add(target)
-            folders[:] = sorted(n for n in folders if n not in (".git", "node_modules"))
-            yield from (folder / n for n in sorted(names) if n.lower().endswith(place.endings))
+            folders[:] = sorted(name for name in folders if name not in (".git", "node_modules"))
+            yield from (
+                folder / name for name in sorted(names) if name.lower().endswith(place.endings)
+            )
 
     def _unread(self, error: OSError | FileError) -> None:
         self.problems.append(str(FileError.of(error)))
@@ -207,11 +216,11 @@ class Gathering:
     def _keep(self, place: Place, path: Path, found: Notes) -> None:
         name, before = self.project.show(path), len(self.incoming)
         # One's own file may link to a project's, whose text must not reach every other project.
-        own = is_of_project(self.project, real(path))
+        own = belongs_to_project(self.project, real(path))
         modified = path.stat().st_mtime
         for note in found.notes:
             try:
-                member = taken(note, modified, allow_secret=self.allow_secret)
+                member = from_note(note, modified, allow_secret=self.allow_secret)
             except RefusedError as error:
                 self.problems.append(f"{name}:{note.line + 1}: {error}")
                 continue
@@ -232,7 +241,9 @@ class Gathering:
         """The files that gemmamem reads already, which a tool's may link to or import."""
         project = self.project
         files = [project.root / name for name in project.names]
-        return set(map(real, [*files, *(s.path for s in discovery.global_sources(project))]))
+        return set(
+            map(real, [*files, *(source.path for source in discovery.global_sources(project))])
+        )
 
     @cached_property
     def _tracked(self) -> set[Path]:
@@ -246,33 +257,33 @@ def _too_much(limit: str) -> RefusedError:
     return RefusedError(f"That is more than the limit of {limit}. Import a folder at a time.")
 
 
-def lies_in_project(project: Project, path: Path) -> bool:
+def _lies_in_project(project: Project, path: Path) -> bool:
     spellings = (os.path.normpath(path), real(path.parent) / path.name, real(path))
     return project.scannable and any(is_inside(spelled, project.root) for spelled in spellings)
 
 
-def is_of_project(project: Project, path: Path) -> bool:
+def belongs_to_project(project: Project, path: Path) -> bool:
     """Say whether `path` lies in any of its worktrees, or in a tool's `projects/KEY/memory`."""
     parts, top = real(path).parts, repository_of(real(path))
     if top and project.repository and main_worktree(top) == main_worktree(project.repository):
         return True
-    return lies_in_project(project, path) or ("projects", "memory") in zip(
-        parts, parts[2:], strict=False
-    )
+    in_tool_folder = ("projects", "memory") in zip(parts, parts[2:], strict=False)
+    return _lies_in_project(project, path) or in_tool_folder
 
 
 def importable(project: Project, *, tracked: bool) -> list[Importable]:
+    """Return the tools that have memories to import, each with its files and a count."""
     found = []
     for tool in TOOLS:
-        gathering = Gathering(project, tracked=tracked)
+        gatherer = Gatherer(project, tracked=tracked)
         try:
-            gathering.add_tool(tool)
+            gatherer.add_tool(tool)
         except RefusedError as error:
             project.warn(f"The memories of {tool} are not counted. {error}")
             continue
-        if count := len({(member.scope, member.entry.key) for member in gathering.incoming}):
-            found.append(Importable(tool=tool, files=gathering.files, count=count))
+        if count := len({(member.scope, member.entry.key) for member in gatherer.incoming}):
+            found.append(Importable(tool=tool, files=gatherer.files, count=count))
         else:  # No import will follow, which would name them.
-            for problem in gathering.problems:
+            for problem in gatherer.problems:
                 project.warn(f"Left out: {problem}")
     return found

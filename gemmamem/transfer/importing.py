@@ -1,4 +1,4 @@
-"""Puts imported memories into their stores: all of them, or none."""
+"""Imports memories from a file, a folder or a tool: all of them, or none."""
 
 import os
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ from gemmamem.stores.files import FileStore
 from gemmamem.stores.interface import Store
 from gemmamem.transfer import exporting
 from gemmamem.transfer.exporting import git_ignored
-from gemmamem.transfer.gathering import Gathering, is_of_project
+from gemmamem.transfer.gathering import Gatherer, belongs_to_project
 from gemmamem.transfer.parsing import Incoming, parse
 
 _MOST_PLACES = 20
@@ -44,30 +44,31 @@ class ImportOptions(NamedTuple):
 def import_(
     project: Project, file: PathLike | None, tool: str | None, options: ImportOptions
 ) -> ImportResult:
+    """Import from either `file`, which may be a folder, or `tool`, and warn of what is left out."""
     options.route.check()
-    gathering = Gathering(project, options.allow_secret, options.tracked)
+    gatherer = Gatherer(project, options.allow_secret, options.tracked)
     if tool is not None and file is None:
-        gathering.add_tool(name := tool.lower())
-        _refuse_global(project, options.route, gathering.incoming)
+        gatherer.add_tool(name := tool.lower())
+        _refuse_global(project, options.route, gatherer.incoming)
     elif file is None or tool is not None:
         raise RefusedError("Name either a path or a tool to import from.")
     elif os.path.isdir(project.folder / file):
         name = os.fspath(file)
-        gathering.add_folder(project.folder / file)
+        gatherer.add_folder(project.folder / file)
     else:
         return _import_file(project, file, options)
-    for problem in gathering.problems:
+    for problem in gatherer.problems:
         project.warn(f"Left out: {problem}")
-    for source, parts in groupby(gathering.left_out, lambda part: part.file):
+    for source, parts in groupby(gatherer.left_out, lambda part: part.file):
         project.warn(_what_is_left_out(source or name, list(parts)))
-    if not gathering.incoming:
+    if not gatherer.incoming:
         project.warn(
             f"Found no memories in {name}."
             if file
             else f"Found no memories of {name} for this project or user."
         )
-    result = _store(project, gathering.incoming, name, options)
-    return replace(result, left_out=gathering.left_out, problems=gathering.problems)
+    result = _store(project, gatherer.incoming, name, options)
+    return replace(result, left_out=gatherer.left_out, problems=gatherer.problems)
 
 
 def _refuse_global(project: Project, route: Route, incoming: list[Incoming]) -> None:
@@ -88,15 +89,15 @@ def _import_file(project: Project, file: PathLike, options: ImportOptions) -> Im
     incoming = parsed.incoming
     if parsed.left_out:
         project.warn(_what_is_left_out(name, parsed.left_out))
-    if parsed.of_a_tool and not incoming:
+    if parsed.is_tool_file and not incoming:
         project.warn(f"Found no memories in {name}. If it is an index, import its folder.")
     if parsed.imports:
         project.warn(f"Left out what {name} imports: {', '.join(parsed.imports)}.")
-    if any(member.scope in exporting.SCOPES for member in incoming):
+    if any(member.scope in exporting.PROJECT_SCOPES for member in incoming):
         exporting.warn_if_foreign(project, parsed.origin, name)
     for problem in parsed.problems:
         project.warn(f"Left out: {problem}")
-    if not parsed.is_export and is_of_project(project, path):
+    if not parsed.is_export and belongs_to_project(project, path):
         incoming = [member._replace(scope="private") for member in incoming]
     result = _store(project, incoming, name, options)
     return replace(result, left_out=list(parsed.left_out), problems=list(parsed.problems))

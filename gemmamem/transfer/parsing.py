@@ -1,4 +1,4 @@
-"""Reads one file that is imported by its path. A bad entry is named."""
+"""Parses one file to import: our export, Gemma CLI's JSON, another tool's file or Markdown."""
 
 import json
 import re
@@ -24,7 +24,7 @@ from gemmamem.transfer.exporting import FORMAT
 from gemmamem.transfer.facts import read_markdown
 from gemmamem.transfer.readers.graph import is_graph, read_graph
 from gemmamem.transfer.readers.interface import InputFile, Note, Notes, Reader
-from gemmamem.transfer.readers.notes import is_of_a_tool, read_any_markdown
+from gemmamem.transfer.readers.rules_and_topics import is_tool_file, read_any_markdown
 
 MARKDOWN = (".md", ".mdc", ".markdown")
 _PRIVATE_FILES = (FILE_NAME, archive_name(FILE_NAME))
@@ -33,7 +33,7 @@ T = TypeVar("T")
 
 
 class Incoming(NamedTuple):
-    """An entry, and where our own export says that it was."""
+    """An entry to import, and where it belongs if its source says so."""
 
     entry: Entry
     archived: bool = False
@@ -45,31 +45,37 @@ class Incoming(NamedTuple):
 
 
 class Parsed(NamedTuple):
+    """What one file holds."""
+
     incoming: list[Incoming]
     left_out: Sequence[LeftOut] = ()
     origin: Any = None  # What our own export says of its project.
-    of_a_tool: bool = False
+    is_tool_file: bool = False
     imports: Sequence[str] = ()  # The `@path` imports, which are not followed.
     is_export: bool = False
     problems: Sequence[str] = ()  # A sentence for each entry that is left out.
 
 
 def parse(data: bytes, name: str, path: Path, *, allow_secret: bool, prose: bool) -> Parsed:
+    """Tell the format of a file, and return its entries. A bad entry is named in the error."""
     suffix = path.suffix.lower()
     looks_like_json = data.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1] in (b"[", b"{")
     if suffix in (".jsonl", ".ndjson") or is_graph(decode_input(data[:_SNIFFED], name, "replace")):
-        return _of_a_tool(read_graph, InputFile(plain_text(data, name), name, path), allow_secret)
+        return _parse_tool_file(
+            read_graph, InputFile(plain_text(data, name), name, path), allow_secret
+        )
     if suffix == ".json" or (looks_like_json and suffix not in MARKDOWN):
-        return _json(data, name, allow_secret)
+        return _parse_json(data, name, allow_secret)
     file = InputFile(plain_text(data, name), name, path)
-    if is_of_a_tool(file):
-        return _of_a_tool(read_any_markdown, file, allow_secret)
+    if is_tool_file(file):
+        return _parse_tool_file(read_any_markdown, file, allow_secret)
     found = read_markdown(file.text, name, prose=prose, is_private=path.name in _PRIVATE_FILES)
-    incoming = _each_note(found, name, lambda note: _written(note.entry, allow_secret))
+    incoming = _each_note(found, name, lambda note: _checked(note.entry, allow_secret))
     return Parsed(incoming, found.left_out)
 
 
 def plain_text(data: bytes, name: str) -> str:
+    """Decode a text file, and refuse one that is binary or too long."""
     text = decode_input(data, name)
     if "\0" in text:
         raise FileError(name, "holds NUL bytes, so it is not plain text. Save it as UTF-8.")
@@ -83,19 +89,21 @@ def line_count(text: str) -> int:
     return max(text.count("\n"), text.count("\r"))
 
 
-def taken(note: Note, modified: float, *, allow_secret: bool) -> Incoming:
+def from_note(note: Note, modified: float, *, allow_secret: bool) -> Incoming:
     """Return a reader's note as it is stored, dated as its file is, or refuse it."""
     stamp = note.entry.stamp
     stamp = stamp._replace(created=stamp.created or format_time(datetime.fromtimestamp(modified)))
-    return _written(note.entry.restamped(stamp), allow_secret)._replace(archived=note.archived)
+    return _checked(note.entry.restamped(stamp), allow_secret)._replace(archived=note.archived)
 
 
-def _of_a_tool(read: Reader, file: InputFile, allow_secret: bool) -> Parsed:
+def _parse_tool_file(read: Reader, file: InputFile, allow_secret: bool) -> Parsed:
     check_size(len(file.text), file.name, limits.IMPORT_NOTE_BYTES)
     found, modified = read(file), file.path.stat().st_mtime
-    incoming = _each_note(found, file.name, lambda n: taken(n, modified, allow_secret=allow_secret))
+    incoming = _each_note(
+        found, file.name, lambda note: from_note(note, modified, allow_secret=allow_secret)
+    )
     return Parsed(
-        incoming, found.left_out, of_a_tool=True, imports=[path for path, _ in found.imports]
+        incoming, found.left_out, is_tool_file=True, imports=[path for path, _ in found.imports]
     )
 
 
@@ -111,12 +119,12 @@ def _check_room(records: list[Any], name: str) -> None:
     for record in records:
         if isinstance(record, dict):
             file = str([record.get(key) for key in ("scope", "file", "archived")])
-            texts = (v for key, v in record.items() if key.lower() in ("text", "fact"))
+            texts = (value for key, value in record.items() if key.lower() in ("text", "fact"))
             sizes[file] += sum(len(text) for text in texts if isinstance(text, str))
     check_size(max(sizes.values(), default=0), f"What {name} holds for one memory file")
 
 
-def _json(data: bytes, name: str, allow_secret: bool) -> Parsed:
+def _parse_json(data: bytes, name: str, allow_secret: bool) -> Parsed:
     # An entry takes a bracket or two, and the rest is room for those in its text.
     _check_count((data.count(b"{") + data.count(b"[")) // 8, name)
     try:
@@ -133,14 +141,17 @@ def _json(data: bytes, name: str, allow_secret: bool) -> Parsed:
     _check_room(records, name)
     places = [f"{name}, entry {number + 1}" for number in range(len(records))]
     if ours:
-        incoming = _each(records, places, lambda record: _ours(record, loaded))
+        incoming = _each(records, places, lambda record: _from_export(record, loaded))
         return _restorable(incoming, places, allow_secret)._replace(origin=loaded.get("project"))
-    incoming = _each(records, places, lambda record: _gemma(record, allow_secret))
+    incoming = _each(records, places, lambda record: _from_gemma(record, allow_secret))
     return Parsed(incoming, is_export=True)
 
 
 def _restorable(incoming: list[Incoming], places: list[str], allow_secret: bool) -> Parsed:
-    """An export holds all that was typed into the files, and one entry must not stop the rest."""
+    """Leave out the entries of an export that hold a credential or a control character.
+
+    An export holds all that was typed into the files, and one entry must not stop the rest.
+    """
     kept, problems = [], []
     for member, place in zip(incoming, places, strict=True):
         entry = member.entry
@@ -160,6 +171,7 @@ def _each_note(found: Notes, name: str, read: Callable[[Note], Incoming]) -> lis
 
 
 def _each(records: Sequence[T], places: list[str], read: Callable[[T], Incoming]) -> list[Incoming]:
+    """Read each record. If any is refused, raise one error that names their places."""
     found, problems = [], []
     for record, place in zip(records, places, strict=True):
         try:
@@ -189,31 +201,33 @@ def _fact(record: Any, key: str) -> str:
     return text
 
 
-def _written(entry: Entry, allow_secret: bool) -> Incoming:
-    """The headings, and any words in the stamp, are stored with the fact."""
+def _checked(entry: Entry, allow_secret: bool) -> Incoming:
+    """Refuse an entry with a credential in its fact, its headings or its stamp's words."""
     said = " ".join([*entry.under, clean_fact(entry.text), *entry.stamp.unknown])
     stamp = vetted(said, entry.stamp, allow_secret=allow_secret or entry.stamp.allowed)
     return Incoming(entry.restamped(stamp))
 
 
 def _gemma_records(loaded: Any) -> Any:
-    """PowerShell writes a list of one as a bare object, and some lists inside a wrapper."""
+    """Return the list of records, which PowerShell may write as a bare object or in a wrapper."""
     if isinstance(loaded, dict):
         return loaded["value"] if set(loaded) == {"value", "Count"} else [loaded]
     return loaded
 
 
-def _gemma(record: Any, allow_secret: bool) -> Incoming:
+def _from_gemma(record: Any, allow_secret: bool) -> Incoming:
     if isinstance(record, dict):
         record = {key.strip().lower(): value for key, value in record.items()}
     fact = clean_fact(_fact(record, "fact"))
-    typed = "".join(c if is_category(c) else " " for c in _field(record, "category", str) or "")
+    typed = "".join(
+        sign if is_category(sign) else " " for sign in _field(record, "category", str) or ""
+    )
     category = clean_category(" ".join(typed.lower().split())[: limits.CATEGORY_CHARACTERS])
     stamp = Stamp(parse_date(_field(record, "date", str) or ""), category)
     return Incoming(Entry.from_fact(fact, vetted(fact, stamp, allow_secret=allow_secret)))
 
 
-def _ours(record: Any, export: Any) -> Incoming:
+def _from_export(record: Any, export: Any) -> Incoming:
     text = _fact(record, "text")
     entry = _from_markdown(record, stamp := _stamp(record))
     if entry is None or entry.text != text:  # If "text" was edited after the export, it wins.
@@ -237,7 +251,7 @@ def _words(record: Any, key: str) -> list[str]:
 
 
 def _stamp(record: Any) -> Stamp:
-    """Labels that were typed into a file come back as they were, even past our own limits."""
+    """Return a record's stamp. Labels that were typed come back as they were, past our limits."""
     category, cues = _field(record, "category", str), _words(record, "cues")
     stamp = Stamp(
         created=parse_date(_field(record, "created", str) or ""),
@@ -262,7 +276,10 @@ def _from_markdown(record: Any, stamp: Stamp) -> Entry | None:
 
 
 def _read_back(stamp: Stamp) -> Stamp:
-    """Release 0.1.0 exported an expiry or cues that someone had typed as unknown words."""
+    """Return `stamp` as a file would give it back, or refuse it if words would be lost.
+
+    Release 0.1.0 exported an expiry or cues that someone had typed as unknown words.
+    """
     comment = stamp.comment()
     stamp = split_stamp(comment)[1]
     same = sorted(stamp.comment().lower().split()) == sorted(comment.lower().split())

@@ -23,6 +23,8 @@ _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[-|: \t]+")
 
 
 class Piece(NamedTuple):
+    """A heading, a bullet, a run of prose or another block, with its plain text."""
+
     kind: str
     lines: range
     text: str = ""
@@ -56,6 +58,7 @@ def _respelled(line: str) -> str:
 
 
 def pieces_of(document: Document) -> Iterator[Piece]:
+    """Yield the pieces of `document`, in order."""
     ours = {section.heading.lines for section in document.sections}
     entries = {item.lines: item.entry for item in document.items}
     for block in document.outline.blocks:
@@ -83,7 +86,10 @@ def _kind(block: Block, first: str) -> str:
 
 
 def _item(lines: Sequence[str], span: range, entry: Entry) -> Iterator[Piece]:
-    """Markdown counts a lead-in between two bullets as the end of the first. People do not."""
+    """Yield a list item as a bullet, a lead-in or both.
+
+    Markdown counts a lead-in between two bullets as the end of the first. People do not.
+    """
     first, last = lines[span.start], lines[span[-1]]
     indent = len(first) - len(first.lstrip())
     followed = span.stop < len(lines) and BULLET.match(lines[span.stop])

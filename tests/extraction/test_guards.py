@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from gemmamem.extraction.guards import Known, Suggestion, Utterance, quoted_turn
+from gemmamem.extraction.guards import Known, Suggestion, Utterance, supporting_turn
 from tests.support import FIXTURES, read
 
 
@@ -26,7 +26,7 @@ from tests.support import FIXTURES, read
 )
 def test_a_fact_in_other_words_is_kept(typed, fact):
     assert (
-        quoted_turn(
+        supporting_turn(
             Suggestion(fact, "", typed.upper()), [Utterance("Hi"), Utterance(f"Fix it. {typed}")]
         )
         == 1
@@ -53,7 +53,7 @@ def test_a_fact_in_other_words_is_kept(typed, fact):
 )
 def test_an_invented_or_reversed_fact_is_rejected(typed, quote, fact):
     assert (
-        quoted_turn(Suggestion(fact, "", typed if quote is None else quote), [Utterance(typed)])
+        supporting_turn(Suggestion(fact, "", typed if quote is None else quote), [Utterance(typed)])
         is None
     )
 
@@ -93,7 +93,7 @@ def test_of_the_labelled_proposals_only_the_right_ones_pass():
         else:
             said = [proposal["assistant"], proposal["quote"]]
         utterances = list(map(Utterance, said[1::2], said[::2]))
-        found = quoted_turn(Suggestion(proposal["fact"], "", proposal["quote"]), utterances)
+        found = supporting_turn(Suggestion(proposal["fact"], "", proposal["quote"]), utterances)
         if (found is not None) != proposal["right"]:
             misjudged.append(proposal["fact"])
     assert misjudged == [

@@ -1,7 +1,7 @@
 import pytest
 
 from gemmamem.project.project import Project
-from gemmamem.tidying.misfiled import named_parts
+from gemmamem.tidying.misfiled import project_references
 from gemmamem.tidying.project_tree import ProjectTree
 from tests.support import git, write
 
@@ -23,7 +23,7 @@ def named(folder, text):
     write(folder / "py/kilnlog/__init__.py")
     write(folder / "py/kilnlog/glazes/__init__.py")
     write(folder / "tests/fixtures/package.json", '{"name": "left-pad"}')
-    return named_parts(ProjectTree(Project(folder, pytest.fail)), [text])[0]
+    return project_references(ProjectTree(Project(folder, pytest.fail)), [text])[0]
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from gemmamem.disk import git as our_git
 from gemmamem.markdown.generated import BEGIN, END
 from gemmamem.project.project import Project
 from gemmamem.tidying.project_tree import ProjectTree
-from gemmamem.tidying.stale.finder import Missing, missing
+from gemmamem.tidying.stale.finder import Missing, missing_names
 from tests.support import commit, git, read, section, write
 
 SAMPLE = {
@@ -30,7 +30,7 @@ SAMPLE = {
 
 def lacks(*texts, folder="."):
     tree = ProjectTree(Project(Path.cwd(), pytest.fail))
-    found = missing(tree, [(Path(folder).resolve(), text) for text in texts])
+    found = missing_names(tree, [(Path(folder).resolve(), text) for text in texts])
     return [" ".join(" ".join(one) for one in each) for each in found]
 
 
@@ -52,7 +52,10 @@ def test_ordinary_sentences_are_judged_as_labelled(repo, has_git):
 def test_each_memory_gets_its_own_list_without_repeats(repo):
     tree = ProjectTree(Project(repo, pytest.fail))
     memories = [(repo, "Be brief"), (repo, "See src/a.py, src/a.py and `make go`")]
-    assert missing(tree, memories) == [[], [Missing("path", "src/a.py"), Missing("target", "go")]]
+    assert missing_names(tree, memories) == [
+        [],
+        [Missing("path", "src/a.py"), Missing("target", "go")],
+    ]
 
 
 @pytest.mark.git

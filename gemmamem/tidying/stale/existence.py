@@ -1,4 +1,4 @@
-"""Tells whether a sentence takes a name for something that the project has. In doubt, it does not.
+"""Tells whether a sentence implies that a path or a name exists in the project. In doubt, no.
 
 "Do not touch X" does. "Never add X", "X was removed" and "X is in the other repository" do not.
 """
@@ -80,7 +80,7 @@ class Mention(NamedTuple):
     after: str
 
 
-def mentions(text: str, pattern: re.Pattern[str]) -> Iterator[Mention]:
+def find_mentions(text: str, pattern: re.Pattern[str]) -> Iterator[Mention]:
     """Yield what `pattern` matches, sentence by sentence."""
     for sentence in sentences(text, also_at=r"\n\s*\n", skip_abbreviations=True):
         for match in pattern.finditer(sentence):
@@ -90,7 +90,8 @@ def mentions(text: str, pattern: re.Pattern[str]) -> Iterator[Mention]:
             )
 
 
-def is_claimed(mention: Mention) -> bool:
+def implies_exists(mention: Mention) -> bool:
+    """Tell whether the sentence implies that the project has what it names."""
     before, after = _prose(mention.before), _prose(mention.after)
     sentence = f"{before}§{after}"
     clause_before = _CLAUSE_END.split(before)[-1]
@@ -105,7 +106,7 @@ def is_claimed(mention: Mention) -> bool:
     )
 
 
-def is_made_on_demand(mention: Mention) -> bool:
+def implies_generated(mention: Mention) -> bool:
     """Tell whether the sentence says that a person or a program makes this file."""
     before = _CLAUSE_END.split(_prose(mention.before))[-1]
     return bool(_MADE.search(before) or _IS_MADE.search(_prose(mention.after)))
@@ -117,9 +118,11 @@ def _negation(section: str) -> re.Pattern[str]:
 
 
 def _own_clause(after: str) -> str:
-    """The next clause belongs to the name too if it begins with "it"."""
+    """Return the rest of the name's clause, and the next one too if that begins with "it"."""
     first, *rest = _CLAUSE_END.split(after)
-    return " ".join([first, *(c for c in rest[:1] if c.split()[:1] in (["it"], ["they"]))])
+    if rest and rest[0].split()[:1] in (["it"], ["they"]):
+        return f"{first} {rest[0]}"
+    return first
 
 
 def _prose(text: str) -> str:

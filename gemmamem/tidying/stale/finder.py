@@ -13,7 +13,7 @@ from gemmamem.language.prefixes import shared_prefixes, split_prefix
 from gemmamem.project.discovery import memory_names
 from gemmamem.tidying.manifests import Manifests
 from gemmamem.tidying.project_tree import ProjectTree
-from gemmamem.tidying.stale.existence import Mention, is_claimed, is_made_on_demand
+from gemmamem.tidying.stale.existence import Mention, implies_exists, implies_generated
 from gemmamem.tidying.stale.mentions import (
     is_anchored,
     named_scripts,
@@ -33,18 +33,21 @@ _IGNORED_BYTES = 128 * _CHUNK
 _CODE = (".ts", ".py", ".pyi", ".go", ".rb", ".php", ".dart", ".java", ".cs", ".h")
 #: An old build still holds the names that the sources have lost.
 _NOT_EVIDENCE = frozenset([".git", "dist", "build", "out", "target", "__pycache__"])
-_ONLY_WORDS = bytes(c if re.match(rb"\w", bytes([c])) else ord(" ") for c in range(256))
+#: A table for `bytes.translate`.
+_SIGNS_AS_SPACES = re.sub(rb"\W", b" ", bytes(range(256)))
 #: Snapshots and live documents repeat the memories, wherever they were written.
 _GENERATED = re.compile(rb"<!-- gemmamem:begin.*?(?:<!-- gemmamem:end -->|\Z)", re.DOTALL)
 
 
 class Missing(NamedTuple):
+    """Something that a memory names and the project lacks."""
+
     kind: Kind
     name: str
 
 
-def missing(tree: ProjectTree, memories: Sequence[tuple[Path, str]]) -> list[list[Missing]]:
-    """Return a list for each memory, which is the folder where it applies and its text."""
+def missing_names(tree: ProjectTree, memories: Sequence[tuple[Path, str]]) -> list[list[Missing]]:
+    """Return what is missing for each memory, given as the folder where it applies and its text."""
     if not tree.project.scannable:
         return [[] for _ in memories]
     manifests = Manifests(tree)
@@ -54,15 +57,18 @@ def missing(tree: ProjectTree, memories: Sequence[tuple[Path, str]]) -> list[lis
         for folder, text in memories
     ]
     named = {(folder, suspect) for folder, found in suspects for suspect in found}
-    absent = absent_symbols(tree, {name for _, (kind, name) in named if kind == "symbol"})
-    excused = _excused(tree, {(folder, name) for folder, (kind, name) in named if kind == "path"})
+    absent = _absent_symbols(tree, {name for _, (kind, name) in named if kind == "symbol"})
+    excused = _maybe_not_built(
+        tree, {(folder, name) for folder, (kind, name) in named if kind == "path"}
+    )
+
+    def is_confirmed(folder: Path, suspect: Missing) -> bool:
+        if suspect.kind == "symbol":
+            return suspect.name in absent
+        return suspect.kind != "path" or (folder, suspect.name) not in excused
+
     return [
-        [
-            suspect
-            for suspect in found
-            if suspect.kind != "symbol" or suspect.name in absent
-            if suspect.kind != "path" or (folder, suspect.name) not in excused
-        ]
+        [suspect for suspect in found if is_confirmed(folder, suspect)]
         for folder, found in suspects
     ]
 
@@ -75,12 +81,12 @@ def _suspects(
 
     def note(kind: Kind, mention: Mention, *, doubted: bool = False) -> None:
         claims.setdefault(Missing(kind, mention.name), []).append(
-            not doubted and is_claimed(mention)
+            not doubted and implies_exists(mention)
         )
 
     for path in source_paths(text, tree.has_folder):
         if not _exists(tree, folder, path.name):
-            note("path", path, doubted=is_made_on_demand(path))
+            note("path", path, doubted=implies_generated(path))
     for script in named_scripts(text):
         if manifests.lacks_script(script.name):
             note("script", script)
@@ -98,9 +104,10 @@ def _suspects(
 
 
 def _was_here(tree: ProjectTree, path: str, text: str) -> bool:
-    """A path that the project never had is mostly an example, a tool's file or another project's.
+    """Tell whether the project once had `path`.
 
-    With no history to ask, only one that starts in a folder of the project is taken for its own.
+    One that it never had is mostly an example, a tool's file or another project's. With no history
+    to ask, only one that starts in a folder of the project is taken for its own.
     """
     if any(tree.once_had(path + ending) for ending in ("", *_MODULE_ENDINGS)):
         return True
@@ -120,7 +127,7 @@ def _exists(tree: ProjectTree, folder: Path, path: str) -> bool:
     )
 
 
-def _excused(tree: ProjectTree, paths: set[tuple[Path, str]]) -> set[tuple[Path, str]]:
+def _maybe_not_built(tree: ProjectTree, paths: set[tuple[Path, str]]) -> set[tuple[Path, str]]:
     """Return those that may just not have been built or checked out here."""
     if not paths:
         return set()
@@ -150,14 +157,14 @@ def _places(tree: ProjectTree, folder: Path, path: str) -> set[Path]:
     return places
 
 
-def absent_symbols(tree: ProjectTree, symbols: Collection[str]) -> set[str]:
+def _absent_symbols(tree: ProjectTree, symbols: Collection[str]) -> set[str]:
     """Return those of `symbols` that nothing but memory files names."""
     if not symbols or not tree.is_complete:
         return set()
     absent = {symbol.encode() for symbol in symbols}
     try:
         for text in chain(_texts(tree), _ignored_code(tree)):
-            absent.difference_update(text.translate(_ONLY_WORDS).split())
+            absent.difference_update(text.translate(_SIGNS_AS_SPACES).split())
             if not absent:
                 break
     except OSError:  # The file that we cannot read may be the one that names them.

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from gemmamem.language.word_lists import word_list
-from gemmamem.tidying.stale.existence import Mention, mentions
+from gemmamem.tidying.stale.existence import Mention, find_mentions
 
 #: With these, `name/file` may as well be a module of a package, and a bare name a library.
 _PACKAGED = frozenset("js mjs cjs css scss h hpp".split())
@@ -70,10 +70,10 @@ _OWNER_AFTER = re.compile(
 
 
 def named_paths(text: str, is_folder: Callable[[str], bool]) -> Iterator[Mention]:
-    """`is_folder` tells whether the project has a folder of some name."""
+    """Yield the paths in `text`. `is_folder` tells whether the project has such a folder."""
     if "/" not in text and not re.search(r"\w\.\w", text):
         return
-    for mention in mentions(text, _TOKEN):
+    for mention in find_mentions(text, _TOKEN):
         if ("." not in mention.name and "/" not in mention.name) or len(mention.name) > 300:
             continue
         word = _WRAPPING.sub("", mention.name)
@@ -89,7 +89,7 @@ def named_paths(text: str, is_folder: Callable[[str], bool]) -> Iterator[Mention
 
 
 def source_paths(text: str, is_folder: Callable[[str], bool]) -> Iterator[Mention]:
-    """Like `named_paths`, less what is built or installed."""
+    """Yield the paths in `text`, except those of what is built or installed."""
     for mention in named_paths(text, is_folder):
         if _listed("built-folders").isdisjoint(mention.name.split("/")):
             yield mention
@@ -101,8 +101,62 @@ def is_anchored(path: str, is_folder: Callable[[str], bool]) -> bool:
     return bool(slash) and (first in (".", *_listed("usual-folders")) or is_folder(first))
 
 
+def named_scripts(text: str) -> Iterator[Mention]:
+    """Yield the package scripts in `text`, such as "lint" in `npm run lint`."""
+    for mention, match in _commands(text, _SCRIPT):
+        tool, run, name = match.groups()
+        if not _is_quoted(mention) and name in _listed("prose"):
+            continue
+        is_task = ":" in name or (
+            name.partition("-")[0] in _listed("scripts") and (tool, name) not in _BUILT_IN
+        )
+        if run and tool in ("npm", "pnpm"):
+            is_script = name not in ("env", "start", "restart")
+        else:
+            is_command = run or ":" in name or _is_quoted(mention) or _RUNS.search(mention.before)
+            is_script = tool != "npm" and is_task and bool(is_command)
+        if is_script and name.lower() not in ("x", "foo", "name", "script"):
+            yield mention._replace(name=name)
+
+
+def named_targets(text: str) -> Iterator[Mention]:
+    """Yield the make targets in `text`, such as "test" in `make test`."""
+    for mention, match in _commands(text, _MAKE):
+        name = match[1]
+        if _is_quoted(mention):
+            is_target = mention.before.endswith(("`", "&& ", "; ", "$ "))
+        else:
+            is_target = name not in _listed("prose") and bool(_RUNS.search(mention.before))
+        if is_target and name.lower() not in ("x", "foo", "name", "target"):
+            yield mention._replace(name=name)
+
+
+def named_symbols(text: str) -> Iterator[Mention]:
+    """Yield the identifiers in code spans that seem to be the project's own."""
+    if "`" not in text:
+        return
+    for mention in find_mentions(text, _SPAN):
+        match = _SYMBOL.fullmatch(mention.name)
+        if not match:
+            continue
+        head, members, call, tag = match.groups()
+        prose = _SPAN.sub("", f"{mention.before} {mention.after}")
+        if (
+            _is_own(head or tag, prose, is_code=bool(call or tag), has_members=bool(members))
+            and not _NOT_OUR_CODE.search(prose)
+            and not _OWNER_BEFORE.search(mention.before)
+            and not _OWNER_AFTER.search(mention.after)
+        ):
+            yield mention._replace(name=head or tag)
+            if members and call:
+                yield mention._replace(name=re.split(r"[.:#]", members)[-1])
+
+
 def _is_bare_path(word: str, *, quoted: bool) -> bool:
-    """With no extension and no last slash, `docs/fix` may be a branch and `app/web` a choice."""
+    """Tell whether a word with no extension and no last slash is a path.
+
+    `docs/fix` may be a branch, and `app/web` a choice.
+    """
     first, slash, rest = word.partition("/")
     if not slash or ".." in word or rest in _listed("usual-folders"):
         return False
@@ -127,63 +181,15 @@ def _is_path(word: str, extension: str | None, is_folder: Callable[[str], bool])
     return not re.match(r"\.|(?:res|req|resp|response|request|self|this|np|pd|db)\.", word)
 
 
-def named_scripts(text: str) -> Iterator[Mention]:
-    for mention, match in _commands(text, _SCRIPT):
-        tool, run, name = match.groups()
-        if not _is_quoted(mention) and name in _listed("prose"):
-            continue
-        is_task = ":" in name or (
-            name.partition("-")[0] in _listed("scripts") and (tool, name) not in _BUILT_IN
-        )
-        if run and tool in ("npm", "pnpm"):
-            is_script = name not in ("env", "start", "restart")
-        else:
-            is_command = run or ":" in name or _is_quoted(mention) or _RUNS.search(mention.before)
-            is_script = tool != "npm" and is_task and bool(is_command)
-        if is_script and name.lower() not in ("x", "foo", "name", "script"):
-            yield mention._replace(name=name)
-
-
-def named_targets(text: str) -> Iterator[Mention]:
-    for mention, match in _commands(text, _MAKE):
-        name = match[1]
-        if _is_quoted(mention):
-            is_target = mention.before.endswith(("`", "&& ", "; ", "$ "))
-        else:
-            is_target = name not in _listed("prose") and bool(_RUNS.search(mention.before))
-        if is_target and name.lower() not in ("x", "foo", "name", "target"):
-            yield mention._replace(name=name)
-
-
 def _commands(text: str, pattern: re.Pattern[str]) -> Iterator[tuple[Mention, re.Match[str]]]:
     if pattern.search(text) and not _ANOTHER_PLACE.search(text):
-        for mention in mentions(text, pattern):
+        for mention in find_mentions(text, pattern):
             if match := pattern.fullmatch(mention.name):
                 yield mention, match
 
 
 def _is_quoted(mention: Mention) -> bool:
     return mention.before.count("`") % 2 == 1
-
-
-def named_symbols(text: str) -> Iterator[Mention]:
-    if "`" not in text:
-        return
-    for mention in mentions(text, _SPAN):
-        match = _SYMBOL.fullmatch(mention.name)
-        if not match:
-            continue
-        head, members, call, tag = match.groups()
-        prose = _SPAN.sub("", f"{mention.before} {mention.after}")
-        if (
-            _is_own(head or tag, prose, is_code=bool(call or tag), has_members=bool(members))
-            and not _NOT_OUR_CODE.search(prose)
-            and not _OWNER_BEFORE.search(mention.before)
-            and not _OWNER_AFTER.search(mention.after)
-        ):
-            yield mention._replace(name=head or tag)
-            if members and call:
-                yield mention._replace(name=re.split(r"[.:#]", members)[-1])
 
 
 def _is_own(name: str, prose: str, *, is_code: bool, has_members: bool) -> bool:

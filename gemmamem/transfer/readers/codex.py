@@ -1,4 +1,4 @@
-"""Codex's MEMORY.md, whose task groups each say which folder they are about."""
+"""Reads Codex's MEMORY.md, whose task groups each say which folder they are about."""
 
 import os
 import re
@@ -14,7 +14,7 @@ from gemmamem.markdown.stamps import NO_STAMP
 from gemmamem.model.reports import LeftOut
 from gemmamem.phrases import as_label
 from gemmamem.transfer.facts import read_passages
-from gemmamem.transfer.readers.interface import InputFile, Note, Notes, cued
+from gemmamem.transfer.readers.interface import InputFile, Note, Notes, with_cues
 
 _GROUP = re.compile(r"\s*#\s*task\s+group\s*[:：](.*)", re.I)
 _FIELD = re.compile(r"\W*(scope|applies_to)\W*?[:：](.*)", re.I)
@@ -28,6 +28,7 @@ _ANYWHERE = ("any", "all", "global", "*")
 
 
 def read_codex(file: InputFile) -> Notes:
+    """Return the notes of the task groups that are about this project, or about any."""
     lines = [bare(line) for line in split_lines(file.text)]
     starts = [number for number, line in enumerate(lines) if _GROUP.match(line)]
     notes: list[Note] = []
@@ -46,7 +47,10 @@ def read_codex(file: InputFile) -> Notes:
 
 
 def _group(file: InputFile, lines: Sequence[str]) -> Notes:
-    fields = {m[1].lower(): one_line(m[2]) for m in map(_FIELD.match, lines[::-1]) if m}
+    fields: dict[str, str] = {}
+    for line in lines:
+        if field := _FIELD.match(line):
+            fields.setdefault(field[1].lower(), one_line(field[2]))
     settings = dict(
         re.findall(r"(?i)(cwd|reuse_rule) ?= ?(.*?)(?=; ?\w+ ?=|$)", fields.get("applies_to", ""))
     )
@@ -60,17 +64,18 @@ def _group(file: InputFile, lines: Sequence[str]) -> Notes:
         return Notes(
             [], [LeftOut(kind="task group of no known folder", line=1, last_line=len(lines))]
         )
-    labels += [as_label(r) for r in (settings.get("reuse_rule", ""),) if qualifies(r)]
+    if qualifies(reuse_rule := settings.get("reuse_rule", "")):
+        labels.append(as_label(reuse_rule))
     cues = f"{lines[0].partition(':')[2]} {fields.get('scope', '')}"
     notes, left_out = [], []
     for archived in (False, True):
         passages, unread = read_passages(_sections(lines, preferences=not archived), file.name)
         left_out += unread
-        for passage in (p for p in passages if not p.governs):
+        for passage in (passage for passage in passages if not passage.governs):
             said = _TASK.sub("", passage.entry.text if passage.entry else passage.text)
             text = " ".join([*labels, *passage.labels, said])
             entry = Entry.from_fact(text, NO_STAMP)
-            entry = cued(entry, cues) if archived else entry
+            entry = with_cues(entry, cues) if archived else entry
             notes.append(Note(passage.lines.start, entry, archived, of_project=not anywhere))
     return Notes(notes, left_out)
 

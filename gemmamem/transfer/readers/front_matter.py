@@ -1,4 +1,4 @@
-"""What the front matter of a rule or a topic says."""
+"""Reads the YAML front matter of another tool's rule or topic file."""
 
 import re
 from typing import Any, NamedTuple
@@ -19,6 +19,8 @@ _TOPIC_TYPES = ("user", "feedback", "project", "reference")
 
 
 class FrontMatter(NamedTuple):
+    """A file's front matter, and the text below it."""
+
     fields: dict[str, Any]  # Keys are in lower case, without `-` and `_`.
     body: str  # The text with the front matter blank, so that lines keep their numbers.
     left_out: list[LeftOut]
@@ -50,21 +52,24 @@ class FrontMatter(NamedTuple):
     @property
     def patterns(self) -> list[str]:
         values = [value for key in _PATH_KEYS for value in _strings(self.fields.get(key))]
-        found = (p.strip("\"' \t") for value in values for p in _PATTERN.findall(value))
-        return list(dict.fromkeys(p for p in found if p not in ("", "null", "~")))
+        found = (pattern.strip("\"' \t") for value in values for pattern in _PATTERN.findall(value))
+        return list(dict.fromkeys(pattern for pattern in found if pattern not in ("", "null", "~")))
 
     @property
     def conditions(self) -> list[str]:
         """The words that each memory of the file must begin with."""
         labels = []
         if not self.always and set(self.patterns) - {"**", "**/*"}:
-            labels.append(f"{PATHS_LABEL} {', '.join(f'`{p}`' for p in self.patterns)}:")
+            labels.append(
+                f"{PATHS_LABEL} {', '.join(f'`{pattern}`' for pattern in self.patterns)}:"
+            )
         if agents := self.text("excludeagent"):
             labels.append(f"{AGENT_LABEL} {agents}:")
         return labels
 
 
 def read_front_matter(text: str, name: str) -> FrontMatter:
+    """Split `text` into its front matter, which may be empty, and its body."""
     lines = [bare(line) for line in split_lines(text)]
     fences = find_front_matter(lines, allow_leading_space=True)
     if not fences:

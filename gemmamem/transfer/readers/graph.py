@@ -1,4 +1,4 @@
-"""The MCP memory server's JSON lines: entities with observations, and relations."""
+"""Reads the MCP memory server's JSON lines: entities with observations, and relations."""
 
 import json
 import re
@@ -15,11 +15,12 @@ _FIRST_LINE = re.compile(r'\s*\{[^\r\n]*"type"\s*:\s*"(?:entity|relation)"')
 
 
 def is_graph(start: str) -> bool:
-    """The server once named its file memory.json, so the name does not tell."""
+    """Tell the format by the start of a file: the server once named it memory.json."""
     return bool(_FIRST_LINE.match(start))
 
 
 def read_graph(file: InputFile) -> Notes:
+    """Return a note for each observation and each relation."""
     notes: list[Note] = []
     for number, line in enumerate(re.split(r"\r\n?|\n", file.text)):
         try:
@@ -46,9 +47,9 @@ def _facts(record: Any) -> list[str]:
     subject = f"{name} ({kind})" if kind else name
     if len(subject) > limits.FACT_CHARACTERS:
         raise ValueError
-    return [f"{subject}: {_text(said)}" for said in observations[: limits.IMPORT_NOTES + 1]] or [
-        subject
-    ]
+    if not observations:
+        return [subject]
+    return [f"{subject}: {_text(said)}" for said in observations[: limits.IMPORT_NOTES + 1]]
 
 
 def _text(value: Any) -> str:

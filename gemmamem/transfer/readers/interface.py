@@ -1,4 +1,4 @@
-"""What a reader is given, and what it returns. It turns text into notes, and writes nothing."""
+"""The types of a reader: a function that turns a file's text into notes, and writes nothing."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -22,6 +22,8 @@ class InputFile(NamedTuple):
 
 
 class Note(NamedTuple):
+    """One memory as a reader found it in another tool's file."""
+
     line: int  # From zero.
     entry: Entry
     archived: bool = False
@@ -29,6 +31,8 @@ class Note(NamedTuple):
 
 
 class Notes(NamedTuple):
+    """All that a reader found in one file."""
+
     notes: Sequence[Note]
     left_out: Sequence[LeftOut] = ()
     imports: Sequence[tuple[str, Sequence[str]]] = ()  # Each `@path`, with its conditions.
@@ -37,12 +41,12 @@ class Notes(NamedTuple):
 Reader = Callable[[InputFile], Notes]
 
 
-def cued(entry: Entry, description: str) -> Entry:
+def with_cues(entry: Entry, description: str) -> Entry:
     """Return `entry` with the words of `description` as its cues."""
     words = dict.fromkeys(
         re.findall(r"[^\s!-/:-@\[-`{-~、，。]+", withheld(description, " ").lower())
     )
-    fitting = [w for w in words if w.isprintable() and len(w) <= limits.CUE_CHARACTERS]
+    fitting = [word for word in words if word.isprintable() and len(word) <= limits.CUE_CHARACTERS]
     return entry.restamped(
         entry.stamp._replace(cues=entry.stamp.cues or tuple(fitting[: limits.CUES]))
     )

@@ -19,9 +19,9 @@ from gemmamem.markdown.imports import markdown_imports
 from gemmamem.markdown.stamps import NO_STAMP
 from gemmamem.model.reports import LeftOut
 from gemmamem.phrases import CODE_LABEL, as_label
-from gemmamem.transfer.facts import Passage, prefixed, read_passages
+from gemmamem.transfer.facts import Passage, read_passages, with_prefix
 from gemmamem.transfer.readers.front_matter import FrontMatter, read_front_matter
-from gemmamem.transfer.readers.interface import InputFile, Note, Notes, cued
+from gemmamem.transfer.readers.interface import InputFile, Note, Notes, with_cues
 
 _INDEX_LINE = re.compile(r"(?:[-*+] )?\**\[[^\]]*\]\(<?([^):]+\.md)>?\)\**(?:\s*[-–—:].*)?", re.I)
 _IMPORT_LINE = re.compile(r"(?:- )?(?:@\S+ ?)+")
@@ -33,22 +33,36 @@ _LEAST_ROOM = 200
 
 
 def read_any_markdown(file: InputFile) -> Notes:
+    """Read a file as a topic if its front matter says so, and else as rules."""
     front = read_front_matter(file.text, file.name)
-    if front.is_topic and not (front.is_rule or is_rule_file(file)):
-        return read_topic(file, front)
-    return read_rules(file, front)
+    if front.is_topic and not (front.is_rule or _is_rule_file(file)):
+        return _read_topic(file, front)
+    return _read_rules(file, front)
 
 
-def is_of_a_tool(file: InputFile) -> bool:
+def read_serena(file: InputFile) -> Notes:
+    """Read one of Serena's documents. Its agent opens them on demand, so each is archived."""
+    parts = file.path.with_suffix("").parts
+    topic = "/".join(parts[len(parts) - parts[::-1].index("memories", 1) :]).removeprefix("global/")
+    front = read_front_matter(file.text, file.name)
+    found = _read_document(file, front, [*front.conditions, f"{topic}:"], "")
+    cues = f"{topic} {front.text('description')}"
+    return found._replace(
+        notes=[Note(note.line, with_cues(note.entry, cues), True) for note in found.notes]
+    )
+
+
+def is_tool_file(file: InputFile) -> bool:
     """Tell a rule, a topic or an index from plain Markdown."""
     front = read_front_matter(file.text, file.name)
-    return front.is_rule or front.is_topic or is_rule_file(file) or is_index_file(file)
+    return front.is_rule or front.is_topic or _is_rule_file(file) or _is_index_file(file)
 
 
-def read_rules(file: InputFile, front: FrontMatter) -> Notes:
+def _read_rules(file: InputFile, front: FrontMatter) -> Notes:
+    """Return a note for each rule, with the conditions under which it applies."""
     description = front.text("description")
     labels = [*file.labels, *front.conditions]
-    on_request = (front.is_rule or is_rule_file(file)) and not (front.always or front.patterns)
+    on_request = (front.is_rule or _is_rule_file(file)) and not (front.always or front.patterns)
     # An empty list of paths only says that Claude Code's rule holds everywhere.
     on_request = on_request and "paths" not in front.fields
     if on_request and description:  # It is all that says when the rule applies.
@@ -71,25 +85,25 @@ def read_rules(file: InputFile, front: FrontMatter) -> Notes:
             notes += _notes(passage, [*labels, *passage.labels])
     if on_request:
         cues = description or file.path.name.partition(".")[0]
-        notes = [Note(note.line, cued(note.entry, cues), archived=True) for note in notes]
+        notes = [Note(note.line, with_cues(note.entry, cues), archived=True) for note in notes]
     return Notes(notes, [*front.left_out, *left_out], imports)
 
 
-def is_index_file(file: InputFile) -> bool:
+def _is_index_file(file: InputFile) -> bool:
     lines = [line.strip() for line in file.text.splitlines() if line.strip() and line[0] != "#"]
     return bool(lines) and all(map(_INDEX_LINE.fullmatch, lines))
 
 
-def is_rule_file(file: InputFile) -> bool:
+def _is_rule_file(file: InputFile) -> bool:
     return file.path.name.lower().endswith((".mdc", ".instructions.md"))
 
 
 def _notes(passage: Passage, labels: Sequence[str]) -> list[Note]:
     if passage.entry:
-        entry = prefixed(passage.entry, labels)
+        entry = with_prefix(passage.entry, labels)
         if len(entry.text) <= limits.FACT_CHARACTERS:
             return [Note(passage.lines.start, entry)]
-    return [Note(line, entry) for line, entry in packed(labels, [passage])]
+    return [Note(line, entry) for line, entry in _packed(labels, [passage])]
 
 
 def _only_imports(file: InputFile, text: str) -> bool:
@@ -108,7 +122,9 @@ def _imports(
         return []
     found: list[tuple[str, Sequence[str]]] = []
     for mention in markdown_imports(Document(body, file.name)):
-        passage = passages[bisect_right(passages, mention.line, key=lambda p: p.lines.start) - 1]
+        passage = passages[
+            bisect_right(passages, mention.line, key=lambda passage: passage.lines.start) - 1
+        ]
         path = mention.path.rstrip(".,;:)")
         if mention.line in passage.lines and _is_markdown_file(file, path):
             # In "When you deploy, follow @deploy.md", the sentence is the condition.
@@ -119,50 +135,47 @@ def _imports(
     return found
 
 
-def read_topic(file: InputFile, front: FrontMatter) -> Notes:
+def _read_topic(file: InputFile, front: FrontMatter) -> Notes:
+    """Return the whole topic as one note, or as few as will hold it."""
     description = front.text("description")
     subject = description or front.text("name")
     labels = [*file.labels, *front.conditions]
     if qualifies(description) or not description.isprintable():  # A code may hide such a word.
         labels.append(as_label(description))
-    found = _read(file, front, labels, subject)
+    found = _read_document(file, front, labels, subject)
     pinned = file.path.parent.name == "pinned"
     long = sum(len(note.entry.text) for note in found.notes) > _LONG
     notes = []
     for note in found.notes:
         entry = note.entry.restamped(note.entry.stamp._replace(category=front.type, pinned=pinned))
         archived = not pinned and (long or front.type == "reference")
-        notes.append(Note(note.line, cued(entry, subject), archived))
+        notes.append(Note(note.line, with_cues(entry, subject), archived))
     return found._replace(notes=notes)
 
 
-def read_serena(file: InputFile) -> Notes:
-    """Serena's agent opens a document when its name seems to matter, so each is archived."""
-    parts = file.path.with_suffix("").parts
-    topic = "/".join(parts[len(parts) - parts[::-1].index("memories", 1) :]).removeprefix("global/")
-    front = read_front_matter(file.text, file.name)
-    found = _read(file, front, [*front.conditions, f"{topic}:"], "")
-    cues = f"{topic} {front.text('description')}"
-    return found._replace(notes=[Note(n.line, cued(n.entry, cues), True) for n in found.notes])
-
-
-def _read(file: InputFile, front: FrontMatter, labels: Sequence[str], subject: str) -> Notes:
+def _read_document(
+    file: InputFile, front: FrontMatter, labels: Sequence[str], subject: str
+) -> Notes:
     passages, left_out = read_passages(front.body, file.name)
     left_out = [*front.left_out, *left_out]
     if not passages:
         said = [Passage(range(1), front.text("description"))]
-        return Notes([Note(0, joined(front.conditions, said))] if said[0].text else [], left_out)
-    whole = joined(labels, passages)
+        return Notes(
+            [Note(0, _as_one_entry(front.conditions, said))] if said[0].text else [], left_out
+        )
+    whole = _as_one_entry(labels, passages)
     if len(whole.text) <= limits.FACT_CHARACTERS:
         return Notes([Note(passages[0].lines.start, whole)], left_out)
     if subject and as_label(subject) not in labels:
         labels = [*labels, as_label(subject)]
-    runs = groupby((p for p in passages if not p.governs), lambda passage: passage.labels)
-    parts = (part for above, run in runs for part in packed([*labels, *above], list(run)))
+    runs = groupby(
+        (passage for passage in passages if not passage.governs), lambda passage: passage.labels
+    )
+    parts = (part for above, run in runs for part in _packed([*labels, *above], list(run)))
     return Notes([Note(line, entry) for line, entry in parts], left_out)
 
 
-def joined(labels: Sequence[str], passages: Sequence[Passage]) -> Entry:
+def _as_one_entry(labels: Sequence[str], passages: Sequence[Passage]) -> Entry:
     """Return one entry. Only code keeps its lines."""
     parts = [Passage(range(0), label) for label in labels] + list(passages)
     if parts[0].code:  # A stamp cannot follow a fence.
@@ -176,19 +189,19 @@ def joined(labels: Sequence[str], passages: Sequence[Passage]) -> Entry:
     return Entry.from_markdown("\n".join(lines), NO_STAMP)
 
 
-def packed(labels: Sequence[str], passages: Sequence[Passage]) -> Iterator[tuple[int, Entry]]:
+def _packed(labels: Sequence[str], passages: Sequence[Passage]) -> Iterator[tuple[int, Entry]]:
     """Yield as few entries as hold `passages`, each with `labels` and its first line's number."""
     room = max(limits.FACT_CHARACTERS - len(" ".join([*labels, CODE_LABEL, ""])), _LEAST_ROOM)
     group: list[Passage] = []
     size = 0
     for part in (part for passage in passages for part in _cut(passage, room)):
         if group and size + len(part.text) > room:
-            yield group[0].lines.start, joined(labels, group)
+            yield group[0].lines.start, _as_one_entry(labels, group)
             group, size = [], 0
         group.append(part)
         size += len(part.text) + 1
     if group:
-        yield group[0].lines.start, joined(labels, group)
+        yield group[0].lines.start, _as_one_entry(labels, group)
 
 
 def _cut(passage: Passage, room: int) -> list[Passage]:
