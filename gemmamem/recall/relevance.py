@@ -1,7 +1,7 @@
 """Chooses the memories to add to a prompt unasked. In doubt, it chooses none."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import pairwise
 
@@ -85,31 +85,41 @@ def _evidence(index: SearchIndex, said: Terms) -> dict[int, float]:
         if term in foreign or _says_little(term, said.language) or len(rows) > ordinary:
             everyday[term] = set(rows)
             weight = _WEAK if len(rows) <= ordinary else _WEAK / 2
-            weight *= 3 if is_programming_language(term) else 1
-            # A memory's first word is usually its subject, so it needs only one more match.
-            for row in index.rows_with(term, first=True) if weight == _WEAK else ():
-                weights[row] += 2 * _WEAK
+            if is_programming_language(term):
+                weight *= 3
+            if weight == _WEAK:
+                # A memory's first word is usually its subject, so it needs only one more match.
+                _add(weights, index.rows_with(term, first=True), 2 * _WEAK)
         else:
             subjects += 1
             # A rarer word ranks slightly higher.
             weight = 1 + 0.1 / (len(rows) or 1)
-            # A memory with cues has other ways to be found, so it can do without a doubtful one.
-            for row in index.with_cues(rows) if is_ambiguous(term) else ():
-                weights[row] -= 1 - _AMBIGUOUS
-        for row in rows:
-            weights[row] += weight
+            if is_ambiguous(term):
+                # A memory with cues has other ways to be found, so it can do without this word.
+                _add(weights, index.with_cues(rows), _AMBIGUOUS - 1)
+        _add(weights, rows, weight)
         cued = set(index.rows_with(term, column="cues")).difference(rows)
-        for row in cued:
-            weights[row] += _cue_weight(term, len(cued) + len(rows), ordinary, term in foreign)
+        _add(weights, cued, _cue_weight(term, len(cued) + len(rows), ordinary, term in foreign))
     # Two everyday words in a row can name a thing: a feature flag, a unit test.
     for one, other in set(pairwise(said.words)):
         if everyday.get(one, set()) & everyday.get(other, set()):
             rows = index.rows_with(f"{one} {other}")
-            for row in rows if len(rows) <= ordinary else ():
-                weights[row] += 1 - 2 * _WEAK
-    # The more a prompt says, the likelier it shares a word by chance.
-    enough = 1 if subjects <= 12 else 1.3 if subjects <= 30 else 2
+            if len(rows) <= ordinary:
+                _add(weights, rows, 1 - 2 * _WEAK)
+    enough = _enough_weight(subjects)
     return {row: weight / enough for row, weight in weights.items()}
+
+
+def _add(weights: defaultdict[int, float], rows: Iterable[int], weight: float) -> None:
+    for row in rows:
+        weights[row] += weight
+
+
+def _enough_weight(subjects: int) -> float:
+    """Return the weight that makes a memory relevant. A long prompt shares more words by chance."""
+    if subjects <= 12:
+        return 1
+    return 1.3 if subjects <= 30 else 2
 
 
 def _says_little(term: str, language: str) -> bool:
