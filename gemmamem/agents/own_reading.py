@@ -23,7 +23,7 @@ from gemmamem.project import discovery
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project
 from gemmamem.transfer.readers.interface import InputFile
-from gemmamem.transfer.readers.notes import read_any_markdown
+from gemmamem.transfer.readers.rules_and_topics import read_any_markdown
 
 
 class Reading(NamedTuple):

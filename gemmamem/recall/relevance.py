@@ -1,26 +1,26 @@
-"""Decides which memories are worth putting before a model unasked. Silence is the default."""
+"""Chooses the memories to add to a prompt unasked. In doubt, it chooses none."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import pairwise
 
 from gemmamem.errors import SettingsError
-from gemmamem.language.everyday_words import LANGUAGES, is_ambiguous, is_everyday
-from gemmamem.language.stemming import (
-    ENGLISH,
-    ENGLISH_STOP_WORDS,
-    Terms,
-    is_cyrillic,
-    may_be_stop_word,
+from gemmamem.language.everyday_words import (
+    foreign_everyday_words,
+    is_ambiguous,
+    is_everyday,
+    is_programming_language,
 )
+from gemmamem.language.stemming import ENGLISH, english_stop_words, may_be_stop_word
+from gemmamem.language.terms import Terms
 from gemmamem.markdown.entry import memory_key
 from gemmamem.model.core import Memory
 from gemmamem.project.project import Project
 from gemmamem.recall.index import SearchIndex, best_first
-from gemmamem.recall.keys import distinct, query_terms
+from gemmamem.recall.keys import distinct_words, query_terms
 
-MOST = 4
+_MOST_MEMORIES = 4
 _WEAK = 0.25  # What an everyday word counts, where a distinctive one counts 1.
 _AMBIGUOUS = 0.75  # What a word with many senses counts.
 _NEARLY = 0.7  # Enough for a memory, once another has shown that the prompt is on topic.
@@ -43,17 +43,21 @@ def relevant(
     least = max(_NEARLY, best * 0.3) if best >= 1 else 1
     close = [row for row in best_first(evidence)[:50] if evidence[row] >= least]
     found = {memory_key(memory): memory for memory in index.memories(close) if wanted(memory)}
-    return sorted(found.values(), key=lambda memory: not memory.archived)[:MOST]
+    return sorted(found.values(), key=lambda memory: not memory.archived)[:_MOST_MEMORIES]
 
 
 def _is_understood(project: Project, said: Terms) -> bool:
-    """Our model knows only English, and takes any two texts in another language for alike."""
+    """Tell whether the embedding model knows the language of a text.
+
+    Our own knows only English, and takes any two texts in another language for alike.
+    """
     return bool(project.settings.semantic_model) or not said.is_foreign()
 
 
 def _weigh_meaning(
     project: Project, index: SearchIndex, prompt: str, evidence: dict[int, float]
 ) -> None:
+    """Add to `evidence` what is close to the prompt in meaning, and drop what is far from it."""
     from gemmamem.recall.semantic import similarities
 
     texts = index.texts()
@@ -74,56 +78,64 @@ def _evidence(index: SearchIndex, said: Terms) -> dict[int, float]:
     ordinary = max(6, index.size() // 20)  # A word in more memories than this is too common.
     everyday: dict[str, set[int]] = {}
     subjects = 0
-    asked = distinct(said)
-    foreign = _foreign_everyday(asked, said.language)
+    asked = distinct_words(said)
+    foreign = foreign_everyday_words(asked, said.language)
     for term in asked:
         rows = index.rows_with(term)
         if term in foreign or _says_little(term, said.language) or len(rows) > ordinary:
             everyday[term] = set(rows)
             weight = _WEAK if len(rows) <= ordinary else _WEAK / 2
-            weight *= 3 if term in LANGUAGES else 1
-            # A memory's first word is usually its subject, so it needs only one more match.
-            for row in index.rows_with(term, first=True) if weight == _WEAK else ():
-                weights[row] += 2 * _WEAK
+            if is_programming_language(term):
+                weight *= 3
+            if weight == _WEAK:
+                # A memory's first word is usually its subject, so it needs only one more match.
+                _add(weights, index.rows_with(term, first=True), 2 * _WEAK)
         else:
             subjects += 1
             # A rarer word ranks slightly higher.
             weight = 1 + 0.1 / (len(rows) or 1)
-            # A memory with cues has other ways to be found, so it can do without a doubtful one.
-            for row in index.with_cues(rows) if is_ambiguous(term) else ():
-                weights[row] -= 1 - _AMBIGUOUS
-        for row in rows:
-            weights[row] += weight
+            if is_ambiguous(term):
+                # A memory with cues has other ways to be found, so it can do without this word.
+                _add(weights, index.with_cues(rows), _AMBIGUOUS - 1)
+        _add(weights, rows, weight)
         cued = set(index.rows_with(term, column="cues")).difference(rows)
-        for row in cued:
-            weights[row] += _cue_weight(term, len(cued) + len(rows), ordinary, term in foreign)
+        _add(weights, cued, _cue_weight(term, len(cued) + len(rows), ordinary, term in foreign))
     # Two everyday words in a row can name a thing: a feature flag, a unit test.
     for one, other in set(pairwise(said.words)):
         if everyday.get(one, set()) & everyday.get(other, set()):
             rows = index.rows_with(f"{one} {other}")
-            for row in rows if len(rows) <= ordinary else ():
-                weights[row] += 1 - 2 * _WEAK
-    # The more a prompt says, the likelier it shares a word by chance.
-    enough = 1 if subjects <= 12 else 1.3 if subjects <= 30 else 2
+            if len(rows) <= ordinary:
+                _add(weights, rows, 1 - 2 * _WEAK)
+    enough = _enough_weight(subjects)
     return {row: weight / enough for row, weight in weights.items()}
 
 
-def _foreign_everyday(asked: list[str], language: str) -> set[str]:
-    if language == ENGLISH and not any(map(is_cyrillic, asked)):
-        return set()
-    from gemmamem.language.foreign_everyday_words import everyday_among
+def _add(weights: defaultdict[int, float], rows: Iterable[int], weight: float) -> None:
+    for row in rows:
+        weights[row] += weight
 
-    return everyday_among(asked, language)
+
+def _enough_weight(subjects: int) -> float:
+    """Return the weight that makes a memory relevant. A long prompt shares more words by chance."""
+    if subjects <= 12:
+        return 1
+    return 1.3 if subjects <= 30 else 2
 
 
 def _says_little(term: str, language: str) -> bool:
-    """A stop word is a term if it is in capitals, or if the prompt's language is in doubt."""
-    filler = term in ENGLISH_STOP_WORDS if language == ENGLISH else may_be_stop_word(term)
+    """Tell whether `term` is a stop word, an everyday word or a small number.
+
+    A stop word is a term if it is in capitals, or if the prompt's language is in doubt.
+    """
+    filler = term in english_stop_words() if language == ENGLISH else may_be_stop_word(term)
     return filler or is_everyday(term) or (term.isdigit() and len(term) < 3)
 
 
 def _cue_weight(term: str, holders: int, ordinary: int, plain: bool) -> float:
-    """A telling cue is just enough by itself, and ranks below any telling word of a fact."""
+    """Return what a matching cue counts.
+
+    A distinctive cue is just enough by itself, and ranks below any distinctive word of a fact.
+    """
     if holders > ordinary:
         return _WEAK / 2
     if plain or is_everyday(term):

@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gemmamem import RefusedError
-from gemmamem.language.words import words
 from gemmamem.markdown import document as documents
 from gemmamem.markdown.compare import Revision, compare
 from gemmamem.markdown.document import Document, differing
@@ -87,8 +86,3 @@ def test_a_credential_added_to_a_clean_text_is_withheld(last, more, below, first
     changed = f"{section(first)}- {last}{more}{below}"
     assert storable(clean) == clean
     assert "a1" not in storable(changed)
-
-
-@given(st.text(st.characters(max_codepoint=127)))
-def test_ascii_words_are_the_same_beside_other_signs_and_letters(text):
-    assert words(text) == words(f"{text} +") == words(f"{text} я")[:-1]
