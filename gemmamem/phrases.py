@@ -22,6 +22,8 @@ STOPS = tuple(".!?。！？।؟")
 
 NO_CATEGORY = "uncategorised"
 
+SUGGESTED_CATEGORIES = ("personal", "preference", "project")
+
 
 def count(number: int, noun: str) -> str:
     plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from datetime import date
 
     from gemmamem.context.watch import Watcher
-    from gemmamem.memories.listing import Inventory, Tally
+    from gemmamem.memories.overview import Inventory, Tally
     from gemmamem.model.core import MemoryContext
     from gemmamem.model.reports import (
         Change,
@@ -395,10 +395,10 @@ class Workspace:
 
     def stats(self, *, all: bool = False, user: str | None = None) -> Stats:
         """Count the memories of the chain, or with `all` of the tree, and their tokens."""
-        from gemmamem.memories import listing
+        from gemmamem.memories import overview
 
         with self._call(user) as project:
-            return listing.tally(project, all=all, user=user).stats
+            return overview.tally(project, all=all, user=user).stats
 
     def check(self, *, user: str | None = None) -> list[Finding]:
         """Return the problems of the whole tree."""
@@ -592,10 +592,15 @@ class Workspace:
         With `check`, write nothing and raise `StaleError` if it is out of date. Return None
         where the `changed` file plays no part, or with `if_live` where no document exists.
         """
-        from gemmamem.context import live
+        from gemmamem.context import live_documents
 
         with self._call(dry_run=check, private_folders=changed is None) as project:
-            return live.refresh(project, output, changed, check=check, if_live=if_live)
+            saved = None if changed is None else live_documents.saved_file(project, changed)
+            if saved and not live_documents.may_concern_any(project, saved):
+                return None  # An editor calls this at every save.
+            from gemmamem.context import live
+
+            return live.refresh(project, output, saved, check=check, if_live=if_live)
 
     def snapshot(self, *, check: bool = False, staged: bool = False) -> list[Snapshot]:
         """Write the project's snapshots; with `staged`, from and to git's index too.
@@ -690,10 +695,10 @@ class FrontEndWorkspace(Workspace):
 
     def tally(self, *, all: bool, user: str | None) -> Tally:
         """Like `stats`, with the number of memories in each file."""
-        from gemmamem.memories import listing
+        from gemmamem.memories import overview
 
         with self._call(user, private_folders=False) as project:
-            return listing.tally(project, all=all, user=user)
+            return overview.tally(project, all=all, user=user)
 
     def last_extraction(self) -> LastRun | None:
         from gemmamem.state import last_runs
@@ -702,22 +707,22 @@ class FrontEndWorkspace(Workspace):
 
     def inventory(self, user: str | None) -> Inventory:
         """Return every memory of the tree or of the user, with a `version` of them all."""
-        from gemmamem.memories import listing
+        from gemmamem.memories import overview
 
         with self._call(user, private_folders=False) as project:
-            return listing.inventory(project, user)
+            return overview.inventory(project, user)
 
     def version(self, user: str | None) -> str:
-        from gemmamem.memories import listing
+        from gemmamem.memories import overview
 
         with self._call(user, private_folders=False) as project:
-            return listing.version(project, user)
+            return overview.version(project, user)
 
     def search(self, among: Sequence[Memory], query: str, user: str | None) -> list[Memory]:
-        from gemmamem.memories import listing
+        from gemmamem.memories import overview
 
         with self._call(user, private_folders=False) as project:
-            return listing.search(project, user, among, query)
+            return overview.search(project, user, among, query)
 
     def authors(self) -> Mapping[str, str]:
         """Return, by id, who last saved each memory."""
@@ -727,10 +732,10 @@ class FrontEndWorkspace(Workspace):
             return queries.authors(project)
 
     def known_projects(self) -> list[Path]:
-        from gemmamem.memories import listing
+        from gemmamem.memories import overview
 
         with self._call(private_folders=False) as project:
-            return listing.known_projects(project)
+            return overview.known_projects(project)
 
     def watcher(self, output: Path | None, *, poll: bool, tell: Callable[[str], None]) -> Watcher:
         from gemmamem.context.watch import Watcher

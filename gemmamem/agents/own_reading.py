@@ -22,8 +22,6 @@ from gemmamem.phrases import AGENT_LABEL, CODE_LABEL, PATHS_LABEL
 from gemmamem.project import discovery
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project
-from gemmamem.transfer.readers.interface import InputFile
-from gemmamem.transfer.readers.rules_and_topics import read_any_markdown
 
 
 class Reading(NamedTuple):
@@ -144,6 +142,9 @@ class Imported:
         return {id for file in self._files for id in self._ids_in(file, ())}
 
     def _ids_in(self, file: _File, labels: Sequence[str]) -> Iterator[str]:
+        from gemmamem.transfer.readers.interface import InputFile
+        from gemmamem.transfer.readers.rules_and_topics import read_any_markdown
+
         path, document, imports = file
         text = "\n".join(document.text.removeprefix(document.bom).splitlines())
         below = {import_path(path, mention): loaded for mention, loaded in imports if loaded}

@@ -6,9 +6,8 @@ import click
 
 from gemmamem.cli.output import harmless
 from gemmamem.errors import GemmamemError
-from gemmamem.markdown.labels import SUGGESTED_CATEGORIES
 from gemmamem.model.core import Memory
-from gemmamem.phrases import full_text
+from gemmamem.phrases import SUGGESTED_CATEGORIES, full_text
 from gemmamem.workspace import Workspace
 
 if TYPE_CHECKING:

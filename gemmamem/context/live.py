@@ -32,20 +32,17 @@ class _Tree(NamedTuple):
 def refresh(
     project: Project,
     output: PathLike | None = None,
-    changed: PathLike | None = None,
+    changed: Path | None = None,
     *,
     check: bool = False,
     if_live: bool = False,
 ) -> Path | None:
     """Do what the `refresh` command does, and return the document's path if one was concerned."""
-    saved = []
-    if changed is not None:
-        given = project.folder / changed
-        saved = [real(given.parent) / given.name]
-        if not check:
-            after_change(project, saved, here=False)
-        if not live_documents.plays_part(project, saved[0]):
-            return None
+    saved = [changed] if changed else []
+    if changed and not check:
+        after_change(project, saved, here=False)
+    if changed and not live_documents.plays_part(project, changed):
+        return None
     existing = live_documents.existing(project) if if_live or saved else []
     if if_live and not existing:
         return None

@@ -5,6 +5,7 @@ Their list is state, and no cache: an erasure relies on it.
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -135,6 +136,19 @@ def plays_part(project: Project, path: Path) -> bool:
         return True
     last = last_refresh.read(project.own_folder)
     return last is not None and not {str(path), str(real(path))}.isdisjoint(last.inputs)
+
+
+def saved_file(project: Project, given: PathLike) -> Path:
+    """Return the path of a file that an editor has saved, in its real folder."""
+    path = project.folder / given
+    return real(path.parent) / path.name
+
+
+def may_concern_any(project: Project, path: Path) -> bool:
+    """Tell whether a change of `path` may alter a live document of any project."""
+    with suppress(FileError):
+        return plays_part(project, path) or bool(affected(project, [path], read_list(project)))
+    return True
 
 
 def existing(project: Project, listed: Documents | None = None) -> list[Path]:

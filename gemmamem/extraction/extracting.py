@@ -18,14 +18,13 @@ from gemmamem.extraction import guards, outdating, retractions, transcripts
 from gemmamem.extraction.claims import normalised
 from gemmamem.extraction.turns import Chat, chunks, reply_tail
 from gemmamem.markdown.entry import Entry
-from gemmamem.markdown.labels import SUGGESTED_CATEGORIES
 from gemmamem.markdown.lines import one_line
 from gemmamem.markdown.stamps import Stamp, format_time
 from gemmamem.memories import after_write, doubts, planning
 from gemmamem.memories.transaction import Transaction
 from gemmamem.model.core import Memory
 from gemmamem.model.reports import ExtractResult
-from gemmamem.phrases import count, full_text
+from gemmamem.phrases import SUGGESTED_CATEGORIES, count, full_text
 from gemmamem.project import routing
 from gemmamem.project.project import Project
 from gemmamem.project.routing import Route

@@ -14,7 +14,7 @@ from gemmamem.extraction.guards import Suggestion
 from gemmamem.extraction.retractions import RETRACTED
 from gemmamem.extraction.turns import Turn
 from gemmamem.extras import needs
-from gemmamem.markdown.labels import SUGGESTED_CATEGORIES
+from gemmamem.phrases import SUGGESTED_CATEGORIES
 from gemmamem.project.settings import Settings, endpoint
 
 with needs("ai"):

@@ -45,6 +45,9 @@ class Document:
 
     def __init__(self, text: str, name: str, *, whole: bool = False) -> None:
         _check_length(text, name)
+        #: The entry of each one-line item that was read, here and in the earlier versions.
+        self._by_line: dict[str, Entry] = {}
+        self._earlier: dict[str, Entry] = {}
         self._read: dict[int, Item] = {}  # By first line.
         self._near: dict[str, list[int]] = {}  # Where in `spans` each fact sought may be.
         self.text, self.name, self.whole = text, name, whole
@@ -149,7 +152,10 @@ class Document:
         return caseless(self.markdown)
 
     def revised(self, text: str) -> "Document":
-        return Document(text, self.name, whole=self.whole)
+        """Parse a later version, which reuses the entries of the lines that stay."""
+        document = Document(text, self.name, whole=self.whole)
+        document._earlier = self._earlier | self._by_line
+        return document
 
     def indented_headings(self) -> Iterator[FileError]:
         """Find the section headings that an indent has made part of a list item, text or code."""
@@ -183,7 +189,12 @@ class Document:
     def item_at(self, span: range) -> Item:
         if item := self._read.get(span.start):
             return item
-        entry = _entry(self.visible[span.start : span.stop])
+        if len(span) > 1:
+            entry = _entry(self.visible[span.start : span.stop])
+        else:
+            line = self.visible[span.start]
+            # Popping gives each of two equal items an object of its own.
+            entry = self._by_line[line] = self._earlier.pop(line, None) or _entry([line])
         if span.start in self._under:
             entry = entry.with_under(self._under[span.start])
         item = self._read[span.start] = Item(entry, span)

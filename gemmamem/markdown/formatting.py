@@ -11,15 +11,15 @@ from gemmamem.markdown.parser import Parsing, outline
 from gemmamem.markdown.stamps import parse_stamp
 
 _CHINESE_OR_JAPANESE = "[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]"
-_OPTIONAL_SPACE = re.compile(f"(?<={_CHINESE_OR_JAPANESE}) | (?={_CHINESE_OR_JAPANESE})")
-_TABLE_RULE = re.compile(r"(?m)^(?=.*\|)(?=.*-)[-|: \t]+$")
-_IGNORE_COMMENT = re.compile(r"(?m)^ *<!--\s*prettier-ignore[- ](?:start|end)\s*-->[ \t]*$")
-_LINK_DEFINITION = re.compile(r"\[[^\[\]\n]+\]:\s*(\S+)")
-_BLOCK_SIGNS = re.compile(r"(?m)^(?:[ \t>]|(?:[-+*]|\d{1,9}[.)]|\#{1,6})[ \t])++| \#++$")
-_INLINE_SIGNS = re.compile(r"""(`[^`]*`)|[*\\'"]|(?<![^\W_])_++|_++(?![^\W_])""")
-_IMPORT_SIGN = re.compile(r"(?<!\S)@")
-_CODE_SIGNS = re.compile(r"""[\s'"`~;,()]""")
-_COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
+_OPTIONAL_SPACE = f"(?<={_CHINESE_OR_JAPANESE}) | (?={_CHINESE_OR_JAPANESE})"
+_TABLE_RULE = r"(?m)^(?=.*\|)(?=.*-)[-|: \t]+$"
+_IGNORE_COMMENT = r"(?m)^ *<!--\s*prettier-ignore[- ](?:start|end)\s*-->[ \t]*$"
+_LINK_DEFINITION = r"\[[^\[\]\n]+\]:\s*(\S+)"
+_BLOCK_SIGNS = r"(?m)^(?:[ \t>]|(?:[-+*]|\d{1,9}[.)]|\#{1,6})[ \t])++| \#++$"
+_INLINE_SIGNS = r"""(`[^`]*`)|[*\\'"]|(?<![^\W_])_++|_++(?![^\W_])"""
+_IMPORT_SIGN = r"(?<!\S)@"
+_CODE_SIGNS = r"""[\s'"`~;,()]"""
+_COMMENT = r"(?s)<!--(?:(?!<!--).)*?-->"
 
 
 def same_but_for_layout(one: str, other: str) -> bool:
@@ -29,7 +29,7 @@ def same_but_for_layout(one: str, other: str) -> bool:
     """
     if one == other:
         return True
-    one, other = (_IGNORE_COMMENT.sub("", text) for text in (one, other))
+    one, other = (re.sub(_IGNORE_COMMENT, "", text) for text in (one, other))
     if re.sub(r"[\W\d]+", "", one) != re.sub(r"[\W\d]+", "", other):  # It spares most a parse.
         return False
     try:
@@ -39,7 +39,7 @@ def same_but_for_layout(one: str, other: str) -> bool:
 
 
 def _structure(text: str) -> list[object]:
-    found: list[object] = [_LINK_DEFINITION.findall(text)]  # They give no tokens.
+    found: list[object] = [re.findall(_LINK_DEFINITION, text)]  # They give no tokens.
     for token in Parsing("").tokens(f"{text}\n"):
         content = _unwrapped(token.content) if token.type == "inline" else token.content.rstrip()
         language = token.info.strip() if token.type == "fence" else ""
@@ -49,10 +49,10 @@ def _structure(text: str) -> list[object]:
 
 def _unwrapped(text: str) -> str:
     """Return a paragraph on one line, and a table without its padding."""
-    if _TABLE_RULE.search(text):
-        text = _TABLE_RULE.sub(lambda rule: re.sub("-+", "-", rule[0]), text)
+    if re.search(_TABLE_RULE, text):
+        text = re.sub(_TABLE_RULE, lambda rule: re.sub("-+", "-", rule[0]), text)
         text = "||".join(map(_without_padding, text.split("\n")))
-    return _OPTIONAL_SPACE.sub("", " ".join(text.split()))
+    return re.sub(_OPTIONAL_SPACE, "", " ".join(text.split()))
 
 
 def _without_padding(row: str) -> str:
@@ -90,9 +90,9 @@ class Wordings:
         lines = [line for text in texts for line in lines_of(text)]
         said = {(part, line.is_code) for line in lines for part in (line.text, line.passage)}
         commented = [(part, is_code) for part, is_code in said if "<!--" in part]
-        said |= {(_COMMENT.sub("", part), is_code) for part, is_code in commented}
-        said |= {(_COMMENT.sub(_last_day_note, part), is_code) for part, is_code in commented}
-        said |= {(_IMPORT_SIGN.sub("", part), is_code) for part, is_code in said if "@" in part}
+        said |= {(re.sub(_COMMENT, "", part), is_code) for part, is_code in commented}
+        said |= {(re.sub(_COMMENT, _last_day_note, part), is_code) for part, is_code in commented}
+        said |= {(re.sub(_IMPORT_SIGN, "", part), is_code) for part, is_code in said if "@" in part}
         self._known = {_wording(part, is_code) for part, is_code in said}
 
     def lacking(self, lines: Sequence[Line]) -> list[Line]:
@@ -122,7 +122,7 @@ def _last_day_note(comment: re.Match[str]) -> str:
 
 
 def _wording(text: str, is_code: bool) -> str:
-    text = _BLOCK_SIGNS.sub("", text)
+    text = re.sub(_BLOCK_SIGNS, "", text)
     if is_code:
-        return _CODE_SIGNS.sub("", text)
-    return _without_padding(_unwrapped(_INLINE_SIGNS.sub(r"\1", text)))
+        return re.sub(_CODE_SIGNS, "", text)
+    return _without_padding(_unwrapped(re.sub(_INLINE_SIGNS, r"\1", text)))

@@ -11,8 +11,6 @@ from gemmamem.credentials import refuse_credentials
 from gemmamem.errors import RefusedError
 from gemmamem.markdown.stamps import MONTHS, Stamp, format_time, is_category, leading_time
 
-SUGGESTED_CATEGORIES = ("personal", "preference", "project")
-
 
 class Labels(NamedTuple):
     """None leaves a label as it is, and an empty one removes it."""

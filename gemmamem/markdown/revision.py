@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from gemmamem.markdown import edit
+from gemmamem.markdown import edit, prettier
 from gemmamem.markdown.document import Document
 from gemmamem.markdown.entry import Splice
 from gemmamem.markdown.restore import Restore, put_back
@@ -18,12 +18,18 @@ class Rewrite(NamedTuple):
 Edit = Splice | Restore | Rewrite
 
 
-def edited(document: Document, change: Edit) -> Document:
-    """Return the document after `change`, or raise if that cannot be made safely."""
-    if isinstance(change, Splice):
-        return edit.apply(document, change)
+def edited(document: Document, change: Edit, *, with_prettier: bool) -> Document:
+    """Return the document after `change`, or raise if that cannot be made safely.
+
+    In a project `with_prettier`, that formatter is told to ignore a list that it would alter.
+    """
+    if isinstance(change, Rewrite):
+        if document.conflict:
+            raise document.conflict
+        return document.revised(change.edit(document.text))
     if isinstance(change, Restore):
-        return put_back(document, change.memories)
-    if document.conflict:
-        raise document.conflict
-    return document.revised(change.edit(document.text))
+        result = put_back(document, change.memories)
+    else:
+        result = edit.apply(document, change)
+    blocks = prettier.blocks_at_risk(document, result) if with_prettier else []
+    return prettier.with_ignored(result, blocks) if blocks else result

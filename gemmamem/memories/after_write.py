@@ -11,11 +11,11 @@ from typing import NamedTuple
 from gemmamem.context import live, live_documents
 from gemmamem.disk.erase_failures import EraseFailures
 from gemmamem.disk.paths import is_inside, lineage
+from gemmamem.memories import journaling
 from gemmamem.memories.transaction import Written
 from gemmamem.project.project import Project
 from gemmamem.project.settings import PROJECT_FILE
 from gemmamem.recall import cache
-from gemmamem.state import sync_state
 
 
 class Erased(NamedTuple):
@@ -64,7 +64,7 @@ def follow_up_erasure(project: Project, erased: Erased | None) -> None:
         _erase_typed_lines([*owners, project], erased.texts, failures)
     if erased.synced_ids:
         with failures.noting("Sync again", any_failure=True):
-            sync_state.erase(project, erased.synced_ids)
+            journaling.erase_from_sync_state(project, erased.synced_ids)
     failures.report()
 
 

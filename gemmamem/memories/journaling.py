@@ -1,18 +1,30 @@
-"""Tells sync's journal what a change does to the global and private files."""
+"""Keeps sync's journal and state in step with changes to the global and private files."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 
+from gemmamem.disk.locks import BusyError, locked
 from gemmamem.errors import FileError
 from gemmamem.history.records import File, Record
 from gemmamem.markdown.compare import Revision
-from gemmamem.markdown.entry import Entry
+from gemmamem.markdown.document import Document
+from gemmamem.markdown.edit import apply
+from gemmamem.markdown.entry import Entry, Splice
 from gemmamem.model.core import SHARED
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project
 from gemmamem.state import sync_journal
 from gemmamem.state.sync_journal import Step, fingerprint
-from gemmamem.state.sync_state import has_joined, place_of
+from gemmamem.state.sync_state import (
+    STILL_IN_COMMITS,
+    State,
+    folder,
+    has_joined,
+    place_of,
+    read,
+    scope_of,
+    write,
+)
 from gemmamem.stores.interface import Store
 
 _BY_CHOICE = ("archive", "tidy", "undo")  # Any other change archives only to make room.
@@ -94,3 +106,29 @@ def _steps(
             bool(own[False]) and not source.path.exists(),
             file.root,
         )
+
+
+def erase_from_sync_state(project: Project, ids: Collection[str]) -> None:
+    """Take deleted memories out of the texts kept here, and say so if the repository has them."""
+    if not (state := read(project)):
+        return
+    if not set(ids).isdisjoint(state.ids):
+        project.warn(STILL_IN_COMMITS)
+    # If a sync holds the lock, the next one does this.
+    with suppress(BusyError), locked(folder(project), patience=2):
+        if state := read(project):
+            write(project, state_without(state, ids))
+
+
+def state_without(state: State, ids: Collection[str]) -> State:
+    def pruned(texts: dict[str, str]) -> dict[str, str]:
+        texts = dict(texts)
+        for name, text in texts.items():
+            document = Document.of(text, name, scope_of(name))
+            if going := [entry for entry in document.entries if entry.id in ids]:
+                texts[name] = apply(document, Splice(remove=going)).text
+        return texts
+
+    cut = state.unfinished
+    cut = cut and cut._replace(sent=pruned(cut.sent), merged=pruned(cut.merged))
+    return state._replace(bases=pruned(state.bases), unfinished=cut)

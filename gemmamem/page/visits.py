@@ -17,7 +17,7 @@ from gemmamem.page.rendering import SCOPES, render
 from gemmamem.workspace import FrontEndWorkspace
 
 if TYPE_CHECKING:
-    from gemmamem.memories.listing import Inventory
+    from gemmamem.memories.overview import Inventory
 
 ACTOR = "page"
 CHANGED = "That memory was changed or removed meanwhile, so nothing was done."

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from gemmamem.disk import locks, reading
 from gemmamem.disk.paths import StatCache, real
-from gemmamem.markdown.document import Document
 from gemmamem.model.core import Scope
+
+if TYPE_CHECKING:
+    from gemmamem.markdown.document import Document
 
 
 class Source(NamedTuple):
@@ -61,13 +63,15 @@ class FileSet:
         data = self.read_bytes(path, name)
         return None if data is None else reading.decode(data, name or path)
 
-    def parse(self, text: str, name: str, scope: Scope | None) -> Document:
+    def parse(self, text: str, name: str, scope: Scope | None) -> "Document":
         """Parse the text of a memory file, or with no `scope` that of a file which one imports."""
+        from gemmamem.markdown.document import Document  # Many calls parse nothing.
+
         if (text, name, scope) not in self._documents:
             self._documents[text, name, scope] = Document.of(text, name, scope)
         return self._documents[text, name, scope]
 
-    def note_written(self, path: Path, document: Document, scope: Scope) -> None:
+    def note_written(self, path: Path, document: "Document", scope: Scope) -> None:
         self.forget(path)
         self._bytes[path] = document.text.encode()
         self._documents[document.text, document.name, scope] = document

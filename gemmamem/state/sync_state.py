@@ -1,17 +1,12 @@
 """What this machine knows of its last sync."""
 
 import os
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from gemmamem.disk import json_state
-from gemmamem.disk.locks import BusyError, locked
 from gemmamem.errors import RemediedWarning
-from gemmamem.markdown.document import Document
-from gemmamem.markdown.edit import apply
-from gemmamem.markdown.entry import Splice
 from gemmamem.model.core import Scope
 from gemmamem.project import private
 from gemmamem.project.files import archive_name
@@ -107,32 +102,6 @@ def read(project: Project) -> State | None:
 def write(project: Project, state: State) -> None:
     """The caller holds the lock of `folder`."""
     save(_path(project), state._asdict())
-
-
-def erase(project: Project, ids: Collection[str]) -> None:
-    """Take deleted memories out of the texts kept here, and say so if the repository has them."""
-    if not (state := read(project)):
-        return
-    if not set(ids).isdisjoint(state.ids):
-        project.warn(STILL_IN_COMMITS)
-    # If a sync holds the lock, the next one does this.
-    with suppress(BusyError), locked(folder(project), patience=2):
-        if state := read(project):
-            write(project, without(state, ids))
-
-
-def without(state: State, ids: Collection[str]) -> State:
-    def pruned(texts: dict[str, str]) -> dict[str, str]:
-        texts = dict(texts)
-        for name, text in texts.items():
-            document = Document.of(text, name, scope_of(name))
-            if going := [entry for entry in document.entries if entry.id in ids]:
-                texts[name] = apply(document, Splice(remove=going)).text
-        return texts
-
-    cut = state.unfinished
-    cut = cut and cut._replace(sent=pruned(cut.sent), merged=pruned(cut.merged))
-    return state._replace(bases=pruned(state.bases), unfinished=cut)
 
 
 def load(path: Path, convert: Callable[[dict[str, Any]], _T]) -> _T | None:

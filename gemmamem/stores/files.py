@@ -9,24 +9,26 @@ from dataclasses import replace
 from functools import cached_property, partial
 from itertools import pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gemmamem import limits
 from gemmamem.disk import git, writing
 from gemmamem.disk.paths import confined, lineage, real
 from gemmamem.disk.reading import check_size, decode, read_bytes
 from gemmamem.errors import FileError
-from gemmamem.markdown import loose_text, prettier
-from gemmamem.markdown.compare import Revision
+from gemmamem.markdown import loose_text
 from gemmamem.markdown.document import Document, Item
 from gemmamem.markdown.entry import Entry, Splice
 from gemmamem.markdown.lines import is_blank, one_line, unified_diff
 from gemmamem.markdown.loose_text import loose_paragraphs
-from gemmamem.markdown.revision import Edit, Rewrite, edited
 from gemmamem.model.core import Memory
 from gemmamem.phrases import HEADING
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project
 from gemmamem.stores.interface import Found, MemoryList, Segment, Staged, Store, as_memory
+
+if TYPE_CHECKING:
+    from gemmamem.markdown.revision import Edit
 
 _PRETTIER_FILES = (".prettierrc", "prettier.config.", ".prettierignore")
 _MAY_NAME_PRETTIER = (
@@ -109,15 +111,17 @@ class MarkdownList(MemoryList):
     def segments(self) -> list[Segment]:
         return list(_segments(self))
 
-    def stage(self, edits: Sequence[Edit]) -> Staged:
+    def stage(self, edits: Sequence["Edit"]) -> Staged:
+        from gemmamem.markdown.compare import Revision  # A call that only reads needs neither.
+        from gemmamem.markdown.revision import edited
+
         original = document = self.document
+        with_prettier = self.scope != "user" and _uses_prettier(self.folder)
         self._staged, self._warnings = [], []
         for edit in edits:
             if isinstance(edit, Splice) and (self.archived or self.scope == "user"):
                 edit = edit._replace(prune=lambda _: True)  # Their headings are copies we made.
-            before, document = document, edited(document, edit)
-            if not isinstance(edit, Rewrite):
-                document = self._safe_from_prettier(before, document)
+            before, document = document, edited(document, edit, with_prettier=with_prettier)
             if isinstance(edit, Splice):
                 self._warnings += loose_text.warnings(before, edit, document)
             check_size(len(document.text.encode()), f"With this change, {self.name}")
@@ -126,12 +130,6 @@ class MarkdownList(MemoryList):
         self._document = document
         diff = partial(unified_diff, original.text, document.text, self.name)
         return Staged(diff, None if self.scope == "user" else Revision(original, document))
-
-    def _safe_from_prettier(self, before: Document, after: Document) -> Document:
-        if self.scope == "user" or not _uses_prettier(self.folder):
-            return after
-        blocks = prettier.blocks_at_risk(before, after)
-        return prettier.with_ignored(after, blocks) if blocks else after
 
     def commit(self, *, durable: bool) -> None:
         """Write the next edit, always durably. After another program's write, make it anew."""
@@ -154,7 +152,7 @@ class MarkdownList(MemoryList):
             for warning in self._warnings:
                 self._warn(warning)
 
-    def _less_present(self, edit: Edit) -> Edit:
+    def _less_present(self, edit: "Edit") -> "Edit":
         """Return the edit without the new entries that another program has added meanwhile."""
         if not isinstance(edit, Splice):
             return edit

@@ -4,14 +4,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from gemmamem.markdown.compare import Revision
 from gemmamem.markdown.entry import Entry, Splice
-from gemmamem.markdown.revision import Edit
 from gemmamem.model.core import Memory, Scope
 from gemmamem.project.files import Source
 from gemmamem.state.extracted_chats import ExtractedChats
+
+if TYPE_CHECKING:
+    from gemmamem.markdown.compare import Revision
+    from gemmamem.markdown.revision import Edit
 
 T = TypeVar("T")
 
@@ -26,7 +28,7 @@ class Staged(NamedTuple):
 
     diff: Callable[[], str]
     #: None in a user's store, which has no history, no sync and no merged document.
-    revision: Revision | None = None
+    revision: "Revision | None" = None
 
 
 class Segment(NamedTuple):
@@ -81,7 +83,7 @@ class MemoryList(ABC):
     def segments(self) -> list[Segment]: ...
 
     @abstractmethod
-    def stage(self, edits: Sequence[Edit]) -> Staged:
+    def stage(self, edits: Sequence["Edit"]) -> Staged:
         """Prepare `edits`, and raise if one cannot be made. Nothing is written."""
 
     @abstractmethod
@@ -137,7 +139,7 @@ class UserStore(Store):
     chats: ExtractedChats
 
 
-Write = tuple[MemoryList, Edit]
+Write = tuple[MemoryList, "Edit"]
 SpliceOn = tuple[MemoryList, Splice]
 
 

@@ -17,7 +17,7 @@ from gemmamem.errors import FileError, UnavailableError
 from gemmamem.markdown.compare import rewordings
 from gemmamem.markdown.entry import Entry, Splice
 from gemmamem.markdown.revision import Rewrite
-from gemmamem.memories import after_write, erasing
+from gemmamem.memories import after_write, erasing, journaling
 from gemmamem.memories.after_write import Erased
 from gemmamem.memories.transaction import Transaction, Written
 from gemmamem.model.core import Memory
@@ -163,7 +163,7 @@ class Exchange:
         """Save what a sync needs to go on from here, whether or not the push gets through."""
         changed, state = plan.changed, self._state
         if plan.erased:
-            state = sync_state.without(state, {address.id for address in plan.erased})
+            state = journaling.state_without(state, {address.id for address in plan.erased})
         ids = {address.id for address in (*self._stored.side.cells, *plan.result.side.cells)}
         self._state = state._replace(
             branch=self._repository.branch,

@@ -12,7 +12,6 @@ from gemmamem.phrases import HEADING
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project
 from gemmamem.sync.names import GLOBAL, canonical, file_names, is_note, slot_of
-from gemmamem.sync.texts import combined, prose
 
 
 class LocalFile(NamedTuple):
@@ -44,6 +43,8 @@ class LocalFile(NamedTuple):
     def text(self) -> str:
         if not any(self.texts[1:]):
             return self.texts[0] or ""
+        from gemmamem.sync.texts import combined
+
         return combined([text or "" for text in self.texts], self.name)
 
     @property
@@ -137,6 +138,8 @@ def _prose_first(file: LocalFile) -> LocalFile:
     """Only the first copy's prose travels, so a new clone with none must not take that place."""
     if len(file.sources) == 1:
         return file
+    from gemmamem.sync.texts import prose
+
     copies = sorted(
         zip(file.sources, file.texts, strict=True),
         key=lambda copy: not prose(copy[1] or "", file.name),

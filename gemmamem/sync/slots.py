@@ -19,7 +19,6 @@ from gemmamem.state import sync_journal
 from gemmamem.state.sync_state import State, place_of
 from gemmamem.sync.names import GLOBAL, canonical, file_names, slot_of
 from gemmamem.sync.regrouping import Group, Owner, Regrouping, Split, owners_from
-from gemmamem.sync.texts import without
 
 
 class Slots(NamedTuple):
@@ -179,6 +178,8 @@ def _members(groups: list[Group], state: State) -> dict[str, list[Group]]:
 
 
 def _has_news(project: Project, slot: str, state: State, files: Mapping[str, bytes]) -> bool:
+    from gemmamem.sync.texts import without
+
     # What was deleted here has left the base already.
     steps = (step for event in sync_journal.read(project) for step in event.steps)
     gone = {step.key[:ID_DIGITS] for step in steps if not step.after}

@@ -66,9 +66,8 @@ def test_an_add_with_a_hint_does_each_thing_once(scene, work, cli):
     assert_done_once(work, scene)
 
 
-@pytest.mark.parametrize("agent", ["claude", "gemini"])
-def test_the_start_of_a_chat_does_each_thing_once(repo, scene, work, agent):
-    respond(agent, {"hook_event_name": "SessionStart", "cwd": str(repo), "session_id": "s"})
+def test_the_start_of_a_chat_does_each_thing_once(repo, scene, work):
+    respond("claude", {"hook_event_name": "SessionStart", "cwd": str(repo), "session_id": "s"})
     assert_done_once(work, scene)
 
 

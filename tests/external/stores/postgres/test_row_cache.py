@@ -10,7 +10,7 @@ import pytest
 from cachetools import LRUCache
 
 from gemmamem import UnavailableError
-from gemmamem.memories import listing
+from gemmamem.memories import overview
 from gemmamem.project.project import Project
 from gemmamem.recall import index
 from gemmamem.stores.postgres import store
@@ -211,8 +211,8 @@ def test_two_servers_see_each_others_changes_at_once(other, tmp_path):
 def test_an_open_page_learns_of_a_change_without_reading_a_row(space, url, parsed):
     space.add("black tea", user="ana")
     project = Project(space.path, lambda _: None)
-    before = listing.version(project, "ana")
+    before = overview.version(project, "ana")
     sql(url, COPY)
     parsed.clear()
-    assert before != listing.version(project, "ana") == listing.version(project, "ana")
+    assert before != overview.version(project, "ana") == overview.version(project, "ana")
     assert parsed == []

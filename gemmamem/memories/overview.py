@@ -1,0 +1,117 @@
+"""Counts, lists and searches all memories at once, for `stats` and the page."""
+
+import hashlib
+import os
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from gemmamem.context import live_documents
+from gemmamem.context.merged import total_tokens
+from gemmamem.errors import FileError
+from gemmamem.history import recorder
+from gemmamem.language.words import estimate_tokens
+from gemmamem.model.core import Memory
+from gemmamem.model.reports import Stats
+from gemmamem.phrases import full_text
+from gemmamem.project import private
+from gemmamem.project.files import Source
+from gemmamem.project.project import Project
+from gemmamem.recall.search import recall
+from gemmamem.stores import access
+from gemmamem.stores.interface import MemoryList, Store
+
+_MOST_RANKED = 200
+
+
+class Tally(NamedTuple):
+    stats: Stats
+    by_file: Counter[Path | None]
+
+
+def tally(project: Project, *, all: bool = False, user: str | None = None) -> Tally:
+    stores = access.visible(project, all=all, user=user)
+    entries = {held: held.entries() for _, held in access.readable(project, stores)}
+    active = [entry for group in entries.values() for entry in group]
+    archives = access.readable(project, stores, archived=True)
+    automatic = sum(entry.stamp.auto for entry in active)
+    categories = Counter(entry.stamp.category for entry in active if entry.stamp.category)
+    if user is None:
+        tokens = total_tokens(project, [held.source for held in entries if held.source])
+    else:
+        tokens = estimate_tokens("".join(f"- {entry.text}\n" for entry in active))
+    stats = Stats(
+        total=len(active),
+        explicit=len(active) - automatic,
+        automatic=automatic,
+        archived=sum(len(memory_list.entries()) for _, memory_list in archives),
+        by_category=dict(categories.most_common()),
+        by_scope=dict(Counter(held.scope for held, group in entries.items() for _ in group)),
+        tokens=tokens,
+        limit=project.settings.limit,
+    )
+    return Tally(stats, Counter({h.path: len(group) for h, group in entries.items() if group}))
+
+
+class Inventory(NamedTuple):
+    version: str
+    sources: list[Source]
+    memories: list[Memory]  # Archived ones too. In merge order, and in each list newest first.
+
+
+def version(project: Project, user: str | None) -> str:
+    """Return a value that changes whenever a memory does. It parses no file."""
+    return _version(access.visible(project, all=True, user=user))
+
+
+def inventory(project: Project, user: str | None) -> Inventory:
+    stores = access.visible(project, all=True, user=user)
+    return Inventory(
+        _version(stores),
+        [store.active.source for store in stores if store.active.source],
+        [
+            memory
+            for _, memory_list in access.readable_with_archives(project, stores)
+            for memory in reversed(memory_list.memories())
+        ],
+    )
+
+
+def search(project: Project, user: str | None, among: Sequence[Memory], query: str) -> list[Memory]:
+    """Return `recall`'s matches in its order, then those that merely contain what was typed.
+
+    The second kind finds half a word, and the expired memories that `recall` passes over.
+    """
+    ranked = recall(project, query, limit=_MOST_RANKED, all=True, user=user).memories
+    ranks = {(memory.file, memory.line, memory.id): n for n, memory in enumerate(ranked)}
+    ids, words = {memory.id for memory in ranked}, query.casefold().split()
+    found = []
+    for memory in among:
+        rank = ranks.get((memory.file, memory.line, memory.id)) if memory.id in ids else None
+        text = full_text(memory).casefold()
+        if rank is not None or all(word in text for word in words):
+            found.append((len(ranks) if rank is None else rank, memory))
+    return [memory for _, memory in sorted(found, key=lambda pair: pair[0])]
+
+
+def _version(stores: Sequence[Store]) -> str:
+    marks = [_mark(held) for store in stores for held in (store.active, store.archive)]
+    return hashlib.sha256(ascii(marks).encode()).hexdigest()[:16]
+
+
+def _mark(memory_list: MemoryList) -> object:
+    try:
+        return memory_list.name, memory_list.fingerprint() or memory_list.entries()
+    except FileError as error:
+        return str(error)
+
+
+def known_projects(project: Project) -> list[Path]:
+    """Return the roots that have a private folder, a live document or a change on record."""
+    folders = {*private.slugs(project.home), *live_documents.read_list(project)}
+    with recorder.opened(project) as history:
+        for record in history.log.newest_first() if history else ():
+            folders |= {Path(change.file.root) for change in record.files if change.file.root}
+    others = (Project(folder, lambda _: None) for folder in folders if os.path.isdir(folder))
+    return sorted({project.root, *(other.root for other in others if other.scannable)})
