@@ -5,34 +5,41 @@ config or a task that names any program, and another release may not know of dry
 """
 
 import json
+import logging
 import os
 import shlex
 import subprocess
 import tempfile
-import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from shutil import which
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TextIO
 
-from gemmamem import __version__
 from gemmamem.agents.hook import DRY_RUN, GAVE_UP
 from gemmamem.agents.hosts.description import SYNC_ONLY
 from gemmamem.disk.paths import real
-from gemmamem.errors import RefusedError
+from gemmamem.errors import GemmamemError, RefusedError
+from gemmamem.extras import needs
 from gemmamem.integrations.command_lines import program
 from gemmamem.integrations.installed_commands import Command
 from gemmamem.project.project import Project
 
-SECONDS = 30
+if TYPE_CHECKING:
+    from mcp import StdioServerParameters
 
-_HELLO = {
-    "protocolVersion": "2025-06-18",
-    "capabilities": {},
-    "clientInfo": {"name": "gemmamem", "version": __version__},
-}
+SECONDS = 30
+#: Less, since the SDK takes up to 5 seconds to end a server that hangs.
+_SERVER_SECONDS = SECONDS - 5
+_NOT_MCP = "It does not answer as MCP asks."
+
+
+class Listing(NamedTuple):
+    """What an MCP server listed, and how long after its start."""
+
+    tools: list[str]
+    seconds: float
 
 
 def try_out(name: str, command: Command, project: Project) -> str:
@@ -73,9 +80,10 @@ def _refuse_other_programs(
 
 def _server(command: Command, project: Project) -> str:
     variables = {**os.environ, **dict(command.variables)}
+    words = [*command.words, "--trial"]
     try:
-        listing = list_tools([*command.words, "--trial"], project.folder, variables, SECONDS)
-    except RefusedError as error:
+        listing = list_tools(words, project.folder, variables, _SERVER_SECONDS)
+    except GemmamemError as error:
         raise RefusedError(f"The MCP server does not start. {error}") from error
     return f"the MCP server lists {len(listing.tools)} tools in {listing.seconds:.1f} s"
 
@@ -121,55 +129,64 @@ def _run(
     except subprocess.TimeoutExpired:
         raise RefusedError(f"{what} gave no answer in {SECONDS} seconds.") from None
     if done.returncode:
-        said = done.stderr.strip().rpartition("\n")[2].removeprefix("Error: ")
-        raise RefusedError(f"{what} fails: {said or f'exit code {done.returncode}.'}")
+        cause = _last_error(done.stderr) or f"exit code {done.returncode}."
+        raise RefusedError(f"{what} fails: {cause}")
     return done
 
 
-class Listing(NamedTuple):
-    tools: list[str]
-    seconds: float  # From the program's start to the list.
-
-
 def list_tools(
-    words: Sequence[str], folder: Path, variables: Mapping[str, str], timeout: float = 30
+    words: Sequence[str], folder: Path, variables: Mapping[str, str], timeout: float
 ) -> Listing:
-    """Start the server, shake hands and end it. A failure is raised in the server's own words."""
-    with tempfile.TemporaryFile() as errors:
-        start, pipe = time.monotonic(), subprocess.PIPE
-        with (
-            suppress(BrokenPipeError, EOFError, ValueError, LookupError, TypeError),
-            subprocess.Popen(
-                words, cwd=folder, env=variables, stdin=pipe, stdout=pipe, stderr=errors
-            ) as server,
-        ):
-            watchdog = threading.Timer(timeout, server.kill)
-            watchdog.start()
-            try:
-                _ask(server, {"id": 1, "method": "initialize", "params": _HELLO})
-                _send(server, {"method": "notifications/initialized"})
-                tools = _ask(server, {"id": 2, "method": "tools/list"})["tools"]
-                return Listing([tool["name"] for tool in tools], time.monotonic() - start)
-            finally:
-                watchdog.cancel()
-                server.kill()
-        if time.monotonic() - start >= timeout:
-            raise RefusedError(f"It gave no answer in {timeout:g} seconds.")
-        errors.seek(0)
-        said = errors.read().decode(errors="replace").strip().rpartition("\n")[2]
-        raise RefusedError(said.removeprefix("Error: ") or "It does not answer as MCP asks.")
+    """Start an MCP server, ask for its tools and end it. A failure is raised in its own words."""
+    with needs("mcp"):
+        import anyio
+        from mcp import StdioServerParameters
+
+    for name in ("mcp.client", "client"):  # The SDK logs a traceback for each bad message.
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    server = StdioServerParameters(
+        command=words[0], args=list(words[1:]), env=dict(variables), cwd=folder
+    )
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as stderr:
+        with suppress(ValueError):  # The entry has a variable that no process can be given.
+            if listing := anyio.run(_ask_for_tools, server, stderr, timeout):
+                return listing
+        stderr.seek(0)
+        raise RefusedError(_last_error(stderr.read()) or _NOT_MCP)
 
 
-def _send(server: "subprocess.Popen[bytes]", message: dict[str, Any]) -> None:
-    assert server.stdin
-    server.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
-    server.stdin.flush()
+async def _ask_for_tools(
+    server: "StdioServerParameters", stderr: TextIO, timeout: float
+) -> Listing | None:
+    """Return the server's tools, or None if it exits or refuses."""
+    import anyio
+    from mcp import ClientSession, MCPError, stdio_client
+
+    start, listing = time.monotonic(), None
+    waiting = anyio.move_on_after(timeout)
+    got_garbage = False
+
+    async def stop_at_garbage(message: object) -> None:
+        nonlocal got_garbage
+        if isinstance(message, Exception):  # The SDK itself would skip the line, and wait on.
+            got_garbage = True
+            waiting.cancel()
+
+    async with (
+        stdio_client(server, stderr) as (incoming, outgoing),
+        ClientSession(incoming, outgoing, message_handler=stop_at_garbage) as session,
+    ):
+        # An error that left these two blocks would come out wrapped in exception groups.
+        with waiting, suppress(MCPError, ValueError, RuntimeError):
+            await session.initialize()
+            tools = (await session.list_tools()).tools
+            listing = Listing([tool.name for tool in tools], time.monotonic() - start)
+    if got_garbage:
+        raise RefusedError(_NOT_MCP)
+    if waiting.cancelled_caught:
+        raise RefusedError(f"It gave no answer in {timeout:g} seconds.")
+    return listing
 
 
-def _ask(server: "subprocess.Popen[bytes]", request: dict[str, Any]) -> Any:
-    assert server.stdout
-    _send(server, request)
-    for message in map(json.loads, server.stdout):
-        if "id" in message and message["id"] == request["id"]:
-            return message["result"]
-    raise EOFError
+def _last_error(stderr: str) -> str:
+    return stderr.strip().rpartition("\n")[2].removeprefix("Error: ")

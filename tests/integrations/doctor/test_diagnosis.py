@@ -1,6 +1,7 @@
 import json
 import os
 import shlex
+import sys
 
 import pytest
 
@@ -115,6 +116,12 @@ def test_a_server_without_its_extra_says_what_to_install(cli, repo, tmp_path, mo
     hiding = write(tmp_path / "hiding" / "mcp.py", "raise ImportError").parent
     monkeypatch.setenv("PYTHONPATH", str(hiding), prepend=os.pathsep)
     assert "does not start. This needs the mcp extra" in problems(repo)["cursor"]
+
+
+def test_without_the_sdk_doctor_says_what_to_install(cli, tmp_path, monkeypatch):
+    cli("install", "cursor")
+    monkeypatch.setitem(sys.modules, "mcp", None)
+    assert "does not start. This needs the mcp extra" in problems(tmp_path)["cursor"]
 
 
 @pytest.mark.parametrize("harm", [os.remove, lambda path: os.chmod(path, 0o644)])
