@@ -3,6 +3,7 @@
 import atexit
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, LiteralString, TypeVar
@@ -43,9 +44,13 @@ class Connection(psycopg.Connection[Any]):
     """Gives up on a silent server, which neither its own timeouts nor TCP's would notice."""
 
     def wait(self, gen: Any, *arguments: Any, **options: Any) -> Any:
+        deadline = time.monotonic() + _ANSWER_TIMEOUT
         try:
             return super().wait(gen, *arguments, **{"timeout": _ANSWER_TIMEOUT} | options)
-        except psycopg.errors._WaitTimeout:
+        except psycopg.OperationalError:
+            # psycopg has no public class for its timeout, so the clock tells it from other errors.
+            if time.monotonic() < deadline:
+                raise
             self.close()  # An answer is still due, so a rollback would wait too.
             raise _NoAnswerError from None
 

@@ -6,7 +6,7 @@ import psycopg
 import pytest
 
 from gemmamem import UnavailableError
-from gemmamem.stores.postgres.connection import LOCK
+from gemmamem.stores.postgres.connection import LOCK, look_up
 from tests.rigs.servers import AUTHORISED, Server
 from tests.support import eventually, texts
 
@@ -47,6 +47,14 @@ def test_a_held_lock_is_named_and_stops_no_other_user(url, space):
         assert space.add("mine", user="bo").status == "added"
     space.add("later", user="ana")
     assert texts(space.memories(user="ana")) == ["later"]
+
+
+def test_a_late_answer_is_given_up_on_and_the_next_one_is_not(url, monkeypatch):
+    look_up(url, "SELECT 1", [])
+    with monkeypatch.context() as patch, pytest.raises(UnavailableError, match="no answer"):
+        patch.setattr("gemmamem.stores.postgres.connection._ANSWER_TIMEOUT", 0.25)
+        look_up(url, "SELECT pg_sleep(5)", [])
+    assert look_up(url, "SELECT 1", []) == [(1,)]
 
 
 def test_more_rows_than_one_batch_keep_their_order(url, space, monkeypatch):
