@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-from functools import partial
 from pathlib import Path
 
 from benchmarks import samples
@@ -27,11 +26,32 @@ def add(root: Path) -> None:
     compare("history, 10,000 changes on record", Command([PROGRAM, "history"], expect="+ "), 1.5)
 
 
+def add_to_loose_list(root: Path) -> None:
+    """Blank lines between the bullets keep the parser from taking its short cut."""
+
+    def reset() -> None:
+        file = samples.global_file(SIZE)
+        file.write_text(file.read_text().replace("-->\n- ", "-->\n\n- "))
+        call(PROGRAM, "history", "--limit", "1")
+
+    compare(f"add to a loose list of {SIZE:,}", adding(SIZE)._replace(before=reset), None)
+
+
 def context(root: Path) -> None:
     samples.global_file(20)
     for seed, folder in enumerate(["", "a", "a/b", "a/b/c"]):
         samples.memory_file(root / folder / "GEMINI.md", 20, seed)
     compare("context, a chain of 5", Command([PROGRAM, "-C", "a/b/c", "context"]), 1.5)
+
+
+def cold_refresh(root: Path) -> None:
+    samples.packages(root, 200 * SCALE)
+
+    def remove_document_and_caches() -> None:
+        shutil.rmtree(Path.home() / ".gemini", ignore_errors=True)
+
+    refresh = Command([PROGRAM, "refresh"], before=remove_document_and_caches)
+    compare(f"refresh of {200 * SCALE:,} files, with no cache", refresh, None)
 
 
 def editor_save(root: Path) -> None:
@@ -77,6 +97,10 @@ def searching() -> Command:
     return Command([PROGRAM, "recall", *samples.facts(SIZE, SIZE)[7].split()[:5]], expect="\n- ")
 
 
+def _forget_chats() -> None:
+    shutil.rmtree(Path.home() / ".gemini/gemmamem/sessions", ignore_errors=True)
+
+
 def prompt_hook(root: Path, archived: int) -> Command:
     samples.global_file(20)
     samples.global_file(archived, "GEMINI.archive.md")
@@ -87,9 +111,9 @@ def prompt_hook(root: Path, archived: int) -> Command:
         "session_id": "s",
         "prompt": prompt,
     }
-    sessions = Path.home() / ".gemini/gemmamem/sessions"
-    forget = partial(shutil.rmtree, sessions, ignore_errors=True)
-    return Command([PROGRAM, "hook", "gemini"], json.dumps(event), forget, "additionalContext")
+    return Command(
+        [PROGRAM, "hook", "gemini"], json.dumps(event), _forget_chats, "additionalContext"
+    )
 
 
 def large_archive(root: Path) -> None:
@@ -112,13 +136,14 @@ def large_archive(root: Path) -> None:
     compare("prompt hook right after that", after, 3, [hook], "its warm cost", FEW)
 
 
+def starting_a_chat(root: Path) -> Command:
+    event = json.dumps({"hook_event_name": "SessionStart", "cwd": str(root), "session_id": "s"})
+    return Command([PROGRAM, "hook", "claude"], event, _forget_chats, "additionalContext")
+
+
 def start_hook(root: Path) -> None:
     samples.global_file(SIZE)
-    event = json.dumps({"hook_event_name": "SessionStart", "cwd": str(root), "session_id": "s"})
-    sessions = Path.home() / ".gemini/gemmamem/sessions"
-    forget = partial(shutil.rmtree, sessions, ignore_errors=True)
-    hook = Command([PROGRAM, "hook", "claude"], event, forget, "additionalContext")
-    compare(f"start hook, {SIZE:,} memories", hook, 1.6 * SCALE)
+    compare(f"start hook, {SIZE:,} memories", starting_a_chat(root), 1.6 * SCALE)
 
 
 def recall(root: Path) -> None:
@@ -139,4 +164,4 @@ def semantic(root: Path) -> None:
 
 
 BENCHMARKS = [add, context, listing, start_hook, recall, semantic, growth, editor_save, pre_commit]
-BENCHMARKS += [large_archive]
+BENCHMARKS += [large_archive, add_to_loose_list, cold_refresh]

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.harness import PROGRAM, Command, once, report
+from benchmarks.samples import HEADING
 from gemmamem import limits
-from gemmamem.phrases import HEADING
 
 #: Runs the rest of its arguments, and prints their exit code and peak memory.
 _MEASURED = (

@@ -1,12 +1,15 @@
-"""A host waits only so long for a server's tools, and then starts the chat without them."""
+"""How soon the MCP server lists its tools. A host waits only so long for them."""
 
 import os
 import statistics
 import sys
+import time
 from pathlib import Path
 
+import anyio
+from mcp import ClientSession, StdioServerParameters, stdio_client
+
 from benchmarks.harness import FEW, PROGRAM, report
-from gemmamem.integrations.doctor.trials import list_tools
 
 BARE = """
 from mcp.server.mcpserver import MCPServer
@@ -21,16 +24,26 @@ server.run()
 """
 
 
+async def _seconds_to_list(command: str, *arguments: str) -> float:
+    server = StdioServerParameters(command=command, args=list(arguments), env=dict(os.environ))
+    start = time.perf_counter()
+    async with stdio_client(server) as streams, ClientSession(*streams) as session:
+        await session.initialize()
+        tools = (await session.list_tools()).tools
+        seconds = time.perf_counter() - start
+    assert "save_memory" in [tool.name for tool in tools]
+    return seconds
+
+
 def tools_listed(root: Path) -> None:
-    rounds = []
+    times, ratios = [], []
     for _ in range(FEW + 1):
-        ours = list_tools([PROGRAM, "mcp"], root, os.environ)
-        bare = list_tools([sys.executable, "-c", BARE], root, os.environ)
-        assert "save_memory" in ours.tools and "save_memory" in bare.tools
-        rounds.append((ours.seconds, bare.seconds))
-    del rounds[0]  # It fills the caches.
-    ratio = statistics.median(ours / bare for ours, bare in rounds)
-    detail = f"{1000 * statistics.median(ours for ours, _ in rounds):.0f} ms"
+        ours = anyio.run(_seconds_to_list, PROGRAM, "mcp")
+        bare = anyio.run(_seconds_to_list, sys.executable, "-c", BARE)
+        times.append(ours)
+        ratios.append(ours / bare)
+    del times[0], ratios[0]  # The first round fills the caches.
+    ratio, detail = statistics.median(ratios), f"{1000 * statistics.median(times):.0f} ms"
     report("MCP server, until it lists its tools", ratio, "x the bare SDK", 1.15, detail)
 
 

@@ -5,7 +5,7 @@ import re
 import time
 from pathlib import Path
 
-from benchmarks import peers, samples, watching
+from benchmarks import commands, peers, samples, watching
 from benchmarks.harness import FEW, FLOOR, PROGRAM, SCALE, Command, call, compare, report
 
 
@@ -71,4 +71,10 @@ def monorepo(root: Path) -> None:
         compare("monorepo: refresh", refresh, 1 / 8, [ruler], "ruler --nested", 3)
 
 
-BENCHMARKS = [monorepo]
+def start_hook(root: Path) -> None:
+    build(root)
+    samples.global_file(20)
+    compare("monorepo: start hook", commands.starting_a_chat(root), 1.6 * SCALE)
+
+
+BENCHMARKS = [monorepo, start_hook]

@@ -1,14 +1,15 @@
 """Seeded memories and projects."""
 
+import json
 import random
+import zlib
 from datetime import datetime, timedelta
-from itertools import accumulate
+from itertools import accumulate, cycle, islice
 from pathlib import Path
 
 from gemmamem import Workspace
-from gemmamem.history import recorder
-from gemmamem.project.project import Project
 
+HEADING = "## Gemini Added Memories"
 RULES = "# Rules\n\nKeep changes small, and run `make test` before a commit.\n\n"
 _COMMON = "the uses when before after tests should never always with for in service build".split()
 _SYLLABLES = "ba ko mi ten lor sha pre dux vi nal gro set um fi ra".split()
@@ -32,7 +33,7 @@ def memory_file(path: Path, count: int, seed: int = 0) -> Path:
         for n, fact in enumerate(facts(count, seed))
     )
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(f"{RULES}## Gemini Added Memories\n{''.join(bullets)}")
+    path.write_text(f"{RULES}{HEADING}\n{''.join(bullets)}")
     return path
 
 
@@ -51,6 +52,15 @@ def history(changes: int) -> None:
     for fact in facts(50, 1):
         Workspace().add(fact)
     (Path.home() / ".gemini/GEMINI.archive.md").unlink()
-    with recorder.opened(Project(Path.cwd(), print)) as opened:
-        real = list(opened.log.newest_first())
-        opened.log.rewrite(real[n % 50]._replace(number=n + 1) for n in range(changes))
+    [log] = Path.home().rglob("changes.log")
+    header, *lines = log.read_text().splitlines(keepends=True)
+    real = [json.loads(line.partition(" ")[2]) for line in lines]
+    repeated = islice(cycle(real), changes)
+    lines = [_log_line([number, *change[1:]]) for number, change in enumerate(repeated, 1)]
+    log.write_text(header + "".join(lines))
+
+
+def _log_line(change: list[object]) -> str:
+    """Return a line of the history's log: a checksum, then a list that starts with its number."""
+    text = json.dumps(change, separators=(",", ":"))
+    return f"{zlib.crc32(text.encode()):08x} {text}\n"
