@@ -1,1 +1,1 @@
-"""Benchmarks. Each figure is a ratio to a baseline that runs in turn with it."""
+"""Benchmarks. Most figures are ratios to a baseline that runs in turn with the work."""

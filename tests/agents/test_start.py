@@ -55,13 +55,12 @@ def test_memories_beside_long_rules_are_still_blanked_and_expired():
     assert "The mirror uses [redacted]" in text and "freeze" not in text
 
 
-def test_codex_gets_more_only_from_a_hook_that_lifts_its_limit(cli, home, global_file):
+def test_codex_gets_more_than_its_own_limit_which_our_hooks_lift(cli, home, global_file):
     write(global_file, section(*(f"{n} {'日本語' * 20}" for n in range(100))))
-    old = {"hooks": [{"type": "command", "command": "gemmamem hook codex || true"}]}
-    write(home / ".codex/hooks.json", json.dumps({"hooks": {"SessionStart": [old]}}))
-    assert 9_000 < len(send("codex").encode()) < 10_000
     cli("install", "codex")
-    assert send("codex", source="clear").count("\n- ") == 100
+    hooks = json.loads((home / ".codex/hooks.json").read_text(encoding="utf-8"))["hooks"]
+    assert {groups[0]["hooks"][0]["additionalContextLimit"] for groups in hooks.values()} == {0}
+    assert send("codex").count("\n- ") == 100
 
 
 def test_what_codex_cuts_off_is_not_taken_for_given(repo):

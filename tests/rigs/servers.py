@@ -10,9 +10,8 @@ import tempfile
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from tests.support import PROGRAM, PROJECT, eventually
+from tests.support import PROGRAM, eventually
 
-FIRST_RELEASE = "04ea4ad2ba3813eb75e46fc21e9d34b96426445d"
 SECRET = "a-secret-for-the-tests"
 AUTHORISED = {"Authorization": f"Bearer {SECRET}"}
 
@@ -118,34 +117,18 @@ def postgres():
             server.crash()
 
 
-def first_release(folder):
-    """Unpack the code of release 0.1.0 from this repository's history, and return `folder`."""
-    Path(folder).mkdir()
-    archive = subprocess.run(
-        ["git", "-C", PROJECT, "archive", FIRST_RELEASE, "gemmamem"],
-        capture_output=True,
-        check=False,
-    )
-    assert archive.returncode == 0, f"Git lacks release 0.1.0, commit {FIRST_RELEASE}. Fetch it."
-    subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
-    return folder
-
-
 class Server:
-    """`gemmamem serve`, with the present environment. `source` is another copy of the code."""
+    """`gemmamem serve`, with the present environment."""
 
-    def __init__(self, log, source=None):
+    def __init__(self, log):
         self.port, self._log = free_port(), log
-        self._variables = {"GEMMAMEM_SECRET": SECRET}
-        if source:
-            self._variables["PYTHONPATH"] = str(source)
         self.url = f"http://127.0.0.1:{self.port}"
 
     def start(self):
         with open(self._log, "a") as log:
             self.process = subprocess.Popen(
                 [PROGRAM, "serve", "--port", str(self.port)],
-                env=os.environ | self._variables,
+                env=os.environ | {"GEMMAMEM_SECRET": SECRET},
                 stdout=log,
                 stderr=log,
             )

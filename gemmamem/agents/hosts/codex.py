@@ -6,7 +6,6 @@ from typing import Any
 
 from gemmamem.agents.hosts.description import (
     PROMPT,
-    ROOMY,
     START,
     SUBAGENT,
     Hooks,
@@ -14,15 +13,12 @@ from gemmamem.agents.hosts.description import (
     Server,
     command_and_args,
     folder_from,
-    is_our_hook,
 )
 from gemmamem.disk.reading import read_text
 from gemmamem.errors import FileError
 from gemmamem.markdown.lines import BOM
-from gemmamem.project.gemini_settings import dig, read_json
+from gemmamem.project.gemini_settings import dig
 from gemmamem.project.project import Project
-
-_LIMIT = "additionalContextLimit"
 
 
 def _folder() -> Path:
@@ -61,17 +57,6 @@ def _trusts(project: Project) -> bool:
     return next(filter(None, levels), None) != "untrusted"
 
 
-def _cap() -> int:
-    """Codex cuts the middle out of more than 10,000 bytes, unless the hook lifts that limit."""
-    with suppress(FileError, LookupError, TypeError, AttributeError):
-        events = read_json(_folder() / "hooks.json")["hooks"]
-        groups = [*events[START], *events.get(SUBAGENT, ())]
-        hooks = [hook for group in groups for hook in group["hooks"]]
-        if {hook.get(_LIMIT) for hook in hooks if is_our_hook(hook, "codex")} == {0}:
-            return ROOMY
-    return 9_900
-
-
 HOST = Host(
     name="codex",
     title="Codex",
@@ -84,10 +69,14 @@ HOST = Host(
         lambda words: command_and_args(words) | {"env_vars": ["GEMINI_CLI_HOME", "SSH_AUTH_SOCK"]},
         _read_toml,
     ),
-    hooks=Hooks(lambda: _folder() / "hooks.json", (START, PROMPT, SUBAGENT), options={_LIMIT: 0}),
+    hooks=Hooks(
+        lambda: _folder() / "hooks.json",
+        (START, PROMPT, SUBAGENT),
+        # Codex cuts the middle out of more than 10,000 bytes, unless the hook lifts that limit.
+        options={"additionalContextLimit": 0},
+    ),
     own_files=_own_files,
     read_limit=_read_limit,
     trust_rule=_trusts,
-    cap=_cap,
     length=lambda text: len(text.encode(errors="replace")),
 )

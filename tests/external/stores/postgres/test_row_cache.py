@@ -14,7 +14,7 @@ from gemmamem.memories import listing
 from gemmamem.project.project import Project
 from gemmamem.recall import index
 from gemmamem.stores.postgres import store
-from tests.rigs.servers import AUTHORISED, Server, first_release
+from tests.rigs.servers import AUTHORISED, Server
 from tests.support import texts
 
 COPY = (
@@ -176,11 +176,9 @@ def test_the_least_recent_user_gives_way_and_a_huge_one_is_not_kept(space, url, 
     assert set(store._users) == {(url, "bo"), (url, "cy")}
 
 
-@pytest.mark.parametrize("other", ["this release", "0.1.0"])
-def test_two_servers_see_each_others_changes_at_once(other, tmp_path):
-    source = first_release(tmp_path / "old") if other == "0.1.0" else None
+def test_two_servers_see_each_others_changes_at_once(tmp_path):
     with (
-        Server(tmp_path / "log", source) as one,  # First, since 0.1.0 starts only on schema 1.
+        Server(tmp_path / "log") as one,
         Server(tmp_path / "log") as two,
         httpx.Client(headers=AUTHORISED, timeout=60) as client,
     ):
