@@ -28,7 +28,7 @@ with atheris.instrument_imports(include=["gemmamem"]):
     from gemmamem.markdown.edit import apply
     from gemmamem.markdown.entry import Entry, Splice, clean_fact
     from gemmamem.merging.documents import text_merge
-    from gemmamem.merging.files import merge
+    from gemmamem.merging.driver import merge_file
     from gemmamem.merging.skeletons import PLACEHOLDER
     from gemmamem.project.files import Source
 
@@ -122,7 +122,7 @@ def merging(data):
             at, new = place % (len(side) + 1), [f"- {name}{what}\n"] * (what < 128)
             side[at : at + (what % 2)] = new
     texts = ["".join(version) for version in (base, *sides)]
-    text, clean = merge(*texts, text_merge, 7)
+    text, clean = merge_file(*texts, text_merge, 7)
     assert PLACEHOLDER not in text
     for word in re.findall(r"- [ot]\d+\n", texts[1] + texts[2]):
         assert word[2:] in text, "an addition was lost"

@@ -1,4 +1,4 @@
-"""The command lines that start gemmamem: how we write them, and how we read them back."""
+"""Writes the command lines that start gemmamem, and reads them back."""
 
 import json
 import os
@@ -36,10 +36,10 @@ def is_program(words: Sequence[str]) -> bool:
 
 def command_and_arguments(entry: Any) -> list[str]:
     """Return the words that a server's or a task's entry starts."""
-    return list(map(str, [*listed(dig(entry, "command")), *listed(dig(entry, "args"))]))
+    return list(map(str, [*as_list(dig(entry, "command")), *as_list(dig(entry, "args"))]))
 
 
-def listed(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
     if value is None:
         return []
     return value if isinstance(value, list) else [value]
@@ -72,3 +72,8 @@ def _unquoted(literal: str) -> str:
 def quoted_words(words: list[str]) -> list[str]:
     """Return string literals that JSON, TOML, Lua and Emacs Lisp all read alike."""
     return [json.dumps(word, ensure_ascii=False) for word in words]
+
+
+def single_quoted(word: str) -> str:
+    """Return a string literal for PowerShell or Vim."""
+    return "'" + word.replace("'", "''") + "'"

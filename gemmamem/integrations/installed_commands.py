@@ -10,14 +10,13 @@ from gemmamem.agents.hosts.description import Host, is_our_hook
 from gemmamem.disk.reading import read_text
 from gemmamem.integrations import registry
 from gemmamem.integrations.command_lines import (
+    as_list,
     command_and_arguments,
-    listed,
     shell_words,
     string_literals,
 )
 from gemmamem.integrations.editors import vscode
-from gemmamem.integrations.git.install import config_file, config_value
-from gemmamem.integrations.git.scripts import COMMAND_KEY
+from gemmamem.integrations.git.install import COMMAND_KEY, config_file, config_value
 from gemmamem.integrations.steps import FileStep, Options
 from gemmamem.project.gemini_settings import dig, read_json
 from gemmamem.project.project import Project
@@ -27,7 +26,10 @@ _PROGRAM_LINE = re.compile(r"(?m)^.*\b(?:program|COMMAND) (?:= [\[{]|'\()(.*)[\]
 
 
 class Command(NamedTuple):
-    """For a hook or a server, `words` is the whole command; else only what starts gemmamem."""
+    """A command that an installed file holds.
+
+    For a hook or a server, `words` is the whole command; else only what starts gemmamem.
+    """
 
     kind: Literal["hook", "server", "save", "git", "task"]
     words: list[str]
@@ -39,14 +41,15 @@ class Command(NamedTuple):
 
 def installed_commands(name: str, project: Project) -> list[Command]:
     if host := HOSTS.get(name):
-        return [*_server(host), *_hooks(host)]
+        return [*_server_commands(host), *_hook_commands(host)]
     if name == "git":
         line = config_value(project, COMMAND_KEY)
         return [Command("git", shell_words(line), config_file(project))] if line else []
-    files = [s.path for s in registry.steps(name, project, Options()) if isinstance(s, FileStep)]
+    steps = registry.steps(name, project, Options())
+    file = next(step.path for step in steps if isinstance(step, FileStep))
     if name == "vscode":
-        return list(_tasks(files[0]))
-    return [Command("save", words, files[0]) for words in _in_plugin(files[0])]
+        return list(_task_commands(file))
+    return [Command("save", words, file) for words in _words_in_plugin(file)]
 
 
 def notes_after_removal(name: str, project: Project) -> list[str]:
@@ -55,7 +58,7 @@ def notes_after_removal(name: str, project: Project) -> list[str]:
     return [f"{project.show(file)} keeps your own entry for gemmamem." for file in files]
 
 
-def _server(host: Host) -> Iterator[Command]:
+def _server_commands(host: Host) -> Iterator[Command]:
     path = host.server.file()
     if entry := dig(host.server.read(path), host.server.key, "gemmamem"):
         given = dig(entry, "env") or dig(entry, "environment")
@@ -64,31 +67,31 @@ def _server(host: Host) -> Iterator[Command]:
         yield Command("server", command_and_arguments(entry), path, variables=variables)
 
 
-def _hooks(host: Host) -> Iterator[Command]:
+def _hook_commands(host: Host) -> Iterator[Command]:
     if host.hooks is None:
         return
     path = host.hooks.file()
     if host.hooks.layout == "plugin":
-        for words in _in_plugin(path):
+        for words in _words_in_plugin(path):
             yield from (Command("hook", words, path, event) for event in host.hooks.events)
         return
     events = dig(read_json(path), "hooks")
     for event, groups in events.items() if isinstance(events, dict) else ():
-        for outer, group in enumerate(listed(groups)):
-            for inner, hook in enumerate(listed(dig(group, "hooks") or group)):
+        for group_number, group in enumerate(as_list(groups)):
+            for hook_number, hook in enumerate(as_list(dig(group, "hooks") or group)):
                 if isinstance(hook, dict) and is_our_hook(hook, host.name):
                     words = shell_words(str(hook["command"]))
-                    yield Command("hook", words, path, event, (outer, inner))
+                    yield Command("hook", words, path, event, (group_number, hook_number))
 
 
-def _in_plugin(path: Path) -> Iterator[list[str]]:
+def _words_in_plugin(path: Path) -> Iterator[list[str]]:
     if line := _PROGRAM_LINE.search(read_text(path) or ""):
         yield string_literals(line[1])
 
 
-def _tasks(path: Path) -> Iterator[Command]:
+def _task_commands(path: Path) -> Iterator[Command]:
     if vscode.LABEL not in (read_text(path) or ""):  # A team's own mistakes are not our problem.
         return
-    for task in listed(dig(read_json(path), "tasks")):
+    for task in as_list(dig(read_json(path), "tasks")):
         if dig(task, "label") == vscode.LABEL:
-            yield Command("task", vscode.started_by(task), path)
+            yield Command("task", vscode.program_of(task), path)

@@ -8,18 +8,21 @@ from pathlib import Path
 from typing import Any
 
 from gemmamem.errors import FileError
-from gemmamem.integrations.steps import FileStep, Receipt, own_file
+from gemmamem.integrations.steps import FileStep, Receipt, whole_file_step
 from gemmamem.markdown.lines import leading_bom, line_ending, split_lines
 from gemmamem.project.gemini_settings import parse_json
 
-Data = dict[str, Any]
-Edit = Callable[[Data], None]
+JsonObject = dict[str, Any]
+Edit = Callable[[JsonObject], None]
 
 
-def json_step(path: Path, add: Edit, remove: Callable[[Data, Data, Receipt], None]) -> FileStep:
-    """`add` and `remove` change the parsed object in place.
+def json_step(
+    path: Path, add: Edit, remove: Callable[[JsonObject, JsonObject, Receipt], None]
+) -> FileStep:
+    """Return a step that edits a JSON file.
 
-    `remove` is also given the user's own settings, from before `install`.
+    `add` and `remove` change the parsed object in place. `remove` is also given the user's own
+    settings, from before `install`.
     """
 
     def edited(text: str, edit: Edit, verb: str) -> str:
@@ -49,8 +52,10 @@ def json_step(path: Path, add: Edit, remove: Callable[[Data, Data, Receipt], Non
     return FileStep(path, lambda text: edited(text, add, "Add"), removed)
 
 
-def own_json(path: Path, data: object, is_ours: Callable[[Data, Receipt], bool]) -> FileStep:
-    """An `own_file` in JSON. One that we cannot read is ours only if we have a receipt for it."""
+def whole_json_step(
+    path: Path, data: object, is_ours: Callable[[JsonObject, Receipt], bool]
+) -> FileStep:
+    """Return a `whole_file_step` for JSON. An unreadable file is ours only if it has a receipt."""
 
     def text_is_ours(text: str, receipt: Receipt) -> bool:
         try:
@@ -58,9 +63,11 @@ def own_json(path: Path, data: object, is_ours: Callable[[Data, Receipt], bool])
         except (FileError, AttributeError, TypeError):
             return bool(receipt.after)
 
-    return own_file(path, json.dumps(data, indent=2, ensure_ascii=False) + "\n", text_is_ours)
+    return whole_file_step(
+        path, json.dumps(data, indent=2, ensure_ascii=False) + "\n", text_is_ours
+    )
 
 
 def _has_comments(text: str) -> bool:
-    """Outside a string, JSON has no slash."""
+    """Tell whether the text has a slash outside its strings, which plain JSON never has."""
     return "/" in re.sub(r'"(?:[^"\\]|\\.)*"', "", text)

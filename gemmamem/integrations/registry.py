@@ -1,17 +1,12 @@
-"""The integrations by name.
+"""Lists the integrations by name, and plans the installation or removal of each."""
 
-Its module, in `agents`, `editors` or `git`, has `steps(project, options)`, and may have
-`notes(…)`. An agent needs one only where its description is not enough.
-"""
-
-from collections.abc import Sequence
-from importlib import import_module
-from importlib.util import find_spec
-from types import ModuleType
+from collections.abc import Callable, Sequence
 
 from gemmamem.agents.hosts import HOSTS
 from gemmamem.errors import GemmamemError
-from gemmamem.integrations.agents import config
+from gemmamem.integrations.agents import codex, config, gemini, opencode
+from gemmamem.integrations.editors import on_save, vscode
+from gemmamem.integrations.git import install as git
 from gemmamem.integrations.steps import Action, Options, Step
 from gemmamem.project.project import Project
 
@@ -27,18 +22,29 @@ PURPOSES = {
     "vscode": "Start the watcher when this folder opens",
 }
 
-
-def _module(name: str) -> ModuleType | None:
-    group = "agents" if name in HOSTS else "editors"
-    module = "gemmamem.integrations." + ("git.install" if name == "git" else f"{group}.{name}")
-    return import_module(module) if find_spec(module) else None
+#: An agent that is not listed here is installed from its description alone.
+_STEPS: dict[str, Callable[[Project, Options], Sequence[Step]]] = {
+    "git": git.steps,
+    "gemini": gemini.steps,
+    "codex": codex.steps,
+    "opencode": opencode.steps,
+    "vim": on_save.vim_steps,
+    "neovim": on_save.neovim_steps,
+    "emacs": on_save.emacs_steps,
+    "vscode": vscode.steps,
+}
+_NOTES: dict[str, Callable[[Project, Options], list[str]]] = {
+    "git": git.notes,
+    "gemini": gemini.notes,
+    "codex": codex.notes,
+    "vscode": vscode.notes,
+}
 
 
 def steps(name: str, project: Project, options: Options) -> Sequence[Step]:
-    if (module := _module(name)) is None:
-        return config.steps(HOSTS[name], options)
-    own: Sequence[Step] = module.steps(project, options)
-    return own
+    if name in _STEPS:
+        return _STEPS[name](project, options)
+    return config.steps(HOSTS[name], options)
 
 
 def installation(name: str, project: Project, options: Options) -> list[Action]:
@@ -47,18 +53,19 @@ def installation(name: str, project: Project, options: Options) -> list[Action]:
 
 
 def removal(name: str, project: Project) -> list[Action]:
+    """Return the actions that take an integration out, in the order in which to run them."""
     backwards = reversed(steps(name, project, Options()))
     return list(filter(None, [step.uninstall(project) for step in backwards]))
 
 
 def notes(name: str, project: Project, options: Options) -> list[str]:
     """Return what the user should know after an installation."""
-    module = _module(name)
-    own = list(module.notes(project, options)) if module and hasattr(module, "notes") else []
+    own = _NOTES[name](project, options) if name in _NOTES else []
     return [*own, *config.notes(HOSTS[name], project, options)] if name in HOSTS else own
 
 
 def state(name: str, project: Project) -> str:
+    """Return what `gemmamem install` lists beside an integration."""
     try:
         if not removal(name, project):
             return "not installed"

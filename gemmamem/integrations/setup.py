@@ -1,4 +1,4 @@
-"""What `init` does: set up the agents in use and git, and import other tools' memories."""
+"""Plans and carries out `init`: it sets up git and the agents, and imports others' memories."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,8 +9,7 @@ from gemmamem.disk.paths import real
 from gemmamem.errors import GemmamemError, RefusedError
 from gemmamem.integrations import registry
 from gemmamem.integrations.agents.config import mcp_notes
-from gemmamem.integrations.git.install import config_file, in_work_tree
-from gemmamem.integrations.git.scripts import HookScript
+from gemmamem.integrations.git.install import HookScript, config_file, in_work_tree
 from gemmamem.integrations.steps import FileStep, Options
 from gemmamem.model.reports import ImportResult
 from gemmamem.phrases import count
@@ -35,7 +34,7 @@ def plan(project: Project, space: Workspace) -> SetupPlan:
     for name in ["git", *agents] if project.repository else agents:
         try:
             if registry.installation(name, project, Options()):
-                installs[name] = _places(name, project)
+                installs[name] = _paths_to_change(name, project)
         except GemmamemError as error:
             notes.append(f"{name} is left out: {error}")
     for found in space.importable(tracked=False):
@@ -49,8 +48,8 @@ def plan(project: Project, space: Workspace) -> SetupPlan:
     return SetupPlan(installs, imports, notes)
 
 
-def _places(name: str, project: Project) -> list[Path]:
-    """Refuse an installation that would reach into the work tree, whose files are the team's."""
+def _paths_to_change(name: str, project: Project) -> list[Path]:
+    """Return what an installation would change. Refuse one that reaches the team's work tree."""
     places = []
     for step in registry.steps(name, project, Options()):
         if isinstance(step, FileStep | HookScript) and step.install(project):

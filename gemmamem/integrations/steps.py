@@ -12,7 +12,8 @@ from gemmamem.disk import writing
 from gemmamem.disk.paths import real
 from gemmamem.disk.reading import read_text
 from gemmamem.errors import FileError
-from gemmamem.markdown.lines import line_ending, missing_ending, split_lines, unified_diff
+from gemmamem.integrations.marked_lines import MarkedLines
+from gemmamem.markdown.lines import unified_diff
 from gemmamem.project.home import Home
 from gemmamem.project.project import Project
 
@@ -67,19 +68,23 @@ def _path(home: Home, place: str) -> Path:
 
 
 class Options(NamedTuple):
+    """The options of `gemmamem install`."""
+
     snapshots: tuple[str, ...] = ()
     allow: bool = False
     extract: bool = False
 
 
 class Action(NamedTuple):
+    """A change that is planned, and that `run` makes."""
+
     summary: str
     diff: str
     run: Callable[[], object]
 
 
 class Step(Protocol):
-    """Each method returns None where there is nothing to do."""
+    """One part of an integration. Each method returns None where there is nothing to do."""
 
     def install(self, project: Project) -> Action | None: ...
 
@@ -160,8 +165,8 @@ class FileStep(NamedTuple):
         return str(real(self.path))
 
 
-def own_file(path: Path, content: str, is_ours: Callable[[str, Receipt], bool]) -> FileStep:
-    """A file that we write whole. One that fails `is_ours` is the user's, and comes back."""
+def whole_file_step(path: Path, content: str, is_ours: Callable[[str, Receipt], bool]) -> FileStep:
+    """Return a step that writes a whole file. One that fails `is_ours` stays the user's."""
 
     def remove(text: str, receipt: Receipt) -> str:
         return (receipt.before or "") if is_ours(text, receipt) else text
@@ -169,44 +174,11 @@ def own_file(path: Path, content: str, is_ours: Callable[[str, Receipt], bool]) 
     return FileStep(path, lambda _: content, remove)
 
 
-def plugin_file(path: Path, content: str) -> FileStep:
-    """An `own_file` that says in a comment who wrote it."""
-    return own_file(path, content, lambda text, _: "Written by `gemmamem install " in text)
+def plugin_step(path: Path, content: str) -> FileStep:
+    """Return a `whole_file_step` for a file that says in a comment who wrote it."""
+    return whole_file_step(path, content, lambda text, _: "Written by `gemmamem install " in text)
 
 
-class Lines(NamedTuple):
-    """Our lines in a file of the user's, between two comments."""
-
-    comment: str
-    content: str
-
-    def add(self, text: str, at: int | None = None) -> str:
-        """Update our lines, or else put them before line `at`, by default at the end."""
-        lines = split_lines(text)
-        ending = line_ending(lines)
-        begin = f"{self.comment} gemmamem:begin (`gemmamem uninstall` removes these lines)"
-        block = f"{begin}\n{self.content}{self.comment} gemmamem:end\n".replace("\n", ending)
-        spot = len(lines) if at is None else at
-        span = self._find(lines) or range(spot, spot)
-        if span.start > 0:
-            block = missing_ending(lines[span.start - 1], ending) + block
-        lines[span.start : span.stop] = [block]
-        return "".join(lines)
-
-    def remove(self, text: str) -> str:
-        lines = split_lines(text)
-        span = self._find(lines)
-        return "".join(lines[: span.start] + lines[span.stop :])
-
-    def _find(self, lines: list[str]) -> range:
-        """A marker that has lost its partner claims no line, since those may be the user's."""
-        start = None
-        for number, line in enumerate(lines):
-            if line.startswith(f"{self.comment} gemmamem:begin"):
-                start = number
-            elif start is not None and line.startswith(f"{self.comment} gemmamem:end"):
-                return range(start, number + 1)
-        return range(0)
-
-    def step(self, path: Path) -> FileStep:
-        return FileStep(path, self.add, lambda text, _: self.remove(text))
+def lines_step(path: Path, lines: MarkedLines) -> FileStep:
+    """Return a step that keeps our `lines` in a file of the user's."""
+    return FileStep(path, lines.add, lambda text, _: lines.remove(text))

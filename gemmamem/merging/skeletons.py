@@ -23,11 +23,13 @@ SECTION, TITLE = "section", "title"
 #: An entry's key, and which of the file's memories with that key it is.
 Key = tuple[str, int]
 #: A memory's id, its time, and its headings.
-Likeness = tuple[str, object, tuple[str, ...]]
+Occurrence = tuple[str, object, tuple[str, ...]]
 _K = TypeVar("_K")
 
 
 class Bullet(NamedTuple):
+    """A memory as it stands in a file."""
+
     key: Key
     entry: Entry
     gap: str  # The blank lines above it, in a loose list.
@@ -35,7 +37,7 @@ class Bullet(NamedTuple):
     marker: str  # Its indent, bullet and spacing.
 
 
-class Run(NamedTuple):
+class BulletRun(NamedTuple):
     """Memories with nothing but blank lines between them."""
 
     name: str
@@ -43,23 +45,19 @@ class Run(NamedTuple):
     bullets: list[Bullet]
 
 
-def aligned(entries: Sequence[Entry], base: Sequence[Entry]) -> list[Key]:
+def aligned_keys(entries: Sequence[Entry], base: Sequence[Entry]) -> list[Key]:
     """Return a key for each entry. One that has only changed its heading keeps that of the base."""
-    keys, old = _numbered(entries), dict(zip(_numbered(base), base, strict=True))
-    gone = {
-        key: (old[key].id, old[key].stamp.created, old[key].under) for key in old.keys() - {*keys}
-    }
-    new = {
-        key: (e.id, e.stamp.created, e.under)
-        for key, e in zip(keys, entries, strict=True)
-        if key not in old
-    }
-    moved = twins({key: gone[key] for key in old if key in gone}, new)
+    keys = _numbered_keys(entries)
+    now = dict(zip(keys, entries, strict=True))
+    old = dict(zip(_numbered_keys(base), base, strict=True))
+    gone = {key: _occurrence(entry) for key, entry in old.items() if key not in now}
+    new = {key: _occurrence(entry) for key, entry in now.items() if key not in old}
+    moved = pair_moved(gone, new)
     former = {to: key for key, to in moved.items()}
     return [former.get(key, key) for key in keys]
 
 
-def twins(gone: Mapping[_K, Likeness], new: Mapping[_K, Likeness]) -> dict[_K, _K]:
+def pair_moved(gone: Mapping[_K, Occurrence], new: Mapping[_K, Occurrence]) -> dict[_K, _K]:
     """Pair what is gone with the same memory in another place, in the order given.
 
     Of the same words under two headings, each keeps its innermost heading if it can.
@@ -77,7 +75,11 @@ def twins(gone: Mapping[_K, Likeness], new: Mapping[_K, Likeness]) -> dict[_K, _
     return pairs
 
 
-def _numbered(entries: Sequence[Entry]) -> list[Key]:
+def _occurrence(entry: Entry) -> Occurrence:
+    return entry.id, entry.stamp.created, entry.under
+
+
+def _numbered_keys(entries: Sequence[Entry]) -> list[Key]:
     seen: Counter[str] = Counter()
     keys = []
     for entry in entries:
@@ -87,22 +89,27 @@ def _numbered(entries: Sequence[Entry]) -> list[Key]:
 
 
 class Version:
+    """One of the three versions of a file, as its runs of bullets and the text around them."""
+
     def __init__(self, document: Document, ending: str, base: "Version | None" = None) -> None:
         self.document, self._ending = document, ending
         self._anchors = _anchor_names(document)
         self.runs = self._find_runs(
-            aligned(document.entries, base.document.entries if base else ())
+            aligned_keys(document.entries, base.document.entries if base else ())
         )
         if base:
             self._follow_renames(base)
         self.bullets = {bullet.key: bullet for run in self.runs for bullet in run.bullets}
-        self.homes = {bullet.key: run.name for run in self.runs for bullet in run.bullets}
+        self.list_names = {bullet.key: run.name for run in self.runs for bullet in run.bullets}
 
     def keys(self, name: str) -> list[Key]:
         return [bullet.key for run in self.runs if run.name == name for bullet in run.bullets]
 
     def skeleton(self, others: Sequence["Version"]) -> str:
-        """An anchor with no list gets a placeholder too, if another version has a list there."""
+        """Return the text with a placeholder for each list.
+
+        An anchor with no list gets a placeholder too, if another version has a list there.
+        """
         lines = [*self.document.lines, ""]
         named = {run.name for run in self.runs}
         for run in self.runs:
@@ -127,13 +134,13 @@ class Version:
         run = next((run for run in self.runs if run.name == anchor), None)
         return self.document.lines[start : run.lines.start] if run and start is not None else None
 
-    def _find_runs(self, keys: Sequence[Key]) -> list[Run]:
-        lines, runs = self.document.lines, list[Run]()
+    def _find_runs(self, keys: Sequence[Key]) -> list[BulletRun]:
+        lines, runs = self.document.lines, list[BulletRun]()
         for item, key in zip(self.document.items, keys, strict=True):
             between = lines[runs[-1].lines.stop : item.lines.start] if runs else ["."]
             if not all(map(is_blank, between)):
                 anchor = max(line for line in self._anchors if line <= item.lines.start)
-                runs.append(Run(self._anchors[anchor], item.lines, []))
+                runs.append(BulletRun(self._anchors[anchor], item.lines, []))
                 between = []
             runs[-1] = runs[-1]._replace(lines=range(runs[-1].lines.start, item.lines.stop))
             runs[-1].bullets.append(
@@ -152,11 +159,12 @@ class Version:
         return text + missing_ending(text, self._ending)
 
     def _follow_renames(self, base: "Version") -> None:
-        """A whole list under a new anchor keeps the name that it has in the base."""
+        """Give a list that is under a new anchor the name that it has in the base."""
         for number, run in enumerate(self.runs):
-            homes = Counter(base.homes[b.key] for b in run.bullets if b.key in base.homes)
-            if homes and run.name not in base._anchors.values():
-                name = homes.most_common(1)[0][0]
+            keys = [bullet.key for bullet in run.bullets if bullet.key in base.list_names]
+            former_names = Counter(base.list_names[key] for key in keys)
+            if former_names and run.name not in base._anchors.values():
+                name = former_names.most_common(1)[0][0]
                 if not self.keys(name):
                     self.runs[number] = run._replace(name=name)
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from gemmamem.markdown.compare import rewordings
 from gemmamem.markdown.entry import Entry
-from gemmamem.merging.skeletons import twins
+from gemmamem.merging.skeletons import pair_moved
 from gemmamem.project.project import Project
 from gemmamem.state import sync_state
 from gemmamem.state.sync_journal import FORGET, Event, Step, fields_of, fingerprint
@@ -237,7 +237,7 @@ class Observer:
         order = {address: number for number, address in enumerate(earlier)}
         gone.sort(key=lambda address: order.get(address, len(order)))
         under = {address: earlier[address][0].under for address in gone if address in earlier}
-        moved = twins(
+        moved = pair_moved(
             {a: (a.id, _created(self._known[a].fingerprint), under.get(a, ())) for a in gone},
             {a: (a.id, _created(fingerprint(*found[a])), found[a][0].under) for a in new},
         )

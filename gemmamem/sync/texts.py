@@ -16,7 +16,7 @@ from gemmamem.markdown.document import Document
 from gemmamem.markdown.entry import Entry, Splice
 from gemmamem.markdown.lines import BOM, bare, leading_bom, line_ending, missing_ending, split_lines
 from gemmamem.merging.documents import Merged, merge_memories, text_merge
-from gemmamem.merging.skeletons import PLACEHOLDER, aligned
+from gemmamem.merging.skeletons import PLACEHOLDER, aligned_keys
 from gemmamem.phrases import HEADING
 from gemmamem.state.sync_state import is_private_file
 from gemmamem.sync.local_files import canonical, file_names, is_note
@@ -151,7 +151,7 @@ def _settled(conflict: re.Match[str]) -> str:
 def _with_right_memories(result: Document, base: Document, ours: Document, theirs: Document) -> str:
     """Prose that was dropped or joined may have taken a list along, or left one in twice."""
     was, mine, other, now = (
-        dict(zip(aligned(side.entries, base.entries), side.entries, strict=True))
+        dict(zip(aligned_keys(side.entries, base.entries), side.entries, strict=True))
         for side in (base, ours, theirs, result)
     )
     wanted = {

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gemmamem.integrations.git.merge_driver import merge_driver
+from gemmamem.merging.driver import merge_driver
 from tests.support import HEADING, read, section, write
 
 H, S = HEADING, section

@@ -1,4 +1,4 @@
-"""Claude Code. It runs no hook in a folder that it does not trust."""
+"""Describes Claude Code. It runs no hook in a folder that it does not trust."""
 
 from pathlib import Path
 
@@ -11,23 +11,27 @@ from gemmamem.agents.hosts.description import (
     Server,
     command_and_args,
     files_in,
-    folder_from,
+    folder_from_env,
 )
 from gemmamem.disk.paths import lineage, real
 from gemmamem.project.project import Project
 
 
 def _folder() -> Path:
-    return folder_from("CLAUDE_CONFIG_DIR", ".claude")
+    return folder_from_env("CLAUDE_CONFIG_DIR", ".claude")
 
 
 def _own_files(project: Project) -> list[Path]:
-    """Any file of its own, even above the repository, turns `AGENTS.md` off. The user's doesn't."""
+    """Return the files that Claude Code loads itself.
+
+    Any file of its own, even above the repository, turns `AGENTS.md` off. The user's doesn't.
+    """
     users = {_folder() / "CLAUDE.md", real(Path.home()) / ".claude" / "CLAUDE.md"}
     names = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
     paths = (folder / name for folder in reversed(lineage(project.folder)) for name in names)
     found = [path for path in paths if path not in users and path.is_file()]
-    return [_folder() / "CLAUDE.md", *(found or [f / "AGENTS.md" for f in project.way_down()])]
+    fallback = [folder / "AGENTS.md" for folder in project.way_down()]
+    return [_folder() / "CLAUDE.md", *(found or fallback)]
 
 
 HOST = Host(
@@ -36,7 +40,7 @@ HOST = Host(
     program="claude",
     folder=_folder,
     server=Server(
-        lambda: folder_from("CLAUDE_CONFIG_DIR", "") / ".claude.json",
+        lambda: folder_from_env("CLAUDE_CONFIG_DIR", "") / ".claude.json",
         # Without alwaysLoad, the model gets our tools' names at most.
         entry=lambda words: {"type": "stdio", **command_and_args(words), "alwaysLoad": True},
     ),

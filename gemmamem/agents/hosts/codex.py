@@ -1,4 +1,4 @@
-"""Codex."""
+"""Describes Codex."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +12,7 @@ from gemmamem.agents.hosts.description import (
     Host,
     Server,
     command_and_args,
-    folder_from,
+    folder_from_env,
 )
 from gemmamem.disk.reading import read_text
 from gemmamem.errors import FileError
@@ -22,7 +22,7 @@ from gemmamem.project.project import Project
 
 
 def _folder() -> Path:
-    return folder_from("CODEX_HOME", ".codex")
+    return folder_from_env("CODEX_HOME", ".codex")
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
@@ -39,9 +39,14 @@ def config() -> dict[str, Any]:
 
 
 def _own_files(project: Project) -> list[Path]:
-    folders = [_folder(), *project.way_down()]
-    choices = [[folder / "AGENTS.override.md", folder / "AGENTS.md"] for folder in folders]
-    return [path for paths in choices for path in [p for p in paths if p.is_file()][:1]]
+    """Return the files that Codex loads itself. In each folder, an override hides `AGENTS.md`."""
+    found = []
+    for folder in (_folder(), *project.way_down()):
+        for name in ("AGENTS.override.md", "AGENTS.md"):
+            if (folder / name).is_file():
+                found.append(folder / name)
+                break
+    return found
 
 
 def _read_limit() -> int:

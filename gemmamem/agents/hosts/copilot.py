@@ -1,4 +1,4 @@
-"""GitHub Copilot CLI. It reads the root's `GEMINI.md` itself."""
+"""Describes GitHub Copilot CLI. It reads the root's `GEMINI.md` itself."""
 
 from pathlib import Path
 from typing import Any
@@ -12,13 +12,13 @@ from gemmamem.agents.hosts.description import (
     Server,
     command_and_args,
     files_in,
-    folder_from,
+    folder_from_env,
 )
 from gemmamem.project.project import Project
 
 
 def _folder() -> Path:
-    return folder_from("COPILOT_HOME", ".copilot")
+    return folder_from_env("COPILOT_HOME", ".copilot")
 
 
 def _own_files(project: Project) -> list[Path]:
@@ -27,7 +27,10 @@ def _own_files(project: Project) -> list[Path]:
 
 
 def _translate(event: dict[str, Any]) -> dict[str, Any]:
-    """A subagent's start has no name. Its prompts then come with its own id as the session's."""
+    """Give an event the keys that Claude Code uses.
+
+    A subagent's start has no name. Its prompts then come with its own id as the session's.
+    """
     if "hook_event_name" in event:
         return event
     agent = event.get("agentId")

@@ -1,4 +1,7 @@
-"""Cursor. It may run Claude Code's hooks, so hooks of its own could give it everything twice."""
+"""Describes Cursor.
+
+It may run Claude Code's hooks, so hooks of its own could give it everything twice.
+"""
 
 from pathlib import Path
 

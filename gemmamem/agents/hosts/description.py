@@ -1,4 +1,4 @@
-"""Everything that differs from one host to the next."""
+"""Defines `Host`, which holds all that differs from one agent to the next."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -12,15 +12,16 @@ from gemmamem.project.project import Project
 START, SUBAGENT, PROMPT, END = "SessionStart", "SubagentStart", "UserPromptSubmit", "SessionEnd"
 GEMINI_PROMPT = "BeforeAgent"
 #: Our own cap for a host that cuts nothing off, since every request pays for the opening.
-ROOMY = 30_000
+_DEFAULT_CAP = 30_000
 
 
-def folder_from(variable: str, default: str) -> Path:
+def folder_from_env(variable: str, default: str) -> Path:
+    """Return the folder that `variable` names, or else `default` in the home folder."""
     return Path(os.environ.get(variable) or Path.home() / default)
 
 
 def config_home() -> Path:
-    return folder_from("XDG_CONFIG_HOME", ".config")
+    return folder_from_env("XDG_CONFIG_HOME", ".config")
 
 
 def files_in(*folders: Path, ending: str = ".md") -> list[Path]:
@@ -36,6 +37,7 @@ SYNC_ONLY = "sync-only"
 
 
 def is_our_hook(hook: Mapping[str, Any], host: str) -> bool:
+    """Tell whether a hook's entry calls `gemmamem hook HOST`."""
     command = str(hook.get("command")).replace("'", "")
     return "gemmamem" in command and f" hook {host}" in command
 
@@ -46,7 +48,10 @@ def utf16_length(text: str) -> int:
 
 
 class Server(NamedTuple):
-    """Our MCP entry is `key.gemmamem` in `file`. `entry` makes it from a command's words."""
+    """Where and how an agent lists its MCP servers.
+
+    Our MCP entry is `key.gemmamem` in `file`. `entry` makes it from a command's words.
+    """
 
     file: Callable[[], Path]
     key: str = "mcpServers"
@@ -55,6 +60,8 @@ class Server(NamedTuple):
 
 
 class Hooks(NamedTuple):
+    """Where and how an agent lists its hooks, and which of them we use."""
+
     file: Callable[[], Path]
     events: tuple[str, ...]
     #: In `file`, an event has groups of hooks or a plain list of them; or the file is a program.
@@ -68,6 +75,8 @@ class Hooks(NamedTuple):
 
 
 class Host(NamedTuple):
+    """An agent that gemmamem runs in."""
+
     name: str
     title: str
     program: str
@@ -84,7 +93,7 @@ class Host(NamedTuple):
     read_limit: Callable[[], int | None] = lambda: None
     trust_rule: Callable[[Project], bool] = lambda _: True
     #: The most that an opening may hold, as `length` counts.
-    cap: Callable[[], int] = lambda: ROOMY
+    cap: Callable[[], int] = lambda: _DEFAULT_CAP
     length: Callable[[str], int] = utf16_length
     needs_rules: bool = True  # If not, it finds them itself, and is given only memories.
     guard_opening: Callable[[str], str] = str
@@ -97,12 +106,13 @@ class Host(NamedTuple):
     #: The files of our server and hooks are an extension's, so none of its settings is edited.
     as_extension: bool = False
     has_skills: bool = True  # In `skills`, in its folder.
-    signs: tuple[str, ...] = ("",)  # What in its folder shows that it has been run.
+    signs_of_use: tuple[str, ...] = ("",)  # What in its folder shows that it has been run.
 
     def in_use(self) -> bool:
         from shutil import which
 
-        return any((self.folder() / s).exists() for s in self.signs) or bool(which(self.program))
+        has_run = any((self.folder() / name).exists() for name in self.signs_of_use)
+        return has_run or bool(which(self.program))
 
     def reads_files(self, subagent: bool) -> bool:
         return self.subagents_read_files or not subagent

@@ -1,4 +1,4 @@
-"""Gemini CLI. We are an extension, which it finds by its folder."""
+"""Describes Gemini CLI. We are an extension, which it finds by its folder."""
 
 import os
 import re
@@ -7,12 +7,13 @@ from pathlib import Path
 
 from gemmamem.agents.hosts.description import END, GEMINI_PROMPT, START, Hooks, Host, Server
 from gemmamem.disk.paths import is_inside, real
+from gemmamem.project.discovery import gemini_startup
 from gemmamem.project.gemini_settings import dig, read_json
 from gemmamem.project.home import Home
 from gemmamem.project.project import Project
 
 
-def extension() -> Path:
+def extension_folder() -> Path:
     return Home.find().gemini / "extensions" / "gemmamem"
 
 
@@ -20,12 +21,10 @@ def syncs_by_hook() -> bool:
     """Tell whether Gemini CLI has started this server, and has our hook for a chat's end."""
     if not os.environ.get("GEMINI_CLI"):
         return False
-    return bool(dig(read_json(extension() / "hooks" / "hooks.json"), "hooks", END))
+    return bool(dig(read_json(extension_folder() / "hooks" / "hooks.json"), "hooks", END))
 
 
 def _own_files(project: Project) -> list[Path]:
-    from gemmamem.project.discovery import gemini_startup
-
     loaded = gemini_startup(project)
     return [*loaded.global_, *loaded.project, *loaded.private]
 
@@ -42,12 +41,12 @@ def _trusts(project: Project) -> bool:
     rules = read_json(Path(file))
     for path in sorted(rules, key=len, reverse=True) if isinstance(rules, dict) else ():
         folder = os.path.dirname(path) if rules[path] == "TRUST_PARENT" else path
-        if is_inside(_as_stored(project.folder), _as_stored(real(folder))):
+        if is_inside(_case_folded(project.folder), _case_folded(real(folder))):
             return rules[path] in ("TRUST_FOLDER", "TRUST_PARENT")
     return False
 
 
-def _as_stored(path: Path) -> str:
+def _case_folded(path: Path) -> str:
     return str(path).lower() if sys.platform == "darwin" else str(path)
 
 
@@ -57,10 +56,10 @@ HOST = Host(
     program="gemini",
     folder=lambda: Home.find().gemini,
     # We make the folder too, so it shows nothing by itself.
-    signs=("settings.json", "installation_id", "projects.json", "trustedFolders.json"),
-    server=Server(lambda: extension() / "gemini-extension.json"),
+    signs_of_use=("settings.json", "installation_id", "projects.json", "trustedFolders.json"),
+    server=Server(lambda: extension_folder() / "gemini-extension.json"),
     hooks=Hooks(
-        lambda: extension() / "hooks" / "hooks.json",
+        lambda: extension_folder() / "hooks" / "hooks.json",
         (START, GEMINI_PROMPT),
         timeout=10_000,
         extracts=True,

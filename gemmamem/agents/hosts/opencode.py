@@ -1,4 +1,4 @@
-"""OpenCode. It has no shell hooks, so a plugin of ours calls the hook."""
+"""Describes OpenCode. It has no shell hooks, so a plugin of ours calls the hook."""
 
 import os
 from pathlib import Path
@@ -12,7 +12,7 @@ def _folder() -> Path:
 
 
 def _own_files(project: Project) -> list[Path]:
-    """Where it has no file of its own, it reads Claude Code's."""
+    """Return the files that OpenCode loads itself: its own, or else Claude Code's."""
 
     def named(name: str) -> list[Path]:
         return [folder / name for folder in project.way_down() if (folder / name).is_file()]

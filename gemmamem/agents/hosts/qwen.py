@@ -1,4 +1,7 @@
-"""Qwen Code. What a hook says as a subagent starts does not reach it, so we have no such hook."""
+"""Describes Qwen Code.
+
+What a hook says as a subagent starts does not reach it, so we have no such hook.
+"""
 
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +15,7 @@ from gemmamem.agents.hosts.description import (
     Server,
     command_and_args,
     files_in,
-    folder_from,
+    folder_from_env,
 )
 from gemmamem.errors import FileError
 from gemmamem.project.gemini_settings import dig, read_json
@@ -20,7 +23,7 @@ from gemmamem.project.project import Project
 
 
 def _folder() -> Path:
-    return folder_from("QWEN_HOME", ".qwen")
+    return folder_from_env("QWEN_HOME", ".qwen")
 
 
 def _extension() -> Path:
@@ -42,7 +45,7 @@ def _own_files(project: Project) -> list[Path]:
 
 
 def _translate(event: dict[str, Any]) -> dict[str, Any]:
-    """`prompt` is what goes to the model, which may hold whole files."""
+    """Put what the user typed in `prompt`, where Qwen Code may have put whole files."""
     return event | {"prompt": event.get("submitted_prompt") or event.get("prompt", "")}
 
 

@@ -32,7 +32,7 @@ def hook(name: str, arguments: tuple[str, ...]) -> None:
 
 
 def _merge(arguments: tuple[str, ...]) -> None:
-    from gemmamem.integrations.git.merge_driver import merge_driver
+    from gemmamem.merging.driver import merge_driver
 
     if len(arguments) != 4 or not arguments[3].isdecimal():
         raise click.UsageError("The merge driver takes BASE OURS THEIRS MARKER-SIZE.")

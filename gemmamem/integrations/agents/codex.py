@@ -1,4 +1,4 @@
-"""Codex: an MCP server in `config.toml`, and hooks in `hooks.json`."""
+"""Installs gemmamem in Codex: the MCP server in `config.toml`, the hooks in `hooks.json`."""
 
 import re
 import tomllib
@@ -10,8 +10,13 @@ from tomlkit.items import InlineTable
 
 from gemmamem.agents.hosts.codex import HOST
 from gemmamem.errors import FileError
-from gemmamem.integrations.agents.config import given_back, is_ours, ours, tidy_skill
-from gemmamem.integrations.agents.hook_entries import hooks_step
+from gemmamem.integrations.agents.config import (
+    hooks_step,
+    is_our_server,
+    restored_server,
+    server_entry,
+    skill_step,
+)
 from gemmamem.integrations.steps import FileStep, Options, Receipt, Step
 from gemmamem.markdown.lines import BOM, leading_bom, line_ending, split_lines, with_paragraph
 from gemmamem.project.gemini_settings import dig
@@ -24,22 +29,22 @@ _OUR_TABLES = re.compile(
     re.MULTILINE,
 )
 #: Codex otherwise sends its first request after a second, with the tools that it has by then.
-_GRACE = "mcp_optional_startup_grace_ms"
-_WAIT = f"{_GRACE} = 0 # gemmamem: wait for the memory tools"
+_GRACE_SETTING = "mcp_optional_startup_grace_ms"
+_WAIT_LINE = f"{_GRACE_SETTING} = 0 # gemmamem: wait for the memory tools"
 
 
 def steps(project: Project, options: Options) -> list[Step]:
     return [
         FileStep(HOST.server.file(), _add, _remove),
         hooks_step(HOST, options),
-        tidy_skill(HOST),
+        skill_step(HOST),
     ]
 
 
 def notes(project: Project, options: Options) -> list[str]:
     return [
         "Codex runs new hooks only once you have reviewed them: open /hooks.",
-        f"Unless you had set {_GRACE}, Codex now waits for every MCP server as it starts.",
+        f"Unless you had set {_GRACE_SETTING}, Codex now waits for every MCP server as it starts.",
     ]
 
 
@@ -61,23 +66,23 @@ def _entry(text: str) -> dict[str, Any]:
 
 def _add(text: str) -> str:
     old, ending = _entry(text), line_ending(split_lines(text))
-    if (entry := old | ours(HOST)) != old:
+    if (entry := old | server_entry(HOST)) != old:
         text = _with_entry(_without_entry(text), entry, ending)
-    if _GRACE not in _parsed(text):
-        text = leading_bom(text) + _WAIT + ending + text.removeprefix(BOM)
+    if _GRACE_SETTING not in _parsed(text):
+        text = leading_bom(text) + _WAIT_LINE + ending + text.removeprefix(BOM)
     return text
 
 
 def _remove(text: str, receipt: Receipt) -> str:
-    if is_ours(HOST, entry := _entry(text), receipt):
+    if is_our_server(HOST, entry := _entry(text), receipt):
         text, before = _without_entry(text), receipt.before or ""
-        if theirs := given_back(HOST, entry, _entry(before)):
+        if theirs := restored_server(HOST, entry, _entry(before)):
             text = _with_earlier_entry(text, theirs, before)
-    return re.sub(rf"{re.escape(_WAIT)}\r?\n", "", text)
+    return re.sub(rf"{re.escape(_WAIT_LINE)}\r?\n", "", text)
 
 
 def _with_earlier_entry(text: str, entry: dict[str, Any], before: str) -> str:
-    """The user's own lines, with their comments, are used if they still say the same."""
+    """Put `entry` back, in the user's own lines and comments if they still say the same."""
     ending = line_ending(split_lines(text))
     tables = "".join(_OUR_TABLES.findall(before)).lstrip("\r\n")
     with suppress(FileError):

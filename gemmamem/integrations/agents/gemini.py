@@ -1,10 +1,10 @@
-"""Gemini CLI: the commands of our extension, and the policy that lets its tools run unasked."""
+"""Installs Gemini CLI's extension, its commands, and the policy that lets tools run unasked."""
 
 from pathlib import Path
 
-from gemmamem.agents.hosts.gemini import HOST, extension
+from gemmamem.agents.hosts.gemini import HOST, extension_folder
 from gemmamem.integrations.agents import config
-from gemmamem.integrations.steps import FileStep, Options, Receipt, Step, own_file
+from gemmamem.integrations.steps import FileStep, Options, Receipt, Step, whole_file_step
 from gemmamem.project.project import Project
 
 ALLOWED = ("save_memory", "recall_memories", "list_memories", "get_context", "plan_tidy")
@@ -29,9 +29,11 @@ _RULE = '[[rule]]\nmcpName = "gemmamem"\ntoolName = "{}"\ndecision = "allow"\npr
 
 
 def steps(project: Project, options: Options) -> list[Step]:
-    folder = extension()
+    folder = extension_folder()
     rules = "\n".join(map(_RULE.format, ALLOWED))
-    policy = own_file(project.home.gemini / "policies" / "gemmamem.toml", rules, _is_our_policy)
+    policy = whole_file_step(
+        project.home.gemini / "policies" / "gemmamem.toml", rules, _is_our_policy
+    )
     return [
         *config.steps(HOST, options),
         _command_step(folder / "commands" / "remember.toml", _REMEMBER),
@@ -42,13 +44,19 @@ def steps(project: Project, options: Options) -> list[Step]:
 
 
 def _command_step(path: Path, content: str) -> FileStep:
-    """Our command is known by its description, since the user may have tuned its prompt."""
+    """Return the step that writes one slash command.
+
+    Our command is known by its description, since the user may have tuned its prompt.
+    """
     description = content.partition("\n")[0]
-    return own_file(path, content, lambda text, _: description in text)
+    return whole_file_step(path, content, lambda text, _: description in text)
 
 
 def _is_our_policy(text: str, receipt: Receipt) -> bool:
-    """Unless the receipt says what the user had, a policy with any rule of theirs is theirs."""
+    """Tell whether an `install` wrote the policy.
+
+    Unless the receipt says what the user had, a policy with any rule of theirs is theirs.
+    """
     rest = text
     for tool in ALLOWED:
         rest = rest.replace(_RULE.format(tool), "")

@@ -1,9 +1,9 @@
-"""The plugin by which OpenCode calls our hook."""
+"""Installs gemmamem in OpenCode, with the plugin by which it calls our hook."""
 
 from gemmamem.agents.hosts.opencode import HOST
 from gemmamem.integrations.agents import config
 from gemmamem.integrations.command_lines import program, quoted_words
-from gemmamem.integrations.steps import Options, Step, plugin_file
+from gemmamem.integrations.steps import Options, Step, plugin_step
 from gemmamem.project.project import Project
 
 _PLUGIN = """\
@@ -70,6 +70,6 @@ def steps(project: Project, options: Options) -> list[Step]:
     words = ", ".join(quoted_words([*program(), "hook", HOST.name]))
     return [
         config.server_step(HOST),
-        plugin_file(HOST.hooks.file(), _PLUGIN.replace("WORDS", words)),
-        config.tidy_skill(HOST),
+        plugin_step(HOST.hooks.file(), _PLUGIN.replace("WORDS", words)),
+        config.skill_step(HOST),
     ]

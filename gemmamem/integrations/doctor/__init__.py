@@ -1,1 +1,1 @@
-"""The `doctor` command."""
+"""What `doctor` does: it tries each installed integration, and names the fix."""

@@ -14,7 +14,7 @@ from gemmamem.errors import FileError, GemmamemError
 from gemmamem.extras import hint
 from gemmamem.integrations import registry
 from gemmamem.integrations.agents.config import missing_for_extraction
-from gemmamem.integrations.doctor.trials import try_out
+from gemmamem.integrations.doctor.trials import try_command
 from gemmamem.integrations.installed_commands import Command, installed_commands
 from gemmamem.integrations.steps import Options
 from gemmamem.phrases import count
@@ -27,7 +27,7 @@ from gemmamem.sync.run import last as last_sync
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """A problem's message has a line for each cause, with its fix."""
+    """The result of one check. A problem's message has a line for each cause, with its fix."""
 
     name: str
     status: Literal["ok", "problem", "absent"]
@@ -69,21 +69,21 @@ def _integration(name: str, project: Project) -> Diagnosis:
     worked, problems = [], []
     for command in commands:
         try:
-            worked.append(try_out(name, command, project))
+            worked.append(try_command(name, command, project))
         except GemmamemError as error:
             problems.append(str(error))
     if not problems and registry.installation(name, project, Options()):
         problems.append(f"A part is missing or outdated. Run `gemmamem install {name}`.")
     if hooks := [command for command in commands if command.kind == "hook"]:
-        problems += _held_back(HOSTS[name], hooks, project)
+        problems += _why_hooks_are_off(HOSTS[name], hooks, project)
         if any(hook.event == END and SYNC_ONLY not in hook.words for hook in hooks):
             problems += missing_for_extraction(project)
-        problems += _left_out(HOSTS[name], project)
+        problems += _what_a_chat_misses(HOSTS[name], project)
     said = ", ".join(dict.fromkeys(worked))
     return _verdict(name, problems, f"{said[:1].upper()}{said[1:]}.")
 
 
-def _held_back(host: Host, hooks: list[Command], project: Project) -> Iterator[str]:
+def _why_hooks_are_off(host: Host, hooks: list[Command], project: Project) -> Iterator[str]:
     """Yield why the host itself would not run our hooks."""
     file = host.folder() / "settings.json" if host.as_extension else hooks[0].file
     if file.suffix == ".json" and dig(read_json(file), "disableAllHooks") is True:
@@ -93,7 +93,10 @@ def _held_back(host: Host, hooks: list[Command], project: Project) -> Iterator[s
 
 
 def _approved_in_codex(hook: Command) -> bool:
-    """Codex also asks again when a hook has changed, which this does not see."""
+    """Tell whether the user has approved the hook in Codex.
+
+    Codex also asks again when a hook has changed, which this does not see.
+    """
     states = dig(codex.config(), "hooks", "state")
     event = re.sub(r"(?<=.)(?=[A-Z])", "_", hook.event).lower()
     group, position = hook.position
@@ -103,7 +106,7 @@ def _approved_in_codex(hook: Command) -> bool:
     return False
 
 
-def _left_out(host: Host, project: Project) -> Iterator[str]:
+def _what_a_chat_misses(host: Host, project: Project) -> Iterator[str]:
     """Yield what a chat that starts here would not get."""
     if not host.trusts(project):
         yield (

@@ -35,26 +35,26 @@ _SERVER_SECONDS = SECONDS - 5
 _NOT_MCP = "It does not answer as MCP asks."
 
 
-class Listing(NamedTuple):
+class ToolListing(NamedTuple):
     """What an MCP server listed, and how long after its start."""
 
     tools: list[str]
     seconds: float
 
 
-def try_out(name: str, command: Command, project: Project) -> str:
-    """Return what was seen to work, or raise what went wrong and how to mend it."""
+def try_command(name: str, command: Command, project: Project) -> str:
+    """Run a command, and return what worked. Raise what went wrong, with its fix."""
     arguments = {"hook": ["hook", name], "server": ["mcp"]}.get(command.kind, [])
     arguments += [SYNC_ONLY] if command.words[-1:] == [SYNC_ONLY] else []
     _refuse_other_programs(name, command, arguments, project)
     # The same words, but spelt so that no PATH or current folder can make them another program.
     command = command._replace(words=[*program(), *arguments])
     if command.kind == "server":
-        return _server(command, project)
+        return _try_server(command, project)
     if command.kind == "hook":
-        return _hook(command.words, command.event, project)
+        return _try_hook(command.words, command.event, project)
     if command.kind == "git":
-        return _merge_driver(command.words, project)
+        return _try_merge_driver(command.words, project)
     if command.kind == "task":
         _run("The task", [*command.words, "watch", "--help"], project)
         return "the task's program starts"
@@ -78,7 +78,7 @@ def _refuse_other_programs(
         raise RefusedError(f"{where} has a changed command, which was not tried: {line}. {fix}")
 
 
-def _server(command: Command, project: Project) -> str:
+def _try_server(command: Command, project: Project) -> str:
     variables = {**os.environ, **dict(command.variables)}
     words = [*command.words, "--trial"]
     try:
@@ -88,7 +88,7 @@ def _server(command: Command, project: Project) -> str:
     return f"the MCP server lists {len(listing.tools)} tools in {listing.seconds:.1f} s"
 
 
-def _hook(words: list[str], event: str, project: Project) -> str:
+def _try_hook(words: list[str], event: str, project: Project) -> str:
     event = event[:1].upper() + event[1:]  # Copilot CLI spells one event in its own way.
     told = {"hook_event_name": event, "cwd": str(project.folder), "session_id": "doctor"}
     told |= {"source": "startup", "prompt": "What do you remember?"}
@@ -103,8 +103,8 @@ def _hook(words: list[str], event: str, project: Project) -> str:
     return "the hooks answer"
 
 
-def _merge_driver(words: list[str], project: Project) -> str:
-    """Git's hook scripts hold the user's own commands too, so the driver stands in for them."""
+def _try_merge_driver(words: list[str], project: Project) -> str:
+    """Run the merge driver, and not the hook scripts, which hold the user's own commands too."""
     with tempfile.TemporaryDirectory() as folder:
         versions = [Path(folder, name) for name in ("base", "ours", "theirs")]
         for path in versions:
@@ -136,7 +136,7 @@ def _run(
 
 def list_tools(
     words: Sequence[str], folder: Path, variables: Mapping[str, str], timeout: float
-) -> Listing:
+) -> ToolListing:
     """Start an MCP server, ask for its tools and end it. A failure is raised in its own words."""
     with needs("mcp"):
         import anyio
@@ -157,7 +157,7 @@ def list_tools(
 
 async def _ask_for_tools(
     server: "StdioServerParameters", stderr: TextIO, timeout: float
-) -> Listing | None:
+) -> ToolListing | None:
     """Return the server's tools, or None if it exits or refuses."""
     import anyio
     from mcp import ClientSession, MCPError, stdio_client
@@ -180,7 +180,7 @@ async def _ask_for_tools(
         with waiting, suppress(MCPError, ValueError, RuntimeError):
             await session.initialize()
             tools = (await session.list_tools()).tools
-            listing = Listing([tool.name for tool in tools], time.monotonic() - start)
+            listing = ToolListing([tool.name for tool in tools], time.monotonic() - start)
     if got_garbage:
         raise RefusedError(_NOT_MCP)
     if waiting.cancelled_caught:

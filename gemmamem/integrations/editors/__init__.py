@@ -1,1 +1,1 @@
-"""One module for each editor."""
+"""Installs gemmamem in editors, so that the live document follows each save."""

@@ -1,10 +1,10 @@
-"""A VS Code task that starts the watcher when the project's folder opens."""
+"""Installs a VS Code task that starts the watcher when the project's folder opens."""
 
 from pathlib import Path
 
 from gemmamem.disk.paths import confined
 from gemmamem.integrations.command_lines import command_and_arguments, is_program, program
-from gemmamem.integrations.json_files import Data, json_step
+from gemmamem.integrations.json_files import JsonObject, json_step
 from gemmamem.integrations.steps import Options, Receipt, Step
 from gemmamem.project.project import Project
 
@@ -26,18 +26,21 @@ def steps(project: Project, options: Options) -> list[Step]:
         "runOptions": {"runOn": "folderOpen"},
     }
 
-    def add(data: Data) -> None:
+    def add(data: JsonObject) -> None:
         if task not in (tasks := data.get("tasks", [])):
             data.setdefault("version", "2.0.0")
             data["tasks"] = [*(other for other in tasks if other.get("label") != LABEL), task]
 
-    def is_ours(other: Data, receipt: Receipt) -> bool:
-        """Unless the receipt says what the user had, a task with a setting of theirs is theirs."""
-        if other.get("label") != LABEL or not is_program(started_by(other)):
+    def is_ours(other: JsonObject, receipt: Receipt) -> bool:
+        """Tell whether an `install` wrote the task.
+
+        Unless the receipt says what the user had, a task with a setting of theirs is theirs.
+        """
+        if other.get("label") != LABEL or not is_program(program_of(other)):
             return False
         return receipt.is_complete or other | {"command": command, "args": task["args"]} == task
 
-    def remove(data: Data, earlier: Data, receipt: Receipt) -> None:
+    def remove(data: JsonObject, earlier: JsonObject, receipt: Receipt) -> None:
         tasks = data.get("tasks", [])
         if (kept := [other for other in tasks if not is_ours(other, receipt)]) != tasks:
             for position, other in enumerate(earlier.get("tasks", [])):
@@ -49,7 +52,7 @@ def steps(project: Project, options: Options) -> list[Step]:
     return [json_step(path, add, remove)]
 
 
-def started_by(task: Data) -> list[str]:
+def program_of(task: JsonObject) -> list[str]:
     """Return the words by which `task` starts gemmamem."""
     words = command_and_arguments(task)[:-1]
     return [word.replace("${userHome}", str(Path.home())) for word in words]

@@ -1,1 +1,1 @@
-"""Git's hooks and merge driver: their installation, and what they run."""
+"""Installs git's hooks and merge driver, and holds what the hooks run."""

@@ -1,4 +1,4 @@
-"""Connections to PostgreSQL, and the schema, which is created and upgraded on first use."""
+"""Lends pooled connections to PostgreSQL, and creates or upgrades the schema on first use."""
 
 import atexit
 import logging
@@ -60,19 +60,22 @@ _pools: dict[str, ConnectionPool[Connection]] = {}
 
 @contextmanager
 def transaction(url: str) -> Iterator[Connection]:
-    """Leaving the block commits."""
-    with _opened(url, begin) as connection:
+    """Lend a connection in a transaction, which commits when the block ends."""
+    with _borrowed(url, begin) as connection:
         yield connection
 
 
 def look_up(url: str, query: LiteralString, values: Sequence[object]) -> list[Any]:
     """Read in a single round trip. Only the wait for an answer limits that for a lock."""
-    with _opened(url, lambda connection: connection.execute(query, values)) as cursor:
+    with _borrowed(url, lambda connection: connection.execute(query, values)) as cursor:
         return cursor.fetchall()
 
 
 def begin(connection: Connection) -> Connection:
-    """Nothing is set for the session, which a pooler may hand to another program."""
+    """Begin a transaction.
+
+    Nothing is set for the session, which a pooler may hand to another program.
+    """
     # A stricter level would take its snapshot before our lock is granted.
     connection.execute(
         f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{_LOCK_TIMEOUT}s'"
@@ -81,13 +84,13 @@ def begin(connection: Connection) -> Connection:
 
 
 @contextmanager
-def _opened(url: str, first: Callable[[Connection], T]) -> Iterator[T]:
+def _borrowed(url: str, first: Callable[[Connection], T]) -> Iterator[T]:
     """Lend a connection to the block, and yield what `first`, which writes nothing, made of it."""
     outage = _outages.get(url) or _outages.setdefault(url, Outage())
-    with _translated(), outage.admitted():
+    with _translated_errors(), outage.admitted():
         try:
             with ExitStack() as stack:
-                yield _started(_pool(url), stack, first)
+                yield _start_with_retry(_pool(url), stack, first)
         except (_NoAnswerError, PoolTimeout, psycopg.errors.ConnectionTimeout) as error:
             outage.begin()
             if isinstance(error, _NoAnswerError) and url in _pools:
@@ -99,9 +102,10 @@ def _opened(url: str, first: Callable[[Connection], T]) -> Iterator[T]:
         outage.end()  # Only now, since a server with a stuck disk still begins transactions.
 
 
-def _started(
+def _start_with_retry(
     pool: ConnectionPool[Connection], stack: ExitStack, first: Callable[[Connection], T]
 ) -> T:
+    """Return what `first` makes of a connection, trying a second one if the first is broken."""
     connection = stack.enter_context(pool.connection())
     try:
         return first(connection)
@@ -115,8 +119,11 @@ def _started(
 
 
 @contextmanager
-def _translated() -> Iterator[None]:
-    """The driver's own messages can quote a fact, or the URL with its password."""
+def _translated_errors() -> Iterator[None]:
+    """Raise our own errors in place of psycopg's.
+
+    The driver's own messages can quote a fact, or the URL with its password.
+    """
     try:
         yield
     except psycopg.DataError:

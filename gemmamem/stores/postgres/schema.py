@@ -1,4 +1,4 @@
-"""The schema of the PostgreSQL store."""
+"""The migrations that build the schema of the PostgreSQL store."""
 
 from typing import LiteralString
 

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from gemmamem.integrations.editors import emacs, neovim, vim
+from gemmamem.integrations.editors import on_save
 from tests.support import PROGRAM, eventually, read, run, write
 
 
@@ -30,8 +30,7 @@ def editor(request, cli, repo, tmp_path, monkeypatch):
     awkward = tmp_path / 'it\'s "é" here' / "gemmamem"
     awkward.parent.mkdir()
     os.symlink(PROGRAM, awkward)
-    for module in (vim, neovim, emacs):
-        monkeypatch.setattr(module, "program", lambda: [str(awkward)])
+    monkeypatch.setattr(on_save, "program", lambda: [str(awkward)])
     monkeypatch.setenv("PATH", "/usr/bin:/bin")
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
     cli("install", request.param)

@@ -1,7 +1,7 @@
 import json
 
 from gemmamem import Workspace
-from gemmamem.integrations.agents import config, hook_entries
+from gemmamem.integrations.agents import config
 from tests.rigs.gemini_rig import call
 from tests.support import eventually, read, texts, write
 
@@ -41,8 +41,7 @@ def test_an_archived_fact_comes_back_only_for_a_related_prompt(rig, cli):
 
 
 def test_a_removed_program_blocks_no_prompt(rig, cli, monkeypatch):
-    for module in (hook_entries, config):
-        monkeypatch.setattr(module, "program", lambda: ["/nowhere/gemmamem"])
+    monkeypatch.setattr(config, "program", lambda: ["/nowhere/gemmamem"])
     cli("install", "gemini")
     assert rig.run("hello").requests
 

@@ -7,7 +7,7 @@ import pytest
 
 from gemmamem.integrations.doctor import trials
 from gemmamem.integrations.doctor.diagnosis import diagnose
-from gemmamem.integrations.doctor.trials import Listing
+from gemmamem.integrations.doctor.trials import ToolListing
 from gemmamem.project.home import Home
 from gemmamem.state import last_runs
 from tests.support import PROGRAM, files_below, git, read, section, write
@@ -19,7 +19,7 @@ AGENTS = ["gemini", "claude", "codex", "qwen", "copilot", "opencode", "cursor"]
 @pytest.fixture
 def no_server(monkeypatch):
     """Spare the server's start, which is most of the time, where it is not the subject."""
-    monkeypatch.setattr(trials, "list_tools", lambda *_: Listing(["save_memory"], 0))
+    monkeypatch.setattr(trials, "list_tools", lambda *_: ToolListing(["save_memory"], 0))
 
 
 def problems(folder):

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from gemmamem.integrations.git import install as integration
+from gemmamem.integrations.git import install
 from tests.support import PROGRAM, TOKEN, commit, files_below, git, read, run, section, write
 
 BARE_PATH = "/usr/bin:/bin"
@@ -132,7 +132,7 @@ def test_a_removed_program_blocks_nothing_and_git_merges_by_itself(
     gone = tmp_path / "100% gone"
     if broken:
         write(gone, broken).chmod(0o755)
-    monkeypatch.setattr(integration, "program", lambda: [str(gone)])
+    monkeypatch.setattr(install, "program", lambda: [str(gone)])
     cli("install", "git")
     for branch, text in [("main", "base"), ("side", "theirs")]:
         git(repo, "checkout", "-qB", branch)

@@ -1,6 +1,6 @@
 import pytest
 
-from gemmamem.integrations.git.merge_driver import merge_driver
+from gemmamem.merging.driver import merge_driver
 from tests.merging.samples import H, S, merged
 from tests.support import read, write
 
