@@ -28,6 +28,7 @@ lint: $(VENV)/.lint
 	"$(BIN)/mypy" --platform win32
 	"$(BIN)/mypy" --platform darwin
 	"$(BIN)/lint-imports" --no-logo
+	"$(BIN)/python" .ci/check_imports.py
 
 bench: $(VENV)/.test benchmarks/node_modules  ## ONLY=word picks some of the benchmarks
 	"$(BIN)/python" -m benchmarks $(ONLY)

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from gemmamem.model.core import Memory
-
 if TYPE_CHECKING:
     from gemmamem.model.core import Memory
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, compress, count
 from operator import ne
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from gemmamem import limits
 from gemmamem.errors import FileError
@@ -18,7 +18,9 @@ from gemmamem.markdown.lines import BOM, bare, leading_bom, line_ends, one_line,
 from gemmamem.markdown.markers import CONFLICT_CAUSE, conflict_lines
 from gemmamem.markdown.parser import Block, ends_in_colon, outline
 from gemmamem.markdown.stamps import find_stamp, parse_stamp, split_stamp
-from gemmamem.model.core import Scope
+
+if TYPE_CHECKING:
+    from gemmamem.model.core import Scope
 
 BULLET = re.compile(r" {0,3}(?:[-+*]|[0-9]{1,9}[.)])(?: {1,4}(?![ \t])|[ \t]|$)")
 _TITLE = re.compile(r"(?::[\w+-]+:|[\W\dℹ])*+(?:gemini|qwen)\s+added\s+memories", re.IGNORECASE)
@@ -70,7 +72,7 @@ class Document:
         self.spans = list(chain.from_iterable(block.items for block in blocks))
 
     @classmethod
-    def of(cls, text: str, name: str, scope: Scope | None) -> "Document":
+    def of(cls, text: str, name: str, scope: "Scope | None") -> "Document":
         """Parse a memory file of `scope`. In a private one, every list item is a memory."""
         return cls(text, name, whole=scope == "private")
 
@@ -194,7 +196,8 @@ class Document:
         else:
             line = self.visible[span.start]
             # Popping gives each of two equal items an object of its own.
-            entry = self._by_line[line] = self._earlier.pop(line, None) or _entry([line])
+            entry = self._earlier.pop(line) if line in self._earlier else _entry([line])
+            self._by_line[line] = entry
         if span.start in self._under:
             entry = entry.with_under(self._under[span.start])
         item = self._read[span.start] = Item(entry, span)

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from gemmamem.credentials import WITHHELD, find_credentials, withheld
 from gemmamem.errors import FileError
 from gemmamem.markdown.document import Document
 from gemmamem.markdown.lines import one_line
-from gemmamem.model.core import Scope
+
+if TYPE_CHECKING:
+    from gemmamem.model.core import Scope
 
 
 class Secret(NamedTuple):
@@ -18,7 +20,7 @@ class Secret(NamedTuple):
     line: int  # From one.
 
 
-def secrets_in(text: str, scope: Scope | None = None) -> list[Secret]:
+def secrets_in(text: str, scope: "Scope | None" = None) -> list[Secret]:
     """Search all of a file's text but what we generated."""
     found = _found(text.replace("\r\n", "\n").replace("\r", "\n"))
     with suppress(FileError):

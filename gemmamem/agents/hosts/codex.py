@@ -1,4 +1,4 @@
-"""Codex."""
+"""Describes Codex."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -6,27 +6,23 @@ from typing import Any
 
 from gemmamem.agents.hosts.description import (
     PROMPT,
-    ROOMY,
     START,
     SUBAGENT,
     Hooks,
     Host,
     Server,
     command_and_args,
-    folder_from,
-    is_our_hook,
+    folder_from_env,
 )
 from gemmamem.disk.reading import read_text
 from gemmamem.errors import FileError
 from gemmamem.markdown.lines import BOM
-from gemmamem.project.gemini_settings import dig, read_json
+from gemmamem.project.gemini_settings import dig
 from gemmamem.project.project import Project
-
-_LIMIT = "additionalContextLimit"
 
 
 def _folder() -> Path:
-    return folder_from("CODEX_HOME", ".codex")
+    return folder_from_env("CODEX_HOME", ".codex")
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
@@ -43,9 +39,14 @@ def config() -> dict[str, Any]:
 
 
 def _own_files(project: Project) -> list[Path]:
-    folders = [_folder(), *project.way_down()]
-    choices = [[folder / "AGENTS.override.md", folder / "AGENTS.md"] for folder in folders]
-    return [path for paths in choices for path in [p for p in paths if p.is_file()][:1]]
+    """Return the files that Codex loads itself. In each folder, an override hides `AGENTS.md`."""
+    found = []
+    for folder in (_folder(), *project.way_down()):
+        for name in ("AGENTS.override.md", "AGENTS.md"):
+            if (folder / name).is_file():
+                found.append(folder / name)
+                break
+    return found
 
 
 def _read_limit() -> int:
@@ -61,17 +62,6 @@ def _trusts(project: Project) -> bool:
     return next(filter(None, levels), None) != "untrusted"
 
 
-def _cap() -> int:
-    """Codex cuts the middle out of more than 10,000 bytes, unless the hook lifts that limit."""
-    with suppress(FileError, LookupError, TypeError, AttributeError):
-        events = read_json(_folder() / "hooks.json")["hooks"]
-        groups = [*events[START], *events.get(SUBAGENT, ())]
-        hooks = [hook for group in groups for hook in group["hooks"]]
-        if {hook.get(_LIMIT) for hook in hooks if is_our_hook(hook, "codex")} == {0}:
-            return ROOMY
-    return 9_900
-
-
 HOST = Host(
     name="codex",
     title="Codex",
@@ -84,10 +74,14 @@ HOST = Host(
         lambda words: command_and_args(words) | {"env_vars": ["GEMINI_CLI_HOME", "SSH_AUTH_SOCK"]},
         _read_toml,
     ),
-    hooks=Hooks(lambda: _folder() / "hooks.json", (START, PROMPT, SUBAGENT), options={_LIMIT: 0}),
+    hooks=Hooks(
+        lambda: _folder() / "hooks.json",
+        (START, PROMPT, SUBAGENT),
+        # Codex cuts the middle out of more than 10,000 bytes, unless the hook lifts that limit.
+        options={"additionalContextLimit": 0},
+    ),
     own_files=_own_files,
     read_limit=_read_limit,
     trust_rule=_trusts,
-    cap=_cap,
     length=lambda text: len(text.encode(errors="replace")),
 )

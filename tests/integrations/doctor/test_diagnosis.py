@@ -1,13 +1,14 @@
 import json
 import os
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
 
 from gemmamem.integrations.doctor import trials
 from gemmamem.integrations.doctor.diagnosis import diagnose
-from gemmamem.integrations.doctor.trials import Listing
+from gemmamem.integrations.doctor.trials import ToolListing
 from gemmamem.project.project import Project
 from gemmamem.state import last_runs
 from tests.support import PROGRAM, files_below, git, read, section, write
@@ -19,7 +20,7 @@ AGENTS = ["gemini", "claude", "codex", "qwen", "copilot", "opencode", "cursor"]
 @pytest.fixture
 def no_server(monkeypatch):
     """Spare the server's start, which is most of the time, where it is not the subject."""
-    monkeypatch.setattr(trials, "list_tools", lambda *_: Listing(["save_memory"], 0))
+    monkeypatch.setattr(trials, "list_tools", lambda *_: ToolListing(["save_memory"], 0))
 
 
 def problems(folder):
@@ -116,6 +117,12 @@ def test_a_server_without_its_extra_says_what_to_install(cli, repo, tmp_path, mo
     hiding = write(tmp_path / "hiding" / "mcp.py", "raise ImportError").parent
     monkeypatch.setenv("PYTHONPATH", str(hiding), prepend=os.pathsep)
     assert "does not start. This needs the mcp extra" in problems(repo)["cursor"]
+
+
+def test_without_the_sdk_doctor_says_what_to_install(cli, tmp_path, monkeypatch):
+    cli("install", "cursor")
+    monkeypatch.setitem(sys.modules, "mcp", None)
+    assert "does not start. This needs the mcp extra" in problems(tmp_path)["cursor"]
 
 
 @pytest.mark.parametrize("harm", [os.remove, lambda path: os.chmod(path, 0o644)])
