@@ -1,4 +1,7 @@
-"""Recognises credentials by their published formats, which raises few false alarms."""
+"""Finds credentials in text, and withholds, blanks or refuses them.
+
+They are recognised by their published formats or their labels, which raises few false alarms.
+"""
 
 import re
 from bisect import bisect_left
@@ -6,7 +9,7 @@ from typing import NamedTuple
 
 from gemmamem.errors import RefusedError
 
-BLANK = "[redacted]"
+BLANK = "[redacted]"  # In text that a model reads.
 WITHHELD = "[credential withheld]"
 _START = r"(?<![A-Za-z0-9])"  # An underscore before it may be emphasis.
 _ESCAPE = re.compile(r"\\(?=[!#-&(-/:-@\[\]^_{-~])")  # Formatters write `ghp\_…`.
@@ -69,7 +72,8 @@ _FOREIGN = (
     rf"(?ui:(?:{'|'.join(_LABELS)}|password|token|secret|key)[\"'*]{{0,2}}"
     rf"(?:{_OWNER}(?: [\w'’-]{{1,30}}){{0,4}}?)?{_IS}[\"'`«„“「]?)"
 )
-#: Each kind has cue words, so that most facts need no pattern compiled at all.
+#: Each kind has a name, keywords and a pattern. The pattern is tried only on text that has a
+#: keyword, so most facts need none compiled.
 #: Where a pattern has a group, that is the credential.
 _KINDS = [
     (
@@ -147,10 +151,8 @@ _KINDS = [
     ),
     ("a password or key", (*_LABELS, *_BORROWED), rf"{_FOREIGN}(?:{_LABELLED}|{_RANDOM})"),
 ]
-_CUES = [cue for _, cues, _ in _KINDS for cue in cues]
-
-
-#: What may well be one. The group is the lead-in, which stays.
+_KEYWORDS = [keyword for _, keywords, _ in _KINDS for keyword in keywords]
+#: Looser patterns, for `blanked`. The group is the label, which stays.
 _SUSPECT = [
     r"(?i)((?:pass|pwd|secret|token|key)\w{0,20}[\"']? {0,20}[:=] {0,20})"
     r"(?:\"[^\"\n]*\"|[^\s]{6,})",
@@ -169,31 +171,12 @@ class Credential(NamedTuple):
 
 def find_credentials(text: str) -> list[Credential]:
     """Return the credentials in `text`, in order and without overlaps."""
-    # Where each backslash would stand in the text without them.
+    # The search skips a formatter's backslashes. These are their offsets in the text without them.
     escapes = [escape.start() - n for n, escape in enumerate(_ESCAPE.finditer(text))]
     return [
         Credential(kind, start + bisect_left(escapes, start), end + bisect_left(escapes, end))
         for kind, start, end in _find(_ESCAPE.sub("", text) if escapes else text)
     ]
-
-
-def _find(text: str) -> list[Credential]:
-    lower = text.lower()
-    if not lower or not any(map(lower.__contains__, _CUES)):  # Far quicker, and the usual case.
-        return []
-    matches = [
-        Credential(kind, *match.span(match.lastindex or 0))
-        for kind, cues, pattern in _KINDS
-        if any(cue in lower for cue in cues)
-        for match in re.finditer(pattern, text, re.ASCII)
-    ]
-    found: list[Credential] = []
-    for match in sorted(matches, key=lambda match: match.start):
-        if found and match.start < found[-1].end:
-            found[-1] = found[-1]._replace(end=max(found[-1].end, match.end))
-        else:
-            found.append(match)
-    return found
 
 
 def withheld(text: str, mark: str = WITHHELD) -> str:
@@ -226,3 +209,22 @@ def refuse_credentials(fact: str) -> None:
             "sent to a model and may be committed. Save where the secret is kept instead.",
             remedy="allow-secret",
         )
+
+
+def _find(text: str) -> list[Credential]:
+    lower = text.lower()
+    if not lower or not any(map(lower.__contains__, _KEYWORDS)):  # Far quicker, and the usual case.
+        return []
+    matches = [
+        Credential(kind, *match.span(match.lastindex or 0))
+        for kind, keywords, pattern in _KINDS
+        if any(keyword in lower for keyword in keywords)
+        for match in re.finditer(pattern, text, re.ASCII)
+    ]
+    found: list[Credential] = []
+    for match in sorted(matches, key=lambda match: match.start):
+        if found and match.start < found[-1].end:
+            found[-1] = found[-1]._replace(end=max(found[-1].end, match.end))
+        else:
+            found.append(match)
+    return found

@@ -1,6 +1,6 @@
 """The errors that gemmamem raises.
 
-A message says what is wrong. Where the way out is a flag, a tool's argument or a field, the error
+A message says what is wrong. Where the fix is a flag, a tool's argument or a field, the error
 only names its `remedy`, and each front end words that for its own users.
 """
 

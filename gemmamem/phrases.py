@@ -1,4 +1,4 @@
-"""Phrases that many messages share."""
+"""The headings, labels and phrases that many files, prompts and messages share."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from gemmamem.model.core import Memory
 
-#: Of the section that we write memories in.
+#: The heading of the section that we write memories in.
 HEADING = "## Gemini Added Memories"
 #: These head the memories that we give a model. Extraction knows such a block by them, so that
 #: recalled text is not taken for the user's.
 RECALL_TITLE = "MEMORY CONTEXT"
 START_TITLE = "Memories that apply here:"
 PROMPT_TITLE = "Saved memories that may bear on this request:"
-#: An import may put these before a rule. A hook allows for them as it seeks the rule's source.
+#: An import may put these before a rule, so a hook ignores them when it looks for its source.
 CODE_LABEL, PATHS_LABEL, AGENT_LABEL = "Code:", "For files matching", "Not for the agent"
 COLONS = (":", "：", "...", "…")
 STOPS = tuple(".!?。！？।؟")
@@ -24,6 +24,7 @@ SUGGESTED_CATEGORIES = ("personal", "preference", "project")
 
 
 def count(number: int, noun: str) -> str:
+    """Return the number with its noun: "1 memory", "2 memories"."""
     plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
     return f"{number:,} {noun if number == 1 else plural}"
 

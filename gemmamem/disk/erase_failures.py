@@ -1,4 +1,4 @@
-"""The files that an erasure could not clear. One of them must not keep it from the others."""
+"""Collects the files that an erasure could not clear, so that it can go on to the others."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,21 +14,25 @@ class EraseFailures:
         self._causes: dict[str, str] = {}
 
     @contextmanager
-    def noting(self, way_out: str, *, any_failure: bool = False) -> Iterator[None]:
-        """Go on after the block if its file is in use, or with `any_failure` in any case."""
+    def noting(self, advice: str, *, any_failure: bool = False) -> Iterator[None]:
+        """Record the block's failure and go on, if its file is in use. Other failures are raised.
+
+        With `any_failure`, every file error is recorded. `advice` tells the user what to do.
+        """
         try:
             yield
         except (FileError, OSError) as error:
             if not any_failure and not isinstance(error, InUseError):
                 raise
             failure = FileError.of(error)
-            self.note(failure.file, f"{failure.cause} {way_out} once that is over.")
+            self.note(failure.file, f"{failure.cause} {advice} once that is over.")
 
     def note(self, file: object, cause: str) -> None:
+        """Record a file that is known to still hold the text."""
         self._causes[str(file)] = f"still holds the text: it {cause}"
 
     def suspect(self, file: object, reason: str) -> None:
-        """Name a file that was not cleared, and is not known to hold the text."""
+        """Record a file that was not cleared, and may or may not hold the text."""
         self._causes[str(file)] = f"may still hold the text: {reason}"
 
     def __contains__(self, file: object) -> bool:

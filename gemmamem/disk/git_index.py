@@ -1,4 +1,4 @@
-"""Git's index: what the next commit will hold."""
+"""Reads and stages files in git's index, and reads them as commits have them."""
 
 import os
 import posixpath
@@ -16,11 +16,14 @@ _SYMLINK, _SUBMODULE = "120000", "160000"
 
 
 class GitIndex:
-    """Files are named from the top of the work tree, with forward slashes."""
+    """The index of one repository, with a running `git cat-file --batch` to read its files.
 
-    def __init__(self, top: Path, ask: IO[bytes], answer: IO[bytes]) -> None:
-        self.top, self._ask, self._answer = top, ask, answer
-        self._entries: dict[str, str] = {}
+    Files are named from the top of the work tree, with forward slashes.
+    """
+
+    def __init__(self, top: Path, requests: IO[bytes], replies: IO[bytes]) -> None:
+        self.top, self._requests, self._replies = top, requests, replies
+        self._entries: dict[str, str] = {}  # "MODE BLOB STAGE" for each name.
         for record in git.split_at_nul(git.git(top, "ls-files", "-sz")):
             details, _, name = record.partition("\t")
             self._entries[name] = details
@@ -37,7 +40,9 @@ class GitIndex:
         for _ in range(40):
             parts = name.split("/")
             steps = ("/".join(parts[:depth]) for depth in range(1, len(parts) + 1))
-            link = next((s for s in steps if self._entries.get(s, "").startswith(_SYMLINK)), None)
+            link = next(
+                (step for step in steps if self._entries.get(step, "").startswith(_SYMLINK)), None
+            )
             if link is None:
                 staged = name in self._entries and not self._entries[name].startswith(_SUBMODULE)
                 return name if staged else None
@@ -50,7 +55,7 @@ class GitIndex:
             return None
         if self.is_unmerged(name):
             raise FileError(name, "has an unresolved conflict. Resolve it and `git add` it.")
-        return self._object(self._entries[name].split()[1], name)
+        return self._read_object(self._entries[name].split()[1], name)
 
     def is_unmerged(self, name: str) -> bool:
         return not self._entries.get(name, "0").endswith("0")
@@ -61,7 +66,7 @@ class GitIndex:
         return [version for version in versions if version is not None]
 
     def at(self, commit: str, name: str) -> bytes | None:
-        return None if "\n" in name else self._object(f"{commit}:{name}", name)
+        return None if "\n" in name else self._read_object(f"{commit}:{name}", name)
 
     def changed(self) -> list[str]:
         flags = ("--cached", "--name-only", "--no-renames", "--no-relative", "-z")
@@ -75,14 +80,14 @@ class GitIndex:
             git.git(self.top, "update-index", "--", name)
         self._entries[name] = f"{mode} {blob} 0"
 
-    def _object(self, revision: str, name: str) -> bytes | None:
-        self._ask.write(os.fsencode(revision) + b"\n")
-        self._ask.flush()
-        size = self._answer.readline().rstrip().rpartition(b" ")[2]
+    def _read_object(self, revision: str, name: str) -> bytes | None:
+        self._requests.write(os.fsencode(revision) + b"\n")
+        self._requests.flush()
+        size = self._replies.readline().rstrip().rpartition(b" ")[2]
         if not size.isdigit():
             return None
         check_size(int(size), name)
-        return self._answer.read(int(size) + 1)[:-1]
+        return self._replies.read(int(size) + 1)[:-1]
 
 
 @contextmanager

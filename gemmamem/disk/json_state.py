@@ -31,7 +31,7 @@ def read(
 ) -> T | None:
     """Return what `convert` makes of the file's data, or None if there is no file.
 
-    `format` is the newest that the caller can read. `name` and `advice` are for messages.
+    `format` is the newest format that the caller can read. `name` and `advice` are for messages.
     """
     stored = read_bytes(path, name, limits.DOCUMENT_BYTES)
     if stored is None or (may_be_empty and not stored):

@@ -1,4 +1,4 @@
-"""Locks that every gemmamem process and thread honours, and that die with their holder.
+"""Folder locks that hold across processes and threads, and end when their holder dies.
 
 A lock is on a folder, because a file loses its lock when it is replaced. On POSIX systems the
 folder itself is locked, so no lock file exists and users with different homes still agree.
@@ -15,8 +15,8 @@ from pathlib import Path
 from gemmamem.disk.paths import lineage, real
 from gemmamem.errors import FileError
 
-PATIENCE = 30.0
-_MOST_RACES = 100
+_TIMEOUT = 30.0  # Seconds.
+_MAX_RACES = 100
 #: Only the lock's holder writes this file. Its name is fixed, for cleanup after a crash.
 TEMPORARY = ".gemmamem.tmp"
 
@@ -26,7 +26,7 @@ class BusyError(FileError):
 
 
 @contextmanager
-def locked(*folders: Path, patience: float = PATIENCE) -> Iterator[None]:
+def locked(*folders: Path, patience: float = _TIMEOUT) -> Iterator[None]:
     """Hold the locks of `folders`, which are created if need be. Calls must not nest.
 
     A folder that was created for its lock is removed again if nothing was put in it.
@@ -43,7 +43,10 @@ def locked(*folders: Path, patience: float = PATIENCE) -> Iterator[None]:
 
 
 def _remove_empty(folders: list[Path]) -> None:
-    """Each goes under its own lock, since its holder may be about to write there."""
+    """Remove the folders that are empty, each under its own lock.
+
+    Whoever holds that lock may be about to write there.
+    """
     for folder in folders:
         with suppress(OSError):
             if release := _try_lock(folder):
@@ -63,7 +66,7 @@ def _acquire(folder: Path, deadline: float) -> Callable[[], None]:
         except OSError as error:
             # Another process may remove an empty folder while we create the way to ours.
             raced = isinstance(error, FileNotFoundError | FileExistsError)
-            if not raced or (races := races + 1) > _MOST_RACES:
+            if not raced or (races := races + 1) > _MAX_RACES:
                 raise FileError(folder, f"cannot be written to: {error.strerror}.") from error
             continue
         if time.monotonic() >= deadline:

@@ -1,6 +1,7 @@
-"""Windows neither replaces nor removes a file that any program has open.
+"""Retries what fails on Windows while another program has the file open.
 
-Most readers, such as an agent or a virus scanner, let go within a moment, so we wait for them.
+Windows neither replaces nor removes such a file. Most readers, such as an agent or a virus scanner,
+close it within a moment, so we wait for them.
 """
 
 import sys
@@ -18,11 +19,11 @@ _IN_USE = (5, 32)
 
 
 class InUseError(FileError):
-    """Another program keeps the file open."""
+    """Another program has the file open."""
 
 
 def patiently(action: Callable[[], T], name: object) -> T:
-    """Repeat `action` while another program's hold on the file `name` makes it fail."""
+    """Repeat `action` while it fails because another program has the file `name` open."""
     deadline, pause = time.monotonic() + PATIENCE, 0.001
     while True:
         try:

@@ -1,4 +1,4 @@
-"""Questions about paths that keep a project's links from leading us elsewhere."""
+"""Resolves and compares paths, and checks that a project's links do not lead out of it."""
 
 import os
 import stat
@@ -29,29 +29,16 @@ def is_inside(path: PathLike, folder: PathLike) -> bool:
 def confined(path: Path, boundary: Path | None, name: object = None) -> Path:
     """Resolve `path`, and raise if it leads out of `boundary` (a real path) or into `.git`."""
     target = real(path)
-    check_inside(target, boundary, name or path)
+    _check_inside(target, boundary, name or path)
     return target
-
-
-def check_inside(target: Path, boundary: Path | None, name: object) -> None:
-    """Raise if the real path `target` lies outside `boundary`, or in `.git`."""
-    if boundary is not None:
-        if not is_inside(target, boundary):
-            raise OutsideError(name, "leads outside the project, so it is not followed.")
-        if ".git" in map(str.lower, target.parts[len(boundary.parts) :]):
-            raise OutsideError(name, "leads into .git, so it is not followed.")
 
 
 def identity(path: Path) -> object:
     """Return a value that all names of one physical file share."""
     try:
-        return identity_of(path, os.stat(path))
+        return _identity_from_stat(path, os.stat(path))
     except OSError:
         return real(path)
-
-
-def identity_of(path: Path, status: os.stat_result) -> object:
-    return (status.st_dev, status.st_ino) if status.st_ino else real(path)
 
 
 def lineage(path: Path) -> list[Path]:
@@ -60,7 +47,7 @@ def lineage(path: Path) -> list[Path]:
 
 
 class StatCache:
-    """Answers as `disk.paths` does. It remembers what it saw, so it lasts for one pass only."""
+    """A cache for this module's checks of files. It never expires, so use it for one pass only."""
 
     def __init__(self) -> None:
         self._plain_files: dict[str, object] = {}  # The identity of each.
@@ -80,7 +67,7 @@ class StatCache:
             return False
         if not stat.S_ISREG(status.st_mode) or not self._is_plain_folder(name.rpartition("/")[0]):
             return False
-        self._plain_files[name] = identity_of(path, status)
+        self._plain_files[name] = _identity_from_stat(path, status)
         return True
 
     def is_file(self, path: Path) -> bool:
@@ -95,7 +82,7 @@ class StatCache:
         if key not in self._inside:
             if not self.is_plain(path):
                 return confined(path, boundary, name)
-            check_inside(path, boundary, name or path)
+            _check_inside(path, boundary, name or path)
             self._inside.add(key)
         return path
 
@@ -109,3 +96,16 @@ class StatCache:
             plain = plain and not below.endswith(("/", "/..")) and not os.path.islink(below)
             self._plain_folders[below] = plain
         return plain
+
+
+def _check_inside(target: Path, boundary: Path | None, name: object) -> None:
+    """Raise if the real path `target` lies outside `boundary`, or in `.git`."""
+    if boundary is not None:
+        if not is_inside(target, boundary):
+            raise OutsideError(name, "leads outside the project, so it is not followed.")
+        if ".git" in map(str.lower, target.parts[len(boundary.parts) :]):
+            raise OutsideError(name, "leads into .git, so it is not followed.")
+
+
+def _identity_from_stat(path: Path, status: os.stat_result) -> object:
+    return (status.st_dev, status.st_ino) if status.st_ino else real(path)

@@ -18,7 +18,7 @@ class Programs:
     """The programs outside `folder`, the current folder, and the work trees that hold them."""
 
     def __init__(self, folder: Path) -> None:
-        self._projects = _projects(folder)
+        self._untrusted = _untrusted_folders(folder)
         self._folders = [entry for entry in os.get_exec_path() if self._is_outside(entry)]
 
     @property
@@ -27,27 +27,28 @@ class Programs:
         return os.pathsep.join(self._folders) or str(_system_folder())
 
     def find(self, name: str) -> str | None:
-        """Return the program's absolute path. One that the user gave as such is their choice."""
+        """Return the program's absolute path. An absolute `name` may even lie in the project."""
         if os.path.isabs(name):
             return next(filter(_is_program, _spellings(name)), None)
         folders = [os.curdir] if os.path.dirname(name) else self._folders
-        paths = (os.path.abspath(os.path.join(f, n)) for f in folders for n in _spellings(name))
+        joined = (os.path.join(folder, file) for folder in folders for file in _spellings(name))
+        paths = map(os.path.abspath, joined)
         return next((path for path in paths if _is_program(path) and self._is_outside(path)), None)
 
     def _is_outside(self, path: str) -> bool:
         if not os.path.isabs(path):
             return False
         names = (os.path.normpath(path), os.path.realpath(path))
-        return not any(is_inside(name, project) for name in names for project in self._projects)
+        return not any(is_inside(name, project) for name in names for project in self._untrusted)
 
 
-def _projects(folder: Path) -> set[Path]:
+def _untrusted_folders(folder: Path) -> set[Path]:
     starts = {real(folder)}
     with suppress(OSError):  # The current folder may have been removed.
         starts.add(real(Path.cwd()))
     above = {path for start in starts for path in lineage(start)}
     tops = starts | {path for path in above if os.path.exists(path / ".git")}
-    # A folder that holds the home or the system is no download, and has the real programs.
+    # A folder that holds the home or the system was not downloaded, and has the real programs.
     own = (real(os.path.expanduser("~")), real(_system_folder()))
     return {top for top in tops if top != top.parent and not any(is_inside(p, top) for p in own)}
 

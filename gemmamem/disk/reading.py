@@ -1,4 +1,4 @@
-"""Reads files within a size limit, and never waits on a pipe or a device."""
+"""Reads and decodes files within a size limit, and never waits on a pipe or a device."""
 
 import codecs
 import os
@@ -32,13 +32,17 @@ def read_bytes(path: Path, name: object = None, limit: int = limits.FILE_BYTES) 
         raise FileError(name, f"cannot be read: {error.strerror}.") from error
 
 
-def _open(path: Path, name: object) -> int:
+def read_text(path: Path, name: object = None, limit: int = limits.FILE_BYTES) -> str | None:
+    data = read_bytes(path, name, limit)
+    return None if data is None else decode(data, name or path)
+
+
+def first_line(path: Path) -> str:
+    """Return the first line, stripped, or "" if the file is missing or unreadable."""
     try:
-        return os.open(path, _FLAGS)
-    except PermissionError:  # Windows says this of a folder, and of a file while it is replaced.
-        if os.path.isdir(path):
-            raise FileError(name, "is not a regular file.") from None
-        return patiently(lambda: os.open(path, _FLAGS), name)
+        return os.fsdecode(read_bytes(path) or b"").partition("\n")[0].strip()
+    except FileError:
+        return ""
 
 
 def file_size(path: Path | None) -> int:
@@ -52,7 +56,7 @@ def check_size(size: int, name: object, limit: int = limits.FILE_BYTES) -> None:
 
 
 def decode(data: bytes, name: object) -> str:
-    """Return `data` as text. A BOM is kept, so that encoding the text gives the same bytes."""
+    """Return `data` as text. A BOM stays, so that encoding the text gives the same bytes."""
     if b"\0" in data and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         cause = (
             "is not UTF-8 text from here on: it has NUL bytes, as when PowerShell's >> adds "
@@ -78,13 +82,10 @@ def decode_input(data: bytes, name: object, errors: str = "strict") -> str:
         raise FileError(name, cause, line) from None
 
 
-def read_text(path: Path, name: object = None, limit: int = limits.FILE_BYTES) -> str | None:
-    data = read_bytes(path, name, limit)
-    return None if data is None else decode(data, name or path)
-
-
-def first_line(path: Path) -> str:
+def _open(path: Path, name: object) -> int:
     try:
-        return os.fsdecode(read_bytes(path) or b"").partition("\n")[0].strip()
-    except FileError:
-        return ""
+        return os.open(path, _FLAGS)
+    except PermissionError:  # Windows says this of a folder, and of a file while it is replaced.
+        if os.path.isdir(path):
+            raise FileError(name, "is not a regular file.") from None
+        return patiently(lambda: os.open(path, _FLAGS), name)

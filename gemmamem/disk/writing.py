@@ -1,4 +1,7 @@
-"""Replaces a file atomically and durably. The caller holds the lock of its folder."""
+"""Writes files atomically and durably, without losing another program's edit.
+
+The caller of `replace` and `overwrite` holds the lock of the file's folder; `rewrite` takes it.
+"""
 
 import errno
 import os
@@ -19,24 +22,10 @@ from gemmamem.errors import FileError
 
 PRIVATE, SHARED = 0o600, 0o666
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+_WRITERS_TIMEOUT = 0.25  # Seconds to wait for another program to close the file.
 
-_WRITERS_PATIENCE = 0.25  # Seconds to wait for another program to close the file.
-
-#: A rename onto a mount point, and handing a file to another owner or to an unmapped one.
+#: The errors of a rename onto a mount point, and of giving a file to another or an unmapped owner.
 _IRREPLACEABLE = (errno.EBUSY, errno.EXDEV, errno.EPERM, errno.EINVAL)
-
-
-def check_writable(path: Path, name: object) -> None:
-    """Raise if replacing the real path `path` would override something that the user set up."""
-    try:
-        status = os.stat(path)
-    except OSError:
-        return
-    if not status.st_mode & 0o222 or not os.access(path, os.W_OK):
-        raise FileError(name, "is read-only. Make it writable and try again.")
-    if status.st_nlink > 1:
-        cause = "has other hard links, which a safe write would cut off. Use a symlink instead."
-        raise FileError(name, cause)
 
 
 def replace(path: Path, old: bytes | None, new: bytes, name: object, mode: int = SHARED) -> bool:
@@ -48,38 +37,22 @@ def replace(path: Path, old: bytes | None, new: bytes, name: object, mode: int =
     check_writable(path, name)
     try:
         try:
-            done, late = _by_rename(path, old, new, name, mode)
+            done, late_edit = _replace_by_rename(path, old, new, name, mode)
         except OSError as error:
             if old is None or not _needs_writing_in_place(path, error):
                 raise
             return _write_in_place(path, old, new)
-        if late is not None and old is not None and late.startswith(old):
+        if late_edit is not None and old is not None and late_edit.startswith(old):
             with path.open("ab") as file:  # As if the other program had come a moment later.
-                file.write(late[len(old) :])
-            late = None
+                file.write(late_edit[len(old) :])
+            late_edit = None
     except OSError as error:
         raise FileError(name, f"cannot be written: {error.strerror}.") from error
     _sync_folder(path.parent)
-    # Another program rewrote the file that we replaced: put its version back, and start over.
-    return done and not (late is not None and replace(path, new, late, name, mode))
-
-
-def _by_rename(
-    path: Path, old: bytes | None, new: bytes, name: object, mode: int
-) -> tuple[bool, bytes | None]:
-    temporary = path.with_name(TEMPORARY)
-    try:
-        with open(os.open(temporary, _NEW_FILE, mode if old is None else PRIVATE), "wb") as file:
-            file.write(new)
-            file.flush()
-            with suppress(FileNotFoundError):
-                _copy_metadata(path, file.fileno())
-            _sync(file.fileno())
-        # Each try compares anew, since whoever has the file open may be writing to it.
-        return patiently(lambda: _swap(temporary, path, old), name)
-    finally:
-        with suppress(OSError):
-            temporary.unlink()
+    if done and late_edit is not None:
+        # Another program rewrote the file that we replaced: put its version back, and start over.
+        return not replace(path, new, late_edit, name, mode)
+    return done
 
 
 def overwrite(path: Path, data: bytes, *, durable: bool = True) -> None:
@@ -134,40 +107,42 @@ def append_line(path: Path, line: str) -> None:
 
 
 def sweep(folder: Path) -> None:
-    """Remove what a killed writer left in `folder`, unless a live one is at work there."""
+    """Remove the temporary file that a killed writer left in `folder`, unless that is locked."""
     if os.path.lexists(os.path.join(folder, TEMPORARY)):
         with suppress(FileError, OSError), locked(folder, patience=0):
             pass  # Taking the lock removes the temporary file.
 
 
-def _copy_metadata(path: Path, descriptor: int) -> None:
-    if sys.platform != "win32":
-        old, new = os.stat(path), os.fstat(descriptor)
-        if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
-            os.fchown(descriptor, old.st_uid, old.st_gid)
-        os.fchmod(descriptor, stat.S_IMODE(old.st_mode))
-    if sys.platform == "linux":
-        with suppress(OSError):  # Not every file system has access lists and the like.
-            for attribute in os.listxattr(path):
-                os.setxattr(descriptor, attribute, os.getxattr(path, attribute))
+def check_writable(path: Path, name: object) -> None:
+    """Raise if replacing the real path `path` would override something that the user set up."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return
+    if not status.st_mode & 0o222 or not os.access(path, os.W_OK):
+        raise FileError(name, "is read-only. Make it writable and try again.")
+    if status.st_nlink > 1:
+        cause = "has other hard links, which a safe write would cut off. Use a symlink instead."
+        raise FileError(name, cause)
 
 
-def _sync(descriptor: int) -> None:
-    os.fsync(descriptor)
-    if sys.platform == "darwin":  # There, fsync leaves the data in the drive's own cache.
-        import fcntl
-
+def _replace_by_rename(
+    path: Path, old: bytes | None, new: bytes, name: object, mode: int
+) -> tuple[bool, bytes | None]:
+    """Write `new` to a temporary file and swap that in. Return what `_swap` does."""
+    temporary = path.with_name(TEMPORARY)
+    try:
+        with open(os.open(temporary, _NEW_FILE, mode if old is None else PRIVATE), "wb") as file:
+            file.write(new)
+            file.flush()
+            with suppress(FileNotFoundError):
+                _copy_metadata(path, file.fileno())
+            _sync(file.fileno())
+        # Each try compares anew, since whoever has the file open may be writing to it.
+        return patiently(lambda: _swap(temporary, path, old), name)
+    finally:
         with suppress(OSError):
-            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
-
-
-def _sync_folder(folder: Path) -> None:
-    with suppress(OSError):  # Windows and some network file systems cannot.
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+            temporary.unlink()
 
 
 def _swap(temporary: Path, path: Path, old: bytes | None) -> tuple[bool, bytes | None]:
@@ -199,18 +174,21 @@ def _swap(temporary: Path, path: Path, old: bytes | None) -> tuple[bool, bytes |
             with suppress(OSError):  # Our write has succeeded, even if this check fails.
                 _wait_for_writers(file)
                 file.seek(0)
-                if (late := file.read()) != old:
-                    return True, late
+                if (late_edit := file.read()) != old:
+                    return True, late_edit
         return True, None
 
 
 def _wait_for_writers(file: BinaryIO) -> None:
-    """Linux grants a read lease only while nobody has the file open for writing."""
+    """Wait briefly, on Linux, until no program has the file open for writing.
+
+    Linux grants a read lease only then.
+    """
     if sys.platform == "linux":
         import fcntl
         import signal
 
-        deadline = time.monotonic() + _WRITERS_PATIENCE
+        deadline = time.monotonic() + _WRITERS_TIMEOUT
         while time.monotonic() < deadline:
             try:
                 fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # SIGIO would end our process.
@@ -222,6 +200,36 @@ def _wait_for_writers(file: BinaryIO) -> None:
             except OSError:  # Another user's file, or a file system without leases.
                 pass
             return
+
+
+def _copy_metadata(path: Path, descriptor: int) -> None:
+    if sys.platform != "win32":
+        old, new = os.stat(path), os.fstat(descriptor)
+        if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+            os.fchown(descriptor, old.st_uid, old.st_gid)
+        os.fchmod(descriptor, stat.S_IMODE(old.st_mode))
+    if sys.platform == "linux":
+        with suppress(OSError):  # Not every file system has access lists and the like.
+            for attribute in os.listxattr(path):
+                os.setxattr(descriptor, attribute, os.getxattr(path, attribute))
+
+
+def _sync(descriptor: int) -> None:
+    os.fsync(descriptor)
+    if sys.platform == "darwin":  # There, fsync leaves the data in the drive's own cache.
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+
+
+def _sync_folder(folder: Path) -> None:
+    with suppress(OSError):  # Windows and some network file systems cannot.
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def _needs_writing_in_place(path: Path, error: OSError) -> bool:

@@ -1,4 +1,4 @@
-"""Finds the memories that left a document and those that came, and copies them for an undo."""
+"""Compares two versions of a document, and copies the changed memories for history and undo."""
 
 import zlib
 from collections import Counter
@@ -28,7 +28,7 @@ class Revision:
 
     @cached_property
     def difference(self) -> Difference:
-        """The memories that went and came. One that only changed its line is in neither."""
+        """The memories that were removed and added. One that only moved is in neither."""
         before, after = self.before, self.after
         removed, added = differing(before, after)
         # If memories only came, and none of them was there before, the others need not be read.
@@ -40,7 +40,10 @@ class Revision:
 
 
 class Anchor(NamedTuple):
-    """A line near a memory. It is known by a checksum, so that no other text is kept."""
+    """A line near a memory, by which an undo finds its old place.
+
+    Only a checksum of the line is stored, so that history holds no other text.
+    """
 
     side: str  # "above", "below" or "heading".
     checksum: int
@@ -57,7 +60,7 @@ class Copy(NamedTuple):
     equals: int  # How many items just like it the file had before the change.
     has_twin: bool = False  # A duplicate stayed when it left.
     became: str = ""  # The id of the wording that replaced it.
-    anchors: Sequence[Anchor] = ()  # None where that wording took its place.
+    anchors: Sequence[Anchor] = ()  # Empty where that wording took its place.
     under: Sequence[str] | None = None  # None where it is not known, as in format 1.
 
     @property
@@ -65,12 +68,8 @@ class Copy(NamedTuple):
         return entry_of(self.lines).with_under(self.under or ())
 
     def is_under(self, under: Sequence[str] | None) -> bool:
-        """Headings that are not known match any."""
+        """Tell whether the memory stood under these headings. Unknown headings match any."""
         return self.under is None or under is None or comparable(self.under) == comparable(under)
-
-
-def checksum(line: str) -> int:
-    return zlib.crc32(line.strip().encode(errors="replace")) & 0xFFFFFF
 
 
 def compare(revision: Revision, became: Mapping[str, str] | None) -> tuple[list[Copy], list[Copy]]:
@@ -82,23 +81,25 @@ def compare(revision: Revision, became: Mapping[str, str] | None) -> tuple[list[
     left = _unless_in(difference.removed, difference.added)
     came = _unless_in(difference.added, difference.removed)
     changed = [item.entry for item in (*left, *came)]
-    had = Counter(item.entry for item in before.duplicates_of(changed))
+    counts_before = Counter(item.entry for item in before.duplicates_of(changed))
     if became is None:
         became = rewordings([item.entry for item in left], [item.entry for item in came])
-    free = {item.entry.id: item for item in came}
+    unmatched = {item.entry.id: item for item in came}
     successors = {
-        item.lines.start: _lines(after, free.pop(became[item.entry.id]))
+        item.lines.start: _lines(after, unmatched.pop(became[item.entry.id]))
         for item in left
-        if became.get(item.entry.id) in free
+        if became.get(item.entry.id) in unmatched
     }
     anchors = _anchors(before, left, successors) if left else {}
     after_twins = after.duplicates_of([item.entry for item in left]) if left else []
-    staying = {item.entry.key for item in after_twins if had[item.entry]}
+    staying = {item.entry.key for item in after_twins if counts_before[item.entry]}
 
     def copy(document: Document, item: Item) -> Copy:
         lines = storable("".join(_lines(document, item)))
         under = None if find_credentials(" ".join(item.entry.under)) else item.entry.under
-        return Copy(item.entry.id, lines, item.lines.start + 1, had[item.entry], under=under)
+        return Copy(
+            item.entry.id, lines, item.lines.start + 1, counts_before[item.entry], under=under
+        )
 
     removed = [
         copy(before, item)._replace(
@@ -111,12 +112,41 @@ def compare(revision: Revision, became: Mapping[str, str] | None) -> tuple[list[
     return removed, [copy(after, item) for item in came]
 
 
+def rewordings(left: Sequence[Entry], came: Sequence[Entry]) -> dict[str, str]:
+    """Guess which added memory is the new wording of each removed one, and map their ids.
+
+    An edit by hand keeps the id, or most words, or the stamp and some words.
+    """
+    became = {id: id for id in {entry.id for entry in left} & {entry.id for entry in came}}
+    old_topics, new_topics = (
+        [(entry, topic(entry.text)) for entry in entries if entry.id not in became][:200]
+        for entries in (left, came)
+    )
+    for old, words in old_topics:
+        scores = {
+            new.id: likeness(words, other) * (3 if new.comment == old.comment != "" else 1)
+            for new, other in new_topics
+            if new.id not in became.values()
+        }
+        best = max(scores, key=scores.__getitem__, default="")
+        if best and scores[best] > 0.6:
+            became[old.id] = best
+    return became
+
+
+def checksum(line: str) -> int:
+    return zlib.crc32(line.strip().encode(errors="replace")) & 0xFFFFFF
+
+
 def _lines(document: Document, item: Item) -> list[str]:
     return document.lines[item.lines.start : item.lines.stop]
 
 
 def _unless_in(items: Sequence[Item], others: Sequence[Item]) -> list[Item]:
-    """A memory whose heading was changed has neither left nor come."""
+    """Return the `items` that `others` lack, whatever headings they stand under.
+
+    A memory whose heading was changed is neither removed nor added.
+    """
     twins = Counter((item.entry.body, item.entry.comment) for item in others)
     found = []
     for item in items:
@@ -132,37 +162,18 @@ def _surplus(items: Sequence[Item], others: Sequence[Entry], extra: Counter[Entr
     found = [item for item in items if item.entry.key in keys and item.entry in extra]
     if len(found) == extra.total():
         return found
-    rest = Counter(item.entry for item in items)
-    shared = [entry for entry in reversed(others) if entry in rest]
+    remaining = Counter(item.entry for item in items)
+    shared = [entry for entry in reversed(others) if entry in remaining]
     found = []
     for item in items:
         entry = item.entry
-        if shared[-1:] == [entry] and rest[entry] > extra[entry]:
+        if shared[-1:] == [entry] and remaining[entry] > extra[entry]:
             shared.pop()
         elif extra[entry]:
             extra[entry] -= 1
             found.append(item)
-        rest[entry] -= 1
+        remaining[entry] -= 1
     return found
-
-
-def rewordings(left: Sequence[Entry], came: Sequence[Entry]) -> dict[str, str]:
-    """An edit by hand keeps the id, or most words, or the stamp and some words."""
-    became = {id: id for id in {entry.id for entry in left} & {entry.id for entry in came}}
-    olds, news = (
-        [(entry, topic(entry.text)) for entry in entries if entry.id not in became][:200]
-        for entries in (left, came)
-    )
-    for old, words in olds:
-        scores = {
-            new.id: likeness(words, other) * (3 if new.comment == old.comment != "" else 1)
-            for new, other in news
-            if new.id not in became.values()
-        }
-        best = max(scores, key=scores.__getitem__, default="")
-        if best and scores[best] > 0.6:
-            became[old.id] = best
-    return became
 
 
 def _anchors(

@@ -23,18 +23,24 @@ if TYPE_CHECKING:
     from gemmamem.model.core import Scope
 
 BULLET = re.compile(r" {0,3}(?:[-+*]|[0-9]{1,9}[.)])(?: {1,4}(?![ \t])|[ \t]|$)")
-_TITLE = re.compile(r"(?::[\w+-]+:|[\W\dℹ])*+(?:gemini|qwen)\s+added\s+memories", re.IGNORECASE)
+_SECTION_TITLE = re.compile(
+    r"(?::[\w+-]+:|[\W\dℹ])*+(?:gemini|qwen)\s+added\s+memories", re.IGNORECASE
+)
 _HARD_SPACE = re.compile(r"^( {0,3}(?:#{1,6}|[-+*]|[0-9]{1,9}[.)]))\xa0")
 _EMPHASIS = re.compile(r"[*_~`]|</?(?:b|i|em|strong)>")
-_MOST_SOUGHT = 50  # To search for more facts than this takes longer than to read every item.
+_MAX_SEARCHES = 50  # To search for more facts than this takes longer than to read every item.
 
 
 class Item(NamedTuple):
+    """A memory, and the lines of its list item."""
+
     entry: Entry
     lines: range
 
 
 class Section(NamedTuple):
+    """A heading such as "Gemini Added Memories", and the blocks below it."""
+
     heading: Block
     blocks: list[Block]
 
@@ -50,14 +56,15 @@ class Document:
         #: The entry of each one-line item that was read, here and in the earlier versions.
         self._by_line: dict[str, Entry] = {}
         self._earlier: dict[str, Entry] = {}
-        self._read: dict[int, Item] = {}  # By first line.
-        self._near: dict[str, list[int]] = {}  # Where in `spans` each fact sought may be.
+        self._items_by_start: dict[int, Item] = {}
+        self._candidates: dict[str, list[int]] = {}  # Where in `spans` each fact sought may be.
         self.text, self.name, self.whole = text, name, whole
         self.bom = leading_bom(text)
         self.lines = split_lines(text.removeprefix(BOM))
-        #: The lines without their endings, and blank where they are no input of ours.
+        #: The lines without their endings. Front matter, generated text and conflict markers are
+        #: blank here.
         self.visible = [line.rstrip("\r\n") for line in self.lines]
-        if "\xa0" in text:  # A Mac types one where Option is still down after the #.
+        if "\xa0" in text:  # A Mac types a no-break space if Option is still down after the #.
             self.visible = [_HARD_SPACE.sub(r"\1 ", line) for line in self.visible]
         self._hide(_front_matter(self.visible))
         self.generated = find_blocks(self.visible, name) if "gemmamem:begin" in text else []
@@ -67,7 +74,8 @@ class Document:
         self.outline = outline(self.visible, name)
         self.conflict = self._hide_conflicts() if "<<<<<<<" in text else None
         self.sections = list(_sections(self.outline.blocks))
-        blocks = self.outline.blocks if whole else [b for s in self.sections for b in s.blocks]
+        in_sections = (block for section in self.sections for block in section.blocks)
+        blocks = self.outline.blocks if whole else in_sections
         #: The lines of each list item that may be a memory. An empty one is none.
         self.spans = list(chain.from_iterable(block.items for block in blocks))
 
@@ -87,6 +95,21 @@ class Document:
     def items_in(self, spans: Iterable[range]) -> list[Item]:
         return [item for item in map(self.item_at, spans) if item.entry.text]
 
+    def item_at(self, span: range) -> Item:
+        if item := self._items_by_start.get(span.start):
+            return item
+        if len(span) > 1:
+            entry = _entry(self.visible[span.start : span.stop])
+        else:
+            line = self.visible[span.start]
+            # Popping gives each of two equal items an object of its own.
+            entry = self._earlier.pop(line) if line in self._earlier else _entry([line])
+            self._by_line[line] = entry
+        if span.start in self._under:
+            entry = entry.with_under(self._under[span.start])
+        item = self._items_by_start[span.start] = Item(entry, span)
+        return item
+
     @cached_property
     def markdown(self) -> list[str]:
         """The text of each of `spans`."""
@@ -98,15 +121,21 @@ class Document:
 
     @cached_property
     def headings(self) -> dict[int, list[Heading]]:
-        """By the first line of each block that may hold memories, what is open there."""
-        own = {section.heading.lines for section in self.sections}
+        """The headings above each block that may hold memories, by its first line."""
+        titles = {section.heading.lines for section in self.sections}
         if self.whole:
-            own.add(_title(self.outline.blocks, self.visible, own))
-        parts = [self.outline.blocks] if self.whole else [[h, *below] for h, below in self.sections]
+            titles.add(_title(self.outline.blocks, self.visible, titles))
+        parts = (
+            [self.outline.blocks]
+            if self.whole
+            else [[heading, *below] for heading, below in self.sections]
+        )
         return {
-            block.lines.start: open_
+            block.lines.start: open_headings
             for blocks in parts
-            for block, open_ in with_headings(blocks, self.visible, lambda b: b.lines in own)
+            for block, open_headings in with_headings(
+                blocks, self.visible, lambda b: b.lines in titles
+            )
         }
 
     def under(self, block: Block) -> Under:
@@ -114,7 +143,7 @@ class Document:
 
     @cached_property
     def _under(self) -> dict[int, Under]:
-        """By the first line of each item that stands under a heading."""
+        """The headings of each item that has any, by its first line."""
         lists = ((block, self.under(block)) for block in self.outline.blocks if block.items)
         return {span.start: under for block, under in lists if under for span in block.items}
 
@@ -130,7 +159,10 @@ class Document:
 
     @cached_property
     def wordings(self) -> list[str]:
-        """A text with the words of each of `spans`, in a tenth of the time of `items`."""
+        """The rough text of each of `spans`, for word searches.
+
+        It takes a tenth of the time of `items`.
+        """
         return [
             self.item_at(span).entry.text if "\n" in markdown else _wording(markdown)
             for span, markdown in zip(self.spans, self.markdown, strict=True)
@@ -139,13 +171,13 @@ class Document:
     def duplicates_of(self, entries: Collection[Entry]) -> list[Item]:
         """Return the items that say the same as one of `entries`, in order."""
         keys = {entry.key for entry in entries}
-        if len(keys) > _MOST_SOUGHT or len(self._read) == len(self.spans):
+        if len(keys) > _MAX_SEARCHES or len(self._items_by_start) == len(self.spans):
             items = self.items
         else:
             for entry in entries:
-                if entry.text not in self._near:
-                    self._near[entry.text] = possible_duplicates(entry.text, self._caseless)
-            near = {n for entry in entries for n in self._near[entry.text]}
+                if entry.text not in self._candidates:
+                    self._candidates[entry.text] = possible_duplicates(entry.text, self._caseless)
+            near = {n for entry in entries for n in self._candidates[entry.text]}
             items = self.items_in(self.spans[n] for n in sorted(near))
         return [item for item in items if item.entry.key in keys]
 
@@ -188,31 +220,16 @@ class Document:
         self.outline = outline(self.visible, self.name)
         return FileError(self.name, CONFLICT_CAUSE, real[0] + 1)
 
-    def item_at(self, span: range) -> Item:
-        if item := self._read.get(span.start):
-            return item
-        if len(span) > 1:
-            entry = _entry(self.visible[span.start : span.stop])
-        else:
-            line = self.visible[span.start]
-            # Popping gives each of two equal items an object of its own.
-            entry = self._earlier.pop(line) if line in self._earlier else _entry([line])
-            self._by_line[line] = entry
-        if span.start in self._under:
-            entry = entry.with_under(self._under[span.start])
-        item = self._read[span.start] = Item(entry, span)
-        return item
-
 
 def differing(
     before: Document, after: Document, lines: Collection[int] = ()
 ) -> tuple[list[Item], list[Item]]:
-    """Return each version's items, less those with which both begin and those with which both end.
+    """Return each version's items, without those that both share at the start and at the end.
 
     No item is left out that stands between, or begins at, any of the `lines` of `before`.
     """
     old, new = before.signatures, after.signatures
-    head, tail = _shared(old, new), _shared(old[::-1], new[::-1])
+    head, tail = _common_prefix_length(old, new), _common_prefix_length(old[::-1], new[::-1])
     if lines:
         head = min(head, bisect_left(before.spans, min(lines), key=lambda span: span.start))
         last = bisect_right(before.spans, max(lines), key=lambda span: span.start)
@@ -224,8 +241,24 @@ def differing(
     )
 
 
-def _shared(one: Sequence[str], other: Sequence[str]) -> int:
-    """Return the length of the start that both have."""
+def entry_of(item: str) -> Entry:
+    """Return the memory that the lines of one list item hold."""
+    return _entry([_HARD_SPACE.sub(r"\1 ", bare(line)) for line in split_lines(item)])
+
+
+def bullet_of(line: str) -> str:
+    """Return the indent, marker and spacing that open a top-level list item."""
+    found = BULLET.match(line)
+    assert found
+    return found[0]
+
+
+def is_fence(first_line: str) -> bool:
+    """Tell fenced code from indented code."""
+    return "```" in first_line or "~~~" in first_line
+
+
+def _common_prefix_length(one: Sequence[str], other: Sequence[str]) -> int:
     return next(compress(count(), map(ne, one, other)), min(len(one), len(other)))
 
 
@@ -234,13 +267,8 @@ def _check_length(text: str, name: str) -> None:
         raise FileError(name, f"is longer than the limit of {limits.FILE_LINES:,} lines. Split it.")
 
 
-def is_fence(first_line: str) -> bool:
-    """Tell fenced code from indented code."""
-    return "```" in first_line or "~~~" in first_line
-
-
 def _names_section(title: str) -> bool:
-    return bool(_TITLE.match(_EMPHASIS.sub("", title[:200])))
+    return bool(_SECTION_TITLE.match(_EMPHASIS.sub("", title[:200])))
 
 
 def _title(blocks: Sequence[Block], lines: Sequence[str], sections: Collection[range]) -> range:
@@ -249,11 +277,6 @@ def _title(blocks: Sequence[Block], lines: Sequence[str], sections: Collection[r
     tops = [block for block in blocks if block.level == 1 and block.lines not in sections]
     is_title = first and tops == [first] and not ends_in_colon(first.title)
     return first.lines if first and is_title else range(0)
-
-
-def entry_of(item: str) -> Entry:
-    """Return the memory that the lines of one list item hold."""
-    return _entry([_HARD_SPACE.sub(r"\1 ", bare(line)) for line in split_lines(item)])
 
 
 def _entry(lines: Sequence[str]) -> Entry:
@@ -277,13 +300,6 @@ def _wording(line: str) -> str:
         line = line.rpartition("<!--")[0].rstrip() or line
     _, *rest = line.split(maxsplit=1)
     return rest[0] if rest else ""
-
-
-def bullet_of(line: str) -> str:
-    """Return the indent, marker and spacing that open a top-level list item."""
-    found = BULLET.match(line)
-    assert found
-    return found[0]
 
 
 def _front_matter(lines: Sequence[str]) -> range:

@@ -14,9 +14,9 @@ from gemmamem.markdown.lines import bare, is_blank, line_ending
 from gemmamem.markdown.markers import PRETTIER_IGNORE
 from gemmamem.markdown.parser import is_bold_title
 from gemmamem.markdown.placement import Insertion, insertions, next_bullet
-from gemmamem.markdown.stamps import restamped_item, split_stamp
+from gemmamem.markdown.stamps import Stamp, restamped_item, split_stamp
 
-_Fates = dict[Item, Entry | None]
+_Replacements = dict[Item, Entry | None]  # None removes the item.
 #: What takes a removed item's place. The later ones are for neighbours that would run together.
 _GAPS = ("", "\n", "\n---\n\n")
 
@@ -25,16 +25,16 @@ def apply(document: Document, change: Splice) -> Document:
     """Return the document after `change`, or raise if no splice has exactly that effect."""
     if document.conflict:
         raise document.conflict
-    fates, new = _fates(document, change), insertions(document, change.append)
-    touched = [*(spot.line for spot, _ in new), *(item.lines.start for item in fates)]
-    made = sum(line.startswith("#") for spot, _ in new for line in spot.lead)
+    replacements, new = _replacements(document, change), insertions(document, change.append)
+    touched = [*(spot.line for spot, _ in new), *(item.lines.start for item in replacements)]
+    new_headings = sum(line.startswith("#") for spot, _ in new for line in spot.lead)
     for gap in _GAPS:
-        text = _spliced(document, fates, new, gap)
+        text = _spliced(document, replacements, new, gap)
         result = _hide_exposed_imports(document.revised(text), change)
         before, after = differing(document, result, touched)
-        found = [(item.entry.text, item.entry.stamp, item.entry.key) for item in after]
-        expected = [(e.text, e.stamp, e.key) for e in _expected(before, fates, new)]
-        if found == expected and keeps_headings(document, result, made):
+        found = [_meaning(item.entry) for item in after]
+        expected = [_meaning(entry) for entry in _expected(before, replacements, new)]
+        if found == expected and keeps_headings(document, result, new_headings):
             result = _pruned(result, change.remove, change.prune) if change.prune else result
             return _trimmed(result, *change.trim) if change.trim else result
     raise _refusal(document, min(touched))
@@ -51,33 +51,50 @@ def item_lines(entry: Entry, bullet: str) -> list[str]:
 
 def keeps_headings(before: Document, after: Document, made: int) -> bool:
     """Tell whether `after` has the headings of `before`, and `made` more."""
-    old, new = (Counter(b.title for b in d.outline.blocks if b.level) for d in (before, after))
+    old = Counter(block.title for block in before.outline.blocks if block.level)
+    new = Counter(block.title for block in after.outline.blocks if block.level)
     return old <= new and new.total() == old.total() + made
 
 
-def _fates(document: Document, change: Splice) -> _Fates:
-    """Return what becomes of each item that changes. Of equal items, the very one is preferred."""
+def _replacements(document: Document, change: Splice) -> _Replacements:
+    """Return the new entry, or None, for each item that changes.
+
+    Of several equal items, the one whose entry object `change` names is preferred.
+    """
     wanted: dict[Entry, list[Entry | None]] = {}
     for old, new in [*change.replace, *((entry, None) for entry in change.remove)]:
         wanted.setdefault(old, []).append(new and new.with_under(old.under))
     named = set(map(id, change.leaving))
     items = sorted(document.items, key=lambda item: id(item.entry) not in named) if wanted else []
-    fates = {item: wanted[item.entry].pop(0) for item in items if wanted.get(item.entry)}
+    replacements = {item: wanted[item.entry].pop(0) for item in items if wanted.get(item.entry)}
     if any(wanted.values()):
         raise FileError(document.name, "was edited by another program meanwhile. Try again.")
-    return fates
+    return replacements
 
 
-def _expected(old: Sequence[Item], fates: _Fates, new: Sequence[Insertion]) -> list[Entry]:
+def _meaning(entry: Entry) -> tuple[str, Stamp, str]:
+    return entry.text, entry.stamp, entry.key
+
+
+def _expected(
+    old: Sequence[Item], replacements: _Replacements, new: Sequence[Insertion]
+) -> list[Entry]:
+    """Return the entries, in order, that the `old` items should have become."""
     placed = [(spot.line, entry) for spot, entries in new for entry in entries]
-    placed += [(item.lines.start, fate) for item in old if (fate := fates.get(item, item.entry))]
+    placed += [
+        (item.lines.start, current)
+        for item in old
+        if (current := replacements.get(item, item.entry))
+    ]
     return [entry for _, entry in sorted(placed, key=lambda pair: pair[0])]
 
 
-def _spliced(document: Document, fates: _Fates, new: Sequence[Insertion], gap: str) -> str:
+def _spliced(
+    document: Document, replacements: _Replacements, new: Sequence[Insertion], gap: str
+) -> str:
     lines = [*document.lines, ""]  # What is taken out becomes empty, so no line changes its number.
     ending = line_ending(reversed(lines[: new[0].spot.line] if new else lines))
-    for item, entry in fates.items():
+    for item, entry in replacements.items():
         span = slice(item.lines.start, item.lines.stop)
         if entry:
             text = _rewritten(lines[span], document.visible[span.start], item.entry, entry, ending)
@@ -86,7 +103,7 @@ def _spliced(document: Document, fates: _Fates, new: Sequence[Insertion], gap: s
         lines[span] = [text] + [""] * (len(item.lines) - 1)
     added = _added(document, new, padded=bool(gap))
     if not gap:
-        gone = [item.lines for item, entry in fates.items() if entry is None]
+        gone = [item.lines for item, entry in replacements.items() if entry is None]
         _close_gaps(lines, sorted(gone, key=lambda span: span.start), set(added))
     pieces, done = [], 0
     for number, inserted in added.items():
@@ -121,8 +138,8 @@ def _bullets(bullet: str, step: int) -> Iterator[str]:
         yield (bullet := re.sub("[0-9]+", lambda number: str(int(number[0]) + step), bullet))
 
 
-def _close_gaps(lines: list[str], gone: Sequence[range], insertions: set[int]) -> None:
-    """Leave no doubled or final blank line where text went, nor Prettier's mark on no list."""
+def _close_gaps(lines: list[str], gone: Sequence[range], inserted_at: set[int]) -> None:
+    """Remove the doubled or final blank lines, and the Prettier marks, that a removal leaves."""
     last = next((n for n in reversed(range(len(lines))) if not is_blank(lines[n])), -1)
     done = 0
     for span in gone:
@@ -130,7 +147,7 @@ def _close_gaps(lines: list[str], gone: Sequence[range], insertions: set[int]) -
             continue
         above = next((n for n in reversed(range(span.start)) if lines[n]), -1)
         below = done = next((n for n in range(span.stop, len(lines)) if lines[n]), len(lines))
-        if above < 0 or not insertions.isdisjoint(range(above + 1, below + 1)):
+        if above < 0 or not inserted_at.isdisjoint(range(above + 1, below + 1)):
             continue
         if below < len(lines) and not is_blank(lines[below]):
             continue
@@ -150,6 +167,7 @@ def _list_goes_on(lines: Sequence[str], start: int) -> bool:
 
 
 def _rewritten(old: list[str], first_line: str, was: Entry, entry: Entry, ending: str) -> str:
+    """Return an item's new text. The `old` lines that need no change stay byte for byte."""
     first, *rest = item_lines(entry, bullet_of(first_line))
     is_wrapped = was.comment and not split_stamp(first_line)[2]
     if is_wrapped and was.body == entry.body:
@@ -159,9 +177,11 @@ def _rewritten(old: list[str], first_line: str, was: Entry, entry: Entry, ending
     return ending.join([first, *rest]) + old[-1][len(bare(old[-1])) :]
 
 
-def _pruned(document: Document, left: Sequence[Entry], may_go: Callable[[Under], bool]) -> Document:
-    """Drop the headings that the entries which `left` stood under, where nothing else does."""
-    emptied = {entry.under[: n + 1] for entry in left for n in range(len(entry.under))}
+def _pruned(
+    document: Document, removed: Sequence[Entry], may_go: Callable[[Under], bool]
+) -> Document:
+    """Remove the headings that have nothing below them now that the `removed` entries are gone."""
+    emptied = {entry.under[: n + 1] for entry in removed for n in range(len(entry.under))}
     gone: list[range] = []
     next_level = 0  # Of the heading below; more than any if other text comes first.
     for block in reversed(document.outline.blocks) if emptied else ():
@@ -184,14 +204,17 @@ def _pruned(document: Document, left: Sequence[Entry], may_go: Callable[[Under],
 
 
 def _trimmed(document: Document, size: int, lead: str) -> Document:
-    is_just_lead = lead.startswith(rest := document.text[size:]) and rest.strip() == lead.strip()
+    """Cut the text at offset `size` if all that follows is `lead`."""
+    rest = document.text[size:]
+    is_just_lead = lead.startswith(rest) and rest.strip() == lead.strip()
     return document.revised(document.text[:size]) if is_just_lead else document
 
 
 def _hide_exposed_imports(document: Document, change: Splice) -> Document:
     """Escape each new `@word` in a code span that Gemini CLI would not take for code."""
     written = [*change.append, *(new for _, new in change.replace)]
-    at_risk = {e.body for e in written if "\n" not in e.body and disarm_code(e.body) != e.body}
+    bodies = (entry.body for entry in written)
+    at_risk = {body for body in bodies if "\n" not in body and disarm_code(body) != body}
     if not at_risk:
         return document
     exposed = {mention.line for mention in gemini_imports(document.text)}

@@ -1,4 +1,4 @@
-"""A memory apart from its file: its text, its id, and when two are duplicates."""
+"""A memory apart from its file: its text and id, its age, and how duplicates are merged."""
 
 import hashlib
 import re
@@ -18,14 +18,15 @@ from gemmamem.markdown.stamps import Stamp
 if TYPE_CHECKING:
     from gemmamem.model.core import Memory
 
-NEWEST = "9999"  # Sorts after any date.
-
 ID_DIGITS = 8
+_NEWEST = "9999"  # Sorts after any date.
 _KEEPS_CASE = re.compile(rf"{CODE_SPAN.pattern}|(?<![^\s(\[\"'/|])--?[A-Za-z][\w-]*")
 _NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 class Entry(NamedTuple):
+    """What one list item says: a memory's text, its stamp and its headings."""
+
     key: str  # Equal for duplicates.
     text: str
     body: str  # The item's Markdown, dedented, without its bullet and stamp.
@@ -55,15 +56,6 @@ class Entry(NamedTuple):
         return self if stamp == self.stamp else self._replace(stamp=stamp, comment=stamp.comment())
 
 
-def memory_key(memory: "Memory") -> str:
-    return fact_key(memory.text, comparable(memory.under))
-
-
-def exact_id(memory: "Memory") -> str:
-    """Return its id, with more digits if the same words may stand under another heading."""
-    return memory_key(memory) if memory.under else memory.id
-
-
 class Splice(NamedTuple):
     """An edit of a list. It names entries by value, so it still applies after another's edit."""
 
@@ -78,16 +70,28 @@ class Splice(NamedTuple):
         return [*self.remove, *(old for old, _ in self.replace)]
 
 
+def memory_key(memory: "Memory") -> str:
+    return fact_key(memory.text, comparable(memory.under))
+
+
+def exact_id(memory: "Memory") -> str:
+    """Return the memory's id, with more digits if it stands under a heading.
+
+    The same words may stand under another heading, and then have the same short id.
+    """
+    return memory_key(memory) if memory.under else memory.id
+
+
 def effective_dates(dates: Sequence[str | None]) -> list[str]:
     """Given one file's dates in order, make each undated memory as old as the next dated one."""
     if all(dates):
         return list(filter(None, dates))
-    filled = accumulate(reversed(dates), lambda below, own: own or below, initial=NEWEST)
-    return [date or NEWEST for date in filled][:0:-1]
+    filled = accumulate(reversed(dates), lambda below, own: own or below, initial=_NEWEST)
+    return [date or _NEWEST for date in filled][:0:-1]
 
 
 def oldest_first(entries: Sequence[Entry]) -> list[Entry]:
-    """Return the order in which one file's memories give way. Pinned ones never do."""
+    """Return one file's unpinned memories in the order in which they are evicted."""
     dates = effective_dates([entry.stamp.created for entry in entries])
     order = sorted(range(len(entries)), key=dates.__getitem__)
     return [entries[n] for n in order if not entries[n].stamp.pinned]
@@ -117,14 +121,14 @@ def normal_text(fact: str) -> str:
         text = text[:-1]
     pieces, done = [], 0
     if "`" in text or "-" in text:
-        for kept in _KEEPS_CASE.finditer(text):
-            pieces += [text[done : kept.start()].casefold(), kept[0]]
-            done = kept.end()
+        for verbatim in _KEEPS_CASE.finditer(text):
+            pieces += [text[done : verbatim.start()].casefold(), verbatim[0]]
+            done = verbatim.end()
     return unicodedata.normalize("NFC", "".join(pieces) + text[done:].casefold())
 
 
 def caseless(texts: Iterable[str]) -> list[str]:
-    """Return the texts less the differences of case and Unicode form that duplicates have."""
+    """Return the texts in one case and one Unicode form, in which duplicates do not differ."""
     return [
         text.lower()
         if text.isascii()
@@ -159,25 +163,29 @@ def fact_id(fact: str) -> str:
 
 
 def id_prefix(id: str) -> str:
+    """Return a typed id or start of one in lower case, or refuse it."""
     if not re.fullmatch("[0-9a-f]{4,16}", prefix := id.strip().lower()):
         raise NotFoundError("That is no id: an id is 8 hex digits, and its first 4 will do.")
     return prefix
 
 
 def lasts_as_long(one: Entry, other: Entry) -> bool:
-    return (one.stamp.until or NEWEST) >= (other.stamp.until or NEWEST)
+    return (one.stamp.until or _NEWEST) >= (other.stamp.until or _NEWEST)
 
 
 def adds_nothing(copy: Entry, keeper: Entry) -> bool:
-    """A copy is needed if it alone is pinned, outlasts the other, or has a cue of its own."""
+    """Tell whether `copy` can go if its duplicate `keeper` stays.
+
+    A copy is needed if it alone is pinned, outlasts the other, or has a cue of its own.
+    """
     mine, other = copy.stamp, keeper.stamp
     lasts = lasts_as_long(keeper, copy)
     return lasts and other.pinned >= mine.pinned and set(other.cues) >= set(mine.cues)
 
 
-def joined_stamp(held: Entry, arriving: Entry) -> Stamp:
-    """When two copies become one, it has the pin and the cues of both, and lasts as the longer."""
-    old, new = held.stamp, arriving.stamp
+def joined_stamp(existing: Entry, arriving: Entry) -> Stamp:
+    """Merge the stamps of two duplicates: the pin and the cues of both, and the later expiry."""
+    old, new = existing.stamp, arriving.stamp
     stamp = new if arriving.comment else old
     cues = tuple(dict.fromkeys((*new.cues, *old.cues)))
     return stamp._replace(
@@ -201,12 +209,12 @@ def joined(entries: Iterable[Entry]) -> list[Entry]:
 
 def extra_copies(copies: Sequence[Entry], today: str) -> list[int]:
     """Given one file's copies of a fact, return the positions of those that can go."""
-    kept: list[int] = []
-    live = [n for n, copy in enumerate(copies) if not copy.stamp.has_expired(today)]
-    for number in live or range(len(copies)):
-        if not any(adds_nothing(copies[number], copies[n]) for n in kept):
-            kept = [n for n in kept if not adds_nothing(copies[n], copies[number])] + [number]
-    return [number for number in range(len(copies)) if number not in kept]
+    needed: list[int] = []
+    unexpired = [n for n, copy in enumerate(copies) if not copy.stamp.has_expired(today)]
+    for number in unexpired or range(len(copies)):
+        if not any(adds_nothing(copies[number], copies[n]) for n in needed):
+            needed = [n for n in needed if not adds_nothing(copies[n], copies[number])] + [number]
+    return [number for number in range(len(copies)) if number not in needed]
 
 
 def tokens_of(entries: Iterable[Entry]) -> int:

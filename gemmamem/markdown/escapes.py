@@ -1,7 +1,8 @@
-"""Backslashes that keep a fact from acting as Markdown structure, a stamp or an import.
+"""Escapes a fact, so that it cannot act as Markdown structure, a stamp or an import.
 
-Each hazard has one spot where a backslash disarms it. `escape` adds a backslash there even
+Each hazard has one spot where a backslash makes it harmless. `escape` adds a backslash there even
 when some already stand there, and `unescape` takes one away, so every fact reads back as given.
+Code spans, in which an import needs no backslash, are found and made here too.
 """
 
 import re
@@ -50,6 +51,19 @@ def disarm_code(line: str) -> str:
     return line
 
 
+def code_spans(text: str) -> list[range]:
+    """Return the offsets that code spans cover in one paragraph."""
+    return [range(*match.span()) for match in CODE_SPAN.finditer(text)]
+
+
+def as_code(text: str) -> str:
+    """Return a code span that shows `text`, on one line, whatever it holds."""
+    text = "".join(character if character.isprintable() else "?" for character in text)
+    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    pad = " " if "`" in text else ""
+    return f"{ticks}{pad}{text}{pad}{ticks}"
+
+
 def _disarm(text: str, *, again: bool) -> str:
     spans = code_spans(text) if "@" in text else []
 
@@ -76,16 +90,3 @@ def _opens_html(text: str) -> bool:
     from markdown_it.rules_block.html_block import HTML_SEQUENCES
 
     return any(opening.search(text) for opening, _, _ in HTML_SEQUENCES)
-
-
-def code_spans(text: str) -> list[range]:
-    """Return the offsets that code spans cover in one paragraph."""
-    return [range(*match.span()) for match in CODE_SPAN.finditer(text)]
-
-
-def as_code(text: str) -> str:
-    """Return a code span that shows `text`, on one line, whatever it holds."""
-    text = "".join(character if character.isprintable() else "?" for character in text)
-    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    pad = " " if "`" in text else ""
-    return f"{ticks}{pad}{text}{pad}{ticks}"

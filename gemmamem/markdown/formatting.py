@@ -22,6 +22,15 @@ _CODE_SIGNS = r"""[\s'"`~;,()]"""
 _COMMENT = r"(?s)<!--(?:(?!<!--).)*?-->"
 
 
+class Line(NamedTuple):
+    """A line of Markdown, with the passage that a formatter may have wrapped it in."""
+
+    number: int  # From zero.
+    text: str
+    passage: str  # The paragraph or the block of code that it is in, or else the line again.
+    is_code: bool
+
+
 def same_but_for_layout(one: str, other: str) -> bool:
     """Tell whether the texts differ at most in wrapping, spacing and the signs of their blocks.
 
@@ -30,12 +39,69 @@ def same_but_for_layout(one: str, other: str) -> bool:
     if one == other:
         return True
     one, other = (re.sub(_IGNORE_COMMENT, "", text) for text in (one, other))
-    if re.sub(r"[\W\d]+", "", one) != re.sub(r"[\W\d]+", "", other):  # It spares most a parse.
+    if re.sub(r"[\W\d]+", "", one) != re.sub(r"[\W\d]+", "", other):  # Quicker than parsing.
         return False
     try:
         return _structure(one) == _structure(other)
     except FileError:
         return False
+
+
+def lines_of(text: str) -> list[Line]:
+    lines = [bare(line) for line in split_lines(text.removeprefix(BOM))]
+    found = [Line(number, line, line, False) for number, line in enumerate(lines)]
+    try:
+        parsed = outline(lines, "")
+    except FileError:
+        return found
+    for spans, is_code in ((parsed.paragraphs, False), (parsed.code, True)):
+        for span in spans:
+            passage = "\n".join(lines[span.start : span.stop])
+            found[span.start : span.stop] = [Line(n, lines[n], passage, is_code) for n in span]
+    return found
+
+
+class Wordings:
+    """The wording of some texts, recognised even after a formatter or our merge changed it.
+
+    Those change wrapping, emphasis, escapes and quotes, and drop stamps and the `@` of imports.
+    """
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        lines = [line for text in texts for line in lines_of(text)]
+        variants = {(part, line.is_code) for line in lines for part in (line.text, line.passage)}
+        commented = [(part, is_code) for part, is_code in variants if "<!--" in part]
+        variants |= {(re.sub(_COMMENT, "", part), is_code) for part, is_code in commented}
+        variants |= {
+            (re.sub(_COMMENT, _last_day_note, part), is_code) for part, is_code in commented
+        }
+        variants |= {
+            (re.sub(_IMPORT_SIGN, "", part), is_code) for part, is_code in variants if "@" in part
+        }
+        self._known = {_wording(part, is_code) for part, is_code in variants}
+
+    def lacking(self, lines: Sequence[Line]) -> list[Line]:
+        """Return the `lines` that the texts have neither alone nor with their passage."""
+        passages = {(line.passage, line.is_code) for line in lines}
+        known = {passage for passage, is_code in passages if self._has(passage, is_code)}
+        return [
+            line
+            for line in lines
+            if line.passage not in known and not self._has(line.text, line.is_code)
+        ]
+
+    def _has(self, text: str, is_code: bool) -> bool:
+        """Tell whether the texts have this wording. A blanked credential matches any text."""
+        wording = _wording(text, is_code)
+        if BLANK not in wording:
+            return wording in self._known
+        first, *middle, last = wording.split(BLANK)
+        return any(
+            known.startswith(first)
+            and known.endswith(last)
+            and all(part in known for part in middle)
+            for known in self._known
+        )
 
 
 def _structure(text: str) -> list[object]:
@@ -57,64 +123,6 @@ def _unwrapped(text: str) -> str:
 
 def _without_padding(row: str) -> str:
     return "|".join(cell.strip() for cell in row.strip().strip("|").split("|"))
-
-
-class Line(NamedTuple):
-    number: int  # From zero.
-    text: str
-    passage: str  # The paragraph or the block of code that it is in, or else the line again.
-    is_code: bool
-
-
-def lines_of(text: str) -> list[Line]:
-    lines = [bare(line) for line in split_lines(text.removeprefix(BOM))]
-    found = [Line(number, line, line, False) for number, line in enumerate(lines)]
-    try:
-        parsed = outline(lines, "")
-    except FileError:
-        return found
-    for spans, is_code in ((parsed.paragraphs, False), (parsed.code, True)):
-        for span in spans:
-            passage = "\n".join(lines[span.start : span.stop])
-            found[span.start : span.stop] = [Line(n, lines[n], passage, is_code) for n in span]
-    return found
-
-
-class Wordings:
-    """What some texts say, to recognise it after a formatter or a merge of ours has been at it.
-
-    Those change wrapping, emphasis, escapes and quotes, and drop stamps and the `@` of imports.
-    """
-
-    def __init__(self, texts: Iterable[str]) -> None:
-        lines = [line for text in texts for line in lines_of(text)]
-        said = {(part, line.is_code) for line in lines for part in (line.text, line.passage)}
-        commented = [(part, is_code) for part, is_code in said if "<!--" in part]
-        said |= {(re.sub(_COMMENT, "", part), is_code) for part, is_code in commented}
-        said |= {(re.sub(_COMMENT, _last_day_note, part), is_code) for part, is_code in commented}
-        said |= {(re.sub(_IMPORT_SIGN, "", part), is_code) for part, is_code in said if "@" in part}
-        self._known = {_wording(part, is_code) for part, is_code in said}
-
-    def lacking(self, lines: Sequence[Line]) -> list[Line]:
-        """Return the `lines` that the texts have neither alone nor with their passage."""
-        passages = {(line.passage, line.is_code) for line in lines}
-        known = {passage for passage, is_code in passages if self._has(passage, is_code)}
-        return [
-            line
-            for line in lines
-            if line.passage not in known and not self._has(line.text, line.is_code)
-        ]
-
-    def _has(self, text: str, is_code: bool) -> bool:
-        """A blanked credential stands for any text."""
-        wording = _wording(text, is_code)
-        if BLANK not in wording:
-            return wording in self._known
-        first, *middle, last = wording.split(BLANK)
-        return any(
-            known.startswith(first) and known.endswith(last) and all(m in known for m in middle)
-            for known in self._known
-        )
 
 
 def _last_day_note(comment: re.Match[str]) -> str:

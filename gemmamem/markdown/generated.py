@@ -1,4 +1,4 @@
-"""The block of generated text in a document. All that stands around it is the user's."""
+"""Finds and replaces the block of generated text in a document. The rest is the user's."""
 
 import re
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ def find_blocks(lines: Sequence[str], name: str) -> list[range]:
     """Return the lines of each block, markers included. Markers shown as code do not count."""
     blocks: list[range] = []
     done = settled = 0  # Nothing above `settled` is open, so it is not parsed again.
-    shown = 0
+    shown = 0  # How many markers stood in code.
     for start, line in enumerate(lines):
         if start < done or "gemmamem:begin" not in line or not _BEGIN.fullmatch(line):
             continue
@@ -45,14 +45,6 @@ def find_blocks(lines: Sequence[str], name: str) -> list[range]:
         blocks.append(range(start, end + 1))
         done = settled = end + 1
     return [_with_conflict_markers(block, lines) for block in blocks]
-
-
-def _with_conflict_markers(block: range, lines: Sequence[str]) -> range:
-    around = range(block.start - 1, block.stop + 1)
-    if around.start < 0 or around.stop > len(lines):
-        return block
-    first, last = lines[around.start], lines[around[-1]]
-    return around if first.startswith("<" * 7) and last.startswith(">" * 7) else block
 
 
 def block_text(text: str, name: str) -> str | None:
@@ -84,7 +76,7 @@ def protected(content: str) -> str:
 
 
 def unprotected(block: str) -> str:
-    """Return a block less the comments of `protected`, which release 0.2.0 did not write."""
+    """Return a block without the comments of `protected`. Release 0.2.0 wrote none."""
     if block.startswith(f"{_IGNORE_START}\n") and block.endswith(f"\n{_IGNORE_END}"):
         return block.removeprefix(_IGNORE_START).removesuffix(_IGNORE_END).strip("\n")
     return block
@@ -109,3 +101,11 @@ def with_block(text: str, content: str, name: str) -> str:
     result = leading_bom(text) + "".join(lines)
     # Removing a block can expose another that a code fence was hiding.
     return with_block(result, content, name) if len(blocks) > 1 else result
+
+
+def _with_conflict_markers(block: range, lines: Sequence[str]) -> range:
+    around = range(block.start - 1, block.stop + 1)
+    if around.start < 0 or around.stop > len(lines):
+        return block
+    first, last = lines[around.start], lines[around[-1]]
+    return around if first.startswith("<" * 7) and last.startswith(">" * 7) else block

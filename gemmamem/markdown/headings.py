@@ -16,14 +16,14 @@ from gemmamem.phrases import COLONS, STOPS
 #: The texts of the headings above a memory, outermost first.
 Under = tuple[str, ...]
 
-#: Other labels serve as headings below all real ones, each kind at a level of its own.
-HTML_LEVEL, BOLD_LEVEL, _ITALIC_LEVEL, LEAD_IN_LEVEL = 7, 8, 9, 10
+#: Labels serve as headings below all real ones, each kind at a level of its own.
+_HTML_LEVEL, BOLD_LEVEL, _ITALIC_LEVEL, _LEAD_IN_LEVEL = 7, 8, 9, 10
 _HTML_HEADING = r"(?is)<(h[1-6]|summary)\b[^<>]*>(.{1,500}?)</\1>"
 
 
 class Heading(NamedTuple):
     level: int
-    text: str  # Empty for one that does not count, and then none above it does.
+    text: str  # Empty for a title. Neither that nor any heading above it applies to a memory.
 
 
 def with_headings(
@@ -45,6 +45,24 @@ def with_headings(
         yield block, open_headings
 
 
+def under_of(open_headings: Sequence[Heading]) -> Under:
+    """Return the texts of the open headings that count, outermost first."""
+    start = 0
+    for number, heading in enumerate(open_headings, 1):
+        if not heading.text:
+            start = number
+    return tuple(heading.text for heading in open_headings[start:])
+
+
+def comparable(under: Sequence[str]) -> str:
+    """Return the headings in a form in which `## Never` and `NEVER:` are equal; "" for none."""
+    return " ".join(f"{text.casefold().rstrip(':：.… ')}:" for text in under)
+
+
+def is_comment(block: Block, lines: Sequence[str]) -> bool:
+    return block.kind == "html" and lines[block.lines.start].lstrip().startswith("<!--")
+
+
 def _after_label(
     open_headings: list[Heading], label: Heading, follows_label: bool
 ) -> list[Heading]:
@@ -61,19 +79,6 @@ def _after_label(
     return [*open_headings[:stop], label] if label.text else open_headings[:stop]
 
 
-def under_of(open_headings: Sequence[Heading]) -> Under:
-    """Return the texts of the open headings that count, outermost first."""
-    start = 0
-    for number, heading in enumerate(open_headings, 1):
-        if not heading.text:
-            start = number
-    return tuple(heading.text for heading in open_headings[start:])
-
-
-def is_comment(block: Block, lines: Sequence[str]) -> bool:
-    return block.kind == "html" and lines[block.lines.start].lstrip().startswith("<!--")
-
-
 def _labels(blocks: Sequence[Block], lines: Sequence[str]) -> list[Heading | None]:
     """Return the label that each block is. One with no text only closes those of its level."""
     labels: list[Heading | None] = []
@@ -87,24 +92,26 @@ def _labels(blocks: Sequence[Block], lines: Sequence[str]) -> list[Heading | Non
 
 
 def _label(block: Block, lines: Sequence[str], leads_on: bool) -> Heading | None:
-    own = [lines[number].strip() for number in block.lines]
+    texts = [lines[number].strip() for number in block.lines]
     if block.kind == "html" and not is_comment(block, lines):
-        if titles := re.findall(_HTML_HEADING, " ".join(own)):
-            return Heading(HTML_LEVEL, undecorated(titles[-1][1]))
-        return Heading(HTML_LEVEL, "") if "</details>" in own[-1] else None
-    is_quote = own[0].startswith(">")
+        if titles := re.findall(_HTML_HEADING, " ".join(texts)):
+            return Heading(_HTML_LEVEL, undecorated(titles[-1][1]))
+        return Heading(_HTML_LEVEL, "") if "</details>" in texts[-1] else None
+    is_quote = texts[0].startswith(">")
     if block.kind != "paragraph" and not is_quote:
-        return None if own[0].strip("-*_ \t") else Heading(HTML_LEVEL, "")  # A rule ends them all.
-    own = [line.lstrip("> \t") for line in own]
-    if is_bold_title(whole := " ".join(own)):
+        return (
+            None if texts[0].strip("-*_ \t") else Heading(_HTML_LEVEL, "")
+        )  # A rule ends them all.
+    texts = [line.lstrip("> \t") for line in texts]
+    if is_bold_title(whole := " ".join(texts)):
         is_bold = whole.startswith(("**", "__"))
         return Heading(BOLD_LEVEL if is_bold else _ITALIC_LEVEL, undecorated(whole))
     if leads_on:
-        own = [line for line in own if not is_marker(line) or is_bold_title(line)]
-        text = undecorated(" ".join(own))
-        if text and (is_bold_title(own[-1]) or _leads_in(text)):
-            return Heading(LEAD_IN_LEVEL, text)
-    return None if is_quote else Heading(LEAD_IN_LEVEL, "")
+        texts = [line for line in texts if not is_marker(line) or is_bold_title(line)]
+        text = undecorated(" ".join(texts))
+        if text and (is_bold_title(texts[-1]) or _leads_in(text)):
+            return Heading(_LEAD_IN_LEVEL, text)
+    return None if is_quote else Heading(_LEAD_IN_LEVEL, "")
 
 
 def _leads_in(text: str) -> bool:
@@ -114,8 +121,3 @@ def _leads_in(text: str) -> bool:
         return False
     is_label = len(text) <= 40 and not text.endswith(STOPS)
     return (is_label or points_ahead(text)) and qualifies(text)
-
-
-def comparable(under: Sequence[str]) -> str:
-    """Return what is equal for `## Never` and `NEVER:`, and empty for no heading."""
-    return " ".join(f"{text.casefold().rstrip(':：.… ')}:" for text in under)

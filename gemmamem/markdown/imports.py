@@ -55,7 +55,10 @@ def _mentions(text: str) -> list[ImportMention]:
 
 
 def _backtick_regions(text: str) -> list[range]:
-    """A region opens with as many of a run's backticks as occur again later."""
+    """Return the offsets that Gemini CLI takes for code.
+
+    A region opens with as many of a run's backticks as occur again later.
+    """
     regions: list[range] = []
     done = 0
     while run := _TICKS.search(text, done):

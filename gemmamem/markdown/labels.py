@@ -1,4 +1,4 @@
-"""Checks the labels that a person or a model gives: category, pin, dates and cues."""
+"""Parses and checks the labels that a person or a model gives: category, pin, dates and cues."""
 
 import re
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ from gemmamem.markdown.stamps import MONTHS, Stamp, format_time, is_category, le
 
 
 class Labels(NamedTuple):
-    """None leaves a label as it is, and an empty one removes it."""
+    """A change to a memory's labels. None leaves a label as it is, and an empty one removes it."""
 
     category: str | None = None
     pin: bool | None = None
@@ -21,6 +21,7 @@ class Labels(NamedTuple):
     cues: str | Iterable[str] | None = None
 
     def on(self, stamp: Stamp, now: datetime) -> Stamp:
+        """Return `stamp` with these labels applied."""
         if self.category is not None:
             refuse_credentials(self.category)
             stamp = stamp._replace(category=clean_category(self.category))
@@ -44,16 +45,32 @@ def last_day(typed: str, today: date) -> str | None:
         year, month = divmod(today.year * 12 + today.month + int(months[1]), 12)
         end_of_month = date(year, month + 1, 1) - timedelta(1)
         return end_of_month.replace(day=min(today.day, end_of_month.day)).isoformat()
-    if (span := parse_span(typed)) is not None:
-        return (today + span).isoformat()
+    if (duration := _parse_duration(typed)) is not None:
+        return (today + duration).isoformat()
     try:
         return (parse_date(typed) or "")[:10]
     except RefusedError as error:
         raise error.framed("", " An expiry may also be 7d, 2w or 3m.") from None
 
 
+def clean_category(name: str | None) -> str | None:
+    """Return the stored form of a category (None for a blank one), or refuse it."""
+    category = "-".join((name or "").lower().split()).removeprefix("#")
+    if not category:
+        return None
+    if not is_category(category) or len(category) > limits.CATEGORY_CHARACTERS:
+        raise RefusedError(
+            f"A category is at most {limits.CATEGORY_CHARACTERS} letters, digits, '-' and '_', "
+            "such as personal, project or preference."
+        )
+    return category
+
+
 def clean_cues(given: str | Iterable[str]) -> tuple[str, ...]:
-    """Split at commas and spaces. A backtick goes, since a stray one can expose an import."""
+    """Split the cues at commas and spaces, or refuse them.
+
+    Backticks are dropped, since a stray one can expose an import.
+    """
     text = given if isinstance(given, str) else " ".join(given)
     refuse_credentials(text)
     cues = tuple(dict.fromkeys(re.sub("[,`、，]", " ", text).split()))
@@ -82,7 +99,16 @@ def parse_date(typed: str) -> str | None:
     return created
 
 
-def parse_span(typed: str) -> timedelta | None:
+def parse_past(typed: str, now: datetime) -> datetime:
+    """Read a date, or an age that counts back from `now`."""
+    if (duration := _parse_duration(typed)) is not None:
+        return now - duration
+    if not (moment := parse_date(typed)):
+        raise RefusedError("Give a date such as 2026-03-01, or an age such as 7d.")
+    return datetime.fromisoformat(moment)
+
+
+def _parse_duration(typed: str) -> timedelta | None:
     """Read a length of time such as `12h`, `7d`, `2 weeks`, `3m` (months) or `1y`."""
     units = "h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?|m(?:o|onths?)?|y(?:ears?)?"
     found = re.fullmatch(rf"(\d{{1,5}}) ?({units})", typed.strip().lower(), re.ASCII)
@@ -92,16 +118,8 @@ def parse_span(typed: str) -> timedelta | None:
     return timedelta(days=min(int(found[1]) * days, 365_000))
 
 
-def parse_past(typed: str, now: datetime) -> datetime:
-    """Read a date, or an age that counts back from `now`."""
-    if (span := parse_span(typed)) is not None:
-        return now - span
-    if not (date := parse_date(typed)):
-        raise RefusedError("Give a date such as 2026-03-01, or an age such as 7d.")
-    return datetime.fromisoformat(date)
-
-
 def _year_first(text: str) -> str:
+    """Rewrite a leading date such as `25/3/2026` or `March 1, 2026` as year-month-day."""
     if found := re.match(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4}),?", text):
         small, large = sorted(map(int, found.groups()[:2]))
         if small != large and large <= 12:
@@ -118,16 +136,3 @@ def _year_first(text: str) -> str:
                 if name.startswith(found["month"].lower()):
                     return f"{found['year']}-{number}-{found['day']}{text[found.end() :]}"
     return text
-
-
-def clean_category(name: str | None) -> str | None:
-    """Return the stored form of a category (None for a blank one), or refuse it."""
-    category = "-".join((name or "").lower().split()).removeprefix("#")
-    if not category:
-        return None
-    if not is_category(category) or len(category) > limits.CATEGORY_CHARACTERS:
-        raise RefusedError(
-            f"A category is at most {limits.CATEGORY_CHARACTERS} letters, digits, '-' and '_', "
-            "such as personal, project or preference."
-        )
-    return category

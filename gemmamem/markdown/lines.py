@@ -1,4 +1,4 @@
-"""Lines as Markdown and git count them: only LF, CRLF and CR end one."""
+"""Splits, joins and diffs lines as Markdown counts them: only LF, CRLF and CR end one."""
 
 import io
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""Text that stays when a memory goes, though it may have been part of that memory.
+"""Finds text below a memory that may be part of it, but stays when the memory is removed.
 
 Gemini CLI's `save_memory` wrote a fact of several lines as it came, with no indent and no stamp.
 Nothing tells its further paragraphs from the user's own, so they are never taken along.
@@ -15,11 +15,14 @@ from gemmamem.markdown.lines import is_blank
 from gemmamem.markdown.markers import is_marker
 from gemmamem.markdown.parser import Block, ends_in_colon
 
-_MOST_NAMED = 5
+_MAX_WARNINGS = 5
 
 
 def warnings(before: Document, change: Splice, after: Document) -> Iterator[str]:
-    """Say where `change` has left such text. The text itself is not quoted: it may be secret."""
+    """Yield a warning for each place where `change` leaves loose text behind.
+
+    The text itself is not quoted: it may be secret.
+    """
     gone = {*change.remove, *(old for old, new in change.replace if old.text != new.text)}
     undated = {entry for entry in gone if not entry.stamp.created}
     if not undated:
@@ -33,7 +36,7 @@ def warnings(before: Document, change: Splice, after: Document) -> Iterator[str]
         and (line := _text_below(before, item, starts, headings)) is not None
         and not (line in starts and starts[line].entry in gone)
     )
-    for id, line in islice(found, _MOST_NAMED):
+    for id, line in islice(found, _MAX_WARNINGS):
         yield (
             f"{after.name}:{_moved(line, before, after) + 1}: the text that stood below {id} "
             "stays in the file. If it was part of that memory, change or remove it by hand."
@@ -43,7 +46,7 @@ def warnings(before: Document, change: Splice, after: Document) -> Iterator[str]
 
 
 def loose_paragraphs(document: Document) -> Iterator[tuple[Item, range]]:
-    """Yield each undated memory that such text follows, with the lines of that text."""
+    """Yield each undated memory that loose text follows, with the lines of that text."""
     for section in document.sections:
         for number, block in enumerate(section.blocks[:-1]):
             if block.items and not (item := document.item_at(block.items[-1])).entry.stamp.created:
@@ -51,11 +54,6 @@ def loose_paragraphs(document: Document) -> Iterator[tuple[Item, range]]:
                 text = list(takewhile(partial(_is_text, document, document.under(block)), below))
                 if text and item.entry.text:
                     yield item, range(text[0].lines.start, text[-1].lines.stop)
-
-
-def _is_text(document: Document, under: Under, block: Block) -> bool:
-    is_label = block.level or document.under(block) not in (under, under[:-1])
-    return not (block.items or is_label or is_marker(document.visible[block.lines.start]))
 
 
 def likely_continued(document: Document) -> Iterator[tuple[Item, range]]:
@@ -69,9 +67,15 @@ def likely_continued(document: Document) -> Iterator[tuple[Item, range]]:
             yield item, lines
 
 
+def _is_text(document: Document, under: Under, block: Block) -> bool:
+    is_label = block.level or document.under(block) not in (under, under[:-1])
+    return not (block.items or is_label or is_marker(document.visible[block.lines.start]))
+
+
 def _text_below(
     document: Document, item: Item, starts: dict[int, Item], headings: set[int]
 ) -> int | None:
+    """Return the first line of the loose text below `item`, if there is any."""
     lines, line = document.visible, item.lines.stop
     leads_in = ends_in_colon(item.entry.text)
     while line < len(lines):
@@ -90,6 +94,7 @@ def _text_below(
 
 
 def _moved(line: int, before: Document, after: Document) -> int:
+    """Return the number that a line of `before` has in `after`."""
     text = before.visible[line]
     equals = [number for number, other in enumerate(after.visible) if other == text] or [line]
     return equals[min(before.visible[:line].count(text), len(equals) - 1)]

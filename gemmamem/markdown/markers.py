@@ -17,8 +17,8 @@ _MARKER = r"""
 _CLOSING = (
     r"(?i)[<\[{]/(?!/|\*)|\s/\w|<<<|:::$|(?<![a-z])(?:end(?:if|for|raw|region)?|stop)(?![a-z])"
 )
-_LONGEST = 500
-#: It keeps Prettier off the block below it, and opens nothing.
+_MAX_MARKER_LENGTH = 500
+#: Makes Prettier skip the block below it. Unlike other markers, it has no closing one.
 PRETTIER_IGNORE = "<!-- prettier-ignore -->"
 
 CONFLICT_MARKER = re.compile(r"(?:<{7,}|\|{7,}|>{7,})(?: .*)?|={7,}")
@@ -27,7 +27,7 @@ CONFLICT_CAUSE = "holds git conflict markers. Resolve the conflict and try again
 
 def is_marker(line: str) -> bool:
     line = line.strip()
-    return len(line) <= _LONGEST and bool(re.fullmatch(_MARKER, line, re.VERBOSE))
+    return len(line) <= _MAX_MARKER_LENGTH and bool(re.fullmatch(_MARKER, line, re.VERBOSE))
 
 
 def closes(marker: str, opener: str) -> bool:

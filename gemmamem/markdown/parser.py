@@ -1,4 +1,8 @@
-"""Parses Markdown into blocks with markdown-it-py, with limited work. Lines count from zero."""
+"""Parses Markdown into blocks with markdown-it-py. Lines count from zero.
+
+Our own rules limit the work, and keep markers and lead-ins, such as "Never:", out of the list item
+above them. The tests for what is a lead-in are here too.
+"""
 
 from __future__ import annotations
 
@@ -38,7 +42,7 @@ _RUN = re.compile(rf"\n(?={_NUMBER}(.))(?:{_NUMBER}\1{_PLAIN_TEXT}){{3,}}+", re.
 _HTML_ENDS = {"<!--": "-->", "<?": "?>", "<![cdata[": "]]>", "<!": ">"}
 _HTML_START = re.compile(r"<(?:(script|pre|style|textarea)(?=[\s>]|$)|!--|\?|!\[CDATA\[|!)", re.I)
 
-MAX_LEVEL = 2 * limits.LIST_DEPTH  # A list and its item are a level each.
+_MAX_LEVEL = 2 * limits.LIST_DEPTH  # A list and its item are a level each.
 _BLOCK_STEPS = 3  # Opening a block takes about as long as looking at three lines.
 _PASSED_PER_STEP = 4  # Lines that are only passed over, and the `>` of quotes, cost less.
 _INTERRUPTED = ["paragraph", "reference", "blockquote", "list"]
@@ -54,9 +58,9 @@ class Block(NamedTuple):
 
     kind: str
     lines: range
-    level: int
-    title: str
-    items: list[range]
+    level: int  # Of a heading; 0 for any other block.
+    title: str  # Of a heading.
+    items: list[range]  # Of a list.
 
 
 class Unclosed(NamedTuple):
@@ -74,6 +78,36 @@ class Outline(NamedTuple):
     unclosed: Unclosed | None
 
 
+class Parsing:
+    """The parsing of one file. All its passes share one allowance of work."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._steps = limits.BLOCKS * _BLOCK_STEPS
+        self._text, self._line, self.has_underline = "", 0, False
+
+    def tokens(self, text: str) -> list[Token]:
+        self._text, self._line = text, 0
+        self.has_underline = bool(re.search(r"\n[ \t>]*+[-=]++[ \t]*+(?:\n|$)", text))
+        self.spend(text.count(">") // _PASSED_PER_STEP, 0)
+        return _parser().parse(text, {"parsing": self})
+
+    def spend(self, steps: int, line: int) -> None:
+        """Count `steps` of work, and the lines passed on the way to `line`. Raise at the limit."""
+        self._steps -= steps + max(line - self._line, 0) // _PASSED_PER_STEP
+        self._line = line
+        if self._steps < 0:
+            cause = (
+                f"has more Markdown structure than the limit of about {limits.BLOCKS:,} "
+                "headings, paragraphs, quotes and nested items. Split it."
+            )
+            raise FileError(self._name, cause)
+
+    @cached_property
+    def closing_tags(self) -> set[str]:
+        return set(re.findall(r"</[\w.:-]++>", self._text))
+
+
 def outline(lines: Sequence[str], name: str) -> Outline:
     """Parse `lines`, which have no line endings. `name` is for messages.
 
@@ -81,7 +115,6 @@ def outline(lines: Sequence[str], name: str) -> Outline:
     bullet between two others like it is an item of their list, or else a line of their fence,
     so it is not given to the parser. A run that turns out to be HTML or text is parsed in full.
     """
-
     shown = _outside_runs(lines)
     parsing = Parsing(name)
     while True:
@@ -89,6 +122,24 @@ def outline(lines: Sequence[str], name: str) -> Outline:
         if not doubtful:
             return found
         shown = sorted({*shown, *doubtful})
+
+
+def ends_in_colon(text: str) -> bool:
+    return text.rstrip("*_ ").endswith((":", "："))
+
+
+def is_bold_title(line: str) -> bool:
+    """Tell whether the whole line is bold or italic, and does not end as a sentence does."""
+    is_bold = line.lstrip().startswith(("*", "_")) and re.fullmatch(_EMPHASISED, line.strip())
+    return bool(is_bold) and not undecorated(line).endswith(STOPS + COLONS)
+
+
+def undecorated(text: str) -> str:
+    """Return a heading or a lead-in without its emphasis."""
+    text = one_line(text)
+    if found := re.fullmatch(_EMPHASISED, text):
+        text = found[2] + found[3]
+    return unescape(re.sub(_DECORATION, "", text).strip())
 
 
 def _outside_runs(lines: Sequence[str]) -> list[int]:
@@ -109,7 +160,6 @@ def _outline(
     lines: Sequence[str], shown: Sequence[int], parsing: Parsing, name: str
 ) -> tuple[Outline, list[int]]:
     """Parse only the `shown` lines. Also return those that must be shown for a sure result."""
-
     each_line = cache(_each_line)  # The lines of a run are its items, and their paragraphs too.
     doubtful: list[int] = []
     blocks: list[Block] = []
@@ -119,25 +169,25 @@ def _outline(
         if token.map is None:
             continue
         start, end = numbers[token.map[0]], numbers[token.map[1]]
-        spared = end - start > token.map[1] - token.map[0]
-        if token.level > MAX_LEVEL and token.type != "inline":
+        has_skipped_lines = end - start > token.map[1] - token.map[0]
+        if token.level > _MAX_LEVEL and token.type != "inline":
             cause = f"nests lists or quotes deeper than the limit of {limits.LIST_DEPTH}."
             raise FileError(name, cause, start + 1)
         while end > start + 1 and is_blank(lines[end - 1]):
             end -= 1
         span = range(start, end)
         if token.level == 0:
-            if spared and not token.type.endswith(("list_open", "fence")):
+            if has_skipped_lines and not token.type.endswith(("list_open", "fence")):
                 doubtful += span
             kind = _KINDS.get(token.type, "other")
             blocks.append(Block(kind, span, int(token.tag[1]) if kind == "heading" else 0, "", []))
             unclosed = _unclosed(token, span, lines)
         if token.type == "inline":
-            paragraphs += each_line(span) if spared else [span]
+            paragraphs += each_line(span) if has_skipped_lines else [span]
             if blocks[-1].kind == "heading":
                 blocks[-1] = blocks[-1]._replace(title=token.content)
         elif token.type == "list_item_open" and token.level == 1:
-            blocks[-1].items.extend(each_line(span) if spared else [span])
+            blocks[-1].items.extend(each_line(span) if has_skipped_lines else [span])
         elif token.type in ("fence", "code_block"):
             code.append(span)
     return Outline(blocks, code, paragraphs, unclosed), doubtful
@@ -160,55 +210,30 @@ def _unclosed(token: Token, span: range, lines: Sequence[str]) -> Unclosed | Non
     return None
 
 
-class Parsing:
-    """The parsing of one file. All its passes share one allowance of work."""
-
-    def __init__(self, name: str) -> None:
-        self._name = name
-        self._steps = limits.BLOCKS * _BLOCK_STEPS
-        self._text, self._line, self.has_underline = "", 0, False
-
-    def tokens(self, text: str) -> list[Token]:
-        self._text, self._line = text, 0
-        self.has_underline = bool(re.search(r"\n[ \t>]*+[-=]++[ \t]*+(?:\n|$)", text))
-        self.spend(text.count(">") // _PASSED_PER_STEP, 0)
-        return _parser().parse(text, {"parsing": self})
-
-    def spend(self, steps: int, line: int) -> None:
-        self._steps -= steps + max(line - self._line, 0) // _PASSED_PER_STEP
-        self._line = line
-        if self._steps < 0:
-            cause = (
-                f"has more Markdown structure than the limit of about {limits.BLOCKS:,} "
-                "headings, paragraphs, quotes and nested items. Split it."
-            )
-            raise FileError(self._name, cause)
-
-    @cached_property
-    def closing_tags(self) -> set[str]:
-        return set(re.findall(r"</[\w.:-]++>", self._text))
-
-
 @cache
 def _parser() -> MarkdownIt:
     from markdown_it import MarkdownIt
 
-    parser = MarkdownIt("commonmark", {"maxNesting": MAX_LEVEL + 2})
+    parser = MarkdownIt("commonmark", {"maxNesting": _MAX_LEVEL + 2})
     rules = parser.block.ruler
-    rules.before("code", "count", _count, {"alt": _INTERRUPTED})
+    rules.before("code", "count", _count_work, {"alt": _INTERRUPTED})
     rules.at("hr", _thematic_break, {"alt": _INTERRUPTED})
     rules.at("lheading", _underlined_heading)
     rules.before("html_block", "marker", _marker, {"alt": ["paragraph", "blockquote"]})
     return parser.disable(["inline", "text_join"])
 
 
-def _count(state: StateBlock, line: int, _end: int, only_asking: bool) -> bool:
+def _count_work(state: StateBlock, line: int, _end: int, only_asking: bool) -> bool:
+    """A rule that matches nothing, and only counts the work done."""
     state.env["parsing"].spend(1 if only_asking else _BLOCK_STEPS, line)
     return False
 
 
 def _thematic_break(state: StateBlock, line: int, end: int, only_asking: bool) -> bool:
-    """The library's rule walks the whole of `- - - - x` in Python, again at each depth."""
+    """Run the library's `hr` rule, but only on a line that can be a thematic break.
+
+    The library's rule walks the whole of `- - - - x` in Python, again at each depth.
+    """
     start = state.bMarks[line] + state.tShift[line]
     pattern = _RULE_CHARACTERS.get(state.src[start : start + 1])
     if not pattern or not re.compile(pattern).match(state.src, start):
@@ -219,7 +244,10 @@ def _thematic_break(state: StateBlock, line: int, end: int, only_asking: bool) -
 
 
 def _underlined_heading(state: StateBlock, line: int, end: int, only_asking: bool) -> bool:
-    """The library's rule reads every paragraph to its end, and few files have an underline."""
+    """Run the library's `lheading` rule, but only in a file that has an underline.
+
+    That rule reads every paragraph to its end, and few files need it.
+    """
     if not state.env["parsing"].has_underline:
         return False
     from markdown_it.rules_block import lheading
@@ -228,7 +256,10 @@ def _underlined_heading(state: StateBlock, line: int, end: int, only_asking: boo
 
 
 def _marker(state: StateBlock, line: int, end: int, only_asking: bool) -> bool:
-    """Markdown would take an unindented marker or lead-in for more of the list item above it."""
+    """A rule that lets an unindented marker or lead-in end the list item above it.
+
+    Markdown would take it for more of that item.
+    """
     if not only_asking:
         return state.level == 0 and _tagged_block(state, line, end)
     if state.sCount[line] < state.blkIndent:
@@ -271,20 +302,3 @@ def _tagged_block(state: StateBlock, line: int, end: int) -> bool:
 
 def _text(state: StateBlock, line: int) -> str:
     return state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]]
-
-
-def ends_in_colon(text: str) -> bool:
-    return text.rstrip("*_ ").endswith((":", "："))
-
-
-def is_bold_title(line: str) -> bool:
-    is_bold = line.lstrip().startswith(("*", "_")) and re.fullmatch(_EMPHASISED, line.strip())
-    return bool(is_bold) and not undecorated(line).endswith(STOPS + COLONS)
-
-
-def undecorated(text: str) -> str:
-    """Return a heading or a lead-in without its emphasis."""
-    text = one_line(text)
-    if found := re.fullmatch(_EMPHASISED, text):
-        text = found[2] + found[3]
-    return unescape(re.sub(_DECORATION, "", text).strip())

@@ -1,4 +1,4 @@
-"""Where new memories go in a document: under their own headings, and under no others."""
+"""Finds where new memories go in a document: under their own headings, and under no others."""
 
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
@@ -13,11 +13,14 @@ from gemmamem.markdown.markers import PRETTIER_IGNORE, closes, is_marker
 from gemmamem.markdown.parser import Block, ends_in_colon
 from gemmamem.phrases import HEADING, with_labels
 
-_DEEPEST = 6
+_MAX_LEVEL = 6
 
 
 class Spot(NamedTuple):
-    """Before `line`, after the `lead` lines. `last` is the item whose list is continued."""
+    """A place for new items: before `line`, and after the `lead` lines, which are added too.
+
+    `last` is the item whose list they continue.
+    """
 
     line: int
     lead: Sequence[str] = ()
@@ -37,14 +40,15 @@ def insertions(document: Document, entries: Sequence[Entry]) -> list[Insertion]:
     plain = groups.pop("", [])
     found = [Insertion(plain_spot(document), plain)] if plain else []
     places = _places(document) if groups else {}
-    homeless = []
+    without_heading = []
     for key, group in groups.items():
-        if spot := next(filter(None, (_spot_at(document, b) for b in places.get(key, ()))), None):
+        spots = (_spot_at(document, block) for block in places.get(key, ()))
+        if spot := next(filter(None, spots), None):
             found.append(Insertion(spot, group))
         else:
-            homeless.append(group)
-    if homeless:
-        found += _with_new_headings(document, homeless, has_section=bool(plain))
+            without_heading.append(group)
+    if without_heading:
+        found += _with_new_headings(document, without_heading, has_section=bool(plain))
     return sorted(found, key=lambda insertion: insertion.spot.line)
 
 
@@ -53,7 +57,8 @@ def plain_spot(document: Document) -> Spot:
     if section := _main_section(document):
         return spot_under(document, section.heading.lines.start)
     lines = document.lines
-    return Spot(len(lines), [*([""] if lines and not is_blank(lines[-1]) else []), HEADING, ""])
+    gap = [""] if lines and not is_blank(lines[-1]) else []
+    return Spot(len(lines), [*gap, HEADING, ""])
 
 
 def spot_under(document: Document, heading: int) -> Spot:
@@ -79,7 +84,19 @@ def spot_under(document: Document, heading: int) -> Spot:
     return Spot(line + is_blank(document.lines[line]))
 
 
+def next_bullet(document: Document, last: range | None) -> tuple[str, int]:
+    """Return the bullet of the item at `last`, and by how much its list's numbers rise."""
+    if last is None:
+        return "- ", 0
+    bullet = bullet_of(document.visible[last.start])
+    if not bullet.strip()[0].isdigit():
+        return bullet, 0
+    items = next(b.items for b in document.outline.blocks if last.start in b.lines)
+    return bullet, not (len(items) > 1 and bullet_of(document.visible[items[-2].start]) == bullet)
+
+
 def _would_lead_in(document: Document, paragraph: Block) -> bool:
+    """Tell whether a list right below `paragraph` would have it as its heading."""
     text = "\n".join(["", *document.visible[paragraph.lines.start : paragraph.lines.stop], "- x"])
     return any(entry.under for entry in Document(text, document.name, whole=True).entries)
 
@@ -148,37 +165,46 @@ def _is_marked_off(document: Document, above: range, end: int) -> bool:
 
 def _marker_in(document: Document, numbers: Iterable[int]) -> str:
     lines = (document.visible[number] for number in numbers)
-    return next((x for x in lines if x and x != PRETTIER_IGNORE and is_marker(x)), "")
+    return next(
+        (line for line in lines if line and line != PRETTIER_IGNORE and is_marker(line)), ""
+    )
 
 
 def _with_new_headings(
     document: Document, groups: Sequence[list[Entry]], *, has_section: bool
 ) -> list[Insertion]:
-    """New headings go last in the section, so that none of its text comes to stand under one."""
-    open_: list[Heading] = []
+    """Return an insertion for each group, with the headings that it needs.
+
+    New headings go last in the section, so that none of its text comes to stand under one.
+    """
+    open_headings: list[Heading] = []
     if section := _main_section(document):
-        last = _last_of_its_own(document, section)
+        last = _last_own_block(document, section)
         line, level, lead = last.lines.stop, section.heading.level, [""]
-        open_ = [h for h in document.headings[last.lines.start] if level < h.level <= _DEEPEST]
+        open_headings = [
+            h for h in document.headings[last.lines.start] if level < h.level <= _MAX_LEVEL
+        ]
     else:
         line, level = len(document.lines), HEADING.count("#")
         lead = [""] if has_section else list(plain_spot(document).lead)
     found = []
     for group in groups:
-        if level in (1, _DEEPEST):  # Any further heading would end the section.
+        if level in (1, _MAX_LEVEL):  # Any further heading would end the section.
             lead += [f"**{disarm(_joined(group[0].under))}**", ""]
         else:
             wanted = _as_headings(group[0].under, level)
-            shared = takewhile(lambda pair: pair[0] == pair[1], zip(wanted, open_, strict=False))
+            shared = takewhile(
+                lambda pair: pair[0] == pair[1], zip(wanted, open_headings, strict=False)
+            )
             for heading in wanted[min(len(list(shared)), len(wanted) - 1) :]:
                 lead += [_heading_line(heading), ""]
-            open_ = wanted
+            open_headings = wanted
         found.append(Insertion(Spot(line, lead), group))
         lead = [""]
     return found
 
 
-def _last_of_its_own(document: Document, section: Section) -> Block:
+def _last_own_block(document: Document, section: Section) -> Block:
     """Return the section's last block, short of a rule or a marker that opens what follows."""
     blocks = list(section.blocks)
     markers = ["" if b.items else _marker_in(document, b.lines[-1:]) for b in blocks]
@@ -191,8 +217,8 @@ def _last_of_its_own(document: Document, section: Section) -> Block:
 
 
 def _as_headings(under: Under, level: int) -> list[Heading]:
-    """Where the levels run out, the last heading takes the rest."""
-    room = _DEEPEST - level - 1
+    """Return `under` as headings below `level`. If the levels run out, the last takes the rest."""
+    room = _MAX_LEVEL - level - 1
     texts = [*under[:room], _joined(under[room:])] if under[room:] else under
     return [Heading(level + number, text) for number, text in enumerate(texts, 1)]
 
@@ -204,14 +230,3 @@ def _joined(under: Under) -> str:
 def _heading_line(heading: Heading) -> str:
     closer = " #" if heading.text.endswith(" #") else ""  # Or Markdown drops the text's own.
     return f"{'#' * heading.level} {disarm(heading.text)}{closer}"
-
-
-def next_bullet(document: Document, last: range | None) -> tuple[str, int]:
-    """Return the bullet of the item at `last`, and by how much its list's numbers rise."""
-    if last is None:
-        return "- ", 0
-    bullet = bullet_of(document.visible[last.start])
-    if not bullet.strip()[0].isdigit():
-        return bullet, 0
-    items = next(b.items for b in document.outline.blocks if last.start in b.lines)
-    return bullet, not (len(items) > 1 and bullet_of(document.visible[items[-2].start]) == bullet)

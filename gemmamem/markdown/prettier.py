@@ -1,4 +1,4 @@
-"""Keeps Prettier off the lists in which it would change a fact, as `__init__.py` to `**init**.py`.
+"""Marks the lists in which Prettier would change a fact, as `__init__.py` to `**init**.py`.
 
 A backslash in the fact would do it too, but agents read the file raw and would copy that.
 """
@@ -12,7 +12,7 @@ from gemmamem.markdown.markers import PRETTIER_IGNORE
 from gemmamem.markdown.parser import Block
 
 #: What Prettier leaves as it is: a simple code span, and an underscore inside a word.
-_KEPT = r"(?<![`\\])`[^`\s](?:[^`]*[^`\s])?`(?!`)|(?<=[^\W_])_(?=[^\W_])"
+_UNCHANGED = r"(?<![`\\])`[^`\s](?:[^`]*[^`\s])?`(?!`)|(?<=[^\W_])_(?=[^\W_])"
 #: Markup, more lines, and the scripts that older releases put spaces or line breaks into.
 _AT_RISK = r"[*_`\\<\[&~${|\n\t\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef]|  "
 
@@ -36,8 +36,17 @@ def blocks_at_risk(before: Document, after: Document) -> list[Block]:
     return [b for b in blocks if is_at_risk(b) and lines[b.lines.start - 1] != PRETTIER_IGNORE]
 
 
+def with_ignored(document: Document, blocks: list[Block]) -> Document:
+    """Return the document with `prettier-ignore` above each block, unless that changes a memory."""
+    lines = list(document.lines)
+    for block in reversed(blocks):
+        lines.insert(block.lines.start, PRETTIER_IGNORE + line_ending(lines))
+    result = document.revised(document.bom + "".join(lines))
+    return result if result.signatures == document.signatures else document
+
+
 def _is_fragile(markdown: str) -> bool:
-    return bool(re.search(_AT_RISK, re.sub(_KEPT, "", markdown)))
+    return bool(re.search(_AT_RISK, re.sub(_UNCHANGED, "", markdown)))
 
 
 def _misnumbered(document: Document, blocks: list[Block]) -> set[tuple[int, int]]:
@@ -45,14 +54,8 @@ def _misnumbered(document: Document, blocks: list[Block]) -> set[tuple[int, int]
     gaps = set()
     for block in (b for b in blocks if b.items and b.lines.start in document.headings):
         if document.visible[block.lines.start].lstrip()[0].isdigit():
-            numbers = (re.findall("[0-9]+", document.visible[s.start])[0] for s in block.items)
-            gaps |= {(a, b) for a, b in pairwise(map(int, numbers)) if b > a + 1}
+            numbers = (
+                re.findall("[0-9]+", document.visible[span.start])[0] for span in block.items
+            )
+            gaps |= {(low, high) for low, high in pairwise(map(int, numbers)) if high > low + 1}
     return gaps
-
-
-def with_ignored(document: Document, blocks: list[Block]) -> Document:
-    lines = list(document.lines)
-    for block in reversed(blocks):
-        lines.insert(block.lines.start, PRETTIER_IGNORE + line_ending(lines))
-    result = document.revised(document.bom + "".join(lines))
-    return result if result.signatures == document.signatures else document

@@ -1,4 +1,4 @@
-"""Finds the credentials in a memory file, and takes them out of the text that history keeps."""
+"""Finds the credentials in a memory file, and takes them out of the text that history stores."""
 
 import re
 from collections.abc import Iterable
@@ -22,31 +22,17 @@ class Secret(NamedTuple):
 
 def secrets_in(text: str, scope: "Scope | None" = None) -> list[Secret]:
     """Search all of a file's text but what we generated."""
-    found = _found(text.replace("\r\n", "\n").replace("\r", "\n"))
+    found = _find(text.replace("\r\n", "\n").replace("\r", "\n"))
     with suppress(FileError):
         if found:
-            return _unallowed(found, Document.of(text, "", scope))
+            return _without_allowed(found, Document.of(text, "", scope))
     return found
 
 
 def visible_secrets(document: Document) -> list[Secret]:
     """Search the lines that go into a merged document."""
-    found = _found("\n".join(document.visible))
-    return _unallowed(found, document) if found else []
-
-
-def _found(text: str) -> list[Secret]:
-    secrets, line, done = [], 1, 0
-    for kind, start, end in find_credentials(text):
-        line, done = line + text.count("\n", done, start), start
-        secrets.append(Secret(kind, text[start:end], line))
-    return secrets
-
-
-def _unallowed(secrets: Iterable[Secret], document: Document) -> list[Secret]:
-    spans = [item.lines for item in document.items if item.entry.stamp.allowed]
-    allowed = {line + 1 for span in (*spans, *document.generated) for line in span}
-    return [secret for secret in secrets if secret.line not in allowed]
+    found = _find("\n".join(document.visible))
+    return _without_allowed(found, document) if found else []
 
 
 def storable(markdown: str) -> str:
@@ -54,12 +40,27 @@ def storable(markdown: str) -> str:
     parts = withheld(markdown).split("\n- ")
     for number, part in enumerate(parts):
         if one_line(part) != part.strip():
-            joined = _joined(part)
+            joined = _without_breaks(part)
             for _, start, end in find_credentials(joined):
-                for word in re.findall(r"\S{12,}", joined[start:end]):  # The others only lead in.
+                for word in re.findall(r"\S{12,}", joined[start:end]):  # Shorter ones are labels.
                     parts[number] = parts[number].replace(word, WITHHELD)
     return "\n- ".join(parts)
 
 
-def _joined(markdown: str) -> str:
+def _find(text: str) -> list[Secret]:
+    secrets, line, done = [], 1, 0
+    for kind, start, end in find_credentials(text):
+        line, done = line + text.count("\n", done, start), start
+        secrets.append(Secret(kind, text[start:end], line))
+    return secrets
+
+
+def _without_allowed(secrets: Iterable[Secret], document: Document) -> list[Secret]:
+    """Drop the secrets in generated text, and in memories that are stamped `allowed`."""
+    spans = [item.lines for item in document.items if item.entry.stamp.allowed]
+    allowed = {line + 1 for span in (*spans, *document.generated) for line in span}
+    return [secret for secret in secrets if secret.line not in allowed]
+
+
+def _without_breaks(markdown: str) -> str:
     return one_line(re.sub(r"<!--[^<\n]*-->", " ", markdown))

@@ -29,10 +29,13 @@ class Restore(NamedTuple):
 
 
 def put_back(document: Document, returning: Sequence[Returning]) -> Document:
-    """Where a memory's old place or its own bullet no longer fits, it joins the end of its list."""
+    """Return the document with the memories back in their old places.
+
+    Where a memory's old place or its own bullet no longer fits, it joins the end of its list.
+    """
     plain = _appended(document, returning)
     expected = Counter((entry.text, entry.stamp) for entry in plain.entries)
-    going = Counter(r.instead_of.key for r in returning if r.instead_of)
+    going = Counter(memory.instead_of.key for memory in returning if memory.instead_of)
     staying = Counter(entry.key for entry in document.entries) - going
     for anchored in (True, False):
         spaced = _Places(document).with_gaps(returning) if anchored else document
@@ -45,23 +48,23 @@ def put_back(document: Document, returning: Sequence[Returning]) -> Document:
             and edit.keeps_headings(document, result, made)
         ):
             arrived = keys - staying
-            strays = [r for r in returning if _is_stray(r, arrived)]
-            if not strays:
+            misplaced = [memory for memory in returning if _is_misplaced(memory, arrived)]
+            if not misplaced:
                 return result
-            rest = [r for r in returning if not _is_stray(r, arrived)]
-            return _appended(put_back(document, rest) if rest else document, strays)
+            rest = [memory for memory in returning if not _is_misplaced(memory, arrived)]
+            return _appended(put_back(document, rest) if rest else document, misplaced)
     return plain
 
 
-def _is_stray(memory: Returning, arrived: Counter[str]) -> bool:
+def _is_misplaced(memory: Returning, arrived: Counter[str]) -> bool:
     """Tell whether it has landed under other headings than it had."""
     is_known = memory.copy.under is not None and not memory.instead_of
     return is_known and not arrived[memory.copy.entry.key]
 
 
 def _appended(document: Document, returning: Sequence[Returning]) -> Document:
-    append = [r.copy.entry for r in returning if not r.instead_of]
-    replace = [(r.instead_of, r.copy.entry) for r in returning if r.instead_of]
+    append = [memory.copy.entry for memory in returning if not memory.instead_of]
+    replace = [(memory.instead_of, memory.copy.entry) for memory in returning if memory.instead_of]
     return edit.apply(document, Splice(append=append, replace=replace))
 
 
@@ -71,7 +74,7 @@ def _spliced(document: Document, returning: Sequence[Returning], anchored: bool)
     endings = {line_ending([line]) for line in document.lines}
     spans = {item.entry: item.lines for item in document.items}
     inserts: dict[int, list[str]] = {}
-    homeless: list[str] = []
+    unplaced: list[str] = []
     for memory in returning:
         own = split_lines(memory.copy.lines)
         if endings and own[0] != bare(own[0]) and line_ending(own) not in endings:
@@ -83,17 +86,19 @@ def _spliced(document: Document, returning: Sequence[Returning], anchored: bool)
         elif anchored and (line := places.find(memory)) is not None:
             inserts.setdefault(line, []).extend(own)
         else:
-            homeless += own
-    if homeless:
+            unplaced += own
+    if unplaced:
         below = [ending] if not spot.last and lines[spot.line].strip() else []
         lead = (line + ending for line in spot.lead)
-        inserts.setdefault(spot.line, []).extend([*lead, *homeless, *below])
+        inserts.setdefault(spot.line, []).extend([*lead, *unplaced, *below])
     result = [line for n, old in enumerate(lines) for line in (*inserts.get(n, ()), old) if line]
     ended = (line + ending if line == bare(line) else line for line in result[:-1])
     return document.bom + "".join(ended) + result[-1]
 
 
 class _Places:
+    """Finds the old places of memories in a document, by their anchors."""
+
     def __init__(self, document: Document) -> None:
         self._document = document
         self._numbers: dict[int, list[int]] = {checksum(""): [-1]}  # That is the file's start.
@@ -134,7 +139,8 @@ class _Places:
 
     def _spans(self, checksums: frozenset[int]) -> list[range]:
         """Return the items that these lines open, where they leave no doubt."""
-        lines = (found[0] for c in checksums if len(found := self._numbers.get(c, [])) == 1)
+        matches = (self._numbers.get(value, []) for value in checksums)
+        lines = (numbers[0] for numbers in matches if len(numbers) == 1)
         return [self._items[line] for line in lines if line in self._items]
 
     def _beside(self, anchor: Anchor) -> int | None:

@@ -1,4 +1,4 @@
-"""The comment after a memory's first line: `<!-- 2026-03-01 15:45 #project pinned -->`."""
+"""Reads and writes stamps: the comment after a memory, as `<!-- 2026-03-01 15:45 #project -->`."""
 
 import re
 import unicodedata
@@ -29,8 +29,8 @@ class Stamp(NamedTuple):
     category: str | None = None
     auto: bool = False
     pinned: bool = False
-    allowed: bool = False
-    unknown: tuple[str, ...] = ()
+    allowed: bool = False  # The user says that what looks like a credential in it is none.
+    unknown: tuple[str, ...] = ()  # Words that we do not understand, and write back.
     until: str | None = None  # Its last day.
     cues: tuple[str, ...] = ()
 
@@ -129,18 +129,19 @@ def parse_stamp(comment: str) -> Stamp:
     """Return what a comment says, or `NO_STAMP` itself if it is no stamp."""
     inside = comment[4:-3].strip()
     created, rest = leading_time(inside)
-    words = _words(rest)
-    if (
-        not inside
-        or (any((words.unknown, words.until, words.cues)) and not created)
-        or "-->" in inside
-    ):
+    words = _parse_words(rest)
+    needs_date = words.unknown or words.until or words.cues
+    if not inside or (needs_date and not created) or "-->" in inside:
         return NO_STAMP
     return Stamp(created, *words[1:])
 
 
+def is_category(word: str) -> bool:
+    return bool(word) and all(map(_fits_category, word))
+
+
 @lru_cache(maxsize=256)  # Few stamps differ in more than their date.
-def _words(rest: str) -> Stamp:
+def _parse_words(rest: str) -> Stamp:
     category, flags, unknown = None, set(), []
     until: str | None = None
     cues: tuple[str, ...] = ()
@@ -158,10 +159,6 @@ def _words(rest: str) -> Stamp:
             unknown += word.split()
     auto, pinned, allowed = (flag in flags for flag in _FLAGS)
     return Stamp(None, category, auto, pinned, allowed, tuple(unknown), until, cues)
-
-
-def is_category(word: str) -> bool:
-    return bool(word) and all(map(_fits_category, word))
 
 
 def _fits_category(character: str) -> bool:

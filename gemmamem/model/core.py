@@ -1,4 +1,7 @@
-"""The public types that every command and hook needs. Defining those of `reports` takes 20 ms."""
+"""The public types that every command and hook needs.
+
+The others are in `reports`, which takes 20 ms to import.
+"""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,7 +14,7 @@ SHARED = ("project", "directory")
 
 @dataclass(frozen=True, kw_only=True)
 class Memory:
-    """One remembered fact, and where it is kept."""
+    """One remembered fact, and where it is stored."""
 
     id: str
     text: str

@@ -8,6 +8,7 @@ from gemmamem.model.core import Memory, Scope
 
 ProposalKind = Literal["duplicate", "expired", "similar", "misfiled", "stale"]
 
+#: The codes of the findings that rest on a guess at what a memory means.
 _GUESSES = (
     "loose-text",
     "similar",
@@ -77,7 +78,9 @@ class Importable:
 
 @dataclass(frozen=True, kw_only=True)
 class ImportResult:
-    """`archived` counts what the import put into archives; `tokens` is added to each request.
+    """What an import added, and what it left out.
+
+    `archived` counts what the import put into archives; `tokens` is added to each request.
 
     Only a dry run fills `memories`: the new ones, each where it would be.
     """
@@ -95,7 +98,10 @@ class ImportResult:
 
 @dataclass(frozen=True, kw_only=True)
 class Stats:
-    """Only `archived` counts archived memories. `by_category` leaves out those that have none."""
+    """Counts of the memories, and their estimated tokens.
+
+    Only `archived` counts archived memories. `by_category` leaves out those that have none.
+    """
 
     total: int
     explicit: int
@@ -128,7 +134,10 @@ class Doubt:
 
 @dataclass(frozen=True, kw_only=True)
 class ExtractResult:
-    """`reason` says why a chat was skipped; `rejected` counts the proposals that were not kept."""
+    """The memories that were extracted from one chat.
+
+    `reason` says why a chat was skipped; `rejected` counts the proposals that were not saved.
+    """
 
     status: Literal["extracted", "skipped"]
     reason: str | None
@@ -140,7 +149,10 @@ class ExtractResult:
 
 @dataclass(frozen=True, kw_only=True)
 class Change:
-    """What one command did. `erased` counts what it deleted for good; `undoes` is an undo's."""
+    """What one command did, as history has it.
+
+    `erased` counts what it deleted for good. In an undo, `undoes` is the change that it reversed.
+    """
 
     change: int
     time: str
@@ -155,7 +167,10 @@ class Change:
 
 @dataclass(frozen=True, kw_only=True)
 class Proposal:
-    """`fix` is a gemmamem command's arguments, and acts on the first of `memories`."""
+    """A change that `tidy` proposes.
+
+    `fix` is a gemmamem command's arguments, and acts on the first of `memories`.
+    """
 
     kind: ProposalKind
     memories: list[Memory]
@@ -165,12 +180,12 @@ class Proposal:
 
 @dataclass(frozen=True, kw_only=True)
 class TidyResult:
-    """`tokens` is what each request saves."""
+    """The proposals that `tidy` applied, and the tokens that each request now saves."""
 
     applied: list[Proposal]
     tokens: int
 
 
 def is_certain(found: Finding) -> bool:
-    """Tell a fact about a file from a guess at what a memory means, which no build may fail on."""
+    """Tell whether a finding is a fact about a file. No build may fail on a mere guess."""
     return found.code not in _GUESSES

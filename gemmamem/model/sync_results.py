@@ -1,4 +1,7 @@
-"""The public types of `sync`, which every chat may run. It has no use for the rest of `model`."""
+"""The public types of `sync`.
+
+Every chat may sync, so these stand apart from `reports`, which is slow to import.
+"""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,11 +25,13 @@ class SyncedFile:
 
 @dataclass(frozen=True, kw_only=True)
 class SyncResult:
-    """`held_back` has a sentence for each file that was not synced; `waiting` names projects.
+    """What one sync received, sent and held back.
 
-    `conflicts` are the files that hold prose which gave way. With `needs_yes`, a file was held
-    back for a large loss. Each list in `wordings` has what machines made of one memory, and
-    `reworded` the new wordings of memories that another machine deleted. All of those stay.
+    `held_back` has a sentence for each file that was not synced; `waiting` names projects.
+
+    `conflicts` are the files that hold prose which gave way. With `needs_yes`, a file was held back
+    for a large loss. Each list in `wordings` has what machines made of one memory, and `reworded`
+    the new wordings of memories that another machine deleted. All of those stay.
     """
 
     remote: str

@@ -1,4 +1,7 @@
-"""Compares the checkouts on this disk with the owner record of each private folder."""
+"""Reads and writes each private folder's owner record, and compares checkouts with it.
+
+A checkout is one clone of a repository, with its work trees.
+"""
 
 import os
 import time
@@ -26,12 +29,14 @@ from gemmamem.project.project import Project
 
 FORMAT = 2
 _RECORD_NAME = ".repository.json"
-
 _DESCRIPTION = "Unnamed repository; edit this file 'description' to name the repository.\n"
 
 
 class OwnerRecord(NamedTuple):
-    """The checkout as it was last seen. Other checkouts go by their keys."""
+    """The checkout that owns a private folder, as it was last seen.
+
+    Other checkouts are named by their `Checkouts.key`.
+    """
 
     top: str = ""
     inner: str = "."  # The folder in it that the memories are for.
@@ -51,7 +56,7 @@ class OwnerRecord(NamedTuple):
         return not (self.identity or self.formerly)
 
     def has_fingerprint(self, fingerprint: str) -> bool:
-        """Format 1 recorded a fingerprint without its last part."""
+        """Tell whether this is the owner's fingerprint, of which format 1 lacks the last part."""
         return bool(self.fingerprint) and f"{fingerprint}:".startswith(f"{self.fingerprint}:")
 
 
@@ -80,42 +85,11 @@ def write_record(home: Home, slug: str, record: OwnerRecord) -> None:
         json_state.write(folder / _RECORD_NAME, data)
 
 
-def _read_record(path: Path) -> OwnerRecord | None:
-    def convert(data: dict[str, Any]) -> OwnerRecord:
-        place = OwnerRecord(os.fspath(data["top"]), os.fspath(data["inner"]))
-        return _from_format_1(place, data) if data["format"] == 1 else _from_format_2(place, data)
-
-    with suppress(json_state.DamagedError):
-        return json_state.read(path, convert, format=FORMAT)
-    return None
-
-
-def _from_format_1(place: OwnerRecord, data: dict[str, Any]) -> OwnerRecord:
-    wide, fingerprint = WideIdentity.from_json(data), str(data["birthmark"])
-    return place._replace(
-        fingerprint=fingerprint,
-        identity=wide.narrowed._replace(checkout="" if wide.remotes else fingerprint or place.top),
-        remote=None,
-        formerly=wide,
-        upgraded=time.time(),
-    )
-
-
-def _from_format_2(place: OwnerRecord, data: dict[str, Any]) -> OwnerRecord:
-    return place._replace(
-        fingerprint=str(data["fingerprint"]),
-        identity=Identity.from_json(data["identity"]),
-        remote=None if data["remote"] is None else str(data["remote"]),
-        head=str(data["head"]),
-        separate=tuple(data["separate"]),
-        told=tuple(data["told"]),
-        formerly=WideIdentity.from_json(data["formerly"]),
-        upgraded=float(data["upgraded"]),
-    )
-
-
 class Checkouts:
-    """Lasts for one call. A method that needs git raises `GitError` if that fails."""
+    """Identifies the checkouts on this disk, and caches the answers for one call.
+
+    A method that needs git raises `GitError` if that fails.
+    """
 
     def __init__(self, project: Project, records: Collection[OwnerRecord]) -> None:
         self._project, self._records = project, records
@@ -160,14 +134,17 @@ class Checkouts:
         return next((one for one in found if may_share_history(facts, [one.first_commit])), None)
 
     def _without_remote(self, top: Path, facts: GitFacts) -> Identity:
-        """The first commit stays while a branch has it: `HEAD` may be on a library's for now."""
+        """Return the identity of a checkout that has no main remote.
+
+        The recorded first commit stays while a branch has it: `HEAD` may be on a library's for now.
+        """
         key = self.key(top)
         recorded = (r.identity.first_commit for r in self._records if r.identity.checkout == key)
-        kept = (commit for commit in recorded if commit in facts.wide.first_commits)
-        return Identity(first_commit=next(kept, facts.first_commit), checkout=key)
+        present = (commit for commit in recorded if commit in facts.wide.first_commits)
+        return Identity(first_commit=next(present, facts.first_commit), checkout=key)
 
     def key(self, top: Path) -> str:
-        """Return what only this checkout and its work trees have, not even a hard-linked copy."""
+        """Return an id that only this checkout and its work trees have, not a hard-linked copy."""
         try:
             return f"{self.fingerprint(top)}:{os.stat(git.git_folders(top)[1]).st_ino}"
         except OSError:
@@ -180,7 +157,7 @@ class Checkouts:
         modification, so the time at which it was made counts too.
         """
         if top not in self._fingerprints:
-            self._fingerprints[top] = self._read_fingerprint(_description(top))
+            self._fingerprints[top] = self._read_fingerprint(_description_file(top))
         return self._fingerprints[top]
 
     def _read_fingerprint(self, path: Path) -> str:
@@ -234,27 +211,30 @@ class Checkouts:
         fingerprint = self.fingerprint(top)
         if not fingerprint or any(other.has_fingerprint(fingerprint) for other in self._records):
             return True
-        return os.lstat(_description(top)).st_ctime < since
+        return os.lstat(_description_file(top)).st_ctime < since
 
     def _is_copy_of(self, top: Path, record: OwnerRecord) -> bool:
-        """A move to another disk and a restore from a backup give a checkout a new fingerprint."""
-        facts, kept_time = self.facts(top), has_same_time(record.fingerprint, self.fingerprint(top))
+        """Tell whether the checkout at `top` is the recorded one, despite a new fingerprint.
+
+        A move to another disk and a restore from a backup both change the fingerprint.
+        """
+        facts, same_time = self.facts(top), has_same_time(record.fingerprint, self.fingerprint(top))
         if record.remote is None:
             stayed = record.top == str(top)
             if stayed and not record.fingerprint:
                 return record.is_blank or record.formerly.overlaps(facts.wide)
-            kept_time = kept_time or stayed  # Format 1 recorded too little to tell more.
+            same_time = same_time or stayed  # Format 1 recorded too little to tell more.
             same_remote = record.formerly.remotes == facts.wide.remotes
             first_commits = record.formerly.first_commits
         else:
             same_remote = record.remote == facts.remote
             first_commits = frozenset({record.identity.first_commit} - {""})
         if facts.remote or not (same_remote and first_commits):
-            return same_remote and kept_time
+            return same_remote and same_time
         # Projects from one starter have the same first commit too, so that is not enough.
         return (
             facts.first_commit in first_commits
-            and (kept_time or _cloned_from(top) in ("", Path(record.top).as_posix()))
+            and (same_time or _cloned_from(top) in ("", Path(record.top).as_posix()))
             and (not record.head or has_commit(top, record.head))
         )
 
@@ -269,10 +249,6 @@ def is_checkout(top: Path) -> bool:
     return os.path.isdir(git.git_folders(top)[1])
 
 
-def _description(top: Path) -> Path:
-    return git.git_folders(top)[1] / "description"
-
-
 def are_work_trees(one: Path, other: Path) -> bool:
     """Tell whether the two paths lead to one `.git`."""
     first, second = (file_identity(git.git_folders(top)[1]) for top in (one, other))
@@ -280,13 +256,19 @@ def are_work_trees(one: Path, other: Path) -> bool:
 
 
 def may_share_history(facts: GitFacts, first_commits: Iterable[str]) -> bool:
-    """An empty repository or a shallow clone has no first commit to tell by."""
+    """Tell whether the checkout may have one of these first commits.
+
+    An empty repository or a shallow clone has no first commit to tell by.
+    """
     ours, theirs = facts.wide.first_commits, set(first_commits) - {""}
     return not (ours and theirs and ours.isdisjoint(theirs))
 
 
 def has_same_time(recorded: str, fingerprint: str) -> bool:
-    """A move to another disk keeps the time of modification, or at least its whole seconds."""
+    """Tell whether two fingerprints have the same time of modification.
+
+    A move to another disk preserves that time, or at least its whole seconds.
+    """
     then, now = (f"{value}:".split(":")[1] for value in (recorded, fingerprint))
     return bool(now) and now in (then, f"{then[:-9]}{0:09}")
 
@@ -296,6 +278,44 @@ def created(top: Path) -> float:
     with suppress(OSError, ValueError):
         return min(path.lstat().st_mtime for path in git.git_folders(top)[1].iterdir())
     return 0
+
+
+def _read_record(path: Path) -> OwnerRecord | None:
+    def convert(data: dict[str, Any]) -> OwnerRecord:
+        place = OwnerRecord(os.fspath(data["top"]), os.fspath(data["inner"]))
+        return _from_format_1(place, data) if data["format"] == 1 else _from_format_2(place, data)
+
+    with suppress(json_state.DamagedError):
+        return json_state.read(path, convert, format=FORMAT)
+    return None
+
+
+def _from_format_1(place: OwnerRecord, data: dict[str, Any]) -> OwnerRecord:
+    wide, fingerprint = WideIdentity.from_json(data), str(data["birthmark"])
+    return place._replace(
+        fingerprint=fingerprint,
+        identity=wide.narrowed._replace(checkout="" if wide.remotes else fingerprint or place.top),
+        remote=None,
+        formerly=wide,
+        upgraded=time.time(),
+    )
+
+
+def _from_format_2(place: OwnerRecord, data: dict[str, Any]) -> OwnerRecord:
+    return place._replace(
+        fingerprint=str(data["fingerprint"]),
+        identity=Identity.from_json(data["identity"]),
+        remote=None if data["remote"] is None else str(data["remote"]),
+        head=str(data["head"]),
+        separate=tuple(data["separate"]),
+        told=tuple(data["told"]),
+        formerly=WideIdentity.from_json(data["formerly"]),
+        upgraded=float(data["upgraded"]),
+    )
+
+
+def _description_file(top: Path) -> Path:
+    return git.git_folders(top)[1] / "description"
 
 
 def _cloned_from(top: Path) -> str:

@@ -14,9 +14,13 @@ from gemmamem.project.project import Project, marked
 from gemmamem.project.scan import scan
 
 
-def memory_names(project: Project) -> dict[str, str]:
-    """Map the name of each memory file, and that of its archive, to the former."""
-    return {own: name for name in project.names for own in (name, archive_name(name))}
+class GeminiStartup(NamedTuple):
+    """The files that Gemini CLI loads when it starts, and the markers that end its search."""
+
+    global_: list[Path]
+    project: list[Path]
+    private: list[Path]
+    markers: tuple[str, ...]
 
 
 def chain(project: Project, *, archives: bool = False) -> list[Source]:
@@ -26,21 +30,26 @@ def chain(project: Project, *, archives: bool = False) -> list[Source]:
     """
     folders = project.way_down()
     paths = [folder / name for folder in folders for name in project.names]
-    return assemble(project, paths, private_sources(project, folders), archives=archives)
+    return _existing_sources(project, paths, private_sources(project, folders), archives=archives)
 
 
 def tree(project: Project, known: Iterable[Path] | None = None) -> list[Source]:
     """Return the files of the whole project. With `known`, those stand in for a search."""
     if known is None:
         known = scan(project, project.names)
-    return assemble(project, known, private_sources(project))
+    return _existing_sources(project, known, private_sources(project))
 
 
 def tree_with_archives(project: Project) -> list[Source]:
     names = memory_names(project)
     found = scan(project, list(names))
     paths = [path.with_name(names.get(path.name, path.name)) for path in found]
-    return assemble(project, paths, private_sources(project), archives=True)
+    return _existing_sources(project, paths, private_sources(project), archives=True)
+
+
+def memory_names(project: Project) -> dict[str, str]:
+    """Map the name of each memory file, and that of its archive, to the former."""
+    return {own: name for name in project.names for own in (name, archive_name(name))}
 
 
 def global_sources(project: Project) -> list[Source]:
@@ -96,20 +105,51 @@ def other_checkouts_files(project: Project) -> set[Path]:
 
 
 def belongs(project: Project, folder: Path) -> bool:
+    """Tell whether `folder` lies in the project, and not in a repository nested in it."""
     if not is_inside(folder, project.root):
         return False
     between = project.way_down(folder)[1:]
     return not between or (project.scannable and not marked(between, (".git",)))
 
 
-def assemble(
+def gemini_startup(project: Project) -> GeminiStartup:
+    folder, home = project.folder, project.home
+    # Gemini CLI takes the project's settings from the launch folder, not from the root.
+    settings = project.gemini_settings_in(folder).over(project.user_gemini)
+    names, markers = settings.file_names, settings.boundary_markers
+    top = marked(lineage(folder), markers) or folder
+    paths: list[Path] = []
+    for place in lineage(folder):
+        if place == home.gemini or not (is_inside(place, top) and is_inside(place, project.root)):
+            break
+        paths[:0] = _existing_files(place / name for name in names)
+    first_names = {identity(path): path for path in reversed(paths)}.values()
+    personal_names = [
+        name for name in names if name in project.user_gemini.file_names or name.endswith(".md")
+    ]
+    private_files: list[Path] = []
+    ours = [source.path for source in private_sources(project, [folder])]
+    slug = ownership.survey(project).slugs.get(folder)
+    if slug and (file := private.memory_file(home, slug)) in ours:
+        private_files = _existing_files([file]) or _existing_files(
+            file.with_name(name) for name in personal_names
+        )
+    return GeminiStartup(
+        _existing_files(home.gemini / name for name in personal_names),
+        sorted(first_names, key=_javascript_order),
+        private_files,
+        markers,
+    )
+
+
+def _existing_sources(
     project: Project,
     paths: Iterable[Path],
     privates: Sequence[Source],
     *,
     archives: bool = False,
 ) -> list[Source]:
-    """Return the files that exist, each physical one once, less links out of the project."""
+    """Return the files that exist, each physical one once, without links out of the project."""
     found: dict[object, Source] = {}
     in_project = project_sources(project, paths, project.names)
     candidates = [*global_sources(project), *in_project, *privates]
@@ -135,42 +175,10 @@ def _has_only_archive(source: Source) -> bool:
     return not os.path.exists(source.path) and os.path.exists(source.archive)
 
 
-class GeminiStartup(NamedTuple):
-    global_: list[Path]
-    project: list[Path]
-    private: list[Path]
-    markers: tuple[str, ...]
-
-
-def gemini_startup(project: Project) -> GeminiStartup:
-    folder, home = project.folder, project.home
-    # Gemini CLI takes the project's settings from the launch folder, not from the root.
-    settings = project.gemini_settings_in(folder).over(project.user_gemini)
-    names, markers = settings.file_names, settings.boundary_markers
-    top = marked(lineage(folder), markers) or folder
-    paths: list[Path] = []
-    for place in lineage(folder):
-        if place == home.gemini or not (is_inside(place, top) and is_inside(place, project.root)):
-            break
-        paths[:0] = _files(place / name for name in names)
-    first_names = {identity(path): path for path in reversed(paths)}.values()
-    personal = [n for n in names if n in project.user_gemini.file_names or n.endswith(".md")]
-    index: list[Path] = []
-    ours = [source.path for source in private_sources(project, [folder])]
-    slug = ownership.survey(project).slugs.get(folder)
-    if slug and (file := private.memory_file(home, slug)) in ours:
-        index = _files([file]) or _files(file.with_name(name) for name in personal)
-    return GeminiStartup(
-        _files(home.gemini / name for name in personal),
-        sorted(first_names, key=_javascript_order),
-        index,
-        markers,
-    )
-
-
-def _files(paths: Iterable[Path]) -> list[Path]:
+def _existing_files(paths: Iterable[Path]) -> list[Path]:
     return [path for path in paths if os.path.exists(path) and not os.path.isdir(path)]
 
 
 def _javascript_order(path: Path) -> bytes:
+    """Return a key that sorts paths as JavaScript, and so Gemini CLI, does."""
     return str(path).encode("utf-16-be", "surrogatepass")

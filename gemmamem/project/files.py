@@ -39,10 +39,10 @@ class PrivateFolders(NamedTuple):
 
 
 class FileSet:
-    """What one call knows of the disk. Stores, context, hooks and history all read through it.
+    """The cache of the files that one call has read and parsed.
 
-    Another process may write at any moment, so code that will write takes its lock by `locked`,
-    and then reads the files again.
+    Stores, context, hooks and history all read through it. Another process may write at any moment,
+    so code that will write takes its lock by `locked`, and then reads the files again.
     """
 
     def __init__(self) -> None:
@@ -84,11 +84,11 @@ class FileSet:
     def locked(self, *folders: Path) -> Iterator[None]:
         """Lock `folders`, and drop what was read, except in folders that were locked all along."""
         with locks.locked(*folders):
-            earlier = self._locked
-            self._bytes = {p: data for p, data in self._bytes.items() if p.parent in earlier}
+            held = self._locked
+            self._bytes = {path: data for path, data in self._bytes.items() if path.parent in held}
             self.stat = StatCache()
-            self._locked = earlier | set(map(real, folders))
+            self._locked = held | set(map(real, folders))
             try:
                 yield
             finally:
-                self._locked = earlier
+                self._locked = held

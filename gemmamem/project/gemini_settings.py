@@ -1,4 +1,7 @@
-"""The parts of Gemini CLI's `settings.json` that say where memory files are."""
+"""Reads the parts of Gemini CLI's `settings.json` that say where memory files are.
+
+Its reader of JSON with comments serves for the settings of other programs too.
+"""
 
 import os
 import re
@@ -17,12 +20,13 @@ PROSE_NAME = r"(?i).+\.(md|mdc|markdown|txt)|\.\w+rules"
 
 
 class GeminiSettings(NamedTuple):
-    """None stands for a setting that the file does not have."""
+    """The names of memory files, and the markers of a root. None means that it is not set."""
 
     names: tuple[str, ...] | None = None
     markers: tuple[str, ...] | None = None
 
     def over(self, base: "GeminiSettings") -> "GeminiSettings":
+        """Return these settings, with those of `base` where they are not set."""
         return GeminiSettings(
             base.names if self.names is None else self.names,
             base.markers if self.markers is None else self.markers,
@@ -35,6 +39,45 @@ class GeminiSettings(NamedTuple):
     @property
     def boundary_markers(self) -> tuple[str, ...]:
         return (".git",) if self.markers is None else self.markers
+
+
+def load(
+    folder: Path, warn: Callable[[str], None], boundary: Path | None = None, text: str | None = None
+) -> GeminiSettings:
+    """Read the settings of the home, or of a folder of the project at `boundary`.
+
+    `text` stands in for the file.
+    """
+    path = folder / ".gemini" / "settings.json"
+    if text is None and not os.path.lexists(path):
+        return GeminiSettings()
+    try:
+        data = read_json(confined(path, boundary)) if text is None else parse_json(text, path)
+        context = dig(data, "context")
+    except FileError as error:
+        warn(f"{error} Its settings are not used.")
+        return GeminiSettings()
+
+    def strings(key: str, allowed: Callable[[str], object]) -> tuple[str, ...] | None:
+        value = dig(context, key)
+        if value is None:
+            return None
+        accepted = []
+        for member in value if isinstance(value, list) else [value]:
+            if (
+                isinstance(member, str)
+                and _is_plain_name(member.strip())
+                and allowed(member.strip())
+            ):
+                accepted.append(member.strip())
+            else:
+                warn(f"{path}: context.{key} {member!r} is not used: it must be a plain name.")
+        return tuple(accepted)
+
+    return GeminiSettings(
+        strings("fileName", lambda name: boundary is None or re.fullmatch(PROSE_NAME, name)),
+        strings("memoryBoundaryMarkers", lambda marker: True),
+    )
 
 
 def read_json(path: Path) -> Any:
@@ -61,40 +104,5 @@ def dig(data: Any, *keys: str) -> Any:
     return data
 
 
-def load(
-    folder: Path, warn: Callable[[str], None], boundary: Path | None = None, text: str | None = None
-) -> GeminiSettings:
-    """Read the settings of the home, or of a folder of the project at `boundary`.
-
-    `text` stands in for the file.
-    """
-    path = folder / ".gemini" / "settings.json"
-    if text is None and not os.path.lexists(path):
-        return GeminiSettings()
-    try:
-        data = read_json(confined(path, boundary)) if text is None else parse_json(text, path)
-        context = dig(data, "context")
-    except FileError as error:
-        warn(f"{error} Its settings are not used.")
-        return GeminiSettings()
-
-    def strings(key: str, allowed: Callable[[str], object]) -> tuple[str, ...] | None:
-        value = dig(context, key)
-        if value is None:
-            return None
-        kept = []
-        for member in value if isinstance(value, list) else [value]:
-            if isinstance(member, str) and _is_plain(member.strip()) and allowed(member.strip()):
-                kept.append(member.strip())
-            else:
-                warn(f"{path}: context.{key} {member!r} is not used: it must be a plain name.")
-        return tuple(kept)
-
-    return GeminiSettings(
-        strings("fileName", lambda name: boundary is None or re.fullmatch(PROSE_NAME, name)),
-        strings("memoryBoundaryMarkers", lambda marker: True),
-    )
-
-
-def _is_plain(name: str) -> bool:
+def _is_plain_name(name: str) -> bool:
     return name.isprintable() and not re.search(r"[/\\:]|\.\.|^\.?$", name) and len(name) < 200

@@ -1,4 +1,4 @@
-"""The user's `~/.gemini`, and the folder that gemmamem keeps in it."""
+"""The user's `~/.gemini`, and gemmamem's own folder in it."""
 
 import os
 from pathlib import Path

@@ -19,7 +19,7 @@ _URL = r"(?s)[A-Za-z][\w+.-]*://(?:[^/]*@)?(\[[^]/]*\]|[^/:?#]*)(?::\d*)?((?:/[^
 _SCP_LIKE = r"(?s)(?![A-Za-z]:|[\w+.-]+://)(?:[^/]*@)?(\[[^]/]*\]|[^/:]+):(.*)"
 
 FORMAT = 2
-_COMMITS = ("refs/heads", "packed-refs", "reftable", "HEAD", "logs/HEAD")
+_COMMIT_FILES = ("refs/heads", "packed-refs", "reftable", "HEAD", "logs/HEAD")
 
 
 class Identity(NamedTuple):
@@ -43,7 +43,7 @@ class Identity(NamedTuple):
 
     @property
     def portable(self) -> "Identity":
-        """The part that decides on another disk."""
+        """The part that identifies the project on another machine."""
         return Identity(self.remote) if self.remote else Identity(first_commit=self.first_commit)
 
     @classmethod
@@ -98,8 +98,74 @@ class GitFacts(NamedTuple):
     wide: WideIdentity = WideIdentity()
 
 
+class _GitState(NamedTuple):
+    """The state of the files in `.git` whose change makes cached facts stale."""
+
+    config: str
+    shallow: str
+    commits: str
+
+
+class GitCache:
+    """Git's facts about checkouts, cached on disk. Use one for each call.
+
+    Without `remember`, it writes nothing.
+    """
+
+    def __init__(self, home: Home, *, remember: bool) -> None:
+        self._home, self._remember = home, remember
+        self._path = home.data / "checkouts" / "known.json"
+        self._facts: dict[Path, GitFacts] = {}
+
+    def facts(self, top: Path) -> GitFacts:
+        """Like `ask_git`, but with no process in the usual case."""
+        if top not in self._facts:
+            self._facts[top] = self._look_up(top)
+        return self._facts[top]
+
+    def tops(self) -> list[Path]:
+        """Return the checkouts that git was asked about."""
+        return list(map(Path, self._rows))
+
+    def _look_up(self, top: Path) -> GitFacts:
+        shared = git_folders(top)[1]
+        commits = " ".join(_file_state(shared, name) for name in _COMMIT_FILES)
+        state = _GitState(_file_state(shared, "config"), _file_state(shared, "shallow"), commits)
+        if not state.config:
+            return GitFacts()
+        with suppress(ValueError, LookupError, TypeError):
+            row = self._rows[str(top)]
+            wide, stored_state = WideIdentity.from_json(row["wide"]), _GitState(*row["stamp"])
+            stored = GitFacts(str(row["remote"]), str(row["first_commit"]), str(row["head"]), wide)
+            # Once it has a main remote and a history, a further commit changes nothing for us.
+            if stored.remote and stored.head:
+                stored_state = stored_state._replace(commits=state.commits)
+            if stored_state == state:
+                return stored
+        found = _ask_once(top, state)
+        if self._remember:
+            self._store(top, found._asdict() | {"wide": found.wide.as_json(), "stamp": state})
+        return found
+
+    @cached_property
+    def _rows(self) -> dict[str, Any]:
+        return _read_rows(self._path)
+
+    def _store(self, top: Path, row: dict[str, Any]) -> None:
+        with suppress(FileError):  # It only saves time.
+            self._home.prepare_data()
+            with locked(self._path.parent, patience=0):
+                rows = {
+                    other: stored
+                    for other, stored in _read_rows(self._path).items()
+                    if os.path.isdir(other)
+                }
+                data = {"format": FORMAT, "checkouts": rows | {str(top): row}}
+                json_state.write(self._path, data, durable=False)
+
+
 def ask_git(top: Path) -> GitFacts:
-    """Raise `GitError` if git is missing or fails."""
+    """Run git for the facts of a checkout. Raise `GitError` if git is missing or fails."""
     listed = re.findall(r"(?m)^([^\t]+)\t(.+) \(fetch\)", _git(top, "remote", "-v"))
     remotes = {name: normalised(url, top) for name, url in listed}
     own, shared = git_folders(top)
@@ -123,12 +189,6 @@ def has_commit(top: Path, commit: str) -> bool:
     return bool(_git(top, "rev-list", *only, commit, "--"))
 
 
-def _git(top: Path, *arguments: str) -> str:
-    """`top` may be a bare repository that has work trees, which git uses only if it is named."""
-    named = ["--git-dir=."] if git_folders(top)[0] == top else []
-    return os.fsdecode(git(top, *named, *arguments))
-
-
 def normalised(url: str, top: Path) -> str:
     """Return `host/path`, or the real path of a local remote, which may be relative to `top`.
 
@@ -150,75 +210,30 @@ def normalised(url: str, top: Path) -> str:
     return f"{host}/{path}"
 
 
-class _Stamp(NamedTuple):
-    config: str
-    shallow: str
-    commits: str
+def _git(top: Path, *arguments: str) -> str:
+    """Run git in `top`, and return its output as text.
 
-
-class GitCache:
-    """Lasts for one call. Without `remember`, it writes nothing."""
-
-    def __init__(self, home: Home, *, remember: bool) -> None:
-        self._home, self._remember = home, remember
-        self._path = home.data / "checkouts" / "known.json"
-        self._facts: dict[Path, GitFacts] = {}
-
-    def facts(self, top: Path) -> GitFacts:
-        """Like `ask_git`, but with no process in the usual case."""
-        if top not in self._facts:
-            self._facts[top] = self._look_up(top)
-        return self._facts[top]
-
-    def tops(self) -> list[Path]:
-        """Return the checkouts that git was asked about."""
-        return list(map(Path, self._rows))
-
-    def _look_up(self, top: Path) -> GitFacts:
-        shared = git_folders(top)[1]
-        commits = " ".join(_state(shared, name) for name in _COMMITS)
-        stamp = _Stamp(_state(shared, "config"), _state(shared, "shallow"), commits)
-        if not stamp.config:
-            return GitFacts()
-        with suppress(ValueError, LookupError, TypeError):
-            row = self._rows[str(top)]
-            wide, then = WideIdentity.from_json(row["wide"]), _Stamp(*row["stamp"])
-            stored = GitFacts(str(row["remote"]), str(row["first_commit"]), str(row["head"]), wide)
-            # Once it has a main remote and a history, a further commit changes nothing for us.
-            if stored.remote and stored.head:
-                then = then._replace(commits=stamp.commits)
-            if then == stamp:
-                return stored
-        found = _ask_once(top, stamp)
-        if self._remember:
-            self._store(top, found._asdict() | {"wide": found.wide.as_json(), "stamp": stamp})
-        return found
-
-    @cached_property
-    def _rows(self) -> dict[str, Any]:
-        return _read(self._path)
-
-    def _store(self, top: Path, row: dict[str, Any]) -> None:
-        with suppress(FileError):  # It only saves time.
-            self._home.prepare_data()
-            with locked(self._path.parent, patience=0):
-                rows = {other: r for other, r in _read(self._path).items() if os.path.isdir(other)}
-                data = {"format": FORMAT, "checkouts": rows | {str(top): row}}
-                json_state.write(self._path, data, durable=False)
+    `top` may be a bare repository that has work trees, which git uses only if it is named.
+    """
+    named = ["--git-dir=."] if git_folders(top)[0] == top else []
+    return os.fsdecode(git(top, *named, *arguments))
 
 
 @lru_cache(maxsize=64)
-def _ask_once(top: Path, stamp: _Stamp) -> GitFacts:
-    """Ask once for each `stamp`, also in a dry run or a watcher, which store no answer."""
+def _ask_once(top: Path, state: _GitState) -> GitFacts:
+    """Ask once for each `state`, also in a dry run or a watcher, which store no answer."""
     return ask_git(top)
 
 
-def _read(path: Path) -> dict[str, Any]:
-    """Of a row in an earlier format only the path is of use, which sync looks for clones by."""
+def _read_rows(path: Path) -> dict[str, Any]:
+    """Return the cache's row for each checkout.
+
+    Of a row in an earlier format only the path is of use: sync looks for clones there.
+    """
     return json_state.read_or_none(path, lambda data: dict(data["checkouts"]), format=FORMAT) or {}
 
 
-def _state(folder: Path, name: str) -> str:
+def _file_state(folder: Path, name: str) -> str:
     try:
         status = os.stat(os.path.join(folder, name))
     except OSError:

@@ -1,7 +1,8 @@
-"""Which private folders apply in a checkout: its own, and those of the project's other checkouts.
+"""Decides which private folders apply in a checkout, and repairs their markers and records.
 
-No file is ever moved, so history stays true. What changes is the marker by which Gemini CLI
-finds a folder, and the record of the checkout that owns it.
+A checkout gets its own folders, and those of the project's other checkouts. No file is ever moved,
+so history stays true. What changes is the marker by which Gemini CLI finds a folder, and the record
+of the checkout that owns it.
 """
 
 import os
@@ -37,10 +38,12 @@ Relation = Literal["own", "shared", "inherited", "foreign"]
 
 
 class Repair(NamedTuple):
+    """The record to write for a slug, its new marker if any, and a message for the user."""
+
     slug: str
     record: OwnerRecord
     marker: Path | None = None
-    news: str = ""
+    message: str = ""
 
 
 class Survey:
@@ -63,8 +66,8 @@ class Survey:
         self.failure: GitError | None = None
         self._claimed, self._remotely = claimed, remotely
         self._tmp = project.home.gemini / "tmp"
-        self._tops = dict.fromkeys([self.top, self.main])
-        self._free: set[Path] = set()
+        self._work_trees = dict.fromkeys([self.top, self.main])
+        self._freed_markers: set[Path] = set()
         self._stored, failures = read_records(project.home, slugs.values())
         self._records = dict(self._stored)
         self._present: set[str] = set()  # The slugs whose checkout is where its record says.
@@ -87,7 +90,7 @@ class Survey:
         ]
 
     def _top_of(self, folder: Path) -> Path | None:
-        return next((top for top in self._tops if is_inside(folder, top)), None)
+        return next((top for top in self._work_trees if is_inside(folder, top)), None)
 
     def _has_files(self, slug: str) -> bool:
         try:
@@ -104,7 +107,7 @@ class Survey:
         return self._checkouts.key(self.top)
 
     @cached_property
-    def _seen(self) -> tuple[GitFacts, Identity]:
+    def _facts_and_identity(self) -> tuple[GitFacts, Identity]:
         try:
             if self.project.repository:
                 return self._checkouts.facts(self.top), self._checkouts.identity(self.top)
@@ -114,7 +117,7 @@ class Survey:
 
     def _relation(self, slug: str) -> Relation:
         """Judge a folder that has a record, and bring that up to date with its checkout."""
-        record, (_, identity) = self._stored[slug], self._seen
+        record, (_, identity) = self._stored[slug], self._facts_and_identity
         if not (self.project.repository and self._may_be_related(record)):
             return "foreign"
         if current := self._checkouts.current(record):
@@ -128,8 +131,11 @@ class Survey:
         return "inherited" if record.identity.matches(identity) else "foreign"
 
     def _may_be_related(self, record: OwnerRecord) -> bool:
-        """Unrelated checkouts are not looked at: there are many, and one may be on a slow disk."""
-        facts, identity = self._seen
+        """Tell from the record alone whether its checkout may be of this project.
+
+        Unrelated checkouts are not looked at: there are many, and one may be on a slow disk.
+        """
+        facts, identity = self._facts_and_identity
         return (
             may_share_history(facts, [record.identity.first_commit])
             or record.has_fingerprint(self._fingerprint)
@@ -151,14 +157,14 @@ class Survey:
         between = lineage(folder)[: len(folder.parts) - len(top.parts)]
         return not self.project.scannable or bool(marked(between, (".git",)))
 
-    def _nowhere(self, slug: str) -> Path:
-        """A marker that names no folder, so that Gemini CLI loads the memories in none."""
+    def _set_aside_marker(self, slug: str) -> Path:
+        """Return a marker that names no folder, so that Gemini CLI loads the memories nowhere."""
         return self._tmp / slug / "set-aside"
 
-    def _file(self, slug: str) -> str:
+    def _show(self, slug: str) -> str:
         return self.project.show(private.memory_file(self.project.home, slug))
 
-    def _own(self, slug: str, top: Path, inner: str) -> None:
+    def _take_ownership(self, slug: str, top: Path, inner: str) -> None:
         """Record this checkout as the owner."""
         record = self._records.get(slug, OwnerRecord())._replace(top=str(top), inner=inner)
         try:
@@ -170,7 +176,7 @@ class Survey:
     def _judge_here(self, slug: str, marker: Path, top: Path) -> bool:
         """Judge a folder whose marker names a path here; tell whether that settles it."""
         record, inner = self._stored.get(slug), marker.relative_to(top).as_posix()
-        if marker == self._nowhere(slug):
+        if marker == self._set_aside_marker(slug):
             return False
         used = record or slug == self._claimed or self._has_files(slug)
         if not used or self._is_nested(marker, top):
@@ -187,42 +193,44 @@ class Survey:
         self.ours[slug] = self.top / inner
         if relation == "shared":  # Its checkout was away, as on a disk that was not mounted.
             self.borrowed.add(slug)
-            self._free.add(marker)
-            self.repairs.append(Repair(slug, self._records[slug], self._nowhere(slug)))
+            self._freed_markers.add(marker)
+            self.repairs.append(Repair(slug, self._records[slug], self._set_aside_marker(slug)))
         elif relation == "inherited" and slug != self._claimed:
             # Were it this checkout's at once, a new clone of a starter would take it along to the
             # remote that it gets next.
             self.inherited.add(slug)
         elif self.project.repository:
-            self._own(slug, top, inner)
+            self._take_ownership(slug, top, inner)
         return True
 
     def _set_aside(self, slug: str, marker: Path) -> None:
+        """Stop another repository's memories from loading at this path."""
         if self.failure:
             self.project.warn(
-                f"{self._file(slug)} is left out: it may be another repository's. {self.failure}"
+                f"{self._show(slug)} is left out: it may be another repository's. {self.failure}"
             )
         elif self.project.repository or os.path.isdir(marker):
-            record = self._told(self._records[slug])
-            news = (
-                f"The private memories in {self._file(slug)} are of another repository that was "
+            record = self._marked_as_told(self._records[slug])
+            message = (
+                f"The private memories in {self._show(slug)} are of another repository that was "
                 f"at {record.top}. They are set aside, and come back wherever it does. "
                 "If Gemini CLI is running here, it has loaded them: start it again. "
                 f"{self._how_to_copy(slug)}"
             )
-            self.repairs.append(Repair(slug, record, self._nowhere(slug), news.strip()))
-            self._free.add(marker)
+            self.repairs.append(Repair(slug, record, self._set_aside_marker(slug), message.strip()))
+            self._freed_markers.add(marker)
 
     def _judge_elsewhere(self, slug: str, marker: Path) -> None:
+        """Judge a folder whose marker names a path outside this checkout."""
         relation, record = self._relation(slug), self._records[slug]
         if relation == "foreign":
             self._keep_apart(slug, record)
             return
         self.ours[slug] = self.top / record.inner
-        is_aside = marker == self._nowhere(slug)
+        is_aside = marker == self._set_aside_marker(slug)
         if relation == "own":
-            if is_aside or slug not in self._present or Path(record.top) in self._tops:
-                self._own(slug, self.main, record.inner)
+            if is_aside or slug not in self._present or Path(record.top) in self._work_trees:
+                self._take_ownership(slug, self.main, record.inner)
                 self._follow(slug, marker, record.top)
         elif relation == "shared" or (not is_aside and self._is_in_use(marker, record.inner)):
             self.borrowed.add(slug)
@@ -240,21 +248,23 @@ class Survey:
         """Point Gemini CLI here to a folder that was made at another path, if it has none here."""
         record = self._records[slug]
         marker = self.main / record.inner
-        taken = marker in self.slugs and marker not in self._free
+        taken = marker in self.slugs and marker not in self._freed_markers
         taken = taken or any(repair.marker == marker for repair in self.repairs)
         if taken or self._is_nested(marker, self.main):
-            marker = self._nowhere(slug)  # Gemini CLI keeps the folder that has its chats here.
+            marker = self._set_aside_marker(
+                slug
+            )  # Gemini CLI keeps the folder that has its chats here.
         if marker != old:
-            news = (
-                f"The private memories in {self._file(slug)} have followed this repository here. "
+            message = (
+                f"The private memories in {self._show(slug)} have followed this repository here. "
                 f"It was last seen at {last_seen}."
             )
-            self.repairs.append(Repair(slug, record, marker, news))
-        return marker != self._nowhere(slug)
+            self.repairs.append(Repair(slug, record, marker, message))
+        return marker != self._set_aside_marker(slug)
 
     def _keep_apart(self, slug: str, record: OwnerRecord) -> None:
         """Tell once of another project's memories that the user may expect here."""
-        (facts, identity), fingerprint = self._seen, self._fingerprint
+        (facts, identity), fingerprint = self._facts_and_identity, self._fingerprint
         if not fingerprint or self._key in record.told:
             return
         commit = record.identity.first_commit
@@ -264,15 +274,15 @@ class Survey:
         was_shared = record.formerly.overlaps(facts.wide) and created(self.top) < record.upgraded
         if (was_shared or (may_be_moved and slug not in self._present)) and not self._remotely:
             how = self._how_to_copy(slug)
-            news = how and (
+            message = how and (
                 f"The private memories that were saved in {record.top} do not apply here, "
                 f"since this checkout counts as another project. {how}"
             )
-            self.repairs.append(Repair(slug, self._told(record), news=news))
+            self.repairs.append(Repair(slug, self._marked_as_told(record), message=message))
         elif may_be_moved and self._key not in record.separate:
             self._records[slug] = record._replace(separate=(*record.separate, self._key))
 
-    def _told(self, record: OwnerRecord) -> OwnerRecord:
+    def _marked_as_told(self, record: OwnerRecord) -> OwnerRecord:
         return record._replace(
             separate=tuple({*record.separate, self._key}), told=tuple({*record.told, self._key})
         )
@@ -290,13 +300,16 @@ class Survey:
         return commands and f"To take a copy, run {commands}."
 
     def repair(self, tell: Warn) -> None:
-        """The caller holds the lock of `tmp`. What a crash leaves undone, the next survey finds."""
-        for slug, record, marker, news in self.repairs:
+        """Write the markers and records of `repairs`.
+
+        The caller holds the lock of `tmp`. What a crash leaves undone, the next survey finds.
+        """
+        for slug, record, marker, message in self.repairs:
             if marker:
                 private.mark(self.project.home, slug, marker)
             write_record(self.project.home, slug, record)
-            if news and self._has_files(slug):
-                tell(news)
+            if message and self._has_files(slug):
+                tell(message)
         if any(repair.marker for repair in self.repairs):
             self.slugs = private.slugs(self.project.home)
 
@@ -325,24 +338,10 @@ def repair(project: Project, tell: Warn) -> None:
     """Survey the private folders, and bring their markers and owner records up to date."""
     slugs = private.slugs(project.home)
     project.files.private_folders = (
-        _repaired(project, slugs, tell).result() if slugs else PrivateFolders({}, {}, set())
+        _survey_and_repair(project, slugs, tell).result()
+        if slugs
+        else PrivateFolders({}, {}, set())
     )
-
-
-def _repaired(
-    project: Project, slugs: dict[Path, str], tell: Warn, *, remotely: bool = False
-) -> Survey:
-    home = project.home
-    found = Survey(project, slugs, remotely=remotely)
-    if found.repairs and not project.dry_run:
-        try:
-            with locked(home.gemini / "tmp"):
-                found = Survey(project, private.slugs(home), remotely=remotely)
-                found.repair(tell)
-        except FileError as error:
-            if any(repair.marker for repair in found.repairs):
-                project.warn(f"{error} Gemini CLI may load the wrong private memories here.")
-    return found
 
 
 def slug_for(project: Project, *, claim: bool, inner: str = ".", top: Path | None = None) -> str:
@@ -367,24 +366,6 @@ def slug_for(project: Project, *, claim: bool, inner: str = ".", top: Path | Non
     return slug
 
 
-def _own_slug(survey: Survey, inner: str) -> tuple[str, Path]:
-    marker = survey.main / survey.project.root.relative_to(survey.top) / inner
-    markers = {slug: path for path, slug in survey.slugs.items()}
-    markers |= {repair.slug: repair.marker for repair in survey.repairs if repair.marker}
-    slug = next((slug for slug, path in markers.items() if path == marker), None)
-    if slug is None:
-        return private.free_slug(survey.project.home, marker, markers), marker
-    if slug not in survey.ours:
-        file = private.memory_file(survey.project.home, slug)
-        raise FileError(file, "may be another repository's, so nothing is saved to it.")
-    return slug, marker
-
-
-def _other_checkout(project: Project, folder: Path) -> Project:
-    """Return another checkout as a project, without its warnings, which would only confuse."""
-    return Project(folder, lambda _: None, project.actor, dry_run=project.dry_run)
-
-
 def all_records(project: Project, slugs: dict[Path, str]) -> dict[str, OwnerRecord]:
     """Return the up-to-date records of these private folders, whichever project's they are."""
     home = project.home
@@ -401,6 +382,43 @@ def all_records(project: Project, slugs: dict[Path, str]) -> dict[str, OwnerReco
     for marker, slug in slugs.items():
         if records.get(slug, OwnerRecord()).is_blank and os.path.isdir(marker):
             other = _other_checkout(project, marker)
-            found = _repaired(other, private.slugs(home), project.warn, remotely=True)
-            records |= {r.slug: r.record for r in found.repairs if r.slug == slug}
+            found = _survey_and_repair(other, private.slugs(home), project.warn, remotely=True)
+            records |= {
+                change.slug: change.record for change in found.repairs if change.slug == slug
+            }
     return records
+
+
+def _survey_and_repair(
+    project: Project, slugs: dict[Path, str], tell: Warn, *, remotely: bool = False
+) -> Survey:
+    home = project.home
+    found = Survey(project, slugs, remotely=remotely)
+    if found.repairs and not project.dry_run:
+        try:
+            with locked(home.gemini / "tmp"):
+                found = Survey(project, private.slugs(home), remotely=remotely)
+                found.repair(tell)
+        except FileError as error:
+            if any(repair.marker for repair in found.repairs):
+                project.warn(f"{error} Gemini CLI may load the wrong private memories here.")
+    return found
+
+
+def _own_slug(survey: Survey, inner: str) -> tuple[str, Path]:
+    """Return the slug that the checkout saves to for `inner`, and the folder its marker names."""
+    marker = survey.main / survey.project.root.relative_to(survey.top) / inner
+    markers = {slug: path for path, slug in survey.slugs.items()}
+    markers |= {repair.slug: repair.marker for repair in survey.repairs if repair.marker}
+    slug = next((slug for slug, path in markers.items() if path == marker), None)
+    if slug is None:
+        return private.free_slug(survey.project.home, marker, markers), marker
+    if slug not in survey.ours:
+        file = private.memory_file(survey.project.home, slug)
+        raise FileError(file, "may be another repository's, so nothing is saved to it.")
+    return slug, marker
+
+
+def _other_checkout(project: Project, folder: Path) -> Project:
+    """Return another checkout as a project, without its warnings, which would only confuse."""
+    return Project(folder, lambda _: None, project.actor, dry_run=project.dry_run)

@@ -1,4 +1,7 @@
-"""Gemini CLI's private folder for each project: `~/.gemini/tmp/SLUG/memory`."""
+"""Finds and assigns Gemini CLI's private folder for each project: `~/.gemini/tmp/SLUG/memory`.
+
+A slug is the name of such a folder. Its marker file holds the path of the project.
+"""
 
 import os
 import re
@@ -56,7 +59,9 @@ def memory_file(home: Home, slug: str) -> Path:
 def free_slug(home: Home, folder: Path, taken: Collection[str]) -> str:
     base = slugify(folder)
     names = (f"{base}-{n}" if n else base for n in count())
-    return next(s for s in names if s not in taken and not os.path.lexists(memory_file(home, s)))
+    return next(
+        slug for slug in names if slug not in taken and not os.path.lexists(memory_file(home, slug))
+    )
 
 
 def mark(home: Home, slug: str, folder: Path) -> None:

@@ -30,7 +30,7 @@ class Project:
         self.home, self.today = Home.find(), time.strftime("%Y-%m-%d")
         self.files = FileSet()
         self._warn = warn
-        #: Is given the number that history has for each change made here.
+        #: Called with history's number for each change that is made here.
         self.on_change: Callable[[int], None] = lambda number: None
         self._warned: set[str] = set()
         self._user_home = os.path.expanduser("~")
@@ -53,17 +53,20 @@ class Project:
 
     @property
     def snapshots(self) -> tuple[str, ...]:
-        """Read apart from the user's settings, whose mistakes must not block a commit."""
+        """The paths of the project's snapshots.
+
+        They are read apart from the user's settings, whose mistakes must not block a commit.
+        """
         return self._team.snapshots
 
     @cached_property
     def repository(self) -> Path | None:
         """The top of the project's git work tree. A home's dotfiles repository is none."""
-        return marked(self._climb(self.root), (".git",))
+        return marked(self._folders_below_home(self.root), (".git",))
 
     @cached_property
     def own_folder(self) -> Path:
-        """Where the project's live document and the record of its last refresh are kept."""
+        """Where the project's live document and the record of its last refresh are stored."""
         import hashlib
 
         digest = hashlib.sha256(os.fsencode(self.root)).hexdigest()[:8]
@@ -76,6 +79,7 @@ class Project:
 
     @property
     def scannable(self) -> bool:
+        """Whether the whole tree may be searched: the root is neither a home nor `/`."""
         return self.root not in self._homes and self.root != self.root.parent
 
     def warn(self, message: str) -> None:
@@ -84,6 +88,7 @@ class Project:
             self._warn(message)
 
     def at(self, folder: Path) -> "Project":
+        """Return the project of another folder, for the same call."""
         project = Project(folder, self.warn, self.actor, dry_run=self.dry_run)
         project.on_change = self.on_change
         if project.root == self.root:
@@ -109,12 +114,13 @@ class Project:
         """Return a short name for `path`, for messages."""
         return short_name(path, self.root, self._user_home)
 
-    def _climb(self, folder: Path) -> list[Path]:
+    def _folders_below_home(self, folder: Path) -> list[Path]:
+        """Return `folder` and its ancestors, nearest first, and stop short of a home."""
         folders = lineage(folder)
         return folders[: next((n for n, path in enumerate(folders) if path in self._homes), None)]
 
     def _find_root(self) -> Path:
-        folders, markers = self._climb(self.folder), self.user_gemini.boundary_markers
+        folders, markers = self._folders_below_home(self.folder), self.user_gemini.boundary_markers
         if not markers:
             return self.folder
         names = self.user_gemini.file_names
@@ -132,7 +138,10 @@ def short_name(path: Path, root: Path, home: str = "") -> str:
 
 def marked(folders: Sequence[Path], markers: Sequence[str]) -> Path | None:
     """Return the first of `folders` that holds one of `markers`."""
-    return next((f for f in folders if any(os.path.exists(f / name) for name in markers)), None)
+    for folder in folders:
+        if any(os.path.exists(folder / name) for name in markers):
+            return folder
+    return None
 
 
 def _is_own_file(path: Path) -> bool:

@@ -1,4 +1,4 @@
-"""Repairs what a moved checkout or a killed command left behind. No reading does this."""
+"""Repairs what a moved checkout or a killed command left behind. Reading never repairs."""
 
 import os
 from collections.abc import Iterator

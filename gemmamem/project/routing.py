@@ -1,4 +1,4 @@
-"""Which file a new memory goes to."""
+"""Decides which file a new memory goes to."""
 
 import os
 from collections.abc import Sequence
@@ -64,6 +64,8 @@ def _folder_of(project: Project, given: PathLike) -> Path:
 
 
 def _nearest(project: Project, folder: Path, *, create: bool = False) -> Source:
+    """Return the nearest memory file at or above `folder`, or with `create` the one in it."""
+
     def candidates(place: Path) -> list[Source]:
         snapshots = [project.root / name for name in project.snapshots]
         paths = [path for name in project.names if (path := place / name) not in snapshots]
@@ -83,6 +85,8 @@ def _nearest(project: Project, folder: Path, *, create: bool = False) -> Source:
 
 
 def _target(project: Project, given: str) -> Source:
+    """Return the existing memory file at the absolute path `given`, or refuse it."""
+
     def refuse(rule: str) -> RefusedError:
         return RefusedError(f"The target {rule}.", remedy="no-target")
 

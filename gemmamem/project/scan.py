@@ -17,6 +17,40 @@ if TYPE_CHECKING:
 GITIGNORE, GEMINIIGNORE = ".gitignore", ".geminiignore"
 
 
+class IgnoreRules:
+    """The rules of the files called `name` below `root`, each read when it is first needed."""
+
+    def __init__(self, root: Path, name: str, top: str | None = None) -> None:
+        """`top` stands in for the text of the root's file."""
+        self._root, self._name = root, name
+        self._specs: dict[tuple[str, ...], GitIgnoreSpec | None] = {}
+        if top is not None:
+            self._specs[()] = _compile(top.encode()) if top else None
+
+    def matches(self, parts: Sequence[str], *, folder: bool) -> bool:
+        """Tell whether a rule excludes this path itself. The deepest matching file decides."""
+        slash = "/" if folder else ""
+        for depth in reversed(range(len(parts) if self._name == GITIGNORE else 1)):
+            if spec := self._spec(tuple(parts[:depth])):
+                verdict = spec.check_file("/".join(parts[depth:]) + slash).include
+                if verdict is not None:
+                    return verdict
+        return False
+
+    def excludes_folder(self, parts: Sequence[str]) -> bool:
+        return any(self.matches(parts[: n + 1], folder=True) for n in range(len(parts)))
+
+    def excludes_file(self, parts: Sequence[str]) -> bool:
+        return self.excludes_folder(parts[:-1]) or self.matches(parts, folder=False)
+
+    def _spec(self, parts: tuple[str, ...]) -> "GitIgnoreSpec | None":
+        if parts not in self._specs:
+            path = self._root.joinpath(*parts, self._name)
+            usable = os.path.isfile(path) and not os.path.islink(path)  # As in git.
+            self._specs[parts] = _compile(read_bytes(path) or b"") if usable else None
+        return self._specs[parts]
+
+
 def scan(project: Project, names: Sequence[str]) -> list[Path]:
     """Return the files of the tree that have one of `names`, git-ignored ones included."""
     if not project.scannable:
@@ -41,9 +75,14 @@ def in_tree(project: Project, paths: Iterable[Path], geminiignore: str | None = 
 def excluded_folders(
     project: Project, folders: set[Path], geminiignore: str | None = None
 ) -> set[Path]:
+    """Return those of `folders` that are ignored, or reached through a symlink.
+
+    `geminiignore` stands in for the text of the root's `.geminiignore`.
+    """
     root = project.root
     rules = [IgnoreRules(root, GEMINIIGNORE, geminiignore)]
-    rules += [] if project.repository else [IgnoreRules(root, GITIGNORE)]
+    if not project.repository:
+        rules.append(IgnoreRules(root, GITIGNORE))
     excluded = {
         folder
         for folder in folders
@@ -82,40 +121,6 @@ def _walk(project: Project, names: Sequence[str]) -> Iterator[Path]:
         yield from (folder / name for name in names if name in is_folder)
         below = ((*parts, name) for name in is_folder if is_folder[name] and name != ".git")
         pending += [path for path in below if not any(r.matches(path, folder=True) for r in rules)]
-
-
-class IgnoreRules:
-    """The rules of the files called `name` below `root`, each read when it is first needed."""
-
-    def __init__(self, root: Path, name: str, top: str | None = None) -> None:
-        """`top` stands in for the text of the root's file."""
-        self._root, self._name = root, name
-        self._specs: dict[tuple[str, ...], GitIgnoreSpec | None] = {}
-        if top is not None:
-            self._specs[()] = _compile(top.encode()) if top else None
-
-    def matches(self, parts: Sequence[str], *, folder: bool) -> bool:
-        """Tell whether a rule excludes this path itself. The deepest matching file decides."""
-        slash = "/" if folder else ""
-        for depth in reversed(range(len(parts) if self._name == GITIGNORE else 1)):
-            if spec := self._spec(tuple(parts[:depth])):
-                verdict = spec.check_file("/".join(parts[depth:]) + slash).include
-                if verdict is not None:
-                    return verdict
-        return False
-
-    def excludes_folder(self, parts: Sequence[str]) -> bool:
-        return any(self.matches(parts[: n + 1], folder=True) for n in range(len(parts)))
-
-    def excludes_file(self, parts: Sequence[str]) -> bool:
-        return self.excludes_folder(parts[:-1]) or self.matches(parts, folder=False)
-
-    def _spec(self, parts: tuple[str, ...]) -> "GitIgnoreSpec | None":
-        if parts not in self._specs:
-            path = self._root.joinpath(*parts, self._name)
-            usable = os.path.isfile(path) and not os.path.islink(path)  # As in git.
-            self._specs[parts] = _compile(read_bytes(path) or b"") if usable else None
-        return self._specs[parts]
 
 
 def _compile(data: bytes) -> "GitIgnoreSpec":

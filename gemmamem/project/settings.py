@@ -1,4 +1,4 @@
-"""Our own settings: the user's file, then the project's, then `GEMMAMEM_*` variables."""
+"""Loads gemmamem's settings: the user's file, the project's, and `GEMMAMEM_*` variables."""
 
 import os
 import re
@@ -34,16 +34,8 @@ class Settings(NamedTuple):
     auto_sync: bool = False
 
 
-def endpoint(settings: Settings) -> str:
-    """Return `ai_url` fit to be shown: without a password or a query, which may hold a key."""
-    return re.sub(r"(?<=//)[^/]*@|\?.*", "", settings.ai_url)
-
-
-def user_file(home: Home) -> Path:
-    return home.gemini / "gemmamem.toml"
-
-
 def load(home: Home, team: Settings, warn: Callable[[str], None]) -> Settings:
+    """Return the user's settings, with the few that the `team`'s file may set."""
     values = _from_file(user_file(home), None, warn)
     for key in Settings._fields:
         variable = f"GEMMAMEM_{key.upper()}"
@@ -59,6 +51,15 @@ def load_team(root: Path, warn: Callable[[str], None]) -> Settings:
     except (SettingsError, FileError) as error:  # It must not keep the user from their own files.
         warn(f"{error} Its settings are not used, and extraction is off.")
         return Settings(extract=False)
+
+
+def endpoint(settings: Settings) -> str:
+    """Return `ai_url` fit to be shown: without a password or a query, which may hold a key."""
+    return re.sub(r"(?<=//)[^/]*@|\?.*", "", settings.ai_url)
+
+
+def user_file(home: Home) -> Path:
+    return home.gemini / "gemmamem.toml"
 
 
 def _from_file(path: Path, project: Path | None, warn: Callable[[str], None]) -> dict[str, Any]:
