@@ -156,12 +156,7 @@ class Workspace:
             old = Query(ids, in_, user)
         with self._call(user, dry_run=dry_run) as project:
             return adding.add(
-                project,
-                route,
-                entries,
-                on_demand=on_demand,
-                dry_run=dry_run,
-                replaces=old,
+                project, route, entries, on_demand=on_demand, dry_run=dry_run, replaces=old
             )
 
     def memories(

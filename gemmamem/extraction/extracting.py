@@ -37,16 +37,19 @@ Transcript = PathLike | Iterable[Any]
 Progress = Callable[[int, int], None]
 _LOCK_WAIT_SECONDS = 1800
 
+#: How likely a file is to be committed: ignored or in no repository, untracked, or tracked.
 _SAFE, _EXPOSED, _TRACKED = range(3)
 
 
 class _SupportedFact(NamedTuple):
     entry: Entry
     turn: str  # The hash of the turn that supports it.
-    mark: str  # What that turn is known by in a copy of the chat.
+    copy_hash: str  # What that turn is known by in a copy of the chat.
 
 
-class _Harvest(NamedTuple):
+class _Candidates(NamedTuple):
+    """What the model proposed, after the checks against the chat."""
+
     facts: list[_SupportedFact]  # Those that the user's words support.
     proposed: int
     retracted: list[str]  # Statements that the user took back.
@@ -62,7 +65,7 @@ def extract(
     """Save the lasting facts in the new turns of a chat, and record how the run went."""
     reported = user is None and not dry_run
     try:
-        chat = _read(project, transcript)
+        chat = _read_chat(project, transcript)
         if not project.settings.extract:
             return _skipped("the extract setting is off")
         if not project.settings.ai_model:
@@ -82,7 +85,7 @@ def extract(
     return result
 
 
-def _read(project: Project, transcript: Transcript) -> Chat:
+def _read_chat(project: Project, transcript: Transcript) -> Chat:
     if not isinstance(transcript, str | os.PathLike):
         return transcripts.from_messages(transcript, "The list of messages")
     name = os.fspath(transcript)
@@ -105,9 +108,11 @@ class _Extraction:
 
     def __init__(self, project: Project, chat: Chat, user: str | None, dry_run: bool) -> None:
         self._project, self._chat, self._dry_run = project, chat, dry_run
-        self._own = None if user is None else access.user_store(project, user)
-        self._personal = doubts.personal_chats(project)
-        self._chats: ExtractedChats = self._own.chats if self._own else self._personal
+        self._user_store = None if user is None else access.user_store(project, user)
+        self._personal_chats = doubts.personal_chats(project)
+        self._chats: ExtractedChats = (
+            self._user_store.chats if self._user_store else self._personal_chats
+        )
         # A chat with no id is known by its turns so far, so that a longer copy continues it.
         self._hashes: dict[int, str] = {}
         last = ""
@@ -119,11 +124,11 @@ class _Extraction:
     def run(self, progress: Progress | None) -> ExtractResult:
         if not self._hashes:
             return _skipped("the user typed nothing in this chat")
-        needs_lock = self._own is None and not self._dry_run
+        needs_lock = self._user_store is None and not self._dry_run
         if needs_lock:
             self._project.home.prepare_data()
         # A chat's end is signalled several times at once. One process asks; the others wait.
-        folders = [self._personal.folder(self._key)] if needs_lock else []
+        folders = [self._personal_chats.folder(self._key)] if needs_lock else []
         with locked(*folders, patience=_LOCK_WAIT_SECONDS):
             done = self._chats.read(self._key)
             new = {number for number, turn in self._hashes.items() if turn not in done}
@@ -138,7 +143,7 @@ class _Extraction:
             if self._room(done) > 0:
                 return self._save(self._propose(utterances, taken_back, progress))
             if taken_back:
-                return self._save(_Harvest([], 0, taken_back))
+                return self._save(_Candidates([], 0, taken_back))
             return _skipped(f"this chat has given its {guards.MOST_PER_CHAT} memories")
 
     def _utterance(self, number: int) -> guards.Utterance:
@@ -154,7 +159,7 @@ class _Extraction:
 
     def _propose(
         self, new: dict[int, guards.Utterance], taken_back: list[str], progress: Progress | None
-    ) -> _Harvest:
+    ) -> _Candidates:
         from gemmamem.extraction.llm import ask
 
         parts, suggestions = chunks(self._chat.turns, new), []
@@ -182,11 +187,13 @@ class _Extraction:
                 entry = Entry.from_fact(one_line(suggestion.fact), stamp)
                 number = numbers[found]
                 facts.append(
-                    _SupportedFact(entry, self._hashes[number], self._mark(number, typed[found]))
+                    _SupportedFact(
+                        entry, self._hashes[number], self._copy_hash(number, typed[found])
+                    )
                 )
-        return _Harvest(facts, proposed, retracted)
+        return _Candidates(facts, proposed, retracted)
 
-    def _mark(self, number: int, typed: str) -> str:
+    def _copy_hash(self, number: int, typed: str) -> str:
         """Return the hash by which a turn is known in a copy of the chat.
 
         A fork has the same turns under a new id. A chat with no id may have lost its start.
@@ -195,57 +202,74 @@ class _Extraction:
             return _hash(f"turns {[turn.text for turn in self._chat.turns[: number + 1]]!a}")
         return _hash(f"text {typed}")
 
-    def _save(self, harvest: _Harvest) -> ExtractResult:
-        project, facts = self._project, harvest.facts
-        homes = self._homes({fact.entry.stamp.category for fact in facts})
-        stores = [self._own] if self._own else list(dict.fromkeys(homes.values()))
+    def _save(self, candidates: _Candidates) -> ExtractResult:
+        project, facts = self._project, candidates.facts
+        store_for = self._stores_by_category({fact.entry.stamp.category for fact in facts})
+        stores = [self._user_store] if self._user_store else list(dict.fromkeys(store_for.values()))
         transaction = Transaction(
             project, "extract", stores, actor="extract", dry_run=self._dry_run
         )
         with transaction:
             done = self._chats.read(self._key)
-            stored = self._stored() if facts or harvest.retracted else []
+            stored = self._stored() if facts or candidates.retracted else []
             known = guards.Known(full_text(memory) for memory in stored)
-            fresh = [f for f in facts if not self._chats.read(f.mark)]
-            kept = [f for f in fresh if f.turn not in done and known.admit(f.entry.text)]
-            kept = kept[: max(self._room(done), 0)]
-            groups = {
-                s: [f.entry for f in kept if homes[f.entry.stamp.category] is s] for s in stores
-            }
-            plans = {
-                s: planning.plan(project, s, g, spare={e.key for e in g}) for s, g in groups.items()
-            }
+            fresh = [fact for fact in facts if not self._chats.read(fact.copy_hash)]
+            accepted = [
+                fact for fact in fresh if fact.turn not in done and known.admit(fact.entry.text)
+            ]
+            accepted = accepted[: max(self._room(done), 0)]
+            plans = {}
+            for store in stores:
+                entries = [
+                    fact.entry for fact in accepted if store_for[fact.entry.stamp.category] is store
+                ]
+                spare = {entry.key for entry in entries}
+                plans[store] = planning.plan(project, store, entries, spare=spare)
             written = transaction.write([step for plan in plans.values() for step in plan.writes])
-            saved = [m for s, plan in plans.items() for m in planning.locate(s, plan.new)]
-            doubted = outdating.doubts(stored, saved, harvest.retracted)
+            saved = [
+                memory
+                for store, plan in plans.items()
+                for memory in planning.locate(store, plan.new)
+            ]
+            doubted = outdating.doubts(stored, saved, candidates.retracted)
             if not self._dry_run:
-                doubts.note(project, self._own, doubted)
-                given = {turn: sum(f.turn == turn for f in kept) for turn in self._hashes.values()}
+                doubts.note(project, self._user_store, doubted)
+                given = {
+                    turn: sum(fact.turn == turn for fact in accepted)
+                    for turn in self._hashes.values()
+                }
                 self._chats.write(self._key, given | done)
-                for mark in {fact.mark for fact in kept}:
-                    self._chats.write(mark, {mark: 1})
-            evicted = [m for s, plan in plans.items() for m in planning.locate(s, plan.evicted)]
+                for copy_hash in {fact.copy_hash for fact in accepted}:
+                    self._chats.write(copy_hash, {copy_hash: 1})
+            evicted = [
+                memory
+                for store, plan in plans.items()
+                for memory in planning.locate(store, plan.evicted)
+            ]
         after_write.follow_up(project, written)
         return ExtractResult(
             status="extracted",
             reason=None,
             memories=saved,
             evicted=evicted,
-            rejected=harvest.proposed - len(saved),
+            rejected=candidates.proposed - len(saved),
             doubts=doubted,
         )
 
-    def _homes(self, categories: set[str | None]) -> dict[str | None, Store]:
-        if self._own:
-            return dict.fromkeys(categories, self._own)
-        routes: dict[str | None, Route] = {c: route_for(self._project, c) for c in categories}
+    def _stores_by_category(self, categories: set[str | None]) -> dict[str | None, Store]:
+        if self._user_store:
+            return dict.fromkeys(categories, self._user_store)
+        routes: dict[str | None, Route] = {
+            category: _route_for(self._project, category) for category in categories
+        }
         stores = {
-            r: access.routed(self._project, r, dry_run=self._dry_run) for r in routes.values()
+            route: access.routed(self._project, route, dry_run=self._dry_run)
+            for route in routes.values()
         }
         return {category: stores[route] for category, route in routes.items()}
 
     def _stored(self) -> list[Memory]:
-        stores = [self._own] if self._own else access.visible(self._project)
+        stores = [self._user_store] if self._user_store else access.visible(self._project)
         return [
             memory
             for _, memory_list in access.readable_with_archives(self._project, stores)
@@ -253,7 +277,7 @@ class _Extraction:
         ]
 
 
-def route_for(project: Project, category: str | None) -> Route:
+def _route_for(project: Project, category: str | None) -> Route:
     """Return the scope for an automatic memory: the one least likely to be committed."""
     scopes = ["private"] if category == "project" else ["global", "private"]
     sources = {scope: routing.resolve(project, Route(scope), dry_run=True) for scope in scopes}

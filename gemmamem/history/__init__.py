@@ -1,1 +1,1 @@
-"""Who changed which memories, kept so that a person can see it and undo it."""
+"""Who changed which memories, recorded so that a person can see it and undo it."""

@@ -20,12 +20,15 @@ FORMAT = 1
 
 class Baseline(NamedTuple):
     file: File
-    as_of: int  # The newest change that it takes in.
+    as_of: int  # The newest change that the text includes.
     text: str  # Without credentials.
 
 
 class Baselines:
-    """The caller holds the lock of `folder`. A damaged baseline counts as none."""
+    """The baseline files in one folder.
+
+    The caller holds the lock of `folder`. A damaged baseline counts as none.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder

@@ -1,7 +1,9 @@
 """The file of changes: a header, then a line for each change, oldest first.
 
-A line is a CRC-32 and JSON. It is written before the memory files are, and gets its line end
-after them, so a last line without one tells of a write that may not have finished.
+A line is a CRC-32 and JSON. It is written before the memory files are, and gets its line end after
+them, so a last line without one tells of a write that may not have finished.
+
+The paths in the log are corrected when the home or a checkout has moved.
 """
 
 import json
@@ -28,28 +30,31 @@ from gemmamem.project.home import Home
 from gemmamem.project.project import Project
 
 FORMAT = 2
-_SLACK = 3600  # Seconds that an expired line may stay, so that few writes rewrite the file.
+_EXPIRY_SLACK = 3600  # Seconds that an expired line may stay, so that rewrites are rare.
 _NO_LIMIT = 1 << 62
 
 
 class Log:
-    """The caller holds the lock of `folder`."""
+    """Reads, appends to and repairs the file of changes. The caller holds the lock of `folder`."""
 
     def __init__(self, project: Project, folder: Path) -> None:
         self._project, self._path = project, folder / "changes.log"
         self._oldest = time.time() - project.settings.history_days * 86400
         self._home = [str(project.home.path), str(real(project.home.path))]
-        self.checkout = Checkout(project)
+        self.checkout = _Checkout(project)
         self.last = 0
         self.unfinished: Record | None = None
         if os.path.lexists(self._path) and not self._path.is_file():
-            self._path.rename(self._aside())
+            self._path.rename(self._announce_damaged_copy())
         if self._path.exists():
             self._open()
         erase_set_aside(folder, self._oldest)
 
     def _open(self) -> None:
-        """Look only at the two ends, so that a write costs the same however long the log is."""
+        """Read the header and the last change, and repair or expire the log if need be.
+
+        Look only at the two ends, so that a write costs the same however long the log is.
+        """
         with self._path.open("rb") as file:
             header, first = _decoded(file.readline()), file.readline()
             last = _last_line(file) if first else b""
@@ -57,7 +62,7 @@ class Log:
             raise FileError(self._path, f"has format {header['format']}. Upgrade gemmamem.")
         oldest, newest = _decoded(first), _decoded(last)
         if isinstance(header, dict) and header.get("home") != self._home:
-            self._move_in(header)
+            self._relocate(header)
             self._open()
             return
         if not isinstance(header, dict) or (first and not (oldest and newest)):
@@ -66,16 +71,16 @@ class Log:
         self.last = max(header["last"], newest[0] if first else 0)
         if first and not last.endswith(b"\n"):
             self.unfinished = Record.from_json(newest)
-        elif first and oldest[1] < self._oldest - _SLACK:
+        elif first and oldest[1] < self._oldest - _EXPIRY_SLACK:
             with suppress(open_files.InUseError):  # Expiry can wait for the next write.
                 self._store(list(dropwhile(self._has_expired, self._lines())))
 
-    def _move_in(self, header: dict[str, Any]) -> None:
-        """Give the paths as they are in this home. Another's would lead an undo to write there."""
+    def _relocate(self, header: dict[str, Any]) -> None:
+        """Rewrite the paths for this home, or an undo would write to the old one."""
         home, lines = self._project.home, self._read().split(b"\n")[1:]
         records = {line: Record.from_json(row) for line in lines if (row := _decoded(line))}
-        old = Path(header["home"][1]) if "home" in header else home_of(records.values())
-        moved = cache(lambda file: relocated(file, old, home))
+        old = Path(header["home"][1]) if "home" in header else _home_of(records.values())
+        moved = cache(lambda file: _relocated(file, old, home))
         baselines = Baselines(self._path.parent)
         for baseline in list(baselines):
             if (file := moved(baseline.file)) != baseline.file:
@@ -105,18 +110,19 @@ class Log:
                 repaired = True
             elif row[1] >= self._oldest:
                 record = Record.from_json(row)
-                yield self.checkout.followed(record) if record.checkout else record
+                yield self.checkout.with_current_paths(record) if record.checkout else record
 
     def begin(self, record: Record) -> Record:
         """Give `record` its number, and put it on the disk as unfinished."""
         if not self._path.exists():
             self._store([])
-        record = self.checkout.noted(record)._replace(number=self.last + 1)
+        record = self.checkout.with_checkout(record)._replace(number=self.last + 1)
         self._append(_encoded(record), durable=True)
         self.last, self.unfinished = record.number, record
         return record
 
     def finish(self) -> None:
+        """Mark the unfinished change as done."""
         self._append(b"\n", durable=False)
         self.unfinished = None
 
@@ -125,10 +131,10 @@ class Log:
         self._store([*self._lines(), *([_encoded(record)] if record else [])])
 
     def rewrite(
-        self, oldest_first: Iterable[Record], leftovers: EraseFailures | None = None
+        self, oldest_first: Iterable[Record], failures: EraseFailures | None = None
     ) -> None:
-        """Keep these changes, and no trace of any other."""
-        erase_set_aside(self._path.parent, leftovers=leftovers)
+        """Replace the log with these changes, and leave no trace of any other."""
+        erase_set_aside(self._path.parent, failures=failures)
         self._store(list(map(_encoded, oldest_first)))
 
     def _read(self) -> bytes:
@@ -140,7 +146,8 @@ class Log:
     def _has_expired(self, line: bytes) -> bool:
         return bool(row := _decoded(line)) and row[1] < self._oldest
 
-    def _aside(self) -> Path:
+    def _announce_damaged_copy(self) -> Path:
+        """Return a new path for the damaged log, and warn that it is set aside there."""
         path = self._path.with_name(f"damaged-{time.time_ns()}.log")
         self._project.warn(
             f"The history was damaged, and is set aside as {self._project.show(path)}. "
@@ -150,7 +157,7 @@ class Log:
 
     def _repair(self) -> None:
         data = self._read()
-        writing.overwrite(self._aside(), data)
+        writing.overwrite(self._announce_damaged_copy(), data)
         rows = {line: _decoded(line) for line in data.split(b"\n")[:-1]}
         good = {line: row[0] for line, row in rows.items() if isinstance(row, list)}
         headers = [row["last"] for row in rows.values() if isinstance(row, dict)]
@@ -175,11 +182,68 @@ class Log:
             raise FileError(self._path, f"cannot be written: {error.strerror}.") from error
 
 
+class _Checkout:
+    """Ties records to the project's checkout.
+
+    The checkout may have moved, and another project may once have had its path.
+    """
+
+    def __init__(self, project: Project) -> None:
+        self._project, self._top = project, project.repository
+
+    @cached_property
+    def _key(self) -> str:
+        return self._checkouts.key(self._top) if self._top else ""
+
+    @cached_property
+    def _remote(self) -> str:
+        with suppress(GitError):
+            return self._checkouts.identity(self._top).remote if self._top else ""
+        return ""
+
+    @cached_property
+    def _checkouts(self) -> Checkouts:
+        return Checkouts(self._project, ())
+
+    def with_checkout(self, record: Record) -> Record:
+        """Return `record` with this checkout, if its team's files are here."""
+        roots = {change.file.root for change in record.files} - {""}
+        if self._top and roots and all(is_inside(root, self._top) for root in roots):
+            return record._replace(checkout=[str(self._top), self._key, self._remote])
+        return record
+
+    def with_current_paths(self, record: Record) -> Record:
+        """Return `record` with the paths of today, if this checkout has moved since."""
+        top, key, remote = record.checkout
+        if not self._top or top == str(self._top) or not key or key != self._key:
+            return record
+
+        def moved(path: str) -> str:
+            return str(self._top) + path.removeprefix(top) if is_inside(path, top) else path
+
+        files = []
+        for change in record.files:
+            if (file := change.file).root:
+                file = file._replace(path=moved(file.path), root=moved(file.root))
+            files.append(change._replace(file=file))
+        return record._replace(files=files, checkout=[str(self._top), key, remote])
+
+    def is_anothers(self, record: Record) -> bool:
+        """Tell whether `record` is of another project that had this path."""
+        if not record.checkout or record.checkout[0] != str(self._top):
+            return False
+        _, key, remote = record.checkout
+        return bool(key) and key != self._key and not (remote and remote == self._remote)
+
+
 def erase_set_aside(
-    folder: Path, before: float = float("inf"), leftovers: EraseFailures | None = None
+    folder: Path, before: float = float("inf"), failures: EraseFailures | None = None
 ) -> None:
-    """A file that is in use stays until the next time, and is noted in `leftovers`."""
-    leftovers = leftovers or EraseFailures()
+    """Erase the damaged logs that were set aside `before` a time.
+
+    A file that is in use stays until the next time, and is noted in `failures`.
+    """
+    failures = failures or EraseFailures()
     for path in folder.iterdir():
         if path.name.startswith("damaged-") and path.lstat().st_mtime < before:
             if path.is_dir() and not path.is_symlink():
@@ -187,7 +251,7 @@ def erase_set_aside(
 
                 rmtree(path)
             else:
-                with leftovers.noting(REMOVE_IT):
+                with failures.noting(REMOVE_IT):
                     open_files.remove(path)
 
 
@@ -208,21 +272,24 @@ def _encoded(value: object) -> bytes:
 
 
 def _decoded(line: bytes) -> Any:
-    """Return None for a damaged line."""
+    """Return the value of a line, or None if it is damaged."""
     data = line[9:].removesuffix(b"\n")
     return json.loads(data) if data and line[:9] == b"%08x " % zlib.crc32(data) else None
 
 
-def home_of(records: Iterable[Record]) -> Path | None:
-    """Tell the home from the paths of the user's own files. A log of format 1 does not name it."""
+def _home_of(records: Iterable[Record]) -> Path | None:
+    """Infer the home from the paths of the user's own files. A log of format 1 does not name it."""
     for file in (change.file for record in records for change in record.files):
         if not file.root:
             return Path(*Path(file.path).parts[: -_depth(file) - 1])
     return None
 
 
-def relocated(file: File, old: Path | None, home: Home) -> File:
-    """A project counts as moved if it was in the `old` home, and is in the new one."""
+def _relocated(file: File, old: Path | None, home: Home) -> File:
+    """Return `file` with its paths in the new `home`.
+
+    A project counts as moved if it was in the `old` home, and is in the new one.
+    """
     if not file.root:
         return file._replace(
             path=str(home.gemini.joinpath(*Path(file.path).parts[-_depth(file) :]))
@@ -236,55 +303,3 @@ def relocated(file: File, old: Path | None, home: Home) -> File:
 def _depth(file: File) -> int:
     """Return how far below `.gemini` it lies: as `NAME`, or as `tmp/SLUG/memory/NAME`."""
     return 1 if file.scope == "global" else 4
-
-
-class Checkout:
-    """The checkout of a project. Another may have had its path, and it may have had another."""
-
-    def __init__(self, project: Project) -> None:
-        self._project, self._top = project, project.repository
-
-    @cached_property
-    def _key(self) -> str:
-        return self._checkouts.key(self._top) if self._top else ""
-
-    @cached_property
-    def _remote(self) -> str:
-        with suppress(GitError):
-            return self._checkouts.identity(self._top).remote if self._top else ""
-        return ""
-
-    @cached_property
-    def _checkouts(self) -> Checkouts:
-        return Checkouts(self._project, ())
-
-    def noted(self, record: Record) -> Record:
-        """Return `record` with this checkout, if its team's files are here."""
-        roots = {change.file.root for change in record.files} - {""}
-        if self._top and roots and all(is_inside(root, self._top) for root in roots):
-            return record._replace(checkout=[str(self._top), self._key, self._remote])
-        return record
-
-    def followed(self, record: Record) -> Record:
-        """Return `record` with the paths of today, if this checkout has moved since."""
-        top, key, remote = record.checkout
-        if not self._top or top == str(self._top) or not key or key != self._key:
-            return record
-
-        def moved(path: str) -> str:
-            return str(self._top) + path.removeprefix(top) if is_inside(path, top) else path
-
-        files = [
-            c._replace(file=c.file._replace(path=moved(c.file.path), root=moved(c.file.root)))
-            if c.file.root
-            else c
-            for c in record.files
-        ]
-        return record._replace(files=files, checkout=[str(self._top), key, remote])
-
-    def is_anothers(self, record: Record) -> bool:
-        """Tell whether `record` is of another project that had this path."""
-        if not record.checkout or record.checkout[0] != str(self._top):
-            return False
-        _, key, remote = record.checkout
-        return bool(key) and key != self._key and not (remote and remote == self._remote)

@@ -12,10 +12,12 @@ from gemmamem.model.core import Memory
 from gemmamem.project import discovery
 from gemmamem.project.project import Project
 
-WORTH_TELLING = 3  # Unless one of them is pinned.
+_FEWEST_TO_WARN_OF = 3  # Fewer lost memories draw a warning only if one is pinned.
 
 
 class Loss(NamedTuple):
+    """The memories that went in one change by another program."""
+
     change: int
     memories: list[Memory]
 
@@ -39,7 +41,7 @@ def untold(project: Project) -> list[Loss]:
             json_state.write(path, {"format": 1, "until": told})
     losses = _still_missing(project, new)
     memories = [memory for loss in losses for memory in loss.memories]
-    return losses if len(memories) >= WORTH_TELLING or any(m.pinned for m in memories) else []
+    return losses if len(memories) >= _FEWEST_TO_WARN_OF or any(m.pinned for m in memories) else []
 
 
 def _times_told(data: dict[str, Any]) -> dict[str, float]:
@@ -48,7 +50,10 @@ def _times_told(data: dict[str, Any]) -> dict[str, float]:
 
 
 def _still_missing(project: Project, records: list[Record]) -> list[Loss]:
-    """A memory that was reworded, came back, or was moved by hand has not vanished."""
+    """Return the losses in `records` that the files still show.
+
+    A memory that was reworded, came back, or was moved by hand has not vanished.
+    """
     chain = [File.of(source) for source in discovery.chain(project)] if records else []
 
     @cache
@@ -59,7 +64,11 @@ def _still_missing(project: Project, records: list[Record]) -> list[Loss]:
 
     def is_missing(file: File, id: str) -> bool:
         files = [file, *chain]
-        return not any(id in ids_in(f._replace(archived=a)) for f in files for a in (False, True))
+        return not any(
+            id in ids_in(other._replace(archived=archived))
+            for other in files
+            for archived in (False, True)
+        )
 
     losses = [
         Loss(

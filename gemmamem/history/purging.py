@@ -24,6 +24,8 @@ class Name(NamedTuple):
 
 
 class _Names:
+    """A set of names, which tells whether a copy in history is one of those memories."""
+
     def __init__(self, names: Iterable[Name]) -> None:
         self.by_id: dict[str, list[Sequence[str] | None]] = {}
         self.add(names)
@@ -37,28 +39,20 @@ class _Names:
         return any(map(copy.is_under, self.by_id.get(copy.id, ())))
 
 
-def names_of(entries: Iterable[Entry]) -> Iterator[Name]:
-    """A baseline knows a memory that holds a credential by the id of its other words."""
-    for entry in entries:
-        yield Name(entry.id, entry.under)
-        if (stored := storable(entry.body)) != entry.body:
-            yield Name(Entry.from_markdown(stored, entry.stamp).id)
-
-
 def purge(
     history: History,
     names: Sequence[Name],
     files: Sequence[File],
-    cleared: Callable[[File], bool],
-    leftovers: EraseFailures,
+    is_cleared: Callable[[File], bool],
+    failures: EraseFailures,
 ) -> list[tuple[File, Copy]]:
-    """Erase the memories that are to leave `files`, and all history of the `cleared` files.
+    """Erase the memories that are to leave `files`, and all history of the cleared files.
 
     The same words keep their history in another project, and in a file that still has them.
     Return what was erased.
     """
     for baseline in list(history.baselines):
-        with leftovers.noting(REMOVE_IT):
+        with failures.noting(REMOVE_IT):
             if not (history.watched_name(baseline.file) and history.notice(baseline.file)):
                 history.baselines.drop(baseline.file)
     records = list(history.log.newest_first())
@@ -66,31 +60,47 @@ def purge(
     staying = cache(_names_now)
 
     def may_go(record: Record, file: File, copy: Copy) -> bool:
-        if file.path in paths or cleared(file):
+        if file.path in paths or is_cleared(file):
             return True
         return (record.with_user or is_here(file)) and copy not in staying(file)
 
     # What last stood in a cleared file may have come from another, whose history has it too.
-    last = {c.id: (f, c) for r in reversed(records) for f, c in (*r.removed(), *r.added())}
-    names = [*names, *(Name(c.id, c.under) for file, c in last.values() if cleared(file))]
+    last = {
+        copy.id: (file, copy)
+        for record in reversed(records)
+        for file, copy in (*record.removed(), *record.added())
+    }
+    last_in_cleared = [copy for file, copy in last.values() if is_cleared(file)]
+    names = [*names, *(Name(copy.id, copy.under) for copy in last_in_cleared)]
     found = [pair for _, pairs in _traced(records, names, may_go) for pair in pairs]
     names += _changed_by_hand(records, _Names(names), found, files)
-    kept: list[Record] = []
+    remaining: list[Record] = []
     erased = []
-    for record, doomed in _traced(records, names, may_go):
-        doomed += [pair for pair in (*record.removed(), *record.added()) if cleared(pair[0])]
-        erased += doomed
-        going = _Names(Name(copy.id, copy.under) for _, copy in doomed)
+    for record, leaving in _traced(records, names, may_go):
+        leaving += [pair for pair in (*record.removed(), *record.added()) if is_cleared(pair[0])]
+        erased += leaving
+        going = _Names(Name(copy.id, copy.under) for _, copy in leaving)
         # Half an edit could not be undone, and would read as an addition.
-        going.add(Name(copy.became) for _, copy in doomed if copy.became not in ("", copy.id))
+        going.add(Name(copy.became) for _, copy in leaving if copy.became not in ("", copy.id))
         changes = [change.without(going.__contains__) for change in record.files]
-        if record.action in ERASURES or not doomed:
-            kept.append(record)
+        if record.action in ERASURES or not leaving:
+            remaining.append(record)
         elif changes := [change for change in changes if change.removed or change.added]:
-            kept.append(record._replace(files=changes))
-    with leftovers.noting("Delete the memory again") if erased else suppress(InUseError):
-        history.log.rewrite(reversed(kept), leftovers)
+            remaining.append(record._replace(files=changes))
+    with failures.noting("Delete the memory again") if erased else suppress(InUseError):
+        history.log.rewrite(reversed(remaining), failures)
     return erased
+
+
+def names_of(entries: Iterable[Entry]) -> Iterator[Name]:
+    """Yield the names that history may know `entries` by.
+
+    A baseline knows a memory that holds a credential by the id of its other words.
+    """
+    for entry in entries:
+        yield Name(entry.id, entry.under)
+        if (stored := storable(entry.body)) != entry.body:
+            yield Name(Entry.from_markdown(stored, entry.stamp).id)
 
 
 def _traced(
@@ -112,7 +122,11 @@ def _traced(
             for pairs in (record.added(), record.removed())
         )
         arrived = _Names(Name(copy.id, copy.under) for _, copy in added)
-        earlier = [p for p in record.removed() if p[1] in arrived or p[1].became in arrived.by_id]
+        earlier = [
+            (file, copy)
+            for file, copy in record.removed()
+            if copy in arrived or copy.became in arrived.by_id
+        ]
         wanted.add(Name(copy.id, copy.under) for _, copy in earlier)
         sources |= {(file.path, copy.id) for file, copy in earlier}
         yield record, [*removed, *earlier, *added]
@@ -146,7 +160,7 @@ def _changed_by_hand(
             now = entries_now(file)
             present = _Names(Name(entry.id, entry.under) for entry in now)
             gone = [copy for copy in recorded.values() if copy not in present]
-            news = [e for e in now if e.id in wanted.by_id]
-            news += [copy.entry for other, copy in found if other == file]
-            became = rewordings([copy.entry for copy in gone], news)
+            successors = [e for e in now if e.id in wanted.by_id]
+            successors += [copy.entry for other, copy in found if other == file]
+            became = rewordings([copy.entry for copy in gone], successors)
             yield from (Name(copy.id, copy.under) for copy in gone if copy.entry.id in became)

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from gemmamem.errors import FileError, RefusedError
 from gemmamem.history import recorder
@@ -18,11 +17,8 @@ from gemmamem.model.core import Memory
 from gemmamem.model.reports import Change
 from gemmamem.project.project import Project
 
-if TYPE_CHECKING:
-    from gemmamem.model.reports import Change
-
-#: The last answer, by folder and newest change, since a page asks again at every key press.
-_known: dict[tuple[Path, int], dict[str, str]] = {}
+#: The last result of `authors`, by folder and newest change. The page asks at every key press.
+_authors_cache: dict[tuple[Path, int], dict[str, str]] = {}
 
 
 def here(history: History) -> Iterator[tuple[Record, int]]:
@@ -33,7 +29,8 @@ def here(history: History) -> Iterator[tuple[Record, int]]:
 
 def changes(
     project: Project, prefix: str | None, actor: str | None, since: datetime | None, limit: int
-) -> "list[Change]":
+) -> list[Change]:
+    """Return the project's changes that pass the filters, newest first. A `limit` of 0 is all."""
     if limit < 0:
         raise RefusedError("The limit cannot be negative.")
     with recorder.opened(project) as history:
@@ -46,15 +43,19 @@ def changes(
             project.warn(f"{error} What other programs did lately is not shown.")
         found = here(history)
         if prefix:
-            undone = {record.number: (record, by) for record, by in found}
-            records = [record for record, _ in undone.values()]
+            by_number = {record.number: (record, undone_by) for record, undone_by in found}
+            records = [record for record, _ in by_number.values()]
             ids = {
                 id for record in records for id in record.ids() if id.startswith(prefix[:ID_DIGITS])
             }
-            found = (undone[r.number] for r, held in with_wordings(records, ids) if held)
+            found = (
+                by_number[record.number]
+                for record, matching in with_wordings(records, ids)
+                if matching
+            )
         wanted = (
-            as_change(record, undone=bool(by))
-            for record, by in found
+            as_change(record, undone=bool(undone_by))
+            for record, undone_by in found
             if actor is None
             or f"{record.actor}:".lower().startswith(f"{actor.lower().strip(':')}:")
             if since is None or datetime.fromtimestamp(record.time) >= since
@@ -95,7 +96,7 @@ def departed(history: History, prefix: str) -> list[Memory]:
     return [memory_of(*pair) for pair in found]
 
 
-def as_change(record: Record, *, undone: bool = False) -> "Change":
+def as_change(record: Record, *, undone: bool = False) -> Change:
     return Change(
         change=record.number,
         time=format_time(datetime.fromtimestamp(record.time)),
@@ -117,10 +118,10 @@ def authors(project: Project) -> Mapping[str, str]:
                 return {}
             history.notice_here()
             key = (recorder.folder(project), history.log.last)
-            if key not in _known:
-                _known.clear()
-                _known[key] = _read_authors(history.log)
-            return _known[key]
+            if key not in _authors_cache:
+                _authors_cache.clear()
+                _authors_cache[key] = _read_authors(history.log)
+            return _authors_cache[key]
     except FileError as error:
         project.warn(f"{error} Who saved each memory is not shown.")
         return {}

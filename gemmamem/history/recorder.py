@@ -1,4 +1,7 @@
-"""Keeps the history true to the files: our own changes, other programs', and interrupted ones."""
+"""Opens the history and records changes: our own, other programs', and interrupted ones.
+
+It also tells which files and records concern a project.
+"""
 
 import os
 import time
@@ -8,7 +11,6 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from gemmamem.disk.locks import locked
 from gemmamem.disk.paths import real
@@ -23,9 +25,6 @@ from gemmamem.markdown.entry import Entry
 from gemmamem.markdown.redaction import storable
 from gemmamem.project import discovery
 from gemmamem.project.project import Project
-
-if TYPE_CHECKING:
-    pass
 
 
 def folder(project: Project) -> Path:
@@ -50,17 +49,9 @@ def opened(project: Project) -> Iterator["History | None"]:
     yield None
 
 
-def _erase(folder: Path) -> None:
-    """The folder may be a link to one that holds other files too."""
-    erase_set_aside(folder)
-    for pattern in ("changes.log", "*.baseline", "told.json"):
-        for path in folder.glob(pattern):
-            path.unlink()
-    with suppress(OSError):
-        folder.rmdir()
-
-
 class History:
+    """The log and the baselines. Get one from `opened`, which holds their lock."""
+
     def __init__(self, project: Project) -> None:
         self.project = project
         self.log, self.baselines = Log(project, folder(project)), Baselines(folder(project))
@@ -68,13 +59,13 @@ class History:
         self.settle()
 
     def settle(self) -> None:
-        """Of a change that was interrupted, keep what reached the files."""
+        """Reduce the record of an interrupted change to what reached the files."""
         if record := self.log.unfinished:
             files = [done for done in map(_as_done, record.files) if done.removed or done.added]
             whole = files == list(record.files)
             # Half an undo leaves its change to be undone.
-            kept = record._replace(files=files, undoes=record.undoes if whole else 0)
-            self.log.settle(kept if files else None)
+            reached = record._replace(files=files, undoes=record.undoes if whole else 0)
+            self.log.settle(reached if files else None)
 
     def append(self, record: Record) -> None:
         self.log.begin(record)
@@ -82,7 +73,7 @@ class History:
 
     @contextmanager
     def only_warning(self) -> Iterator[None]:
-        """Once the files are written, a failure to record that is only a warning."""
+        """Turn a failure in the block into a warning, for when the files are written already."""
         try:
             yield
         except (FileError, OSError) as error:
@@ -107,7 +98,10 @@ class History:
         return self.log.last > last
 
     def notice(self, file: File) -> bool:
-        """Bring the baseline of `file` up to date; tell whether the file could be read."""
+        """Record what other programs did to `file`, and update its baseline.
+
+        Tell whether the file could be read.
+        """
         baseline = self.baselines.get(file)
         try:
             text = self.project.files.read_text(real(file.location))
@@ -119,7 +113,7 @@ class History:
             now = storable(text or "")
             if baseline and now == baseline.text:
                 return True
-            change = self._by_others(baseline, now) if baseline else FileChange(file)
+            change = self._external_change(baseline, now) if baseline else FileChange(file)
         except FileError:
             return False
         if change.removed or change.added:
@@ -134,8 +128,11 @@ class History:
         else:
             self.notice(file)
 
-    def _by_others(self, baseline: Baseline, text: str) -> FileChange:
-        """A baseline lags behind the log after a crash, so what is on record since is left out."""
+    def _external_change(self, baseline: Baseline, text: str) -> FileChange:
+        """Return what other programs changed between `baseline` and `text`.
+
+        A baseline lags behind the log after a crash, so what is on record since is left out.
+        """
         file = baseline.file
         before, after = _parsed(file, baseline.text), _parsed(file, text)
         if after.conflict:
@@ -147,21 +144,9 @@ class History:
                 if known.file == file or self.watched_name(known.file) == file:
                     net.update(copy.entry for copy in known.added)
                     net.subtract(copy.entry for copy in known.removed)
-        return change._replace(removed=_less(change.removed, -net), added=_less(change.added, +net))
-
-
-def _less(copies: Sequence[Copy], known: Counter[Entry]) -> list[Copy]:
-    kept = []
-    for copy in copies:
-        if known[copy.entry]:
-            known[copy.entry] -= 1
-        else:
-            kept.append(copy)
-    return kept
-
-
-def _parsed(file: File, text: str) -> Document:
-    return Document.of(text, file.path, file.scope)
+        return change._replace(
+            removed=_without(change.removed, -net), added=_without(change.added, +net)
+        )
 
 
 def entries_now(file: File) -> list[Entry]:
@@ -169,17 +154,8 @@ def entries_now(file: File) -> list[Entry]:
     return _parsed(file, storable(read_text(file.location) or "")).entries
 
 
-def _as_done(change: FileChange) -> FileChange:
-    with suppress(FileError):  # Where the file cannot be read, keeping the text is the safer error.
-        now = Counter(entries_now(change.file))
-        return change._replace(
-            removed=[copy for copy in change.removed if now[copy.entry] < copy.equals],
-            added=[copy for copy in change.added if now[copy.entry] > copy.equals],
-        )
-    return change
-
-
 def is_here(project: Project) -> Callable[[File], bool]:
+    """Return a test for the files that concern `project`."""
     own = {str(source.path) for source in discovery.private_sources(project)}
     # A global file may be a link into a repository, and have been changed as that project's.
     own |= {str(real(source.path)) for source in discovery.global_sources(project)}
@@ -192,5 +168,41 @@ def is_here(project: Project) -> Callable[[File], bool]:
 
 
 def concerns(history: History) -> Callable[[Record], bool]:
+    """Return a test for the records that concern the history's project."""
     is_ours, is_anothers = is_here(history.project), history.log.checkout.is_anothers
     return lambda record: any(is_ours(c.file) for c in record.files) and not is_anothers(record)
+
+
+def _erase(folder: Path) -> None:
+    """Remove history's files by name, since the folder may be a link to one with others."""
+    erase_set_aside(folder)
+    for pattern in ("changes.log", "*.baseline", "told.json"):
+        for path in folder.glob(pattern):
+            path.unlink()
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def _without(copies: Sequence[Copy], known: Counter[Entry]) -> list[Copy]:
+    rest = []
+    for copy in copies:
+        if known[copy.entry]:
+            known[copy.entry] -= 1
+        else:
+            rest.append(copy)
+    return rest
+
+
+def _parsed(file: File, text: str) -> Document:
+    return Document.of(text, file.path, file.scope)
+
+
+def _as_done(change: FileChange) -> FileChange:
+    """Return the part of `change` that the file shows was made."""
+    with suppress(FileError):  # Where the file cannot be read, keeping the text is the safer error.
+        now = Counter(entries_now(change.file))
+        return change._replace(
+            removed=[copy for copy in change.removed if now[copy.entry] < copy.equals],
+            added=[copy for copy in change.added if now[copy.entry] > copy.equals],
+        )
+    return change

@@ -1,9 +1,12 @@
-"""One change, as history keeps it. These fields, in this order, are the stored format."""
+"""The records of history, and which memories they can restore.
+
+These fields, in this order, are the stored format.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from gemmamem.credentials import WITHHELD
 from gemmamem.markdown.compare import Anchor, Copy, Revision, compare
@@ -19,14 +22,13 @@ from gemmamem.project.files import Source
 from gemmamem.project.project import Project
 from gemmamem.stores.interface import as_memory
 
-if TYPE_CHECKING:
-    pass
-
-OUTSIDE = "outside"
+OUTSIDE = "outside"  # The actor of a change that another program made.
 ERASURES = ("delete", "clear")
 
 
 class File(NamedTuple):
+    """A memory file or its archive."""
+
     path: str  # Of the memory file, also where its archive is meant.
     scope: Scope
     root: str  # Of its project; empty for a global or private file.
@@ -57,6 +59,8 @@ class File(NamedTuple):
 
 
 class FileChange(NamedTuple):
+    """What a change did to one file."""
+
     file: File
     removed: Sequence[Copy] = ()
     added: Sequence[Copy] = ()
@@ -87,11 +91,9 @@ class FileChange(NamedTuple):
         )
 
 
-def _headings(document: Document) -> set[Under]:
-    return set(map(under_of, document.headings.values()))
-
-
 class Record(NamedTuple):
+    """One change: a line of the log."""
+
     number: int
     time: float
     actor: str
@@ -144,14 +146,22 @@ def with_undone(newest_first: Iterable[Record]) -> Iterator[tuple[Record, int]]:
 
 
 def is_recordable(entry: Entry, scope: Scope) -> bool:
-    """History keeps no credential, and nothing of a user's store."""
+    """Tell whether history can store the memory whole.
+
+    It stores no credential, and nothing of a user's store.
+    """
     return scope != "user" and WITHHELD not in storable(f"{entry.body} {entry.comment}")
 
 
 def can_return(project: Project, entry: Entry, scope: Scope) -> bool:
+    """Tell whether an undo could bring the memory back."""
     return bool(project.settings.history_days) and is_recordable(entry, scope)
 
 
 def memory_of(file: File, copy: Copy) -> Memory:
     entry = copy.entry._replace(key=copy.id)  # Its text may lack a credential.
     return as_memory(entry, file.scope, file.archived, file.location, copy.line)
+
+
+def _headings(document: Document) -> set[Under]:
+    return set(map(under_of, document.headings.values()))

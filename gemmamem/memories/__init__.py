@@ -1,1 +1,1 @@
-"""The rules for adding, listing and changing memories, whichever store keeps them."""
+"""The rules for adding, listing and changing memories, whichever store has them."""

@@ -24,31 +24,8 @@ from gemmamem.project.routing import Route
 from gemmamem.stores import access
 from gemmamem.stores.interface import MemoryList, Store
 
-#: Past this many facts at once, nobody reads the hints.
-MOST_WITH_HINTS = 50
-
-
-def vetted(fact: str, stamp: Stamp, *, allow_secret: bool) -> Stamp:
-    """Refuse a credential, or else return the stamp that says whether one was allowed."""
-    if not allow_secret:
-        refuse_credentials(fact)
-        refuse_credentials(" ".join(stamp.cues))
-    return stamp._replace(allowed=allow_secret and bool(find_credentials(fact)))
-
-
-def new_entries(texts: Sequence[str], labels: Labels, *, allow_secret: bool) -> list[Entry]:
-    """Return the entries for facts given now, or refuse them all."""
-    now, entries = datetime.now(), []
-    stamp = labels.on(Stamp(format_time(now)), now)
-    for number, text in enumerate(texts, 1):
-        try:
-            fact = clean_fact(text)
-            entries.append(Entry.from_fact(fact, vetted(fact, stamp, allow_secret=allow_secret)))
-        except RefusedError as error:
-            if len(texts) == 1:
-                raise
-            raise error.framed(f"Fact {number}: ", " None was saved.") from None
-    return entries
+#: Past this many facts at once, nobody reads the hints of similar memories.
+_MOST_WITH_HINTS = 50
 
 
 def add(
@@ -60,10 +37,10 @@ def add(
     dry_run: bool = False,
     replaces: lookup.Query | None = None,
 ) -> list[AddResult]:
-    """Save `entries` as one change, bring the documents along, and say what became of each."""
+    """Save `entries` as one change, update the documents, and say what became of each."""
     if replaces and len(entries) != 1:
         raise RefusedError("Only a single fact can replace memories.")
-    with _opened(project, route, replaces, dry_run=dry_run) as (transaction, store, old):
+    with _transaction_for(project, route, replaces, dry_run=dry_run) as (transaction, store, old):
         if not old:
             entries = planning.with_earlier_labels(project, store, entries, on_demand=on_demand)
             plan = planning.plan_addition(project, store, entries, on_demand=on_demand)
@@ -102,17 +79,42 @@ def add(
     ]
 
 
+def new_entries(texts: Sequence[str], labels: Labels, *, allow_secret: bool) -> list[Entry]:
+    """Return the entries for facts given now, or refuse them all."""
+    now, entries = datetime.now(), []
+    stamp = labels.on(Stamp(format_time(now)), now)
+    for number, text in enumerate(texts, 1):
+        try:
+            fact = clean_fact(text)
+            entries.append(Entry.from_fact(fact, vetted(fact, stamp, allow_secret=allow_secret)))
+        except RefusedError as error:
+            if len(texts) == 1:
+                raise
+            raise error.framed(f"Fact {number}: ", " None was saved.") from None
+    return entries
+
+
+def vetted(fact: str, stamp: Stamp, *, allow_secret: bool) -> Stamp:
+    """Refuse a credential, or else return the stamp that says whether one was allowed."""
+    if not allow_secret:
+        refuse_credentials(fact)
+        refuse_credentials(" ".join(stamp.cues))
+    return stamp._replace(allowed=allow_secret and bool(find_credentials(fact)))
+
+
 def _lacks_labels(memory: Memory, wanted: Stamp) -> bool:
+    """Tell whether `memory` differs from a label that was asked for."""
     pairs: list[tuple[object, object]] = [
         (wanted.pinned, memory.pinned),
         (wanted.category, memory.category),
+        (wanted.until, memory.expires),
+        (wanted.cues, memory.cues),
     ]
-    pairs += [(wanted.until, memory.expires), (wanted.cues, memory.cues)]
-    return any(asked and asked != held for asked, held in pairs)
+    return any(asked and asked != present for asked, present in pairs)
 
 
 @contextmanager
-def _opened(
+def _transaction_for(
     project: Project, route: Route, replaces: lookup.Query | None, *, dry_run: bool
 ) -> Iterator[tuple[Transaction, Store, list[Match]]]:
     """Yield a transaction, the store to add to, and the memories to replace.
@@ -138,10 +140,10 @@ def _inheriting(entry: Entry, old: Sequence[Match]) -> Entry:
 
 
 def _similar(project: Project, store: Store, added: Sequence[Memory]) -> list[list[Memory]]:
-    """Return the like memories of each one that was just added to `store`."""
-    if len(added) > MOST_WITH_HINTS:
+    """Return the memories similar to each one that was just added to `store`."""
+    if len(added) > _MOST_WITH_HINTS:
         return [[] for _ in added]
-    lists = _lists(project, store)
+    lists = _lists_to_compare(project, store)
     wordings = [memory_list.wordings() for memory_list in lists]
     texts, starts = list(chain(*wordings)), [0, *accumulate(map(len, wordings))]
 
@@ -163,7 +165,7 @@ def _similar(project: Project, store: Store, added: Sequence[Memory]) -> list[li
     return found
 
 
-def _lists(project: Project, store: Store) -> list[MemoryList]:
+def _lists_to_compare(project: Project, store: Store) -> list[MemoryList]:
     others = [] if store.active.scope == "user" else access.visible(project)
     small = (s for s in others if s.key != store.key and file_size(s.active.path) < limits.MIB)
     return [memory_list for _, memory_list in access.readable(project, [store, *small])]

@@ -1,6 +1,6 @@
-"""Brings along what drew on the old text: live documents, snapshots, caches and sync's state.
+"""Updates what is made from memory files: live documents, snapshots, caches and sync's state.
 
-These take locks of their own, so call them once the transaction has ended.
+Each takes a lock of its own, so call these functions once the transaction has ended.
 """
 
 import os
@@ -19,18 +19,22 @@ from gemmamem.recall import cache
 
 
 class Erased(NamedTuple):
-    """What an erasure did."""
+    """What an erasure did, for `follow_up_erasure`."""
 
     texts: Sequence[str]
     concerned: Sequence[Path]  # The files that hold these texts, or once did.
     files: Mapping[Path, str]  # Each memory file that was written, with the text that it had.
-    archives: Sequence[Path]  # Those that were written.
+    archives: Sequence[Path]  # The archives that were written.
     synced_ids: Collection[str]  # Of the memories that sync's state may hold.
     failures: EraseFailures
 
 
 def follow_up(project: Project, written: Written) -> None:
-    """Follow a change. A document that cannot be updated only draws a warning."""
+    """Update the documents and caches after a change.
+
+    A document that cannot be updated only draws a warning. Replaced text that no undo can bring
+    back is erased from the caches, and a failure to do that is raised.
+    """
     files, failures = list(written.files), EraseFailures()
     if written.erased:
         _erase_from_caches(project, written.erased, files, failures)
@@ -45,7 +49,10 @@ def follow_up(project: Project, written: Written) -> None:
 
 
 def follow_up_erasure(project: Project, erased: Erased | None) -> None:
-    """Follow an erasure, and then raise one error that names each file that may keep the text."""
+    """Take erased text out of the documents, the caches and sync's state.
+
+    At the end, raise one error that names each file that may still have the text.
+    """
     if erased is None:
         return
     failures = erased.failures
@@ -57,9 +64,10 @@ def follow_up_erasure(project: Project, erased: Erased | None) -> None:
     owners = _projects_with_snapshots(project, dict.fromkeys([*erased.concerned, *erased.archives]))
     for name, reason in _update_snapshots(project, owners, erased.files):
         failures.suspect(name, reason)
-    for owner in (owner for owner, paths in owners.items() if set(paths) & set(uncleared)):
-        for name in owner.snapshots:
-            failures.note(project.show(owner.root / name), "follows the memory file.")
+    for owner, paths in owners.items():
+        if set(paths) & set(uncleared):
+            for name in owner.snapshots:
+                failures.note(project.show(owner.root / name), "follows the memory file.")
     if erased.texts:
         _erase_typed_lines([*owners, project], erased.texts, failures)
     if erased.synced_ids:

@@ -23,7 +23,11 @@ from gemmamem.stores.users import UserFiles
 
 
 def delete(project: Project, query: lookup.Query, *, dry_run: bool = False) -> list[Memory]:
-    removed: list[Memory] = []
+    """Erase the memories that `query` names, with their archived copies, and return them.
+
+    An id that only history still has counts too.
+    """
+    only_in_history: list[Memory] = []
 
     def in_history(transaction: Transaction, prefix: str) -> bool:
         history = query.user is None and recorder.exists(project) and transaction.history
@@ -35,7 +39,7 @@ def delete(project: Project, query: lookup.Query, *, dry_run: bool = False) -> l
             raise lookup.ambiguity(project, prefix, found)
         # With a place given, the id may be that of a memory that stands elsewhere.
         if found and (query.in_ is None or lookup.is_at(project, found[0], query.in_)):
-            removed.extend(found)
+            only_in_history.extend(found)
             return True
         return False
 
@@ -51,36 +55,27 @@ def delete(project: Project, query: lookup.Query, *, dry_run: bool = False) -> l
         others = [
             match
             for store, memory_list in access.readable(project, owners, archived=True)
-            for match in _all_of(store, memory_list)
+            for match in _all_matches(store, memory_list)
             if match.entry.key in keys
         ]
         global_keys = {match.entry.key for match in matches if match.memory.scope == "global"}
         others += [
             match
             for store, memory_list in access.readable_with_archives(project, unlisted)
-            for match in _all_of(store, memory_list)
+            for match in _all_matches(store, memory_list)
             if match.entry.key in global_keys
         ]
         matches += [match for match in others if match not in matches]
-        deleted = [match.memory for match in matches] + removed
+        deleted = [match.memory for match in matches] + only_in_history
         erased = erasing.erase(transaction, removals(matches), deleted)
     after_write.follow_up_erasure(project, erased)
     return deleted
 
 
-def _unlisted_global_stores(project: Project) -> list[Store]:
-    """Return those that hold memories. Listing such a file again would bring them back."""
-    stores: list[Store] = []
-    for source in discovery.unlisted_global_sources(project):
-        with suppress(FileError):
-            store = FileStore(project, source)
-            stores += [store] if store.active.wordings() or store.archive.wordings() else []
-    return stores
-
-
 def clear(
     project: Project, scope: str | None, target: PathLike | None, user: str | None, *, dry_run: bool
 ) -> ClearResult:
+    """Erase all memories of one scope, file or user, and say what stays."""
     if sum(choice is not None for choice in (scope, target, user)) != 1:
         raise RefusedError("Say what to clear: a scope, a file or a user.", remedy="one-to-clear")
     spared: list[str] = []
@@ -110,14 +105,14 @@ def clear(
         project.warn("Sync is on, so the next sync will erase these on your other machines too.")
     with Transaction(project, "clear", stores, dry_run=dry_run) as transaction:
         unreadable = [path for s in stores for path in s.drop_unreadable(dry_run=dry_run)]
-        doomed = [
-            m
-            for s in stores
-            for memory_list in (s.active, s.archive)
-            for m in _all_of(s, memory_list)
+        matches = [
+            match
+            for store in stores
+            for memory_list in (store.active, store.archive)
+            for match in _all_matches(store, memory_list)
         ]
-        deleted = [match.memory for match in doomed]
-        erased = erasing.erase(transaction, removals(doomed), deleted, whole=True, scope=scope)
+        deleted = [match.memory for match in matches]
+        erased = erasing.erase(transaction, removals(matches), deleted, whole=True, scope=scope)
         for store in () if dry_run else stores:
             store.discard()
         remaining = [*_remains(project, stores, user), *spared]
@@ -125,7 +120,20 @@ def clear(
     return ClearResult(deleted=deleted, remaining=remaining, unreadable=unreadable)
 
 
-def _all_of(store: Store, memory_list: MemoryList) -> list[Match]:
+def _unlisted_global_stores(project: Project) -> list[Store]:
+    """Return the global stores that have memories, but that the settings no longer list.
+
+    Listing such a file again would bring its memories back.
+    """
+    stores: list[Store] = []
+    for source in discovery.unlisted_global_sources(project):
+        with suppress(FileError):
+            store = FileStore(project, source)
+            stores += [store] if store.active.wordings() or store.archive.wordings() else []
+    return stores
+
+
+def _all_matches(store: Store, memory_list: MemoryList) -> list[Match]:
     return [
         Match(store, memory_list, *pair)
         for pair in zip(memory_list.entries(), memory_list.memories(), strict=True)
@@ -133,6 +141,7 @@ def _all_of(store: Store, memory_list: MemoryList) -> list[Match]:
 
 
 def _remains(project: Project, stores: Sequence[Store], user: str | None) -> Iterator[str]:
+    """Yield a sentence for each thing that a `clear` leaves behind."""
     for store in stores:
         yield from store.remains()
     if user is not None and stores[0].active.path is None:

@@ -1,7 +1,7 @@
 """Notes of the memories that a chat may have outdated, until a person decides.
 
 A note holds ids, a date and the hash of a path, and no text. The notes are one more entry in the
-record of extracted chats, so that every store keeps them, and erases them with their user.
+record of extracted chats, so that every store has them, and erases them with their user.
 """
 
 import hashlib
@@ -25,7 +25,7 @@ _UNTOLD, _TOLD = 0, 1
 
 
 def note(project: Project, own: UserStore | None, doubts: "Sequence[Doubt]") -> None:
-    """The caller holds `own`, the store of the user whose chat it was."""
+    """Record new doubts. The caller holds `own`, the store of the user whose chat it was."""
     if doubts:
         with changing(project, own) as notes:
             for doubt in doubts:
@@ -44,7 +44,10 @@ def untold(project: Project) -> list[Memory]:
 
 
 def subject(memory: Memory) -> str:
-    """The same words in another project, or saved again later, are not in doubt."""
+    """Return what a note knows a memory by: its id, its folder and its date.
+
+    The same words in another project, or saved again later, are not in doubt.
+    """
     folder = memory.file.parent if memory.file and memory.scope != "user" else ""
     place = hashlib.sha256(os.fsencode(folder)).hexdigest()[:12]
     return f"{memory.id} {place} {memory.created or ''}"
@@ -53,20 +56,24 @@ def subject(memory: Memory) -> str:
 def standing(
     project: Project, stores: Sequence[Store], keys: Sequence[str]
 ) -> dict[str, tuple[Memory, Memory | None]]:
-    """A note lapses when either of its memories is gone or reworded."""
+    """Return, by key, the doubted memory and the newer one of each note that still applies.
+
+    A note lapses when either of its memories is gone or reworded.
+    """
     pairs = {key: key.partition(">")[::2] for key in keys}
-    ids = {id for subject, newer in pairs.values() for id in (subject[:8], newer)}
+    ids = {id for doubted, newer in pairs.values() for id in (doubted[:8], newer)}
     memories = [
         found.memory
         for archived in (True, False)
         for _, memory_list in access.readable(project, stores, archived=archived)
         for found in memory_list.find([entry for entry in memory_list.entries() if entry.id in ids])
     ]
-    subjects, by_id = {subject(m): m for m in memories}, {m.id: m for m in memories}
+    by_subject = {subject(memory): memory for memory in memories}
+    by_id = {memory.id: memory for memory in memories}
     return {
-        key: (subjects[subject], by_id.get(newer))
-        for key, (subject, newer) in pairs.items()
-        if subject in subjects and (not newer or newer in by_id)
+        key: (by_subject[doubted], by_id.get(newer))
+        for key, (doubted, newer) in pairs.items()
+        if doubted in by_subject and (not newer or newer in by_id)
     }
 
 
@@ -77,6 +84,7 @@ def personal_chats(project: Project) -> ExtractedChatFiles:
 
 @contextmanager
 def changing(project: Project, own: UserStore | None) -> Iterator[dict[str, int]]:
+    """Yield the notes under a lock, and save what the block changed in them."""
     chats = own.chats if own else personal_chats(project)
     if own is None:
         project.home.prepare_data()

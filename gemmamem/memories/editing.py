@@ -16,9 +16,11 @@ from gemmamem.project.project import Project
 
 
 class Edit(NamedTuple):
+    """What a person asked to change in a memory."""
+
     text: str | None = None
     labels: Labels = Labels()
-    keep: bool = False
+    keep: bool = False  # Drop the `auto` mark.
     allow_secret: bool = False
     is_markdown: bool = False  # The text is an item's own lines, not a fact.
 
@@ -59,7 +61,10 @@ def as_typed(entry: Entry) -> str:
 def _typed_in(
     project: Project, query: lookup.Query, wanted: Edit, editor: Callable[[str], str | None]
 ) -> Edit:
-    """No lock is held while the user types."""
+    """Return `wanted` with the text that the user types in the editor.
+
+    No lock is held while the user types.
+    """
     entry = lookup.one(project, query).entry
     shown, by_hand = as_typed(entry), entry.body != escape(entry.text)
     lines = split_lines((editor(shown + "\n") or shown).removeprefix(BOM))

@@ -20,6 +20,8 @@ from gemmamem.stores.interface import MemoryList, SpliceOn
 
 
 class _Purged(NamedTuple):
+    """What a purge took out of history."""
+
     copies: Sequence[tuple[File, Entry]] = ()
     files: Sequence[File] = ()  # Those that history's record of the erasure names.
 
@@ -45,22 +47,27 @@ def erase(
     names = list(purging.names_of(entry for _, splice in removals for entry in splice.remove))
     ids = {memory.id for memory in memories}.union(also)
     names += map(purging.Name, ids - {name.id for name in names})
-    active = _files(store.active for store in transaction.stores)
+    active = _history_files(store.active for store in transaction.stores)
     files = active if whole else list(transaction.revisions)
 
     # History goes first: after a crash, the memory is still there to be deleted again.
     history = transaction.history if _may_have_history(transaction, names) else None
     purged = _Purged()
     if history:
-        is_cleared = _is_cleared(project, files if whole else [], scope)
+        is_cleared = _cleared_file_test(project, files if whole else [], scope)
         purged = _purge(history, names, files, active if also else [], is_cleared, failures)
     revisions = transaction.revisions
     journaling.note(project, record, transaction.stores, revisions, in_history=purged.copies)
     written = transaction.commit(steps, failures)
     if history:
-        _record(history, transaction, memories, purged.files)
+        _record_erasure(history, transaction, memories, purged.files)
 
-    deleted = [(file, e) for m, splice in removals for file in _files([m]) for e in splice.remove]
+    deleted = [
+        (file, entry)
+        for memory_list, splice in removals
+        if (file := history_file(memory_list))
+        for entry in splice.remove
+    ]
     personal = {entry.id for file, entry in (*deleted, *purged.copies) if not file.root}
     concerned = [file.location for file in files] + [Path(file.path) for file, _ in purged.copies]
     return Erased(
@@ -73,13 +80,16 @@ def erase(
     )
 
 
-def _files(lists: Iterable[MemoryList]) -> list[File]:
+def _history_files(lists: Iterable[MemoryList]) -> list[File]:
     return list(filter(None, map(history_file, lists)))
 
 
 def _may_have_history(transaction: Transaction, names: Sequence[purging.Name]) -> bool:
-    """A user's memory has a history only if it was moved to or from another file."""
-    if not transaction.stores or _files(store.active for store in transaction.stores):
+    """Tell whether history may have a copy of these memories.
+
+    A user's memory has a history only if it was moved to or from another file.
+    """
+    if not transaction.stores or _history_files(store.active for store in transaction.stores):
         return True
     if not recorder.exists(transaction.project) or not transaction.history:
         return False
@@ -87,7 +97,7 @@ def _may_have_history(transaction: Transaction, names: Sequence[purging.Name]) -
     return any(record.with_user and ids & record.ids() for record in moves)
 
 
-def _is_cleared(
+def _cleared_file_test(
     project: Project, files: Sequence[File], scope: str | None
 ) -> Callable[[File], bool]:
     """Return a test for the cleared files, which history may know by other names."""
@@ -117,7 +127,7 @@ def _purge(
     return _Purged([(file, copy.entry) for file, copy in copies], files)
 
 
-def _record(
+def _record_erasure(
     history: recorder.History,
     transaction: Transaction,
     memories: Sequence[Memory],

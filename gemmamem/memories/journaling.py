@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from gemmamem.disk.locks import BusyError, locked
 from gemmamem.errors import FileError
@@ -29,7 +30,12 @@ from gemmamem.stores.interface import Store
 
 _BY_CHOICE = ("archive", "tidy", "undo")  # Any other change archives only to make room.
 _EXPIRING = ("expire", "tidy")
-_FOLLOWED = ("move", "delete", "undo")  # These count in a team's file too.
+_NOTED_IN_TEAM_FILES = ("move", "delete", "undo")
+
+
+class _Located(NamedTuple):
+    entry: Entry
+    archived: bool
 
 
 def note(
@@ -42,15 +48,16 @@ def note(
     *,
     in_history: Sequence[tuple[File, Entry]] = (),
 ) -> None:
-    """Note a change before it is written. `in_history` has the copies that an erasure purged.
+    """Note a change in sync's journal, before it is written.
 
-    A deletion is noted before a first sync too, which would else bring the memory back.
+    `in_history` has the copies that an erasure purged. A deletion is noted before a first sync too,
+    or that sync would bring the memory back.
     """
     action = record.action
     if record.actor == "sync" or not (action == "delete" or has_joined(project)):
         return
-    is_followed = action in _FOLLOWED and has_joined(project)
-    scopes = ("global", "private", *(SHARED if is_followed else ()))
+    with_team_files = action in _NOTED_IN_TEAM_FILES and has_joined(project)
+    scopes = ("global", "private", *(SHARED if with_team_files else ()))
     steps: dict[tuple[str, str], Step] = {}
     for store in stores:
         if (source := store.active.source) and source.scope in scopes:
@@ -67,49 +74,8 @@ def note(
         sync_journal.note(project, action, list(steps.values()), became or {})
 
 
-def _steps(
-    project: Project,
-    action: str,
-    store: Store,
-    source: Source,
-    revisions: Mapping[File, Revision],
-    saved: Sequence[Entry],
-    erased: Sequence[Entry],
-) -> Iterator[Step]:
-    file, saved_keys = File.of(source), {entry.key for entry in saved}
-    own = {archived: revisions.get(File.of(source, archived)) for archived in (False, True)}
-    touched = [*saved, *erased]
-    for removed, added in (revision.difference for revision in own.values() if revision):
-        touched += (item.entry for item in (*removed, *added))
-    before: dict[str, tuple[Entry, bool]] = {}
-    after: dict[str, tuple[Entry, bool]] = {}
-    for memory_list in (store.archive, store.active) if touched else ():
-        with suppress(FileError):  # An archive that cannot be read is not synced either.
-            then = now = [found.entry for found in memory_list.find(touched)]
-            if revision := own[memory_list.archived]:
-                then = [item.entry for item in revision.before.duplicates_of(touched)]
-            before |= {entry.key: (entry, memory_list.archived) for entry in reversed(then)}
-            after |= {entry.key: (entry, memory_list.archived) for entry in reversed(now)}
-    for key in before | after:
-        old, new = before.get(key), after.get(key)
-        if new:
-            lapsed = new[1] and bool(old) and action not in _BY_CHOICE
-        else:
-            lapsed = action in _EXPIRING and before[key][0].stamp.has_expired(project.today)
-        yield Step(
-            file.path if file.root else place_of(file.path),
-            key,
-            fingerprint(*old) if old else "",
-            fingerprint(*new) if new else "",
-            lapsed,
-            key in saved_keys,
-            bool(own[False]) and not source.path.exists(),
-            file.root,
-        )
-
-
 def erase_from_sync_state(project: Project, ids: Collection[str]) -> None:
-    """Take deleted memories out of the texts kept here, and say so if the repository has them."""
+    """Take deleted memories out of sync's state, and warn if the repository's commits have them."""
     if not (state := read(project)):
         return
     if not set(ids).isdisjoint(state.ids):
@@ -121,6 +87,8 @@ def erase_from_sync_state(project: Project, ids: Collection[str]) -> None:
 
 
 def state_without(state: State, ids: Collection[str]) -> State:
+    """Return `state` with these memories taken out of its copies of the files."""
+
     def pruned(texts: dict[str, str]) -> dict[str, str]:
         texts = dict(texts)
         for name, text in texts.items():
@@ -129,6 +97,53 @@ def state_without(state: State, ids: Collection[str]) -> State:
                 texts[name] = apply(document, Splice(remove=going)).text
         return texts
 
-    cut = state.unfinished
-    cut = cut and cut._replace(sent=pruned(cut.sent), merged=pruned(cut.merged))
-    return state._replace(bases=pruned(state.bases), unfinished=cut)
+    unfinished = state.unfinished
+    unfinished = unfinished and unfinished._replace(
+        sent=pruned(unfinished.sent), merged=pruned(unfinished.merged)
+    )
+    return state._replace(bases=pruned(state.bases), unfinished=unfinished)
+
+
+def _steps(
+    project: Project,
+    action: str,
+    store: Store,
+    source: Source,
+    revisions: Mapping[File, Revision],
+    saved: Sequence[Entry],
+    erased: Sequence[Entry],
+) -> Iterator[Step]:
+    """Yield a step for each memory of `store` that the change touches."""
+    file, saved_keys = File.of(source), {entry.key for entry in saved}
+    revision_by_archived = {
+        archived: revisions.get(File.of(source, archived)) for archived in (False, True)
+    }
+    touched = [*saved, *erased]
+    for changed in filter(None, revision_by_archived.values()):
+        removed, added = changed.difference
+        touched += (item.entry for item in (*removed, *added))
+    before: dict[str, _Located] = {}
+    after: dict[str, _Located] = {}
+    for memory_list in (store.archive, store.active) if touched else ():
+        with suppress(FileError):  # An archive that cannot be read is not synced either.
+            then = now = [found.entry for found in memory_list.find(touched)]
+            if revision := revision_by_archived[memory_list.archived]:
+                then = [item.entry for item in revision.before.duplicates_of(touched)]
+            before |= {entry.key: _Located(entry, memory_list.archived) for entry in reversed(then)}
+            after |= {entry.key: _Located(entry, memory_list.archived) for entry in reversed(now)}
+    for key in before | after:
+        old, new = before.get(key), after.get(key)
+        if new:
+            lapsed = new.archived and bool(old) and action not in _BY_CHOICE
+        else:
+            lapsed = action in _EXPIRING and before[key].entry.stamp.has_expired(project.today)
+        yield Step(
+            place=file.path if file.root else place_of(file.path),
+            key=key,
+            before=fingerprint(*old) if old else "",
+            after=fingerprint(*new) if new else "",
+            lapsed=lapsed,
+            saved=key in saved_keys,
+            made=bool(revision_by_archived[False]) and not source.path.exists(),
+            root=file.root,
+        )

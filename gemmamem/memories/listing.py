@@ -21,17 +21,16 @@ class Filters(NamedTuple):
 
 
 def memories(project: Project, filters: Filters, *, all: bool, user: str | None) -> list[Memory]:
-    scope, _, source, archived, older_than = filters
-    category = clean_category(filters.category)
+    category, source = clean_category(filters.category), filters.source
     if source not in (None, "explicit", "automatic"):
         raise RefusedError("The source must be explicit or automatic.")
     before = None
-    if older_than is not None:
-        before = format_time(parse_past(older_than, datetime.now()))
-    stores = access.visible(project, all=all, user=user, scope=scope)
+    if filters.older_than is not None:
+        before = format_time(parse_past(filters.older_than, datetime.now()))
+    stores = access.visible(project, all=all, user=user, scope=filters.scope)
     return [
         memory
-        for _, memory_list in access.readable(project, stores, archived=archived)
+        for _, memory_list in access.readable(project, stores, archived=filters.archived)
         for memory in _older(memory_list.memories(), before)
         if category in (None, memory.category) and source in (None, memory.source)
     ]

@@ -18,6 +18,8 @@ from gemmamem.stores.interface import MemoryList, SpliceOn, Store
 
 
 class Query(NamedTuple):
+    """The ids to find, and where to look."""
+
     ids: Sequence[str]
     in_: PathLike | None = None  # FILE, or FILE:LINE.
     user: str | None = None
@@ -27,6 +29,8 @@ class Query(NamedTuple):
 
 
 class Match(NamedTuple):
+    """A memory that was found, with the store and list that have it."""
+
     store: Store
     memory_list: MemoryList
     entry: Entry
@@ -53,47 +57,84 @@ def found(
     try:
         prefixes = [id_prefix(id) for id in query.ids]
     except NotFoundError as error:
-        raise error.framed("", _with_words(project, chain, " ".join(query.ids))) from None
+        raise error.framed("", _hint_for_words(project, chain, " ".join(query.ids))) from None
     beyond: list[Store] = []
     moving_to = also if action == "move" else None
-    searched = query.user is not None
+    tree_searched = query.user is not None
     while True:
-        if not searched and (query.everywhere or query.in_ is not None):
-            beyond, searched = _holders(project, chain, prefixes), True
+        if not tree_searched and (query.everywhere or query.in_ is not None):
+            beyond, tree_searched = _stores_beyond_chain(project, chain, prefixes), True
+        # One file must have one store object, or its edits would be staged twice.
         near, far = (
-            [also if also and also.key == s.key else s for s in g]
-            for g in (chain, [*beyond, *last])
+            [also if also and also.key == store.key else store for store in group]
+            for group in (chain, [*beyond, *last])
         )
         stores = list(dict.fromkeys([*near, *far, *([also] if also else [])]))
         with Transaction(project, action, stores, dry_run=dry_run) as transaction:
             groups = {
-                prefix: _matches(project, [near, far], prefix, query, moving_to, searched)
+                prefix: _matches(project, [near, far], prefix, query, moving_to, tree_searched)
                 for prefix in prefixes
             }
-            if searched or all(groups.values()):
+            if tree_searched or all(groups.values()):
                 for prefix in groups:
                     if not groups[prefix] and not elsewhere(transaction, prefix):
-                        raise _unknown(prefix, query).framed("", _with_words(project, near, prefix))
-                unique = {(m.memory_list, m.memory): m for g in groups.values() for m in g}
+                        hint = _hint_for_words(project, near, prefix)
+                        raise _not_found(prefix, query).framed("", hint)
+                unique = {
+                    (match.memory_list, match.memory): match
+                    for group in groups.values()
+                    for match in group
+                }
                 yield transaction, list(unique.values())
                 return
-        beyond, searched = _holders(project, chain, prefixes), True
+        beyond, tree_searched = _stores_beyond_chain(project, chain, prefixes), True
 
 
 def one(project: Project, query: Query) -> Match:
-    """Return the first match, and hold nothing."""
+    """Return the first match, without taking a lock."""
     with found(project, query, "", dry_run=True) as (_, matches):
         return matches[0]
 
 
 def removals(matches: Sequence[Match]) -> list[SpliceOn]:
+    """Return the edits that take `matches` out of their lists."""
     entries: dict[MemoryList, list[Entry]] = {}
     for match in matches:
         entries.setdefault(match.memory_list, []).append(match.entry)
     return [(memory_list, Splice(remove=leaving)) for memory_list, leaving in entries.items()]
 
 
-def _unknown(prefix: str, query: Query) -> NotFoundError:
+def ambiguity(project: Project, prefix: str, memories: Sequence[Memory]) -> AmbiguousError:
+    """Return the error for an id that matches several memories."""
+    lines = [f"{prefix} matches several memories:"]
+    is_shared = len(set(map(memory_key, memories))) > len({memory.id for memory in memories})
+    names = [memory_key(memory) if is_shared else memory.id for memory in memories]
+    for name, memory in zip(names, memories, strict=True):
+        # A user's store is one list, and its path is the operator's business.
+        shown = memory.file and memory.scope != "user" and project.show(memory.file)
+        place = f"{shown}:{memory.line}  " if shown else ""
+        lines.append(f"  {name}  {place}{full_text(memory)}")
+    if len(set(names)) > 1:
+        return AmbiguousError("\n".join([*lines, "Give more digits."]))
+    return AmbiguousError("\n".join(lines), remedy="pick-file")
+
+
+def is_at(project: Project, memory: Memory, place: PathLike) -> bool:
+    """Tell whether `memory` is at `place`, which is FILE or FILE:LINE.
+
+    The file may be typed from this folder, or as our own messages spell it.
+    """
+    name, line = re.findall(r"(?s)^(.*?)(?::(\d+))?$", str(place))[0]
+    path = memory.file
+    if path is None or (line and int(line) != memory.line):
+        return False
+    typed = project.folder / name
+    if os.path.exists(typed):
+        return identity(typed) == identity(path)
+    return bool(name == project.show(path))
+
+
+def _not_found(prefix: str, query: Query) -> NotFoundError:
     where = "" if query.in_ is None else f" in {query.in_}"
     return NotFoundError(
         f"No memory{where} has the id {prefix}. "
@@ -101,7 +142,7 @@ def _unknown(prefix: str, query: Query) -> NotFoundError:
     )
 
 
-def _with_words(project: Project, stores: Sequence[Store], typed: str) -> str:
+def _hint_for_words(project: Project, stores: Sequence[Store], typed: str) -> str:
     """List the memories that someone who typed words in the place of an id may mean."""
     wanted = typed.casefold().split()
     lines = [
@@ -114,15 +155,18 @@ def _with_words(project: Project, stores: Sequence[Store], typed: str) -> str:
     return f" These memories have those words:{''.join(lines[:20])}{more}" if lines else ""
 
 
-def _holders(project: Project, chain: Sequence[Store], prefixes: Sequence[str]) -> list[Store]:
+def _stores_beyond_chain(
+    project: Project, chain: Sequence[Store], prefixes: Sequence[str]
+) -> list[Store]:
+    """Return the tree's other stores that have a memory with one of the `prefixes`."""
     near = {store.key for store in chain}
     stores = [store for store in access.visible(project, all=True) if store.key not in near]
-    holders = (
+    having = (
         store
         for store, memory_list in access.readable_with_archives(project, stores)
         if any(entry.key.startswith(tuple(prefixes)) for entry in memory_list.entries())
     )
-    return list(dict.fromkeys(holders))
+    return list(dict.fromkeys(having))
 
 
 def _matches(
@@ -131,14 +175,15 @@ def _matches(
     prefix: str,
     query: Query,
     destination: Store | None,
-    searched: bool,
+    tree_searched: bool,
 ) -> list[Match]:
+    """Return the matches of one id, or refuse it as ambiguous."""
     matches = _nearest(project, groups, prefix, query)
     if len({m.entry.key for m in matches}) == 1 and any(m.store is destination for m in matches):
         # A move that was interrupted has left one copy at its destination, and one to be moved.
         rest = [[store for store in group if store is not destination] for group in groups]
         matches = _nearest(project, rest, matches[0].entry.key, query) or (
-            matches if searched else []
+            matches if tree_searched else []
         )
     picked = query.everywhere or query.all_copies or query.in_ is not None
     # The same words under two headings are two memories, unless every copy is asked for.
@@ -150,6 +195,7 @@ def _matches(
 
 
 def _nearest(project: Project, groups: list[list[Store]], prefix: str, query: Query) -> list[Match]:
+    """Return the matches in the first lists that have any, or with `everywhere` in all."""
     matches: list[Match] = []
     for stores in groups:
         for archived in (query.archives_first, not query.archives_first):
@@ -166,29 +212,3 @@ def _nearest(project: Project, groups: list[list[Store]], prefix: str, query: Qu
 
 def _with_prefix(memory_list: MemoryList, prefix: str) -> list[Entry]:
     return [entry for entry in memory_list.entries() if entry.key.startswith(prefix)]
-
-
-def ambiguity(project: Project, prefix: str, memories: Sequence[Memory]) -> AmbiguousError:
-    lines = [f"{prefix} matches several memories:"]
-    is_shared = len(set(map(memory_key, memories))) > len({memory.id for memory in memories})
-    names = [memory_key(memory) if is_shared else memory.id for memory in memories]
-    for name, memory in zip(names, memories, strict=True):
-        # A user's store is one list, and its path is the operator's business.
-        shown = memory.file and memory.scope != "user" and project.show(memory.file)
-        place = f"{shown}:{memory.line}  " if shown else ""
-        lines.append(f"  {name}  {place}{full_text(memory)}")
-    if len(set(names)) > 1:
-        return AmbiguousError("\n".join([*lines, "Give more digits."]))
-    return AmbiguousError("\n".join(lines), remedy="pick-file")
-
-
-def is_at(project: Project, memory: Memory, place: PathLike) -> bool:
-    """Take the file as typed here, or as our own messages spell it."""
-    name, line = re.findall(r"(?s)^(.*?)(?::(\d+))?$", str(place))[0]
-    path = memory.file
-    if path is None or (line and int(line) != memory.line):
-        return False
-    typed = project.folder / name
-    if os.path.exists(typed):
-        return identity(typed) == identity(path)
-    return bool(name == project.show(path))

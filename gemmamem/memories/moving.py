@@ -17,22 +17,21 @@ from gemmamem.stores.interface import MemoryList, Store, Write
 
 
 def move(project: Project, query: Query, route: Route, *, keep: bool = False) -> list[MoveResult]:
-    """An archived memory goes to the destination's archive. `keep` drops the `auto` mark."""
+    """Move memories to the store that `route` names.
+
+    An archived memory goes to the destination's archive. `keep` drops the `auto` mark.
+    """
     if route == Route():
         raise RefusedError("Say where to.", remedy="one-destination")
     destination = access.routed(project, route)
     with lookup.found(project, query, "move", destination) as (transaction, matches):
         moving = [match for match in matches if match.store is not destination]
-        active, archived = (
-            [m.entry for m in moving if m.memory_list.archived is a] for a in (False, True)
-        )
+        active = [match.entry for match in moving if not match.memory_list.archived]
+        archived = [match.entry for match in moving if match.memory_list.archived]
         if destination.active.scope in SHARED:
             _refuse_credentials([m.entry for m in moving if m.memory.scope not in SHARED])
         if keep:
-            active, archived = (
-                [e.restamped(e.stamp._replace(auto=False)) for e in group]
-                for group in (active, archived)
-            )
+            active, archived = _without_auto_mark(active), _without_auto_mark(archived)
         plan = planning.plan(
             project, destination, active, archived, spare={e.key for e in active}, restamp=True
         )
@@ -81,6 +80,10 @@ def restore(project: Project, query: Query) -> list[MoveResult]:
     return results
 
 
+def _without_auto_mark(entries: Sequence[Entry]) -> list[Entry]:
+    return [entry.restamped(entry.stamp._replace(auto=False)) for entry in entries]
+
+
 def _refuse_credentials(entries: Sequence[Entry]) -> None:
     for entry in entries:
         found = find_credentials(" ".join([*entry.under, entry.text, entry.comment]))
@@ -105,10 +108,12 @@ def _result(match: Match, memory_list: MemoryList) -> MoveResult:
 
 def _results(store: Store, matches: Sequence[Match], evicted: Sequence[Entry]) -> list[MoveResult]:
     memories = planning.locate(store, [match.entry for match in matches])
-    pushed = planning.locate(store, evicted)
+    evicted_memories = planning.locate(store, evicted)
     return [
         MoveResult(
-            before=match.memory, memory=memory, evicted=pushed if match is matches[-1] else []
+            before=match.memory,
+            memory=memory,
+            evicted=evicted_memories if match is matches[-1] else [],
         )
         for match, memory in zip(matches, memories, strict=True)
     ]

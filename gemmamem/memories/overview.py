@@ -1,4 +1,7 @@
-"""Counts, lists and searches all memories at once, for `stats` and the page."""
+"""Counts, lists and searches all memories at once, and finds the known projects.
+
+It serves `stats` and the page.
+"""
 
 import hashlib
 import os
@@ -30,15 +33,24 @@ class Tally(NamedTuple):
     by_file: Counter[Path | None]
 
 
+class Inventory(NamedTuple):
+    version: str
+    sources: list[Source]
+    memories: list[Memory]  # Archived ones too. In merge order, and in each list newest first.
+
+
 def tally(project: Project, *, all: bool = False, user: str | None = None) -> Tally:
     stores = access.visible(project, all=all, user=user)
-    entries = {held: held.entries() for _, held in access.readable(project, stores)}
+    entries = {
+        memory_list: memory_list.entries() for _, memory_list in access.readable(project, stores)
+    }
     active = [entry for group in entries.values() for entry in group]
     archives = access.readable(project, stores, archived=True)
     automatic = sum(entry.stamp.auto for entry in active)
     categories = Counter(entry.stamp.category for entry in active if entry.stamp.category)
     if user is None:
-        tokens = total_tokens(project, [held.source for held in entries if held.source])
+        sources = [memory_list.source for memory_list in entries if memory_list.source]
+        tokens = total_tokens(project, sources)
     else:
         tokens = estimate_tokens("".join(f"- {entry.text}\n" for entry in active))
     stats = Stats(
@@ -47,17 +59,14 @@ def tally(project: Project, *, all: bool = False, user: str | None = None) -> Ta
         automatic=automatic,
         archived=sum(len(memory_list.entries()) for _, memory_list in archives),
         by_category=dict(categories.most_common()),
-        by_scope=dict(Counter(held.scope for held, group in entries.items() for _ in group)),
+        by_scope=dict(
+            Counter(memory_list.scope for memory_list, group in entries.items() for _ in group)
+        ),
         tokens=tokens,
         limit=project.settings.limit,
     )
-    return Tally(stats, Counter({h.path: len(group) for h, group in entries.items() if group}))
-
-
-class Inventory(NamedTuple):
-    version: str
-    sources: list[Source]
-    memories: list[Memory]  # Archived ones too. In merge order, and in each list newest first.
+    by_file = {memory_list.path: len(group) for memory_list, group in entries.items() if group}
+    return Tally(stats, Counter(by_file))
 
 
 def version(project: Project, user: str | None) -> str:
@@ -95,18 +104,6 @@ def search(project: Project, user: str | None, among: Sequence[Memory], query: s
     return [memory for _, memory in sorted(found, key=lambda pair: pair[0])]
 
 
-def _version(stores: Sequence[Store]) -> str:
-    marks = [_mark(held) for store in stores for held in (store.active, store.archive)]
-    return hashlib.sha256(ascii(marks).encode()).hexdigest()[:16]
-
-
-def _mark(memory_list: MemoryList) -> object:
-    try:
-        return memory_list.name, memory_list.fingerprint() or memory_list.entries()
-    except FileError as error:
-        return str(error)
-
-
 def known_projects(project: Project) -> list[Path]:
     """Return the roots that have a private folder, a live document or a change on record."""
     folders = {*private.slugs(project.home), *live_documents.read_list(project)}
@@ -115,3 +112,19 @@ def known_projects(project: Project) -> list[Path]:
             folders |= {Path(change.file.root) for change in record.files if change.file.root}
     others = (Project(folder, lambda _: None) for folder in folders if os.path.isdir(folder))
     return sorted({project.root, *(other.root for other in others if other.scannable)})
+
+
+def _version(stores: Sequence[Store]) -> str:
+    fingerprints = [
+        _fingerprint(memory_list)
+        for store in stores
+        for memory_list in (store.active, store.archive)
+    ]
+    return hashlib.sha256(ascii(fingerprints).encode()).hexdigest()[:16]
+
+
+def _fingerprint(memory_list: MemoryList) -> object:
+    try:
+        return memory_list.name, memory_list.fingerprint() or memory_list.entries()
+    except FileError as error:
+        return str(error)

@@ -1,8 +1,11 @@
-"""Plans the edits by which entries enter a store. Duplicates stay out; the oldest give way."""
+"""Plans the edits by which entries enter a store.
+
+Duplicates stay out, and over the limit the oldest memories are evicted to the archive.
+"""
 
 from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from gemmamem.disk.paths import real
 from gemmamem.markdown.entry import Entry, Splice, joined, joined_stamp, oldest_first
@@ -13,11 +16,10 @@ from gemmamem.model.core import SHARED, Memory
 from gemmamem.project.project import Project
 from gemmamem.stores.interface import MemoryList, SpliceOn, Store
 
-if TYPE_CHECKING:
-    from gemmamem.memories.lookup import Match
-
 
 class Plan(NamedTuple):
+    """The edits to make, and what they will do."""
+
     writes: list[SpliceOn]
     new: list[Entry]  # Those that the store, or its active list, did not have.
     evicted: list[Entry]
@@ -37,29 +39,28 @@ def plan(
     The keys in `spare` are not evicted. With `restamp`, a duplicate hands over its stamp. The
     caller holds the store.
     """
-    present = _held(store.active, [*active, *archived])
+    present = _duplicates_in(store.active, [*active, *archived])
     incoming = _unknown(active, present)
     evicted = _over_limit(project, store, incoming, spare) if incoming else []
-    old = _held(store.archive, [*incoming, *archived])
-    on_demand = _unknown(archived, [*present, *incoming, *old])
+    in_archive = _duplicates_in(store.archive, [*incoming, *archived])
+    on_demand = _unknown(archived, [*present, *incoming, *in_archive])
     leaving, arriving = set(evicted), {entry.key for entry in incoming}
     staying = [entry for entry in incoming if entry not in leaving]
     revived = {entry.key for entry in staying}
     removed = [entry for entry in evicted if entry.key not in arriving]
     restamped = _restamps([e for e in present if e not in leaving], active) if restamp else []
+    archiving = _unknown(archived, present) if restamp else on_demand
     writes = [
-        to_archive(
-            project, store, [*(_unknown(archived, present) if restamp else on_demand), *evicted]
-        ),
+        to_archive(project, store, [*archiving, *evicted]),
         (store.active, Splice(staying, removed, restamped)),
-        (store.archive, Splice(remove=[entry for entry in old if entry.key in revived])),
+        (store.archive, Splice(remove=[entry for entry in in_archive if entry.key in revived])),
     ]
     return Plan(writes, [*incoming, *on_demand], evicted)
 
 
 def to_archive(project: Project, store: Store, entries: Sequence[Entry]) -> SpliceOn:
     """Plan to copy entries into the archive."""
-    old = _held(store.archive, entries)
+    old = _duplicates_in(store.archive, entries)
     file, archive = store.active.path, store.archive.path
     is_linked = entries and file and file.is_symlink() and store.active.scope not in SHARED
     if is_linked and file and archive and not archive.is_symlink():
@@ -71,53 +72,6 @@ def to_archive(project: Project, store: Store, entries: Sequence[Entry]) -> Spli
                 "link it too."
             )
     return store.archive, Splice(_unknown(entries, old), (), _restamps(old, entries))
-
-
-def _renewed(old: Entry, new: Stamp) -> Entry:
-    was = old.stamp
-    stamp = new._replace(category=new.category or was.category, pinned=new.pinned or was.pinned)
-    return old.restamped(stamp._replace(unknown=was.unknown, cues=new.cues or was.cues))
-
-
-def _held(memory_list: MemoryList, entries: Collection[Entry]) -> list[Entry]:
-    return [found.entry for found in memory_list.find(entries)]
-
-
-def _restamps(held: Sequence[Entry], arriving: Sequence[Entry]) -> list[tuple[Entry, Entry]]:
-    """Pair each held duplicate of an arriving entry with itself under a stamp for both."""
-    twins = {entry.key: entry for entry in joined(arriving)}
-    new = [(e, e.restamped(joined_stamp(e, twins[e.key]))) for e in held if e.key in twins]
-    return [(old, entry) for old, entry in new if old != entry]
-
-
-def _unknown(entries: Iterable[Entry], known: Iterable[Entry]) -> list[Entry]:
-    """Return one entry for each that is not `known`, with the labels of all its copies."""
-    keys = {entry.key for entry in known}
-    return [entry for entry in joined(entries) if entry.key not in keys]
-
-
-def _over_limit(
-    project: Project, store: Store, incoming: list[Entry], spare: Collection[str]
-) -> list[Entry]:
-    limit, memory_list = project.settings.limit, store.active
-    if not limit or len(memory_list.wordings()) + len(incoming) <= limit:
-        return []
-    entries = [*memory_list.entries(), *incoming]
-    excess = max(len(entries) - limit, 0)
-    shared = memory_list.scope in SHARED
-    oldest = () if shared else oldest_first(entries)
-    evicted = list(islice((entry for entry in oldest if entry.key not in spare), excess))
-    if len(evicted) < excess:
-        reason = (
-            "it belongs to the team"
-            if shared
-            else "pinned memories stay, as do those that just came"
-        )
-        project.warn(
-            f"{memory_list.name} is over the limit of {limit} memories, and {reason}. "
-            "Archive some to make room."
-        )
-    return evicted
 
 
 def locate(store: Store, entries: Sequence[Entry]) -> list[Memory]:
@@ -132,9 +86,9 @@ def with_earlier_labels(
     project: Project, store: Store, entries: Sequence[Entry], *, on_demand: bool
 ) -> list[Entry]:
     """Give each fact that is archived or expired its old wording and labels, dated today."""
-    archived = _held(store.archive, entries)
+    archived = _duplicates_in(store.archive, entries)
     dormant = {} if on_demand else {entry.key: entry for entry in archived}
-    for entry in (*archived, *_held(store.active, entries)):
+    for entry in (*archived, *_duplicates_in(store.active, entries)):
         if entry.stamp.has_expired(project.today):
             dormant[entry.key] = entry
     return [_renewed(dormant[e.key], e.stamp) if e.key in dormant else e for e in entries]
@@ -152,7 +106,7 @@ def plan_addition(
     expired = {
         old.key: (memory_list, old)
         for memory_list in (store.archive, store.active)
-        for old in _held(memory_list, entries)
+        for old in _duplicates_in(memory_list, entries)
         if old.stamp.has_expired(project.today) and old.key not in moving
     }
     renewals: list[SpliceOn] = []
@@ -196,3 +150,52 @@ def plan_replacement(
     writes += lookup.removals([match for match in old if match is not first])
     twins = [e for e in store.archive.entries() if e.key == entry.key and id(e) not in leaving]
     return Plan([*writes, (store.archive, Splice(remove=twins))], [entry], [])
+
+
+def _renewed(old: Entry, new: Stamp) -> Entry:
+    """Return `old` with the stamp `new`, which inherits the category, pin and cues it lacks."""
+    was = old.stamp
+    stamp = new._replace(category=new.category or was.category, pinned=new.pinned or was.pinned)
+    return old.restamped(stamp._replace(unknown=was.unknown, cues=new.cues or was.cues))
+
+
+def _duplicates_in(memory_list: MemoryList, entries: Collection[Entry]) -> list[Entry]:
+    return [found.entry for found in memory_list.find(entries)]
+
+
+def _restamps(stored: Sequence[Entry], arriving: Sequence[Entry]) -> list[tuple[Entry, Entry]]:
+    """Pair each stored duplicate of an arriving entry with itself under a stamp for both."""
+    twins = {entry.key: entry for entry in joined(arriving)}
+    new = [(e, e.restamped(joined_stamp(e, twins[e.key]))) for e in stored if e.key in twins]
+    return [(old, entry) for old, entry in new if old != entry]
+
+
+def _unknown(entries: Iterable[Entry], known: Iterable[Entry]) -> list[Entry]:
+    """Return one entry for each that is not `known`, with the labels of all its copies."""
+    keys = {entry.key for entry in known}
+    return [entry for entry in joined(entries) if entry.key not in keys]
+
+
+def _over_limit(
+    project: Project, store: Store, incoming: list[Entry], spare: Collection[str]
+) -> list[Entry]:
+    """Return the entries to evict so that `incoming` fits, and warn if too few may go."""
+    limit, memory_list = project.settings.limit, store.active
+    if not limit or len(memory_list.wordings()) + len(incoming) <= limit:
+        return []
+    entries = [*memory_list.entries(), *incoming]
+    excess = max(len(entries) - limit, 0)
+    shared = memory_list.scope in SHARED
+    oldest = () if shared else oldest_first(entries)
+    evicted = list(islice((entry for entry in oldest if entry.key not in spare), excess))
+    if len(evicted) < excess:
+        reason = (
+            "it belongs to the team"
+            if shared
+            else "pinned memories stay, as do those that just came"
+        )
+        project.warn(
+            f"{memory_list.name} is over the limit of {limit} memories, and {reason}. "
+            "Archive some to make room."
+        )
+    return evicted

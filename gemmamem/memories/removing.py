@@ -1,4 +1,4 @@
-"""Takes memories out, so that an undo can bring them back."""
+"""Takes memories out so that an undo can bring them back, and suggests commands that do so."""
 
 from collections.abc import Sequence
 
@@ -17,16 +17,19 @@ from gemmamem.stores.interface import Store, Write
 
 
 def remove(project: Project, query: lookup.Query, *, extra_copies: bool = False) -> list[Memory]:
-    """With `extra_copies`, only those go that add nothing to another in the same file."""
+    """Take out the memories that `query` names, and return them.
+
+    With `extra_copies`, only those go that add nothing to another in the same file.
+    """
     query = query._replace(all_copies=extra_copies)
     with lookup.found(project, query, "remove") as (transaction, matches):
         if extra_copies:
-            matches = _extra(matches, project.today)
+            matches = _redundant_copies(matches, project.today)
         for _, _, entry, memory in matches:
             if not (extra_copies or is_recordable(entry, memory.scope)):
-                held = "users' stores have" if memory.scope == "user" else "a credential has"
+                subject = "users' stores have" if memory.scope == "user" else "a credential has"
                 raise RefusedError(
-                    f"{entry.id} could not be brought back, since {held} no history. "
+                    f"{entry.id} could not be brought back, since {subject} no history. "
                     "Only delete takes it out.",
                     remedy="delete-instead",
                     id=entry.id,
@@ -45,6 +48,7 @@ def remove(project: Project, query: lookup.Query, *, extra_copies: bool = False)
 
 
 def remove_expired(project: Project, sources: Sequence[Source]) -> None:
+    """Take the expired memories out of these files, as one change."""
     stores = [FileStore(project, source) for source in sources]
     with Transaction(project, "expire", stores) as transaction:
         expired = {
@@ -62,13 +66,6 @@ def safe_removal(project: Project, store: Store, entries: Sequence[Entry]) -> li
     return [planning.to_archive(project, store, lost), (store.active, Splice(remove=entries))]
 
 
-def _extra(matches: list[lookup.Match], today: str) -> list[lookup.Match]:
-    groups: dict[object, list[lookup.Match]] = {}
-    for match in matches:
-        groups.setdefault((match.memory_list, match.entry.key), []).append(match)
-    return [g[n] for g in groups.values() for n in extra_copies([m.entry for m in g], today)]
-
-
 def locating_arguments(
     project: Project, memory: Memory, user: str | None, *, in_project: bool = False
 ) -> list[str]:
@@ -82,6 +79,7 @@ def locating_arguments(
 def removal_arguments(
     project: Project, memory: Memory, user: str | None, *, located: bool
 ) -> list[str]:
+    """Return the command that takes `memory` out safely, with its arguments."""
     entry = Entry.from_fact(memory.text, Stamp(memory.created, cues=memory.cues))
     arguments = [removal_command(project, entry, memory.scope), exact_id(memory)]
     if located or user is not None or not _is_found_by_id(project, memory):
@@ -89,13 +87,24 @@ def removal_arguments(
     return arguments
 
 
+def removal_command(project: Project, entry: Entry, scope: Scope) -> str:
+    """Return `remove`, or `archive` if an undo could not restore the memory."""
+    return "remove" if can_return(project, entry, scope) else "archive"
+
+
+def _redundant_copies(matches: list[lookup.Match], today: str) -> list[lookup.Match]:
+    groups: dict[object, list[lookup.Match]] = {}
+    for match in matches:
+        groups.setdefault((match.memory_list, match.entry.key), []).append(match)
+    return [
+        group[position]
+        for group in groups.values()
+        for position in extra_copies([match.entry for match in group], today)
+    ]
+
+
 def _is_found_by_id(project: Project, memory: Memory) -> bool:
     try:
         return lookup.one(project, lookup.Query([exact_id(memory)])).memory == memory
     except AmbiguousError:
         return False
-
-
-def removal_command(project: Project, entry: Entry, scope: Scope) -> str:
-    """Return `remove`, or `archive` if an undo could not restore the memory."""
-    return "remove" if can_return(project, entry, scope) else "archive"

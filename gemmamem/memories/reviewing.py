@@ -1,7 +1,6 @@
-"""The automatic memories that await a person's word, and what each word does to one."""
+"""Lists automatic and doubted memories, and carries out what a person decides about each."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from gemmamem.errors import RefusedError
 from gemmamem.memories import deleting, editing, listing, lookup, moving, removing
@@ -14,13 +13,11 @@ from gemmamem.project.project import Project
 from gemmamem.project.routing import Route
 from gemmamem.stores import access
 
-if TYPE_CHECKING:
-    from gemmamem.model.reports import Doubt
-
-DECISIONS = ("keep", "move", "remove", "delete")
+_DECISIONS = ("keep", "move", "remove", "delete")
 
 
 def awaiting(project: Project, *, all: bool, user: str | None) -> list[Memory]:
+    """Return the automatic memories, the active ones first."""
     filters = (listing.Filters(source="automatic", archived=archived) for archived in (False, True))
     return [m for chosen in filters for m in listing.memories(project, chosen, all=all, user=user)]
 
@@ -28,7 +25,10 @@ def awaiting(project: Project, *, all: bool, user: str | None) -> list[Memory]:
 def decide(
     project: Project, query: Query, decision: str, editor: Callable[[str], str | None] | None
 ) -> None:
-    """A memory that is kept or moved to the project is the person's own from then on."""
+    """Keep, move, remove or delete an automatic memory.
+
+    A memory that is kept or moved to the project is the person's own from then on.
+    """
     if decision == "keep":
         editing.edit(project, query, editing.Edit(keep=True), editor)
     elif decision == "move":
@@ -38,7 +38,7 @@ def decide(
     elif decision == "delete":
         deleting.delete(project, query)
     else:
-        raise RefusedError(f"The decision must be one of {', '.join(DECISIONS)}.")
+        raise RefusedError(f"The decision must be one of {', '.join(_DECISIONS)}.")
 
 
 def settle(project: Project, query: Query, decision: str) -> None:
@@ -51,7 +51,7 @@ def settle(project: Project, query: Query, decision: str) -> None:
     _drop_doubts(project, query.user, memory)
 
 
-def doubted(project: Project, *, all: bool, user: str | None) -> "list[Doubt]":
+def doubted(project: Project, *, all: bool, user: str | None) -> list[Doubt]:
     chats = personal_chats(project) if user is None else access.user_store(project, user).chats
     if not (notes := chats.read(ENTRY)):
         return []

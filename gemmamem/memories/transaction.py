@@ -69,6 +69,7 @@ class Transaction:
 
     @cached_property
     def history(self) -> recorder.History | None:
+        """The history, or None if it is off. It stays locked until the transaction ends."""
         return self._held.enter_context(recorder.opened(self.project))
 
     def write(
@@ -123,6 +124,7 @@ class Transaction:
         With `failures`, a file that another program has open is noted there, and the rest go on.
         """
         for number, memory_list in enumerate(steps):
+            # A database must commit before a file loses what was moved from it.
             file_follows = any(later.path for later in steps[number + 1 : number + 2])
             try:
                 with failures.noting("Delete the memory again") if failures else nullcontext():
@@ -130,8 +132,11 @@ class Transaction:
             except FileError as error:
                 error.written = [earlier.name for earlier in dict.fromkeys(steps[:number])]
                 raise
-        revisions = self.revisions.items()
-        return {file.location: r.before.text for file, r in revisions if not file.archived}
+        return {
+            file.location: revision.before.text
+            for file, revision in self.revisions.items()
+            if not file.archived
+        }
 
     def _as_record(self, became: Mapping[str, str], undoes: Record | None) -> Record:
         changes = [
@@ -140,10 +145,9 @@ class Transaction:
             )
             for file, revision in self.revisions.items()
         ]
+        files = changes
         if undoes and not changes:
             files = [FileChange(change.file) for change in undoes.files]
-        else:
-            files = changes
         return self.record._replace(
             time=time.time(),
             undoes=undoes.number if undoes else 0,
@@ -156,7 +160,8 @@ class Transaction:
         """Record the change before the block writes it, so that no removed text is ever lost."""
         history, watched = None, {}
         try:
-            concerns_memories = self.record.undoes or self.record.ids()  # Or only prose, by a sync.
+            # A sync may change only prose, which history does not record.
+            concerns_memories = self.record.undoes or self.record.ids()
             if concerns_memories and (history := self.history):
                 for file, revision in self.revisions.items():
                     if name := history.watched_name(file):
@@ -169,7 +174,7 @@ class Transaction:
         try:
             yield
         except BaseException:
-            with suppress(FileError, OSError):  # Or else the next command does it.
+            with suppress(FileError, OSError):  # If this fails, the next command does it.
                 if history:
                     history.settle()
             raise
@@ -192,7 +197,7 @@ class Transaction:
     def _unrecoverable(
         self, writes: Sequence[Write], became: Mapping[str, str]
     ) -> list[str] | None:
-        """Return the replaced wordings that history did not keep, and warn of them."""
+        """Return the replaced wordings that history did not record, and warn of them."""
         recorded = self.record.removed() if self.record.number else []
         in_history = {copy.id for _, copy in recorded if WITHHELD not in copy.lines}
         lost = [
@@ -212,6 +217,6 @@ class Transaction:
 
 
 def history_file(memory_list: MemoryList) -> File | None:
-    """Return what history and sync know the list by. A user's store is known to neither."""
+    """Return the list's file as history and sync name it, or None for a user's store."""
     source = memory_list.source
     return File.of(source, memory_list.archived) if source and source.scope != "user" else None

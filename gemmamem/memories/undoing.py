@@ -20,17 +20,19 @@ from gemmamem.phrases import count
 from gemmamem.project.project import Project
 from gemmamem.state import sync_state
 from gemmamem.stores.files import FileStore, MarkdownList
+from gemmamem.stores.interface import Write
 
-_NEVER_BY_DEFAULT = ("undo", "expire")
+_SKIPPED_BY_DEFAULT = ("undo", "expire")
 
 
 def undo(project: Project, number: int | None, *, dry_run: bool) -> Change:
+    """Reverse change `number`, or else the latest, and return the change that does so."""
     with recorder.opened(project) as history:
         if history is None:
             raise RefusedError("Nothing can be undone: the history_days setting is 0.")
-        noticed = history.notice_here()
+        edited_outside = history.notice_here()
         if number is None:
-            number = _newest(history, noticed)
+            number = _latest_undoable(history, edited_outside)
         files = [change.file for change in _find(history, number)[0].files]
     for file in files:
         if file.root and not os.path.isdir(folder := os.path.dirname(file.path)):
@@ -42,15 +44,21 @@ def undo(project: Project, number: int | None, *, dry_run: bool) -> Change:
         target, later = _find(history, number)  # Again, now that nobody else can write.
         changes = _without_credentials(project, target)
         lists = [
-            stores[c.file.path].archive if c.file.archived else stores[c.file.path].active
-            for c in changes
+            stores[file.path].archive if file.archived else stores[file.path].active
+            for file in (change.file for change in changes)
         ]
-        earlier = list(_earlier(history, target, later))
-        plans = [_reversal(c, m, later, earlier) for c, m in zip(changes, lists, strict=True)]
-        if not any(any(splice) for plan in plans for splice in plan):
+        earlier = list(_removed_earlier(history, target, later))
+        restores: list[Write] = []
+        removals: list[Write] = []
+        for change, memory_list in zip(changes, lists, strict=True):
+            restore, removal = _reversal(change, memory_list, later, earlier)
+            restores.append((memory_list, restore))
+            removals.append((memory_list, removal))
+        writes = restores + removals
+        if not any(any(edit) for _, edit in writes):
             raise RefusedError(f"Nothing was undone: all that change {number} took out is back.")
         written = transaction.write(
-            [(m, plan[step]) for step in (0, 1) for m, plan in zip(lists, plans, strict=True)],
+            writes,
             became={copy.became: copy.id for _, copy in target.removed() if copy.became},
             undoes=target,
         )
@@ -65,8 +73,8 @@ def undo(project: Project, number: int | None, *, dry_run: bool) -> Change:
     return queries.as_change(transaction.record)
 
 
-def _newest(history: History, noticed: bool) -> int:
-    if noticed:
+def _latest_undoable(history: History, edited_outside: bool) -> int:
+    if edited_outside:
         raise RefusedError(
             "Another program has changed your memories since, so nothing was undone.",
             remedy="pick-change",
@@ -75,7 +83,7 @@ def _newest(history: History, noticed: bool) -> int:
             ],
         )
     for record, undone_by in queries.here(history):
-        if not undone_by and record.action not in _NEVER_BY_DEFAULT:
+        if not undone_by and record.action not in _SKIPPED_BY_DEFAULT:
             return record.number
     raise NotFoundError("There is nothing to undo.")
 
@@ -101,6 +109,7 @@ def _find(history: History, number: int) -> tuple[Record, list[Record]]:
 
 
 def _without_credentials(project: Project, record: Record) -> list[FileChange]:
+    """Return the record's changes without the memories whose credentials were withheld."""
     copies = [copy for _, copy in (*record.removed(), *record.added())]
     secret = {copy.id for copy in copies if WITHHELD in copy.lines}
     pairs = [{copy.id, copy.became} for copy in copies if secret & {copy.id, copy.became}]
@@ -122,16 +131,16 @@ def _reversal(
     earlier: Sequence[tuple[File, Copy]],
 ) -> tuple[Restore, Splice]:
     """Return the edit that brings memories back, and the one that then takes others out."""
-    held: dict[str, list[Entry]] = {}
+    by_id: dict[str, list[Entry]] = {}
     for entry in now.entries():
-        held.setdefault(entry.id, []).append(entry)
+        by_id.setdefault(entry.id, []).append(entry)
     going = []
     for copy in change.added:
-        twins, was = held.get(copy.id, []), copy.entry
+        twins, was = by_id.get(copy.id, []), copy.entry
         same = [
-            n
-            for n, e in enumerate(twins)
-            if copy.is_under(e.under) and e.with_under(was.under) == was
+            position
+            for position, twin in enumerate(twins)
+            if copy.is_under(twin.under) and twin.with_under(was.under) == was
         ]
         if not same:
             raise _changed_since(change.file, copy, now.name, later)
@@ -145,7 +154,7 @@ def _reversal(
             instead_of=None if copy.anchors else successors.pop(copy.became, None)
         )
         for copy in change.removed
-        if copy.has_twin or not any(copy.is_under(e.under) for e in held.get(copy.id, ()))
+        if copy.has_twin or not any(copy.is_under(e.under) for e in by_id.get(copy.id, ()))
     ]
     replaced = {id(r.instead_of) for r in returning}
     remove = [entry for entry in going if id(entry) not in replaced]
@@ -156,6 +165,7 @@ def _reversal(
 
 
 def _changed_since(file: File, copy: Copy, name: str, later: Sequence[Record]) -> RefusedError:
+    """Return the refusal for a memory that is no longer as the change left it."""
     said = f"{copy.id} in {name} has changed since"
     for record in later:
         if any(f == file and c.entry == copy.entry for f, c in record.removed()):
@@ -166,7 +176,7 @@ def _changed_since(file: File, copy: Copy, name: str, later: Sequence[Record]) -
     return RefusedError(f"{said}, by another program. Nothing was undone.")
 
 
-def _earlier(
+def _removed_earlier(
     history: History, target: Record, later: Sequence[Record]
 ) -> Iterator[tuple[File, Copy]]:
     """Yield what was gone by the time of `target`, newest first, if any may have come back."""
@@ -182,7 +192,10 @@ def _earlier(
 def _placed(
     copy: Copy, since: Sequence[Copy], until: Sequence[Copy], present: set[int]
 ) -> Returning:
-    """`since` left the file after `copy`, oldest first; `until` left before it, newest first."""
+    """Return `copy` with what shows its old place in the file.
+
+    `since` left the file after `copy`, oldest first; `until` left before it, newest first.
+    """
     anchors = list(copy.anchors)
     stand_ins = {"above": [copy], "below": [copy]}
     # Where a neighbour has left too, its own neighbour on that side shows the place.

@@ -13,7 +13,7 @@ TurnCounts = dict[str, int]
 
 
 class ExtractedChats(ABC):
-    """The caller of `write` holds a lock that covers the chat."""
+    """The record of extracted turns. The caller of `write` holds a lock that covers the chat."""
 
     @abstractmethod
     def read(self, chat: str) -> TurnCounts: ...

@@ -34,13 +34,15 @@ class Step(NamedTuple):
     key: str
     before: str = ""
     after: str = ""
-    lapsed: bool = False  # It expired, or gave way to the limit.
+    lapsed: bool = False  # It expired, or was evicted by the limit.
     saved: bool = False  # It was put there, though it may have been there already.
     made: bool = False  # The memory file did not exist.
     root: str = ""  # Of the project, for a team's file.
 
 
 class Event(NamedTuple):
+    """One command's line in the journal."""
+
     id: str
     action: str
     steps: Sequence[Step]
@@ -53,6 +55,7 @@ def values(entry: Entry, archived: object) -> tuple[Any, ...]:
 
 
 def fingerprint(entry: Entry, archived: bool) -> str:
+    """Return a checksum of each of the memory's `FIELDS`, joined by commas."""
     sums = (f"{zlib.crc32(ascii(v).encode()):x}" if v else "" for v in values(entry, archived))
     return ",".join(sums)
 
@@ -62,7 +65,7 @@ def fields_of(fingerprint: str) -> dict[str, str]:
 
 
 def note(project: Project, action: str, steps: Sequence[Step], became: Mapping[str, str]) -> None:
-    """This comes before the files are written."""
+    """Append an event to the journal. Call this before the files are written."""
     if action == "clear" and not sync_state.is_set_up(project):
         action = FORGET
     project.home.prepare_data()
@@ -79,7 +82,7 @@ def note(project: Project, action: str, steps: Sequence[Step], became: Mapping[s
 
 
 def read(project: Project) -> list[Event]:
-    events, path = list(_format_1(project)), _path(project)
+    events, path = list(_format_1_events(project)), _path(project)
     for line in (read_bytes(path, limit=DOCUMENT_BYTES) or b"").splitlines():
         with suppress(ValueError, TypeError):  # A crash cut it short, before any file was written.
             format, id, action, steps, became = json.loads(line)
@@ -95,6 +98,7 @@ def drop(project: Project, ids: Collection[str]) -> None:
 
 
 def keep_clearings_here(project: Project) -> None:
+    """Mark every `clear` in the journal as one that must not reach other machines."""
     with locked(_path(project).parent):
         events = (e._replace(action=FORGET) if e.action == "clear" else e for e in read(project))
         _rewrite(project, list(events))
@@ -112,12 +116,15 @@ def _rewrite(project: Project, events: Sequence[Event]) -> None:
 
 
 def _line(event: Event) -> bytes:
-    """The line end comes first, so that a line which was cut short spoils no other."""
+    """Encode an event as a line.
+
+    The line end comes first, so that a line which was cut short spoils no other.
+    """
     return b"\n" + json.dumps([sync_state.FORMAT, *event], separators=(",", ":")).encode()
 
 
-def _format_1(project: Project) -> Iterator[Event]:
-    """Release 0.2.0 noted deletions only, a file for each command."""
+def _format_1_events(project: Project) -> Iterator[Event]:
+    """Yield the events of the old format, which has only deletions, in a file for each command."""
     for path in _format_1_files(project):
         steps = sync_state.load(
             path, lambda data: [Step(place_of(file), id) for file, id, _ in data["deleted"]]

@@ -31,6 +31,8 @@ class Unfinished(NamedTuple):
 
 
 class State(NamedTuple):
+    """The contents of `state.json`."""
+
     machine: str
     pushes: dict[str, str]  # As the manifest had them.
     bases: dict[str, str]  # Each file as this machine last synced it.
@@ -51,6 +53,7 @@ class State(NamedTuple):
 
     @property
     def unsettled(self) -> list[Path]:
+        """The conflict files that the user has not yet removed."""
         paths = dict.fromkeys(path for _, path in self.conflicts)
         return [Path(path) for path in paths if os.path.exists(path)]
 
@@ -78,7 +81,7 @@ def has_events(project: Project) -> bool:
 
 
 def place_of(path: str | Path) -> str:
-    """Return the name of a global or private file that holds wherever the home is moved."""
+    """Return the path of a global or private file below `.gemini`, which outlasts a move."""
     return os.fspath(path).replace(os.sep, "/").rpartition("/.gemini/")[2]
 
 
@@ -91,16 +94,17 @@ def scope_of(name: str) -> Scope | None:
 
 def read(project: Project) -> State | None:
     def state(data: dict[str, Any]) -> State:
-        cut = data["unfinished"]  # In format 1 it has a time too.
+        unfinished = data["unfinished"]  # In format 1 it has a time too.
         lists = {key: tuple(data.get(key, ())) for key in ("untold", "unnamed", "stale", "applied")}
-        data = data | lists | {"unfinished": cut and Unfinished(cut[0], *cut[-2:])}
+        unfinished = unfinished and Unfinished(unfinished[0], *unfinished[-2:])
+        data = data | lists | {"unfinished": unfinished}
         return State(**{name: data[name] for name in State._fields})
 
     return load(_path(project), state)
 
 
 def write(project: Project, state: State) -> None:
-    """The caller holds the lock of `folder`."""
+    """Save the state. The caller holds the lock of `folder`."""
     save(_path(project), state._asdict())
 
 

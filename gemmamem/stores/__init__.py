@@ -1,1 +1,1 @@
-"""How memories are kept."""
+"""Where memories are stored: in Markdown files, or in PostgreSQL."""

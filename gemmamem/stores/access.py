@@ -15,6 +15,7 @@ from gemmamem.stores.users import UserFiles, check_name
 
 
 def user_store(project: Project, name: str) -> UserStore:
+    """Return a user's store: in the database if one is set, or else in files."""
     if url := os.environ.get("GEMMAMEM_DATABASE_URL"):
         from gemmamem.stores.postgres.store import DatabaseStore
 
@@ -37,6 +38,7 @@ def visible(
 
 
 def routed(project: Project, route: routing.Route, *, dry_run: bool = False) -> Store:
+    """Return the store that a write along `route` goes to."""
     route.check()
     if route.user is not None:
         return user_store(project, route.user)

@@ -1,4 +1,4 @@
-"""Keeps a credential that was typed into a file by hand from reaching a model."""
+"""Blanks a credential that was typed into a file by hand, so that no model sees it."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -12,10 +12,10 @@ from gemmamem.project.project import Project
 
 def for_model(project: Project, memory: Memory) -> Memory:
     """Blank the memory's credentials unless it is stamped `allowed`. It keeps its id."""
-    if not (memory.file and memory.line):  # Only we write to a database, with the user's leave.
+    if not (memory.file and memory.line):  # Only we write to a database, with the user's consent.
         return memory
-    said = [*memory.under, memory.text, memory.category or "", *memory.cues]
-    found = find_credentials(" ".join(said))
+    texts = [*memory.under, memory.text, memory.category or "", *memory.cues]
+    found = find_credentials(" ".join(texts))
     if not found:
         return memory
     under = tuple(withheld(heading, BLANK) for heading in memory.under)

@@ -1,4 +1,4 @@
-"""Memories kept in a Markdown file."""
+"""The store for a Markdown memory file and its archive."""
 
 import hashlib
 import os
@@ -38,7 +38,7 @@ _MAY_NAME_PRETTIER = (
     ".vscode/settings.json",
 )
 
-SEGMENT_ITEMS = 32
+_SEGMENT_ITEMS = 32  # On average.
 
 
 class MarkdownList(MemoryList):
@@ -132,10 +132,10 @@ class MarkdownList(MemoryList):
         return Staged(diff, None if self.scope == "user" else Revision(original, document))
 
     def commit(self, *, durable: bool) -> None:
-        """Write the next edit, always durably. After another program's write, make it anew."""
+        """Write the next edit, always durably. If another program wrote first, stage it again."""
         edit = self._staged[0][0]
         if self.archived and (not isinstance(edit, Splice) or edit.append):
-            _ignore_like(self.source.path, self._real, self.name)
+            _git_ignore_archive(self.source.path, self._real, self.name)
         mode = writing.SHARED if self.source.boundary else writing.PRIVATE
         for _ in writing.attempts(self.name):
             document = self._staged[0][1]
@@ -144,7 +144,7 @@ class MarkdownList(MemoryList):
                 break
             self._files.forget(self._real)
             self.forget()
-            self.stage([self._less_present(edit), *(later for later, _ in self._staged[1:])])
+            self.stage([self._without_duplicates(edit), *(later for later, _ in self._staged[1:])])
         self._on_disk = new
         self._files.note_written(self._real, document, self.scope)
         del self._staged[0]
@@ -152,7 +152,7 @@ class MarkdownList(MemoryList):
             for warning in self._warnings:
                 self._warn(warning)
 
-    def _less_present(self, edit: "Edit") -> "Edit":
+    def _without_duplicates(self, edit: "Edit") -> "Edit":
         """Return the edit without the new entries that another program has added meanwhile."""
         if not isinstance(edit, Splice):
             return edit
@@ -160,6 +160,7 @@ class MarkdownList(MemoryList):
         return edit._replace(append=[entry for entry in edit.append if entry.key not in present])
 
     def forget(self) -> None:
+        """Drop the parsed document, so that the next use asks for the file again."""
         self._document = None
 
     def assume_empty(self) -> None:
@@ -176,7 +177,10 @@ class MarkdownList(MemoryList):
         """Tell whether the file has any text besides the headings of its memory sections."""
         document = self.document
         headings = {line for section in document.sections for line in section.heading.lines}
-        return any(n not in headings and not is_blank(s) for n, s in enumerate(document.lines))
+        return any(
+            number not in headings and not is_blank(line)
+            for number, line in enumerate(document.lines)
+        )
 
 
 class FileStore(Store):
@@ -218,8 +222,11 @@ class FileStore(Store):
             yield f"{self.archive.name} keeps its other text."
 
 
-def _ignore_like(file: Path, archive: Path, name: str) -> None:
-    """What git ignores must not reach a commit by way of its archive."""
+def _git_ignore_archive(file: Path, archive: Path, name: str) -> None:
+    """Have git ignore the archive if it ignores the memory file.
+
+    What git ignores must not reach a commit by way of its archive.
+    """
     top = git.repository_of(archive.parent)
     if top is None:
         return
@@ -248,14 +255,17 @@ def _uses_prettier(folder: Path) -> bool:
 
 
 def _segments(memory_list: MarkdownList) -> Iterator[Segment]:
-    """Cut the list where an item's own checksum says, so that a removal moves no other cut."""
+    """Yield the list's segments for the search index.
+
+    Each item's own checksum says whether a segment starts there, so a removal moves no other cut.
+    """
     document = memory_list.document
 
     def memories(spans: Sequence[range]) -> list[Memory]:
         return list(map(memory_list.memory_of, document.items_in(spans)))
 
     checksums = map(zlib.crc32, map(str.encode, document.markdown))
-    cuts = [n for n, checksum in enumerate(checksums) if not checksum % SEGMENT_ITEMS]
+    cuts = [n for n, checksum in enumerate(checksums) if not checksum % _SEGMENT_ITEMS]
     for start, stop in pairwise(sorted({0, *cuts, len(document.spans)})):
         spans = document.spans[start:stop]
         first = spans[0].start

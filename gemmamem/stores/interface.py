@@ -1,4 +1,4 @@
-"""The small interface between the rules for memories and whatever keeps them."""
+"""The small interface between the rules for memories and the stores that have them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -19,6 +19,8 @@ T = TypeVar("T")
 
 
 class Found(NamedTuple):
+    """One memory, as it is stored and as callers see it."""
+
     entry: Entry
     memory: Memory
 
@@ -114,9 +116,10 @@ class Store(ABC):
         """Hold the store for a change, and read it afresh. The caller has locked `folders`."""
 
     def cached(self, make: Callable[[], T]) -> AbstractContextManager[T]:
-        """Lend what `make` gave in an earlier call, if the store caches that, or else a new one.
+        """Yield the object that `make` built in an earlier call, or else a new one.
 
-        The store may have changed since, so the borrower must bring it up to date.
+        Not every store caches it. The store may have changed since, so the caller must bring the
+        object up to date.
         """
         return nullcontext(make())
 
@@ -139,6 +142,7 @@ class UserStore(Store):
     chats: ExtractedChats
 
 
+#: An edit, with the list that it is for.
 Write = tuple[MemoryList, "Edit"]
 SpliceOn = tuple[MemoryList, Splice]
 

@@ -14,7 +14,7 @@ from gemmamem.state.extracted_chats import ExtractedChatFiles
 from gemmamem.stores.files import FileStore, MarkdownList
 from gemmamem.stores.interface import UserStore
 
-LONGEST_NAME = 254  # That of an e-mail address.
+_LONGEST_NAME = 254  # That of an e-mail address.
 #: All but lower-case letters and the like; a dot at either end; the start of a device's name.
 _UNSAFE = r"[^a-z0-9@._+-]|^\.|\.$|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))."
 #: Slashes; controls and line ends; what reorders the text around it; a BOM; and what a decoder
@@ -23,17 +23,18 @@ _FORBIDDEN = r"[/\\\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ud800-\udf
 
 
 def check_name(name: str) -> str:
+    """Return `name`, or refuse it if it cannot be a user's name."""
     if found := re.search(_FORBIDDEN, name):
         character = f"U+{ord(found[0]):04X} {unicodedata.name(found[0], '')}".strip()
         raise RefusedError(f"A user's name cannot hold {character}, at position {found.end()}.")
     if all(c == "." or unicodedata.category(c) in ("Zs", "Cf") for c in name):
-        held = ", ".join(f"U+{ord(c):04X}" for c in dict.fromkeys(name))
+        code_points = ", ".join(f"U+{ord(c):04X}" for c in dict.fromkeys(name))
         raise RefusedError(
             "A user's name needs a visible character that is not a dot. "
-            + (f"This one has only {held}." if name else "This one is empty.")
+            + (f"This one has only {code_points}." if name else "This one is empty.")
         )
-    if len(name) > LONGEST_NAME:
-        raise RefusedError(f"A user's name has at most {LONGEST_NAME} characters.")
+    if len(name) > _LONGEST_NAME:
+        raise RefusedError(f"A user's name has at most {_LONGEST_NAME} characters.")
     return name
 
 
@@ -48,6 +49,8 @@ def folder_name(name: str) -> str:
 
 
 class UserFiles(FileStore, UserStore):
+    """A user's store, as files in a folder of their own."""
+
     def __init__(self, project: Project, name: str) -> None:
         path = project.home.data / "users" / folder_name(name) / "GEMINI.md"
         super().__init__(project, Source(path, "user"))
@@ -71,7 +74,11 @@ class UserFiles(FileStore, UserStore):
         self.chats.erase()
 
     def drop_unreadable(self, *, dry_run: bool) -> list[Path]:
-        dropped = [m for m in (self.active, self.archive) if not _is_readable(m)]
+        dropped = [
+            memory_list
+            for memory_list in (self.active, self.archive)
+            if not _is_readable(memory_list)
+        ]
         for memory_list in dropped:
             if not dry_run:
                 self._remove(memory_list)

@@ -29,7 +29,7 @@ from gemmamem.transfer.exporting import git_ignored
 from gemmamem.transfer.gathering import Gatherer, belongs_to_project
 from gemmamem.transfer.parsing import Incoming, parse
 
-_MOST_PLACES = 20
+_MOST_PLACES = 20  # That a warning lists for each kind of text that is left out.
 
 
 class ImportOptions(NamedTuple):
@@ -67,11 +67,12 @@ def import_(
             if file
             else f"Found no memories of {name} for this project or user."
         )
-    result = _store(project, gatherer.incoming, name, options)
+    result = _save(project, gatherer.incoming, name, options)
     return replace(result, left_out=gatherer.left_out, problems=gatherer.problems)
 
 
 def _refuse_global(project: Project, route: Route, incoming: list[Incoming]) -> None:
+    """Refuse to put a tool's memories about this project into the global file."""
     if route == Route() or all(member.scope == "global" for member in incoming):
         return
     if access.routed(project, route, dry_run=True).active.scope == "global":
@@ -99,20 +100,23 @@ def _import_file(project: Project, file: PathLike, options: ImportOptions) -> Im
         project.warn(f"Left out: {problem}")
     if not parsed.is_export and belongs_to_project(project, path):
         incoming = [member._replace(scope="private") for member in incoming]
-    result = _store(project, incoming, name, options)
+    result = _save(project, incoming, name, options)
     return replace(result, left_out=list(parsed.left_out), problems=list(parsed.problems))
 
 
-def _store(
+def _save(
     project: Project, incoming: list[Incoming], name: str, options: ImportOptions
 ) -> ImportResult:
-    """A dry run meets any refusal before a folder is made or claimed, so none is left behind."""
-    groups = _by_store(project, options.route, incoming, name, dry_run=True)
+    """Write the incoming memories to their stores.
+
+    A dry run meets any refusal before a folder is made or claimed, so none is left behind.
+    """
+    groups = _group_by_store(project, options.route, incoming, name, dry_run=True)
     if options.dry_run:
         return _write(project, groups, options.on_demand, dry_run=True)
     if any(map(_needs_folder, groups)):
         _write(project, groups, options.on_demand, dry_run=True)
-    groups = _by_store(project, options.route, incoming, name, dry_run=False)
+    groups = _group_by_store(project, options.route, incoming, name, dry_run=False)
     return _write(project, groups, options.on_demand, dry_run=False)
 
 
@@ -140,10 +144,10 @@ def _write(
     project: Project, groups: dict[Store, list[Incoming]], on_demand: bool, dry_run: bool
 ) -> ImportResult:
     with Transaction(project, "import", list(groups), dry_run=dry_run) as transaction:
-        before = _tokens(list(groups))
+        before = _active_tokens(list(groups))
         plans = [_plan(project, store, group, on_demand) for store, group in groups.items()]
         written = transaction.write([step for plan in plans for step in plan.writes])
-        tokens = _tokens(list(groups)) - before
+        tokens = _active_tokens(list(groups)) - before
     after_write.follow_up(project, written)
     memories = []
     if dry_run:
@@ -166,8 +170,11 @@ def _write(
 
 
 def _plan(project: Project, store: Store, group: list[Incoming], on_demand: bool) -> planning.Plan:
-    """Copies of one memory become one. A backup's copy adds its labels to one that is held."""
-    held = {entry.key: entry for entry in (*store.archive.entries(), *store.active.entries())}
+    """Plan the import into one store.
+
+    Copies of one memory become one. A backup's copy adds its labels to one that is stored.
+    """
+    stored = {entry.key: entry for entry in (*store.archive.entries(), *store.active.entries())}
     was_active = {entry.key for entry in store.active.entries()}
     loaded = set() if on_demand else {member.entry.key for member in group if not member.archived}
     restored = {member.entry.key for member in group if member.is_backup}
@@ -175,13 +182,13 @@ def _plan(project: Project, store: Store, group: list[Incoming], on_demand: bool
     archived: list[Entry] = []
     for entry in joined(member.entry for member in group):
         is_loaded = entry.key in loaded
-        if old := held.get(entry.key):
+        if old := stored.get(entry.key):
             if entry.key not in restored or adds_nothing(entry, old):
                 continue
             # What the limit has archived stays there, unless the backup has it pinned.
             is_loaded = entry.key in was_active or (is_loaded and entry.stamp.pinned)
             entry = old.restamped(joined_stamp(entry, old))
-        elif entry.key not in restored and _with_labels_in_text(entry) in held:
+        elif entry.key not in restored and _with_labels_in_text(entry) in stored:
             continue
         (active if is_loaded else archived).append(entry)
     return planning.plan(project, store, active, archived, restamp=True)
@@ -192,11 +199,11 @@ def _with_labels_in_text(entry: Entry) -> str:
     return fact_key(with_labels(entry.text, entry.under)) if entry.under else entry.key
 
 
-def _tokens(stores: Sequence[Store]) -> int:
+def _active_tokens(stores: Sequence[Store]) -> int:
     return tokens_of(entry for store in stores for entry in store.active.entries())
 
 
-def _by_store(
+def _group_by_store(
     project: Project, route: Route, incoming: list[Incoming], name: str, dry_run: bool
 ) -> dict[Store, list[Incoming]]:
     stores: dict[object, Store] = {}
