@@ -27,11 +27,15 @@ ADVICE: dict[Remedy, str] = {
 
 
 def whose(user: str | None) -> str:
+    """Return the `--user` option for a suggested command, or nothing."""
     return "" if user is None else f" --user {shlex.quote(user)}"
 
 
 def dropping(user: str | None) -> str:
-    """Return the command for an outdated memory. A user's store has no history to keep one."""
+    """Return the command that takes out an outdated memory.
+
+    A user's store has no history, so nothing there can be removed with a way back.
+    """
     return "remove" if user is None else "delete"
 
 

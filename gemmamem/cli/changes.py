@@ -6,7 +6,7 @@ from gemmamem.model.core import Memory
 from gemmamem.model.reports import Change
 from gemmamem.phrases import count, full_text
 
-MOST_SHOWN = 10
+_MOST_SHOWN = 10
 
 
 def heading(change: Change) -> str:
@@ -18,8 +18,8 @@ def heading(change: Change) -> str:
     return f"{change.change}  {change.time}  {change.actor}  {what}"
 
 
-def body(change: Change, name: Namer, most: int | None = MOST_SHOWN) -> list[str]:
-    """Return painted lines. `most` limits each file's memories that went, and those that came."""
+def body(change: Change, name: Namer, most: int | None = _MOST_SHOWN) -> list[str]:
+    """Return painted lines for each file: up to `most` memories that went, and that came."""
     lines = []
     for file in dict.fromkeys(memory.file for memory in (*change.removed, *change.added)):
         lines.append(output.paint(f"  {name(file)}", dim=True))

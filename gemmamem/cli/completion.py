@@ -14,14 +14,6 @@ if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
 
-def _memories(ctx: click.Context) -> list[Memory]:
-    try:
-        space = Workspace(ctx.find_root().params.get("folder") or ".", on_warning=lambda _: None)
-        return space.memories(user=ctx.params.get("user"), archived=ctx.info_name == "restore")
-    except (GemmamemError, OSError):
-        return []
-
-
 def ids(ctx: click.Context, _: click.Parameter, typed: str) -> "list[CompletionItem]":
     from click.shell_completion import CompletionItem
 
@@ -32,3 +24,11 @@ def ids(ctx: click.Context, _: click.Parameter, typed: str) -> "list[CompletionI
 def categories(ctx: click.Context, _: click.Parameter, typed: str) -> list[str]:
     known = {*SUGGESTED_CATEGORIES, *(m.category for m in _memories(ctx) if m.category)}
     return sorted(category for category in known if category.startswith(typed))
+
+
+def _memories(ctx: click.Context) -> list[Memory]:
+    try:
+        space = Workspace(ctx.find_root().params.get("folder") or ".", on_warning=lambda _: None)
+        return space.memories(user=ctx.params.get("user"), archived=ctx.info_name == "restore")
+    except (GemmamemError, OSError):
+        return []

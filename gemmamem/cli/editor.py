@@ -10,11 +10,16 @@ import click
 from gemmamem.disk.programs import Programs
 from gemmamem.disk.reading import decode
 
-_USUAL = ("notepad",) if sys.platform == "win32" else ("sensible-editor", "vim", "nano", "vi")
+_DEFAULT_EDITORS = (
+    ("notepad",) if sys.platform == "win32" else ("sensible-editor", "vim", "nano", "vi")
+)
 
 
 def in_editor(root: Path, text: str) -> str | None:
-    """Return `text` as the user leaves it. The editor is no program of the project at `root`."""
+    """Open `text` in the user's editor, and return it as they leave it.
+
+    A program inside the project at `root` is never taken for the editor.
+    """
     chosen = (os.environ.get("VISUAL") or os.environ.get("EDITOR") or "").strip()
     programs = Programs(root)
     if chosen:
@@ -24,7 +29,7 @@ def in_editor(root: Path, text: str) -> str | None:
                 f"The editor {name} was not found outside the project. Set EDITOR to its full path."
             )
     else:
-        program, arguments = next(filter(None, map(programs.find, _USUAL)), None), []
+        program, arguments = next(filter(None, map(programs.find, _DEFAULT_EDITORS)), None), []
         if not (program and sys.stdin.isatty()):
             raise click.UsageError("Give the new text, or set EDITOR.")
     edited = click.edit(

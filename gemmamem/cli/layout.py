@@ -1,6 +1,6 @@
 """Tables and boxes that fit the terminal, wide scripts included.
 
-Its libraries are slow to import, and output to a pipe has no use for them.
+`wcwidth` and `shutil` are imported late: they are slow to load, and a pipe has no use for them.
 """
 
 from collections.abc import Sequence
@@ -10,19 +10,7 @@ from gemmamem.cli.output import Namer, harmless, paint
 from gemmamem.model.core import Memory
 from gemmamem.phrases import NO_CATEGORY, count, full_text
 
-_LEAST_TEXT = 30
-
-
-def _columns() -> int:
-    import shutil
-
-    return max(shutil.get_terminal_size().columns, 24)
-
-
-def _wrapped(text: str, room: int) -> list[str]:
-    from wcwidth import wrap
-
-    return wrap(harmless(text), room) or [""]
+_MIN_TEXT_WIDTH = 30
 
 
 def table(memories: Sequence[Memory], name: Namer) -> list[str]:
@@ -38,16 +26,16 @@ def table(memories: Sequence[Memory], name: Namer) -> list[str]:
     columns = {title: cells for title, cells in columns.items() if any(cells)}
     widths = {title: max(map(width, [title, *cells])) + 2 for title, cells in columns.items()}
     for title in ("SOURCE", "DATE", "CATEGORY"):
-        if sum(widths.values()) + _LEAST_TEXT > _columns():
+        if sum(widths.values()) + _MIN_TEXT_WIDTH > _terminal_width():
             widths.pop(title, None)
     indent = sum(widths.values())
     lines = [paint("".join(title.ljust(widths[title]) for title in widths) + "TEXT", dim=True)]
     for file, rows in groupby(enumerate(memories), lambda row: row[1].file):
-        lines += ["", *(paint(line, bold=True) for line in _wrapped(name(file), _columns()))]
+        lines += ["", *(paint(line, bold=True) for line in _wrapped(name(file), _terminal_width()))]
         for row, memory in rows:
             id, *cells = (ljust(columns[title][row], widths[title]) for title in widths)
             text = f"{full_text(memory)} (pinned)" if memory.pinned else full_text(memory)
-            first, *rest = _wrapped(text, _columns() - indent)
+            first, *rest = _wrapped(text, _terminal_width() - indent)
             lines.append(paint(id, fg="yellow") + paint("".join(cells), dim=True) + first)
             lines += [" " * indent + line for line in rest]
     return lines
@@ -57,7 +45,7 @@ def box(memories: Sequence[Memory]) -> list[str]:
     """Return a box of memories that are sorted by category."""
     from wcwidth import ljust, width
 
-    inner = min(_columns(), 100) - 4
+    inner = min(_terminal_width(), 100) - 4
 
     def row(text: str, shown: str | None = None) -> str:
         return f"│ {shown or text}{' ' * (inner - width(text))} │"
@@ -75,8 +63,18 @@ def box(memories: Sequence[Memory]) -> list[str]:
             first, *rest = _wrapped(full_text(memory), inner - 2 - date_room)
             left = ljust(f"• {first}", inner - date_room)
             date = (memory.created or "")[:10].rjust(date_room) if date_room else ""
-            lines += [
-                row(left + date, left + paint(date, dim=True)),
-                *(row(f"  {r}") for r in rest),
-            ]
+            lines.append(row(left + date, left + paint(date, dim=True)))
+            lines += [row(f"  {line}") for line in rest]
     return [*lines, f"╰{'─' * (inner + 2)}╯"]
+
+
+def _terminal_width() -> int:
+    import shutil
+
+    return max(shutil.get_terminal_size().columns, 24)
+
+
+def _wrapped(text: str, room: int) -> list[str]:
+    from wcwidth import wrap
+
+    return wrap(harmless(text), room) or [""]

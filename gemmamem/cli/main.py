@@ -45,7 +45,7 @@ _GROUPS = {
     },
 }
 #: These are only named, so that `--help` fits two screens.
-_MORE = {
+_MORE_GROUPS = {
     "Automatic memories": {"extract": "extract", "review": "review"},
     "Files and merged documents": {
         "files": "files",
@@ -57,10 +57,12 @@ _MORE = {
     "Serving many users": {"serve": "servers", "bot": "servers"},
 }
 _ALIASES = {"forget": "delete", "rm": "remove", "search": "recall"}
-_MODULES = {name: module for group in (_GROUPS | _MORE).values() for name, module in group.items()}
+_MODULES = {
+    name: module for group in (_GROUPS | _MORE_GROUPS).values() for name, module in group.items()
+}
 
 
-class Commands(click.Group):
+class _Commands(click.Group):
     def main(self, *arguments: Any, **options: Any) -> Any:
         output.set_up_streams()
         # On Windows, click would expand the `*` and `%NAME%` in a fact.
@@ -79,12 +81,15 @@ class Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, _MODULES))
         for title, names in _GROUPS.items():
-            commands = [(name, self.get_command(ctx, name)) for name in names]
-            rows = [(n.ljust(width), c.get_short_help_str(70)) for n, c in commands if c]
+            rows = [
+                (name.ljust(width), command.get_short_help_str(70))
+                for name in names
+                if (command := self.get_command(ctx, name))
+            ]
             with formatter.section(title):
                 formatter.write_dl(rows)
         with formatter.section("More (every command has --help)"):
-            formatter.write_dl([(title, ", ".join(names)) for title, names in _MORE.items()])
+            formatter.write_dl([(title, ", ".join(names)) for title, names in _MORE_GROUPS.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -99,7 +104,7 @@ class Commands(click.Group):
             raise click.ClickException(output.harmless(str(FileError.of(error)))) from error
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.option(
     "-C",
     "folder",

@@ -92,6 +92,7 @@ def check_routing(options: dict[str, Any]) -> bool:
 
 
 def hint_at_tree(options: dict[str, Any]) -> str:
+    """Return the sentence that suggests `--all`, where that could find more."""
     return "" if options["all"] or options["user"] else " --all looks in other folders too."
 
 
@@ -117,7 +118,7 @@ class TextCommand(click.Command):
         # Or `add Run pip with --user flag set` would save for a user named "flag".
         text = ctx.params.get("text") or ctx.params.get("query") or ()
         starts = (n for n, word in enumerate(words) if text and word == text[0])
-        whole = not text or any(tuple(words[n : n + len(text)]) == text for n in starts)
-        if not (whole or ctx.resilient_parsing):
+        is_unbroken = not text or any(tuple(words[n : n + len(text)]) == text for n in starts)
+        if not (is_unbroken or ctx.resilient_parsing):
             raise click.UsageError(f"An option stands between the words of the text. {hint}", ctx)
         return rest

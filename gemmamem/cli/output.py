@@ -1,4 +1,7 @@
-"""Results go to stdout and messages to stderr. A terminal never gets a file's control codes."""
+"""Prints for all commands, and makes the workspace whose warnings are printed here.
+
+Results go to stdout and messages to stderr. A terminal never gets a file's control codes.
+"""
 
 import io
 import os
@@ -20,12 +23,13 @@ from gemmamem.phrases import count, full_text
 from gemmamem.project.project import Project, short_name
 from gemmamem.workspace import FrontEndWorkspace, Workspace
 
+#: Gives the short name of a memory's file.
 Namer = Callable[[Path | None], str]
 _CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)"
 
 
 def set_up_streams() -> None:
-    """Programs get UTF-8 whatever the locale; a terminal gets what it can show."""
+    """Prepare the standard streams: UTF-8 for a program, and what it can show for a terminal."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # It was closed.
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
@@ -69,7 +73,7 @@ def paint(text: str, **style: Any) -> str:
 
 
 def result(text: str, *, end: str = "\n") -> None:
-    """Print text. A pipe gets it exactly."""
+    """Print a result to stdout. A pipe gets it exactly, control characters included."""
     _write((harmless(text) if on_terminal() else text) + end, color=True)
 
 
@@ -79,17 +83,6 @@ def painted(lines: list[str]) -> None:
         _write("\n".join(lines) + "\n")
 
 
-def _write(text: str, color: bool | None = None) -> None:
-    try:
-        click.echo(text, nl=False, color=color)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        # Python would try the rest again as it exits, and complain a second time.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        raise FileError("The output", f"was cut short: {error.strerror}.") from error
-
-
 def as_json(value: Any, *, indent: int | None = None) -> None:
     import json
 
@@ -97,10 +90,12 @@ def as_json(value: Any, *, indent: int | None = None) -> None:
 
 
 def note(message: str) -> None:
+    """Print a message to stderr."""
     click.echo(harmless(message), err=True)
 
 
 def warn(message: str) -> None:
+    """Print a warning with its advice, once in a command."""
     if isinstance(message, RemediedWarning):
         message += f" {ADVICE[message.remedy]}"
     seen = click.get_current_context().meta.setdefault("warnings", set())
@@ -123,13 +118,11 @@ def workspace() -> FrontEndWorkspace:
     return FrontEndWorkspace(on_warning=warn, actor="cli", on_change=lambda n: _changes().append(n))
 
 
-def _changes() -> list[int]:
-    changes: list[int] = click.get_current_context().meta.setdefault("changes", [])
-    return changes
-
-
 def offer_undo() -> None:
-    """Name this command's changes by number, since a bare `undo` may come after a later one."""
+    """Print how to undo this command's changes.
+
+    They are named by number, since a bare `undo` may come after a later change.
+    """
     if commands := [f"gemmamem undo {number}" for number in reversed(_changes())]:
         note(f"To take it back: {'; '.join(commands)}")
 
@@ -145,8 +138,26 @@ def namer(space: Workspace) -> Namer:
 
 
 def evictions(memories: list[Memory], name: Namer) -> None:
+    """Say which memories were archived to make room."""
     if memories:
         amount = count(len(memories), "old memory")
         note(f"Over the limit, so {amount} moved to the archive, {name(memories[0].file)}:")
         for memory in memories[:5]:
             note(f"  {memory.id}  {full_text(memory)}")
+
+
+def _write(text: str, color: bool | None = None) -> None:
+    try:
+        click.echo(text, nl=False, color=color)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        # Python would try the rest again as it exits, and complain a second time.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise FileError("The output", f"was cut short: {error.strerror}.") from error
+
+
+def _changes() -> list[int]:
+    """Return the numbers of the changes that this command has made."""
+    changes: list[int] = click.get_current_context().meta.setdefault("changes", [])
+    return changes

@@ -1,1 +1,1 @@
-"""The page, with its two doors: `gemmamem ui`, and a user's page in `serve`."""
+"""The web page: for the owner of the files in `gemmamem ui`, and for each user in `serve`."""

@@ -11,43 +11,47 @@ from gemmamem.errors import GemmamemError, RefusedError
 from gemmamem.page.problems import worded
 from gemmamem.page.visits import ACTOR, Visit
 
-_ONE_AT_A_TIME = threading.Lock()  # Or one tab's Undo could take in another tab's change.
+_ONE_AT_A_TIME = threading.Lock()  # Or one tab's Undo could reverse another tab's change.
 
 Text = Annotated[str, Form()]
 Sure = Annotated[bool, Form()]
 
 
 def carry_out(visit: Visit, action: Callable[[], str], **more: Any) -> Response:
-    """`action` returns the sentence that says what it did."""
+    """Run `action`, and show the sentence that it returns, with an Undo for its changes."""
     with _ONE_AT_A_TIME if visit.has_history else nullcontext():
-        before = _newest(visit)
+        before = _newest_change(visit)
         try:
             said = action()
         except GemmamemError as error:
-            if not _undoable(visit, before):
+            if not _undoable_changes(visit, before):
                 raise
             said = f"Only a part was done. {worded(error)}"
-        return visit.show("notice.html", said=said, changes=_undoable(visit, before), **more)
-
-
-def _newest(visit: Visit) -> int:
-    newest = visit.space.history(limit=1) if visit.has_history else []
-    return newest[0].change if newest else 0
-
-
-def _undoable(visit: Visit, before: int) -> list[int]:
-    if (made := _newest(visit) - before) <= 0:
-        return []
-    changes = visit.space.history(limit=made)
-    return [c.change for c in changes if c.change > before and c.actor == ACTOR and not c.erased]
+        return visit.show(
+            "notice.html", said=said, changes=_undoable_changes(visit, before), **more
+        )
 
 
 def insist(sure: bool) -> None:
+    """Refuse an action that cannot be undone, unless it was confirmed."""
     if not sure:
         raise RefusedError("This cannot be undone, so it has to be confirmed.")
 
 
 def insist_on_history(visit: Visit) -> None:
-    """Without history a removal is for good, and nothing is deleted for good unasked."""
+    """Refuse a removal while history is off, since it would be for good and unconfirmed."""
     if not visit.has_history:
         raise RefusedError("History is off, so only Delete takes a memory out.")
+
+
+def _newest_change(visit: Visit) -> int:
+    newest = visit.space.history(limit=1) if visit.has_history else []
+    return newest[0].change if newest else 0
+
+
+def _undoable_changes(visit: Visit, before: int) -> list[int]:
+    """Return the numbers of the page's own changes since the change `before`."""
+    if (made := _newest_change(visit) - before) <= 0:
+        return []
+    changes = visit.space.history(limit=made)
+    return [c.change for c in changes if c.change > before and c.actor == ACTOR and not c.erased]

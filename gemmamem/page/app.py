@@ -1,4 +1,4 @@
-"""Builds the web app, with the checks that every request passes first."""
+"""Builds the web app: its screens, behind authentication and the checks of every request."""
 
 from importlib.resources import files
 
@@ -25,14 +25,14 @@ from gemmamem.page.screens import (
     transfer,
 )
 
-_TYPES = {
+_STATIC_TYPES = {
     "page.css": "text/css",
     "page.js": "text/javascript",
     "resume.js": "text/javascript",
     "icon.svg": "image/svg+xml",
 }
 
-HEADERS = {
+_SECURITY_HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
         "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -45,9 +45,9 @@ HEADERS = {
     "Cache-Control": "no-store",
 }
 
-_SHARED = [memories.router, editing.router, selection.router, transfer.router]
-_USERS = [transfer.user_router, session.router]
-_OWNERS = [
+_SHARED_ROUTERS = [memories.router, editing.router, selection.router, transfer.router]
+_USER_ROUTERS = [transfer.user_router, session.router]
+_OWNER_ROUTERS = [
     selection.owner_router,
     transfer.owner_router,
     tidy.router,
@@ -57,46 +57,39 @@ _OWNERS = [
 ]
 
 
-def asset_at(path: str) -> Response | None:
-    """Any folder has them: a refusal may be shown at any path, and its links are relative."""
-    _, in_static, name = path.rpartition("/static/")
-    if not (in_static and name in _TYPES):
-        return None
-    content = (files("gemmamem.page") / "static" / name).read_bytes()
-    return Response(content, media_type=_TYPES[name])
+class _AuthMiddleware:
+    """Checks each request's host, sign-in, origin and size, and adds the security headers."""
 
-
-class Gate:
-    def __init__(self, app: ASGIApp, door: Door) -> None:
-        self._app, self._door = app, door
+    def __init__(self, app: ASGIApp, auth: Door) -> None:
+        self._app, self._auth = app, auth
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(HEADERS)
+                MutableHeaders(scope=message).update(_SECURITY_HEADERS)
             await send(message)
 
         if scope["type"] == "http":
-            await (self._answer(Request(scope)) or self._app)(scope, receive, with_headers)
+            await (self._intercept(Request(scope)) or self._app)(scope, receive, with_headers)
 
-    def _answer(self, request: Request) -> Response | None:
-        """Return None to let the request through."""
-        door, reads = self._door, request.method == "GET"
+    def _intercept(self, request: Request) -> Response | None:
+        """Return the response to a request that must not reach the screens, or else None."""
+        auth, is_get = self._auth, request.method == "GET"
         path = request.scope["path"]
-        if not door.serves(request.headers.get("host", "")):
+        if not auth.serves(request.headers.get("host", "")):
             return problem(request, 403, "This page answers only at its own address.")
-        if reads and path == door.prefix:
-            return RedirectResponse(f".{door.prefix}/", 303)
-        if reads and (asset := asset_at(path)):
+        if is_get and path == auth.prefix:
+            return RedirectResponse(f".{auth.prefix}/", 303)
+        if is_get and (asset := _static_file(path)):
             return asset
-        if reads and path == door.link_path:  # An earlier cookie must not make up for a bad link.
-            return door.enter(request, request.query_params.get("token", ""))
-        if not door.admits(request):
-            return door.refusal(request)
-        return None if reads else self._refusal_of_change(request)
+        if is_get and path == auth.link_path:  # An earlier cookie must not make up for a bad link.
+            return auth.enter(request, request.query_params.get("token", ""))
+        if not auth.admits(request):
+            return auth.refusal(request)
+        return None if is_get else self._refusal_of_change(request)
 
     def _refusal_of_change(self, request: Request) -> Response | None:
-        if request.headers.get("origin") not in self._door.origins(request):
+        if request.headers.get("origin") not in self._auth.origins(request):
             return problem(request, 403, "Only the page itself may ask for a change.")
         if "transfer-encoding" in request.headers:
             return problem(request, 411, "A request must state its length.")
@@ -106,27 +99,42 @@ class Gate:
         return None
 
 
-class PageApp(Gate):
-    """The gate lies outside the whole application, so even a crash's reply has its headers."""
+class PageApp(_AuthMiddleware):
+    """The page as an ASGI app, for one kind of sign-in.
 
-    def __init__(self, door: Door) -> None:
-        for_user = isinstance(door, UserDoor)
+    The middleware wraps the whole application, so even the reply to a crash has its headers.
+    """
+
+    def __init__(self, auth: Door) -> None:
+        for_user = isinstance(auth, UserDoor)
         self.screens = FastAPI(openapi_url=None, redirect_slashes=False)
-        self.screens.state.door = door
-        for router in _SHARED + (_USERS if for_user else _OWNERS):
-            self.screens.include_router(router, prefix=door.prefix)
+        self.screens.state.door = auth
+        for router in _SHARED_ROUTERS + (_USER_ROUTERS if for_user else _OWNER_ROUTERS):
+            self.screens.include_router(router, prefix=auth.prefix)
 
         def failed(request: Request, error: Exception) -> Response:
             return problems.failure(request, error, for_user=for_user)
 
         for kind in (GemmamemError, OSError):
             self.screens.add_exception_handler(kind, failed)
-        self.screens.add_exception_handler(HTTPException, _not_ours)
-        self.screens.add_exception_handler(RequestValidationError, _not_ours)
-        super().__init__(self.screens, door)
+        self.screens.add_exception_handler(HTTPException, _bad_request)
+        self.screens.add_exception_handler(RequestValidationError, _bad_request)
+        super().__init__(self.screens, auth)
 
 
-def _not_ours(request: Request, error: Exception) -> Response:
+def _static_file(path: str) -> Response | None:
+    """Return the static file that `path` asks for, if any.
+
+    They are served below any folder: an error may be shown at any path, and its links are relative.
+    """
+    _, in_static, name = path.rpartition("/static/")
+    if not (in_static and name in _STATIC_TYPES):
+        return None
+    content = (files("gemmamem.page") / "static" / name).read_bytes()
+    return Response(content, media_type=_STATIC_TYPES[name])
+
+
+def _bad_request(request: Request, error: Exception) -> Response:
     status = error.status_code if isinstance(error, HTTPException) else 422
     said = "There is no such page." if status == 404 else "The page cannot use that request."
     return problems.problem(request, status, said)

@@ -1,4 +1,4 @@
-"""Who gets in: the owner of the files, or one user of a server."""
+"""Authenticates requests to the page: those of the files' owner, or of one user of a server."""
 
 import secrets
 from abc import ABC, abstractmethod
@@ -30,29 +30,33 @@ class Door(ABC):
 
     @abstractmethod
     def enter(self, request: Request, token: str) -> Response:
-        """Trade a link's token for a cookie and a redirect, or refuse the link."""
+        """Sign in: exchange a link's token for a cookie and a redirect, or refuse the link."""
 
     @abstractmethod
     def admits(self, request: Request) -> bool: ...
 
     @abstractmethod
     def refusal(self, request: Request) -> Response:
-        """Tell someone who is not admitted what to do."""
+        """Return the response that tells someone who is not signed in what to do."""
 
     @abstractmethod
     def visit(self, request: Request) -> Visit:
-        """Return what an admitted request may reach."""
+        """Return the workspace and the user of an authenticated request."""
 
     def origins(self, request: Request) -> list[str]:
+        """Return the origins that may ask for a change."""
         return [f"{request.scope['scheme']}://{request.headers.get('host')}"]
 
 
 class OwnerDoor(Door):
-    """The screens lie below a secret path, and the cookie is sent to that path alone."""
+    """Signs in the owner of the files, by a link that works once.
+
+    The screens lie below a secret path, and the cookie is sent to that path alone.
+    """
 
     link_path = "/enter"
     _COOKIE = "gemmamem-ui"
-    _ADVICE = "A link signs in one browser, once. For a new one, run `gemmamem ui` again."
+    _NEW_LINK_ADVICE = "A link signs in one browser, once. For a new one, run `gemmamem ui` again."
 
     def __init__(self, folder: Path, port: int) -> None:
         self._folder, self._hosts = folder, [f"127.0.0.1:{port}", f"localhost:{port}"]
@@ -66,9 +70,9 @@ class OwnerDoor(Door):
         return (host if ":" in host else f"{host}:80") in self._hosts
 
     def enter(self, request: Request, token: str) -> Response:
-        is_genuine = _same(token, self._token)
+        is_genuine = _constant_time_equal(token, self._token)
         if self._link_is_used or not is_genuine:
-            return not_signed_in(request, self._ADVICE, resume=is_genuine)
+            return not_signed_in(request, self._NEW_LINK_ADVICE, resume=is_genuine)
         self._link_is_used = True
         response = RedirectResponse(f"{self.prefix}/", 303)
         response.set_cookie(
@@ -77,10 +81,10 @@ class OwnerDoor(Door):
         return response
 
     def admits(self, request: Request) -> bool:
-        return _same(request.cookies.get(self._COOKIE, ""), self._session)
+        return _constant_time_equal(request.cookies.get(self._COOKIE, ""), self._session)
 
     def refusal(self, request: Request) -> Response:
-        return not_signed_in(request, self._ADVICE, resume=request.scope["path"] == "/")
+        return not_signed_in(request, self._NEW_LINK_ADVICE, resume=request.scope["path"] == "/")
 
     def visit(self, request: Request) -> Visit:
         if not (key := request.query_params.get("at")):
@@ -94,15 +98,16 @@ class OwnerDoor(Door):
 
 
 class UserDoor(Door):
-    """Each request of a tab names its user by a secret key, `at`, which must match the cookie.
+    """Signs in one user of a server, by a signed link.
 
-    So a tab that was opened for one user can neither act for the next, nor show their page.
+    Each request of a tab names its user by a secret key, `at`, which must match the cookie. So a
+    tab that was opened for one user can neither act for the next, nor show their page.
     """
 
     prefix, link_path = tokens.PREFIX, tokens.LINK_PATH
     _COOKIE = "gemmamem"
-    _ADVICE = "Ask for a new link where you got the last one."
-    _ENDED = f"You have signed out, or your visit has run out. {_ADVICE}"
+    _NEW_LINK_ADVICE = "Ask for a new link where you got the last one."
+    _ENDED = f"You have signed out, or your visit has run out. {_NEW_LINK_ADVICE}"
 
     def __init__(self, folder: Path, secret: str, public_url: str) -> None:
         self._folder, self._secret, self._public = folder, secret, urlsplit(public_url)
@@ -119,7 +124,7 @@ class UserDoor(Door):
 
     def enter(self, request: Request, token: str) -> Response:
         if (user := tokens.LINK.holder(self._secret, token)) is None:
-            said = f"It has run out, or a part of it is missing. {self._ADVICE}"
+            said = f"It has run out, or a part of it is missing. {self._NEW_LINK_ADVICE}"
             return problem(request, 401, said, "This link does not work")
         cookie, address = tokens.PROGRAM_COOKIE, f"{self._public_path}/"
         if "text/html" in request.headers.get("accept", ""):
@@ -135,22 +140,24 @@ class UserDoor(Door):
 
     def admits(self, request: Request) -> bool:
         if "at" not in request.query_params:
-            return self._holder(request, tokens.PROGRAM_COOKIE) is not None
+            return self._cookie_user(request, tokens.PROGRAM_COOKIE) is not None
         user = self._user(request)
-        return user is not None and _same(request.query_params["at"], self._key(user))
+        return user is not None and _constant_time_equal(
+            request.query_params["at"], self._key(user)
+        )
 
     def refusal(self, request: Request) -> Response:
         if self._user(request) is None:
             return not_signed_in(request, self._ENDED)
         if "at" in request.query_params:
-            said = f"This browser is now signed in as someone else. {self._ADVICE}"
+            said = f"This browser is now signed in as someone else. {self._NEW_LINK_ADVICE}"
             return not_signed_in(request, said)
         is_front_page = request.scope["path"] == f"{self.prefix}/"
-        said = f"This address is not complete. {self._ADVICE}"
+        said = f"This address is not complete. {self._NEW_LINK_ADVICE}"
         return not_signed_in(request, said, resume=is_front_page)
 
     def visit(self, request: Request) -> Visit:
-        if (user := self._user(request)) is None:  # It ran out after the gate had looked.
+        if (user := self._user(request)) is None:  # The cookie expired a moment ago.
             raise NotFoundError(self._ENDED)
         return Visit(self._folder, user, self._key(user))
 
@@ -166,19 +173,19 @@ class UserDoor(Door):
             path=self._public_path,
             secure="https" in (self._public.scheme, request.scope["scheme"]),
             httponly=True,
-            samesite="lax",  # A strict one would be withheld after a link from another site.
+            samesite="lax",  # A strict one would not be sent after a link from another site.
         )
 
     def _key(self, user: str) -> str:
         return tokens.page_key(self._secret, user)
 
-    def _holder(self, request: Request, cookie: tokens.Pass) -> str | None:
+    def _cookie_user(self, request: Request, cookie: tokens.Pass) -> str | None:
         return cookie.holder(self._secret, request.cookies.get(self._COOKIE, ""))
 
     def _user(self, request: Request) -> str | None:
-        user = self._holder(request, tokens.BROWSER_COOKIE)
-        return user or self._holder(request, tokens.PROGRAM_COOKIE)
+        user = self._cookie_user(request, tokens.BROWSER_COOKIE)
+        return user or self._cookie_user(request, tokens.PROGRAM_COOKIE)
 
 
-def _same(given: str, expected: str) -> bool:
+def _constant_time_equal(given: str, expected: str) -> bool:
     return given.isascii() and secrets.compare_digest(given, expected)

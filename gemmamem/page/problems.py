@@ -25,7 +25,10 @@ def problem(
     resume: bool = False,
     **more: object,
 ) -> Response:
-    """The script gets JSON, to place beside a field; a browser's own request gets a page."""
+    """Return an error response.
+
+    The page's script gets JSON, to show beside a field. A browser's own request gets a page.
+    """
     message = message.encode(errors="replace").decode()
     if request.headers.get("x-requested-with") == "page":
         return JSONResponse({"message": message, **more}, status)
@@ -33,13 +36,13 @@ def problem(
 
 
 def not_signed_in(request: Request, message: str, *, resume: bool = False) -> Response:
-    """With `resume`, a browser that has stored the page's secret address goes on to it."""
+    """Return a 401. With `resume`, a browser that stored the page's secret address goes there."""
     return problem(request, 401, message, "You are not signed in", resume=resume)
 
 
 @contextmanager
 def field(name: str) -> Iterator[None]:
-    """Have a refusal shown beside this field."""
+    """Have a refusal that is raised in the block shown beside the form field `name`."""
     try:
         yield
     except RefusedError as error:
@@ -48,10 +51,12 @@ def field(name: str) -> Iterator[None]:
 
 
 def worded(error: GemmamemError) -> str:
+    """Return the message, followed by the page's advice for the error's remedy."""
     return f"{error} {_ADVICE.get(error.remedy or '', '')}".strip()
 
 
 def failure(request: Request, raised: Exception, *, for_user: bool) -> Response:
+    """Return the response to a raised error. A server's user is not shown its paths."""
     error = FileError.of(raised) if isinstance(raised, OSError) else raised
     assert isinstance(error, GemmamemError)
     if isinstance(error, RefusedError | NotFoundError):

@@ -26,7 +26,7 @@ _ACTORS = {
     "extract": "extraction from a chat",
     "outside": "another program",
 }
-_TOKENS = re.compile(r"[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+|\s+|.", re.DOTALL)
+_WORDS = re.compile(r"[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+|\s+|.", re.DOTALL)
 
 T = TypeVar("T")
 
@@ -38,6 +38,24 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
+
+
+class Paged(Generic[T]):
+    """One page of a list.
+
+    A number past either end gives the nearest page, since a list can shrink while in view.
+    """
+
+    def __init__(self, members: Sequence[T], number: int, size: int) -> None:
+        self.total = len(members)
+        self.last = max(1, -(-self.total // size))
+        self.number = min(max(number, 1), self.last)
+        self.members = members[(self.number - 1) * size : self.number * size]
+
+
+def render(template: str, status: int = 200, **values: Any) -> HTMLResponse:
+    page = _TEMPLATES.get_template(template).render(values)
+    return HTMLResponse(page.encode(errors="replace"), status)  # A file's name may be no Unicode.
 
 
 def prose(text: str) -> Markup:
@@ -52,16 +70,18 @@ def prose(text: str) -> Markup:
 
 def marked(old: str, new: str) -> tuple[Markup, Markup]:
     """Return both texts, with the words that the other lacks marked."""
-    before, after = _TOKENS.findall(old), _TOKENS.findall(new)
+    before, after = _WORDS.findall(old), _WORDS.findall(new)
     left, right = Markup(), Markup()
-    for kind, a, b, c, d in SequenceMatcher(None, before, after).get_opcodes():
-        went, came = "".join(before[a:b]), "".join(after[c:d])
+    matcher = SequenceMatcher(None, before, after)
+    for kind, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        went, came = "".join(before[old_start:old_end]), "".join(after[new_start:new_end])
         left += Markup("<del>%s</del>") % went if went and kind != "equal" else went
         right += Markup("<ins>%s</ins>") % came if came and kind != "equal" else came
     return left, right
 
 
 def age(time: str | None) -> str:
+    """Say how long ago a date was, such as "3 weeks ago"."""
     try:
         days = (date.today() - date.fromisoformat((time or "")[:10])).days
     except ValueError:
@@ -75,17 +95,8 @@ def age(time: str | None) -> str:
 
 
 def actor(name: str) -> str:
+    """Say who made a change, in the page's words."""
     return _ACTORS.get(name, name.removeprefix("agent:"))
-
-
-class Paged(Generic[T]):
-    """A number past either end gives the nearest page, since a list can shrink while in view."""
-
-    def __init__(self, members: Sequence[T], number: int, size: int) -> None:
-        self.total = len(members)
-        self.last = max(1, -(-self.total // size))
-        self.number = min(max(number, 1), self.last)
-        self.members = members[(self.number - 1) * size : self.number * size]
 
 
 _TEMPLATES.filters.update(
@@ -96,8 +107,3 @@ _TEMPLATES.filters.update(
     prose=prose,
     number="{:,}".format,
 )
-
-
-def render(template: str, status: int = 200, **values: Any) -> HTMLResponse:
-    page = _TEMPLATES.get_template(template).render(values)
-    return HTMLResponse(page.encode(errors="replace"), status)  # A file's name may be no Unicode.

@@ -15,6 +15,8 @@ LINK_PATH = f"{PREFIX}/enter"
 
 
 class Pass(NamedTuple):
+    """One kind of signed token, which names a user and expires after `seconds`."""
+
     purpose: str  # It is signed too, so a link is no cookie and a cookie no link.
     seconds: int
 
@@ -22,6 +24,7 @@ class Pass(NamedTuple):
         return self._signer(secret).dumps(check_name(user))
 
     def holder(self, secret: str, token: str) -> str | None:
+        """Return the user that `token` names, or None if it is forged or has expired."""
         try:
             return str(self._signer(secret).loads(token, max_age=self.seconds))
         except BadData:
@@ -49,11 +52,12 @@ def page_key(secret: str, user: str) -> str:
 
 
 def link(address: str, secret: str, user: str) -> str:
+    """Return a link that signs `user` in to the page at `address`."""
     return f"{address.rstrip('/')}{LINK_PATH}?token={LINK.issue(secret, user)}"
 
 
 def checked_address(public_url: str) -> str:
-    """Return the setting, which may be empty, or say what is wrong with it."""
+    """Return the `public_url` setting with no final slash, or refuse it. It may be empty."""
     try:
         parts = urlsplit(public_url)
         valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0

@@ -1,4 +1,7 @@
-"""What one request may reach. The browser names things by keys, and never by a path."""
+"""The workspace and the user of one request, and the keys by which a browser names things.
+
+A browser names projects, files and memories by keys, and never by a path.
+"""
 
 import hashlib
 import os
@@ -25,6 +28,7 @@ _SINGLE_FILES = {scope: label for scope, label in SCOPES.items() if scope != "di
 
 
 def key_of(*parts: object) -> str:
+    """Return a short digest that stands for `parts` in addresses and forms."""
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
 
 
@@ -34,6 +38,8 @@ def content_key(memory: Memory) -> str:
 
 
 class Visit:
+    """What one request may reach: the owner's files, or else the store of one `user`."""
+
     def __init__(self, folder: Path, user: str | None = None, key: str = "") -> None:
         """`key` is the `at` in the page's addresses; by default, that of the project."""
         self.user, self._warnings = user, dict[str, None]()
@@ -63,11 +69,13 @@ class Visit:
         return self.space.inventory(self.user)
 
     def version(self) -> str:
+        """Return a text that changes when the memories do, so an open page knows to reload."""
         return self.space.version(self.user)
 
     def url(self, path: str, **query: object) -> str:
-        """Relative, so that the page works below any path of a proxy."""
-        return f"{path}?{urlencode({'at': self.key} | {k: v for k, v in query.items() if v})}"
+        """Return the address of a screen. It is relative, to work below any path of a proxy."""
+        given = {name: value for name, value in query.items() if value}
+        return f"{path}?{urlencode({'at': self.key} | given)}"
 
     def show(self, template: str, **values: Any) -> Response:
         return render(template, visit=self, **values)
@@ -76,7 +84,7 @@ class Visit:
         return self.project.show(file) if file and self.is_owner else ""
 
     def refs(self, memories: Sequence[Memory]) -> list[str]:
-        """Name memories as they are now. Equal copies in a file are told apart by a number."""
+        """Return a reference for each memory as it is now. Equal copies in a file are numbered."""
         ids, seen, refs = {memory.id for memory in memories}, Counter[str](), {}
         for memory in (memory for memory in self.inventory.memories if memory.id in ids):
             seen[key := content_key(memory)] += 1

@@ -1,4 +1,7 @@
-"""The HTTP API: each route makes one call to the workspace."""
+"""The HTTP API, with its bearer authentication and its log of requests.
+
+Each route makes one call to the workspace. The users' page is served beside it.
+"""
 
 import hmac
 import time
@@ -24,19 +27,19 @@ from gemmamem.model.reports import Stats
 from gemmamem.page import tokens
 from gemmamem.page.app import PageApp
 from gemmamem.page.auth import UserDoor
-from gemmamem.page.tokens import PREFIX
 from gemmamem.serving import schemas
 from gemmamem.serving.service import log, log_failure, newest_first, public_url
 from gemmamem.workspace import Workspace
 
 _STATUS: dict[type, int] = {NotFoundError: 404, RefusedError: 422, ModelError: 502}
+_HEALTH_PATH = "/healthz"
+
 router = APIRouter(
     prefix="/v1/users/{user}",
-    dependencies=[Depends(HTTPBearer(auto_error=False))],  # For the description; ApiGate checks it.
+    # This only documents the token. `_AuthMiddleware` checks it.
+    dependencies=[Depends(HTTPBearer(auto_error=False))],
     responses={status: {"model": schemas.Failure} for status in (401, 404, 413, 422, 503)},
 )
-
-HEALTH = "/healthz"
 
 
 async def _workspace(request: Request) -> Workspace:
@@ -44,13 +47,29 @@ async def _workspace(request: Request) -> Workspace:
     return space
 
 
-def _reply(shape: type[BaseModel], result: object, status: int = 200) -> Response:
-    """For the busiest routes. FastAPI would do the same, after waiting for another thread."""
-    body = shape.model_validate(result, from_attributes=True).model_dump_json()
-    return Response(body, status, media_type="application/json")
-
-
 Space = Annotated[Workspace, Depends(_workspace)]
+
+
+def create_app(space: Workspace, secret: str) -> FastAPI:
+    # A redirect would turn the deletion of an empty id, /memories/, into that of everything.
+    app = FastAPI(
+        title="gemmamem", version=__version__, docs_url=None, redoc_url=None, redirect_slashes=False
+    )
+    app.state.workspace, app.state.secret = space, secret
+    app.state.public_url = public_url(space)
+    app.include_router(router)
+    page = PageApp(UserDoor(space.path, secret, app.state.public_url))
+    app.add_middleware(_AuthMiddleware, secret=secret, page=page)
+    for kind in (GemmamemError, RequestValidationError):
+        app.add_exception_handler(kind, _handle_error)
+    app.add_exception_handler(400, _handle_bad_body)
+
+    @app.get(_HEALTH_PATH)
+    async def health() -> dict[str, str]:
+        """The process is up. It says nothing of the store."""
+        return {"status": "ok"}
+
+    return app
 
 
 @router.post(
@@ -141,98 +160,52 @@ def make_link(user: str, request: Request) -> Any:
     return {"url": tokens.link(state.public_url or str(request.base_url), state.secret, user)}
 
 
-async def _refused(_: Request, error: Exception) -> Response:
-    if isinstance(error, RequestValidationError):  # The usual reply would repeat the input.
-        causes = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
-        return failure(422, "; ".join(causes))
-    status = next((_STATUS[kind] for kind in type(error).__mro__ if kind in _STATUS), 503)
-    if isinstance(error, FileError):  # Its path is the server's own, and names the user.
-        log.error("A user's file %s", error.cause)
-        return failure(status, f"The user's store {error.cause}")
-    if isinstance(error, SettingsError):
-        log.error("%s", error)
-        return failure(status, "The server's settings are wrong; see its log.")
-    return failure(status, str(error))
+class _AuthMiddleware:
+    """Passes each request to the page, or authenticates it for the API, and logs it."""
 
-
-async def _undecodable(_: Request, error: Exception) -> Response:
-    return failure(422, "The body is not JSON in UTF-8.")
-
-
-def create_app(space: Workspace, secret: str) -> FastAPI:
-    # A redirect would turn the deletion of an empty id, /memories/, into that of everything.
-    app = FastAPI(
-        title="gemmamem", version=__version__, docs_url=None, redoc_url=None, redirect_slashes=False
-    )
-    app.state.workspace, app.state.secret = space, secret
-    app.state.public_url = public_url(space)
-    app.include_router(router)
-    page = PageApp(UserDoor(space.path, secret, app.state.public_url))
-    app.add_middleware(ApiGate, secret=secret, page=page)
-    for kind in (GemmamemError, RequestValidationError):
-        app.add_exception_handler(kind, _refused)
-    app.add_exception_handler(400, _undecodable)
-
-    @app.get(HEALTH)
-    async def health() -> dict[str, str]:
-        """The process is up. It says nothing of the store."""
-        return {"status": "ok"}
-
-    return app
-
-
-def failure(status: int, cause: str) -> JSONResponse:
-    headers = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}.get(status)
-    return JSONResponse({"detail": cause.encode(errors="replace").decode()}, status, headers)
-
-
-class ApiGate:
     def __init__(self, app: ASGIApp, secret: str, page: ASGIApp) -> None:
         self._page = page
         self._app, self._secret = app, secret.encode(errors="surrogateescape")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or scope["path"] == HEALTH:
+        if scope["type"] != "http" or scope["path"] == _HEALTH_PATH:
             await self._app(scope, receive, send)
             return
         started, status = time.perf_counter(), 0
 
-        async def noting(message: Message) -> None:
+        async def recording_status(message: Message) -> None:
             nonlocal status
             status = message.get("status", status)
             await send(message)
 
         try:
-            # The users' page has a gate of its own, and no way to the API.
-            is_page = f"{scope['path']}/".startswith(f"{PREFIX}/")
-            await (self._page if is_page else self._admit)(scope, receive, noting)
+            # The users' page authenticates for itself, and has no way to the API.
+            is_page = f"{scope['path']}/".startswith(f"{tokens.PREFIX}/")
+            await (self._page if is_page else self._call_api)(scope, receive, recording_status)
         except Exception as error:
             log_failure(error)
             if not status:
-                await failure(500, "Something failed; see the server's log.")(
-                    scope, receive, noting
-                )
-        if status == 200 and scope["path"] == f"{PREFIX}/version":  # An open page asks each second.
-            return
+                response = _error_response(500, "Something failed; see the server's log.")
+                await response(scope, receive, recording_status)
+        if status == 200 and scope["path"] == f"{tokens.PREFIX}/version":
+            return  # An open page asks each second, which would fill the log.
         # The route's pattern, since a path names a user and a query may hold a fact.
         route = getattr(scope.get("route"), "path", "-")
-        log.info(
-            "%s %s %d %.0f ms",
-            scope["method"],
-            route,
-            status,
-            1000 * (time.perf_counter() - started),
-        )
+        milliseconds = 1000 * (time.perf_counter() - started)
+        log.info("%s %s %d %.0f ms", scope["method"], route, status, milliseconds)
 
-    async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
+    async def _call_api(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Check the bearer token, the path and the body's size, and then call the API."""
         headers = dict(scope["headers"])
         scheme, _, given = headers.get(b"authorization", b"").partition(b" ")
         if scheme.lower() != b"bearer" or not hmac.compare_digest(given.strip(), self._secret):
             cause = "Send the header Authorization: Bearer, with the server's GEMMAMEM_SECRET."
-            await failure(401, cause)(scope, receive, send)
+            await _error_response(401, cause)(scope, receive, send)
             return
         if b"%2f" in scope.get("raw_path", b"").lower():  # The router would take it for a slash.
-            await failure(422, "A user's name or an id cannot hold a slash.")(scope, receive, send)
+            await _error_response(422, "A user's name or an id cannot hold a slash.")(
+                scope, receive, send
+            )
             return
         body, more = bytearray(), True
         size = int(headers.get(b"content-length", 0))
@@ -246,7 +219,7 @@ class ApiGate:
             cause = (
                 f"The body is larger than the limit of {limits.REQUEST_BYTES // limits.MIB} MiB."
             )
-            await failure(413, cause)(scope, receive, send)
+            await _error_response(413, cause)(scope, receive, send)
             return
         pending: list[Message] = [{"type": "http.request", "body": bytes(body)}]
 
@@ -254,3 +227,32 @@ class ApiGate:
             return pending.pop() if pending else await receive()
 
         await self._app(scope, replay, send)
+
+
+def _reply(shape: type[BaseModel], result: object, status: int = 200) -> Response:
+    """Serialise a result at once, for the busiest routes. FastAPI would wait for a thread."""
+    body = shape.model_validate(result, from_attributes=True).model_dump_json()
+    return Response(body, status, media_type="application/json")
+
+
+async def _handle_error(_: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):  # The usual reply would repeat the input.
+        causes = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+        return _error_response(422, "; ".join(causes))
+    status = next((_STATUS[kind] for kind in type(error).__mro__ if kind in _STATUS), 503)
+    if isinstance(error, FileError):  # Its path is the server's own, and names the user.
+        log.error("A user's file %s", error.cause)
+        return _error_response(status, f"The user's store {error.cause}")
+    if isinstance(error, SettingsError):
+        log.error("%s", error)
+        return _error_response(status, "The server's settings are wrong; see its log.")
+    return _error_response(status, str(error))
+
+
+async def _handle_bad_body(_: Request, error: Exception) -> Response:
+    return _error_response(422, "The body is not JSON in UTF-8.")
+
+
+def _error_response(status: int, cause: str) -> JSONResponse:
+    headers = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}.get(status)
+    return JSONResponse({"detail": cause.encode(errors="replace").decode()}, status, headers)

@@ -1,4 +1,4 @@
-"""The bodies of the HTTP API. A reply keeps only these fields, so it shows no path of ours."""
+"""The bodies of the HTTP API. A reply has only these fields, so it shows no path of ours."""
 
 from typing import Any, Literal
 

@@ -1,4 +1,4 @@
-"""What the HTTP API and the bot share."""
+"""Start-up, logging, the public address and the order of memories, for the API and the bot."""
 
 import logging
 import traceback

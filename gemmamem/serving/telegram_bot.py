@@ -27,7 +27,7 @@ from gemmamem.phrases import count, full_text
 from gemmamem.serving.service import log, log_failure, newest_first, public_url
 from gemmamem.workspace import Workspace
 
-HELP = """\
+_HELP = """\
 /remember TEXT saves a fact
 /memories shows the ten most recent
 /recall QUERY searches them all
@@ -38,33 +38,21 @@ HELP = """\
 Context = ContextTypes.DEFAULT_TYPE
 
 
-def split(text: str) -> Iterator[str]:
-    """Cut at line ends where possible. Telegram counts UTF-16 units."""
-    while text:
-        units = text.encode("utf-16-le")[: 2 * MessageLimit.MAX_TEXT_LENGTH]
-        head = units.decode("utf-16-le", errors="ignore")
-        if head != text and "\n" in head:
-            head = head.rpartition("\n")[0]
-        yield head
-        text = text[len(head) :].lstrip("\n")
-
-
-def _listed(memories: list[Memory], otherwise: str) -> str:
-    return "\n".join(f"{memory.id} {full_text(memory)}" for memory in memories) or otherwise
-
-
 class Bot:
+    """Answers commands and button presses.
+
+    With `allowed` None, the bot is open to all. `secret` is that of `serve`, if any.
+    """
+
     def __init__(self, space: Workspace, allowed: Collection[int] | None, secret: str) -> None:
-        """With `allowed` None, the bot is open to all. `secret` is that of `serve`, if any."""
         self._secret, self._public_url = secret, public_url(space)
         self._space, self._allowed = space, allowed
         self._questions: dict[str, str] = {}  # The one open confirmation of each user.
 
     def _remember(self, user: str, text: str) -> str:
         result = self._space.add(text, user=user)
-        lines = [
-            f"{'Saved' if result.status == 'added' else 'Already saved as'} {result.memory.id}"
-        ]
+        verb = "Saved" if result.status == "added" else "Already saved as"
+        lines = [f"{verb} {result.memory.id}"]
         for title, memories in (("Similar", result.similar), ("Archived for room", result.evicted)):
             if memories:
                 lines += [f"{title}:", _listed(memories, "")]
@@ -92,7 +80,7 @@ class Bot:
             return "Deleted all your memories."
         return f"Deleted {count(len(result.deleted), 'memory')}."
 
-    def _user(self, update: Update) -> str | None:
+    def _sender(self, update: Update) -> str | None:
         """Return whose memories an update may reach: only ever its sender's."""
         sender, chat = update.effective_user, update.effective_chat
         if not sender or not chat or chat.type != ChatType.PRIVATE:
@@ -103,20 +91,24 @@ class Bot:
         return f"telegram:{sender.id}"
 
     async def on_command(self, update: Update, _: Context) -> None:
-        user, message = self._user(update), update.message
+        user, message = self._sender(update), update.message
         if not user or not message:
             return
         command, *rest = (message.text or "").split(None, 1)
         name, text = command[1:].partition("@")[0].lower(), "".join(rest).strip()
-        actions: dict[str, Callable[[str, str], str]] = {"memories": self._memories}
-        actions["app"] = self._app
+        actions: dict[str, Callable[[str, str], str]] = {
+            "memories": self._memories,
+            "app": self._app,
+        }
         if text:
             actions |= {"remember": self._remember, "recall": self._recall, "forget": self._forget}
         action = actions.get(name)
         if name == "forget" and text.lower() == "all":
             await self._ask(message, user)
         else:
-            await _reply(message, await _outcome(partial(action, user, text)) if action else HELP)
+            await _reply(
+                message, await _reply_text_of(partial(action, user, text)) if action else _HELP
+            )
 
     async def _ask(self, message: Message, user: str) -> None:
         question = self._questions[user] = secrets.token_hex(8)
@@ -128,7 +120,7 @@ class Bot:
         await message.reply_text(text, reply_markup=InlineKeyboardMarkup([buttons]))
 
     async def on_button(self, update: Update, _: Context) -> None:
-        user, query = self._user(update), update.callback_query
+        user, query = self._sender(update), update.callback_query
         if not user or not query:
             return
         choice, _colon, question = (query.data or "").partition(":")
@@ -138,29 +130,11 @@ class Bot:
         del self._questions[user]
         with suppress(BadRequest):  # After a wait, Telegram calls the press too old to answer.
             await query.answer()
-        said = (
-            await _outcome(partial(self._erase, user))
-            if choice == "yes"
-            else "Nothing was deleted."
-        )
+        if choice == "yes":
+            said = await _reply_text_of(partial(self._erase, user))
+        else:
+            said = "Nothing was deleted."
         await query.edit_message_text(said)
-
-
-async def _outcome(action: Callable[[], str]) -> str:
-    try:
-        return await asyncio.to_thread(action)
-    except NotFoundError:
-        return "You have no memory with that id. /memories shows the ids."
-    except RefusedError as error:
-        return str(error)
-    except GemmamemError as error:  # It names the operator's files.
-        log.error("%s", error)
-        return "Your memories cannot be reached right now. Try again later."
-
-
-async def _reply(message: Message, text: str) -> None:
-    for piece in split(text):
-        await message.reply_text(piece, link_preview_options=LinkPreviewOptions(is_disabled=True))
 
 
 class _RevokedError(TelegramError):
@@ -168,6 +142,8 @@ class _RevokedError(TelegramError):
 
 
 class _Polling(HTTPXRequest):
+    """Polls for updates, and raises `_RevokedError` once the token is refused."""
+
     async def do_request(self, *arguments: Any, **options: Any) -> tuple[int, bytes]:
         status, body = await super().do_request(*arguments, **options)
         if status in (401, 404):
@@ -175,19 +151,10 @@ class _Polling(HTTPXRequest):
         return status, body
 
 
-async def _on_error(_: object, context: Context) -> None:
-    app = context.application
-    if isinstance(context.error, _RevokedError):
-        app.bot_data["revoked"] = True
-        if app.updater and app.updater.running:
-            app.stop_running()
-    elif context.error:
-        log_failure(context.error)
-
-
 def run(
     space: Workspace, token: str, allowed: Collection[int] | None, api_url: str, secret: str
 ) -> None:
+    """Run the bot until it is interrupted, or its token is revoked."""
     bot = Bot(space, allowed, secret)
     names = ["start", "help", "remember", "memories", "recall", "forget", "app"]
     try:
@@ -208,3 +175,46 @@ def run(
     except TelegramError as error:  # Its text can hold the token.
         cause = f"Telegram refused or cannot be reached ({type(error).__name__})."
         raise UnavailableError(f"{cause} Check GEMMAMEM_TELEGRAM_TOKEN and the network.") from None
+
+
+async def _reply_text_of(action: Callable[[], str]) -> str:
+    """Run `action` in a thread, and return its reply, or what to say of its error."""
+    try:
+        return await asyncio.to_thread(action)
+    except NotFoundError:
+        return "You have no memory with that id. /memories shows the ids."
+    except RefusedError as error:
+        return str(error)
+    except GemmamemError as error:  # It names the operator's files.
+        log.error("%s", error)
+        return "Your memories cannot be reached right now. Try again later."
+
+
+async def _reply(message: Message, text: str) -> None:
+    for piece in split(text):
+        await message.reply_text(piece, link_preview_options=LinkPreviewOptions(is_disabled=True))
+
+
+def split(text: str) -> Iterator[str]:
+    """Cut text into messages, at line ends where possible. Telegram counts UTF-16 units."""
+    while text:
+        units = text.encode("utf-16-le")[: 2 * MessageLimit.MAX_TEXT_LENGTH]
+        head = units.decode("utf-16-le", errors="ignore")
+        if head != text and "\n" in head:
+            head = head.rpartition("\n")[0]
+        yield head
+        text = text[len(head) :].lstrip("\n")
+
+
+def _listed(memories: list[Memory], otherwise: str) -> str:
+    return "\n".join(f"{memory.id} {full_text(memory)}" for memory in memories) or otherwise
+
+
+async def _on_error(_: object, context: Context) -> None:
+    app = context.application
+    if isinstance(context.error, _RevokedError):
+        app.bot_data["revoked"] = True
+        if app.updater and app.updater.running:
+            app.stop_running()
+    elif context.error:
+        log_failure(context.error)

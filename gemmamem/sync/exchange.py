@@ -43,6 +43,8 @@ from gemmamem.sync.texts import Sides, memories_in, parsed
 
 
 class Exchange:
+    """One attempt at a sync. The constructor clones the repository, and `run` does the rest."""
+
     def __init__(
         self, project: Project, repository: Repository, before: State, *, dry_run: bool, yes: bool
     ) -> None:
@@ -50,20 +52,21 @@ class Exchange:
         self._dry_run, self._yes = dry_run, yes
         names = repository.clone(before.branch)
         data = repository.read([manifest.NAME]).get(manifest.NAME)
-        self._old = old = manifest.parse(data, names, shown(repository.address))
+        self._manifest = old = manifest.parse(data, names, shown(repository.address))
         # In a new repository the projects keep their slots, which the tombstones go by.
         owners = old.projects if names else owners_from(before.slots)
         names = [name for name in names if slot_of(name) in (GLOBAL, *owners)]
-        files = repository.read([n for n in names if is_note(n) or n in file_names(slot_of(n))])
-        stored = replica.read(project)
-        state = _begun(before, repository.address, old, stored.prose if stored else ())
+        names = [name for name in names if is_note(name) or name in file_names(slot_of(name))]
+        files = repository.read(names)
+        saved = replica.read(project)
+        state = _starting_state(before, repository.address, old, saved.prose if saved else ())
         discovery.private_sources(project)  # This brings the present project's records up to date.
         self._found = found = slots.find(project, owners, state, files, claim=not dry_run)
-        self._stored = theirs = read_theirs(files, old)
-        self._replica = stored or replica.from_format_1(state, theirs.side, theirs.texts)
+        self._cloned = theirs = read_theirs(files, old)
+        self._replica = saved or replica.from_format_1(state, theirs.side, theirs.texts)
         for split in found.splits:
             theirs = after_split(project, split, theirs)
-        self._theirs = theirs
+        self._theirs = theirs  # As cloned, with the slots that splits add.
         self._places = {
             place_of(path): name
             for slot, group in found.sources.items()
@@ -75,7 +78,8 @@ class Exchange:
         self._state = state._replace(untold=untold, applied=())
 
     def run(self, *, squash: bool) -> SyncResult:
-        with self._holding("sync", self._found.sources):  # Or a memory might be between two files.
+        # Without the locks, a memory that is being moved might be in neither of its files.
+        with self._transaction("sync", self._found.sources):
             reading, events = self._read()
         for warning in reading.warnings:
             self._project.warn(warning)
@@ -84,28 +88,30 @@ class Exchange:
         plan = self._plan(reading, events, self._theirs, closed)
         sending = {
             name: plan.result.texts.get(name)
-            for name in plan.result.texts.keys() | self._stored.texts.keys()
-            if plan.result.texts.get(name, "") != self._stored.texts.get(name, "")
+            for name in plan.result.texts.keys() | self._cloned.texts.keys()
+            if plan.result.texts.get(name, "") != self._cloned.texts.get(name, "")
         }
-        self._note_wordings(plan)
+        self._record_rewordings(plan)
         erased, last = len(plan.erased), plan
         if not self._dry_run:
-            self._state = prose.saved(self._project, self._state, plan.changed, self._old.overruled)
+            self._state = prose.saved(
+                self._project, self._state, plan.changed, self._manifest.overruled
+            )
             new = self._next_manifest(plan, sending, squash=squash)
             token = ""
-            if sending or new != self._old or not self._repository.head:
+            if sending or new != self._manifest or not self._repository.head:
                 tokens = (side.pushes.get(self._state.machine, "") for side in (new, self._state))
                 token = manifest.token_after(*tokens)
                 new = new._replace(pushes=new.pushes | {self._state.machine: token})
-            self._set_out(plan, token)
-            erased += self._erase(plan, new)
+            self._save_intent(plan, token)
+            erased += self._erase_deleted(plan, new)
             if token:
                 self._push({**sending, manifest.NAME: new.text()}, squash=squash)
             last = self._arrive(plan) if plan.coming else plan
             self._finish(plan, last, new)
         return self._result(plan, last, sending, erased)
 
-    def _holding(self, action: str, slots: Iterable[str]) -> Transaction:
+    def _transaction(self, action: str, slots: Iterable[str]) -> Transaction:
         sources = (source for slot in slots for source in self._found.sources[slot])
         stores = [FileStore(self._project, source) for source in sources]
         return Transaction(self._project, action, stores, actor="sync", dry_run=self._dry_run)
@@ -127,7 +133,7 @@ class Exchange:
         return planner.plan(events, self._places, closed)
 
     def _resume(self, reading: Reading) -> None:
-        """Where a sync that was cut short has written a file, that text is the base."""
+        """Take as the base each text that an interrupted sync has already written to its file."""
         state, files = self._state, reading.files
         written = {
             name: text
@@ -136,7 +142,8 @@ class Exchange:
         }
         self._state = state._replace(bases=state.bases | written, unfinished=None)
 
-    def _note_wordings(self, plan: Plan) -> None:
+    def _record_rewordings(self, plan: Plan) -> None:
+        """Save the conflicts between wordings in the state, until the user is told of them."""
         merged = plan.result.side
         groups = new_rivals(plan.ours, merged)
         groups += [[address] for address in sorted(outliving(merged) - outliving(plan.ours))]
@@ -145,11 +152,15 @@ class Exchange:
         self._state = self._state._replace(unnamed=(*self._state.unnamed, *new))
 
     def _next_manifest(self, plan: Plan, sending: Iterable[str], *, squash: bool) -> Manifest:
-        """A project gets no entry until there is something in its slot."""
-        old, (cells, tombstones) = self._old, plan.result.side
+        """Return the manifest to push. A project gets no entry while its slot is empty."""
+        old, (cells, tombstones) = self._manifest, plan.result.side
         used = {*old.projects, *map(slot_of, sending), *(split.new for split in self._found.splits)}
         used |= {tombstone.address.slot for tombstone in tombstones}
-        unread = {a: v for a, v in (old.memories or {}).items() if a.slot in self._stored.held}
+        unread = {
+            address: version
+            for address, version in (old.memories or {}).items()
+            if address.slot in self._cloned.held
+        }
         return old._replace(
             projects={slot: owner for slot, owner in self._found.owners.items() if slot in used},
             memories=unread | {address: cell.version for address, cell in cells.items()},
@@ -159,12 +170,12 @@ class Exchange:
             squashes=old.squashes + 1 if squash else old.squashes,
         )
 
-    def _set_out(self, plan: Plan, token: str) -> None:
+    def _save_intent(self, plan: Plan, token: str) -> None:
         """Save what a sync needs to go on from here, whether or not the push gets through."""
         changed, state = plan.changed, self._state
         if plan.erased:
             state = journaling.state_without(state, {address.id for address in plan.erased})
-        ids = {address.id for address in (*self._stored.side.cells, *plan.result.side.cells)}
+        ids = {address.id for address in (*self._cloned.side.cells, *plan.result.side.cells)}
         self._state = state._replace(
             branch=self._repository.branch,
             head="",
@@ -183,7 +194,7 @@ class Exchange:
         sync_state.write(self._project, self._state)
         sync_journal.drop(self._project, self._replica.replayed)
 
-    def _erase(self, plan: Plan, new: Manifest) -> int:
+    def _erase_deleted(self, plan: Plan, new: Manifest) -> int:
         """Erase what was deleted elsewhere. Return how many went from files that do not sync."""
         cells, tombstones = plan.result.side
         lives = {t.life for t in tombstones - self._replica.tombstones if t.kind == DELETED}
@@ -193,17 +204,19 @@ class Exchange:
         for slot in in_history.keys() & self._found.sources.keys():
             keys = {address.key for address in plan.erased if address.slot == slot}
             staying = {address.id for address in cells if address.slot == slot}
-            with self._holding("delete", [slot]) as transaction:
-                if any(s.key in keys for e in sync_journal.read(self._project) for s in e.steps):
+            with self._transaction("delete", [slot]) as transaction:
+                events = sync_journal.read(self._project)
+                if any(step.key in keys for event in events for step in event.steps):
                     raise LostRaceError("A deleted memory was saved again meanwhile. Sync again.")
                 _, erased = _erase(transaction, keys, in_history[slot] - staying)
             after_write.follow_up_erasure(self._project, erased)
         committed = {address.id for address in plan.erased}.intersection(self._state.ids)
         if committed and self._state.squashes == new.squashes:
             self._project.warn(sync_state.STILL_IN_COMMITS)
-        return self._erase_what_moved_away({t.life for t in tombstones if t.kind == DELETED})
+        return self._erase_unsynced_copies({t.life for t in tombstones if t.kind == DELETED})
 
-    def _erase_what_moved_away(self, deleted: Collection[str]) -> int:
+    def _erase_unsynced_copies(self, deleted: Collection[str]) -> int:
+        """Erase the `deleted` lives from unsynced files that they were moved to, and count them."""
         project, total = self._project, 0
         for away in [away for away in self._replica.away if away.life in deleted]:
             path, root = project.home.gemini / away.place, Path(away.root) if away.root else None
@@ -229,14 +242,15 @@ class Exchange:
         try:
             self._repository.push(files, squash=squash)
         except UnavailableError:
-            if self._before.repository not in ("", self._old.id):  # Stay with the one that worked.
+            # Stay with the repository that worked.
+            if self._before.repository not in ("", self._manifest.id):
                 sync_state.write(self._project, self._before._replace(head=""))
             raise
 
     def _arrive(self, plan: Plan) -> Plan:
         """Write what comes, as one change. What was done here meanwhile is merged in first."""
         self._state = _after_push(self._state)
-        with self._holding("sync", self._found.sources) as transaction:
+        with self._transaction("sync", self._found.sources) as transaction:
             reading, events = self._read()
             if events or any(reading.files.get(name) != file for name, file in plan.files.items()):
                 plan = self._plan(reading, events, plan.result)
@@ -250,19 +264,27 @@ class Exchange:
         return plan
 
     def _finish(self, plan: Plan, last: Plan, new: Manifest) -> None:
-        """`plan` is what was pushed, and `last` what this machine's files have now."""
+        """Save the replica and the state of a completed sync.
+
+        `plan` is what was pushed, and `last` what this machine's files have now.
+        """
         project, state, pushed = self._project, _after_push(self._state), plan.result
         self._replica.arrived(last.result.side, last.slots)
-        paths = {n: [str(p) for p in f.paths if os.path.exists(p)] for n, f in last.files.items()}
+        paths = {
+            name: [str(path) for path in file.paths if os.path.exists(path)]
+            for name, file in last.files.items()
+        }
         for name in last.files:
             self._replica.synced(
                 name, paths[name], pushed.prose.get(name, []), pushed.texts.get(name, "")
             )
         bases = state.bases | {name: pushed.texts.get(name, "") for name in last.files}
-        open_ = {slot for slot, owner in new.projects.items() if not owner.is_closed}
-        open_ = open_.difference(self._found.left) | {GLOBAL, *last.slots}
+        open_slots = {slot for slot, owner in new.projects.items() if not owner.is_closed}
+        open_slots = open_slots.difference(self._found.left) | {GLOBAL, *last.slots}
         bases = {
-            n: text for n, text in bases.items() if slot_of(n) in open_ and (text or not is_note(n))
+            name: text
+            for name, text in bases.items()
+            if slot_of(name) in open_slots and (text or not is_note(name))
         }
         is_squashed = new.squashes != state.squashes
         self._state = state._replace(
@@ -284,19 +306,22 @@ class Exchange:
         return slot_of(name) in self._found.sources and unit_of(name) not in plan.result.held
 
     def _result(self, plan: Plan, last: Plan, sending: Iterable[str], erased: int) -> SyncResult:
-        files, held = last.files, list(dict.fromkeys(last.result.held.values()))
+        files, errors = last.files, list(dict.fromkeys(last.result.held.values()))
         found = memories_in(last.result.texts, last.slots) if self._state.unnamed else {}
         wordings, reworded = [], []
         for group in self._state.unnamed:
-            here = [address for address in map(Address._make, group) if address in found]
-            memories = [_memory(files[file_names(a.slot)[found[a][1]]], found[a][0]) for a in here]
+            memories = []
+            for address in map(Address._make, group):
+                if address in found:
+                    entry, archived = found[address]
+                    memories.append(_memory(files[file_names(address.slot)[archived]], entry))
             if len(group) == 1:
                 reworded += memories
             elif len(memories) > 1:
                 wordings.append(memories)
         return SyncResult(
             remote=shown(self._repository.address),
-            first=self._before.repository != self._old.id,
+            first=self._before.repository != self._manifest.id,
             came=[_difference(files[n], files[n].text, text) for n, text in last.coming.items()],
             went=[
                 _difference(file, self._theirs.texts.get(name, ""), plan.result.texts.get(name, ""))
@@ -305,29 +330,39 @@ class Exchange:
                 and self._theirs.texts.get(name, "") != plan.result.texts.get(name, "")
             ],
             erased=erased,
-            held_back=list(map(str, held)),
+            held_back=list(map(str, errors)),
             waiting=self._found.waiting,
             conflicts=self._state.unsettled,
-            needs_yes=any(error.remedy == "send-loss" for error in held),
+            needs_yes=any(error.remedy == "send-loss" for error in errors),
             wordings=wordings,
             reworded=reworded,
         )
 
 
-def _begun(state: State, address: str, manifest: Manifest, once_synced: Iterable[str]) -> State:
-    cut, is_same = state.unfinished, state.repository == manifest.id
-    if cut and is_same and cut.token in ("", manifest.pushes.get(state.machine)):
+def _starting_state(
+    state: State, address: str, manifest: Manifest, once_synced: Iterable[str]
+) -> State:
+    """Return the state to start from, after an interrupted sync or a change of repository.
+
+    If the repository is another, or lacks a push that we saw, it may not have our bases.
+    """
+    unfinished, is_same_repository = state.unfinished, state.repository == manifest.id
+    our_last_push = manifest.pushes.get(state.machine)
+    if unfinished and is_same_repository and unfinished.token in ("", our_last_push):
         state = _after_push(state)
     else:
         state = state._replace(unfinished=None)
     went_back = any(manifest.pushes.get(m, "") < token for m, token in state.pushes.items())
-    if went_back or not is_same:
+    if went_back or not is_same_repository:
         state = state._replace(stale=tuple({*state.bases, *once_synced}), pushes={})
     return state._replace(remote=address, repository=manifest.id)
 
 
 def _after_regrouping(state: State, slots: Collection[str], replica: Replica) -> State:
-    """Files that have come to these slots share no base with them, but may share a version."""
+    """Drop the bases of the `slots` that files have just joined, and mark their prose stale.
+
+    Those files share no base with their new slots, but may share an earlier version.
+    """
     bases = {name: text for name, text in state.bases.items() if slot_of(name) not in slots}
     return state._replace(
         bases=bases,
@@ -337,7 +372,7 @@ def _after_regrouping(state: State, slots: Collection[str], replica: Replica) ->
 
 
 def _after_push(state: State) -> State:
-    """The repository has taken in the text that we sent, so that is what both sides share."""
+    """Make the texts that were pushed the bases, since both sides have them now."""
     sent = state.unfinished.sent if state.unfinished else {}
     return state._replace(bases=state.bases | sent, stale=tuple({*state.stale} - sent.keys()))
 
@@ -346,19 +381,24 @@ def _erase(
     transaction: Transaction, keys: Collection[str], in_history: Collection[str]
 ) -> tuple[int, Erased | None]:
     """Erase the memories with these `keys`. Return their number, and what to follow up."""
-    lists = [m for store in transaction.stores for m in (store.active, store.archive) if keys]
+    stores = transaction.stores if keys else ()
+    lists = [memory_list for store in stores for memory_list in (store.active, store.archive)]
     going = [
         (memory_list, entry, memory)
         for memory_list in lists
         for entry, memory in zip(memory_list.entries(), memory_list.memories(), strict=True)
         if entry.key in keys
     ]
-    writes = [(m, Splice(remove=[entry for own, entry, _ in going if own is m])) for m in lists]
+    writes = [
+        (memory_list, Splice(remove=[entry for own, entry, _ in going if own is memory_list]))
+        for memory_list in lists
+    ]
     memories = [memory for *_, memory in going]
     return len(memories), erasing.erase(transaction, writes, memories, also=in_history)
 
 
 def _write(transaction: Transaction, plan: Plan) -> Written:
+    """Write the memory files and archives that the plan changes."""
     stores = {store.active.source: store for store in transaction.stores}
     became: dict[str, str] = {}
     writes: list[Write] = []
@@ -381,6 +421,7 @@ def _write(transaction: Transaction, plan: Plan) -> Written:
 
 
 def _write_note(project: Project, file: LocalFile, text: str) -> None:
+    """Write each copy of a note. With no `text`, delete those that have not changed meanwhile."""
     for path in file.existing or file.paths[:1]:
         if text:
             edit = partial(_rewritten, file.name, file.text, text)
@@ -392,7 +433,10 @@ def _write_note(project: Project, file: LocalFile, text: str) -> None:
 
 
 def _rewritten(name: str, old: str, new: str, now: str) -> str:
-    """An editor takes no lock, so the file may have changed since it was read."""
+    """Apply the change from `old` to `new` to the text that the file has `now`.
+
+    An editor takes no lock, so the file may have changed since it was read.
+    """
     return texts.like(now, texts.merged(Sides(old, canonical(now), new), name))
 
 

@@ -1,4 +1,7 @@
-"""This machine's files, and what the repository calls them."""
+"""Reads this machine's memory files, archives and notes, by their names in the repository.
+
+`texts` is imported only where a file has several copies, so that an idle sync loads no parser.
+"""
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -52,14 +55,17 @@ class LocalFile(NamedTuple):
         return all(text is None for text in self.texts)
 
     def holds(self, text: str) -> bool:
-        """A file that is missing need not be made for nothing but our heading."""
+        """Tell whether the file has `text` already.
+
+        A file that is missing need not be made for nothing but our heading.
+        """
         return text == self.text or (self.is_missing and text.strip() in ("", HEADING))
 
 
 class Reading(NamedTuple):
     files: dict[str, LocalFile]  # By name.
     failures: dict[str, FileError]  # By `unit_of`.
-    warnings: list[str]  # Of notes that cannot travel.
+    warnings: list[str]  # Of notes that cannot be synced.
 
 
 def read(
@@ -68,29 +74,37 @@ def read(
     synced: Collection[str] = (),
     coming: Iterable[str] = (),
 ) -> Reading:
-    """A note that was `synced` or is `coming` is given too where it is missing."""
+    """Read the files of each slot in `sources`.
+
+    A note that was `synced` or is `coming` is given too where it is missing.
+    """
     reading = Reading({}, {}, [])
     expected = [name for name in (*synced, *coming) if is_note(name)]
     for slot, group in sources.items():
         try:
-            pair = [LocalFile(name, group) for name in file_names(slot)]
-            pair = [f._replace(texts=[_read(project, path) for path in f.paths]) for f in pair]
+            pair = [_with_texts(project, LocalFile(name, group)) for name in file_names(slot)]
             reading.files.update({file.name: _prose_first(file) for file in pair})
         except FileError as error:
             reading.failures[slot] = error
         if slot == GLOBAL:
             continue
-        listed = [set(_notes(project, slot, s.path.parent, reading.warnings)) for s in group]
+        listed = [set(_note_names(project, slot, s.path.parent, reading.warnings)) for s in group]
         for name in sorted({n for n in expected if slot_of(n) == slot}.union(*listed)):
             try:
                 holders = [s for s, names in zip(group, listed, strict=True) if name in names]
-                reading.files[name] = _note(project, name, holders, group, name in synced, reading)
+                reading.files[name] = _read_note(
+                    project, name, holders, group, name in synced, reading
+                )
             except FileError as error:
                 reading.failures[name] = error
     return reading
 
 
-def _notes(project: Project, slot: str, folder: Path, warnings: list[str]) -> Iterator[str]:
+def _with_texts(project: Project, file: LocalFile) -> LocalFile:
+    return file._replace(texts=[_read(project, path) for path in file.paths])
+
+
+def _note_names(project: Project, slot: str, folder: Path, warnings: list[str]) -> Iterator[str]:
     for parent, folders, files in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".")]
         links = (Path(parent, name) for name in folders if os.path.islink(f"{parent}/{name}"))
@@ -107,7 +121,7 @@ def _notes(project: Project, slot: str, folder: Path, warnings: list[str]) -> It
                 warnings.append(f"{project.show(Path(path))} is not synced: {why}.")
 
 
-def _note(
+def _read_note(
     project: Project,
     name: str,
     holders: Sequence[Source],
@@ -115,7 +129,7 @@ def _note(
     was_synced: bool,
     reading: Reading,
 ) -> LocalFile:
-    """Of several clones' notes with one name, the first travels."""
+    """Read a note from `holders`, the clones that have it. If they differ, the first counts."""
     paths = LocalFile(name, holders).paths
     if texts := [_read(project, path) for path in paths]:
         reading.warnings.extend(
@@ -135,7 +149,7 @@ def _note(
 
 
 def _prose_first(file: LocalFile) -> LocalFile:
-    """Only the first copy's prose travels, so a new clone with none must not take that place."""
+    """Put the copies that have prose first, since only the first copy's prose is synced."""
     if len(file.sources) == 1:
         return file
     from gemmamem.sync.texts import prose

@@ -1,4 +1,8 @@
-"""`gemmamem.json`: whose files the repository holds, and the versions and tombstones in them."""
+"""Reads and writes `gemmamem.json`, the manifest of the sync repository.
+
+It says whose files the repository holds, and has the versions and tombstones of their memories. The
+replica stores versions and tombstones in the same notation.
+"""
 
 import hashlib
 import json
@@ -33,7 +37,7 @@ class Manifest(NamedTuple):
     memories: dict[Address, Version] | None  # Format 1 has none.
     tombstones: frozenset[Tombstone]
     prose: dict[str, list[str]]  # The ids of the last versions of each file's prose.
-    overruled: frozenset[str]  # A digest of each line of prose that gave way in a conflict.
+    overruled: frozenset[str]  # A digest of each line of prose that lost a conflict.
 
     def text(self) -> str:
         data = self._asdict() | {
@@ -46,6 +50,7 @@ class Manifest(NamedTuple):
 
 
 def parse(data: bytes | None, names: list[str], address: str) -> Manifest:
+    """Return the manifest in `data`, or a new one if the repository has no files (`names`)."""
     if not names:
         return Manifest(new_token(), 0, {}, {}, {}, frozenset(), {}, frozenset())
     if data is None:
@@ -57,11 +62,10 @@ def parse(data: bytes | None, names: list[str], address: str) -> Manifest:
         if loaded["format"] > FORMAT:
             raise RefusedError(f"{address} has format {loaded['format']}. Upgrade gemmamem.")
         projects, pushes = owners_from(loaded["projects"]), dict(loaded["pushes"])
-        if not all(map(_SLOT.fullmatch, projects)) or not all(
-            map(_PUSH.fullmatch, pushes.values())
-        ):
+        slots_are_valid = all(map(_SLOT.fullmatch, projects))
+        if not (slots_are_valid and all(map(_PUSH.fullmatch, pushes.values()))):
             raise ValueError
-        if "deleted" in loaded:
+        if "deleted" in loaded:  # Format 1.
             memories, tombstones = None, frozenset(map(from_mark, loaded["deleted"]))
         else:
             memories = {a: version_from(text) for a, text in rows(loaded["memories"])}
@@ -87,12 +91,13 @@ def id_for(*parts: object) -> str:
 
 
 def from_mark(mark: str) -> Tombstone:
-    """Format 1 marks a deletion by its slot, the memory's id, and a time."""
+    """Return the tombstone for a deletion of format 1: a slot, a memory's id and a time."""
     slot, id, _ = mark.split()
     return Tombstone(Address(slot, id), DELETED, id_for(mark))
 
 
 def by_slot(texts: Iterable[tuple[Address, str]]) -> dict[str, list[str]]:
+    """Return the stored form of the texts: sorted lines of `KEY TEXT` for each slot."""
     slots: dict[str, list[str]] = {}
     for (slot, key), text in sorted(texts):
         slots.setdefault(slot, []).append(f"{key} {text}")
@@ -100,6 +105,7 @@ def by_slot(texts: Iterable[tuple[Address, str]]) -> dict[str, list[str]]:
 
 
 def rows(slots: dict[str, Any]) -> Iterable[tuple[Address, str]]:
+    """Yield each address and its text from the form that `by_slot` gives."""
     for slot, lines in slots.items():
         for line in lines:
             key, text = line.split(" ", 1)
@@ -107,9 +113,12 @@ def rows(slots: dict[str, Any]) -> Iterable[tuple[Address, str]]:
 
 
 def version_text(version: Version) -> str:
+    """Spell a version as words: its tags, its writes and its shelf."""
     tags = (
-        "/".join([t.life, t.place, ",".join(t.past), t.rank, ",".join(t.seen)]).rstrip("/")
-        for t in version.tags
+        "/".join([tag.life, tag.place, ",".join(tag.past), tag.rank, ",".join(tag.seen)]).rstrip(
+            "/"
+        )
+        for tag in version.tags
     )
     return " ".join(filter(None, [*sorted(tags), *sorted(version.writes), version.shelf]))
 

@@ -1,7 +1,7 @@
-"""Decides which memories there are when two sides meet, and with which labels.
+"""Merges the memories of two sides: which of them exist afterwards, and with which labels.
 
-Nothing here reads a clock or a file. Each saving of a memory has a random id, and a tombstone names
-the ids that its maker had seen. So a removal ends what it saw, and nothing else.
+Nothing here reads a clock or a file. Each saving of a memory has a random id, its "life", and a
+tombstone names a life that its maker had seen. So a removal ends what it saw, and nothing else.
 """
 
 from collections import defaultdict
@@ -13,8 +13,12 @@ from gemmamem.markdown.entry import ID_DIGITS, Entry
 from gemmamem.markdown.stamps import Stamp
 from gemmamem.state.sync_journal import FIELDS, values
 
+#: The kinds of tombstone.
 MOVED, EXPIRED, REMOVED, DELETED = KINDS = ("moved", "expired", "removed", "deleted")
-HELD, IMPORTED = "held", "imported"  # Before a first sync, or by undo; by import or extraction.
+#: The ranks of a tag that no `add` made: there before a first sync or brought back by undo, and
+#: imported or extracted.
+HELD, IMPORTED = "held", "imported"
+#: The shelves: in the memory file, archived on request, and evicted by the limit.
 ACTIVE, ARCHIVED, EVICTED = "", "archived", "evicted"
 BORN = "born"  # A write of every field.
 #: The tombstones at its address that end a tag of each rank, though they had not seen it.
@@ -22,6 +26,8 @@ YIELDS_TO = {"": (), HELD: (DELETED,), IMPORTED: (REMOVED, DELETED)}
 
 
 class Address(NamedTuple):
+    """Where a memory is in the repository."""
+
     slot: str
     key: str  # In a tombstone it may be a memory's id, which stands for every heading.
 
@@ -45,6 +51,8 @@ class Tag(NamedTuple):
 
 
 class Version(NamedTuple):
+    """What sync knows of a memory besides its text: its savings and changes of labels."""
+
     tags: frozenset[Tag]
     writes: frozenset[str]  # `FIELD:ID` for each change of a label that it has seen.
     shelf: str = ACTIVE
@@ -54,7 +62,7 @@ class Version(NamedTuple):
 
 
 class Tombstone(NamedTuple):
-    """The end of a life. One of a move ends only that `place` of it."""
+    """The record that a life has ended. That of a move ends only one `place` of it."""
 
     address: Address
     kind: str
@@ -64,20 +72,24 @@ class Tombstone(NamedTuple):
 
 
 class Cell(NamedTuple):
+    """A memory with its version."""
+
     entry: Entry
     version: Version
 
 
 class Side(NamedTuple):
+    """All memories and tombstones of this machine, or of the repository."""
+
     cells: Mapping[Address, Cell]
     tombstones: frozenset[Tombstone]
 
 
 def merge(ours: Side, theirs: Side) -> Side:
-    """`ours` is of the machine that syncs second."""
-    graves = Graves(tombstones := ours.tombstones | theirs.tombstones)
+    """Return what both sides are to have. `ours` is of the machine that syncs second."""
+    index = Graves(tombstones := ours.tombstones | theirs.tombstones)
     copies = [
-        _Copy(address, cell, side is ours, graves.survivors(address, cell.version))
+        _Copy(address, cell, side is ours, index.survivors(address, cell.version))
         for side in (theirs, ours)
         for address, cell in side.cells.items()
     ]
@@ -85,7 +97,7 @@ def merge(ours: Side, theirs: Side) -> Side:
     at_address: dict[Address, list[_Copy]] = defaultdict(list)
     superseded: dict[str, list[_Copy]] = defaultdict(list)
     for copy in copies:
-        if tags := copy.tags or graves.spared_by_renewal(copy.address, copy.cell, living):
+        if tags := copy.tags or index.spared_by_renewal(copy.address, copy.cell, living):
             at_address[copy.address].append(copy._replace(tags=tags))
         else:
             for tag in copy.cell.version.tags:
@@ -96,13 +108,17 @@ def merge(ours: Side, theirs: Side) -> Side:
         # Labels follow a move or a rewording, so the copies that those left behind have a say.
         left = [copy for tag in sorted(tags) for life in tag.lives for copy in superseded[life]]
         labelled = [copy.as_labels_of(alive[0].cell.entry) for copy in left]
-        cell = reduce(_joined, [c.cell for c in sorted(alive + labelled, key=lambda c: c.is_ours)])
-        if tags := frozenset(tag for tag in tags if not graves.has_expired(tag, cell)):
+        cell = reduce(
+            _merge_labels, [c.cell for c in sorted(alive + labelled, key=lambda c: c.is_ours)]
+        )
+        if tags := frozenset(tag for tag in tags if not index.has_expired(tag, cell)):
             cells[address] = cell._replace(version=cell.version._replace(tags=tags))
     return Side(cells, tombstones)
 
 
 class _Copy(NamedTuple):
+    """One side's copy of a memory."""
+
     address: Address
     cell: Cell
     is_ours: bool
@@ -113,7 +129,7 @@ class _Copy(NamedTuple):
 
 
 class Graves:
-    """Tells what tombstones have ended."""
+    """Tombstones, indexed by life and by address, to tell which tags have ended."""
 
     def __init__(self, tombstones: Iterable[Tombstone]) -> None:
         self._of_life: dict[str, set[Tombstone]] = defaultdict(set)
@@ -138,14 +154,17 @@ class Graves:
         return {t.kind for t in own} | {t.kind for t in unseen if t.kind in YIELDS_TO[tag.rank]}
 
     def survivors(self, address: Address, version: Version) -> frozenset[Tag]:
-        """Expiry is left aside, since it depends on the merged labels."""
+        """Return the tags that have not ended. Expiry depends on the merged labels, so it waits."""
         return frozenset(tag for tag in version.tags if self.endings(address, tag) <= {EXPIRED})
 
     def has_expired(self, tag: Tag, cell: Cell) -> bool:
         return any(not _is_renewed(cell, t.seen) for t in self.of(tag.life, EXPIRED))
 
     def spared_by_renewal(self, address: Address, cell: Cell, living: set[str]) -> frozenset[Tag]:
-        """A renewed memory stays where it was, if its old copy was moved and has then expired."""
+        """Return the tags that stay because the memory was renewed.
+
+        A renewed memory stays where it was, if its old copy was moved and has then expired.
+        """
         return frozenset(
             tag
             for tag in cell.version.tags
@@ -161,7 +180,7 @@ def _is_renewed(cell: Cell, seen: frozenset[str]) -> bool:
     return not cell.version.writes_of(*fields) <= seen
 
 
-def _joined(theirs: Cell, ours: Cell) -> Cell:
+def _merge_labels(theirs: Cell, ours: Cell) -> Cell:
     """Take each label from the side that has seen all that the other did to it."""
     if ours == theirs:
         return ours
@@ -176,7 +195,7 @@ def _joined(theirs: Cell, ours: Cell) -> Cell:
             chosen[field] = mine[field]
         elif not my_writes <= other_writes:
             was_set = not ours.version.writes_of(field) <= other_writes
-            chosen[field] = _in_conflict(field, mine[field], other[field], was_set=was_set)
+            chosen[field] = _resolve_conflict(field, mine[field], other[field], was_set=was_set)
     shelf, body = chosen.pop("archived"), chosen.pop("body")
     for one, evicting in ((ours, theirs), (theirs, ours)):
         is_wanted = one.version.shelf == ACTIVE and _is_renewed(one, evicting.version.writes)
@@ -186,8 +205,11 @@ def _joined(theirs: Cell, ours: Cell) -> Cell:
     return Cell(entry, Version(frozenset(), ours.version.writes | theirs.version.writes, shelf))
 
 
-def _in_conflict(field: str, mine: Any, other: Any, *, was_set: bool) -> Any:
-    """Choose what keeps a memory in use; else ours, unless we never had that label."""
+def _resolve_conflict(field: str, mine: Any, other: Any, *, was_set: bool) -> Any:
+    """Choose between two values of a label that both sides changed.
+
+    The one that leaves the memory in use wins; else ours, unless we never had that label.
+    """
     if field == "pinned":
         return mine or other
     if field == "until":

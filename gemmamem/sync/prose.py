@@ -1,9 +1,9 @@
-"""Where the prose of a file comes from, and what becomes of prose that gives way.
+"""Tracks the versions of each file's prose, and saves the prose that loses a conflict.
 
 Each version has an id, made from its text and the id before. So where the repository may not have
 the text that this machine last synced, the two can still find the last version that they shared.
 
-In a conflict, the machine that syncs second keeps its text. It notes the lines that it overruled in
+In a conflict, the machine that syncs second wins. It notes the lines that it overruled in
 the manifest, so that a machine which has them can tell that from an ordinary edit.
 """
 
@@ -18,29 +18,27 @@ from gemmamem.state.sync_state import State
 from gemmamem.sync.manifest import id_for
 from gemmamem.sync.texts import Sides, keys_in, parsed, prose, without
 
-#: A machine's versions by id, oldest first. Of those that it has had, a digest of each line.
+#: The versions of a file's prose by id, oldest first. For a version that this machine has had, the
+#: value has a digest of each line; for the others it is empty.
 Lineage = dict[str, str]
-_VERSIONS = 30
+_MOST_VERSIONS = 30
 
 
 def extended(ids: Sequence[str], text: str, name: str) -> list[str]:
     """Return `ids`, with one more unless `text` is the last of those versions."""
     if _is_version(ids, len(ids) - 1, text, name) if ids else not prose(text, name):
         return list(ids)
-    return [*ids, id_for(*ids[-1:], *prose(text, name))][-_VERSIONS:]
-
-
-def _is_version(ids: Sequence[str], number: int, text: str, name: str) -> bool:
-    return ids[number] == id_for(*ids[:number][-1:], *prose(text, name))
+    return [*ids, id_for(*ids[-1:], *prose(text, name))][-_MOST_VERSIONS:]
 
 
 def is_earlier(text: str, name: str, ids: Sequence[str]) -> bool:
+    """Tell whether the prose of `text` is one of the versions `ids`."""
     return any(_is_version(ids, number, text, name) for number in range(len(ids)))
 
 
 def after_sync(lineage: Lineage, ids: Sequence[str], text: str, name: str) -> Lineage:
-    """`text` is the last of the repository's `ids`."""
-    lines = {ids[-1]: " ".join(map(_digest, _skeleton(text, name)))} if ids else {}
+    """Return the lineage once `text`, the last of the repository's `ids`, has been synced."""
+    lines = {ids[-1]: " ".join(map(_digest, _lines_outside_memories(text, name)))} if ids else {}
     return {id: lineage.get(id, "") for id in ids} | lines
 
 
@@ -49,14 +47,12 @@ def shared_base(lineage: Lineage, ids: Sequence[str], ours: str, theirs: str, na
     if ids and ids[-1] in lineage:
         return theirs
     digests = next((lines for id, lines in reversed(lineage.items()) if lines and id in ids), "")
-    known = {_digest(line): line for text in (ours, theirs) for line in _skeleton(text, name)}
+    known = {
+        _digest(line): line
+        for text in (ours, theirs)
+        for line in _lines_outside_memories(text, name)
+    }
     return "".join(known.get(digest, "") for digest in digests.split())
-
-
-def _skeleton(text: str, name: str) -> list[str]:
-    document = parsed(text, name)
-    items = {number for item in document.items for number in item.lines}
-    return [line for number, line in enumerate(document.lines) if number not in items]
 
 
 def saved(
@@ -65,11 +61,18 @@ def saved(
     changed: Mapping[str, tuple[Sides, str]],
     overruled: frozenset[str],
 ) -> State:
-    """Save what gives way. That is settled once its file is gone, or the prose here is edited."""
-    edited = {n for n, (s, _) in changed.items() if prose(s.base, n) != prose(s.ours, n)}
+    """Save the prose that loses a conflict, and return `state` with those conflicts.
+
+    A conflict is settled once its saved file is gone, or the prose here is edited.
+    """
+    edited = {
+        name
+        for name, (sides, _) in changed.items()
+        if prose(sides.base, name) != prose(sides.ours, name)
+    }
     conflicts = [[name, path] for name, path in state.conflicts if name not in edited]
     for name, (sides, result) in changed.items():
-        if _lost(sides, result, name):
+        if _lost_lines(sides, result, name):
             conflicts.append([name, str(_save(project, name, sides.theirs))])
         going = set(prose(sides.ours, name)).difference(prose(result, name))
         if _digests(going, name) & overruled:
@@ -80,23 +83,36 @@ def saved(
 def overruled_after(
     changed: Mapping[str, tuple[Sides, str]], overruled: frozenset[str]
 ) -> frozenset[str]:
-    """A line that has been put back is no longer overruled."""
+    """Return the digests of the overruled lines after a merge. A line put back is not one."""
     for name, (sides, result) in changed.items():
-        overruled |= _digests(_lost(sides, result, name), name)
+        overruled |= _digests(_lost_lines(sides, result, name), name)
         if overruled:
             overruled -= _digests(prose(result, name), name)
     return overruled
 
 
-def _lost(sides: Sides, result: str, name: str) -> set[str]:
-    """Return the lines that the other side wrote and the merge has not kept."""
+def _is_version(ids: Sequence[str], number: int, text: str, name: str) -> bool:
+    return ids[number] == id_for(*ids[:number][-1:], *prose(text, name))
+
+
+def _lines_outside_memories(text: str, name: str) -> list[str]:
+    document = parsed(text, name)
+    items = {number for item in document.items for number in item.lines}
+    return [line for number, line in enumerate(document.lines) if number not in items]
+
+
+def _lost_lines(sides: Sides, result: str, name: str) -> set[str]:
+    """Return the lines that the other side wrote and the merge has dropped."""
     if sides.base in (sides.ours, sides.theirs):
         return set()
     return set(prose(sides.theirs, name)).difference(prose(sides.base, name), prose(result, name))
 
 
 def _save(project: Project, name: str, text: str) -> Path:
-    """The memories are left out, so that a later deletion need not look here."""
+    """Write the prose of `text` to a conflict file, and return its path.
+
+    The memories are left out, so that a later deletion need not look here.
+    """
     text = without(text, name, keys_in(text, name))
     stem = name.removeprefix("projects/").removesuffix(".md").replace("/", "-")[-50:]
     path = sync_state.folder(project) / f"{sync_state.CONFLICT_PREFIX}{stem}-{_digest(text)}.md"

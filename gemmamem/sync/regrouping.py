@@ -17,7 +17,7 @@ from gemmamem.project.private import slugify
 
 
 class Owner(NamedTuple):
-    """Whose private file a folder of the repository holds.
+    """The project whose private file a slot holds.
 
     With neither `identity` nor `formerly` the slot is closed: all of its files have left it.
     """
@@ -49,14 +49,6 @@ class Owner(NamedTuple):
         if "formerly" in data:
             return cls(identity, inner, WideIdentity.from_json(data["formerly"]))
         return cls(identity, inner)
-
-
-def owners_from(data: dict[str, Any]) -> dict[str, Owner]:
-    return {slot: Owner.from_json(owner) for slot, owner in data.items()}
-
-
-def new_token() -> str:
-    return os.urandom(8).hex()
 
 
 @dataclass(eq=False)
@@ -93,7 +85,9 @@ class Split(NamedTuple):
 
 
 class Regrouping:
-    """`members` has the groups whose files each slot was last synced with, and `last_seen` each
+    """Assigns slots to `groups`, with the outcome in its public attributes.
+
+    `members` has the groups whose files each slot was last synced with, and `last_seen` each
     slot's owner at that time. `has_news` tells whether another machine has changed a slot since.
     """
 
@@ -112,21 +106,24 @@ class Regrouping:
         groups = [group for group in groups if group.is_synced]
         used = [slot for slot in owners if any(g.is_synced for g in members.get(slot, ()))]
         for slot in used:
-            self._settle(slot, members[slot], last_seen.get(slot, owners[slot]))
+            self._reconsider(slot, members[slot], last_seen.get(slot, owners[slot]))
         for slot, owner in owners.items():
             if owner.formerly and not members.get(slot):
-                self._share_out(slot, [g for g in groups if g.fits(owner) and not self._slot(g)])
+                candidates = [g for g in groups if g.fits(owner) and not self._slot_for(g)]
+                self._share_out(slot, candidates)
         for group in groups:
-            if group.slugs and not self._slot(group):
+            if group.slugs and not self._slot_for(group):
                 self._open(group, _digest(group.owner.as_json()))
-        self.slots = {name: group for group in groups if (name := self._slot(group))}
+        self.slots = {name: group for group in groups if (name := self._slot_for(group))}
+        #: The slots that files here were synced with, and no longer are.
         self.left = [slot for slot in used if self.slots.get(slot) not in members[slot]]
 
-    def _slot(self, group: Group) -> str | None:
+    def _slot_for(self, group: Group) -> str | None:
         wanted = group.owner
         return next((slot for slot, owner in self.owners.items() if owner == wanted), None)
 
     def _open(self, group: Group, suffix: str) -> str:
+        """Make a slot for `group`, and return its name."""
         name = slugify(Path(group.slugs[0]) if group.slugs else group.top)[:60]
         slot = f"projects/{name}-{suffix}"
         if slot in self.owners:  # It was this project's before, and is closed or another's now.
@@ -141,14 +138,14 @@ class Regrouping:
         # Its base is saved before the push, so no other machine may come upon the same name.
         self.splits.append(Split(slot, self._open(group, new_token()[:8]), group, others))
 
-    def _settle(self, slot: str, members: list[Group], then: Owner) -> None:
+    def _reconsider(self, slot: str, members: list[Group], then: Owner) -> None:
         """Decide what becomes of a slot that files here were synced with."""
         owner, [first, *rest] = self.owners[slot], members
-        strangers = _unexplained(then, members)
+        strangers = _unknown_remotes(then, members)
         if rest and (owner == then or any(group.fits(owner) for group in members)):
             self._close(slot)
             for group in members:
-                if group.is_synced and group.fits(owner) and not self._slot(group):
+                if group.is_synced and group.fits(owner) and not self._slot_for(group):
                     self._split(slot, group, [other for other in members if other is not group])
         elif owner.formerly:
             self._hand_over(slot, first)
@@ -160,7 +157,8 @@ class Regrouping:
         self._warn(members, strangers)
 
     def _hand_over(self, slot: str, group: Group) -> None:
-        if self._slot(group):
+        """Give a slot to `group`, or close it if that has one already."""
+        if self._slot_for(group):
             self._close(slot)
         else:
             self.owners[slot] = group.owner
@@ -170,7 +168,7 @@ class Regrouping:
         if not groups:
             return
         owner = self.owners[slot]
-        strangers = _unexplained(owner, groups)
+        strangers = _unknown_remotes(owner, groups)
         self._warn(groups, strangers)
         if len(groups) == 1 and not strangers:
             self._hand_over(slot, groups[0])
@@ -193,7 +191,15 @@ class Regrouping:
             )
 
 
-def _unexplained(owner: Owner, groups: list[Group]) -> set[str]:
+def owners_from(data: dict[str, Any]) -> dict[str, Owner]:
+    return {slot: Owner.from_json(owner) for slot, owner in data.items()}
+
+
+def new_token() -> str:
+    return os.urandom(8).hex()
+
+
+def _unknown_remotes(owner: Owner, groups: list[Group]) -> set[str]:
     """Return the remotes that format 1 recorded for a slot, and that none of `groups` has."""
     return set(owner.formerly.remotes).difference(*(group.remotes for group in groups))
 

@@ -1,6 +1,8 @@
-"""The versions of the memories in this machine's files, and every tombstone that it knows.
+"""The replica: the versions of this machine's memories, and every tombstone that it knows.
 
-The journal says what our commands did. What else differs from the files was done by hand.
+`Observer` updates it: the journal says what our commands did, and what else differs from the files
+was done by hand. This module also stores the replica, gives the repository's memories their
+versions, and converts from format 1.
 """
 
 import os
@@ -50,6 +52,8 @@ _RANKS = {"import": IMPORTED, "extract": IMPORTED, "undo": HELD}
 
 
 class Known(NamedTuple):
+    """A memory's version, and the fingerprint of its labels when it was last seen."""
+
     version: Version
     fingerprint: str
 
@@ -69,6 +73,8 @@ class Away(NamedTuple):
 
 @dataclass
 class Replica:
+    """What sync knows of this machine's memories. Its fields are stored by their names."""
+
     known: dict[Address, Known] = field(default_factory=dict)
     tombstones: set[Tombstone] = field(default_factory=set)
     #: What a sync set out to write; None is a removal. Only the files show how far it got.
@@ -84,16 +90,16 @@ class Replica:
     prose: dict[str, Lineage] = field(default_factory=dict)
     replayed: list[str] = field(default_factory=list)  # Events that the journal may still have.
 
-    def land(self, address: Address, found: str) -> None:
-        """Take in what arrived, given the fingerprint that the files have now.
+    def land(self, address: Address, labels: str) -> None:
+        """Settle an expected write, given the fingerprint that the files have now, or "".
 
-        What a sync was about to write or shelve, and is not there, was not removed by the user.
+        What a sync was about to write or archive, and is not there, was not removed by the user.
         """
         if address in self.arriving:
             expected = self.arriving.pop(address)
-            if not found:
+            if not labels:
                 self.known.pop(address, None)
-            elif expected and expected.fingerprint == found:
+            elif expected and expected.fingerprint == labels:
                 self.known[address] = expected
 
     def land_all(self, found: Found, slots: Collection[str]) -> None:
@@ -101,6 +107,7 @@ class Replica:
             self.land(address, fingerprint(*found[address]) if address in found else "")
 
     def expect(self, cells: Mapping[Address, Cell], slots: Collection[str]) -> None:
+        """Record in `arriving` what a sync is about to write to the files of `slots`."""
         wanted = {
             address: Known.of(cell) for address, cell in cells.items() if address.slot in slots
         }
@@ -120,6 +127,7 @@ class Replica:
         self.forked = lives[True] & lives[False]
 
     def synced(self, name: str, paths: Iterable[str], versions: Sequence[str], text: str) -> None:
+        """Record that the files at `paths` were synced as `name`, with this prose."""
         if not is_note(name):
             self.files |= {place_of(path): name for path in paths}
         if versions:
@@ -154,7 +162,8 @@ class Replica:
             for name in [name for name in self.prose if slot_of(name) == old]:
                 if new not in before.values():
                     self.prose[new + name.removeprefix(old)] = self.prose[name]
-            self.met |= {new} if old in self.met else set()
+            if old in self.met:
+                self.met.add(new)
             if any(before[place] == old and now[place] != new for place in before):
                 self.regrouped |= {old, new}
         left = {old for old, _ in moves}.difference(now.values())
@@ -173,26 +182,26 @@ class Observer:
 
     def __init__(self, replica: Replica, theirs: Side) -> None:
         self._replica, self._known, self._theirs = replica, replica.known, theirs
-        self._graves = Graves(replica.tombstones)
-        self._buried: set[Tombstone] = set()
+        self._index = Graves(replica.tombstones)
+        self._new_tombstones: set[Tombstone] = set()
         self._new_lives: set[str] = set()
 
     def replay(self, event: Event, slots: Mapping[str, str]) -> None:
-        """`slots` has the slot of each file that syncs, by its place."""
+        """Apply an event of the journal. `slots` has the slot of each synced file, by its place."""
         steps = _by_address(event, slots)
         for address, step in steps.items():
             self._replica.land(address, step.before)
             if step.made and self._replica.files.get(step.place):
                 self._replica.remade.add(address.slot)
             if step.before:
-                self._see(address, step.before)
+                self._observe(address, step.before)
         came = {a: s for a, s in steps.items() if s.after and (s.saved or not s.before)}
         carried = set()
         for address, step in steps.items():
             if step.before and not step.after:
-                carried |= self._left(event, address, step, came)
+                carried |= self._follow_departure(event, address, step, came)
             elif not step.after:
-                self._erased_from_history(event, address)
+                self._follow_history_erasure(event, address)
         carried |= self._follow_away(event, slots, came)
         rank = _RANKS.get(event.action, "")
         for address, step in steps.items():
@@ -201,10 +210,7 @@ class Observer:
                     self._save(address, step.after, rank)
                 self._relabel(address, step.after, lapsed=step.lapsed)
         if event.action == "clear":  # Other machines' histories have more than ours.
-            for t in [
-                t for t in self._replica.tombstones if t.address.slot in {a.slot for a in steps}
-            ]:
-                self._mark_deleted(t.address)
+            self._mark_cleared({address.slot for address in steps})
 
     def _follow_away(
         self, event: Event, slots: Collection[str], came: Mapping[Address, Step]
@@ -220,7 +226,7 @@ class Observer:
                 if step.key == away.key and step.after and step.place not in slots:
                     self._replica.away.append(away._replace(place=step.place, root=step.root))
             for address in (address for address in came if address.key == away.key):
-                known = self._known.get(address) or _born((), came[address].after)
+                known = self._known.get(address) or _first_version((), came[address].after)
                 tags = known.version.tags | {Tag(away.life, _new_id())}
                 self._known[address] = known._replace(version=known.version._replace(tags=tags))
                 back.add(address)
@@ -258,20 +264,21 @@ class Observer:
         """Take in the edits by hand. `stale` is what a file has that was out of sync for a time."""
         for address, to in self.by_hand(found, slots, earlier).items():
             if to:
-                self._carry(address, to)
+                self._transfer(address, to)
             else:
                 self._end(address, REMOVED)
         for address, (entry, archived) in found.items():
             if address.slot in slots:
-                self._see(address, fingerprint(entry, archived), stale=address in stale)
+                self._observe(address, fingerprint(entry, archived), stale=address in stale)
         # A copy that the user kept while taking out another is a memory of its own from now on.
-        graves = Graves(self._buried)
-        for address, known in list(self._known.items()) if self._buried else ():
-            if all(graves.endings(address, tag) - {MOVED} for tag in known.version.tags):
-                self._save(address, known.fingerprint)
+        if self._new_tombstones:
+            index = Graves(self._new_tombstones)
+            for address, known in list(self._known.items()):
+                if all(index.endings(address, tag) - {MOVED} for tag in known.version.tags):
+                    self._save(address, known.fingerprint)
         self._replica.met.update(slots)
 
-    def _left(
+    def _follow_departure(
         self, event: Event, address: Address, step: Step, came: Collection[Address]
     ) -> set[Address]:
         """Follow a memory that left its file. Return where it went, if that file syncs."""
@@ -279,7 +286,7 @@ class Observer:
         moved = [to for to in came if to.key == address.key]
         outside = [s for s in event.steps if s.key == step.key and s.after]
         if to := next(iter(moved or [to for to in came if to.id in ids]), None):
-            self._carry(address, to)
+            self._transfer(address, to)
             return {to}
         if outside:
             for tag in self._known[address].version.tags:
@@ -295,60 +302,79 @@ class Observer:
             self._end(address, EXPIRED if step.lapsed else REMOVED)
         return set()
 
-    def _erased_from_history(self, event: Event, address: Address) -> None:
-        """It is an earlier wording, or else the user has named a memory that had left already."""
+    def _follow_history_erasure(self, event: Event, address: Address) -> None:
+        """Follow the erasure of a memory that was in no file.
+
+        It is an earlier wording, or else the user has named a memory that had left already.
+        """
         if event.action in ("delete", "clear"):
             if event.action == "delete" and not any(s.before and not s.after for s in event.steps):
-                self._delete(t.life for t in self._graves.at(address))
+                self._delete(t.life for t in self._index.at(address))
             if address in self._known:  # It was reworded by hand.
                 self._end(address, DELETED)
             self._mark_deleted(address)
 
-    def _mark_deleted(self, address: Address) -> None:
-        if not any(t.kind == DELETED for t in self._graves.at(address)):
-            self._bury(Tombstone(address, DELETED, _new_id()))
+    def _mark_cleared(self, slots: Collection[str]) -> None:
+        """Mark as deleted every memory that has ever left the `slots`."""
+        for tombstone in list(self._replica.tombstones):
+            if tombstone.address.slot in slots:
+                self._mark_deleted(tombstone.address)
 
-    def _see(self, address: Address, found: str, *, stale: bool = False) -> None:
+    def _mark_deleted(self, address: Address) -> None:
+        if not any(t.kind == DELETED for t in self._index.at(address)):
+            self._add_tombstone(Tombstone(address, DELETED, _new_id()))
+
+    def _observe(self, address: Address, labels: str, *, stale: bool = False) -> None:
+        """Record a memory that a file has, given the fingerprint of its `labels`."""
         if address in self._known:
-            self._relabel(address, found)
+            self._relabel(address, labels)
         elif address.slot in self._replica.met and not stale:
-            self._save(address, found)
-        elif (twin := self._twin(address, found)) and twin.fingerprint == found:
+            self._save(address, labels)
+        elif (twin := self._copy_in_repository(address, labels)) and twin.fingerprint == labels:
             self._known[address] = twin
         else:
-            tag = Tag(_new_id(), rank=IMPORTED if stale or fields_of(found)["auto"] else HELD)
-            self._known[address] = _born(twin.version.tags if twin else [tag], found)
+            tag = Tag(_new_id(), rank=IMPORTED if stale or fields_of(labels)["auto"] else HELD)
+            self._known[address] = _first_version(twin.version.tags if twin else [tag], labels)
 
-    def _twin(self, address: Address, found: str) -> Known | None:
-        """With the repository's words and time it is a copy, as from dotfiles, and no new `add`."""
+    def _copy_in_repository(self, address: Address, labels: str) -> Known | None:
+        """Return the repository's memory with the same words and time, if it has one.
+
+        Then ours is a copy of it, as from dotfiles, and no new `add`.
+        """
         twin = Known.of(self._theirs.cells[address]) if address in self._theirs.cells else None
-        return twin if twin and _created(twin.fingerprint) == _created(found) else None
+        return twin if twin and _created(twin.fingerprint) == _created(labels) else None
 
-    def _save(self, address: Address, found: str, rank: str = "") -> None:
-        seen = {t.life for t in self._graves.at(address) if t.kind in YIELDS_TO[rank]}
+    def _save(self, address: Address, labels: str, rank: str = "") -> None:
+        """Record a new saving of the memory, which no earlier removal has seen."""
+        seen = {t.life for t in self._index.at(address) if t.kind in YIELDS_TO[rank]}
         tag = Tag(_new_id(), rank=rank, seen=tuple(sorted(seen)))
         if known := self._known.get(address):
             tags, writes, shelf = known.version
-            if any(t.life in self._new_lives and not self._graves.of(t.life) for t in tags):
+            if any(t.life in self._new_lives and not self._index.of(t.life) for t in tags):
                 return  # No removal can have seen that one either.
-            writes |= {f"archived:{tag.life}"} if shelf == ACTIVE else set()
+            if shelf == ACTIVE:
+                writes |= {f"archived:{tag.life}"}
             self._known[address] = known._replace(version=Version(tags | {tag}, writes, shelf))
         else:
-            self._known[address] = _born([tag], found)
+            self._known[address] = _first_version([tag], labels)
         if not rank:
             self._new_lives.add(tag.life)
 
-    def _relabel(self, address: Address, found: str, *, lapsed: bool = False) -> None:
+    def _relabel(self, address: Address, labels: str, *, lapsed: bool = False) -> None:
+        """Record a write for each label that has changed."""
         (tags, writes, shelf), before = self._known[address]
-        if found != before:
-            old, new = fields_of(before), fields_of(found)
+        if labels != before:
+            old, new = fields_of(before), fields_of(labels)
             writes |= {f"{name}:{_new_id()}" for name in new if new[name] != old[name]}
             if new["archived"] != old["archived"]:
                 shelf = new["archived"] and (EVICTED if lapsed else ARCHIVED)
-            self._known[address] = Known(Version(tags, writes, shelf), found)
+            self._known[address] = Known(Version(tags, writes, shelf), labels)
 
-    def _carry(self, old: Address, new: Address) -> None:
-        """A person has moved or reworded it, so it no longer yields as an import does."""
+    def _transfer(self, old: Address, new: Address) -> None:
+        """Pass a memory's version on to where it was moved, or to its new wording.
+
+        A person has done that, so it no longer yields to tombstones as an import does.
+        """
         known, is_move = self._known[old], old.id == new.id
         self._end(old, MOVED if is_move else REMOVED)
         strongest = min(len(YIELDS_TO[tag.rank]) for tag in known.version.tags)
@@ -364,115 +390,90 @@ class Observer:
         self._known[new] = there._replace(version=version)
 
     def _end(self, address: Address, kind: str) -> None:
+        """Forget a memory, and leave a tombstone for each of its tags."""
         version = self._known.pop(address).version
         seen = version.writes_of("pinned", "until")
         for tag in version.tags:
             if kind != MOVED and tag.life not in self._replica.forked:
                 end = Tombstone(address, kind, tag.life)
-                self._bury(end._replace(seen=seen) if kind == EXPIRED else end)
-                self._delete(tag.lives if kind == DELETED else ())
+                self._add_tombstone(end._replace(seen=seen) if kind == EXPIRED else end)
+                if kind == DELETED:
+                    self._delete(tag.lives)
                 continue
-            self._bury(Tombstone(address, MOVED, tag.life, tag.place, seen))
+            self._add_tombstone(Tombstone(address, MOVED, tag.life, tag.place, seen))
             if kind == DELETED:
-                self._bury(Tombstone(address, DELETED, _new_id()))
+                self._add_tombstone(Tombstone(address, DELETED, _new_id()))
 
     def _delete(self, lives: Iterable[str]) -> None:
         """Mark each place where these have been, so that every history there is erased too."""
-        for tombstone in [t for life in lives for t in self._graves.of(life)]:
-            self._bury(Tombstone(tombstone.address, DELETED, tombstone.life))
+        for tombstone in [t for life in lives for t in self._index.of(life)]:
+            self._add_tombstone(Tombstone(tombstone.address, DELETED, tombstone.life))
 
-    def _bury(self, tombstone: Tombstone) -> None:
-        self._buried.add(tombstone)
-        self._graves.add(tombstone)
+    def _add_tombstone(self, tombstone: Tombstone) -> None:
+        self._new_tombstones.add(tombstone)
+        self._index.add(tombstone)
         self._replica.tombstones.add(tombstone)
-
-
-def _by_address(event: Event, slots: Mapping[str, str]) -> dict[Address, Step]:
-    """What happens in the files of two clones happens to one memory."""
-    steps: dict[Address, Step] = {}
-    for step in (step for step in event.steps if step.place in slots):
-        twin = steps.get(address := Address(slots[step.place], step.key), step)
-        steps[address] = step._replace(
-            before=step.before or twin.before, after=step.after or twin.after
-        )
-    return steps
-
-
-def _born(tags: Iterable[Tag], found: str) -> Known:
-    shelf = fields_of(found)["archived"] and ARCHIVED
-    return Known(Version(frozenset(tags), frozenset([f"{BORN}:{_new_id()}"]), shelf), found)
-
-
-def _created(fingerprint: str) -> str:
-    return fields_of(fingerprint)["created"]
-
-
-def _new_id() -> str:
-    return os.urandom(ID_DIGITS // 2).hex()
 
 
 def in_repository(
     found: Found,
     versions: Mapping[Address, Version] | None,
     tombstones: frozenset[Tombstone],
-    is_removal: Collection[Address],
+    taken_out: Collection[Address],
 ) -> Side:
-    """Return the repository's side. Someone may have edited its files, as on the host's site."""
-    cells, graves = {}, Graves(tombstones)
+    """Return the repository's side, with the edits made there by hand, as on the host's site.
+
+    `taken_out` are the memories that have a version in the manifest, but have left their file.
+    """
+    cells, index = {}, Graves(tombstones)
     for address, (entry, archived) in found.items():
         if versions is None:
-            version = _of_format_1(address, graves)
+            version = _of_format_1(address, index)
         else:
             version = (
                 versions.get(address)
-                or _born([Tag(_new_id())], fingerprint(entry, archived)).version
+                or _first_version([Tag(_new_id())], fingerprint(entry, archived)).version
             )
         shelf = (version.shelf or ARCHIVED) if archived else ACTIVE
         cells[address] = Cell(entry, version._replace(shelf=shelf))
     removed = (
         Tombstone(address, REMOVED, tag.life)
-        for address in is_removal
+        for address in taken_out
         for tag in (versions or {})[address].tags
     )
     return Side(cells, tombstones.union(removed))
 
 
-def _of_format_1(address: Address, graves: Graves) -> Version:
-    """Release 0.2.0 gave a memory no version, so each machine works out the same one."""
-    marks = tuple(sorted(t.life for t in graves.at(address) if t.address.key == address.id))
-    life = id_for(*address, *marks)
-    return Version(frozenset([Tag(life, rank=HELD, seen=marks)]), frozenset([f"{BORN}:{life}"]))
-
-
 def from_format_1(state: State, theirs: Side, names: Collection[str]) -> Replica:
-    """Release 0.2.0 has left only the texts as they were synced, and the marks that it applied.
+    """Build a replica from the state of format 1: the synced texts and the marks of deletion.
 
     `names` are the repository's files. What those lack of ours was removed, unless it went back.
     """
     synced = set(map(slot_of, state.bases))
     unsure = {slot_of(name) for name, text in state.bases.items() if text and name not in names}
     unsure.update(map(slot_of, state.stale))
-    marks, graves = frozenset(map(manifest.from_mark, state.applied)), Graves(theirs.tombstones)
+    marks, index = frozenset(map(manifest.from_mark, state.applied)), Graves(theirs.tombstones)
     replica = Replica(tombstones=set(marks), met=synced)
     for name, text in state.bases.items():
         replica.synced(name, state.paths.get(name, ()), prose.extended((), text, name), text)
-    for address, cell in in_repository(
-        memories_in(state.bases, synced), None, marks, ()
-    ).cells.items():
+    last_synced = in_repository(memories_in(state.bases, synced), None, marks, ())
+    for address, cell in last_synced.cells.items():
         replica.known[address] = Known.of(cell)
         [tag], is_gone = cell.version.tags, address not in theirs.cells
-        if DELETED in graves.endings(address, tag):  # So that it follows a move made here.
+        if DELETED in index.endings(address, tag):  # So that it follows a move made here.
             replica.tombstones.add(Tombstone(address, DELETED if is_gone else REMOVED, tag.life))
-        elif is_gone and address.slot not in unsure and not graves.of(tag.life):
+        elif is_gone and address.slot not in unsure and not index.of(tag.life):
             replica.tombstones.add(Tombstone(address, REMOVED, tag.life))
     return replica
 
 
 def version_in(slot: str, old: str, version: Version) -> Version:
+    """Return the version for a memory's copy in `slot`, which comes from the slot `old`."""
     return manifest.version_from(_renumbered(manifest.version_text(version), old, slot))
 
 
 def tombstones_in(slot: str, old: str, tombstones: Iterable[Tombstone]) -> set[Tombstone]:
+    """Return copies for `slot` of the tombstones in the slot `old`."""
     return {
         manifest.tombstone_from(
             Address(slot, t.address.key), _renumbered(manifest.tombstone_text(t), old, slot)
@@ -482,19 +483,10 @@ def tombstones_in(slot: str, old: str, tombstones: Iterable[Tombstone]) -> set[T
     }
 
 
-def _renumbered(text: str, old: str, new: str) -> str:
-    """Give a slot's copy other ids, so that a removal in one project ends nothing in the other.
-
-    With XOR, every machine gets the same ids, and a file that returns gets its old ones back.
-    """
-    mask = int(id_for(old), 16) ^ int(id_for(new), 16)
-    return re.sub(f"[0-9a-f]{{{ID_DIGITS}}}", lambda id: f"{int(id[0], 16) ^ mask:012x}", text)
-
-
 def read(project: Project) -> Replica | None:
     def known(text: str) -> Known:
         found, version = text.split(" ", 1)
-        fields_of(found)
+        fields_of(found)  # This raises if it is damaged.
         return Known(manifest.version_from(version), found)
 
     def replica(data: dict[str, Any]) -> Replica:
@@ -516,7 +508,7 @@ def read(project: Project) -> Replica | None:
 
 
 def write(project: Project, replica: Replica) -> None:
-    """The caller holds the lock of the sync folder."""
+    """Store the replica. The caller holds the lock of the sync folder."""
 
     def texts(versions: Mapping[Address, Known | None]) -> dict[str, list[str]]:
         return manifest.by_slot(
@@ -535,3 +527,43 @@ def write(project: Project, replica: Replica) -> None:
     }
     data |= {name: sorted(data[name]) for name in ("forked", "met", "regrouped", "remade")}
     sync_state.save(sync_state.folder(project) / sync_state.REPLICA, data)
+
+
+def _by_address(event: Event, slots: Mapping[str, str]) -> dict[Address, Step]:
+    """Return one step for each memory, though the event may touch its copies in two clones."""
+    steps: dict[Address, Step] = {}
+    for step in (step for step in event.steps if step.place in slots):
+        twin = steps.get(address := Address(slots[step.place], step.key), step)
+        steps[address] = step._replace(
+            before=step.before or twin.before, after=step.after or twin.after
+        )
+    return steps
+
+
+def _first_version(tags: Iterable[Tag], labels: str) -> Known:
+    shelf = fields_of(labels)["archived"] and ARCHIVED
+    return Known(Version(frozenset(tags), frozenset([f"{BORN}:{_new_id()}"]), shelf), labels)
+
+
+def _created(fingerprint: str) -> str:
+    return fields_of(fingerprint)["created"]
+
+
+def _new_id() -> str:
+    return os.urandom(ID_DIGITS // 2).hex()
+
+
+def _of_format_1(address: Address, index: Graves) -> Version:
+    """Return a version on which all machines agree, for a memory that format 1 gave none."""
+    marks = tuple(sorted(t.life for t in index.at(address) if t.address.key == address.id))
+    life = id_for(*address, *marks)
+    return Version(frozenset([Tag(life, rank=HELD, seen=marks)]), frozenset([f"{BORN}:{life}"]))
+
+
+def _renumbered(text: str, old: str, new: str) -> str:
+    """Give a slot's copy other ids, so that a removal in one project ends nothing in the other.
+
+    With XOR, every machine gets the same ids, and a file that returns gets its old ones back.
+    """
+    mask = int(id_for(old), 16) ^ int(id_for(new), 16)
+    return re.sub(f"[0-9a-f]{{{ID_DIGITS}}}", lambda id: f"{int(id[0], 16) ^ mask:012x}", text)

@@ -1,4 +1,8 @@
-"""Runs a sync: one at a time, at once where there is nothing to do, and again after a lost race."""
+"""Runs a sync, or stops syncing.
+
+One sync runs at a time, and tries again if another machine pushed first. One with nothing to do
+ends early, before the modules that merge are imported.
+"""
 
 import os
 import time
@@ -18,7 +22,7 @@ from gemmamem.sync.regrouping import new_token, owners_from
 from gemmamem.sync.repository import LostRaceError, Repository, checked, remove, shown
 
 _TRIES = 12
-_PATIENCE = 600
+_LOCK_TIMEOUT = 600
 
 
 def sync(
@@ -40,7 +44,7 @@ def sync(
             remove(old)
         clone = place / f"clone-{new_token()}"
         repository = Repository(address or state.remote, clone, unattended=unattended)
-        if not squash and (idle := _idle(project, repository, state)):
+        if not squash and (idle := _result_if_idle(project, repository, state)):
             return idle
         from gemmamem.sync.exchange import Exchange
         from gemmamem.sync.texts import parsing_once
@@ -58,7 +62,7 @@ def sync(
         with tempfile.TemporaryDirectory() as scratch:
             return attempt(Path(scratch))
     project.home.prepare_data()
-    with locked(place := sync_state.folder(project), patience=_PATIENCE):
+    with locked(place := sync_state.folder(project), patience=_LOCK_TIMEOUT):
         try:
             result = _retried(lambda: attempt(place))
         except GemmamemError as error:
@@ -66,7 +70,7 @@ def sync(
                 last_runs.record_sync(project, str(error), ok=False)
             raise
         problems = [
-            *_tell_untold(project, unattended=unattended),
+            *_show_deferred_warnings(project, unattended=unattended),
             *result.held_back,
             *(f"Prose that gave way in a conflict waits in {p}." for p in result.conflicts),
         ]
@@ -84,12 +88,12 @@ def stop(project: Project) -> bool:
     """
     if not os.path.isdir(place := sync_state.folder(project)):
         return False
-    with locked(place, patience=_PATIENCE):
+    with locked(place, patience=_LOCK_TIMEOUT):
         was_set_up = sync_state.is_set_up(project)
         sync_journal.keep_clearings_here(project)
         if not (place / sync_state.REPLICA).exists():
             with suppress(FileError):
-                _keep_format_1(project)
+                _convert_format_1(project)
         staying = (sync_state.CONFLICT_PREFIX, sync_state.JOURNAL, sync_state.REPLICA)
         for path in [path for path in place.iterdir() if not path.name.startswith(staying)]:
             if path.is_dir():
@@ -99,7 +103,8 @@ def stop(project: Project) -> bool:
     return was_set_up
 
 
-def _keep_format_1(project: Project) -> None:
+def _convert_format_1(project: Project) -> None:
+    """Make a replica from a state of format 1, before that state is deleted."""
     from gemmamem.sync import replica
     from gemmamem.sync.merge import Side
 
@@ -107,8 +112,8 @@ def _keep_format_1(project: Project) -> None:
         replica.write(project, replica.from_format_1(state, Side({}, frozenset()), ()))
 
 
-def _tell_untold(project: Project, *, unattended: bool) -> tuple[str, ...]:
-    """Return the warnings that must still wait, since nobody would see them now."""
+def _show_deferred_warnings(project: Project, *, unattended: bool) -> tuple[str, ...]:
+    """Show the warnings saved in the state. If nobody would see them now, return them instead."""
     state = sync_state.read(project)
     if not state or not state.untold or unattended:
         return state.untold if state else ()
@@ -129,7 +134,7 @@ def _retried(attempt: Callable[[], SyncResult]) -> SyncResult:
     return attempt()
 
 
-def _idle(project: Project, repository: Repository, state: State) -> SyncResult | None:
+def _result_if_idle(project: Project, repository: Repository, state: State) -> SyncResult | None:
     """Return the result if neither side has changed, which takes no clone and no parsing."""
     if repository.address != state.remote or not state.head or sync_state.has_events(project):
         return None
@@ -140,14 +145,14 @@ def _idle(project: Project, repository: Repository, state: State) -> SyncResult 
     files, failures, warnings = local_files.read(project, found.sources, state.bases)
     if not all(file.holds(state.bases.get(name, "")) for name, file in files.items()):
         return None
-    learnt = any(found.owners[slot] != owner for slot, owner in owners.items())
-    unmet = any(
+    owner_changed = any(found.owners[slot] != owner for slot, owner in owners.items())
+    has_new_slot = any(
         slot in owners and names.file_names(slot)[0] not in state.bases for slot in found.sources
     )
     if (
         failures
-        or learnt
-        or unmet
+        or owner_changed
+        or has_new_slot
         or found.left
         or repository.remote_head(state.branch) != state.head
     ):

@@ -1,4 +1,4 @@
-"""Which of this machine's files go by which folder, or slot, of the sync repository."""
+"""Finds which of this machine's files belong to which folder, or slot, of the sync repository."""
 
 import os
 from collections.abc import Container, Iterable, Mapping
@@ -39,16 +39,17 @@ def find(
     *,
     claim: bool,
 ) -> Slots:
-    """`files` are the repository's; one that is missing counts as unchanged.
+    """Match this machine's files with the `known` slots, and give new projects slots.
 
-    With `claim`, a project that is here and has no private folder yet gets one.
+    `files` are the repository's; one that is missing counts as unchanged. With `claim`, a project
+    that is here and has no private folder yet gets one.
     """
-    records = _records(project)
+    records = _owner_records(project)
     checkouts = Checkouts(project, records.values())
     groups = _groups(project, records)
     _add_checkouts_without_files(groups, known, checkouts)
     _leave_out_twins(project, groups)
-    plan = Regrouping(
+    regrouping = Regrouping(
         groups,
         known,
         _members(groups, state),
@@ -56,27 +57,30 @@ def find(
         lambda slot: _has_news(project, slot, state, files),
     )
     synced = {place_of(p): rank for paths in state.paths.values() for rank, p in enumerate(paths)}
-    sources = {GLOBAL: _global(project, synced)}
-    for slot, group in plan.slots.items():
+    sources = {GLOBAL: _global_sources(project, synced)}
+    for slot, group in regrouping.slots.items():
         slugs = group.slugs or [
             ownership.slug_for(project, claim=claim, inner=group.inner, top=group.top)
         ]
         sources[slot] = private_files(project, slugs)
-    for copies in sources.values():  # A newcomer must not take the place of the prose that travels.
+    # Only the first copy's prose is synced, so a new clone's file must come last.
+    for copies in sources.values():
         copies.sort(key=lambda source: synced.get(place_of(source.path), len(synced)))
     waiting = [
         owner.identity.remote or min(owner.formerly.remotes, default=slot)
-        for slot, owner in plan.owners.items()
+        for slot, owner in regrouping.owners.items()
         if not (slot in sources or owner.is_closed or any(group.fits(owner) for group in groups))
     ]
-    return Slots(sources, plan.owners, waiting, plan.left, plan.splits, plan.warnings)
+    return Slots(
+        sources, regrouping.owners, waiting, regrouping.left, regrouping.splits, regrouping.warnings
+    )
 
 
 def private_files(project: Project, slugs: Iterable[str]) -> list[Source]:
     return [Source(private.memory_file(project.home, slug), "private") for slug in slugs]
 
 
-def _global(project: Project, synced: Container[str]) -> list[Source]:
+def _global_sources(project: Project, synced: Container[str]) -> list[Source]:
     """Return the file that `add` writes, and those that were synced before and are still read."""
     group = [routing.resolve(project, routing.Route("global"))]
     for other in discovery.global_sources(project):
@@ -92,7 +96,7 @@ def _global(project: Project, synced: Container[str]) -> list[Source]:
     return group
 
 
-def _records(project: Project) -> dict[str, OwnerRecord]:
+def _owner_records(project: Project) -> dict[str, OwnerRecord]:
     """Return a record for each private folder that is in use, if only one that names its path."""
     slugs = {
         marker: slug
@@ -109,7 +113,7 @@ def _groups(project: Project, records: Mapping[str, OwnerRecord]) -> list[Group]
         if record.identity:
             remotes = {record.identity.remote, *record.formerly.remotes}
             new = Group(record.identity, record.inner, Path(record.top), remotes)
-            _merge(groups, new).slugs.append(slug)
+            _add_group(groups, new).slugs.append(slug)
         elif record.is_blank and any(
             private.memory_file(project.home, slug).parent.glob("MEMORY*.md")
         ):
@@ -120,7 +124,7 @@ def _groups(project: Project, records: Mapping[str, OwnerRecord]) -> list[Group]
     return groups
 
 
-def _merge(groups: list[Group], new: Group) -> Group:
+def _add_group(groups: list[Group], new: Group) -> Group:
     """Add `new` to `groups` unless its project is there, and return the one that is."""
     for group in groups:
         if group.inner == new.inner and group.identity.matches(new.identity):
@@ -143,11 +147,11 @@ def _add_checkouts_without_files(
             for owner in wanted:
                 new = Group(found, owner.inner, top, {found.remote, *remotes})
                 if new.fits(owner) and os.path.isdir(top / owner.inner):
-                    _merge(groups, new)
+                    _add_group(groups, new)
 
 
 def _leave_out_twins(project: Project, groups: list[Group]) -> None:
-    """Twins are projects that only this disk tells apart."""
+    """Stop syncing twins: projects with the same first commit and no remote to tell them by."""
     by_commit: dict[str, list[Group]] = {}
     for group in groups:
         if not group.identity.remote:
@@ -165,7 +169,10 @@ def _leave_out_twins(project: Project, groups: list[Group]) -> None:
 
 
 def _members(groups: list[Group], state: State) -> dict[str, list[Group]]:
-    """Files are known by their slugs here, which a move of the home leaves as they are."""
+    """Return the groups whose files each slot was last synced with.
+
+    Files are known by their slugs here, which a move of the home leaves as they are.
+    """
     by_slug = {slug: group for group in groups for slug in group.slugs}
     members: dict[str, list[Group]] = {}
     for name, paths in state.paths.items():
@@ -178,6 +185,7 @@ def _members(groups: list[Group], state: State) -> dict[str, list[Group]]:
 
 
 def _has_news(project: Project, slot: str, state: State, files: Mapping[str, bytes]) -> bool:
+    """Tell whether another machine has changed the slot since our last sync."""
     from gemmamem.sync.texts import without
 
     # What was deleted here has left the base already.

@@ -1,6 +1,6 @@
-"""Merges the layout and the prose of files. The result never has conflict markers.
+"""Parses, merges and rewrites the text of synced files. A result never has conflict markers.
 
-Which memories a file holds is not decided here, but by `merge`.
+This covers layout, prose and line endings. Which memories a file holds is decided by `merge`.
 """
 
 import re
@@ -41,7 +41,7 @@ class Sides(NamedTuple):
 
 @contextmanager
 def parsing_once() -> Iterator[None]:
-    """No parsed text outlasts the block, since a server runs on."""
+    """Cache the results of `parsed` within the block, and no longer, since a server runs on."""
     token = _documents.set({})
     try:
         yield
@@ -61,7 +61,7 @@ def keys_in(text: str, name: str) -> set[str]:
 
 
 def without(text: str, name: str, keys: Collection[str]) -> str:
-    """An id among `keys` stands for its words under any heading."""
+    """Return `text` less the memories with these `keys`. An id matches under any heading."""
     if not keys:
         return text
     document = parsed(text, name)
@@ -97,15 +97,15 @@ def holding(
     An archive keeps its copy of the `twins`, which a side had in both files.
     """
     document, cells = parsed(text, name), list(cells)
-    wanted = {c.entry.key: c.entry for c in cells if bool(c.version.shelf) == archived}
-    spared = {c.entry.key for c in cells if archived and c.entry.key in twins}
-    held = {entry.key: entry for entry in reversed(document.entries)}
+    wanted = {cell.entry.key: cell.entry for cell in cells if bool(cell.version.shelf) == archived}
+    spared = {cell.entry.key for cell in cells if archived and cell.entry.key in twins}
+    present = {entry.key: entry for entry in reversed(document.entries)}
     splice = Splice(
-        append=[entry for key, entry in wanted.items() if key not in held],
+        append=[entry for key, entry in wanted.items() if key not in present],
         remove=[e for e in document.entries if e.key not in wanted and e.key not in spared],
         replace=[
             (old, new.with_under(old.under))
-            for key, old in held.items()
+            for key, old in present.items()
             if (new := wanted.get(key)) and (old.body, old.stamp) != (new.body, new.stamp)
         ],
     )
@@ -115,7 +115,7 @@ def holding(
 
 
 def merged(sides: Sides, name: str) -> str:
-    """Where both sides changed the same prose, ours stays."""
+    """Merge the three texts of a file. Where both sides changed the same prose, ours stays."""
     base, ours, theirs = sides
     if theirs in (base, ours):
         return ours
@@ -132,64 +132,9 @@ def merged(sides: Sides, name: str) -> str:
         return _with_right_memories(parsed(result.text, name), *documents)
 
     try:
-        return using(_by_git if base else lambda _, mine, other: _union(mine, other))
+        return using(_merge_with_git if base else lambda _, mine, other: _union(mine, other))
     except FileError:  # Together, the two edits hide the memories, as in a fence left open.
         return using(lambda _, mine, __: mine)
-
-
-def _by_git(base: str, ours: str, theirs: str) -> str:
-    found = text_merge(base, ours, theirs, union=False, marker_size=_MARKER_SIZE, diff3=True)
-    return _CONFLICT.sub(_settled, found.text)
-
-
-def _settled(conflict: re.Match[str]) -> str:
-    """Two insertions at one place are no disagreement."""
-    ours, base, theirs = conflict.groups()
-    return ours if base.strip() else _union(ours, theirs)
-
-
-def _with_right_memories(result: Document, base: Document, ours: Document, theirs: Document) -> str:
-    """Prose that was dropped or joined may have taken a list along, or left one in twice."""
-    was, mine, other, now = (
-        dict(zip(aligned_keys(side.entries, base.entries), side.entries, strict=True))
-        for side in (base, ours, theirs, result)
-    )
-    wanted = {
-        key: entry
-        for key, entry in (other | mine).items()
-        if key not in was or (key in mine and key in other)
-    }
-    surplus = [entry for key, entry in now.items() if key not in wanted]
-    missing = [entry for key, entry in wanted.items() if key not in now]
-    if surplus or missing:
-        return edit.apply(result, Splice(append=missing, remove=surplus)).text
-    return result.text
-
-
-def _union(ours: str, theirs: str) -> str:
-    """Join skeletons with no common past. What both have is there once, and ours comes first."""
-    mine, other = ([found[0] for found in _PIECE.finditer(text)] for text in (ours, theirs))
-    my_keys, other_keys = ([piece.strip() for piece in pieces] for pieces in (mine, other))
-    own, text, done = set(my_keys), "", 0
-    for _, _, end, c, d in SequenceMatcher(None, my_keys, other_keys, autojunk=False).get_opcodes():
-        if not own.issuperset(other_keys[c:d]):
-            new = (p for p in other[c:d] if not (p.strip() in own and _stands_once(p)))
-            text = _followed(_followed(text, "".join(mine[done:end])), "".join(new))
-            done = end
-    return _followed(text, "".join(mine[done:]))
-
-
-def _stands_once(piece: str) -> bool:
-    return piece.startswith((PLACEHOLDER, HEADING))
-
-
-def _followed(text: str, more: str) -> str:
-    """A line right below a list would become part of its last memory."""
-    last = text[:-1].rpartition("\n")[2]
-    touching = last.strip() and more.partition("\n")[0].strip() and not more.startswith(PLACEHOLDER)
-    if touching and (last.startswith(PLACEHOLDER) or more.startswith(_BLOCK_STARTS)):
-        return f"{text}\n{more}"
-    return text + more
 
 
 def combined(texts: Sequence[str], name: str) -> str:
@@ -212,7 +157,7 @@ def separated(text: str, texts: Sequence[str], name: str) -> list[str]:
         without(other, name, {e.key for e in parsed(other, name).entries if e not in now})
         for other in others
     ]
-    elsewhere = {id for other in others for id in keys_in(other, name)}
+    elsewhere = {key for other in others for key in keys_in(other, name)}
     return [without(text, name, elsewhere - own), *others]
 
 
@@ -232,3 +177,66 @@ def like(local: str, text: str) -> str:
     if old and new[-1:] == old[-1:]:  # The last line had no ending.
         lines[-1] = old[-1]
     return leading_bom(local) + "".join(lines)
+
+
+def _merge_with_git(base: str, ours: str, theirs: str) -> str:
+    found = text_merge(base, ours, theirs, union=False, marker_size=_MARKER_SIZE, diff3=True)
+    return _CONFLICT.sub(_resolve_conflict, found.text)
+
+
+def _resolve_conflict(conflict: re.Match[str]) -> str:
+    """Return our side of a conflict, or both if they only inserted at the same place."""
+    ours, base, theirs = conflict.groups()
+    return ours if base.strip() else _union(ours, theirs)
+
+
+def _with_right_memories(result: Document, base: Document, ours: Document, theirs: Document) -> str:
+    """Return the merged text with the memories put back that it lost, and no surplus ones.
+
+    Prose that was dropped or joined may have taken a list along, or left one in twice.
+    """
+    was, mine, other, now = (
+        dict(zip(aligned_keys(side.entries, base.entries), side.entries, strict=True))
+        for side in (base, ours, theirs, result)
+    )
+    wanted = {
+        key: entry
+        for key, entry in (other | mine).items()
+        if key not in was or (key in mine and key in other)
+    }
+    surplus = [entry for key, entry in now.items() if key not in wanted]
+    missing = [entry for key, entry in wanted.items() if key not in now]
+    if surplus or missing:
+        return edit.apply(result, Splice(append=missing, remove=surplus)).text
+    return result.text
+
+
+def _union(ours: str, theirs: str) -> str:
+    """Join skeletons with no common past. What both have is there once, and ours comes first."""
+    mine, other = ([found[0] for found in _PIECE.finditer(text)] for text in (ours, theirs))
+    my_keys, other_keys = ([piece.strip() for piece in pieces] for pieces in (mine, other))
+    own, text, done = set(my_keys), "", 0
+    matcher = SequenceMatcher(None, my_keys, other_keys, autojunk=False)
+    for _, _, end, other_start, other_end in matcher.get_opcodes():
+        if not own.issuperset(other_keys[other_start:other_end]):
+            pieces = other[other_start:other_end]
+            new = (p for p in pieces if not (p.strip() in own and _must_not_repeat(p)))
+            text = _append(_append(text, "".join(mine[done:end])), "".join(new))
+            done = end
+    return _append(text, "".join(mine[done:]))
+
+
+def _must_not_repeat(piece: str) -> bool:
+    return piece.startswith((PLACEHOLDER, HEADING))
+
+
+def _append(text: str, more: str) -> str:
+    """Join two texts, with a blank line between them where one is needed.
+
+    A line right below a list would become part of its last memory.
+    """
+    last = text[:-1].rpartition("\n")[2]
+    touching = last.strip() and more.partition("\n")[0].strip() and not more.startswith(PLACEHOLDER)
+    if touching and (last.startswith(PLACEHOLDER) or more.startswith(_BLOCK_STARTS)):
+        return f"{text}\n{more}"
+    return text + more

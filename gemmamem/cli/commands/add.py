@@ -1,3 +1,5 @@
+"""The `add` command, with its hints at similar memories and at a narrower scope."""
+
 import shlex
 import sys
 from typing import Any
@@ -106,6 +108,7 @@ def _removal_commands(
 
 
 def _hint_at_move(results: list[AddResult]) -> None:
+    """Say how to move what went to the global file by default into this project."""
     saved = [r for r in results if r.status == "added" and r.memory.scope == "global"]
     saved = [r for r in saved if not find_credentials(r.memory.text)]  # It would be committed.
     if saved:

@@ -1,3 +1,5 @@
+"""The `check` command."""
+
 import click
 
 from gemmamem.cli import options, output

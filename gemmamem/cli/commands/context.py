@@ -1,3 +1,5 @@
+"""The `context` command."""
+
 from pathlib import Path
 
 import click

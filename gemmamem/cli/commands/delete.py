@@ -1,3 +1,5 @@
+"""The commands that take memories out: `remove`, `delete` and `clear`."""
+
 from collections import Counter
 from typing import Any
 
@@ -53,10 +55,10 @@ def delete(ids: tuple[str, ...], yes: bool, as_json: bool, **chosen: Any) -> Non
     space = output.workspace()
     name = output.namer(space)
     if not yes and output.can_ask():
-        doomed = space.delete(*ids, dry_run=True, **chosen)
-        for memory in doomed:
+        matches = space.delete(*ids, dry_run=True, **chosen)
+        for memory in matches:
             output.note(f"{memory.id} in {name(memory.file)}: {full_text(memory)}")
-        click.confirm(f"Delete {count(len(doomed), 'memory')} for good?", abort=True, err=True)
+        click.confirm(f"Delete {count(len(matches), 'memory')} for good?", abort=True, err=True)
     deleted = space.delete(*ids, **chosen)
     if as_json:
         output.as_json(deleted)
@@ -106,9 +108,9 @@ def clear(yes: bool, as_json: bool, **which: Any) -> None:
         output.result(sentence)
 
 
-def _described(doomed: ClearResult, name: output.Namer) -> str:
-    parts = [f"the unreadable {name(file)}" for file in doomed.unreadable]
-    if doomed.deleted:
-        files = ", ".join(dict.fromkeys(name(memory.file) for memory in doomed.deleted))
-        parts.insert(0, f"{count(len(doomed.deleted), 'memory')} from {files}")
+def _described(preview: ClearResult, name: output.Namer) -> str:
+    parts = [f"the unreadable {name(file)}" for file in preview.unreadable]
+    if preview.deleted:
+        files = ", ".join(dict.fromkeys(name(memory.file) for memory in preview.deleted))
+        parts.insert(0, f"{count(len(preview.deleted), 'memory')} from {files}")
     return " and ".join(parts)

@@ -1,3 +1,5 @@
+"""The `doctor` command."""
+
 import click
 
 from gemmamem.cli import options, output

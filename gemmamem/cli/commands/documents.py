@@ -1,4 +1,4 @@
-"""The commands that write merged documents."""
+"""The commands that write merged documents: `refresh`, `watch` and `snapshot`."""
 
 import gc
 import signal

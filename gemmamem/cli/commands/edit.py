@@ -1,3 +1,5 @@
+"""The `edit` command."""
+
 from functools import partial
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""The `extract` command."""
+
 import click
 
 from gemmamem.cli import advice, options, output

@@ -1,3 +1,5 @@
+"""The `files` command, which draws the memory files as a tree."""
+
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
@@ -36,7 +38,7 @@ def files(path: str | None, all: bool, as_json: bool) -> None:
 
 
 def _tree(found: list[MemoryFile], root: Path) -> Iterator[tuple[str, MemoryFile]]:
-    """Hang each directory file from the nearest file above it."""
+    """Yield each file with its label, nesting a directory file under the nearest above it."""
     for nested, group in groupby(found, lambda file: file.scope == "directory"):
         members = list(group)
         if nested:

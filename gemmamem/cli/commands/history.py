@@ -1,3 +1,5 @@
+"""The `history` and `undo` commands."""
+
 from typing import Any
 
 import click
@@ -33,7 +35,8 @@ def history(id: str | None, as_json: bool, **filters: Any) -> None:
         output.note("No change is on record.")
     else:
         entries = (
-            [output.paint(changes.heading(c), bold=True), *changes.body(c, name)] for c in found
+            [output.paint(changes.heading(change), bold=True), *changes.body(change, name)]
+            for change in found
         )
         output.painted(["\n\n".join(map("\n".join, entries))])
 

@@ -1,3 +1,5 @@
+"""The `hook` command, which agents, git's hooks and git's merge driver call."""
+
 from pathlib import Path
 
 import click

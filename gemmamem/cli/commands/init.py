@@ -1,3 +1,5 @@
+"""The `init` command."""
+
 import click
 
 from gemmamem.cli import output

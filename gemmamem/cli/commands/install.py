@@ -1,3 +1,5 @@
+"""The `install` and `uninstall` commands."""
+
 from typing import Any
 
 import click
@@ -9,13 +11,13 @@ from gemmamem.integrations import registry
 from gemmamem.integrations.installed_commands import notes_after_removal
 from gemmamem.integrations.steps import Action, Options
 
-_name = click.Choice(list(registry.PURPOSES), case_sensitive=False)
-_EXTRACTING = [name for name, host in HOSTS.items() if host.hooks and host.hooks.extracts]
+_INTEGRATION = click.Choice(list(registry.PURPOSES), case_sensitive=False)
+_EXTRACTING_HOSTS = [name for name, host in HOSTS.items() if host.hooks and host.hooks.extracts]
 _dry_run = click.option("--dry-run", is_flag=True, help="Show the change, and make none.")
 
 
 @click.command()
-@click.argument("names", nargs=-1, type=_name, metavar="[NAME]...")
+@click.argument("names", nargs=-1, type=_INTEGRATION, metavar="[NAME]...")
 @click.option(
     "--snapshot",
     "snapshots",
@@ -25,7 +27,9 @@ _dry_run = click.option("--dry-run", is_flag=True, help="Show the change, and ma
 )
 @click.option("--allow", is_flag=True, help="gemini: let it read and save memories without asking.")
 @click.option(
-    "--extract", is_flag=True, help=f"{', '.join(_EXTRACTING)}: extract memories as a chat ends."
+    "--extract",
+    is_flag=True,
+    help=f"{', '.join(_EXTRACTING_HOSTS)}: extract memories as a chat ends.",
 )
 @_dry_run
 def install(names: tuple[str, ...], dry_run: bool, **chosen: Any) -> None:
@@ -43,8 +47,8 @@ def install(names: tuple[str, ...], dry_run: bool, **chosen: Any) -> None:
         raise click.UsageError("--snapshot goes with `install git`.")
     if options.allow and "gemini" not in names:
         raise click.UsageError("--allow goes with `install gemini`.")
-    if options.extract and not set(_EXTRACTING) & set(names):
-        commands = " or ".join(f"`install {name}`" for name in _EXTRACTING)
+    if options.extract and not set(_EXTRACTING_HOSTS) & set(names):
+        commands = " or ".join(f"`install {name}`" for name in _EXTRACTING_HOSTS)
         raise click.UsageError(f"--extract goes with {commands}.")
     if not names:
         for name, purpose in registry.PURPOSES.items():
@@ -60,7 +64,7 @@ def install(names: tuple[str, ...], dry_run: bool, **chosen: Any) -> None:
 
 
 @click.command()
-@click.argument("names", nargs=-1, required=True, type=_name, metavar="NAME...")
+@click.argument("names", nargs=-1, required=True, type=_INTEGRATION, metavar="NAME...")
 @_dry_run
 def uninstall(names: tuple[str, ...], dry_run: bool) -> None:
     """Undo `install`. Your memories stay.

@@ -1,3 +1,5 @@
+"""The `list` command."""
+
 from typing import Any
 
 import click

@@ -1,3 +1,5 @@
+"""The `move`, `archive` and `restore` commands."""
+
 from typing import Any
 
 import click

@@ -1,3 +1,5 @@
+"""The `recall` command."""
+
 from typing import Any
 
 import click

@@ -1,3 +1,5 @@
+"""The `review` command, with its dialogue on a terminal."""
+
 from collections.abc import Callable
 from functools import partial
 
@@ -12,9 +14,10 @@ from gemmamem.model.core import Memory
 from gemmamem.phrases import full_text
 from gemmamem.workspace import Workspace
 
-_AUTOMATIC = "(k)eep, (e)dit, (m)ove to the project, (r)emove, (d)elete for good"
-_DOUBTED = "(r)emove the outdated one, (d)elete it for good, (k)eep it"
-_DOUBTED_OF_USER = "(d)elete the outdated one for good, (k)eep it"  # Their store has no history.
+_AUTOMATIC_CHOICES = "(k)eep, (e)dit, (m)ove to the project, (r)emove, (d)elete for good"
+_DOUBTED_CHOICES = "(r)emove the outdated one, (d)elete it for good, (k)eep it"
+#: A user's store has no history, so it has no `remove`.
+_USER_DOUBTED_CHOICES = "(d)elete the outdated one for good, (k)eep it"
 _ACTIONS = {
     "k": "keep",
     "e": "edit",
@@ -49,14 +52,13 @@ def review(all: bool, user: str | None) -> None:
                 _show("  A later chat gave", newer, name)
             else:
                 output.result("  It was taken back in a chat.")
-        if not _ask(
-            _DOUBTED if user is None else _DOUBTED_OF_USER, partial(_settle, space, memory, user)
-        ):
+        offer = _DOUBTED_CHOICES if user is None else _USER_DOUBTED_CHOICES
+        if not _ask(offer, partial(_settle, space, memory, user)):
             return
     memories = space.review(all=all, user=user)
     for number, memory in enumerate(memories, 1):
         _show(f"[{number}/{len(memories)}]", memory, name)
-        if not _ask(_AUTOMATIC, partial(_decide, space, memory, user)):
+        if not _ask(_AUTOMATIC_CHOICES, partial(_decide, space, memory, user)):
             return
     if not memories and not doubted:
         output.note("No automatic memories to review.")

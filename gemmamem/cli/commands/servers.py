@@ -1,4 +1,7 @@
-"""The commands that start a server. Each needs an optional package, and imports it as it runs."""
+"""The commands that start a server: `mcp`, `ui`, `serve` and `bot`.
+
+Each needs an optional package, and imports it as it runs.
+"""
 
 import gc
 import os
@@ -58,22 +61,16 @@ def ui(port: int, no_open: bool) -> None:
         raise UnavailableError(f"Port {port} is taken or not allowed. Leave out --port.") from error
     # Accepted sockets inherit this. Without it, a small reply waits 40 ms for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    door = OwnerDoor(output.workspace().path, listener.getsockname()[1])
+    auth = OwnerDoor(output.workspace().path, listener.getsockname()[1])
     settings = uvicorn.Config(
-        PageApp(door), access_log=False, log_level="warning", lifespan="off", proxy_headers=False
+        PageApp(auth), access_log=False, log_level="warning", lifespan="off", proxy_headers=False
     )
-    click.echo(door.link)
+    click.echo(auth.link)
     output.note("The link works once; run `gemmamem ui` again for another. Ctrl+C stops the page.")
     if not no_open:  # A browser in the terminal would not return.
-        threading.Thread(target=webbrowser.open, args=[door.link], daemon=True).start()
+        threading.Thread(target=webbrowser.open, args=[auth.link], daemon=True).start()
     with listener, suppress(KeyboardInterrupt):
         uvicorn.Server(settings).run([listener])
-
-
-def _secret() -> str:
-    """Return GEMMAMEM_SECRET, or nothing if it is too short to be safe."""
-    secret = os.environ.get("GEMMAMEM_SECRET", "").strip()
-    return secret if len(secret) >= _SHORTEST_SECRET else ""
 
 
 @click.command()
@@ -144,3 +141,9 @@ def bot(allow: tuple[str, ...], allow_all: bool, api_url: str) -> None:
     gc.enable()
     allowed = None if allow_all else set(map(int, ids))
     telegram_bot.run(service.start(), token, allowed, api_url, _secret())
+
+
+def _secret() -> str:
+    """Return GEMMAMEM_SECRET, or nothing if it is too short to be safe."""
+    secret = os.environ.get("GEMMAMEM_SECRET", "").strip()
+    return secret if len(secret) >= _SHORTEST_SECRET else ""

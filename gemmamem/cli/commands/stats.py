@@ -1,3 +1,5 @@
+"""The `stats` command."""
+
 import click
 
 from gemmamem.cli import options, output
@@ -40,7 +42,12 @@ def stats(all: bool, user: str | None, as_json: bool) -> None:
     if user is None:
         unset = "" if space.project().settings.ai_model else " (no model is set)"
         rows["Extraction"] = (extraction or "never ran") + unset
-    output.painted([output.paint(f"{k:13}", bold=True) + output.paint(v) for k, v in rows.items()])
+    output.painted(
+        [
+            output.paint(f"{title:13}", bold=True) + output.paint(text)
+            for title, text in rows.items()
+        ]
+    )
 
 
 def _counts(counts: dict[str, int]) -> str:

@@ -1,6 +1,6 @@
+"""The `sync` command, with its report of what came, went and is in conflict."""
+
 import shlex
-from collections.abc import Callable
-from pathlib import Path
 
 import click
 
@@ -12,7 +12,9 @@ from gemmamem.model.sync_results import SyncedFile, SyncResult
 from gemmamem.phrases import count, full_text
 
 _MOST_SHOWN = 10
-_PRIVATE = "The repository must be private: it gets your global and private memories as plain text."
+_MUST_BE_PRIVATE = (
+    "The repository must be private: it gets your global and private memories as plain text."
+)
 
 
 @click.command()
@@ -43,8 +45,8 @@ def sync(remote: str | None, stop: bool, as_json: bool, **chosen: bool) -> None:
     if asks and not (chosen["yes"] or chosen["dry_run"] or as_json):
         plan = space.sync(remote, dry_run=True)
         if plan.first and plan.went:
-            _list("Will send", plan.went, name)
-            click.confirm(f"{_PRIVATE} Go on?", abort=True, err=True)
+            _list_files("Will send", plan.went, name)
+            click.confirm(f"{_MUST_BE_PRIVATE} Go on?", abort=True, err=True)
     result = space.sync(remote, **chosen)
     if as_json:
         output.as_json(result)
@@ -55,11 +57,9 @@ def sync(remote: str | None, stop: bool, as_json: bool, **chosen: bool) -> None:
         raise click.exceptions.Exit(1)
 
 
-def _report(
-    result: SyncResult, name: Callable[[Path | None], str], *, dry_run: bool, squash: bool
-) -> None:
-    _list("Would send" if dry_run else "Sent", result.went, name)
-    _list("Would come to" if dry_run else "Came to", result.came, name)
+def _report(result: SyncResult, name: output.Namer, *, dry_run: bool, squash: bool) -> None:
+    _list_files("Would send" if dry_run else "Sent", result.went, name)
+    _list_files("Would come to" if dry_run else "Came to", result.came, name)
     if result.erased:
         verb = "Would erase" if dry_run else "Erased"
         output.result(f"{verb} {count(result.erased, 'memory')} that another machine deleted")
@@ -71,7 +71,7 @@ def _report(
         )
 
 
-def _list(verb: str, files: list[SyncedFile], name: Callable[[Path | None], str]) -> None:
+def _list_files(verb: str, files: list[SyncedFile], name: output.Namer) -> None:
     for file in files:
         parts = [f"{len(file.added):,} added", f"{len(file.removed):,} taken out"]
         if file.deleted:
@@ -93,9 +93,9 @@ def _with_command(memory: Memory, verb: str) -> str:
     return f"\n  {_shown(memory)}\n    `{command}`"
 
 
-def _warn(result: SyncResult, name: Callable[[Path | None], str]) -> None:
+def _warn(result: SyncResult, name: output.Namer) -> None:
     if result.first:
-        output.note(_PRIVATE)
+        output.note(_MUST_BE_PRIVATE)
     if result.waiting:
         output.note(f"Waiting until you sync in a clone of: {', '.join(result.waiting)}")
     for path in result.conflicts:

@@ -1,3 +1,5 @@
+"""The `tidy` command, with its dialogue on a terminal."""
+
 import shlex
 from functools import partial
 from pathlib import Path
@@ -125,8 +127,11 @@ def _go_through(space: Workspace, proposals: list[Proposal], user: str | None) -
 
 
 def _ask(proposal: Proposal) -> str:
-    verb = "move it to this project's private file" if proposal.kind == "misfiled" else "take out"
-    choices = {"a": f"(a)pply: {verb}" + ("" if proposal.kind == "misfiled" else " the first")}
+    """Offer the choices, and return the key that is pressed."""
+    if proposal.kind == "misfiled":
+        choices = {"a": "(a)pply: move it to this project's private file"}
+    else:
+        choices = {"a": "(a)pply: take out the first"}
     if proposal.kind == "similar":
         choices["o"] = "(o)ther way round"
     keep = "(k)eep, with no last day" if proposal.kind == "expired" else "(k)eep"
@@ -143,7 +148,7 @@ def _ask(proposal: Proposal) -> str:
 
 
 def _carry_out(key: str, space: Workspace, proposal: Proposal, user: str | None) -> int:
-    """Return the tokens that it saves."""
+    """Do what the pressed `key` asks for, and return the tokens that this saves."""
     first = proposal.memories[0]
     if key in "ao":
         return space.tidy_apply([proposal], swap=key == "o", user=user).tokens

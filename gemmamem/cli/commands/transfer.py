@@ -1,3 +1,5 @@
+"""The `import` and `export` commands."""
+
 from typing import Any
 
 import click

@@ -1,4 +1,4 @@
-"""What the files cost, what each agent gets, and whether the integrations work."""
+"""The Context screen: what the files cost, what agents get, and whether integrations work."""
 
 from fastapi import APIRouter, Response
 
@@ -10,7 +10,7 @@ from gemmamem.page.actions import Text
 from gemmamem.page.visits import Visit, Visiting
 
 router = APIRouter()
-MOST_FILES, MOST_MEMORIES = 30, 15
+_MOST_FILES, _MOST_MEMORIES = 30, 15
 
 
 @router.get("/context")
@@ -27,14 +27,14 @@ def screen(visit: Visiting) -> Response:
         files=sorted(files, key=lambda file: -file.tokens),
         applying=visit.space.files(),
         agents=agents,
-        most_files=MOST_FILES,
-        most=MOST_MEMORIES,
+        most_files=_MOST_FILES,
+        most=_MOST_MEMORIES,
     )
 
 
 @router.get("/doctor")
 def doctor(visit: Visiting) -> Response:
-    """It runs the integrations, which takes seconds, so the screen asks for it afterwards."""
+    """Show the diagnosis. It takes seconds, so the screen asks for it after loading."""
     return visit.show("doctor.html", found=diagnose(visit.space.path))
 
 
@@ -43,4 +43,4 @@ def try_prompt(visit: Visiting, agent: Text, prompt: Text = "") -> Response:
     if agent not in HOSTS:
         raise RefusedError("gemmamem knows no such agent.", field="agent")
     shown = preview(agent, visit.project, prompt) if prompt.strip() else None
-    return visit.show("prompt.html", shown=shown, most=MOST_MEMORIES)
+    return visit.show("prompt.html", shown=shown, most=_MOST_MEMORIES)

@@ -1,4 +1,4 @@
-"""Adding a memory, and changing one in place."""
+"""The forms that add a memory, and that edit one in place."""
 
 from datetime import datetime
 from typing import Annotated, Any
@@ -20,6 +20,8 @@ router = APIRouter()
 
 
 class Draft(BaseModel):
+    """The fields of the form that adds or edits a memory."""
+
     text: str = ""
     category: str = ""
     expires: str = ""
@@ -29,10 +31,10 @@ class Draft(BaseModel):
     allow_secret: bool = False
     ref: str = ""
     replaces: str = ""
-    is_saved: bool = False  # Then `place` is where it stands, and no default that may give way.
+    is_saved: bool = False  # If so, `place` is the memory's own file, and not just the default.
 
     def labels(self) -> dict[str, Any]:
-        """Each is tried alone, so that a refusal is shown beside its own field."""
+        """Return the labels, each checked alone so that a refusal shows beside its own field."""
         labels: dict[str, Any] = self.model_dump(include={"category", "expires", "cues"})
         for name, value in labels.items():
             with field(name):
@@ -41,23 +43,6 @@ class Draft(BaseModel):
 
 
 Drafted = Annotated[Draft, Form()]
-
-
-def _add(visit: Visit, draft: Draft) -> AddResult:
-    options = {name: value for name, value in draft.labels().items() if value}
-    options |= visit.route(draft.place)
-    if draft.replaces:
-        [old] = visit.chosen([draft.replaces])
-        if visit.is_owner and not draft.is_saved and draft.place == visit.default_place:
-            options = {k: v for k, v in options.items() if k not in ("scope", "target")}
-        options |= {"replaces": memory_key(old), **visit.where(old)}
-    with field("text"):
-        allowed = draft.allow_secret and visit.is_owner
-        return visit.space.add(draft.text, pin=draft.pin, allow_secret=allowed, **options)
-
-
-def _with_refs(visit: Visit, memories: list[Memory]) -> list[tuple[Memory, str]]:
-    return list(zip(memories, visit.refs(memories), strict=True)) if memories else []
 
 
 @router.post("/add")
@@ -84,10 +69,10 @@ def add(visit: Visiting, draft: Drafted) -> Response:
 
 @router.post("/similar")
 def similar(visit: Visiting, draft: Drafted) -> Response:
-    """It changes nothing, but is a POST so that no fact stands in a URL."""
+    """Show the memories that are like a draft. It is a POST so that no fact stands in a URL."""
     try:
         result = visit.space.add(draft.text, dry_run=True, **visit.route(draft.place))
-    except RefusedError:  # Half-typed text earns no error until it is saved.
+    except RefusedError:  # Half-typed text gets no error until it is saved.
         return visit.show("similar.html", similar=[], duplicate=False)
     found = _with_refs(visit, result.similar)
     return visit.show("similar.html", similar=found, duplicate=result.status == "duplicate")
@@ -106,8 +91,10 @@ def editor(visit: Visiting, ref: str) -> Response:
 def edit(visit: Visiting, draft: Drafted) -> Response:
     def action() -> str:
         [old] = visit.chosen([draft.ref])
-        held = {"category": old.category, "expires": old.expires, "cues": " ".join(old.cues)}
-        labels = {k: v for k, v in draft.labels().items() if v != (held[k] or "")}
+        current = {"category": old.category, "expires": old.expires, "cues": " ".join(old.cues)}
+        labels = {
+            name: value for name, value in draft.labels().items() if value != (current[name] or "")
+        }
         typed = draft.text + "\n"  # Or an emptied text would stand for no change.
         with field("text"):
             allowed = draft.allow_secret and visit.is_owner
@@ -128,3 +115,20 @@ def edit(visit: Visiting, draft: Drafted) -> Response:
             field="text",
             offer="save-as-new",
         ) from None
+
+
+def _add(visit: Visit, draft: Draft) -> AddResult:
+    options = {name: value for name, value in draft.labels().items() if value}
+    options |= visit.route(draft.place)
+    if draft.replaces:
+        [old] = visit.chosen([draft.replaces])
+        if visit.is_owner and not draft.is_saved and draft.place == visit.default_place:
+            options = {k: v for k, v in options.items() if k not in ("scope", "target")}
+        options |= {"replaces": memory_key(old), **visit.where(old)}
+    with field("text"):
+        allowed = draft.allow_secret and visit.is_owner
+        return visit.space.add(draft.text, pin=draft.pin, allow_secret=allowed, **options)
+
+
+def _with_refs(visit: Visit, memories: list[Memory]) -> list[tuple[Memory, str]]:
+    return list(zip(memories, visit.refs(memories), strict=True)) if memories else []

@@ -1,4 +1,4 @@
-"""The list of memories, with its search and filters."""
+"""The Memories screen: the list, with its search and filters."""
 
 from collections import Counter
 from itertools import groupby
@@ -12,10 +12,12 @@ from gemmamem.page.rendering import SCOPES, Paged
 from gemmamem.page.visits import Visiting, key_of
 
 router = APIRouter()
-PAGE_SIZE, MOST_CATEGORIES = 50, 100
+_PAGE_SIZE, _MOST_CATEGORIES = 50, 100
 
 
 class View(BaseModel):
+    """The search, the filters and the page number, from the address."""
+
     q: str = ""
     scope: str = ""
     category: str = ""
@@ -24,7 +26,7 @@ class View(BaseModel):
     page: int = 1
 
     def shows(self, memory: Memory) -> bool:
-        """A search reaches into the archives, as `recall` does."""
+        """Tell whether the filters let `memory` through. A search includes the archives."""
         return (
             (memory.archived == self.archived or (memory.archived and bool(self.q.strip())))
             and self.scope in ("", memory.scope)
@@ -39,11 +41,11 @@ def screen(visit: Visiting, view: Annotated[View, Query()]) -> Response:
     found = list(filter(view.shows, everything))
     if searching:
         found = visit.space.search(found, view.q, visit.user)
-    page = Paged(found, view.page, PAGE_SIZE)
+    page = Paged(found, view.page, _PAGE_SIZE)
     rows = zip(page.members, visit.refs(page.members), strict=True)
     groups = groupby(rows, lambda row: None if searching else row[0].file)
     categories = Counter(memory.category for memory in everything if memory.category)
-    offered = {name for name, _ in categories.most_common(MOST_CATEGORIES)} | {view.category}
+    offered = {name for name, _ in categories.most_common(_MOST_CATEGORIES)} | {view.category}
     archived = sum(memory.archived for memory in everything)
     return visit.show(
         "memories.html",

@@ -1,4 +1,4 @@
-"""What can be done to one memory or to many."""
+"""The actions on selected memories: pin, archive, restore, delete, move and remove."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -15,35 +15,6 @@ from gemmamem.phrases import count
 
 router, owner_router = APIRouter(), APIRouter()
 Refs = Annotated[list[str], Form(default_factory=list)]
-
-
-def _batches(visit: Visit, memories: list[Memory]) -> Iterator[tuple[list[str], dict[str, Any]]]:
-    """Yield the ids of each file. Copies that share an id go singly, from the last line up.
-
-    Archives come first, since deleting a memory takes its archived copy along.
-    """
-    copies = Counter((memory.file, memory.id) for memory in visit.inventory.memories)
-    for archived in (True, False):
-        files: dict[Path | None, list[str]] = {}
-        chosen = (memory for memory in memories if memory.archived == archived)
-        for memory in sorted(chosen, key=lambda memory: memory.line or 0)[::-1]:
-            if copies[memory.file, memory.id] > 1:
-                yield [memory_key(memory)], visit.where(memory)
-            else:
-                files.setdefault(memory.file, []).insert(0, memory.id)
-        for file, ids in files.items():
-            yield ids, {"in_": file, "user": visit.user}
-
-
-def _apply(
-    visit: Visit, memories: list[Memory], verb: str, call: Callable[..., object], **options: Any
-) -> Response:
-    def action() -> str:
-        for ids, where in _batches(visit, memories):
-            call(*ids, **where, **options)
-        return f"{verb} {count(len(memories), 'memory')}."
-
-    return carry_out(visit, action)
 
 
 @router.post("/pin")
@@ -84,3 +55,33 @@ def move(visit: Visiting, ref: Refs, place: Text) -> Response:
 def remove(visit: Visiting, ref: Refs) -> Response:
     insist_on_history(visit)
     return _apply(visit, visit.chosen(ref), "Removed", visit.space.remove)
+
+
+def _apply(
+    visit: Visit, memories: list[Memory], verb: str, call: Callable[..., object], **options: Any
+) -> Response:
+    def action() -> str:
+        for ids, where in _batches(visit, memories):
+            call(*ids, **where, **options)
+        return f"{verb} {count(len(memories), 'memory')}."
+
+    return carry_out(visit, action)
+
+
+def _batches(visit: Visit, memories: list[Memory]) -> Iterator[tuple[list[str], dict[str, Any]]]:
+    """Yield the ids and the keyword arguments for one call on each file.
+
+    Copies that share an id go singly, from the last line up. Archives come first, since deleting a
+    memory takes its archived copy along.
+    """
+    copies = Counter((memory.file, memory.id) for memory in visit.inventory.memories)
+    for archived in (True, False):
+        files: dict[Path | None, list[str]] = {}
+        chosen = (memory for memory in memories if memory.archived == archived)
+        for memory in sorted(chosen, key=lambda memory: memory.line or 0)[::-1]:
+            if copies[memory.file, memory.id] > 1:
+                yield [memory_key(memory)], visit.where(memory)
+            else:
+                files.setdefault(memory.file, []).insert(0, memory.id)
+        for file, ids in files.items():
+            yield ids, {"in_": file, "user": visit.user}

@@ -11,8 +11,8 @@ router = APIRouter()
 
 @router.post("/sign-out")
 def sign_out(request: Request) -> Response:
-    door: UserDoor = request.app.state.door
-    return door.sign_out(request)
+    auth: UserDoor = request.app.state.door
+    return auth.sign_out(request)
 
 
 @router.get("/projects")

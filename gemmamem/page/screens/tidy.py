@@ -1,4 +1,4 @@
-"""Proposals, doubted memories, and automatic memories that await a person's word."""
+"""The Tidy screen: proposals, doubted memories, and automatic memories to review."""
 
 from collections.abc import Callable
 from typing import Annotated, Literal
@@ -14,12 +14,8 @@ from gemmamem.page.visits import CHANGED, Visit, Visiting, content_key, key_of
 from gemmamem.phrases import count
 
 router = APIRouter()
-MOST_SHOWN = 30
-_SAID = {"keep": "Kept.", "move": "Moved to the team's file.", "remove": "Removed."}
-
-
-def _key(proposal: Proposal) -> str:
-    return key_of(proposal.kind, *map(content_key, proposal.memories))
+_MOST_SHOWN = 30
+_NOTICES = {"keep": "Kept.", "move": "Moved to the team's file.", "remove": "Removed."}
 
 
 @router.get("/tidy")
@@ -30,8 +26,8 @@ def screen(visit: Visiting) -> Response:
         proposals=visit.space.tidy(),
         doubts=visit.space.doubts(all=True),
         automatic=visit.space.review(all=True),
-        most=MOST_SHOWN,
-        key=_key,
+        most=_MOST_SHOWN,
+        key=_proposal_key,
         marked=marked,
     )
 
@@ -40,7 +36,7 @@ def screen(visit: Visiting) -> Response:
 def answer(
     visit: Visiting, key: Text, decision: Annotated[Literal["apply", "swap", "keep"], Form()]
 ) -> Response:
-    proposal = next((p for p in visit.space.tidy() if _key(p) == key), None)
+    proposal = next((p for p in visit.space.tidy() if _proposal_key(p) == key), None)
     if proposal is None:
         raise NotFoundError(CHANGED)
 
@@ -68,6 +64,10 @@ def review(
     return _decide(visit, ref, decision, visit.space.decide)
 
 
+def _proposal_key(proposal: Proposal) -> str:
+    return key_of(proposal.kind, *map(content_key, proposal.memories))
+
+
 def _decide(visit: Visit, ref: str, decision: str, call: Callable[..., None]) -> Response:
     [memory] = visit.chosen([ref])
     if decision == "remove":
@@ -75,6 +75,6 @@ def _decide(visit: Visit, ref: str, decision: str, call: Callable[..., None]) ->
 
     def action() -> str:
         call(memory_key(memory), decision, **visit.where(memory))
-        return _SAID[decision]
+        return _NOTICES[decision]
 
     return carry_out(visit, action)

@@ -1,4 +1,4 @@
-"""Export, import with a preview, and a user's erasure."""
+"""Export, import with a preview, and the erasure of all of a user's memories."""
 
 import json
 import re
