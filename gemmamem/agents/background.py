@@ -9,18 +9,22 @@ from gemmamem.project.project import Project
 
 
 def extract(folder: Path, transcript: str) -> None:
+    """Start looking for new memories in the transcript of a chat that has ended."""
     _start(folder, "extract", transcript)
 
 
 def sync(project: Project) -> None:
-    """Sync if the user has asked for that. `doctor` tells of the result."""
+    """Start a sync if the user has turned that on. `doctor` reports its result."""
     with suppress(GemmamemError, OSError):
         if project.settings.auto_sync:
             _start(project.folder, "sync", "--unattended")
 
 
 def _start(folder: Path, *arguments: str) -> None:
-    """A child that shared the host's pipes or session would delay its exit, or die with it."""
+    """Run gemmamem in a detached process.
+
+    A child that shared the host's pipes or session would delay its exit, or die with it.
+    """
     import subprocess
 
     subprocess.Popen(

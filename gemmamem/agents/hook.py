@@ -19,12 +19,13 @@ from gemmamem.errors import GemmamemError
 from gemmamem.project import repair
 from gemmamem.project.project import Project, Warn
 
-#: A key of the event. A variable would not do, since a project can set those for its hooks.
+#: The event's key for a dry run. Not an environment variable, since a project can set those.
 DRY_RUN = "gemmamem_dry_run"
 GAVE_UP = "gemmamem: the hook gave up"
 
 
 def main(host: str, *, extract: bool = True) -> None:
+    """Read an event from stdin and print the reply, both as JSON."""
     reply: dict[str, object] = {}
     messages: list[str] = []
     try:
@@ -41,17 +42,6 @@ def main(host: str, *, extract: bool = True) -> None:
         reply["systemMessage"] = "\n".join(f"gemmamem: {_printable(m)}" for m in messages[:10])
     with suppress(OSError):
         print(json.dumps(reply), flush=True)
-
-
-def _reply(host: str, event: dict[str, Any], context: str) -> dict[str, object]:
-    if (hooks := HOSTS[host].hooks) and hooks.flat_reply:
-        return {"additionalContext": context}
-    name = event["hook_event_name"]
-    return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}}
-
-
-def _printable(message: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in message)
 
 
 def respond(host: str, event: dict[str, Any], tell: Warn = lambda _: None) -> str:
@@ -75,7 +65,7 @@ def respond(host: str, event: dict[str, Any], tell: Warn = lambda _: None) -> st
             text = _start_subagent(chat)
         else:
             text = _before_prompt(chat, event["prompt"])
-    if warnings:  # The main chat's record serves its subagents too, so that each is told once.
+    if warnings:  # Subagents use the main chat's session here, so each warning is shown once.
         session = Session(project.home, host, event.get("session_id"), dry_run=project.dry_run)
         session.tell_once(warnings, tell)
     return text
@@ -122,3 +112,14 @@ def _end_chat(project: Project, transcript: str) -> None:
     if os.path.isfile(transcript):
         background.extract(project.folder, os.path.abspath(transcript))
     background.sync(project)
+
+
+def _reply(host: str, event: dict[str, Any], context: str) -> dict[str, object]:
+    if (hooks := HOSTS[host].hooks) and hooks.flat_reply:
+        return {"additionalContext": context}
+    name = event["hook_event_name"]
+    return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}}
+
+
+def _printable(message: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in message)

@@ -63,33 +63,14 @@ class _Server(MCPServer[None]):
                 await connection.aclose()
 
 
-def _brief(schema: dict[str, Any]) -> dict[str, Any]:
-    """Drop what pydantic adds and a model has no use for: titles, and null as a choice."""
-    merged = schema | schema.get("anyOf", [{}])[0]
-    return {k: v for k, v in merged.items() if k not in ("title", "anyOf") and v is not None}
-
-
-def _end_chat() -> None:
-    """A host keeps us for as long as its chat, also where it has no hook for the end."""
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    with suppress(GemmamemError, OSError):
-        if not gemini.syncs_by_hook():
-            background.sync(Project(Path.cwd(), lambda _: None))
-
-
-def _terminated(number: int, _: object) -> None:
-    _end_chat()
-    signal.raise_signal(number)
-
-
 def serve(*, trial: bool = False) -> None:
-    """A trial is no chat, so nothing follows its end."""
+    """Serve until the host disconnects. A `trial` is not a chat, so no sync follows it."""
     drop_project_variables(Path.cwd())
     server = _Server("gemmamem", instructions=INSTRUCTIONS, version=__version__, log_level="ERROR")
     for function, hints in TOOLS.items():
         server.add_tool(function, annotations=hints, structured_output=False)
     server.prompt("tidy", description="Find outdated and repeated memories")(plan_tidy)
-    gc.freeze()  # What the imports made lives on, and a collection of it would delay the start.
+    gc.freeze()  # The imported objects stay for good, and scanning them would delay the start.
     gc.enable()
     if trial:
         server.run()
@@ -99,3 +80,25 @@ def serve(*, trial: bool = False) -> None:
         server.run()
     finally:
         _end_chat()
+
+
+def _brief(schema: dict[str, Any]) -> dict[str, Any]:
+    """Drop what pydantic adds and a model has no use for: titles, and null as a choice."""
+    merged = schema | schema.get("anyOf", [{}])[0]
+    return {k: v for k, v in merged.items() if k not in ("title", "anyOf") and v is not None}
+
+
+def _end_chat() -> None:
+    """Start the sync that follows a chat, unless a hook does that.
+
+    A host runs this server for as long as its chat, even if it has no hook for the end.
+    """
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    with suppress(GemmamemError, OSError):
+        if not gemini.syncs_by_hook():
+            background.sync(Project(Path.cwd(), lambda _: None))
+
+
+def _terminated(number: int, _: object) -> None:
+    _end_chat()
+    signal.raise_signal(number)

@@ -1,4 +1,7 @@
-"""What the MCP server offers a model. Its words go into every request, so they are few."""
+"""The MCP server's tools and instructions.
+
+The tools' docstrings and descriptions go to the model with every request, so they are short.
+"""
 
 import json
 from collections.abc import Callable, Iterator
@@ -69,7 +72,7 @@ def _roots(ctx: Context, target: str | None = None) -> ListRoots | ListRootsResu
 def _call(
     ctx: Context | None = None, *, offer_undo: bool = False
 ) -> Iterator[tuple[FrontEndWorkspace, list[str]]]:
-    """Yield the workspace and the reply's lines, which warnings join."""
+    """Yield the workspace for one tool call, and the reply's lines, to which warnings are added."""
     lines: list[str] = []
     client = ctx and ctx.session.client_params
     actor = f"agent:{client.client_info.name if client else 'unknown'}"
@@ -128,9 +131,9 @@ def save_memory(
             if memories:
                 lines += [f"{title}:", *map(_line, space.blanked(memories))]
         if result.similar:
-            first, held = result.similar[0], [memory.id for memory in space.memories()]
+            first, ids = result.similar[0], [memory.id for memory in space.memories()]
             file = f", file={json.dumps(str(first.file), ensure_ascii=False)}"
-            which = file if target or held.count(first.id) > 1 else ""
+            which = file if target or ids.count(first.id) > 1 else ""
             lines.append(
                 "If the new fact repeats or outdates a similar one, settle it now with one call: "
                 f'remove_memory(id="{exact_id(first)}"{which}), or with another of those ids. '
@@ -214,9 +217,8 @@ def update_memory(
 def remove_memory(ctx: Context, id: str, file: _Which = None) -> str:
     """Take out a memory that is outdated or wrong. The user can undo it."""
     with _call(ctx, offer_undo=True) as (space, lines):
-        lines += [
-            f"Removed {m.id} from {m.file}: {full_text(m)}" for m in space.remove(id, in_=file)
-        ]
+        for memory in space.remove(id, in_=file):
+            lines.append(f"Removed {memory.id} from {memory.file}: {full_text(memory)}")
     return "\n".join(lines)
 
 

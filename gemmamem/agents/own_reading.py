@@ -1,4 +1,4 @@
-"""What an agent reads by itself, and so must not be given again."""
+"""Finds the rules and memories that a host reads by itself, which must not be given again."""
 
 import os
 import re
@@ -25,6 +25,8 @@ from gemmamem.project.project import Project
 
 
 class Reading(NamedTuple):
+    """The files that a host loads by itself."""
+
     parts: list[Part]
     documents: list[Document]  # As far as the host reads them.
 
@@ -37,47 +39,28 @@ class Reading(NamedTuple):
         return {entry.key for document in self.documents for entry in document.entries}
 
 
+class _File(NamedTuple):
+    path: Path
+    document: Document
+    imports: Sequence[tuple[ImportMention, LoadedFile | None]]
+
+
 def reading(host: Host, project: Project, trusted: bool) -> Reading:
-    parts = load(host, project, host.own_files(project), trusted)
+    parts = _load(host, project, host.own_files(project), trusted)
     if host.follows_imports:
         return Reading(parts, [loaded.document for loaded in with_imports(parts)])
     return Reading(parts, list(_up_to(host.read_limit(), parts)))
-
-
-def load(host: Host, project: Project, paths: list[Path], trusted: bool) -> list[Part]:
-    sources = []
-    for path in paths:
-        if is_inside(path, project.home.gemini):
-            sources.append(Source(path, "private" if path.name == "MEMORY.md" else "global"))
-        elif is_inside(path, host.folder()) or not is_inside(path, project.root):
-            sources.append(Source(path, "global"))
-        elif trusted:
-            sources.append(discovery.project_source(project, path))
-    # Our warnings say what we left out or blanked, which is not true of what the host reads.
-    quiet = project.silent() if host.needs_rules else project
-    return Loader(quiet, strict=False).load(sources)
-
-
-def _up_to(room: int | None, parts: list[Part]) -> Iterator[Document]:
-    for part in parts:
-        document = part.loaded.document
-        if room is not None and part.source.boundary:
-            data = document.text.encode()
-            if len(data) > room:
-                text = data[: data.rfind(b"\n", 0, room) + 1].decode()
-                lines = line_ends(text)
-                if any(block.start < lines < block.stop for block in document.generated):
-                    text += f"{END}\n"  # A block that never ends would be an error.
-                document = Document(text, document.name)
-            room = max(room - len(data), 0)
-        yield document
 
 
 def unread(root: Path, parts: list[Part], own: Reading) -> list[Part]:
     """Leave out each file that the host reads, itself or in a snapshot that has it as it is now."""
     texts = {document.text for document in own.documents}
     read = ["\n".join(text.splitlines()) + "\n" for text in texts]
-    generated = (block_text(d.text, d.name) or "" for d in own.documents if d.generated)
+    generated = (
+        block_text(document.text, document.name) or ""
+        for document in own.documents
+        if document.generated
+    )
     blocks = [split_parts(unprotected(block)) for block in generated]
     shared = [part for part in parts if part.source.boundary]
     dropped = repeats(shared)
@@ -107,18 +90,15 @@ def unread(root: Path, parts: list[Part], own: Reading) -> list[Part]:
     return wanted
 
 
-class _File(NamedTuple):
-    path: Path
-    document: Document
-    imports: Sequence[tuple[ImportMention, LoadedFile | None]]
-
-
 class Imported:
-    """Nothing is recorded at an import, so a rule that leaves the host's file is given again."""
+    """Tells whether a memory is a copy, made by `import`, of a rule in the host's own files.
+
+    `import` records nothing, so a rule that leaves the host's file is given again.
+    """
 
     def __init__(self, host: Host, project: Project, own: Reading) -> None:
         paths = host.rule_files(project)
-        rules = load(host, project, paths, host.trusts(project)) if paths else []
+        rules = _load(host, project, paths, host.trusts(project)) if paths else []
         parts = own.parts + rules
         if host.follows_imports:
             self._files = [_File(s.path, loaded.document, loaded.imports) for s, loaded in parts]
@@ -130,7 +110,7 @@ class Imported:
         self._texts = [document.text for document in documents]
 
     def has(self, id: str, text: str) -> bool:
-        # Reading the files as an import does is slow, and the words rule most memories out.
+        # Parsing the files as `import` does is slow, so compare words first: that rules out most.
         return bool(self._texts) and _words(text) <= self._vocabulary and id in self._ids
 
     @cached_property
@@ -156,6 +136,36 @@ class Imported:
                 if (target := Path(os.path.normpath(path.parent / typed))) in below:
                     inner = _File(target, below[target].document, below[target].imports)
                     yield from self._ids_in(inner, conditions)
+
+
+def _load(host: Host, project: Project, paths: list[Path], trusted: bool) -> list[Part]:
+    sources = []
+    for path in paths:
+        if is_inside(path, project.home.gemini):
+            sources.append(Source(path, "private" if path.name == "MEMORY.md" else "global"))
+        elif is_inside(path, host.folder()) or not is_inside(path, project.root):
+            sources.append(Source(path, "global"))
+        elif trusted:
+            sources.append(discovery.project_source(project, path))
+    # Our warnings say what we left out or blanked, which is not true of what the host reads.
+    quiet = project.silent() if host.needs_rules else project
+    return Loader(quiet, strict=False).load(sources)
+
+
+def _up_to(room: int | None, parts: list[Part]) -> Iterator[Document]:
+    """Yield the parts' documents, cutting the project's off once they have filled `room` bytes."""
+    for part in parts:
+        document = part.loaded.document
+        if room is not None and part.source.boundary:
+            data = document.text.encode()
+            if len(data) > room:
+                text = data[: data.rfind(b"\n", 0, room) + 1].decode()
+                lines = line_ends(text)
+                if any(block.start < lines < block.stop for block in document.generated):
+                    text += f"{END}\n"  # A block that never ends would be an error.
+                document = Document(text, document.name)
+            room = max(room - len(data), 0)
+        yield document
 
 
 def _words(text: str) -> set[str]:

@@ -15,8 +15,8 @@ from gemmamem.project.project import Project
 
 #: Short rules may take this share of the room before the memories do.
 RULES_SHARE = 0.2
-#: To name a file whose label and rules are this short would save no room.
-SLIGHT = 120
+#: A file whose label and rules are this short is given whole: naming it would save no room.
+SHORT_RULES = 120
 MOST_LISTED = 25
 _BARE_HEADING = re.compile(f"(#+{HEADING.lstrip('#')})?")
 
@@ -26,11 +26,6 @@ class Packed(NamedTuple):
     given: list[Place]
     left_out: list[Place]
     named: list[Path]  # The files whose rules did not fit.
-
-
-def listing(names: Sequence[str]) -> str:
-    more = [f"and {len(names) - MOST_LISTED} more"] if len(names) > MOST_LISTED else []
-    return ", ".join([*map(as_code, names[:MOST_LISTED]), *more])
 
 
 class Packer:
@@ -58,9 +53,11 @@ class Packer:
     def memories(self, cap: int) -> Packed:
         """Return a plain list of the memories."""
 
-        def pack(kept: list[Place]) -> Packed:
-            lines = dict.fromkeys(map(self._line, sorted(kept)))
-            return self._packed(["\n".join([START_TITLE, *lines])] if kept else [], kept, [])
+        def pack(selected: list[Place]) -> Packed:
+            lines = dict.fromkeys(map(self._line, sorted(selected)))
+            return self._packed(
+                ["\n".join([START_TITLE, *lines])] if selected else [], selected, []
+            )
 
         return self._fill(pack, cap)
 
@@ -76,14 +73,14 @@ class Packer:
             if size <= room:
                 inline.add(number)
                 room -= size
-        packed = self._fill(lambda kept: self._document(inline, kept), cap)
+        packed = self._fill(lambda selected: self._document(inline, selected), cap)
         brief = False
         # The rules give up their share if that lets every memory in.
         if packed.left_out and sum(len(self._entries[p].text) for p in self._ranked) < cap:
-            slight = {number for number, size in sizes.items() if size <= SLIGHT}
-            tight = self._document(slight, self._ranked, brief=True)
+            short = {number for number, size in sizes.items() if size <= SHORT_RULES}
+            tight = self._document(short, self._ranked, brief=True)
             if self._length(tight.text) <= cap:
-                inline, packed, brief = slight, tight, True
+                inline, packed, brief = short, tight, True
         for number in [n for n in sizes if n not in inline and sizes[n] <= cap]:
             fuller = self._document({*inline, number}, packed.given, brief=brief)
             if self._length(fuller.text) <= cap:
@@ -93,41 +90,46 @@ class Packer:
 
     def _fill(self, pack: Callable[[list[Place]], Packed], cap: int) -> Packed:
         """Take each memory that there is still room for, the worthiest first."""
-        kept, room = [], cap - self._length(pack([]).text)
+        selected, room = [], cap - self._length(pack([]).text)
         for place in self._ranked:
             if self._length(self._entries[place].text) < room:
-                kept.append(place)
+                selected.append(place)
                 room -= self._length(self._line(place)) + 1
         # Labels and a file's own layout take room too.
-        while (over := self._length((packed := pack(kept)).text) - cap) > 0 and kept:
-            while over > 0 and kept:
-                over -= self._length(self._line(kept.pop()))
+        while (over := self._length((packed := pack(selected)).text) - cap) > 0 and selected:
+            while over > 0 and selected:
+                over -= self._length(self._line(selected.pop()))
         return packed
 
     def _document(
-        self, inline: Collection[int], kept: list[Place], *, brief: bool = False
+        self, inline: Collection[int], selected: list[Place], *, brief: bool = False
     ) -> Packed:
-        """If `brief`, the files that a named file imports are not named too."""
-        chosen, sections = set(kept), []
+        """Pack the `inline` parts whole, and of the others the chosen memories and the file names.
+
+        If `brief`, the files that a named file imports are not named too.
+        """
+        chosen, sections = set(selected), []
         named: list[Path] = []
         for number, part in enumerate(self._parts):
             if number in inline:
                 sections.append(self._in_full(number, chosen))
                 continue
             named += [part.source.path] if brief else _paths(part.source.path, part.loaded)
-            if lines := [self._line(place) for place in sorted(kept) if place[0] == number]:
+            if lines := [self._line(place) for place in sorted(selected) if place[0] == number]:
                 sections.append("\n".join([label(part.source, self._root), "", *lines, ""]))
-        return self._packed(sections, kept, named)
+        return self._packed(sections, selected, named)
 
-    def _in_full(self, number: int, kept: set[Place]) -> str:
+    def _in_full(self, number: int, selected: set[Place]) -> str:
         part = self._parts[number]
         positions = range(len(part.loaded.document.items))
-        text = render([part], self._root, [(0, p) for p in positions if (number, p) not in kept])
+        text = render(
+            [part], self._root, [(0, p) for p in positions if (number, p) not in selected]
+        )
         body = text.removeprefix(label(part.source, self._root)).strip()
         return "" if _BARE_HEADING.fullmatch(body) else text
 
-    def _packed(self, sections: list[str], kept: list[Place], named: list[Path]) -> Packed:
-        chosen, notes = set(kept), []
+    def _packed(self, sections: list[str], selected: list[Place], named: list[Path]) -> Packed:
+        chosen, notes = set(selected), []
         left_out = [place for place in self._ranked if place not in chosen]
         if named:
             notes.append(
@@ -137,12 +139,18 @@ class Packer:
         if left_out:
             amount = count(len(left_out), "memory")
             notes.append(f"{amount} did not fit here; recall_memories finds them.\n")
-        return Packed("\n".join(filter(None, [*notes, *sections])), kept, left_out, named)
+        return Packed("\n".join(filter(None, [*notes, *sections])), selected, left_out, named)
 
     def _line(self, place: Place) -> str:
         if place not in self._lines:
             self._lines[place] = _bullet(self._entries[place])
         return self._lines[place]
+
+
+def listing(names: Sequence[str]) -> str:
+    """Join the names as code, with a count in place of those past the limit."""
+    more = [f"and {len(names) - MOST_LISTED} more"] if len(names) > MOST_LISTED else []
+    return ", ".join([*map(as_code, names[:MOST_LISTED]), *more])
 
 
 def _bullet(entry: Entry) -> str:

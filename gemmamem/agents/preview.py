@@ -1,4 +1,4 @@
-"""What the hook would give an agent in a new chat. It runs the hook's code, and changes nothing."""
+"""Shows what the hook would give a host in a new chat, by a dry run of the hook's own code."""
 
 from dataclasses import dataclass
 from pathlib import Path

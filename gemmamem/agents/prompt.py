@@ -55,7 +55,9 @@ def recalled(
     prompt = re.sub(r"(?s)<hook_context>.*?</hook_context>", "", prompt)
     trusted = host.trusts(project)
     stores = [
-        s for s in access.visible(project) if trusted or s.active.scope in ("global", "private")
+        store
+        for store in access.visible(project)
+        if trusted or store.active.scope in ("global", "private")
     ]
 
     @cache
@@ -79,12 +81,13 @@ def recalled(
         cached=not project.dry_run,
     )
     text, given, left_out, keys = PROMPT_TITLE, [], [], []
-    for key, memory in ((memory_key(memory), for_model(project, memory)) for memory in found):
+    for stored in found:
+        memory = for_model(project, stored)
         longer = f"{text}\n- {escape(full_text(memory))}"
         if estimate_tokens(_as_received(host, longer)) <= PROMPT_TOKENS:
             text = longer
             given.append(memory)
-            keys.append(key)
+            keys.append(memory_key(stored))
         else:
             left_out.append(memory)
     return Recalled(text if given else "", given, left_out, keys)

@@ -17,10 +17,12 @@ from gemmamem.errors import FileError
 from gemmamem.project.home import Home
 from gemmamem.project.project import Project
 
-_KEPT_FOR = 30 * 24 * 3600
+_MAX_AGE_SECONDS = 30 * 24 * 3600
 
 
 class Given(NamedTuple):
+    """What a chat has been given so far. Memories are named by their keys."""
+
     at_start: list[str] | None = None  # None: we did not see the chat start.
     recalled: list[str] | None = None
     warned: Sequence[int] = ()  # Checksums of what the person has been told.
@@ -50,13 +52,14 @@ class Session:
         return json_state.read_or_none(self._path, convert) or Given()
 
     def write(self, given: Given) -> None:
-        """A failed write is ignored: at worst, the chat is given a memory twice."""
+        """Store the record. A failure is ignored: at worst, the chat is given a memory twice."""
         if self._is_stored:
             with suppress(FileError):
                 self._home.prepare_data()
                 json_state.lock_and_write(self._path, {"format": 2} | given._asdict())
 
     def tell_once(self, warnings: Sequence[str], tell: Callable[[str], None]) -> None:
+        """Pass on the warnings that this chat has not been shown yet."""
         given = self.read()
         new = {zlib.crc32(ascii(warning).encode()): warning for warning in warnings}
         if new := {key: warning for key, warning in new.items() if key not in given.warned}:
@@ -65,14 +68,15 @@ class Session:
             tell(warning)
 
     def forget_old_ones(self) -> None:
+        """Delete the record of every session that has not changed for 30 days."""
         with suppress(OSError):
             for path in self._path.parent.iterdir():
-                if path.stat().st_mtime < time.time() - _KEPT_FOR:
+                if path.stat().st_mtime < time.time() - _MAX_AGE_SECONDS:
                     path.unlink()
 
 
 class Chat:
-    """The chat that an event is of."""
+    """The chat that a hook's event belongs to."""
 
     def __init__(self, host: Host, project: Project, event: dict[str, Any]) -> None:
         self.host, self.project, self.subagent = host, project, event.get("agent_id")

@@ -1,4 +1,7 @@
-"""What an agent is told as a chat starts: the rules and memories that it does not load itself."""
+"""Builds the opening of a chat: the rules and memories that the host does not load itself.
+
+It also finds the news to tell the person, and the files to clear of expired memories first.
+"""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -19,10 +22,14 @@ from gemmamem.project import discovery
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project, Warn
 
-_SOME_FOLDERS = "Before you work in a subfolder, call gemmamem's get_context with its path.\n\n"
+_SHORT_FOLDER_NOTE = (
+    "Before you work in a subfolder, call gemmamem's get_context with its path.\n\n"
+)
 
 
 class Opening(NamedTuple):
+    """The text that a chat gets as it starts, and what went into it."""
+
     text: str
     keys: set[str]  # Every memory that the chat then has, from us or from the host.
     missing: set[str]  # Those that did not fit.
@@ -75,7 +82,10 @@ def tell_news(project: Project, tell: Warn) -> None:
 
 
 def with_expired(project: Project) -> list[Source]:
-    """Return the global and private files that hold an expired memory. Gemini CLI reads it raw."""
+    """Return the global and private files that have an expired memory.
+
+    Gemini CLI reads these files directly, so such a memory has to be taken out of them.
+    """
     found = []
     for source in discovery.chain(project):
         with suppress(FileError):  # Whoever reads the file for the chat reports that.
@@ -94,7 +104,10 @@ def opening(
     resumed: bool = False,
     subagent: bool = False,
 ) -> Opening:
-    """Pack the rules and memories for a chat, less the `known` ones. A resumed one has rules."""
+    """Pack the rules and memories for a chat, less the `known` memories.
+
+    A `resumed` chat has the rules already, so it gets only memories.
+    """
     trusted = host.trusts(project)
     reads = host.reads_files(subagent)
     own = reading(host, project, trusted) if reads else Reading([], [])
@@ -109,14 +122,17 @@ def opening(
     packer = Packer(project, parts, known, host.length)
     note = ""
     if host.needs_rules and not resumed:
-        note = _deeper_files(project, chain) if trusted else ""
+        note = _folder_note(project, chain) if trusted else ""
         packed = packer.with_rules(host.cap() - host.length(note))
-        if packed.left_out and host.length(note) > host.length(_SOME_FOLDERS):
-            note = _SOME_FOLDERS
+        if packed.left_out and host.length(note) > host.length(_SHORT_FOLDER_NOTE):
+            note = _SHORT_FOLDER_NOTE
             packed = packer.with_rules(host.cap() - host.length(note))
     else:
         packed = packer.memories(host.cap())
-    missing = {parts[n].loaded.document.items[i].entry.key for n, i in packed.left_out}
+    missing = {
+        parts[number].loaded.document.items[position].entry.key
+        for number, position in packed.left_out
+    }
     everything = {entry.key for part in chain for entry in part.loaded.document.entries}
     text = host.guard_opening(note + packed.text)
     return Opening(text, own.keys | (everything - missing), missing, parts, packed, own.paths)
@@ -134,7 +150,8 @@ def shortfall(host: Host, project: Project, packed: Packed) -> str:
     return f"{host.title} had no room at the start for {', or for '.join(said)}." if said else ""
 
 
-def _deeper_files(project: Project, parts: list[Part]) -> str:
+def _folder_note(project: Project, parts: list[Part]) -> str:
+    """Return a note that names the project's memory files that are not among `parts`."""
     given = {identity(part.source.path) for part in parts}
     tree = (s for s in discovery.tree(project) if s.boundary and identity(s.path) not in given)
     if names := [project.show(source.path) for source in tree]:

@@ -1,4 +1,4 @@
-"""What Gemini CLI loads when it starts in a folder, in its own words and order."""
+"""Reproduces the context that Gemini CLI loads in a folder, with its wording and order."""
 
 import os
 from collections.abc import Sequence
@@ -54,7 +54,7 @@ class _Expansion:
         if boundary and not is_inside(self._allowed, boundary):
             self._allowed = boundary
         self._files: dict[Path, tuple[str, list[tuple[ImportMention, Path | str]]]] = {}
-        self._done: dict[tuple[Path, frozenset[Path]], str] = {}
+        self._expanded: dict[tuple[Path, frozenset[Path]], str] = {}
 
     def text(self) -> str:
         try:
@@ -65,10 +65,10 @@ class _Expansion:
             return ""
 
     def _expand(self, path: Path, importers: frozenset[Path]) -> str:
-        if (path, importers) in self._done:
-            return self._done[path, importers]
+        if (path, importers) in self._expanded:
+            return self._expanded[path, importers]
         text, imports = self._read(path)
-        pieces, done, size = [], 0, len(text)
+        pieces, copied_to, size = [], 0, len(text)
         for mention, target in imports if len(importers) < limits.IMPORT_DEPTH else ():
             if isinstance(target, str):
                 inlined = f"<!-- Import failed: {mention.path} - {target} -->"
@@ -82,19 +82,20 @@ class _Expansion:
                 )
             size += len(inlined)
             check_expanded(size, self._project.show(self._path))
-            pieces += [text[done : mention.offset], inlined]
-            done = mention.offset + 1 + len(mention.path)
-        self._done[path, importers] = "".join(pieces) + text[done:]
-        return self._done[path, importers]
+            pieces += [text[copied_to : mention.offset], inlined]
+            copied_to = mention.offset + 1 + len(mention.path)
+        self._expanded[path, importers] = "".join(pieces) + text[copied_to:]
+        return self._expanded[path, importers]
 
     def _read(self, path: Path) -> tuple[str, list[tuple[ImportMention, Path | str]]]:
         if path not in self._files:
             data = self._project.files.read_bytes(real(path), self._project.show(path)) or b""
             text = data.decode(errors="replace")
-            for secret in secrets_in(text)[:10]:  # This format changes no byte.
+            for secret in secrets_in(text)[:10]:  # This format blanks nothing, so only warn.
                 where = f"{self._project.show(path)}:{secret.line}"
                 self._project.warn(f"{where} gives Gemini CLI what looks like {secret.kind}.")
-            self._files[path] = text, [(m, self._target(path, m)) for m in gemini_imports(text)]
+            imports = [(mention, self._target(path, mention)) for mention in gemini_imports(text)]
+            self._files[path] = text, imports
         return self._files[path]
 
     def _target(self, importer: Path, mention: ImportMention) -> Path | str:

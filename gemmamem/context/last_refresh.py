@@ -1,4 +1,4 @@
-"""A cache of the files that each project's last refresh read, which spares an update the search."""
+"""Caches which files each project's last refresh read, so that an update need not search."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -21,12 +21,13 @@ class Refresh(NamedTuple):
 
 
 def folders(home: Home) -> Iterator[Path]:
+    """Yield each project's own folder, which holds its cache and its default live document."""
     with suppress(OSError):
         yield from sorted((home.data / "context").iterdir())
 
 
 def read(folder: Path) -> Refresh | None:
-    """Return None if the file is missing or damaged; the caller then searches the tree."""
+    """Return the cached refresh, or None if its file is missing or damaged."""
     return json_state.read_or_none(folder / _FILE, lambda data: Refresh(**data))
 
 

@@ -1,4 +1,7 @@
-"""Writes live documents, which merge the whole tree with the user's own files, and updates them."""
+"""Writes, checks and updates live documents, and clears erased text from them.
+
+A live document merges the project's whole tree with the user's global and private files.
+"""
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -37,7 +40,10 @@ def refresh(
     check: bool = False,
     if_live: bool = False,
 ) -> Path | None:
-    """Do what the `refresh` command does, and return the document's path if one was concerned."""
+    """Write or check the live documents, as the `refresh` command does.
+
+    Return the main one's path, or None if `changed` or `if_live` leaves nothing to do.
+    """
     saved = [changed] if changed else []
     if changed and not check:
         after_change(project, saved, here=False)
@@ -88,12 +94,12 @@ def write(
         known = _known_files(project, last, changed) if last and changed is not None else None
         tree = _load(project, files, known, strict=strict)
         text = _merged(project, tree, files.section)
-        results, failures = [], []
+        results, errors = [], []
         for path in paths:
             try:
                 results.append(_write_document(project, path, text, tree))
             except GemmamemError as error:  # One document must not keep the others stale.
-                failures.append(error)
+                errors.append(error)
         current = last_refresh.Refresh(
             root=str(project.root),
             files=[str(source.path) for source in tree.sources if source.boundary],
@@ -102,9 +108,41 @@ def write(
         if current != last:
             last_refresh.write(folder, current)
         files.save()
-    if failures:
-        raise failures[0]
+    if errors:
+        raise errors[0]
     return any(results)
+
+
+def after_change(project: Project, changed: Collection[Path], *, here: bool = True) -> None:
+    """Update every live document that a saved change concerns. A failure only warns."""
+    try:
+        listed = live_documents.migrate_list(project)
+    except FileError as error:
+        project.warn(f"No live document was updated: {error}")
+        return
+    others = live_documents.affected(project, changed, listed)
+    for owner in [project, *others] if here else others:
+        try:
+            if paths := live_documents.existing(owner, listed):
+                write(owner, paths, changed)
+        except GemmamemError as error:
+            project.warn(f"The live document of {owner.root} was not updated: {error}")
+
+
+def after_erasure(project: Project, changed: Collection[Path], failures: EraseFailures) -> None:
+    """Update the live documents after an erasure, and empty any that cannot be rebuilt."""
+    try:
+        listed: live_documents.Documents = {}
+        try:
+            listed = live_documents.migrate_list(project)
+        except FileError as error:
+            failures.suspect("A live document", str(error))
+        _rebuild_or_empty(project, changed, listed, failures)
+    finally:  # Last, since a rebuild caches a file that could not be cleared.
+        for folder in last_refresh.folders(project.home):
+            if (cache := folder / last_refresh.SECTIONS).exists():
+                with failures.noting(REMOVE_IT, any_failure=True):
+                    open_files.remove(cache)
 
 
 def _known_files(
@@ -142,44 +180,12 @@ def _merged(project: Project, tree: _Tree, section: Section) -> str:
 def _write_document(project: Project, path: Path, merged: str, tree: _Tree) -> bool:
     name = project.show(path)
     destination = live_documents.check_destination(project, path, tree.sources)
-    # First, so that no crash leaves private text in a place that an erasure does not know.
     is_default = path == live_documents.default_path(project)
+    # List it before writing, so that no crash leaves private text where an erasure will not look.
     live_documents.record(project, [] if is_default else [destination])
     return writing.rewrite(
         destination, lambda text: with_block(text, merged, name), name, writing.PRIVATE
     )
-
-
-def after_change(project: Project, changed: Collection[Path], *, here: bool = True) -> None:
-    """Update every live document that a saved change concerns. A failure only warns."""
-    try:
-        listed = live_documents.migrate_list(project)
-    except FileError as error:
-        project.warn(f"No live document was updated: {error}")
-        return
-    others = live_documents.affected(project, changed, listed)
-    for owner in [project, *others] if here else others:
-        try:
-            if paths := live_documents.existing(owner, listed):
-                write(owner, paths, changed)
-        except GemmamemError as error:
-            project.warn(f"The live document of {owner.root} was not updated: {error}")
-
-
-def after_erasure(project: Project, changed: Collection[Path], failures: EraseFailures) -> None:
-    """Like `after_change`, but a document that cannot be rebuilt is emptied, not kept."""
-    try:
-        listed: live_documents.Documents = {}
-        try:
-            listed = live_documents.migrate_list(project)
-        except FileError as error:
-            failures.suspect("A live document", str(error))
-        _rebuild_or_empty(project, changed, listed, failures)
-    finally:  # Last, since a rebuild caches a file that could not be cleared.
-        for folder in last_refresh.folders(project.home):
-            if (cache := folder / last_refresh.SECTIONS).exists():
-                with failures.noting(REMOVE_IT, any_failure=True):
-                    open_files.remove(cache)
 
 
 def _rebuild_or_empty(

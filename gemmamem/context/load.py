@@ -22,19 +22,21 @@ from gemmamem.stores.interface import as_memory
 
 
 class Summary(NamedTuple):
-    """All that merging asks about a file until it is rendered, in plain values."""
+    """What merging needs to know of a file before it renders it, as values fit for a cache."""
 
     keys: list[str]  # Of its memories, in order.
     last_days: dict[int, str]  # Of those that expire, by position.
     mentions: list[tuple[str, int, int, int]]  # The fields of each import's `ImportMention`.
-    is_flawed: bool  # By a conflict or a credential.
+    is_flawed: bool  # It has a merge conflict or a credential.
 
 
 class LoadedFile:
-    """A file and its imports. It is parsed only if `files` has no summary of its text."""
+    """A file and its imports. `scope` is None if the file is itself imported.
+
+    It is parsed only on demand, or if `files` has no summary of its text.
+    """
 
     def __init__(self, files: "Files", text: str, name: str, scope: Scope | None = None) -> None:
-        """`scope` is None for an imported file."""
         self._file_set, self.text, self.name, self.scope = files.file_set, text, name, scope
         #: An import is None if that file is already included elsewhere.
         self.imports: list[tuple[ImportMention, LoadedFile | None]] = []
@@ -46,16 +48,18 @@ class LoadedFile:
 
     @cached_property
     def text_key(self) -> tuple[bytes, Scope | None]:
-        """Equal for two files that parse alike."""
+        """A cache key that is equal for two files that parse alike."""
         return hashlib.sha256(self.text.encode()).digest(), self.scope
 
     @cached_property
     def secrets(self) -> Sequence[Secret]:
-        """These are blanked."""
+        """The credentials that rendering blanks."""
         return visible_secrets(self.document)
 
 
 class Part(NamedTuple):
+    """One memory file with its imports, which becomes one section of a merged document."""
+
     source: Source
     loaded: LoadedFile
 
@@ -73,7 +77,7 @@ def with_imports(parts: Iterable[Part]) -> list[LoadedFile]:
 
 
 class Files:
-    """The working tree. It notes each path that it is asked about, found or not."""
+    """Gives a `Loader` the working tree's files, and notes each path asked for, found or not."""
 
     def __init__(self, file_set: FileSet) -> None:
         self.file_set = file_set
@@ -120,6 +124,7 @@ def import_path(importer: Path, mention: ImportMention) -> Path:
 
 
 def check_expanded(size: int, name: object) -> None:
+    """Raise if `size`, that of a file with its imports inlined, is over the limit."""
     if size > limits.EXPANDED_BYTES:
         limit = limits.EXPANDED_BYTES // limits.MIB
         raise RefusedError(f"The imports of {name} expand past the limit of {limit} MiB.")
@@ -133,9 +138,10 @@ class Loader:
         self._files = files or Files(project.files)
         self._included: set[object] = set()
         self._never: set[Path] = set()
-        self._parts: set[object] = set()
+        self._part_identities: set[object] = set()
         self._show = cache(project.show)  # A large tree would spend much time on names.
-        self._top, self._size, self._weighed = Path(), 0, False  # Of the part being loaded.
+        # Of the part being loaded: its file, its bytes so far, and whether `_measure` has run.
+        self._top, self._size, self._measured = Path(), 0, False
 
     def load(self, sources: Sequence[Source], never: Iterable[Path] = ()) -> list[Part]:
         """Return the parts. The files at `never` are left out, whether they exist or not."""
@@ -145,10 +151,10 @@ class Loader:
         for source, path in located:
             if path and path not in self._never:
                 found.setdefault(self._files.identity(path), (source, path))
-        self._parts, self._included = set(found), set(found)
+        self._part_identities, self._included = set(found), set(found)
         parts = []
         for source, path in found.values():
-            self._top, self._size, self._weighed = path, 0, False
+            self._top, self._size, self._measured = path, 0, False
             if loaded := self._load_file(source, source.path, path, 0):
                 parts.append(Part(source, loaded))
         return parts
@@ -167,11 +173,13 @@ class Loader:
         try:
             text = self._files.read(path, name)
             self._size += len(text.encode())
-            if self._size > limits.MIB and not self._weighed:
+            if self._size > limits.MIB and not self._measured:
                 # Parsing this much is slow, so first see how much there is in all.
-                self._weighed = True
+                self._measured = True
                 top = self._files.read(self._top, name)
-                self._weigh(source, source.path, top, 0, {*self._parts}, len(top.encode()))
+                self._measure(
+                    source, source.path, top, 0, {*self._part_identities}, len(top.encode())
+                )
             check_expanded(self._size, self._show(source.path))
             loaded = LoadedFile(self._files, text, name, None if depth else source.scope)
             if loaded.summary.is_flawed:
@@ -193,7 +201,7 @@ class Loader:
         for secret in loaded.secrets[:10]:
             self._project.warn(blanking_notice(f"{loaded.name}:{secret.line}", secret.kind))
 
-    def _weigh(
+    def _measure(
         self, source: Source, importer: Path, text: str, depth: int, seen: set[object], size: int
     ) -> int:
         """Add the sizes of all imports to `size`, and raise as soon as it passes the limit."""
@@ -206,7 +214,7 @@ class Loader:
                     imported = self._files.read(path, "")
                     size += len(imported.encode())
                     check_expanded(size, self._show(source.path))
-                    size = self._weigh(source, spelled, imported, depth + 1, seen, size)
+                    size = self._measure(source, spelled, imported, depth + 1, seen, size)
         return size
 
     def _import(

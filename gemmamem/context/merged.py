@@ -1,4 +1,4 @@
-"""The merged context that `context` prints, and the summary that `files` prints."""
+"""Builds the merged context that `context` prints, and the summaries and sizes of its files."""
 
 import json
 from collections.abc import Sequence
@@ -15,15 +15,8 @@ from gemmamem.project.project import Project
 from gemmamem.stores.blanking import for_model
 
 
-def summaries(project: Project, sources: Sequence[Source]) -> list[MemoryFile]:
-    return [_summary(part) for part in Loader(project, strict=False).load(sources)]
-
-
-def total_tokens(project: Project, sources: Sequence[Source]) -> int:
-    return sum(_tokens(part.loaded) for part in Loader(project, strict=False).load(sources))
-
-
 def merged(project: Project, sources: Sequence[Source], budget: int | None, format: str) -> str:
+    """Return the context as Markdown or JSON, and warn of what does not fit the budget."""
     if format not in ("markdown", "json"):
         raise RefusedError("The format must be markdown, gemini or json.")
     parts = Loader(project, strict=False).load(sources)
@@ -45,6 +38,14 @@ def merged(project: Project, sources: Sequence[Source], budget: int | None, form
     files = plain([_summary(part) for part in parts])
     data = {"context": text, "tokens": tokens, "files": files, "left_out": plain(left_out)}
     return json.dumps(data, ensure_ascii=False, indent=2) + "\n"
+
+
+def summaries(project: Project, sources: Sequence[Source]) -> list[MemoryFile]:
+    return [_summary(part) for part in Loader(project, strict=False).load(sources)]
+
+
+def total_tokens(project: Project, sources: Sequence[Source]) -> int:
+    return sum(_tokens(part.loaded) for part in Loader(project, strict=False).load(sources))
 
 
 def _summary(part: Part) -> MemoryFile:

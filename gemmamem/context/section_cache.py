@@ -1,4 +1,4 @@
-"""What the last refresh worked out from each file's text, so that only changed text is parsed.
+"""Caches each file's summary and rendered section, so that a refresh parses only changed text.
 
 An entry is found by a hash of the text that it came from, so it is never stale. The cache may be
 deleted at any time.
@@ -28,27 +28,27 @@ class CachedFiles(Files):
     """The working tree, with the project's cache. Only what was used since `load` is saved."""
 
     def __init__(self, project: Project, earlier: "CachedFiles | None" = None) -> None:
-        """`earlier` served the refresh before this one, and spares us reading the cache."""
+        """Start from the entries of `earlier`, the previous refresh, to avoid reading the cache."""
         super().__init__(project.files)
         self._path = project.own_folder / last_refresh.SECTIONS
         self._stored: dict[object, Any] = earlier._stored if earlier else {}
         self._used: dict[object, Any] = {}
 
     def load(self) -> None:
-        """A cache that is damaged, or is another release's, counts as empty."""
+        """Read the cache. One that is damaged, or is another release's, counts as empty."""
         if self._stored:
             return
         with suppress(FileError):
             data = read_bytes(self._path, limit=2 * limits.DOCUMENT_BYTES) or b""
-            entries = memoryview(data)[len(_heading(b"")) :]
-            if data.startswith(_heading(entries)):
+            entries = memoryview(data)[len(_header(b"")) :]
+            if data.startswith(_header(entries)):
                 self._stored = marshal.loads(entries)
 
     def save(self) -> None:
         if self._used.keys() != self._stored.keys():
             entries = marshal.dumps(self._used)
             with suppress(FileError), locked(self._path.parent):  # It only saves time.
-                writing.overwrite(self._path, _heading(entries) + entries, durable=False)
+                writing.overwrite(self._path, _header(entries) + entries, durable=False)
         self._stored = self._used
 
     def summary(self, loaded: LoadedFile) -> Summary:
@@ -71,8 +71,8 @@ class CachedFiles(Files):
         return (loaded.text_key, *imports)
 
 
-def _heading(entries: bytes | memoryview) -> bytes:
-    """Name each release that may parse, render or store differently, and give a checksum."""
+def _header(entries: bytes | memoryview) -> bytes:
+    """Return the cache's header: the versions that its entries depend on, and their checksum."""
     import markdown_it
 
     versions = f"{VERSION} {__version__} {markdown_it.__version__} {sys.hexversion}\n"

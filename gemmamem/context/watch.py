@@ -15,7 +15,6 @@ from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
 from gemmamem.context import live, live_documents
-from gemmamem.context.live_documents import document_path
 from gemmamem.context.section_cache import CachedFiles
 from gemmamem.disk.locks import BusyError, locked
 from gemmamem.disk.open_files import InUseError
@@ -46,7 +45,20 @@ MOST_THREADS = 200  # Each watched folder costs threads; past this the root is w
 class Event(NamedTuple):
     path: str
     is_folder: bool = False
-    lost: bool = False
+    lost: bool = False  # The system dropped events, so anything may have changed.
+
+
+class FileState(NamedTuple):
+    version: tuple[int, ...]  # It changes when the file does.
+    is_link: bool  # Symbolic or hard, so the file has another name.
+
+
+class Need(IntEnum):
+    """The work that a change calls for. A higher value includes the lower ones."""
+
+    NOTHING = 0
+    UPDATE = 1  # Read the known files again.
+    SEARCH = 2  # First search the tree for memory files.
 
 
 class FolderObserver(events.FileSystemEventHandler):
@@ -77,8 +89,9 @@ class FolderObserver(events.FileSystemEventHandler):
             if key not in wanted or watch not in alive:
                 self._observer.unschedule(self._watches.pop(key))
         for key in wanted - set(self._watches):
+            folder, recursive, _ = key
             with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
-                self._watches[key] = self._schedule(key[0], key[1])
+                self._watches[key] = self._schedule(folder, recursive)
 
     def probe(self, spare: Path) -> None:
         """Raise OSError if watches have run out: watchdog then misses new folders in silence."""
@@ -92,18 +105,9 @@ class FolderObserver(events.FileSystemEventHandler):
         return self._observer.schedule(self, str(folder), recursive=recursive, event_filter=_WANTED)
 
 
-class FileState(NamedTuple):
-    version: tuple[int, ...]  # It changes when the file does.
-    is_link: bool  # Symbolic or hard, so the file has another name.
-
-
-class Need(IntEnum):
-    NOTHING = 0
-    UPDATE = 1
-    SEARCH = 2
-
-
 class Watcher:
+    """Rebuilds one live document whenever its inputs change, by events or by polling."""
+
     def __init__(
         self, project: Project, output: Path | None, poll: bool, tell: Callable[[str], None]
     ) -> None:
@@ -116,9 +120,9 @@ class Watcher:
         self._stopped = False
         self._inputs: set[str] = set()
         self._folders_of_inputs: set[str] = set()
-        self._top: dict[Path, bool] = {}
-        self._seen: dict[str, FileState | None] = {}
-        self._said: set[str] = set()
+        self._top_folders: dict[Path, bool] = {}
+        self._last_states: dict[str, FileState | None] = {}
+        self._last_warnings: set[str] = set()
         self._next_search = 0.0
         self._new_folders = self._failed = False
 
@@ -149,7 +153,7 @@ class Watcher:
     def _wait(self) -> Need:
         """Wait for a burst of events to end, or for the time of the next look."""
         need = Need.NOTHING
-        deadline = last = time.monotonic() + (LOOK_EVERY if self._observer else LOOK_EVERY / 4)
+        deadline = latest = time.monotonic() + (LOOK_EVERY if self._observer else LOOK_EVERY / 4)
         while not self._stopped and (left := deadline - time.monotonic()) > 0:
             try:
                 found = self._classify(self._events.get(timeout=left))
@@ -157,8 +161,8 @@ class Watcher:
                 break
             if found:
                 now = time.monotonic()
-                last = last if need else now + LONGEST_BURST
-                need, deadline = max(need, found), min(now + QUIET, last)
+                latest = latest if need else now + LONGEST_BURST
+                need, deadline = max(need, found), min(now + QUIET, latest)
         return need
 
     def _classify(self, event: Event) -> Need:
@@ -169,7 +173,7 @@ class Watcher:
         if event.is_folder:
             self._new_folders = True
             in_top = folder == str(project.root) and name != ".git"
-            return Need.SEARCH if in_top or (name == ".git") else Need.NOTHING
+            return Need.SEARCH if in_top or name == ".git" else Need.NOTHING
         if name in project.names or name.startswith(".") or event.path in self._inputs:
             path = Path(event.path)
             if name == ".git" or live_documents.shapes_tree(project, path):
@@ -192,40 +196,43 @@ class Watcher:
             return Need.UPDATE
         if self._project.today != time.strftime("%Y-%m-%d"):  # A memory may have expired.
             return Need.UPDATE
-        self._project.files = FileSet()
+        self._project.files = FileSet()  # Or the last rebuild's private folders would be reused.
         privates = (str(source.path) for source in discovery.private_sources(self._project))
         now = states([*self._inputs, *privates])
-        changed = [Path(path) for path in now if now[path] != self._seen.get(path)]
+        changed = [Path(path) for path in now if now[path] != self._last_states.get(path)]
         if any(live_documents.shapes_tree(self._project, path) for path in changed):
             return Need.SEARCH
         return Need.UPDATE if changed else Need.NOTHING
 
     def _rebuild(self, need: Need, *, quiet: bool = False) -> None:
         started = time.monotonic()
-        said: list[str] = []
+        warnings: list[str] = []
         before, in_use, files = states(self._inputs), False, None
-        # A failed refresh does not record the files that it found. And the tree has each file
-        # once, so it lacks the other name of a link that is gone.
-        if self._failed or any(_is_link(self._seen.get(p)) > _is_link(before[p]) for p in before):
+        # A failed refresh does not record the files that it found. And the tree lists a linked
+        # file under one name only, so when a link goes, only a search finds the other name.
+        if self._failed or any(
+            _is_link(self._last_states.get(path)) and not _is_link(state)
+            for path, state in before.items()
+        ):
             need = Need.SEARCH
         try:
-            project = self._project = Project(self._project.root, said.append)
+            project = self._project = Project(self._project.root, warnings.append)
             files = self._files = CachedFiles(project, self._files)
             if need is Need.SEARCH and self._observer:
-                self._top = _top_folders(project)
+                self._top_folders = _folders_to_watch(project)
                 self._follow()
-            path = self._path = document_path(project, self._output)
+            path = self._path = live_documents.document_path(project, self._output)
             self._failed = False
             changed = None if need is Need.SEARCH else ()
             if live.write(project, [path], changed, files=files) and not quiet:
                 self._tell(f"Updated {project.show(path)}")
         except (GemmamemError, OSError) as error:
             self._failed, in_use = True, isinstance(error, InUseError)
-            said.append(f"{error} The last good document stays.")
-        for message in said:
-            if message not in self._said:
+            warnings.append(f"{error} The last good document stays.")
+        for message in warnings:
+            if message not in self._last_warnings:
                 self._tell(f"Warning: {message}")
-        self._said = set(said)
+        self._last_warnings = set(warnings)
         self._note_inputs(files.inputs if files else set(), before)
         if in_use:  # The time went on waiting, so it says nothing of what a search costs.
             self._next_search = 0.0
@@ -240,21 +247,24 @@ class Watcher:
             self._folders_of_inputs = {str(folder) for path in inputs for folder in path.parents}
         # An input with no earlier state differs at the next look, which covers a change that
         # came between our reading it and our watching it.
-        self._seen = before
+        self._last_states = before
         self._follow()
 
     def _follow(self) -> None:
+        """Watch the top folders, and the nearest existing folder of each input outside them."""
         if not self._observer:
             return
-        folders = dict(self._top)
-        whole = tuple(os.path.join(top, "") for top, recursive in self._top.items() if recursive)
-        for folder in {
-            os.path.dirname(path) for path in self._inputs if not path.startswith(whole)
-        }:
+        folders = dict(self._top_folders)
+        whole = tuple(
+            os.path.join(top, "") for top, recursive in self._top_folders.items() if recursive
+        )
+        unwatched = {os.path.dirname(path) for path in self._inputs if not path.startswith(whole)}
+        for folder in unwatched:
             folders[next(filter(os.path.isdir, lineage(Path(folder))))] = False
-        self._observe(lambda observer: observer.follow(folders | self._top))
+        self._observe(lambda observer: observer.follow(folders | self._top_folders))
 
     def _observe(self, action: Callable[[FolderObserver], object]) -> None:
+        """Run `action` on the observer, if there is one. If it fails, switch to polling."""
         try:
             if self._observer:
                 action(self._observer)
@@ -268,13 +278,16 @@ class Watcher:
         self._observer = None
 
 
-def _top_folders(project: Project) -> dict[Path, bool]:
-    """A recursive watch cannot skip ignored folders, so watch each top folder separately."""
+def _folders_to_watch(project: Project) -> dict[Path, bool]:
+    """Return the folders to watch, each with whether its subfolders are watched too.
+
+    A recursive watch cannot skip ignored folders, so each top folder is watched separately.
+    """
     root = project.root
     if not project.scannable:
         return {root: False}
     with os.scandir(root) as listing:
-        folders = {root / e.name for e in listing if e.is_dir(follow_symlinks=False)}
+        folders = {root / entry.name for entry in listing if entry.is_dir(follow_symlinks=False)}
     folders = {f for f in folders if f.name != ".git" and not os.path.lexists(f / ".git")}
     folders -= scan.excluded_folders(project, folders)
     if len(folders) > MOST_THREADS:

@@ -1,4 +1,7 @@
-"""What recall keeps between calls. Any of it may be deleted at any time."""
+"""Locates and erases recall's cache files: the search indexes and the vectors.
+
+Any of them may be deleted at any time.
+"""
 
 import hashlib
 import os
@@ -34,10 +37,13 @@ def index_path(home: Home, lists: Sequence[object]) -> Path:
     return path
 
 
-def erase(home: Home, texts: Sequence[str], leftovers: EraseFailures) -> None:
-    """Leave no trace of `texts`. Indexes go whole; vectors are slow to make, so others stay."""
+def erase(home: Home, texts: Sequence[str], failures: EraseFailures) -> None:
+    """Remove every trace of `texts` from the caches.
+
+    Indexes are deleted whole. Vectors are slow to make, so those of other texts stay.
+    """
     for path in folder(home).glob("index-*"):
-        with leftovers.noting(REMOVE_IT, any_failure=True):
+        with failures.noting(REMOVE_IT, any_failure=True):
             open_files.remove(path)
     vectors = folder(home) / VECTORS
     if vectors.exists():
@@ -48,5 +54,5 @@ def erase(home: Home, texts: Sequence[str], leftovers: EraseFailures) -> None:
                 db.execute("PRAGMA secure_delete = ON")
                 db.executemany("DELETE FROM vectors WHERE text = ?", ([text_key(t)] for t in texts))
         except sqlite3.Error:
-            with leftovers.noting(REMOVE_IT, any_failure=True):
+            with failures.noting(REMOVE_IT, any_failure=True):
                 open_files.remove(vectors)

@@ -1,4 +1,7 @@
-"""A full-text index of memories, in SQLite's FTS5. A change renews only its own segments."""
+"""A full-text index of memories, in SQLite's FTS5.
+
+It is stored in segments of a few memories each, so a change renews only the segments it touches.
+"""
 
 import math
 import os
@@ -44,7 +47,10 @@ T = TypeVar("T")
 
 
 class SearchIndex:
-    """A row number encodes a memory's list, segment and position, so rows sort in merge order."""
+    """The index of some memory lists, in the file at `path` or else in memory.
+
+    A row number encodes a memory's list, segment and position, so rows sort in merge order.
+    """
 
     def __init__(self, path: Path | None = None) -> None:
         self._db = sqlite3.connect(
@@ -91,16 +97,25 @@ class SearchIndex:
             self._db.execute(change, (first, lines))
 
     def _add(self, segments: Mapping[int, Segment]) -> None:
-        for some in batched(segments.items(), _ROWS_AT_ONCE):
-            self._insert("segments", [(first, s.digest, s.line) for first, s in some])
-        numbered = (row for first, s in segments.items() for row in enumerate(s.memories(), first))
+        for batch in batched(segments.items(), _ROWS_AT_ONCE):
+            self._insert(
+                "segments", [(first, segment.digest, segment.line) for first, segment in batch]
+            )
+        numbered = (
+            row
+            for first, segment in segments.items()
+            for row in enumerate(segment.memories(), first)
+        )
         for rows in batched(numbered, _ROWS_AT_ONCE):
             self._insert("memories", [(n, *_columns(memory)) for n, memory in rows])
             keys = [(n, *memory_keys(memory)) for n, memory in rows]
             self._insert("search (rowid, terms, labels, cues)", keys)
 
     def _insert(self, table: str, rows: Sequence[tuple[object, ...]]) -> None:
-        """`executemany` hands over the GIL at each row, which halves a threaded server's speed."""
+        """Insert the rows with one statement.
+
+        `executemany` releases the GIL at each row, which halves a threaded server's speed.
+        """
         places = ", ".join([f"({', '.join('?' * len(rows[0]))})"] * len(rows))
         self._db.execute(f"INSERT INTO {table} VALUES {places}", [*chain(*rows)])
 
@@ -126,6 +141,7 @@ class SearchIndex:
         return scores
 
     def rows_with(self, term: str, *, first: bool = False, column: str = "terms") -> list[int]:
+        """Return the rows that have `term` in `column`; with `first`, only as its first word."""
         query = "SELECT rowid FROM search WHERE search MATCH ?"
         phrases = (f"^{_phrase(key)}" if first else _phrase(key) for key in asked_keys(term))
         match = f"{column}: ({' OR '.join(phrases)})"
@@ -146,47 +162,13 @@ class SearchIndex:
         return dict(self._db.execute("SELECT row, text FROM memories"))
 
     def memories(self, rows: Iterable[int]) -> list[Memory]:
-        """Of two rows for one memory, the first counts."""
+        """Return the memories at `rows`. Of two rows for one memory, the first counts."""
         query = "SELECT * FROM memories WHERE row = ?"
         found: dict[object, Memory] = {}
         for row in rows:
             memory = _memory(*self._db.execute(query, (row,)).fetchone()[1:])
             found.setdefault((memory.file, memory.line) if memory.file else row, memory)
         return list(found.values())
-
-
-def best_first(scores: Mapping[int, float]) -> list[int]:
-    """Return the rows. On a tie, the nearest file wins, and within it the newest memory."""
-    return sorted(scores, key=lambda row: (scores[row], row), reverse=True)
-
-
-def _columns(memory: Memory) -> tuple[object, ...]:
-    file = memory.file and os.fsencode(memory.file)
-    return file, ",".join(memory.cues), "\n".join(memory.under), *_values(memory)
-
-
-def _memory(file: bytes | None, cues: str, under: str, *values: Any) -> Memory:
-    data = dict(zip(_FIELDS, values, strict=True))
-    data |= {flag: bool(data[flag]) for flag in ("pinned", "archived")}
-    data["cues"] = tuple(cues.split(",")) if cues else ()
-    data["under"] = tuple(under.split("\n")) if under else ()
-    return Memory(file=Path(os.fsdecode(file)) if file else None, **data)
-
-
-def _rarity(rows: int, size: int) -> float:
-    """The inverse document frequency, as FTS5 has it."""
-    return max(math.log((size - rows + 0.5) / (rows + 0.5)), 1e-6)
-
-
-def _phrase(term: str) -> str:
-    """Quote a term for FTS5. Ideographs are indexed in pairs, so a single one is a prefix."""
-    return f'"{term}"*' if len(term) == 1 and term > "\u2e7f" else f'"{term}"'
-
-
-def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    rest = iter(items)
-    while batch := list(islice(rest, size)):
-        yield batch
 
 
 def with_index(
@@ -215,6 +197,17 @@ def with_index(
         return filled_and_used(index)
 
 
+def best_first(scores: Mapping[int, float]) -> list[int]:
+    """Return the rows by falling score. On a tie, the nearest file wins, then the newest memory."""
+    return sorted(scores, key=lambda row: (scores[row], row), reverse=True)
+
+
+def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    rest = iter(items)
+    while batch := list(islice(rest, size)):
+        yield batch
+
+
 def _fill(project: Project, stores: Sequence[Store], index: SearchIndex) -> None:
     """Index the lists whose fingerprints the index does not have."""
     known = index.fingerprints()
@@ -225,9 +218,32 @@ def _fill(project: Project, stores: Sequence[Store], index: SearchIndex) -> None
                 memory_list = store.archive if archived else store.active
                 fingerprint = memory_list.fingerprint()
                 if not fingerprint or known.get(number) != fingerprint:
-                    # A list with a problem gets no fingerprint, so that is reported every time.
+                    # A list with a problem gets no fingerprint, so it is reported every time.
                     is_sound = memory_list.check()
                     index.put(number, fingerprint if is_sound else "", memory_list.segments())
             except FileError as error:
                 access.leave_out(project, store, error)
                 index.put(number, "", [])
+
+
+def _columns(memory: Memory) -> tuple[object, ...]:
+    file = memory.file and os.fsencode(memory.file)
+    return file, ",".join(memory.cues), "\n".join(memory.under), *_values(memory)
+
+
+def _memory(file: bytes | None, cues: str, under: str, *values: Any) -> Memory:
+    data = dict(zip(_FIELDS, values, strict=True))
+    data |= {flag: bool(data[flag]) for flag in ("pinned", "archived")}
+    data["cues"] = tuple(cues.split(",")) if cues else ()
+    data["under"] = tuple(under.split("\n")) if under else ()
+    return Memory(file=Path(os.fsdecode(file)) if file else None, **data)
+
+
+def _rarity(rows: int, size: int) -> float:
+    """The inverse document frequency, as FTS5 has it."""
+    return max(math.log((size - rows + 0.5) / (rows + 0.5)), 1e-6)
+
+
+def _phrase(term: str) -> str:
+    """Quote a term for FTS5. Ideographs are indexed in pairs, so a single one is a prefix."""
+    return f'"{term}"*' if len(term) == 1 and term > "\u2e7f" else f'"{term}"'

@@ -27,6 +27,13 @@ LEAST_SIMILARITY = 0.3
 _MEANING_WEIGHT = 2  # Where shared words count 1.
 
 
+class _LastBlock:
+    """A user's last answer without a query, cached with what was asked."""
+
+    asked: object = None
+    block: MemoryContext
+
+
 def recall(
     project: Project,
     query: str | None,
@@ -36,6 +43,7 @@ def recall(
     all: bool = False,
     user: str | None = None,
 ) -> MemoryContext:
+    """Return the memories that best match `query`, or with no query all that fit."""
     if min(limit or 0, budget or 0) < 0:
         raise RefusedError("A limit or a budget cannot be negative.")
     stores = access.visible(project, all=all, user=user)
@@ -65,9 +73,46 @@ def recall(
     return block(found, ranked=True, budget=budget)
 
 
-class _LastBlock:
-    asked: object = None
-    block: MemoryContext
+def by_category(memories: Sequence[Memory]) -> list[Memory]:
+    return sorted(memories, key=_category_order)
+
+
+def block(
+    memories: Sequence[Memory], *, ranked: bool, budget: int | None = None, limit: int | None = None
+) -> MemoryContext:
+    """Lay out the memories that fit the budget and the limit.
+
+    If `ranked`, the first ones are chosen, and stay in order. Otherwise they come in merge order,
+    are chosen pinned first, then nearest, then newest, and are laid out by category.
+    """
+    order = range(len(memories)) if ranked else _by_worth(memories)
+    most = len(order) if limit is None else min(limit, len(order))
+    line = cache(lambda position: _line(memories[position]))
+
+    @cache
+    def with_best(number: int) -> MemoryContext:
+        chosen = sorted(order[:number])
+        if not ranked:
+            chosen.sort(key=lambda position: _category_order(memories[position]))
+        lines = [(memories[position].category, line(position)) for position in chosen]
+        left_out = len(order) - number
+        return MemoryContext(
+            context=_text(lines, left_out, ranked),
+            memories=[memories[position] for position in chosen],
+            left_out=left_out,
+        )
+
+    def too_long(number: int) -> bool:
+        return budget is not None and estimate_tokens(with_best(number).context) > budget
+
+    if budget is not None:  # A cheap upper bound first: count the texts without their layout.
+        texts = [memories[position].text for position in order[:most]]
+        most = bisect_right(
+            range(1, most + 1), budget, key=lambda n: estimate_tokens("".join(texts[:n]))
+        )
+    if not too_long(most):
+        return with_best(most)
+    return with_best(max(bisect_left(range(most), True, key=too_long) - 1, 0))
 
 
 def _everything(
@@ -92,49 +137,8 @@ def _blend(lexical: dict[int, float], similarity: dict[int, float]) -> dict[int,
     }
 
 
-def by_category(memories: Sequence[Memory]) -> list[Memory]:
-    return sorted(memories, key=_category_order)
-
-
 def _category_order(memory: Memory) -> tuple[bool, str | None]:
     return memory.category is None, memory.category
-
-
-def block(
-    memories: Sequence[Memory], *, ranked: bool, budget: int | None = None, limit: int | None = None
-) -> MemoryContext:
-    """Keep what fits: if `ranked`, the first; otherwise pinned, then nearest, then newest.
-
-    Unranked memories come in merge order, and go out by category.
-    """
-    order = range(len(memories)) if ranked else _by_worth(memories)
-    most = len(order) if limit is None else min(limit, len(order))
-    line = cache(lambda position: _line(memories[position]))
-
-    @cache
-    def keeping(number: int) -> MemoryContext:
-        kept = sorted(order[:number])
-        if not ranked:
-            kept.sort(key=lambda position: _category_order(memories[position]))
-        lines = [(memories[position].category, line(position)) for position in kept]
-        left_out = len(order) - number
-        return MemoryContext(
-            context=_text(lines, left_out, ranked),
-            memories=[memories[position] for position in kept],
-            left_out=left_out,
-        )
-
-    def too_long(number: int) -> bool:
-        return budget is not None and estimate_tokens(keeping(number).context) > budget
-
-    if budget is not None:  # A cheap upper bound first: count the texts without their layout.
-        texts = [memories[position].text for position in order[:most]]
-        most = bisect_right(
-            range(1, most + 1), budget, key=lambda n: estimate_tokens("".join(texts[:n]))
-        )
-    if not too_long(most):
-        return keeping(most)
-    return keeping(max(bisect_left(range(most), True, key=too_long) - 1, 0))
 
 
 def _by_worth(memories: Sequence[Memory]) -> list[int]:
@@ -154,9 +158,9 @@ def _line(memory: Memory) -> str:
 
 
 def _text(memories: Sequence[tuple[str | None, str]], left_out: int, ranked: bool) -> str:
-    """Each memory is given as its category and its line."""
+    """Return the text of a block, from each memory's category and line."""
     lines = [RECALL_TITLE]
-    for category, group in groupby(memories, lambda m: "" if ranked else m[0] or NO_CATEGORY):
+    for category, group in groupby(memories, lambda pair: "" if ranked else pair[0] or NO_CATEGORY):
         lines += ["", f"{category}:"] if category else [""]
         lines += [line for _, line in group]
     if left_out:

@@ -1,4 +1,4 @@
-"""The whole job of tidying, as a prompt for the model that is already in the chat."""
+"""Builds the prompt that has the model in the chat tidy the memories."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -64,12 +64,13 @@ def prompt(project: Project, budget: int | None) -> str:
 
 
 def _within(lines: Sequence[str], room: int) -> list[str]:
-    kept = []
+    """Return the lines that fit in `room` tokens, skipping each one that is too long."""
+    fitting = []
     for line in lines:
         if (cost := estimate_tokens(line + "\n")) <= room:
-            kept.append(line)
+            fitting.append(line)
             room -= cost
-    return kept
+    return fitting
 
 
 def _proposal(project: Project, proposal: Proposal) -> str:
@@ -80,6 +81,7 @@ def _proposal(project: Project, proposal: Proposal) -> str:
 
 
 def _side_by_side(project: Project, memories: Sequence[Memory]) -> Iterator[str]:
+    """Yield a line for each memory, with similar ones together and a gap after each group."""
     groups = clusters([memory.text for memory in memories])
     for number, group in enumerate(groups):
         gap = "\n" if number and len(groups[number - 1]) > 1 else ""

@@ -19,7 +19,7 @@ from gemmamem.tidying.proposals import EXTRA_COPIES
 
 
 def certain(proposals: Sequence[Proposal]) -> list[Proposal]:
-    """Return those that need no judgement, and touch no file of the team's."""
+    """Return the proposals that need no judgement, and touch no file of the team's."""
     return [
         proposal
         for proposal in proposals
@@ -31,9 +31,14 @@ def certain(proposals: Sequence[Proposal]) -> list[Proposal]:
 def apply(
     project: Project, proposals: Sequence[Proposal], user: str | None, *, swap: bool
 ) -> TidyResult:
-    """All removals are one change. With `swap`, the second memory goes and the first stays."""
+    """Carry out the proposals. All their removals are one change in history.
+
+    With `swap`, the second memory of a pair goes and the first stays.
+    """
     removals = [
-        (p, p.memories[::-1] if swap else p.memories) for p in proposals if p.kind != "misfiled"
+        (proposal, proposal.memories[::-1] if swap else proposal.memories)
+        for proposal in proposals
+        if proposal.kind != "misfiled"
     ]
     _refuse_both_sides([pair for proposal, pair in removals if EXTRA_COPIES not in proposal.fix])
     stores = _stores(project, (memory for _, pair in removals for memory in pair), user)
@@ -52,7 +57,9 @@ def apply(
                 leaving = whole.setdefault(store, [])
                 if copies[0] not in leaving:  # Swapped proposals may name one memory twice.
                     leaving += copies
-        writes: list[Write] = [(store.active, Splice(remove=e)) for store, e in extra.items()]
+        writes: list[Write] = [
+            (store.active, Splice(remove=entries)) for store, entries in extra.items()
+        ]
         for store, entries in whole.items():
             writes += safe_removal(project, store, entries)
         written = transaction.write(writes)
@@ -96,7 +103,10 @@ def _renew(project: Project, memories: Sequence[Memory], user: str | None) -> No
 
 
 def _refuse_both_sides(pairs: Sequence[Sequence[Memory]]) -> None:
-    """The proposals of one run never clash, but those of several may, or swapped ones."""
+    """Raise if one proposal removes a memory that another needs to stay.
+
+    The proposals of one run never clash, but those of several runs may, and swapped ones too.
+    """
     leaving = {(memory.file, memory_key(memory)) for memory, *_ in pairs}
     for memory, *staying in pairs:
         for other in staying:

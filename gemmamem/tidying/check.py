@@ -30,21 +30,20 @@ from gemmamem.stores.files import MarkdownList
 from gemmamem.tidying import proposals
 
 MOST_TOKENS = 20_000
-
 _LONGEST_QUOTE = 160
-
 _ERRORS = ("secret", "unreadable", "conflict-markers", "broken-import")
 
 
 def check(project: Project, user: str | None = None) -> list[Finding]:
+    """Return all findings, grouped by file and sorted by line."""
     stores = access.visible(project, all=True, user=user)
     sources = [store.active.source for store in stores if store.active.source]
-    contents = ContentCheck(project, sources)
+    contents = _ContentCheck(project, sources)
     findings = [found for source in sources for found in contents.check(source)]
-    findings += check_untidy(project, contents.documents, user)
+    findings += _untidy(project, contents.documents, user)
     findings += _oversized(project, contents.documents)
     if user is None:
-        findings += _passed_over(project, sources)
+        findings += _not_loaded(project, sources)
         findings += _stale_documents(project)
     order = {path: n for n, path in enumerate(dict.fromkeys(found.file for found in findings))}
     return sorted(findings, key=lambda found: (order[found.file], found.line))
@@ -56,20 +55,24 @@ def _oversized(project: Project, documents: Mapping[Source, Document]) -> Iterat
         fix = "Archive what is seldom needed with `gemmamem archive ID`"
         if limit and len(document.items) > limit:
             message = f"It has {len(document.items):,} memories; the limit is {limit:,}. {fix}."
-            yield finding("oversized", source.path, 1, message)
+            yield _finding("oversized", source.path, 1, message)
         elif (tokens := estimate_tokens(document.text)) > MOST_TOKENS:
             message = f"It costs about {tokens:,} tokens on each request. {fix}, or split the file."
-            yield finding("oversized", source.path, 1, message)
+            yield _finding("oversized", source.path, 1, message)
 
 
-def _passed_over(project: Project, sources: list[Source]) -> Iterator[Finding]:
+def _not_loaded(project: Project, sources: list[Source]) -> Iterator[Finding]:
     """Find the files that look like memory files, but that we or Gemini CLI do not read."""
-    tucked_away = project.root / ".gemini"
+    gemini_folder = project.root / ".gemini"
     for source in sources:
-        if source.scope == "project" and source.path.parent == tucked_away and source.path.exists():
+        if (
+            source.scope == "project"
+            and source.path.parent == gemini_folder
+            and source.path.exists()
+        ):
             message = "Gemini CLI does not read this file. Import it from the root's GEMINI.md."
-            if not _imported(project, source.path):
-                yield finding("not-loaded", source.path, 1, message)
+            if not _is_imported(project, source.path):
+                yield _finding("not-loaded", source.path, 1, message)
     spellings = {
         spelling: name
         for name in project.names
@@ -82,12 +85,12 @@ def _passed_over(project: Project, sources: list[Source]) -> Iterator[Finding]:
         try:
             confined(path, project.root)
         except OutsideError as error:
-            yield finding("unreadable", path, 1, f"The file {error.cause} Replace the link.")
+            yield _finding("unreadable", path, 1, f"The file {error.cause} Replace the link.")
             continue
         # A gemini.md below the root with no memory section is probably a page about Gemini.
         if path.name not in project.names and (path.parent == project.root or _has_section(path)):
             message = f"Gemini CLI does not read this file. Rename it to {spellings[path.name]}."
-            yield finding("not-loaded", path, 1, message)
+            yield _finding("not-loaded", path, 1, message)
 
 
 def _has_section(path: Path) -> bool:
@@ -97,7 +100,7 @@ def _has_section(path: Path) -> bool:
         return False
 
 
-def _imported(project: Project, path: Path) -> bool:
+def _is_imported(project: Project, path: Path) -> bool:
     files = Files(project.files)
     sources = [
         source for source in discovery.chain(project.at(project.root)) if source.path != path
@@ -107,24 +110,29 @@ def _imported(project: Project, path: Path) -> bool:
 
 
 def _stale_documents(project: Project) -> Iterator[Finding]:
-    """An unreadable source only warns here, because another check reports it."""
+    """Find the live documents and snapshots that are out of date.
+
+    An unreadable source only warns here, because another check reports it.
+    """
     for path in live_documents.existing(project):
         try:
             live.verify(project, path)
         except StaleError:
-            yield finding("stale-document", path, 1, "It is stale. Run `gemmamem refresh`.")
+            yield _finding("stale-document", path, 1, "It is stale. Run `gemmamem refresh`.")
         except GemmamemError as error:
             project.warn(f"{project.show(path)} was not checked: {error}")
     if project.snapshots:
         try:
             content = writer.build(project, None).content
             for path, complaint in writer.stale(project, content, None).items():
-                yield finding("stale-document", path, 1, f"{complaint} Run `gemmamem snapshot`.")
+                yield _finding("stale-document", path, 1, f"{complaint} Run `gemmamem snapshot`.")
         except GemmamemError as error:
             project.warn(f"The snapshots of {PROJECT_FILE} were not checked: {error}")
 
 
-class ContentCheck:
+class _ContentCheck:
+    """Checks the text of memory files, their archives and the files that they import."""
+
     def __init__(self, project: Project, sources: list[Source]) -> None:
         self._project = project
         self._seen = {identity(source.path) for source in sources}
@@ -138,7 +146,7 @@ class ContentCheck:
     def _file(
         self, source: Source, path: Path, boundary: Path | None, depth: int | None
     ) -> Iterator[Finding]:
-        """`depth` is None for an archive, whose imports nobody follows."""
+        """Check a file `depth` imports deep. It is None for an archive, which imports nothing."""
         files, name = self._project.files, self._project.show(path)
         scope = None if depth else source.scope
         try:
@@ -147,55 +155,55 @@ class ContentCheck:
                 return
             document = files.parse(text, name, scope)
         except FileError as error:
-            yield finding("unreadable", path, error.line, f"The file {error.cause}")
+            yield _finding("unreadable", path, error.line, f"The file {error.cause}")
             return
         if depth == 0:
             self.documents[source] = document
         if conflict := document.conflict:
-            yield finding("conflict-markers", path, conflict.line, "Resolve this merge conflict.")
+            yield _finding("conflict-markers", path, conflict.line, "Resolve this merge conflict.")
         if not depth and (unclosed := document.outline.unclosed):
             message = f"This opens {unclosed.what} that never closes, which hides what follows."
-            yield finding("unclosed-block", path, unclosed.line + 1, f"{message} Close it.")
+            yield _finding("unclosed-block", path, unclosed.line + 1, f"{message} Close it.")
         for hidden in document.indented_headings():
-            yield finding("indented-heading", path, hidden.line, f"This {hidden.cause}")
+            yield _finding("indented-heading", path, hidden.line, f"This {hidden.cause}")
         for item, lines in likely_continued(document) if depth == 0 else ():
             message = (
                 f"This text is no part of the memory above it, {item.entry.id}, and stays when "
                 "that is moved or deleted. If it belongs to it, indent it."
             )
-            yield finding("loose-text", path, lines.start + 1, message)
+            yield _finding("loose-text", path, lines.start + 1, message)
         for secret in secrets_in(text, scope):
             message = (
                 f"This looks like {secret.kind}. Remove it and revoke it; if it is no secret, "
                 "add the word `allowed` to the memory's stamp."
             )
-            yield finding("secret", path, secret.line, message)
+            yield _finding("secret", path, secret.line, message)
         if depth is not None:
             yield from self._imports(source, path, document, depth)
 
     def _imports(
         self, source: Source, path: Path, document: Document, depth: int
     ) -> Iterator[Finding]:
-        meant = {(m.line, m.path): m for m in markdown_imports(document)}
+        intended = {(m.line, m.path): m for m in markdown_imports(document)}
         generated = {line for block in document.generated for line in block}
-        seen = {
+        by_gemini = {
             (m.line, m.path): m for m in gemini_imports(document.text) if m.line not in generated
         }
         boundary = import_boundary(self._project, source)
-        for key, mention in (meant | seen).items():
+        for key, mention in (intended | by_gemini).items():
             target = import_path(path, mention)
             fault = _fault(target, boundary, depth)
-            if key in meant and not fault:
+            if key in intended and not fault:
                 if identity(target) not in self._seen:
                     self._seen.add(identity(target))
                     yield from self._file(source, target, boundary, depth + 1)
-            elif key in meant and _looks_like_import(mention):
+            elif key in intended and _looks_like_import(mention):
                 message = f"@{mention.path} {fault}. Correct the path, or remove the import."
-                yield finding("broken-import", path, mention.line + 1, message)
-            elif key in seen and depth < limits.IMPORT_DEPTH:
+                yield _finding("broken-import", path, mention.line + 1, message)
+            elif key in by_gemini and depth < limits.IMPORT_DEPTH:
                 result = "an error comment" if fault else "that file, though it stands in code"
                 message = f"Gemini CLI replaces @{mention.path} with {result}. Write \\@ for the @."
-                yield finding("accidental-import", path, mention.line + 1, message)
+                yield _finding("accidental-import", path, mention.line + 1, message)
 
 
 def _looks_like_import(mention: ImportMention) -> bool:
@@ -203,20 +211,22 @@ def _looks_like_import(mention: ImportMention) -> bool:
 
 
 def _fault(target: Path, boundary: Path, depth: int) -> str | None:
+    """Return why the import of `target` fails, or None if it works."""
     try:
         confined(target, boundary)
     except OutsideError:
         return "leads outside the project or into .git"
     if not os.path.exists(target) or os.path.isdir(target):
         return "names no file"
-    return (
-        f"is more than {limits.IMPORT_DEPTH} imports deep" if depth >= limits.IMPORT_DEPTH else None
-    )
+    if depth >= limits.IMPORT_DEPTH:
+        return f"is more than {limits.IMPORT_DEPTH} imports deep"
+    return None
 
 
-def check_untidy(
+def _untidy(
     project: Project, documents: Mapping[Source, Document], user: str | None
 ) -> Iterator[Finding]:
+    """Report what `tidy` would propose."""
     lists = [MarkdownList(project, source) for source in documents]
     for candidate in proposals.candidates(project, lists):
         proposal = proposals.as_proposal(project, candidate, user)
@@ -225,7 +235,7 @@ def check_untidy(
         assert place.file
         message = withheld(_message(project, proposal), BLANK)
         code = f"stale-{candidate.missing}" if candidate.missing else candidate.kind
-        yield finding(code, place.file, place.line, message)
+        yield _finding(code, place.file, place.line, message)
 
 
 def _message(project: Project, proposal: Proposal) -> str:
@@ -243,7 +253,7 @@ def _message(project: Project, proposal: Proposal) -> str:
 
 
 def _quoted(memory: Memory) -> str:
-    """A backtick would read as the start of a command."""
+    """Quote the memory's text, shortened, and without backticks, which would read as a command."""
     text = withheld(full_text(memory), BLANK).replace("`", "'")
     return f'"{text[:_LONGEST_QUOTE]}…"' if len(text) > _LONGEST_QUOTE else f'"{text}"'
 
@@ -252,7 +262,7 @@ def _place(project: Project, memory: Memory) -> str:
     return f"{project.show(memory.file or project.root)}:{memory.line}"
 
 
-def finding(code: str, file: Path, line: int | None, message: str) -> Finding:
+def _finding(code: str, file: Path, line: int | None, message: str) -> Finding:
     return Finding(
         code=code,
         severity="error" if code in _ERRORS else "warning",

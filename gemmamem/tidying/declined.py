@@ -15,6 +15,7 @@ _FILE = "kept.json"
 
 
 def read(project: Project) -> set[frozenset[str]]:
+    """Return the memory ids of each declined proposal. An unreadable file only warns."""
     try:
         return _stored(project)
     except FileError as error:
@@ -29,7 +30,7 @@ def named_by(ids: Sequence[str], proposals: Sequence[Proposal]) -> list[Proposal
     def named(proposal: Proposal) -> set[str]:
         """Return the prefixes that name its memories, if they name them all."""
         hits = [
-            {p for p in prefixes if memory_key(memory).startswith(p)}
+            {prefix for prefix in prefixes if memory_key(memory).startswith(prefix)}
             for memory in proposal.memories
         ]
         return set().union(*hits) if all(hits) else set()

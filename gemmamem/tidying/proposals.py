@@ -1,7 +1,7 @@
-"""The one finder behind `tidy` and `check`.
+"""Finds expired, duplicate, stale, similar and misfiled memories, for `tidy` and `check`.
 
-No memory is the object of two fixes, so each fix works whichever others ran first. None removes a
-memory that another leaves in the place of the one that it removes.
+Each fix works whichever others ran first: no memory has two fixes, and no fix removes a memory
+that another fix relies on to stay.
 """
 
 import os
@@ -14,7 +14,6 @@ from typing import NamedTuple
 from gemmamem import limits
 from gemmamem.context.render import covers
 from gemmamem.disk import git
-from gemmamem.disk.git import main_worktree
 from gemmamem.disk.paths import real
 from gemmamem.disk.reading import check_size, decode
 from gemmamem.errors import GemmamemError
@@ -53,7 +52,9 @@ _USUAL_REFS = (
 )
 
 
-class Held(NamedTuple):
+class Member(NamedTuple):
+    """A memory under examination, with the list and the file that it is in."""
+
     memory_list: MemoryList
     source: Source
     entry: Entry
@@ -72,8 +73,10 @@ class Held(NamedTuple):
 
 
 class Candidate(NamedTuple):
+    """A proposal that has no command for its fix yet."""
+
     kind: ProposalKind
-    held: Sequence[Held]  # The fix is for the first.
+    members: Sequence[Member]  # The fix is for the first.
     reason: str
     extra_only: bool = False  # Another copy in the same file stays.
     missing: str = ""  # The kind of thing that a stale one names.
@@ -90,20 +93,20 @@ def find(project: Project, lists: Sequence[MemoryList], user: str | None) -> lis
 
 def candidates(project: Project, lists: Sequence[MemoryList]) -> list[Candidate]:
     """Return what may be wrong in `lists`, the surest kinds first."""
-    groups: dict[Key, list[Held]] = {}
+    groups: dict[Key, list[Member]] = {}
     for member in examined(project, lists):
         groups.setdefault(member.key, []).append(member)
-    dismissed, tree = declined.read(project), ProjectTree(project)
+    declined_ids, tree = declined.read(project), ProjectTree(project)
     chosen: dict[Key, Candidate] = {}
     leaving: set[Key] = set()
     staying: set[Key] = set()
 
     def offer(found: Iterable[Candidate]) -> None:
         for candidate in found:
-            target, *others = (member.key for member in candidate.held)
-            ids = frozenset(member.entry.id for member in candidate.held)
-            # Keeping does not stop an expiry unless it lifts the last day.
-            if target in chosen or (ids in dismissed and candidate.kind != "expired"):
+            target, *others = (member.key for member in candidate.members)
+            ids = frozenset(member.entry.id for member in candidate.members)
+            # An expired memory is kept by lifting its last day, not by declining the proposal.
+            if target in chosen or (ids in declined_ids and candidate.kind != "expired"):
                 continue
             if candidate.kind != "misfiled" and not candidate.extra_only:
                 if target in staying or leaving.intersection(others):
@@ -113,22 +116,26 @@ def candidates(project: Project, lists: Sequence[MemoryList]) -> list[Candidate]
             chosen[target] = candidate
 
     offer(_expired(project, groups.values()))
-    live = [
-        [m for m in group if not m.entry.stamp.has_expired(project.today)]
+    unexpired = [
+        [member for member in group if not member.entry.stamp.has_expired(project.today)]
         for group in groups.values()
     ]
-    offer(_duplicates(project, list(filter(None, live))))
+    offer(_duplicates(project, list(filter(None, unexpired))))
     offer(_extra_copies(project, groups.values()))
-    rest = [group[0] for group in live if group and group[0].key not in leaving]
+    rest = [group[0] for group in unexpired if group and group[0].key not in leaving]
     offer(_stale(tree, [member for member in rest if member.source.folder]))
     offer(_similar(project, rest))
     offer(_misfiled(tree, [member for member in rest if member.source.scope == "global"]))
     # The move merges a global memory with its private copy, which is then the only one.
     moving = {key for key, candidate in chosen.items() if candidate.kind == "misfiled"}
-    return [c for c in chosen.values() if c.kind != "duplicate" or c.held[1].key not in moving]
+    return [
+        candidate
+        for candidate in chosen.values()
+        if candidate.kind != "duplicate" or candidate.members[1].key not in moving
+    ]
 
 
-def examined(project: Project, lists: Sequence[MemoryList]) -> list[Held]:
+def examined(project: Project, lists: Sequence[MemoryList]) -> list[Member]:
     """Return the memories in order. Past the limit, short files and the ends of files win."""
     room, characters = limits.TIDIED_MEMORIES, limits.TIDIED_CHARACTERS
     wanted: dict[MemoryList, set[str]] = {}
@@ -140,33 +147,50 @@ def examined(project: Project, lists: Sequence[MemoryList]) -> list[Held]:
             if room and len(entry.text) <= characters:
                 room, characters = room - 1, characters - len(entry.text)
                 ids.add(entry.id)
-    held = [member for m in lists for member in _held(project, m, wanted[m])]
-    if len(held) < (total := sum(len(memory_list.entries()) for memory_list in lists)):
+    members = [
+        member
+        for memory_list in lists
+        for member in _members(project, memory_list, wanted[memory_list])
+    ]
+    if len(members) < (total := sum(len(memory_list.entries()) for memory_list in lists)):
         project.warn(
-            f"Only {len(held):,} of {total:,} memories were examined: the limit is "
+            f"Only {len(members):,} of {total:,} memories were examined: the limit is "
             f"{limits.TIDIED_MEMORIES:,}, or {limits.TIDIED_CHARACTERS:,} characters. "
             "The earliest of the longest files were left out."
         )
-    return held
+    return members
 
 
-def _held(project: Project, memory_list: MemoryList, ids: set[str]) -> Iterator[Held]:
+def as_proposal(project: Project, candidate: Candidate, user: str | None) -> Proposal:
+    target = candidate.members[0]
+    memories = [member.memory for member in candidate.members]
+    if candidate.kind == "misfiled":
+        fix = ["move", target.exact_id, "--scope", "private"]
+    elif candidate.extra_only:
+        fix = ["remove", target.exact_id, EXTRA_COPIES]
+    else:
+        fix = [removal_command(project, target.entry, target.source.scope), target.exact_id]
+    fix += locating_arguments(project, memories[0], user, in_project=candidate.kind == "misfiled")
+    return Proposal(kind=candidate.kind, memories=memories, reason=candidate.reason, fix=fix)
+
+
+def _members(project: Project, memory_list: MemoryList, ids: set[str]) -> Iterator[Member]:
     source = memory_list.source or Source(project.root, "user")
     entries = memory_list.entries()
     dates = effective_dates([entry.stamp.created for entry in entries])
     for entry, memory, date in zip(entries, memory_list.memories(), dates, strict=True):
         if entry.id in ids:
-            yield Held(memory_list, source, entry, memory, date)
+            yield Member(memory_list, source, entry, memory, date)
 
 
-def _expired(project: Project, groups: Iterable[list[Held]]) -> Iterator[Candidate]:
+def _expired(project: Project, groups: Iterable[list[Member]]) -> Iterator[Candidate]:
     for group in groups:
         if over := [member for member in group if member.entry.stamp.has_expired(project.today)]:
             reason = f"Its last day was {over[0].entry.stamp.until}."
             yield Candidate("expired", over[:1], reason, extra_only=len(over) < len(group))
 
 
-def _extra_copies(project: Project, groups: Iterable[list[Held]]) -> Iterator[Candidate]:
+def _extra_copies(project: Project, groups: Iterable[list[Member]]) -> Iterator[Candidate]:
     for group in (group for group in groups if len(group) > 1):
         if extra := extra_copies([member.entry for member in group], project.today):
             keeper = next(member for n, member in enumerate(group) if n not in extra)
@@ -174,17 +198,21 @@ def _extra_copies(project: Project, groups: Iterable[list[Held]]) -> Iterator[Ca
             yield Candidate("duplicate", [group[extra[0]], keeper], reason, extra_only=True)
 
 
-def _duplicates(project: Project, groups: Sequence[list[Held]]) -> Iterator[Candidate]:
-    by_fact: dict[str, list[list[Held]]] = {}
+def _duplicates(project: Project, groups: Sequence[list[Member]]) -> Iterator[Candidate]:
+    by_fact: dict[str, list[list[Member]]] = {}
     for group in groups:
         by_fact.setdefault(group[0].entry.key, []).append(group)
     repeated = [copies for copies in by_fact.values() if len(copies) > 1]
-    shared = {g[0].source.path for c in repeated for g in c if g[0].source.scope in SHARED}
+    sources = (group[0].source for copies in repeated for group in copies)
+    shared = {source.path for source in sources if source.scope in SHARED}
     ignored = git.ignored(project.root, shared) if project.repository else set()
-    default_branch = DefaultBranch(project)
+    default_branch = _DefaultBranch(project)
 
-    def stands_for(keeper: Held, copy: Held) -> bool:
-        """A teammate has no file of the user's, and another project none of this one's."""
+    def stands_for(keeper: Member, copy: Member) -> bool:
+        """Tell whether everyone who gets `copy` would still get the fact from `keeper`.
+
+        A teammate has no file of the user's, and another project none of this one's.
+        """
         if not (covers(keeper.source, copy.source) and adds_nothing(copy.entry, keeper.entry)):
             return False
         if keeper.entry.stamp.auto and not copy.entry.stamp.auto:  # A review may remove it yet.
@@ -212,15 +240,15 @@ def _duplicates(project: Project, groups: Sequence[list[Held]]) -> Iterator[Cand
                 yield Candidate("duplicate", [group[0], keeper], reason)
 
 
-def _stale(tree: ProjectTree, held: Sequence[Held]) -> Iterator[Candidate]:
+def _stale(tree: ProjectTree, members: Sequence[Member]) -> Iterator[Candidate]:
     asked = [
         (
             member.source.folder or member.source.path,
             with_labels(member.entry.text, member.entry.under),
         )
-        for member in held
+        for member in members
     ]
-    for member, things in zip(held, missing_names(tree, asked), strict=True):
+    for member, things in zip(members, missing_names(tree, asked), strict=True):
         if things:
             nouns = {"target": "make target", "script": "package script"}
             named = ", ".join(f"{nouns.get(kind, kind)} {name}" for kind, name in things)
@@ -229,23 +257,23 @@ def _stale(tree: ProjectTree, held: Sequence[Held]) -> Iterator[Candidate]:
             )
 
 
-def _similar(project: Project, held: Sequence[Held]) -> Iterator[Candidate]:
-    held = sorted(held, key=lambda member: member.date)
+def _similar(project: Project, members: Sequence[Member]) -> Iterator[Candidate]:
+    members = sorted(members, key=lambda member: member.date)
 
     def apply_together(one: int, other: int) -> bool:
-        a, b = held[one], held[other]
-        headings = {comparable(a.entry.under), comparable(b.entry.under)} - {""}
-        if len(headings) > 1 or normal_text(a.entry.text) == normal_text(b.entry.text):
+        first, second = members[one], members[other]
+        headings = {comparable(first.entry.under), comparable(second.entry.under)} - {""}
+        if len(headings) > 1 or normal_text(first.entry.text) == normal_text(second.entry.text):
             return False
-        return covers(a.source, b.source) or covers(b.source, a.source)
+        return covers(first.source, second.source) or covers(second.source, first.source)
 
-    name = main_worktree(project.root).name
-    texts = [without_name(member.entry.text, name) for member in held]
+    name = git.main_worktree(project.root).name
+    texts = [without_name(member.entry.text, name) for member in members]
     pairs = similar_pairs(texts, apply_together)
     # Of several versions of a fact, each is first set beside the last.
     outdated = {one for one, _ in pairs}
     for one, other in sorted(pairs, key=lambda pair: pair[1] in outdated):
-        older, newer = held[one], held[other]
+        older, newer = members[one], members[other]
         if not lasts_as_long(newer.entry, older.entry):
             continue
         reason = "The newer one may repeat or replace the older."
@@ -254,29 +282,19 @@ def _similar(project: Project, held: Sequence[Held]) -> Iterator[Candidate]:
         yield Candidate("similar", [older, newer], reason)
 
 
-def _misfiled(tree: ProjectTree, held: Sequence[Held]) -> Iterator[Candidate]:
-    parts = project_references(tree, [member.entry.text for member in held])
-    for member, part in zip(held, parts, strict=True):
+def _misfiled(tree: ProjectTree, members: Sequence[Member]) -> Iterator[Candidate]:
+    parts = project_references(tree, [member.entry.text for member in members])
+    for member, part in zip(members, parts, strict=True):
         if part:
             reason = f"It names {part}, of this project, yet every project gets it."
             yield Candidate("misfiled", [member], reason)
 
 
-def as_proposal(project: Project, candidate: Candidate, user: str | None) -> Proposal:
-    target = candidate.held[0]
-    memories = [member.memory for member in candidate.held]
-    if candidate.kind == "misfiled":
-        fix = ["move", target.exact_id, "--scope", "private"]
-    elif candidate.extra_only:
-        fix = ["remove", target.exact_id, EXTRA_COPIES]
-    else:
-        fix = [removal_command(project, target.entry, target.source.scope), target.exact_id]
-    fix += locating_arguments(project, memories[0], user, in_project=candidate.kind == "misfiled")
-    return Proposal(kind=candidate.kind, memories=memories, reason=candidate.reason, fix=fix)
+class _DefaultBranch:
+    """Reads memory files as the repository's default branch has them.
 
-
-class DefaultBranch:
-    """Git is asked only when needed. What it cannot tell is taken not to be on the branch."""
+    Git is asked only when needed. What it cannot tell is taken not to be on the branch.
+    """
 
     def __init__(self, project: Project) -> None:
         self._project = project

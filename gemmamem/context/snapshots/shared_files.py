@@ -39,7 +39,7 @@ class SharedFiles(Files):
 
     def memory_files(self, names: tuple[str, ...]) -> list[Path]:
         paths = scan.scan(self._project, names)
-        self._ask(paths)
+        self._check_ignored(paths)
         return paths
 
     def locate(self, path: Path, boundary: Path | None, name: str) -> Path | None:
@@ -47,14 +47,15 @@ class SharedFiles(Files):
         if found is None or identity(found) in self._personal:
             return None
         names = {found, real(path.parent) / path.name}
-        self._ask(names)
+        self._check_ignored(names)
         return None if any(self._ignored[name] for name in names) else found
 
     def ignores_all(self, paths: Collection[Path]) -> bool:
-        self._ask(names := [real(path) for path in paths])
+        self._check_ignored(names := [real(path) for path in paths])
         return all(self._ignored[name] for name in names)
 
-    def _ask(self, paths: Iterable[Path]) -> None:
+    def _check_ignored(self, paths: Iterable[Path]) -> None:
+        """Find out which of `paths` are ignored or outside the project, in one call to git."""
         project, root = self._project, self._project.root
         new = {path for path in paths if path not in self._ignored}
         own = {
@@ -71,7 +72,10 @@ class SharedFiles(Files):
 
 
 class TrackedFiles(SharedFiles):
-    """The working tree's files that git tracks, and the `also` files. None may be absent."""
+    """The working tree's files that git tracks, and the `also` files.
+
+    A tracked file that is missing from the working tree is an error.
+    """
 
     def __init__(self, project: Project, index: GitIndex, also: Collection[Path]) -> None:
         super().__init__(project)
@@ -79,7 +83,10 @@ class TrackedFiles(SharedFiles):
         self._also = {name for path in also for name in (path, real(path))}
 
     def _shared_text(self, name: str) -> str:
-        """A sparse checkout may lack the settings, which decide what counts but add no text."""
+        """Read a settings file, tracked or not, or from the index if a sparse checkout lacks it.
+
+        Settings decide which files count, but add no text to a snapshot.
+        """
         path = self._project.root / name
         if not os.path.lexists(path):
             return self._staged._shared_text(name)
@@ -93,7 +100,7 @@ class TrackedFiles(SharedFiles):
         paths |= {path for path in self._also if path.name in names}
         inside = (path for path in sorted(paths) if is_inside(path, self._project.root))
         found = scan.in_tree(self._project, inside, self._shared_text(GEMINIIGNORE))
-        self._ask(found)
+        self._check_ignored(found)
         return found
 
     def locate(self, path: Path, boundary: Path | None, name: str) -> Path | None:
@@ -107,7 +114,7 @@ class TrackedFiles(SharedFiles):
 
 
 class StagedFiles(SharedFiles):
-    """Git's index. A path here says where the file would be in the working tree."""
+    """The files in git's index, each known by the path that it has in the working tree."""
 
     def __init__(self, project: Project, index: GitIndex) -> None:
         super().__init__(project)

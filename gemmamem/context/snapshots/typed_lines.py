@@ -1,7 +1,7 @@
 """Finds what someone typed into a snapshot's generated block, and saves it from a rewrite.
 
-We keep hashes of the lines that we wrote, to tell them from typed ones. Otherwise a memory that was
-deleted before any commit held it would be saved here too.
+Typed lines are told from generated ones by stored hashes of what we wrote, and by the sources in
+git's history. Otherwise a memory that was deleted before any commit had it would be saved too.
 """
 
 import hashlib
@@ -29,13 +29,13 @@ from gemmamem.markdown.imports import gemini_imports
 from gemmamem.markdown.lines import BOM, bare, split_lines
 from gemmamem.project.project import Project
 
-_SAVED = ".dropped.md"
+_SAVED_SUFFIX = ".dropped.md"
 #: What we put around the sources' text.
-_OUR_OWN = re.compile(
+_GENERATED_FRAME = re.compile(
     r"## (?:Project|Directory): `.*`|Applies to (?:the whole project|`.*` and below)\."
     r"|<!-- gemmamem[: ](?:begin|end).*|<!-- ?prettier-ignore[-\w ]*-->|</\w+>"
 )
-_SIGNS = re.compile(r"[\s!-/:-@\[-`{-~]*")  # Such as a fence, a rule or a closing brace.
+_PUNCTUATION_ONLY = re.compile(r"[\s!-/:-@\[-`{-~]*")  # Such as a fence, a rule or a closing brace.
 _TELLING_WORDS = 3  # Fewer words than this may stand in another sentence by chance.
 
 _STAGED = ":0"  # Git takes it in place of a commit.
@@ -48,7 +48,7 @@ class TypedLines:
     def __init__(self, project: Project, path: Path, index: GitIndex | None) -> None:
         self._project, self._path, self._index = project, path, index
         self._name = project.show(path)
-        self._history = index and CommittedSources(
+        self._history = index and _CommittedSources(
             index, index.name_of(project.root), index.name_of(path)
         )
 
@@ -61,9 +61,9 @@ class TypedLines:
             return []
         if len(blocks) == 1 and self.wrote(block_text(old, self._name) or ""):
             return []
-        kept, everything = set(_lines(new)), lines_of(old)
+        new_lines, everything = set(_lines(new)), lines_of(old)
         inside = [everything[number] for block in blocks for number in block]
-        lines = [line for line in inside if line.text not in kept and _may_be_typed(line)]
+        lines = [line for line in inside if line.text not in new_lines and _may_be_typed(line)]
         if lines:
             # A teammate may have corrected a line back to what we once wrote.
             committed = {line for block in self._committed for line in block.split("\n")}
@@ -78,7 +78,11 @@ class TypedLines:
             lines = self._history.unexplained(lines, "\n".join(line.text for line in inside))
         lines += [line for line in self._regrouped(inside, new) if line not in lines]
         code = {line.passage for line in lines if line.is_code}
-        signs = (line for line in inside if line.passage in code and _SIGNS.fullmatch(line.text))
+        signs = (
+            line
+            for line in inside
+            if line.passage in code and _PUNCTUATION_ONLY.fullmatch(line.text)
+        )
         return sorted([*lines, *signs])
 
     def _regrouped(self, inside: Sequence[Line], new: str) -> list[Line]:
@@ -92,14 +96,14 @@ class TypedLines:
     def committed(self, lines: list[Line]) -> list[Line]:
         """Return those of the `dropped` lines that a commit holds."""
         said = list(filter(_may_be_typed, lines))
-        return said and among(said, "\n\n".join(self._committed))
+        return said and _among(said, "\n\n".join(self._committed))
 
     def save(self, lines: Sequence[Line]) -> None:
-        """Keep these lines where the user can get them back, and say so."""
+        """Write these lines to a file where the user can get them back, and say so."""
         if not lines:
             return
         text = "".join(f"{line.text}\n" for line in lines)
-        saved = self._folder / f"{self._path.stem}-{_hash(text)[:8]}{_SAVED}"
+        saved = self._folder / f"{self._path.stem}-{_hash(text)[:8]}{_SAVED_SUFFIX}"
         self._prepare_folder()
         writing.rewrite(saved, lambda _: text, saved, writing.PRIVATE)
         self._project.warn(
@@ -128,7 +132,7 @@ class TypedLines:
         """Store hashes of the lines that came from `sources`, for when those texts are gone."""
         with suppress(FileError):
             block = block_text(read_text(self._path) or "", self._name) or ""
-            generated = among(lines_of(block), "\n\n".join(sources))
+            generated = _among(lines_of(block), "\n\n".join(sources))
             self._store(self._generated | {_hash(line.text) for line in generated})
 
     def _store(self, hashes: set[str]) -> None:
@@ -161,58 +165,22 @@ class TypedLines:
         return set((read_bytes(self._hashes_file) or b"").decode(errors="replace").split())
 
 
-def erase(project: Project, texts: Sequence[str], leftovers: EraseFailures) -> None:
+def erase(project: Project, texts: Sequence[str], failures: EraseFailures) -> None:
     """Take deleted memories out of the lines that were saved."""
     try:
         folder = _folder(project)
     except git.GitError as error:
-        leftovers.suspect(".git/gemmamem", str(error))
+        failures.suspect(".git/gemmamem", str(error))
         return
-    for path in sorted(folder.glob(f"*{_SAVED}")):
-        with leftovers.noting(REMOVE_IT, any_failure=True):
+    for path in sorted(folder.glob(f"*{_SAVED_SUFFIX}")):
+        with failures.noting(REMOVE_IT, any_failure=True):
             writing.rewrite(path, lambda saved: _without(saved, texts), path)
             if not path.stat().st_size:
                 open_files.remove(path)
 
 
-def _without(saved: str, texts: Sequence[str]) -> str:
-    """Drop the lines that hold one of `texts`, which may run over several."""
-    lines = split_lines(saved)
-    found = [(word, number) for number, line in enumerate(lines) for word in words(line)]
-    said = [word for word, _ in found]
-    doomed: set[int] = set()
-    for sought in filter(None, map(words, texts)):
-        for start in (n for n, word in enumerate(said) if word == sought[0]):
-            if said[start : start + len(sought)] == sought:
-                span = range(found[start][1], found[start + len(sought) - 1][1] + 1)
-                is_whole = sought == [word for word, number in found if number in span]
-                if is_whole or len(sought) >= _TELLING_WORDS:
-                    doomed.update(span)
-    return "".join(line for number, line in enumerate(lines) if number not in doomed)
-
-
-def _folder(project: Project) -> Path:
-    if project.repository:
-        return git.git_path(project.repository, "gemmamem")
-    return project.home.data / "dropped"
-
-
-def _may_be_typed(line: Line) -> bool:
-    if markers.CONFLICT_MARKER.fullmatch(line.text) or _SIGNS.fullmatch(line.text):
-        return False
-    return not any(_OUR_OWN.fullmatch(" ".join(text.split())) for text in (line.text, line.passage))
-
-
-def _hash(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()[:12]
-
-
-def _lines(text: str) -> list[str]:
-    return [bare(line) for line in split_lines(text.removeprefix(BOM))]
-
-
-class CommittedSources:
-    """The history of the snapshot `name`, whose project lies in the folder `root`."""
+class _CommittedSources:
+    """Git's history of the snapshot `name` and its sources. The project is in the folder `root`."""
 
     def __init__(self, index: GitIndex, root: str, name: str) -> None:
         self._index, self._root, self._name = index, root, name
@@ -230,18 +198,20 @@ class CommittedSources:
 
         A teammate's gemmamem wrote most of them, so our own record of generated lines is no help.
         """
-        lines = self._unsaid(lines, [_STAGED, "HEAD", *self.blocks], block)
+        lines = self._not_in_sources(lines, [_STAGED, "HEAD", *self.blocks], block)
         # A source may have changed since, in a commit that did not rebuild the snapshot.
-        pending = [(head, among(lines, old)) for head, old in self.blocks.items() if lines]
+        pending = [(head, _among(lines, old)) for head, old in self.blocks.items() if lines]
         for _ in range(_MOST_COMMITS):
-            pending = [(c, held) for c, old in pending if (held := [*set(old) & set(lines)])]
+            pending = [
+                (commit, sought) for commit, old in pending if (sought := [*set(old) & set(lines)])
+            ]
             if not pending:
                 break
-            commit, held = pending.pop(0)
+            commit, sought = pending.pop(0)
             commits = self._last_change(commit)
-            explained = set(held).difference(self._unsaid(held, commits, block))
+            explained = set(sought).difference(self._not_in_sources(sought, commits, block))
             lines = [line for line in lines if line not in explained]
-            pending += [(parent, among(held, self._block(parent))) for parent in commits[1:]]
+            pending += [(parent, _among(sought, self._block(parent))) for parent in commits[1:]]
         return lines
 
     def regrouped(self, block: str, new: str) -> set[int]:
@@ -249,9 +219,9 @@ class CommittedSources:
         now = Document(new, self._name).entries
         ids, keys = {entry.id for entry in now}, {entry.key for entry in now}
         items = [
-            i
-            for i in Document(block, self._name).items
-            if i.entry.id in ids and i.entry.key not in keys
+            item
+            for item in Document(block, self._name).items
+            if item.entry.id in ids and item.entry.key not in keys
         ]
         paths = [posixpath.join(self._root, key.path) for key in split_parts(block)]
         for head in ["HEAD", *self.blocks] if items else ():
@@ -272,7 +242,8 @@ class CommittedSources:
         path = f":(literal){self._name}"
         return git.git(self._index.top, *arguments, "--", path, ok=(0, 128)).decode().split()
 
-    def _unsaid(self, lines: list[Line], commits: Iterable[str], block: str) -> list[Line]:
+    def _not_in_sources(self, lines: list[Line], commits: Iterable[str], block: str) -> list[Line]:
+        """Return the `lines` that no source of `block` has in any of the `commits`."""
         paths = [posixpath.join(self._root, key.path) for key in split_parts(block)]
         for commit in dict.fromkeys(commits):
             lines = lines and Wordings(self._sources(commit, paths)).lacking(lines)
@@ -285,7 +256,7 @@ class CommittedSources:
             yield (text := self._text(commit, path))
             named = [mention.path for mention in gemini_imports(text)]
             yield from (f"See {as_code(name)}." for name in named)
-            if text and "\n" not in text:  # Git keeps a symlink as the path that it leads to.
+            if text and "\n" not in text:  # Git stores a symlink as the path that it leads to.
                 named.append(text)
             folder = posixpath.dirname(path)
             others = (posixpath.normpath(posixpath.join(folder, name)) for name in named)
@@ -296,7 +267,45 @@ class CommittedSources:
             ]
 
 
-def among(lines: list[Line], block: str) -> list[Line]:
+def _without(saved: str, texts: Sequence[str]) -> str:
+    """Drop the lines that hold one of `texts`, which may run over several."""
+    lines = split_lines(saved)
+    found = [(word, number) for number, line in enumerate(lines) for word in words(line)]
+    said = [word for word, _ in found]
+    erased: set[int] = set()
+    for sought in filter(None, map(words, texts)):
+        for start in (n for n, word in enumerate(said) if word == sought[0]):
+            if said[start : start + len(sought)] == sought:
+                span = range(found[start][1], found[start + len(sought) - 1][1] + 1)
+                is_whole = sought == [word for word, number in found if number in span]
+                if is_whole or len(sought) >= _TELLING_WORDS:
+                    erased.update(span)
+    return "".join(line for number, line in enumerate(lines) if number not in erased)
+
+
+def _folder(project: Project) -> Path:
+    if project.repository:
+        return git.git_path(project.repository, "gemmamem")
+    return project.home.data / "dropped"
+
+
+def _may_be_typed(line: Line) -> bool:
+    if markers.CONFLICT_MARKER.fullmatch(line.text) or _PUNCTUATION_ONLY.fullmatch(line.text):
+        return False
+    return not any(
+        _GENERATED_FRAME.fullmatch(" ".join(text.split())) for text in (line.text, line.passage)
+    )
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()[:12]
+
+
+def _lines(text: str) -> list[str]:
+    return [bare(line) for line in split_lines(text.removeprefix(BOM))]
+
+
+def _among(lines: list[Line], block: str) -> list[Line]:
     """Return the `lines` that `block` has too, in whatever format."""
     lacking = set(Wordings([block]).lacking(lines))
     return [line for line in lines if line not in lacking]

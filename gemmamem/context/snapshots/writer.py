@@ -1,4 +1,4 @@
-"""Snapshots: tracked documents for teammates' agents, the same on every machine."""
+"""Builds, checks, writes and stages snapshots, and updates them after a change of memories."""
 
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -34,6 +34,7 @@ class Built(NamedTuple):
 
 
 def run(project: Project, *, check: bool = False, staged: bool = False) -> list[Snapshot]:
+    """Write, stage or check the project's snapshots, as the `snapshot` command does."""
     if not project.snapshots:
         raise SettingsError(
             f'No snapshot is set up. Put snapshots = ["AGENTS.md"] in {PROJECT_FILE}.',
@@ -41,7 +42,7 @@ def run(project: Project, *, check: bool = False, staged: bool = False) -> list[
         )
     if staged and not project.repository:
         raise RefusedError("Nothing is staged outside a git repository.")
-    with open_index(project) as index:
+    with _open_index(project) as index:
         built = build(project, index if staged else None)
         if index and not staged:
             _warn_of_untracked(project, built.parts, index)
@@ -50,15 +51,6 @@ def run(project: Project, *, check: bool = False, staged: bool = False) -> list[
         if index and staged:
             return stage(project, built, index)
         return write(project, built.content, index)
-
-
-@contextmanager
-def open_index(project: Project) -> Iterator[GitIndex | None]:
-    if project.repository:
-        with opened(project.repository) as index:
-            yield index
-    else:
-        yield None
 
 
 def location(project: Project, name: str) -> Path:
@@ -73,21 +65,12 @@ def location(project: Project, name: str) -> Path:
     if marked(project.way_down(target.parent)[1:], [".git"]):
         raise RefusedError(f"The snapshot {name} lies in another repository.")
     own = [source.path for source in discovery.global_sources(project)]
-    _refuse_twins(
+    _refuse_same_file(
         project, path, [path.with_name(DEFAULT_NAME), target.with_name(DEFAULT_NAME), *own]
     )
     if lowered == DEFAULT_NAME.lower():
         raise RefusedError(f"The snapshot {name} is {DEFAULT_NAME} wherever case is ignored.")
     return target
-
-
-def _refuse_twins(project: Project, snapshot: Path, memory_files: list[Path]) -> None:
-    key = identity(snapshot)
-    if twin := next((path for path in memory_files if identity(path) == key), None):
-        raise RefusedError(
-            f"The snapshot {project.show(snapshot)} is the same file as {project.show(twin)}, so "
-            "it would be generated from itself. Remove the link, or choose another path."
-        )
 
 
 def locations(project: Project) -> list[Path]:
@@ -107,18 +90,105 @@ def build(project: Project, index: GitIndex | None) -> Built:
     return built
 
 
+def stale(project: Project, content: str, index: GitIndex | None) -> dict[Path, str]:
+    """Return a sentence for each snapshot whose block does not say what `content` does."""
+    complaints = {}
+    for path in locations(project):
+        name = project.show(path)
+        text = _staged_text(index, path) if index else read_text(path, name) or ""
+        if _with_content(text, content, name) != text:
+            complaints[path] = f"{name} is stale{_cause(project, path, text, content)}."
+    return complaints
+
+
+def write(project: Project, content: str, index: GitIndex | None) -> list[Snapshot]:
+    """Write the block to the working tree, and save the typed lines that it replaces."""
+    return [_write(project, path, content, index) for path in locations(project)]
+
+
+def stage(project: Project, built: Built, index: GitIndex) -> list[Snapshot]:
+    """Write the block that was `built` from the index to it, and bring the working tree along.
+
+    A snapshot counts as changed if the index changed.
+    """
+    return [_stage(project, path, built, index) for path in locations(project)]
+
+
+def stage_block(project: Project, index: GitIndex, path: Path, block: str) -> None:
+    _stage_text(
+        project, index, path, with_block(_staged_text(index, path), block, project.show(path))
+    )
+
+
+def refuse_dropping(project: Project, content: str, index: GitIndex) -> None:
+    """Raise if `content` would replace a line that someone committed inside a staged block."""
+    for path in locations(project):
+        name, staged = project.show(path), _staged_text(index, path)
+        typed = TypedLines(project, path, index)
+        if lines := typed.committed(typed.dropped(staged, _with_content(staged, content, name))):
+            shown = "".join(f"{name}:{line.number + 1}: {line.text}\n" for line in lines[:10])
+            raise RefusedError(
+                f"Someone committed text inside the generated part of {name}, and rebuilding it "
+                f"would drop that:\n{shown}To keep it, put it in a GEMINI.md, or outside the "
+                f"generated part. Either way, then run `gemmamem snapshot`, and `git add` {name} "
+                "with what you changed."
+            )
+
+
+def update(
+    project: Project, concerned: Collection[Path], old_texts: Mapping[Path, str]
+) -> Iterator[tuple[Path, str]]:
+    """Write each snapshot. Yield those that had to be left as they were, each with the reason.
+
+    Snapshots may hold text of the `concerned` files. `old_texts` has the former text of each file
+    that was written.
+    """
+    try:
+        if SharedFiles(project).ignores_all(concerned):
+            return
+        with _open_index(project) as index:
+            for path in locations(project):
+                typed = TypedLines(project, path, index)
+                try:
+                    _update(project, path, index, typed, old_texts)
+                except (GemmamemError, OSError) as error:
+                    typed.note_lines_from(list(old_texts.values()))
+                    yield path, _reason(error)
+    except (GemmamemError, OSError) as error:
+        yield from ((project.root / name, _reason(error)) for name in project.snapshots)
+
+
+@contextmanager
+def _open_index(project: Project) -> Iterator[GitIndex | None]:
+    if project.repository:
+        with opened(project.repository) as index:
+            yield index
+    else:
+        yield None
+
+
+def _refuse_same_file(project: Project, snapshot: Path, memory_files: list[Path]) -> None:
+    """Raise if the snapshot is another name for one of the memory files."""
+    key = identity(snapshot)
+    if same := next((path for path in memory_files if identity(path) == key), None):
+        raise RefusedError(
+            f"The snapshot {project.show(snapshot)} is the same file as {project.show(same)}, so "
+            "it would be generated from itself. Remove the link, or choose another path."
+        )
+
+
 def _build(project: Project, files: SharedFiles) -> Built:
     names = files.names()
     paths = files.memory_files(names)
     spelled = [project.root / name for name in project.snapshots]
     for snapshot in spelled:
-        _refuse_twins(project, snapshot, [path for path in paths if path.name == DEFAULT_NAME])
+        _refuse_same_file(project, snapshot, [path for path in paths if path.name == DEFAULT_NAME])
     sources = discovery.project_sources(project, paths, names)
     parts = Loader(project, files, strict=True).load(sources, [*spelled, *locations(project)])
     return Built(parts, fit(parts, project.root, section=snapshot_section).text)
 
 
-def build_tracked(
+def _build_tracked(
     project: Project, index: GitIndex | None, block: str, changed: Collection[Path] = ()
 ) -> str:
     """Return the generated text of the working tree's tracked files and the `changed` ones.
@@ -160,37 +230,30 @@ def _warn_of_untracked(project: Project, parts: list[Part], index: GitIndex) -> 
             )
 
 
-def stale(project: Project, content: str, index: GitIndex | None) -> dict[Path, str]:
-    """Return a sentence for each snapshot whose block does not say what `content` does."""
-    complaints = {}
-    for path in locations(project):
-        name = project.show(path)
-        text = _staged(index, path) if index else read_text(path, name) or ""
-        if with_content(text, content, name) != text:
-            complaints[path] = f"{name} is stale{_cause(project, path, text, content)}."
-    return complaints
-
-
-def with_content(text: str, content: str, name: str, *others: str) -> str:
+def _with_content(text: str, content: str, name: str, *others: str) -> str:
     """Return a snapshot's `text` with a block that says what `content` does.
 
-    A block of `text`, or else of the `others`, that says so already is kept as it is. Thus neither
+    A block of `text`, or else of the `others`, that says so already stays as it is. Thus neither
     a formatter's layout nor an earlier release's is undone.
     """
     for block in (block_text(version, name) for version in (text, *others)):
-        if block is not None and _says(block, content):
+        if block is not None and _has_content(block, content):
             return with_block(text, block, name)
     return with_block(text, protected(content), name)
 
 
-def _says(block: str, content: str) -> bool:
+def _has_content(block: str, content: str) -> bool:
+    """Tell whether `block` has the same text as `content`, whatever its layout."""
     if unprotected(block) == block:  # Release 0.2.0 wrote it, and gave no last days.
         block, content = map(without_last_day_notes, (block, content))
     return same_but_for_layout(unprotected(block), quoted(content))
 
 
 def _cause(project: Project, path: Path, text: str, content: str) -> str:
-    """Only the machine that wrote a block knows for sure which side has changed since."""
+    """Return why the snapshot is stale, as the end of a sentence.
+
+    Only the machine that wrote a block knows for sure which side has changed since.
+    """
     block = block_text(text, project.show(path))
     if block is None:
         return ": it has no generated part yet"
@@ -200,7 +263,7 @@ def _cause(project: Project, path: Path, text: str, content: str) -> str:
         for key in sorted({*old, *new})
         if not same_but_for_layout(old.get(key, ""), new.get(key, ""))
     ]
-    with open_index(project) as index:
+    with _open_index(project) as index:
         typed = TypedLines(project, path, index)
         if differing and typed.wrote(block):
             return f": {', '.join(differing[:5])} changed"
@@ -216,59 +279,46 @@ def _verify(project: Project, content: str, index: GitIndex | None) -> list[Snap
     return [Snapshot(path=path, changed=False) for path in locations(project)]
 
 
-def write(project: Project, content: str, index: GitIndex | None) -> list[Snapshot]:
-    """Write the block to the working tree, and save the typed lines that it replaces."""
-    return [_write(project, path, content, index) for path in locations(project)]
-
-
 def _write(project: Project, path: Path, content: str, index: GitIndex | None) -> Snapshot:
     typed = TypedLines(project, path, index)
 
     def edit(text: str) -> str:
-        new = with_content(text, content, project.show(path))
+        new = _with_content(text, content, project.show(path))
         typed.save(typed.dropped(text, new))
         return new
 
-    return Snapshot(path=path, changed=rewrite(project, path, edit, typed))
-
-
-def stage(project: Project, built: Built, index: GitIndex) -> list[Snapshot]:
-    """Write the block that was `built` from the index to it, and bring the working tree along.
-
-    A snapshot counts as changed if the index changed.
-    """
-    return [_stage(project, path, built, index) for path in locations(project)]
+    return Snapshot(path=path, changed=_rewrite(project, path, edit, typed))
 
 
 def _stage(project: Project, path: Path, built: Built, index: GitIndex) -> Snapshot:
-    name, staged, content = project.show(path), _staged(index, path), built.content
+    name, staged, content = project.show(path), _staged_text(index, path), built.content
     typed = TypedLines(project, path, index)
 
     def for_working_tree(block: str | None) -> str:
-        """A commit must not bring back what an unstaged change took out of the block."""
-        if block is None or _says(block, content):
+        """Return the working tree's content, without what an unstaged change took out."""
+        if block is None or _has_content(block, content):
             return content
         is_untouched = typed.is_committed(block)
         if not is_untouched or not _are_as_on_disk(project, built.parts):
             with suppress(FileError):
-                unstaged = build_tracked(project, index, block)
-                if not is_untouched or _says(block, unstaged):
+                unstaged = _build_tracked(project, index, block)
+                if not is_untouched or _has_content(block, unstaged):
                     return unstaged
         return content
 
     def edit(text: str) -> str:
         # A sparse checkout has the file, with the user's text, in the index alone.
         text = text if path.exists() else staged
-        new = with_content(text, for_working_tree(block_text(text, name)), name, staged)
+        new = _with_content(text, for_working_tree(block_text(text, name)), name, staged)
         lines = typed.dropped(text, new)
         if staged != text:
-            kept = "\n\n".join([new, content, *(line.text for line in lines)])
-            lines += typed.dropped(staged, kept)
+            preserved = "\n\n".join([new, content, *(line.text for line in lines)])
+            lines += typed.dropped(staged, preserved)
         typed.save(lines)
         return new
 
-    rewrite(project, path, edit, typed, also=content)
-    new = with_content(staged, content, name, read_text(path, name) or "")
+    _rewrite(project, path, edit, typed, also=content)
+    new = _with_content(staged, content, name, read_text(path, name) or "")
     return Snapshot(path=path, changed=_stage_text(project, index, path, new))
 
 
@@ -277,7 +327,7 @@ def _are_as_on_disk(project: Project, parts: list[Part]) -> bool:
     return all(read_bytes(project.root / file.name) == file.text.encode() for file in files)
 
 
-def rewrite(
+def _rewrite(
     project: Project, path: Path, edit: Callable[[str], str], typed: TypedLines, also: str = ""
 ) -> bool:
     """Pass the snapshot's text through `edit` under a lock, and tell whether it changed.
@@ -298,27 +348,8 @@ def rewrite(
     return new != old
 
 
-def refuse_dropping(project: Project, content: str, index: GitIndex) -> None:
-    """Raise if `content` would replace a line that someone committed inside a staged block."""
-    for path in locations(project):
-        name, staged = project.show(path), _staged(index, path)
-        typed = TypedLines(project, path, index)
-        if lines := typed.committed(typed.dropped(staged, with_content(staged, content, name))):
-            shown = "".join(f"{name}:{line.number + 1}: {line.text}\n" for line in lines[:10])
-            raise RefusedError(
-                f"Someone committed text inside the generated part of {name}, and rebuilding it "
-                f"would drop that:\n{shown}To keep it, put it in a GEMINI.md, or outside the "
-                f"generated part. Either way, then run `gemmamem snapshot`, and `git add` {name} "
-                "with what you changed."
-            )
-
-
-def stage_block(project: Project, index: GitIndex, path: Path, block: str) -> None:
-    _stage_text(project, index, path, with_block(_staged(index, path), block, project.show(path)))
-
-
 def _stage_text(project: Project, index: GitIndex, path: Path, new: str) -> bool:
-    old = _staged(index, path)
+    old = _staged_text(index, path)
     if not old and git.ignored(index.top, [path]):
         project.warn(f"{project.show(path)} is not staged, because git ignores it.")
         return False
@@ -327,31 +358,8 @@ def _stage_text(project: Project, index: GitIndex, path: Path, new: str) -> bool
     return new != old
 
 
-def _staged(index: GitIndex, path: Path) -> str:
+def _staged_text(index: GitIndex, path: Path) -> str:
     return decode(index.read(index.name_of(path)) or b"", index.name_of(path))
-
-
-def update(
-    project: Project, concerned: Collection[Path], earlier: Mapping[Path, str]
-) -> Iterator[tuple[Path, str]]:
-    """Write each snapshot. Yield those that had to be left as they were, each with the reason.
-
-    Snapshots may hold text of the `concerned` files. `earlier` has the old text of each file that
-    was written.
-    """
-    try:
-        if SharedFiles(project).ignores_all(concerned):
-            return
-        with open_index(project) as index:
-            for path in locations(project):
-                typed = TypedLines(project, path, index)
-                try:
-                    _update(project, path, index, typed, earlier)
-                except (GemmamemError, OSError) as error:
-                    typed.note_lines_from(list(earlier.values()))
-                    yield path, _reason(error)
-    except (GemmamemError, OSError) as error:
-        yield from ((project.root / name, _reason(error)) for name in project.snapshots)
 
 
 def _update(
@@ -359,7 +367,7 @@ def _update(
     path: Path,
     index: GitIndex | None,
     typed: TypedLines,
-    earlier: Mapping[Path, str],
+    old_texts: Mapping[Path, str],
 ) -> None:
     name, staged = project.show(path), None
     if index and not index.is_unmerged(index.name_of(path)):
@@ -370,14 +378,14 @@ def _update(
 
     def edit(text: str) -> str:
         # Reading the sources under the lock keeps a slow command from undoing a later one.
-        content = build_tracked(project, index, block_text(text, name) or "", earlier)
-        new = with_content(text, content, name, (staged or b"").decode(errors="replace"))
-        if lines := typed.dropped(text, new, list(earlier.values())):
+        content = _build_tracked(project, index, block_text(text, name) or "", old_texts)
+        new = _with_content(text, content, name, (staged or b"").decode(errors="replace"))
+        if lines := typed.dropped(text, new, list(old_texts.values())):
             cause = "was typed into the generated part. Move it out, or to a GEMINI.md."
             raise FileError(name, cause, lines[0].number + 1)
         return new
 
-    rewrite(project, path, edit, typed)
+    _rewrite(project, path, edit, typed)
 
 
 def _reason(error: GemmamemError | OSError) -> str:
