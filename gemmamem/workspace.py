@@ -326,7 +326,7 @@ class Workspace:
         from gemmamem.memories import reviewing
 
         with self._call(user) as project:
-            return reviewing.awaiting(project, all=all, user=user)
+            return reviewing.automatic_memories(project, all=all, user=user)
 
     def doubts(self, *, all: bool = False, user: str | None = None) -> list[Doubt]:
         """Return the memories that a chat may have outdated, and that await `settle`."""

@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from gemmamem.disk.open_files import patiently
+from gemmamem.disk.open_files import retry_while_in_use
 
 PROJECT = Path(__file__).parent.parent
 FIXTURES = PROJECT / "fixtures"
@@ -27,7 +27,7 @@ def write(path, content=""):
 
 
 def read(path):
-    return patiently(Path(path).read_bytes, path).decode()
+    return retry_while_in_use(Path(path).read_bytes, path).decode()
 
 
 def section(*bullets):

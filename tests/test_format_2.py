@@ -129,7 +129,7 @@ def test_a_dotfiles_repository_no_longer_stages_the_private_folders(stored, at, 
 
 def test_sync_goes_on_and_parts_the_two_projects(stored, root, at, private, warnings):
     before = memory_files(root / "home/.gemini/tmp")
-    assert last_runs.last_sync(at("shop")._project()).ok
+    assert last_runs.last_sync(at("shop")._project(dry_run=True)).ok
     result = at("shop").sync()
     assert not (result.first or result.came or result.held_back or result.waiting)
     assert memory_files(root / "home/.gemini/tmp") == before

@@ -79,13 +79,13 @@ def _start_chat(chat: Chat, source: object, tell: Warn) -> str:
         return start.start_chat(chat, source)
     start.tell_news(project, tell)
     try:
-        if sources := start.with_expired(project):
+        if sources := start.files_with_expired(project):
             from gemmamem.memories.removing import remove_expired
 
             remove_expired(project, sources)
     except (GemmamemError, OSError) as error:
         project.warn(f"Expired memories were not taken out: {error}")
-    chat.session.forget_old_ones()
+    chat.session.delete_old_sessions()
     text = start.start_chat(chat, source)
     background.sync(project)
     return text

@@ -17,7 +17,7 @@ from gemmamem.markdown.document import Document
 from gemmamem.markdown.formatting import same_but_for_layout
 from gemmamem.markdown.generated import END, block_text, unprotected
 from gemmamem.markdown.imports import ImportMention
-from gemmamem.markdown.lines import line_ends
+from gemmamem.markdown.lines import count_line_ends
 from gemmamem.phrases import AGENT_LABEL, CODE_LABEL, PATHS_LABEL
 from gemmamem.project import discovery
 from gemmamem.project.files import Source
@@ -52,7 +52,7 @@ def reading(host: Host, project: Project, trusted: bool) -> Reading:
     return Reading(parts, list(_up_to(host.read_limit(), parts)))
 
 
-def unread(root: Path, parts: list[Part], own: Reading) -> list[Part]:
+def not_read_by_host(root: Path, parts: list[Part], own: Reading) -> list[Part]:
     """Leave out each file that the host reads, itself or in a snapshot that has it as it is now."""
     texts = {document.text for document in own.documents}
     read = ["\n".join(text.splitlines()) + "\n" for text in texts]
@@ -160,7 +160,7 @@ def _up_to(room: int | None, parts: list[Part]) -> Iterator[Document]:
             data = document.text.encode()
             if len(data) > room:
                 text = data[: data.rfind(b"\n", 0, room) + 1].decode()
-                lines = line_ends(text)
+                lines = count_line_ends(text)
                 if any(block.start < lines < block.stop for block in document.generated):
                     text += f"{END}\n"  # A block that never ends would be an error.
                 document = Document(text, document.name)

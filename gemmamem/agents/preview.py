@@ -33,7 +33,7 @@ def preview(host_name: str, project: Project, prompt: str | None = None) -> Prev
     if prompt is not None:
         text, given, left_out, _ = recalled(host, project, prompt, opening.keys)
         return Preview(text, estimate_tokens(text), given, left_out, opening.read_by_host)
-    if line := start.shortfall(host, project, opening.packed):
+    if line := start.no_room_warning(host, project, opening.packed):
         project.warn(line)
 
     def memories(places: list[Place]) -> list[Memory]:

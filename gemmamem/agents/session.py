@@ -67,7 +67,7 @@ class Session:
         for warning in new.values():
             tell(warning)
 
-    def forget_old_ones(self) -> None:
+    def delete_old_sessions(self) -> None:
         """Delete the record of every session that has not changed for 30 days."""
         with suppress(OSError):
             for path in self._path.parent.iterdir():

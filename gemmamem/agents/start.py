@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gemmamem.agents.hosts.description import Host
-from gemmamem.agents.own_reading import Imported, Reading, reading, unread
+from gemmamem.agents.own_reading import Imported, Reading, not_read_by_host, reading
 from gemmamem.agents.packing import Packed, Packer, listing
 from gemmamem.agents.session import Chat, Given
 from gemmamem.context.load import Loader, Part
@@ -53,7 +53,7 @@ def start_chat(chat: Chat, source: object) -> str:
     )
     if source == "fork":  # It has a new id, but the opening was copied with the turns.
         return ""
-    if line := shortfall(chat.host, chat.project, new.packed):
+    if line := no_room_warning(chat.host, chat.project, new.packed):
         chat.project.warn(line)
     return new.text
 
@@ -81,7 +81,7 @@ def tell_news(project: Project, tell: Warn) -> None:
             tell(f"An earlier chat may have outdated {what}. To decide, run `gemmamem review`.")
 
 
-def with_expired(project: Project) -> list[Source]:
+def files_with_expired(project: Project) -> list[Source]:
     """Return the global and private files that have an expired memory.
 
     Gemini CLI reads these files directly, so such a memory has to be taken out of them.
@@ -113,7 +113,7 @@ def opening(
     own = reading(host, project, trusted) if reads else Reading([], [])
     sources = [source for source in discovery.chain(project) if trusted or not source.boundary]
     chain = Loader(project, strict=False).load(sources)
-    parts = unread(project.root, chain, own)
+    parts = not_read_by_host(project.root, chain, own)
     known = {*known, *own.keys}
     if reads and host.needs_rules:
         imported = Imported(host, project, own)
@@ -138,7 +138,7 @@ def opening(
     return Opening(text, own.keys | (everything - missing), missing, parts, packed, own.paths)
 
 
-def shortfall(host: Host, project: Project, packed: Packed) -> str:
+def no_room_warning(host: Host, project: Project, packed: Packed) -> str:
     """Return the line that tells the person what did not fit, if anything."""
     said = []
     if packed.left_out:

@@ -26,12 +26,12 @@ ADVICE: dict[Remedy, str] = {
 }
 
 
-def whose(user: str | None) -> str:
+def user_option(user: str | None) -> str:
     """Return the `--user` option for a suggested command, or nothing."""
     return "" if user is None else f" --user {shlex.quote(user)}"
 
 
-def dropping(user: str | None) -> str:
+def removal_verb(user: str | None) -> str:
     """Return the command that takes out an outdated memory.
 
     A user's store has no history, so nothing there can be removed with a way back.
@@ -39,10 +39,10 @@ def dropping(user: str | None) -> str:
     return "remove" if user is None else "delete"
 
 
-def worded(error: GemmamemError) -> str:
+def with_advice(error: GemmamemError) -> str:
     """Return the message, followed by the advice for the error's remedy."""
     said, user = str(error), error.facts.get("user")
     if not error.remedy:
         return said
-    facts = defaultdict(str, error.facts, verb=dropping(user), whose=whose(user))
+    facts = defaultdict(str, error.facts, verb=removal_verb(user), whose=user_option(user))
     return said + ("\n" if "\n" in said else " ") + ADVICE[error.remedy].format_map(facts)

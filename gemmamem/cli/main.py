@@ -8,7 +8,7 @@ import click
 
 from gemmamem import __version__
 from gemmamem.cli import output
-from gemmamem.cli.advice import worded
+from gemmamem.cli.advice import with_advice
 from gemmamem.errors import FileError, GemmamemError
 
 #: The commands as `--help` groups them, each with its module.
@@ -95,7 +95,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except GemmamemError as error:
-            raise click.ClickException(output.harmless(worded(error))) from error
+            raise click.ClickException(output.harmless(with_advice(error))) from error
         except MemoryError:
             raise click.ClickException("There is not enough memory for these files.") from None
         except BrokenPipeError:

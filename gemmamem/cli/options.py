@@ -7,7 +7,7 @@ from typing import Any, TypeVar, get_args
 import click
 
 from gemmamem.cli import completion
-from gemmamem.cli.advice import worded
+from gemmamem.cli.advice import with_advice
 from gemmamem.errors import RefusedError
 from gemmamem.model.core import Scope
 from gemmamem.project.routing import Route
@@ -87,7 +87,7 @@ def check_routing(options: dict[str, Any]) -> bool:
     try:
         route.check()
     except RefusedError as error:
-        raise click.UsageError(worded(error)) from None
+        raise click.UsageError(with_advice(error)) from None
     return route != Route()
 
 

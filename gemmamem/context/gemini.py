@@ -11,7 +11,7 @@ from gemmamem.errors import FileError
 from gemmamem.markdown.imports import ImportMention, gemini_imports
 from gemmamem.markdown.redaction import secrets_in
 from gemmamem.project.discovery import gemini_startup
-from gemmamem.project.project import Project, marked
+from gemmamem.project.project import Project, first_with_marker
 
 #: What JavaScript's `trim` removes.
 _SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
@@ -50,7 +50,7 @@ class _Expansion:
         self, project: Project, path: Path, markers: Sequence[str], boundary: Path | None
     ) -> None:
         self._project, self._path, self._boundary = project, path, boundary
-        self._allowed = real(marked(lineage(path.parent), markers) or path.parent)
+        self._allowed = real(first_with_marker(lineage(path.parent), markers) or path.parent)
         if boundary and not is_inside(self._allowed, boundary):
             self._allowed = boundary
         self._files: dict[Path, tuple[str, list[tuple[ImportMention, Path | str]]]] = {}

@@ -47,7 +47,7 @@ def refresh(
     saved = [changed] if changed else []
     if changed and not check:
         after_change(project, saved, here=False)
-    if changed and not live_documents.plays_part(project, changed):
+    if changed and not live_documents.can_affect(project, changed):
         return None
     existing = live_documents.existing(project) if if_live or saved else []
     if if_live and not existing:
@@ -85,7 +85,7 @@ def write(
     Given the `changed` files, the tree is searched only if its rules have changed.
     """
     project.home.prepare_data()
-    folder, files = project.own_folder, files or CachedFiles(project)
+    folder, files = project.context_folder, files or CachedFiles(project)
     # Reading under a lock keeps a slow refresh from overwriting the result of a later one.
     with project.files.locked(folder / "turn"):
         ownership.recheck(project)
@@ -141,7 +141,7 @@ def after_erasure(project: Project, changed: Collection[Path], failures: EraseFa
     finally:  # Last, since a rebuild caches a file that could not be cleared.
         for folder in last_refresh.folders(project.home):
             if (cache := folder / last_refresh.SECTIONS).exists():
-                with failures.noting(REMOVE_IT, any_failure=True):
+                with failures.collect(REMOVE_IT, any_failure=True):
                     open_files.remove(cache)
 
 
@@ -149,7 +149,7 @@ def _known_files(
     project: Project, last: last_refresh.Refresh, changed: Collection[Path]
 ) -> list[Path] | None:
     """Return the tree's memory files without a search, or None if one is needed."""
-    if any(live_documents.shapes_tree(project, path) for path in changed):
+    if any(live_documents.is_ignore_or_settings_file(project, path) for path in changed):
         return None
     known = list(map(Path, last.files))
     new = [
@@ -157,7 +157,9 @@ def _known_files(
         for path in changed
         if live_documents.is_memory_file(project, path)
         and path not in known
-        and not any((folder / ".git").exists() for folder in project.way_down(path.parent)[1:])
+        and not any(
+            (folder / ".git").exists() for folder in project.folders_from_root(path.parent)[1:]
+        )
     ]
     return known + scan.in_tree(project, new) if new else known
 
@@ -200,7 +202,7 @@ def _rebuild_or_empty(
         paths = [live_documents.default_path(owner), *listed.get(owner.root, ())]
         try:
             for path in (paths := live_documents.existing(owner, listed)):
-                with failures.noting(_REFRESH_IT):
+                with failures.collect(_REFRESH_IT):
                     write(owner, [path], changed, strict=False)
                 done.add(real(path))
         except GemmamemError as error:
@@ -235,7 +237,7 @@ def _empty(paths: list[Path], failures: EraseFailures) -> bool:
     emptied = False
     for path in paths:
         if os.path.isfile(path) and not os.path.islink(path):
-            with failures.noting(_REFRESH_IT, any_failure=True):
+            with failures.collect(_REFRESH_IT, any_failure=True):
                 writing.rewrite(path, partial(_without_generated, str(path)), path)
                 emptied = True
     return emptied

@@ -29,7 +29,7 @@ _RULE_FILES = (".gitignore", ".geminiignore", settings.PROJECT_FILE)
 
 
 def default_path(project: Project) -> Path:
-    return project.own_folder / last_refresh.DOCUMENT
+    return project.context_folder / last_refresh.DOCUMENT
 
 
 def document_path(project: Project, output: PathLike | None = None) -> Path:
@@ -46,7 +46,7 @@ def document_path(project: Project, output: PathLike | None = None) -> Path:
 
 def existing(project: Project, listed: Documents | None = None) -> list[Path]:
     """Return the project's live documents that exist."""
-    listed = read_list(project, [project.own_folder]) if listed is None else listed
+    listed = read_list(project, [project.context_folder]) if listed is None else listed
     paths = [default_path(project)]
     if project.settings.live:
         paths.append(project.root / project.settings.live)
@@ -117,12 +117,12 @@ def record(project: Project, paths: Collection[Path]) -> None:
         return others | {project.root: sorted({*earlier, *paths})}
 
     stored = _read_stored(project)
-    if updated(_with_unlisted(stored, [project.own_folder])) != stored:
+    if updated(_with_unlisted(stored, [project.context_folder])) != stored:
         with locked(project.home.data):
             _store(project, updated(read_list(project)))
 
 
-def shapes_tree(project: Project, path: Path) -> bool:
+def is_ignore_or_settings_file(project: Project, path: Path) -> bool:
     """Tell whether `path` is an ignore or settings file, which may change what the tree holds."""
     if path in settings_files(project):
         return True
@@ -143,13 +143,13 @@ def is_memory_file(project: Project, path: Path) -> bool:
     return path.name in project.names and is_inside(path, project.root)
 
 
-def plays_part(project: Project, path: Path) -> bool:
+def can_affect(project: Project, path: Path) -> bool:
     """Tell whether a change of `path` can alter the project's live document."""
-    if is_memory_file(project, path) or shapes_tree(project, path):
+    if is_memory_file(project, path) or is_ignore_or_settings_file(project, path):
         return True
     if is_inside(path, real(project.home.gemini)) and path.name in (*project.names, "MEMORY.md"):
         return True
-    last = last_refresh.read(project.own_folder)
+    last = last_refresh.read(project.context_folder)
     return last is not None and not {str(path), str(real(path))}.isdisjoint(last.inputs)
 
 
@@ -162,7 +162,7 @@ def saved_file(project: Project, given: PathLike) -> Path:
 def may_concern_any(project: Project, path: Path) -> bool:
     """Tell whether a change of `path` may alter a live document of any project."""
     with suppress(FileError):
-        return plays_part(project, path) or bool(affected(project, [path], read_list(project)))
+        return can_affect(project, path) or bool(affected(project, [path], read_list(project)))
     return True
 
 

@@ -17,7 +17,7 @@ from gemmamem.markdown.imports import ImportMention, gemini_imports, markdown_im
 from gemmamem.markdown.redaction import Secret, visible_secrets
 from gemmamem.model.core import Memory, Scope
 from gemmamem.project.files import FileSet, Source
-from gemmamem.project.project import Project, marked
+from gemmamem.project.project import Project, first_with_marker
 from gemmamem.stores.interface import as_memory
 
 
@@ -116,7 +116,7 @@ class Files:
 def import_boundary(project: Project, source: Source) -> Path:
     """Return the folder that the file's imports must stay inside, as in Gemini CLI."""
     folder, markers = source.path.parent, project.user_gemini.boundary_markers
-    return source.boundary or real(marked(lineage(folder), markers) or folder)
+    return source.boundary or real(first_with_marker(lineage(folder), markers) or folder)
 
 
 def import_path(importer: Path, mention: ImportMention) -> Path:

@@ -30,7 +30,7 @@ class CachedFiles(Files):
     def __init__(self, project: Project, earlier: "CachedFiles | None" = None) -> None:
         """Start from the entries of `earlier`, the previous refresh, to avoid reading the cache."""
         super().__init__(project.files)
-        self._path = project.own_folder / last_refresh.SECTIONS
+        self._path = project.context_folder / last_refresh.SECTIONS
         self._stored: dict[object, Any] = earlier._stored if earlier else {}
         self._used: dict[object, Any] = {}
 

@@ -113,7 +113,7 @@ class Watcher:
     ) -> None:
         self._project, self._output, self._poll, self._tell = project, output, poll, tell
         self._events: queue.SimpleQueue[Event] = queue.SimpleQueue()
-        self._folder = project.own_folder
+        self._folder = project.context_folder
         self._observer: FolderObserver | None = None
         self._path = live_documents.document_path(project, output)
         self._files = CachedFiles(project)
@@ -176,7 +176,7 @@ class Watcher:
             return Need.SEARCH if in_top or name == ".git" else Need.NOTHING
         if name in project.names or name.startswith(".") or event.path in self._inputs:
             path = Path(event.path)
-            if name == ".git" or live_documents.shapes_tree(project, path):
+            if name == ".git" or live_documents.is_ignore_or_settings_file(project, path):
                 return Need.SEARCH
             if event.path in self._inputs:
                 return Need.UPDATE
@@ -200,7 +200,7 @@ class Watcher:
         privates = (str(source.path) for source in discovery.private_sources(self._project))
         now = states([*self._inputs, *privates])
         changed = [Path(path) for path in now if now[path] != self._last_states.get(path)]
-        if any(live_documents.shapes_tree(self._project, path) for path in changed):
+        if any(live_documents.is_ignore_or_settings_file(self._project, path) for path in changed):
             return Need.SEARCH
         return Need.UPDATE if changed else Need.NOTHING
 

@@ -14,7 +14,7 @@ class EraseFailures:
         self._causes: dict[str, str] = {}
 
     @contextmanager
-    def noting(self, advice: str, *, any_failure: bool = False) -> Iterator[None]:
+    def collect(self, advice: str, *, any_failure: bool = False) -> Iterator[None]:
         """Record the block's failure and go on, if its file is in use. Other failures are raised.
 
         With `any_failure`, every file error is recorded. `advice` tells the user what to do.

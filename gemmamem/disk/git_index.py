@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+from gemmamem import limits
 from gemmamem.disk import git
 from gemmamem.disk.reading import check_size
 from gemmamem.errors import FileError
@@ -86,8 +87,12 @@ class GitIndex:
         size = self._replies.readline().rstrip().rpartition(b" ")[2]
         if not size.isdigit():
             return None
-        check_size(int(size), name)
-        return self._replies.read(int(size) + 1)[:-1]
+        left = int(size) + 1  # A line end follows.
+        if int(size) > limits.FILE_BYTES:
+            while chunk := self._replies.read(min(left, limits.MIB)):  # Or the next reply is this.
+                left -= len(chunk)
+            check_size(int(size), name)
+        return self._replies.read(left)[:-1]
 
 
 @contextmanager

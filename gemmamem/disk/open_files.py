@@ -22,7 +22,7 @@ class InUseError(FileError):
     """Another program has the file open."""
 
 
-def patiently(action: Callable[[], T], name: object) -> T:
+def retry_while_in_use(action: Callable[[], T], name: object) -> T:
     """Repeat `action` while it fails because another program has the file `name` open."""
     deadline, pause = time.monotonic() + PATIENCE, 0.001
     while True:
@@ -39,7 +39,7 @@ def patiently(action: Callable[[], T], name: object) -> T:
 
 
 def remove(path: Path) -> None:
-    patiently(lambda: path.unlink(missing_ok=True), path)
+    retry_while_in_use(lambda: path.unlink(missing_ok=True), path)
 
 
 def _may_be_in_use(error: PermissionError) -> bool:

@@ -6,7 +6,7 @@ import stat
 from pathlib import Path
 
 from gemmamem import limits
-from gemmamem.disk.open_files import patiently
+from gemmamem.disk.open_files import retry_while_in_use
 from gemmamem.errors import FileError
 
 _FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
@@ -88,4 +88,4 @@ def _open(path: Path, name: object) -> int:
     except PermissionError:  # Windows says this of a folder, and of a file while it is replaced.
         if os.path.isdir(path):
             raise FileError(name, "is not a regular file.") from None
-        return patiently(lambda: os.open(path, _FLAGS), name)
+        return retry_while_in_use(lambda: os.open(path, _FLAGS), name)

@@ -15,7 +15,7 @@ from typing import BinaryIO
 
 from gemmamem import limits
 from gemmamem.disk.locks import TEMPORARY, locked
-from gemmamem.disk.open_files import patiently
+from gemmamem.disk.open_files import retry_while_in_use
 from gemmamem.disk.paths import real
 from gemmamem.disk.reading import decode, read_bytes
 from gemmamem.errors import FileError
@@ -64,7 +64,7 @@ def overwrite(path: Path, data: bytes, *, durable: bool = True) -> None:
             file.flush()
             if durable:
                 _sync(file.fileno())
-        patiently(lambda: os.replace(temporary, path), path)
+        retry_while_in_use(lambda: os.replace(temporary, path), path)
     except OSError as error:
         raise FileError(path, f"cannot be written: {error.strerror}.") from error
     finally:
@@ -106,7 +106,7 @@ def append_line(path: Path, line: str) -> None:
             file.write(new)
 
 
-def sweep(folder: Path) -> None:
+def remove_temporary_file(folder: Path) -> None:
     """Remove the temporary file that a killed writer left in `folder`, unless that is locked."""
     if os.path.lexists(os.path.join(folder, TEMPORARY)):
         with suppress(FileError, OSError), locked(folder, patience=0):
@@ -139,7 +139,7 @@ def _replace_by_rename(
                 _copy_metadata(path, file.fileno())
             _sync(file.fileno())
         # Each try compares anew, since whoever has the file open may be writing to it.
-        return patiently(lambda: _swap(temporary, path, old), name)
+        return retry_while_in_use(lambda: _swap(temporary, path, old), name)
     finally:
         with suppress(OSError):
             temporary.unlink()

@@ -25,7 +25,7 @@ from gemmamem.memories.transaction import Transaction
 from gemmamem.model.core import Memory
 from gemmamem.model.reports import ExtractResult
 from gemmamem.phrases import SUGGESTED_CATEGORIES, count, full_text
-from gemmamem.project import routing
+from gemmamem.project import ownership, routing
 from gemmamem.project.project import Project
 from gemmamem.project.routing import Route
 from gemmamem.state import last_runs
@@ -204,6 +204,7 @@ class _Extraction:
 
     def _save(self, candidates: _Candidates) -> ExtractResult:
         project, facts = self._project, candidates.facts
+        ownership.recheck(project)  # The model may have taken minutes.
         store_for = self._stores_by_category({fact.entry.stamp.category for fact in facts})
         stores = [self._user_store] if self._user_store else list(dict.fromkeys(store_for.values()))
         transaction = Transaction(

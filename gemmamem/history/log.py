@@ -228,7 +228,7 @@ class _Checkout:
             files.append(change._replace(file=file))
         return record._replace(files=files, checkout=[str(self._top), key, remote])
 
-    def is_anothers(self, record: Record) -> bool:
+    def is_of_other_project(self, record: Record) -> bool:
         """Tell whether `record` is of another project that had this path."""
         if not record.checkout or record.checkout[0] != str(self._top):
             return False
@@ -251,7 +251,7 @@ def erase_set_aside(
 
                 rmtree(path)
             else:
-                with failures.noting(REMOVE_IT):
+                with failures.collect(REMOVE_IT):
                     open_files.remove(path)
 
 

@@ -27,10 +27,12 @@ def untold(project: Project) -> list[Loss]:
     with recorder.opened(project) as history:
         if history is None:
             return []
-        history.notice_here()
+        history.record_external_edits()
         path = recorder.folder(project) / "told.json"
         told = json_state.read_or_none(path, _times_told) or {}
-        records = filter(recorder.concerns(history), history.log.newest_first(f'"{OUTSIDE}"'))
+        records = filter(
+            recorder.project_record_test(history), history.log.newest_first(f'"{OUTSIDE}"')
+        )
         new = [
             record
             for record in records

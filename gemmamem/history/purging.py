@@ -13,7 +13,7 @@ from gemmamem.history.recorder import History, entries_now
 from gemmamem.history.records import ERASURES, File, Record
 from gemmamem.markdown.compare import Copy, rewordings
 from gemmamem.markdown.entry import Entry
-from gemmamem.markdown.redaction import storable
+from gemmamem.markdown.redaction import without_credentials
 
 
 class Name(NamedTuple):
@@ -52,11 +52,11 @@ def purge(
     Return what was erased.
     """
     for baseline in list(history.baselines):
-        with failures.noting(REMOVE_IT):
+        with failures.collect(REMOVE_IT):
             if not (history.watched_name(baseline.file) and history.notice(baseline.file)):
                 history.baselines.drop(baseline.file)
     records = list(history.log.newest_first())
-    is_here, paths = recorder.is_here(history.project), {file.path for file in files}
+    is_here, paths = recorder.project_file_test(history.project), {file.path for file in files}
     staying = cache(_names_now)
 
     def may_go(record: Record, file: File, copy: Copy) -> bool:
@@ -87,7 +87,7 @@ def purge(
             remaining.append(record)
         elif changes := [change for change in changes if change.removed or change.added]:
             remaining.append(record._replace(files=changes))
-    with failures.noting("Delete the memory again") if erased else suppress(InUseError):
+    with failures.collect("Delete the memory again") if erased else suppress(InUseError):
         history.log.rewrite(reversed(remaining), failures)
     return erased
 
@@ -99,7 +99,7 @@ def names_of(entries: Iterable[Entry]) -> Iterator[Name]:
     """
     for entry in entries:
         yield Name(entry.id, entry.under)
-        if (stored := storable(entry.body)) != entry.body:
+        if (stored := without_credentials(entry.body)) != entry.body:
             yield Name(Entry.from_markdown(stored, entry.stamp).id)
 
 

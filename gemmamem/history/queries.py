@@ -8,7 +8,7 @@ from pathlib import Path
 from gemmamem.errors import FileError, RefusedError
 from gemmamem.history import recorder
 from gemmamem.history.log import Log
-from gemmamem.history.recorder import History, concerns
+from gemmamem.history.recorder import History, project_record_test
 from gemmamem.history.records import File, Record, memory_of, with_undone, with_wordings
 from gemmamem.markdown.compare import Copy
 from gemmamem.markdown.entry import ID_DIGITS
@@ -21,9 +21,9 @@ from gemmamem.project.project import Project
 _authors_cache: dict[tuple[Path, int], dict[str, str]] = {}
 
 
-def here(history: History) -> Iterator[tuple[Record, int]]:
+def project_records(history: History) -> Iterator[tuple[Record, int]]:
     """Yield the project's changes, newest first, each with the change that undid it, or 0."""
-    shown = concerns(history)
+    shown = project_record_test(history)
     return (pair for pair in with_undone(history.log.newest_first()) if shown(pair[0]))
 
 
@@ -38,10 +38,10 @@ def changes(
             project.warn("History is off: the history_days setting is 0.")
             return []
         try:
-            history.notice_here()
+            history.record_external_edits()
         except FileError as error:
             project.warn(f"{error} What other programs did lately is not shown.")
-        found = here(history)
+        found = project_records(history)
         if prefix:
             by_number = {record.number: (record, undone_by) for record, undone_by in found}
             records = [record for record, _ in by_number.values()]
@@ -63,9 +63,9 @@ def changes(
         return list(islice(wanted, limit or None))
 
 
-def departed(history: History, prefix: str) -> list[Memory]:
+def removed_memories(history: History, prefix: str) -> list[Memory]:
     """Return the memories with this id that only history has. An earlier wording is refused."""
-    shown = concerns(history)
+    shown = project_record_test(history)
     newest: dict[str, tuple[File, Copy]] = {}
     with_user = set()
     for record in filter(shown, history.log.newest_first()):
@@ -116,7 +116,7 @@ def authors(project: Project) -> Mapping[str, str]:
         with recorder.opened(project) as history:
             if history is None:
                 return {}
-            history.notice_here()
+            history.record_external_edits()
             key = (recorder.folder(project), history.log.last)
             if key not in _authors_cache:
                 _authors_cache.clear()

@@ -22,7 +22,7 @@ from gemmamem.history.records import OUTSIDE, File, FileChange, Record
 from gemmamem.markdown.compare import Copy, Revision
 from gemmamem.markdown.document import Document
 from gemmamem.markdown.entry import Entry
-from gemmamem.markdown.redaction import storable
+from gemmamem.markdown.redaction import without_credentials
 from gemmamem.project import discovery
 from gemmamem.project.project import Project
 
@@ -72,7 +72,7 @@ class History:
         self.log.finish()
 
     @contextmanager
-    def only_warning(self) -> Iterator[None]:
+    def warning_on_failure(self) -> Iterator[None]:
         """Turn a failure in the block into a warning, for when the files are written already."""
         try:
             yield
@@ -88,7 +88,7 @@ class History:
         sources, target = discovery.global_sources(self.project), real(file.path)
         return next((File.of(s) for s in sources if real(s.path) == target), None)
 
-    def notice_here(self) -> bool:
+    def record_external_edits(self) -> bool:
         """Record what other programs did to the user's own files; tell whether they did any."""
         sources = discovery.personal_sources(self.project)
         last = self.log.last
@@ -110,7 +110,7 @@ class History:
                 return True
             if baseline and text == baseline.text:
                 return True
-            now = storable(text or "")
+            now = without_credentials(text or "")
             if baseline and now == baseline.text:
                 return True
             change = self._external_change(baseline, now) if baseline else FileChange(file)
@@ -124,7 +124,9 @@ class History:
     def follow(self, file: File, revision: Revision) -> None:
         """Move the baseline on past a recorded change of ours."""
         if self._seen.get(file) == revision.before.text:
-            self.baselines.put(Baseline(file, self.log.last, storable(revision.after.text)))
+            self.baselines.put(
+                Baseline(file, self.log.last, without_credentials(revision.after.text))
+            )
         else:
             self.notice(file)
 
@@ -151,10 +153,10 @@ class History:
 
 def entries_now(file: File) -> list[Entry]:
     """Return the memories of `file` as history spells them, without credentials."""
-    return _parsed(file, storable(read_text(file.location) or "")).entries
+    return _parsed(file, without_credentials(read_text(file.location) or "")).entries
 
 
-def is_here(project: Project) -> Callable[[File], bool]:
+def project_file_test(project: Project) -> Callable[[File], bool]:
     """Return a test for the files that concern `project`."""
     own = {str(source.path) for source in discovery.private_sources(project)}
     # A global file may be a link into a repository, and have been changed as that project's.
@@ -167,9 +169,12 @@ def is_here(project: Project) -> Callable[[File], bool]:
     return is_ours
 
 
-def concerns(history: History) -> Callable[[Record], bool]:
+def project_record_test(history: History) -> Callable[[Record], bool]:
     """Return a test for the records that concern the history's project."""
-    is_ours, is_anothers = is_here(history.project), history.log.checkout.is_anothers
+    is_ours, is_anothers = (
+        project_file_test(history.project),
+        history.log.checkout.is_of_other_project,
+    )
     return lambda record: any(is_ours(c.file) for c in record.files) and not is_anothers(record)
 
 

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gemmamem.credentials import WITHHELD
-from gemmamem.markdown.compare import Anchor, Copy, Revision, compare
+from gemmamem.markdown.compare import Anchor, Copy, Revision, changed_copies
 from gemmamem.markdown.document import Document
 from gemmamem.markdown.entry import Entry
 from gemmamem.markdown.headings import Under, under_of
 from gemmamem.markdown.lines import split_lines
-from gemmamem.markdown.redaction import storable
+from gemmamem.markdown.redaction import without_credentials
 from gemmamem.model.core import Memory, Scope
 from gemmamem.phrases import HEADING
 from gemmamem.project.discovery import belongs, project_source
@@ -72,7 +72,7 @@ class FileChange(NamedTuple):
     @classmethod
     def of(cls, file: File, revision: Revision, became: Mapping[str, str] | None) -> "FileChange":
         before, after = revision.before, revision.after
-        removed, added = compare(revision, became)
+        removed, added = changed_copies(revision, became)
         lead = ""
         if added and became is not None and after.text.startswith(before.text):
             lead = (after.bom + "".join(after.lines[: added[0].line - 1]))[len(before.text) :]
@@ -150,10 +150,10 @@ def is_recordable(entry: Entry, scope: Scope) -> bool:
 
     It stores no credential, and nothing of a user's store.
     """
-    return scope != "user" and WITHHELD not in storable(f"{entry.body} {entry.comment}")
+    return scope != "user" and WITHHELD not in without_credentials(f"{entry.body} {entry.comment}")
 
 
-def can_return(project: Project, entry: Entry, scope: Scope) -> bool:
+def is_restorable(project: Project, entry: Entry, scope: Scope) -> bool:
     """Tell whether an undo could bring the memory back."""
     return bool(project.settings.history_days) and is_recordable(entry, scope)
 

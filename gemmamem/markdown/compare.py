@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from gemmamem.credentials import find_credentials
 from gemmamem.language.similarity import likeness, topic
-from gemmamem.markdown.document import Document, Item, differing, entry_of
+from gemmamem.markdown.document import Document, Item, differing_items, entry_of
 from gemmamem.markdown.entry import Entry
-from gemmamem.markdown.headings import comparable
+from gemmamem.markdown.headings import headings_key
 from gemmamem.markdown.markers import PRETTIER_IGNORE
-from gemmamem.markdown.redaction import storable
+from gemmamem.markdown.redaction import without_credentials
 
 
 class Difference(NamedTuple):
@@ -30,7 +30,7 @@ class Revision:
     def difference(self) -> Difference:
         """The memories that were removed and added. One that only moved is in neither."""
         before, after = self.before, self.after
-        removed, added = differing(before, after)
+        removed, added = differing_items(before, after)
         # If memories only came, and none of them was there before, the others need not be read.
         if removed or before.duplicates_of([item.entry for item in added]):
             had, has = Counter(before.entries), Counter(after.entries)
@@ -69,10 +69,14 @@ class Copy(NamedTuple):
 
     def is_under(self, under: Sequence[str] | None) -> bool:
         """Tell whether the memory stood under these headings. Unknown headings match any."""
-        return self.under is None or under is None or comparable(self.under) == comparable(under)
+        return (
+            self.under is None or under is None or headings_key(self.under) == headings_key(under)
+        )
 
 
-def compare(revision: Revision, became: Mapping[str, str] | None) -> tuple[list[Copy], list[Copy]]:
+def changed_copies(
+    revision: Revision, became: Mapping[str, str] | None
+) -> tuple[list[Copy], list[Copy]]:
     """Return history's copies of the memories that left, and of those that came.
 
     `became` maps the id of each reworded memory to its new one. With None, that is guessed.
@@ -95,7 +99,7 @@ def compare(revision: Revision, became: Mapping[str, str] | None) -> tuple[list[
     staying = {item.entry.key for item in after_twins if counts_before[item.entry]}
 
     def copy(document: Document, item: Item) -> Copy:
-        lines = storable("".join(_lines(document, item)))
+        lines = without_credentials("".join(_lines(document, item)))
         under = None if find_credentials(" ".join(item.entry.under)) else item.entry.under
         return Copy(
             item.entry.id, lines, item.lines.start + 1, counts_before[item.entry], under=under

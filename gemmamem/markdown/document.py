@@ -14,7 +14,7 @@ from gemmamem.markdown.entry import Entry, caseless, possible_duplicates
 from gemmamem.markdown.front_matter import find_front_matter
 from gemmamem.markdown.generated import find_blocks
 from gemmamem.markdown.headings import Heading, Under, is_comment, under_of, with_headings
-from gemmamem.markdown.lines import BOM, bare, leading_bom, line_ends, one_line, split_lines
+from gemmamem.markdown.lines import BOM, bare, count_line_ends, leading_bom, one_line, split_lines
 from gemmamem.markdown.markers import CONFLICT_CAUSE, conflict_lines
 from gemmamem.markdown.parser import Block, ends_in_colon, outline
 from gemmamem.markdown.stamps import find_stamp, parse_stamp, split_stamp
@@ -221,7 +221,7 @@ class Document:
         return FileError(self.name, CONFLICT_CAUSE, real[0] + 1)
 
 
-def differing(
+def differing_items(
     before: Document, after: Document, lines: Collection[int] = ()
 ) -> tuple[list[Item], list[Item]]:
     """Return each version's items, without those that both share at the start and at the end.
@@ -263,7 +263,7 @@ def _common_prefix_length(one: Sequence[str], other: Sequence[str]) -> int:
 
 
 def _check_length(text: str, name: str) -> None:
-    if len(text) > limits.FILE_LINES and line_ends(text) > limits.FILE_LINES:
+    if len(text) > limits.FILE_LINES and count_line_ends(text) > limits.FILE_LINES:
         raise FileError(name, f"is longer than the limit of {limits.FILE_LINES:,} lines. Split it.")
 
 

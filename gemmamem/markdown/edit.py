@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from gemmamem.errors import FileError
-from gemmamem.markdown.document import BULLET, Document, Item, bullet_of, differing
+from gemmamem.markdown.document import BULLET, Document, Item, bullet_of, differing_items
 from gemmamem.markdown.entry import Entry, Splice
 from gemmamem.markdown.escapes import disarm_code
 from gemmamem.markdown.headings import BOLD_LEVEL, Under
@@ -31,7 +31,7 @@ def apply(document: Document, change: Splice) -> Document:
     for gap in _GAPS:
         text = _spliced(document, replacements, new, gap)
         result = _hide_exposed_imports(document.revised(text), change)
-        before, after = differing(document, result, touched)
+        before, after = differing_items(document, result, touched)
         found = [_meaning(item.entry) for item in after]
         expected = [_meaning(entry) for entry in _expected(before, replacements, new)]
         if found == expected and keeps_headings(document, result, new_headings):

@@ -11,7 +11,7 @@ from gemmamem import limits
 from gemmamem.errors import NotFoundError, RefusedError
 from gemmamem.language.words import estimate_tokens
 from gemmamem.markdown.escapes import CODE_SPAN, escape, unescape
-from gemmamem.markdown.headings import Under, comparable
+from gemmamem.markdown.headings import Under, headings_key
 from gemmamem.markdown.lines import one_line
 from gemmamem.markdown.stamps import Stamp
 
@@ -50,7 +50,7 @@ class Entry(NamedTuple):
     def with_under(self, under: Sequence[str]) -> "Entry":
         if tuple(under) == self.under:
             return self
-        return self._replace(key=fact_key(self.text, comparable(under)), under=tuple(under))
+        return self._replace(key=fact_key(self.text, headings_key(under)), under=tuple(under))
 
     def restamped(self, stamp: Stamp) -> "Entry":
         return self if stamp == self.stamp else self._replace(stamp=stamp, comment=stamp.comment())
@@ -71,7 +71,7 @@ class Splice(NamedTuple):
 
 
 def memory_key(memory: "Memory") -> str:
-    return fact_key(memory.text, comparable(memory.under))
+    return fact_key(memory.text, headings_key(memory.under))
 
 
 def exact_id(memory: "Memory") -> str:
@@ -183,7 +183,7 @@ def adds_nothing(copy: Entry, keeper: Entry) -> bool:
     return lasts and other.pinned >= mine.pinned and set(other.cues) >= set(mine.cues)
 
 
-def joined_stamp(existing: Entry, arriving: Entry) -> Stamp:
+def merged_stamp(existing: Entry, arriving: Entry) -> Stamp:
     """Merge the stamps of two duplicates: the pin and the cues of both, and the later expiry."""
     old, new = existing.stamp, arriving.stamp
     stamp = new if arriving.comment else old
@@ -197,13 +197,13 @@ def joined_stamp(existing: Entry, arriving: Entry) -> Stamp:
     )
 
 
-def joined(entries: Iterable[Entry]) -> list[Entry]:
+def merge_duplicates(entries: Iterable[Entry]) -> list[Entry]:
     """Return the first copy of each memory, with what the others' stamps add."""
     found: dict[str, Entry] = {}
     for entry in entries:
         first = found.setdefault(entry.key, entry)
         if first is not entry:
-            found[entry.key] = first.restamped(joined_stamp(entry, first))
+            found[entry.key] = first.restamped(merged_stamp(entry, first))
     return list(found.values())
 
 

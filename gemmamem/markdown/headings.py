@@ -54,7 +54,7 @@ def under_of(open_headings: Sequence[Heading]) -> Under:
     return tuple(heading.text for heading in open_headings[start:])
 
 
-def comparable(under: Sequence[str]) -> str:
+def headings_key(under: Sequence[str]) -> str:
     """Return the headings in a form in which `## Never` and `NEVER:` are equal; "" for none."""
     return " ".join(f"{text.casefold().rstrip(':：.… ')}:" for text in under)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gemmamem.markdown.document import Document
 from gemmamem.markdown.escapes import code_spans
-from gemmamem.markdown.lines import line_ends
+from gemmamem.markdown.lines import count_line_ends
 
 _IMPORT = re.compile(r"@(?<![^ \t\r\n]@)([./A-Za-z][^ \t\r\n]*)")
 _TICKS = re.compile("`+")
@@ -47,7 +47,7 @@ def _mentions(text: str) -> list[ImportMention]:
     mentions, line, start, done = [], 0, 0, 0
     for match in _IMPORT.finditer(text):
         between, done = text[done : match.start()], match.start()
-        if ends := line_ends(between):
+        if ends := count_line_ends(between):
             line += ends
             start = done - len(between) + max(between.rfind("\n"), between.rfind("\r")) + 1
         mentions.append(ImportMention(match[1], line, done - start, done))

@@ -33,7 +33,7 @@ def missing_ending(text: str, ending: str) -> str:
     return ending if text == bare(text) else ""
 
 
-def line_ends(text: str) -> int:
+def count_line_ends(text: str) -> int:
     lone_returns = text.count("\r") - text.count("\r\n") if "\r" in text else 0
     return text.count("\n") + lone_returns
 

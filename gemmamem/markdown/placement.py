@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gemmamem.markdown.document import Document, Section, bullet_of, is_fence
 from gemmamem.markdown.entry import Entry
 from gemmamem.markdown.escapes import disarm
-from gemmamem.markdown.headings import Heading, Under, comparable
+from gemmamem.markdown.headings import Heading, Under, headings_key
 from gemmamem.markdown.lines import is_blank
 from gemmamem.markdown.markers import PRETTIER_IGNORE, closes, is_marker
 from gemmamem.markdown.parser import Block, ends_in_colon
@@ -36,7 +36,7 @@ def insertions(document: Document, entries: Sequence[Entry]) -> list[Insertion]:
     """Return where `entries` go, in the order of the document. A missing heading is made."""
     groups: dict[str, list[Entry]] = {}
     for entry in entries:
-        groups.setdefault(comparable(entry.under), []).append(entry)
+        groups.setdefault(headings_key(entry.under), []).append(entry)
     plain = groups.pop("", [])
     found = [Insertion(plain_spot(document), plain)] if plain else []
     places = _places(document) if groups else {}
@@ -112,7 +112,7 @@ def _places(document: Document) -> dict[str, list[Block]]:
     places: dict[str, list[Block]] = {}
     for block in (*(b for b in blocks if b.items), *(b for b in blocks if b.level)):
         if under := document.under(block):
-            places.setdefault(comparable(under), []).append(block)
+            places.setdefault(headings_key(under), []).append(block)
     return places
 
 

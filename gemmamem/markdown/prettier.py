@@ -6,7 +6,7 @@ A backslash in the fact would do it too, but agents read the file raw and would 
 import re
 from itertools import pairwise
 
-from gemmamem.markdown.document import Document, differing
+from gemmamem.markdown.document import Document, differing_items
 from gemmamem.markdown.lines import line_ending
 from gemmamem.markdown.markers import PRETTIER_IGNORE
 from gemmamem.markdown.parser import Block
@@ -21,7 +21,7 @@ def blocks_at_risk(before: Document, after: Document) -> list[Block]:
     """Return the new headings, and the changed lists, that Prettier would rewrite."""
     blocks, lines = after.outline.blocks, after.visible
     old_headings = {block.title for block in before.outline.blocks if block.level}
-    new = {item.lines for item in differing(before, after)[1]}
+    new = {item.lines for item in differing_items(before, after)[1]}
     gaps = _misnumbered(before, before.outline.blocks)
 
     def is_at_risk(block: Block) -> bool:

@@ -35,7 +35,7 @@ def visible_secrets(document: Document) -> list[Secret]:
     return _without_allowed(found, document) if found else []
 
 
-def storable(markdown: str) -> str:
+def without_credentials(markdown: str) -> str:
     """Return `markdown` without credentials, even those that a line break or a stamp parts."""
     parts = withheld(markdown).split("\n- ")
     for number, part in enumerate(parts):

@@ -86,7 +86,9 @@ def new_entries(texts: Sequence[str], labels: Labels, *, allow_secret: bool) -> 
     for number, text in enumerate(texts, 1):
         try:
             fact = clean_fact(text)
-            entries.append(Entry.from_fact(fact, vetted(fact, stamp, allow_secret=allow_secret)))
+            entries.append(
+                Entry.from_fact(fact, checked_stamp(fact, stamp, allow_secret=allow_secret))
+            )
         except RefusedError as error:
             if len(texts) == 1:
                 raise
@@ -94,7 +96,7 @@ def new_entries(texts: Sequence[str], labels: Labels, *, allow_secret: bool) -> 
     return entries
 
 
-def vetted(fact: str, stamp: Stamp, *, allow_secret: bool) -> Stamp:
+def checked_stamp(fact: str, stamp: Stamp, *, allow_secret: bool) -> Stamp:
     """Refuse a credential, or else return the stamp that says whether one was allowed."""
     if not allow_secret:
         refuse_credentials(fact)

@@ -71,7 +71,7 @@ def follow_up_erasure(project: Project, erased: Erased | None) -> None:
     if erased.texts:
         _erase_typed_lines([*owners, project], erased.texts, failures)
     if erased.synced_ids:
-        with failures.noting("Sync again", any_failure=True):
+        with failures.collect("Sync again", any_failure=True):
             journaling.erase_from_sync_state(project, erased.synced_ids)
     failures.report()
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from gemmamem.disk.paths import PathLike
 from gemmamem.errors import FileError, RefusedError
 from gemmamem.history import recorder
-from gemmamem.history.queries import departed
+from gemmamem.history.queries import removed_memories
 from gemmamem.memories import after_write, erasing, lookup
 from gemmamem.memories.lookup import Match, removals
 from gemmamem.memories.transaction import Transaction
@@ -33,8 +33,8 @@ def delete(project: Project, query: lookup.Query, *, dry_run: bool = False) -> l
         history = query.user is None and recorder.exists(project) and transaction.history
         if not history:
             return False
-        history.notice_here()
-        found = departed(history, prefix)
+        history.record_external_edits()
+        found = removed_memories(history, prefix)
         if len(found) > 1:
             raise lookup.ambiguity(project, prefix, found)
         # With a place given, the id may be that of a memory that stands elsewhere.

@@ -27,7 +27,7 @@ _UNTOLD, _TOLD = 0, 1
 def note(project: Project, own: UserStore | None, doubts: "Sequence[Doubt]") -> None:
     """Record new doubts. The caller holds `own`, the store of the user whose chat it was."""
     if doubts:
-        with changing(project, own) as notes:
+        with editing_notes(project, own) as notes:
             for doubt in doubts:
                 notes[f"{subject(doubt.memory)}>{doubt.newer.id if doubt.newer else ''}"] = _UNTOLD
 
@@ -35,9 +35,9 @@ def note(project: Project, own: UserStore | None, doubts: "Sequence[Doubt]") -> 
 def untold(project: Project) -> list[Memory]:
     """Return the doubted memories here that the person has not heard of. None is returned twice."""
     new = [key for key, state in personal_chats(project).read(ENTRY).items() if state == _UNTOLD]
-    if not new or not (found := standing(project, access.visible(project), new)):
+    if not new or not (found := still_open(project, access.visible(project), new)):
         return []
-    with changing(project, None) as notes:
+    with editing_notes(project, None) as notes:
         mine = [key for key in found if notes.get(key) == _UNTOLD]  # Two chats may start at once.
         notes.update(dict.fromkeys(mine, _TOLD))
     return list(dict.fromkeys(found[key][0] for key in mine))
@@ -53,7 +53,7 @@ def subject(memory: Memory) -> str:
     return f"{memory.id} {place} {memory.created or ''}"
 
 
-def standing(
+def still_open(
     project: Project, stores: Sequence[Store], keys: Sequence[str]
 ) -> dict[str, tuple[Memory, Memory | None]]:
     """Return, by key, the doubted memory and the newer one of each note that still applies.
@@ -83,7 +83,7 @@ def personal_chats(project: Project) -> ExtractedChatFiles:
 
 
 @contextmanager
-def changing(project: Project, own: UserStore | None) -> Iterator[dict[str, int]]:
+def editing_notes(project: Project, own: UserStore | None) -> Iterator[dict[str, int]]:
     """Yield the notes under a lock, and save what the block changed in them."""
     chats = own.chats if own else personal_chats(project)
     if own is None:

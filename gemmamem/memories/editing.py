@@ -10,8 +10,9 @@ from gemmamem.markdown.escapes import escape
 from gemmamem.markdown.labels import Labels
 from gemmamem.markdown.lines import BOM, bare, split_lines
 from gemmamem.memories import after_write, lookup
-from gemmamem.memories.adding import vetted
+from gemmamem.memories.adding import checked_stamp
 from gemmamem.model.core import Memory
+from gemmamem.project import ownership
 from gemmamem.project.project import Project
 
 
@@ -33,6 +34,7 @@ def edit(
 ) -> Memory:
     if editor:
         wanted = _typed_in(project, query, wanted, editor)
+        ownership.recheck(project)
     with lookup.found(project, query, "edit") as (transaction, [match, *_]):
         old, memory_list = match.entry, match.memory_list
         new = _edited(old, wanted).with_under(old.under)
@@ -78,7 +80,7 @@ def _edited(old: Entry, wanted: Edit) -> Entry:
         stamp = stamp._replace(auto=False)
     fact = old.text if wanted.text is None else clean_fact(wanted.text)
     if fact != old.text or wanted.allow_secret:
-        stamp = vetted(fact, stamp, allow_secret=wanted.allow_secret)
+        stamp = checked_stamp(fact, stamp, allow_secret=wanted.allow_secret)
     if wanted.text is None or (fact == old.text and not wanted.is_markdown):
         return old.restamped(stamp)
     if wanted.is_markdown:

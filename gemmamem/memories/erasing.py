@@ -16,7 +16,7 @@ from gemmamem.memories.after_write import Erased
 from gemmamem.memories.transaction import Transaction, history_file
 from gemmamem.model.core import Memory
 from gemmamem.project.project import Project
-from gemmamem.stores.interface import MemoryList, SpliceOn
+from gemmamem.stores.interface import ListSplice, MemoryList
 
 
 class _Purged(NamedTuple):
@@ -28,7 +28,7 @@ class _Purged(NamedTuple):
 
 def erase(
     transaction: Transaction,
-    removals: Sequence[SpliceOn],
+    removals: Sequence[ListSplice],
     memories: Sequence[Memory],
     *,
     whole: bool = False,
@@ -122,7 +122,7 @@ def _purge(
     copies = purging.purge(history, names, [*files, *others], is_cleared, failures)
     files = files or [file for file, _ in copies[:1]]
     for file in filter(None, map(history.watched_name, files)):
-        with failures.noting(REMOVE_IT):
+        with failures.collect(REMOVE_IT):
             history.baselines.drop(file)
     return _Purged([(file, copy.entry) for file, copy in copies], files)
 
@@ -134,7 +134,7 @@ def _record_erasure(
     files: Sequence[File],
 ) -> None:
     """Record how many memories went, and take new baselines."""
-    with history.only_warning():
+    with history.warning_on_failure():
         if memories and memories[0].scope != "user":
             changes = [FileChange(file) for file in files]
             record = transaction.record._replace(time=time.time(), files=changes)

@@ -14,7 +14,7 @@ from gemmamem.model.core import Memory
 from gemmamem.phrases import full_text
 from gemmamem.project.project import Project
 from gemmamem.stores import access
-from gemmamem.stores.interface import MemoryList, SpliceOn, Store
+from gemmamem.stores.interface import ListSplice, MemoryList, Store
 
 
 class Query(NamedTuple):
@@ -96,7 +96,7 @@ def one(project: Project, query: Query) -> Match:
         return matches[0]
 
 
-def removals(matches: Sequence[Match]) -> list[SpliceOn]:
+def removals(matches: Sequence[Match]) -> list[ListSplice]:
     """Return the edits that take `matches` out of their lists."""
     entries: dict[MemoryList, list[Entry]] = {}
     for match in matches:

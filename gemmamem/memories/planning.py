@@ -8,19 +8,19 @@ from itertools import islice
 from typing import NamedTuple
 
 from gemmamem.disk.paths import real
-from gemmamem.markdown.entry import Entry, Splice, joined, joined_stamp, oldest_first
+from gemmamem.markdown.entry import Entry, Splice, merge_duplicates, merged_stamp, oldest_first
 from gemmamem.markdown.stamps import Stamp
 from gemmamem.memories import lookup
 from gemmamem.memories.lookup import Match
 from gemmamem.model.core import SHARED, Memory
 from gemmamem.project.project import Project
-from gemmamem.stores.interface import MemoryList, SpliceOn, Store
+from gemmamem.stores.interface import ListSplice, MemoryList, Store
 
 
 class Plan(NamedTuple):
     """The edits to make, and what they will do."""
 
-    writes: list[SpliceOn]
+    writes: list[ListSplice]
     new: list[Entry]  # Those that the store, or its active list, did not have.
     evicted: list[Entry]
 
@@ -58,7 +58,7 @@ def plan(
     return Plan(writes, [*incoming, *on_demand], evicted)
 
 
-def to_archive(project: Project, store: Store, entries: Sequence[Entry]) -> SpliceOn:
+def to_archive(project: Project, store: Store, entries: Sequence[Entry]) -> ListSplice:
     """Plan to copy entries into the archive."""
     old = _duplicates_in(store.archive, entries)
     file, archive = store.active.path, store.archive.path
@@ -109,7 +109,7 @@ def plan_addition(
         for old in _duplicates_in(memory_list, entries)
         if old.stamp.has_expired(project.today) and old.key not in moving
     }
-    renewals: list[SpliceOn] = []
+    renewals: list[ListSplice] = []
     renewing = []
     for entry in entries:
         if entry.key in expired:
@@ -165,15 +165,15 @@ def _duplicates_in(memory_list: MemoryList, entries: Collection[Entry]) -> list[
 
 def _restamps(stored: Sequence[Entry], arriving: Sequence[Entry]) -> list[tuple[Entry, Entry]]:
     """Pair each stored duplicate of an arriving entry with itself under a stamp for both."""
-    twins = {entry.key: entry for entry in joined(arriving)}
-    new = [(e, e.restamped(joined_stamp(e, twins[e.key]))) for e in stored if e.key in twins]
+    twins = {entry.key: entry for entry in merge_duplicates(arriving)}
+    new = [(e, e.restamped(merged_stamp(e, twins[e.key]))) for e in stored if e.key in twins]
     return [(old, entry) for old, entry in new if old != entry]
 
 
 def _unknown(entries: Iterable[Entry], known: Iterable[Entry]) -> list[Entry]:
     """Return one entry for each that is not `known`, with the labels of all its copies."""
     keys = {entry.key for entry in known}
-    return [entry for entry in joined(entries) if entry.key not in keys]
+    return [entry for entry in merge_duplicates(entries) if entry.key not in keys]
 
 
 def _over_limit(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gemmamem.errors import AmbiguousError, RefusedError
-from gemmamem.history.records import can_return, is_recordable
+from gemmamem.history.records import is_recordable, is_restorable
 from gemmamem.markdown.entry import Entry, Splice, exact_id, extra_copies
 from gemmamem.markdown.stamps import Stamp
 from gemmamem.memories import after_write, erasing, lookup, planning
@@ -62,7 +62,7 @@ def remove_expired(project: Project, sources: Sequence[Source]) -> None:
 
 def safe_removal(project: Project, store: Store, entries: Sequence[Entry]) -> list[Write]:
     """Plan to take active memories out. One that an undo could not bring back is archived."""
-    lost = [entry for entry in entries if not can_return(project, entry, store.active.scope)]
+    lost = [entry for entry in entries if not is_restorable(project, entry, store.active.scope)]
     return [planning.to_archive(project, store, lost), (store.active, Splice(remove=entries))]
 
 
@@ -89,7 +89,7 @@ def removal_arguments(
 
 def removal_command(project: Project, entry: Entry, scope: Scope) -> str:
     """Return `remove`, or `archive` if an undo could not restore the memory."""
-    return "remove" if can_return(project, entry, scope) else "archive"
+    return "remove" if is_restorable(project, entry, scope) else "archive"
 
 
 def _redundant_copies(matches: list[lookup.Match], today: str) -> list[lookup.Match]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from gemmamem.errors import RefusedError
 from gemmamem.memories import deleting, editing, listing, lookup, moving, removing
-from gemmamem.memories.doubts import ENTRY, changing, personal_chats, standing, subject
+from gemmamem.memories.doubts import ENTRY, editing_notes, personal_chats, still_open, subject
 from gemmamem.memories.lookup import Query
 from gemmamem.memories.transaction import Transaction
 from gemmamem.model.core import Memory
@@ -16,7 +16,7 @@ from gemmamem.stores import access
 _DECISIONS = ("keep", "move", "remove", "delete")
 
 
-def awaiting(project: Project, *, all: bool, user: str | None) -> list[Memory]:
+def automatic_memories(project: Project, *, all: bool, user: str | None) -> list[Memory]:
     """Return the automatic memories, the active ones first."""
     filters = (listing.Filters(source="automatic", archived=archived) for archived in (False, True))
     return [m for chosen in filters for m in listing.memories(project, chosen, all=all, user=user)]
@@ -55,12 +55,12 @@ def doubted(project: Project, *, all: bool, user: str | None) -> list[Doubt]:
     chats = personal_chats(project) if user is None else access.user_store(project, user).chats
     if not (notes := chats.read(ENTRY)):
         return []
-    found = standing(project, access.visible(project, all=all, user=user), list(notes))
+    found = still_open(project, access.visible(project, all=all, user=user), list(notes))
     return [Doubt(memory=memory, newer=newer) for memory, newer in found.values()]
 
 
 def _drop_doubts(project: Project, user: str | None, memory: Memory) -> None:
     own = None if user is None else access.user_store(project, user)
-    with Transaction(project, "review", [own] if own else []), changing(project, own) as notes:
+    with Transaction(project, "review", [own] if own else []), editing_notes(project, own) as notes:
         for key in [key for key in notes if key.startswith(f"{subject(memory)}>")]:
             del notes[key]

@@ -127,7 +127,7 @@ class Transaction:
             # A database must commit before a file loses what was moved from it.
             file_follows = any(later.path for later in steps[number + 1 : number + 2])
             try:
-                with failures.noting("Delete the memory again") if failures else nullcontext():
+                with failures.collect("Delete the memory again") if failures else nullcontext():
                     memory_list.commit(durable=file_follows)
             except FileError as error:
                 error.written = [earlier.name for earlier in dict.fromkeys(steps[:number])]
@@ -179,7 +179,7 @@ class Transaction:
                     history.settle()
             raise
         if history:
-            with history.only_warning():
+            with history.warning_on_failure():
                 history.log.finish()
                 for file, revision in watched.items():
                     history.follow(file, revision)

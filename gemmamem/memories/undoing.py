@@ -30,7 +30,7 @@ def undo(project: Project, number: int | None, *, dry_run: bool) -> Change:
     with recorder.opened(project) as history:
         if history is None:
             raise RefusedError("Nothing can be undone: the history_days setting is 0.")
-        edited_outside = history.notice_here()
+        edited_outside = history.record_external_edits()
         if number is None:
             number = _latest_undoable(history, edited_outside)
         files = [change.file for change in _find(history, number)[0].files]
@@ -79,10 +79,11 @@ def _latest_undoable(history: History, edited_outside: bool) -> int:
             "Another program has changed your memories since, so nothing was undone.",
             remedy="pick-change",
             changes=[
-                queries.as_change(r, undone=bool(by)) for r, by in islice(queries.here(history), 5)
+                queries.as_change(r, undone=bool(by))
+                for r, by in islice(queries.project_records(history), 5)
             ],
         )
-    for record, undone_by in queries.here(history):
+    for record, undone_by in queries.project_records(history):
         if not undone_by and record.action not in _SKIPPED_BY_DEFAULT:
             return record.number
     raise NotFoundError("There is nothing to undo.")
@@ -99,7 +100,7 @@ def _find(history: History, number: int) -> tuple[Record, list[Record]]:
         elif record.action in ERASURES:
             erased = count(record.erased, "memory")
             raise RefusedError(f"Change {number} deleted {erased} for good, and cannot be undone.")
-        elif history.log.checkout.is_anothers(record):
+        elif history.log.checkout.is_of_other_project(record):
             raise RefusedError(f"Change {number} was made in another project that was here.")
         elif record.with_user:
             raise RefusedError(f"Change {number} cannot be undone: users' stores have no history.")

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from fastapi import Form, Response
 
 from gemmamem.errors import GemmamemError, RefusedError
-from gemmamem.page.problems import worded
+from gemmamem.page.problems import with_advice
 from gemmamem.page.visits import ACTOR, Visit
 
 _ONE_AT_A_TIME = threading.Lock()  # Or one tab's Undo could reverse another tab's change.
@@ -26,19 +26,19 @@ def carry_out(visit: Visit, action: Callable[[], str], **more: Any) -> Response:
         except GemmamemError as error:
             if not _undoable_changes(visit, before):
                 raise
-            said = f"Only a part was done. {worded(error)}"
+            said = f"Only a part was done. {with_advice(error)}"
         return visit.show(
             "notice.html", said=said, changes=_undoable_changes(visit, before), **more
         )
 
 
-def insist(sure: bool) -> None:
+def require_confirmation(sure: bool) -> None:
     """Refuse an action that cannot be undone, unless it was confirmed."""
     if not sure:
         raise RefusedError("This cannot be undone, so it has to be confirmed.")
 
 
-def insist_on_history(visit: Visit) -> None:
+def require_history(visit: Visit) -> None:
     """Refuse a removal while history is off, since it would be for good and unconfirmed."""
     if not visit.has_history:
         raise RefusedError("History is off, so only Delete takes a memory out.")

@@ -12,13 +12,14 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from gemmamem import limits
 from gemmamem.errors import GemmamemError
 from gemmamem.page import problems
-from gemmamem.page.auth import Door, UserDoor
+from gemmamem.page.auth import Authenticator, UserAuthenticator
 from gemmamem.page.problems import problem
 from gemmamem.page.screens import (
     context,
     editing,
     history,
     memories,
+    projects,
     selection,
     session,
     tidy,
@@ -53,14 +54,14 @@ _OWNER_ROUTERS = [
     tidy.router,
     history.router,
     context.router,
-    session.router,
+    projects.router,
 ]
 
 
 class _AuthMiddleware:
     """Checks each request's host, sign-in, origin and size, and adds the security headers."""
 
-    def __init__(self, app: ASGIApp, auth: Door) -> None:
+    def __init__(self, app: ASGIApp, auth: Authenticator) -> None:
         self._app, self._auth = app, auth
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -76,15 +77,15 @@ class _AuthMiddleware:
         """Return the response to a request that must not reach the screens, or else None."""
         auth, is_get = self._auth, request.method == "GET"
         path = request.scope["path"]
-        if not auth.serves(request.headers.get("host", "")):
+        if not auth.accepts_host(request.headers.get("host", "")):
             return problem(request, 403, "This page answers only at its own address.")
         if is_get and path == auth.prefix:
             return RedirectResponse(f".{auth.prefix}/", 303)
         if is_get and (asset := _static_file(path)):
             return asset
         if is_get and path == auth.link_path:  # An earlier cookie must not make up for a bad link.
-            return auth.enter(request, request.query_params.get("token", ""))
-        if not auth.admits(request):
+            return auth.sign_in(request, request.query_params.get("token", ""))
+        if not auth.is_authenticated(request):
             return auth.refusal(request)
         return None if is_get else self._refusal_of_change(request)
 
@@ -105,15 +106,15 @@ class PageApp(_AuthMiddleware):
     The middleware wraps the whole application, so even the reply to a crash has its headers.
     """
 
-    def __init__(self, auth: Door) -> None:
-        for_user = isinstance(auth, UserDoor)
+    def __init__(self, auth: Authenticator) -> None:
+        for_user = isinstance(auth, UserAuthenticator)
         self.screens = FastAPI(openapi_url=None, redirect_slashes=False)
-        self.screens.state.door = auth
+        self.screens.state.authenticator = auth
         for router in _SHARED_ROUTERS + (_USER_ROUTERS if for_user else _OWNER_ROUTERS):
             self.screens.include_router(router, prefix=auth.prefix)
 
         def failed(request: Request, error: Exception) -> Response:
-            return problems.failure(request, error, for_user=for_user)
+            return problems.error_response(request, error, for_user=for_user)
 
         for kind in (GemmamemError, OSError):
             self.screens.add_exception_handler(kind, failed)

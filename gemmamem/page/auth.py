@@ -14,7 +14,7 @@ from gemmamem.page.problems import not_signed_in, problem
 from gemmamem.page.visits import Visit, key_of
 
 
-class Door(ABC):
+class Authenticator(ABC):
     """One kind of sign-in.
 
     A browser sends a host's cookies to all of its ports. So besides its cookie, a browser needs a
@@ -26,14 +26,14 @@ class Door(ABC):
     link_path: str
 
     @abstractmethod
-    def serves(self, host: str) -> bool: ...
+    def accepts_host(self, host: str) -> bool: ...
 
     @abstractmethod
-    def enter(self, request: Request, token: str) -> Response:
+    def sign_in(self, request: Request, token: str) -> Response:
         """Sign in: exchange a link's token for a cookie and a redirect, or refuse the link."""
 
     @abstractmethod
-    def admits(self, request: Request) -> bool: ...
+    def is_authenticated(self, request: Request) -> bool: ...
 
     @abstractmethod
     def refusal(self, request: Request) -> Response:
@@ -48,7 +48,7 @@ class Door(ABC):
         return [f"{request.scope['scheme']}://{request.headers.get('host')}"]
 
 
-class OwnerDoor(Door):
+class OwnerAuthenticator(Authenticator):
     """Signs in the owner of the files, by a link that works once.
 
     The screens lie below a secret path, and the cookie is sent to that path alone.
@@ -66,10 +66,10 @@ class OwnerDoor(Door):
         self._folders = {Visit(folder).key: folder}
         self.link = f"http://{self._hosts[0]}{self.link_path}?token={self._token}"
 
-    def serves(self, host: str) -> bool:
+    def accepts_host(self, host: str) -> bool:
         return (host if ":" in host else f"{host}:80") in self._hosts
 
-    def enter(self, request: Request, token: str) -> Response:
+    def sign_in(self, request: Request, token: str) -> Response:
         is_genuine = _constant_time_equal(token, self._token)
         if self._link_is_used or not is_genuine:
             return not_signed_in(request, self._NEW_LINK_ADVICE, resume=is_genuine)
@@ -80,7 +80,7 @@ class OwnerDoor(Door):
         )
         return response
 
-    def admits(self, request: Request) -> bool:
+    def is_authenticated(self, request: Request) -> bool:
         return _constant_time_equal(request.cookies.get(self._COOKIE, ""), self._session)
 
     def refusal(self, request: Request) -> Response:
@@ -97,7 +97,7 @@ class OwnerDoor(Door):
         return Visit(self._folders[key])
 
 
-class UserDoor(Door):
+class UserAuthenticator(Authenticator):
     """Signs in one user of a server, by a signed link.
 
     Each request of a tab names its user by a secret key, `at`, which must match the cookie. So a
@@ -112,7 +112,7 @@ class UserDoor(Door):
     def __init__(self, folder: Path, secret: str, public_url: str) -> None:
         self._folder, self._secret, self._public = folder, secret, urlsplit(public_url)
 
-    def serves(self, host: str) -> bool:
+    def accepts_host(self, host: str) -> bool:
         return True  # The operator's proxy picks the names, and the cookie is bound to one.
 
     def origins(self, request: Request) -> list[str]:
@@ -122,8 +122,8 @@ class UserDoor(Door):
         public = f"{self._public.scheme}://{self._public.netloc.lower().removesuffix(default_port)}"
         return [public, *super().origins(request)]
 
-    def enter(self, request: Request, token: str) -> Response:
-        if (user := tokens.LINK.holder(self._secret, token)) is None:
+    def sign_in(self, request: Request, token: str) -> Response:
+        if (user := tokens.LINK.verify(self._secret, token)) is None:
             said = f"It has run out, or a part of it is missing. {self._NEW_LINK_ADVICE}"
             return problem(request, 401, said, "This link does not work")
         cookie, address = tokens.PROGRAM_COOKIE, f"{self._public_path}/"
@@ -138,7 +138,7 @@ class UserDoor(Door):
         self._set_cookie(request, response, "", seconds=0)
         return response
 
-    def admits(self, request: Request) -> bool:
+    def is_authenticated(self, request: Request) -> bool:
         if "at" not in request.query_params:
             return self._cookie_user(request, tokens.PROGRAM_COOKIE) is not None
         user = self._user(request)
@@ -179,8 +179,8 @@ class UserDoor(Door):
     def _key(self, user: str) -> str:
         return tokens.page_key(self._secret, user)
 
-    def _cookie_user(self, request: Request, cookie: tokens.Pass) -> str | None:
-        return cookie.holder(self._secret, request.cookies.get(self._COOKIE, ""))
+    def _cookie_user(self, request: Request, cookie: tokens.TokenKind) -> str | None:
+        return cookie.verify(self._secret, request.cookies.get(self._COOKIE, ""))
 
     def _user(self, request: Request) -> str | None:
         user = self._cookie_user(request, tokens.BROWSER_COOKIE)

@@ -50,21 +50,23 @@ def field(name: str) -> Iterator[None]:
         raise
 
 
-def worded(error: GemmamemError) -> str:
+def with_advice(error: GemmamemError) -> str:
     """Return the message, followed by the page's advice for the error's remedy."""
     return f"{error} {_ADVICE.get(error.remedy or '', '')}".strip()
 
 
-def failure(request: Request, raised: Exception, *, for_user: bool) -> Response:
+def error_response(request: Request, raised: Exception, *, for_user: bool) -> Response:
     """Return the response to a raised error. A server's user is not shown its paths."""
     error = FileError.of(raised) if isinstance(raised, OSError) else raised
     assert isinstance(error, GemmamemError)
     if isinstance(error, RefusedError | NotFoundError):
         status = 422 if isinstance(error, RefusedError) else 404
         offer = error.facts.get("offer", error.remedy)
-        return problem(request, status, worded(error), field=error.facts.get("field"), offer=offer)
+        return problem(
+            request, status, with_advice(error), field=error.facts.get("field"), offer=offer
+        )
     if not for_user:
-        return problem(request, 503, worded(error))
+        return problem(request, 503, with_advice(error))
     # A file's path is the server's own, and names the user.
     cause = f"A user's file {error.cause}" if isinstance(error, FileError) else error
     logging.getLogger("gemmamem").error("%s", cause)

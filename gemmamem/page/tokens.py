@@ -14,7 +14,7 @@ PREFIX = "/app"
 LINK_PATH = f"{PREFIX}/enter"
 
 
-class Pass(NamedTuple):
+class TokenKind(NamedTuple):
     """One kind of signed token, which names a user and expires after `seconds`."""
 
     purpose: str  # It is signed too, so a link is no cookie and a cookie no link.
@@ -23,7 +23,7 @@ class Pass(NamedTuple):
     def issue(self, secret: str, user: str) -> str:
         return self._signer(secret).dumps(check_name(user))
 
-    def holder(self, secret: str, token: str) -> str | None:
+    def verify(self, secret: str, token: str) -> str | None:
         """Return the user that `token` names, or None if it is forged or has expired."""
         try:
             return str(self._signer(secret).loads(token, max_age=self.seconds))
@@ -38,11 +38,11 @@ class Pass(NamedTuple):
         )
 
 
-LINK = Pass("link", 10 * 60)
+LINK = TokenKind("link", 10 * 60)
 #: A browser shows its cookie to every port of the host, so it is good only with `page_key`.
-BROWSER_COOKIE = Pass("browser cookie", 12 * 60 * 60)
+BROWSER_COOKIE = TokenKind("browser cookie", 12 * 60 * 60)
 #: A program such as curl cannot run resume.js to find the key, so its cookie is good alone.
-PROGRAM_COOKIE = Pass("cookie", BROWSER_COOKIE.seconds)
+PROGRAM_COOKIE = TokenKind("cookie", BROWSER_COOKIE.seconds)
 
 
 def page_key(secret: str, user: str) -> str:

@@ -125,7 +125,7 @@ class Visit:
         scope = self.project.settings.default_scope
         if scope != "nearest":
             return scope
-        way = self.project.way_down()
+        way = self.project.folders_from_root()
         near = [s for s in self.inventory.sources if s.scope == "directory" and s.folder in way]
         return key_of(near[-1].path) if near else "project"
 
@@ -143,7 +143,7 @@ class Visit:
 
 
 def _visit(request: Request) -> Visit:
-    visit: Visit = request.app.state.door.visit(request)
+    visit: Visit = request.app.state.authenticator.visit(request)
     return visit
 
 

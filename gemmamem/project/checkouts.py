@@ -23,7 +23,7 @@ from gemmamem.project.identity import (
     Identity,
     WideIdentity,
     has_commit,
-    normalised,
+    normalised_remote,
 )
 from gemmamem.project.project import Project
 
@@ -273,7 +273,7 @@ def has_same_time(recorded: str, fingerprint: str) -> bool:
     return bool(now) and now in (then, f"{then[:-9]}{0:09}")
 
 
-def created(top: Path) -> float:
+def creation_time(top: Path) -> float:
     """Return a time by which the checkout existed."""
     with suppress(OSError, ValueError):
         return min(path.lstat().st_mtime for path in git.git_folders(top)[1].iterdir())
@@ -321,4 +321,4 @@ def _description_file(top: Path) -> Path:
 def _cloned_from(top: Path) -> str:
     first = reading.first_line(git.git_folders(top)[1] / "logs" / "HEAD")
     url = first.partition("\tclone: from ")[2]
-    return url and (normalised(url, top) or url).removesuffix("/.git")
+    return url and (normalised_remote(url, top) or url).removesuffix("/.git")

@@ -10,7 +10,7 @@ from gemmamem.disk.paths import OutsideError, identity, is_inside, lineage
 from gemmamem.project import ownership, private
 from gemmamem.project.files import Source, archive_name
 from gemmamem.project.gemini_settings import PROSE_NAME
-from gemmamem.project.project import Project, marked
+from gemmamem.project.project import Project, first_with_marker
 from gemmamem.project.scan import scan
 
 
@@ -28,7 +28,7 @@ def chain(project: Project, *, archives: bool = False) -> list[Source]:
 
     With `archives`, a file counts even if only its archive exists.
     """
-    folders = project.way_down()
+    folders = project.folders_from_root()
     paths = [folder / name for folder in folders for name in project.names]
     return _existing_sources(project, paths, private_sources(project, folders), archives=archives)
 
@@ -108,8 +108,8 @@ def belongs(project: Project, folder: Path) -> bool:
     """Tell whether `folder` lies in the project, and not in a repository nested in it."""
     if not is_inside(folder, project.root):
         return False
-    between = project.way_down(folder)[1:]
-    return not between or (project.scannable and not marked(between, (".git",)))
+    between = project.folders_from_root(folder)[1:]
+    return not between or (project.scannable and not first_with_marker(between, (".git",)))
 
 
 def gemini_startup(project: Project) -> GeminiStartup:
@@ -117,7 +117,7 @@ def gemini_startup(project: Project) -> GeminiStartup:
     # Gemini CLI takes the project's settings from the launch folder, not from the root.
     settings = project.gemini_settings_in(folder).over(project.user_gemini)
     names, markers = settings.file_names, settings.boundary_markers
-    top = marked(lineage(folder), markers) or folder
+    top = first_with_marker(lineage(folder), markers) or folder
     paths: list[Path] = []
     for place in lineage(folder):
         if place == home.gemini or not (is_inside(place, top) and is_inside(place, project.root)):

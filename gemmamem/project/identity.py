@@ -167,7 +167,7 @@ class GitCache:
 def ask_git(top: Path) -> GitFacts:
     """Run git for the facts of a checkout. Raise `GitError` if git is missing or fails."""
     listed = re.findall(r"(?m)^([^\t]+)\t(.+) \(fetch\)", _git(top, "remote", "-v"))
-    remotes = {name: normalised(url, top) for name, url in listed}
+    remotes = {name: normalised_remote(url, top) for name, url in listed}
     own, shared = git_folders(top)
     head = "HEAD" if own == shared else "main-worktree/HEAD"
     # Only first parents count: a library that was merged in has a first commit of its own.
@@ -189,7 +189,7 @@ def has_commit(top: Path, commit: str) -> bool:
     return bool(_git(top, "rev-list", *only, commit, "--"))
 
 
-def normalised(url: str, top: Path) -> str:
+def normalised_remote(url: str, top: Path) -> str:
     """Return `host/path`, or the real path of a local remote, which may be relative to `top`.
 
     An address that cannot be taken apart gives "", since it may hold a password.

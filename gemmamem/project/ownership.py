@@ -21,7 +21,7 @@ from gemmamem.project.checkouts import (
     Checkouts,
     OwnerRecord,
     are_work_trees,
-    created,
+    creation_time,
     has_same_time,
     is_checkout,
     may_share_history,
@@ -30,7 +30,7 @@ from gemmamem.project.checkouts import (
 )
 from gemmamem.project.files import PrivateFolders, archive_name
 from gemmamem.project.identity import GitFacts, Identity
-from gemmamem.project.project import Project, Warn, marked
+from gemmamem.project.project import Project, Warn, first_with_marker
 
 #: Whose a private folder is: this checkout's; that of another of this project, which is still
 #: there or is gone; or another project's.
@@ -155,7 +155,7 @@ class Survey:
         if folder == top:
             return False
         between = lineage(folder)[: len(folder.parts) - len(top.parts)]
-        return not self.project.scannable or bool(marked(between, (".git",)))
+        return not self.project.scannable or bool(first_with_marker(between, (".git",)))
 
     def _set_aside_marker(self, slug: str) -> Path:
         """Return a marker that names no folder, so that Gemini CLI loads the memories nowhere."""
@@ -271,7 +271,9 @@ class Survey:
         may_be_moved = bool(commit and commit == identity.first_commit) and (
             not record.identity.remote or has_same_time(record.fingerprint, fingerprint)
         )
-        was_shared = record.formerly.overlaps(facts.wide) and created(self.top) < record.upgraded
+        was_shared = (
+            record.formerly.overlaps(facts.wide) and creation_time(self.top) < record.upgraded
+        )
         if (was_shared or (may_be_moved and slug not in self._present)) and not self._remotely:
             how = self._how_to_copy(slug)
             message = how and (

@@ -13,7 +13,7 @@ from pathlib import Path
 from gemmamem.disk.git import GitError, git, repository_of
 from gemmamem.disk.paths import real
 from gemmamem.disk.reading import first_line, read_bytes
-from gemmamem.disk.writing import append_line, rewrite, sweep
+from gemmamem.disk.writing import append_line, remove_temporary_file, rewrite
 from gemmamem.errors import FileError
 from gemmamem.project.gemini_settings import dig, read_json
 from gemmamem.project.home import Home
@@ -49,7 +49,7 @@ def sweep_unmarked(home: Home, marked: Collection[str]) -> None:
     for base in ("history", "tmp"):
         with suppress(OSError):
             for slug in set(os.listdir(home.gemini / base)).difference(marked):
-                sweep(home.gemini / base / slug)
+                remove_temporary_file(home.gemini / base / slug)
 
 
 def memory_file(home: Home, slug: str) -> Path:

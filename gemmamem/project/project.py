@@ -40,7 +40,7 @@ class Project:
         self.project_gemini = self.gemini_settings_in(self.root)
         # A project's own markers can only move the root inwards.
         inside = [path for path in lineage(self.folder) if is_inside(path, self.root)]
-        self.root = marked(inside, self.project_gemini.markers or ()) or self.root
+        self.root = first_with_marker(inside, self.project_gemini.markers or ()) or self.root
         self.names = self.project_gemini.over(self.user_gemini).file_names
 
     @cached_property
@@ -62,10 +62,10 @@ class Project:
     @cached_property
     def repository(self) -> Path | None:
         """The top of the project's git work tree. A home's dotfiles repository is none."""
-        return marked(self._folders_below_home(self.root), (".git",))
+        return first_with_marker(self._folders_below_home(self.root), (".git",))
 
     @cached_property
-    def own_folder(self) -> Path:
+    def context_folder(self) -> Path:
         """Where the project's live document and the record of its last refresh are stored."""
         import hashlib
 
@@ -106,7 +106,7 @@ class Project:
             return gemini_settings.GeminiSettings()
         return gemini_settings.load(folder, self.warn, self.root)
 
-    def way_down(self, folder: Path | None = None) -> list[Path]:
+    def folders_from_root(self, folder: Path | None = None) -> list[Path]:
         """Return the folders from the root down to `folder`."""
         return lineage(folder or self.folder)[::-1][len(self.root.parts) - 1 :]
 
@@ -125,7 +125,7 @@ class Project:
             return self.folder
         names = self.user_gemini.file_names
         holders = (f for f in reversed(folders) if any(_is_own_file(f / name) for name in names))
-        return marked(folders, markers) or next(holders, self.folder)
+        return first_with_marker(folders, markers) or next(holders, self.folder)
 
 
 def short_name(path: Path, root: Path, home: str = "") -> str:
@@ -136,7 +136,7 @@ def short_name(path: Path, root: Path, home: str = "") -> str:
     return f"~/{path.relative_to(home).as_posix()}" if is_inside(path, home) else str(path)
 
 
-def marked(folders: Sequence[Path], markers: Sequence[str]) -> Path | None:
+def first_with_marker(folders: Sequence[Path], markers: Sequence[str]) -> Path | None:
     """Return the first of `folders` that holds one of `markers`."""
     for folder in folders:
         if any(os.path.exists(folder / name) for name in markers):

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 
 from gemmamem.disk.locks import TEMPORARY
 from gemmamem.disk.paths import OutsideError, confined
-from gemmamem.disk.writing import sweep
+from gemmamem.disk.writing import remove_temporary_file
 from gemmamem.project import ownership, private
 from gemmamem.project.project import Project, Warn
 
@@ -35,9 +35,9 @@ def remove_temporary_files(project: Project) -> None:
         is_link = not files.stat.is_plain(path) and os.path.islink(path)
         if is_link or os.access(str(path).removesuffix(path.name) + TEMPORARY, os.F_OK):
             with suppress(OutsideError):
-                sweep(confined(path, source.boundary).parent)
-                sweep(confined(path.parent, source.boundary))
+                remove_temporary_file(confined(path, source.boundary).parent)
+                remove_temporary_file(confined(path.parent, source.boundary))
     if files.private_folders:
-        sweep(project.own_folder)
-        sweep(project.home.data / "history")
+        remove_temporary_file(project.context_folder)
+        remove_temporary_file(project.home.data / "history")
         private.sweep_unmarked(project.home, set(files.private_folders.slugs.values()))

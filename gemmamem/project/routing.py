@@ -71,7 +71,7 @@ def _nearest(project: Project, folder: Path, *, create: bool = False) -> Source:
         paths = [path for name in project.names if (path := place / name) not in snapshots]
         return [discovery.project_source(project, path) for path in paths or [place / "GEMINI.md"]]
 
-    folders = [folder] if create else project.way_down(folder)[::-1]
+    folders = [folder] if create else project.folders_from_root(folder)[::-1]
     if create and scan.excluded_folders(project, {folder} - {project.root}):
         project.warn(
             f"{project.show(folder)} is an ignored folder: only commands run in it see its file."

@@ -54,7 +54,7 @@ class IgnoreRules:
 def scan(project: Project, names: Sequence[str]) -> list[Path]:
     """Return the files of the tree that have one of `names`, git-ignored ones included."""
     if not project.scannable:
-        return [folder / name for folder in project.way_down() for name in names]
+        return [folder / name for folder in project.folders_from_root() for name in names]
     if project.repository:
         try:
             return in_tree(project, _ask_git(project.root, names))

@@ -43,7 +43,7 @@ def erase(home: Home, texts: Sequence[str], failures: EraseFailures) -> None:
     Indexes are deleted whole. Vectors are slow to make, so those of other texts stay.
     """
     for path in folder(home).glob("index-*"):
-        with failures.noting(REMOVE_IT, any_failure=True):
+        with failures.collect(REMOVE_IT, any_failure=True):
             open_files.remove(path)
     vectors = folder(home) / VECTORS
     if vectors.exists():
@@ -54,5 +54,5 @@ def erase(home: Home, texts: Sequence[str], failures: EraseFailures) -> None:
                 db.execute("PRAGMA secure_delete = ON")
                 db.executemany("DELETE FROM vectors WHERE text = ?", ([text_key(t)] for t in texts))
         except sqlite3.Error:
-            with failures.noting(REMOVE_IT, any_failure=True):
+            with failures.collect(REMOVE_IT, any_failure=True):
                 open_files.remove(vectors)

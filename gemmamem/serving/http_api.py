@@ -26,7 +26,7 @@ from gemmamem.errors import (
 from gemmamem.model.reports import Stats
 from gemmamem.page import tokens
 from gemmamem.page.app import PageApp
-from gemmamem.page.auth import UserDoor
+from gemmamem.page.auth import UserAuthenticator
 from gemmamem.serving import schemas
 from gemmamem.serving.service import log, log_failure, newest_first, public_url
 from gemmamem.workspace import Workspace
@@ -58,7 +58,7 @@ def create_app(space: Workspace, secret: str) -> FastAPI:
     app.state.workspace, app.state.secret = space, secret
     app.state.public_url = public_url(space)
     app.include_router(router)
-    page = PageApp(UserDoor(space.path, secret, app.state.public_url))
+    page = PageApp(UserAuthenticator(space.path, secret, app.state.public_url))
     app.add_middleware(_AuthMiddleware, secret=secret, page=page)
     for kind in (GemmamemError, RequestValidationError):
         app.add_exception_handler(kind, _handle_error)

@@ -44,7 +44,7 @@ class ExtractedChatFiles(ExtractedChats):
     def write(self, chat: str, turns: TurnCounts) -> None:
         path = self.folder(chat) / "turns.json"
         path.parent.mkdir(parents=True, exist_ok=True)
-        writing.sweep(path.parent)
+        writing.remove_temporary_file(path.parent)
         json_state.write(path, {"format": 1, "turns": turns})
 
     def erase(self) -> None:

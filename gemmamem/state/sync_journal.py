@@ -97,7 +97,7 @@ def drop(project: Project, ids: Collection[str]) -> None:
             _rewrite(project, [event for event in read(project) if event.id not in ids])
 
 
-def keep_clearings_here(project: Project) -> None:
+def mark_clears_as_local(project: Project) -> None:
     """Mark every `clear` in the journal as one that must not reach other machines."""
     with locked(_path(project).parent):
         events = (e._replace(action=FORGET) if e.action == "clear" else e for e in read(project))

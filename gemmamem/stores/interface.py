@@ -144,7 +144,7 @@ class UserStore(Store):
 
 #: An edit, with the list that it is for.
 Write = tuple[MemoryList, "Edit"]
-SpliceOn = tuple[MemoryList, Splice]
+ListSplice = tuple[MemoryList, Splice]
 
 
 def as_memory(

@@ -33,7 +33,7 @@ from gemmamem.stores.interface import Write, as_memory
 from gemmamem.sync import local_files, manifest, prose, replica, slots, texts
 from gemmamem.sync.local_files import LocalFile, Reading
 from gemmamem.sync.manifest import Manifest
-from gemmamem.sync.merge import DELETED, Address, new_rivals, outliving
+from gemmamem.sync.merge import DELETED, Address, new_wording_conflicts, reworded_though_deleted
 from gemmamem.sync.names import GLOBAL, canonical, file_names, is_note, slot_of, unit_of
 from gemmamem.sync.plan import Plan, Planner, Theirs, after_split, read_theirs
 from gemmamem.sync.regrouping import owners_from
@@ -94,7 +94,7 @@ class Exchange:
         self._record_rewordings(plan)
         erased, last = len(plan.erased), plan
         if not self._dry_run:
-            self._state = prose.saved(
+            self._state = prose.save_conflicts(
                 self._project, self._state, plan.changed, self._manifest.overruled
             )
             new = self._next_manifest(plan, sending, squash=squash)
@@ -145,8 +145,13 @@ class Exchange:
     def _record_rewordings(self, plan: Plan) -> None:
         """Save the conflicts between wordings in the state, until the user is told of them."""
         merged = plan.result.side
-        groups = new_rivals(plan.ours, merged)
-        groups += [[address] for address in sorted(outliving(merged) - outliving(plan.ours))]
+        groups = new_wording_conflicts(plan.ours, merged)
+        groups += [
+            [address]
+            for address in sorted(
+                reworded_though_deleted(merged) - reworded_though_deleted(plan.ours)
+            )
+        ]
         rows = [[list(address) for address in group] for group in groups]
         new = [row for row in rows if row not in self._state.unnamed]
         self._state = self._state._replace(unnamed=(*self._state.unnamed, *new))
@@ -159,7 +164,7 @@ class Exchange:
         unread = {
             address: version
             for address, version in (old.memories or {}).items()
-            if address.slot in self._cloned.held
+            if address.slot in self._cloned.held_back
         }
         return old._replace(
             projects={slot: owner for slot, owner in self._found.owners.items() if slot in used},
@@ -288,7 +293,7 @@ class Exchange:
         }
         is_squashed = new.squashes != state.squashes
         self._state = state._replace(
-            head=self._repository.head if last.result == pushed and not pushed.held else "",
+            head=self._repository.head if last.result == pushed and not pushed.held_back else "",
             pushes=new.pushes,
             squashes=new.squashes,
             bases=bases,
@@ -303,10 +308,10 @@ class Exchange:
         sync_state.write(project, self._state._replace(unnamed=unnamed))
 
     def _is_synced(self, name: str, plan: Plan) -> bool:
-        return slot_of(name) in self._found.sources and unit_of(name) not in plan.result.held
+        return slot_of(name) in self._found.sources and unit_of(name) not in plan.result.held_back
 
     def _result(self, plan: Plan, last: Plan, sending: Iterable[str], erased: int) -> SyncResult:
-        files, errors = last.files, list(dict.fromkeys(last.result.held.values()))
+        files, errors = last.files, list(dict.fromkeys(last.result.held_back.values()))
         found = memories_in(last.result.texts, last.slots) if self._state.unnamed else {}
         wordings, reworded = [], []
         for group in self._state.unnamed:
@@ -437,7 +442,7 @@ def _rewritten(name: str, old: str, new: str, now: str) -> str:
 
     An editor takes no lock, so the file may have changed since it was read.
     """
-    return texts.like(now, texts.merged(Sides(old, canonical(now), new), name))
+    return texts.with_line_endings_of(now, texts.merged(Sides(old, canonical(now), new), name))
 
 
 def _difference(file: LocalFile, old: str, new: str) -> SyncedFile:

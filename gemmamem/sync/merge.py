@@ -17,12 +17,12 @@ from gemmamem.state.sync_journal import FIELDS, values
 MOVED, EXPIRED, REMOVED, DELETED = KINDS = ("moved", "expired", "removed", "deleted")
 #: The ranks of a tag that no `add` made: there before a first sync or brought back by undo, and
 #: imported or extracted.
-HELD, IMPORTED = "held", "imported"
+PREEXISTING, IMPORTED = "held", "imported"
 #: The shelves: in the memory file, archived on request, and evicted by the limit.
 ACTIVE, ARCHIVED, EVICTED = "", "archived", "evicted"
 BORN = "born"  # A write of every field.
 #: The tombstones at its address that end a tag of each rank, though they had not seen it.
-YIELDS_TO = {"": (), HELD: (DELETED,), IMPORTED: (REMOVED, DELETED)}
+YIELDS_TO = {"": (), PREEXISTING: (DELETED,), IMPORTED: (REMOVED, DELETED)}
 
 
 class Address(NamedTuple):
@@ -87,7 +87,7 @@ class Side(NamedTuple):
 
 def merge(ours: Side, theirs: Side) -> Side:
     """Return what both sides are to have. `ours` is of the machine that syncs second."""
-    index = Graves(tombstones := ours.tombstones | theirs.tombstones)
+    index = TombstoneIndex(tombstones := ours.tombstones | theirs.tombstones)
     copies = [
         _Copy(address, cell, side is ours, index.survivors(address, cell.version))
         for side in (theirs, ours)
@@ -128,7 +128,7 @@ class _Copy(NamedTuple):
         return self._replace(cell=self.cell._replace(entry=entry.restamped(self.cell.entry.stamp)))
 
 
-class Graves:
+class TombstoneIndex:
     """Tombstones, indexed by life and by address, to tell which tags have ended."""
 
     def __init__(self, tombstones: Iterable[Tombstone]) -> None:
@@ -219,7 +219,7 @@ def _resolve_conflict(field: str, mine: Any, other: Any, *, was_set: bool) -> An
     return mine if mine or was_set else other
 
 
-def new_rivals(before: Side, after: Side) -> list[list[Address]]:
+def new_wording_conflicts(before: Side, after: Side) -> list[list[Address]]:
     """Return the groups of wordings that come from one memory, and have not met before."""
     known = _rivals(before)
     return [sorted(group) for group in _rivals(after) if not any(group <= old for old in known)]
@@ -234,7 +234,7 @@ def _rivals(side: Side) -> list[frozenset[Address]]:
     return sorted(set(groups), key=sorted)
 
 
-def outliving(side: Side) -> set[Address]:
+def reworded_though_deleted(side: Side) -> set[Address]:
     """Return the rewordings of memories that another machine deleted without having seen them."""
     deleted = {t.life for t in side.tombstones if t.kind == DELETED}
     return {

@@ -13,7 +13,7 @@ from gemmamem.state.sync_state import State, place_of, scope_of
 from gemmamem.sync import local_files, replica, slots, texts
 from gemmamem.sync.local_files import LocalFile, Reading
 from gemmamem.sync.manifest import Manifest
-from gemmamem.sync.merge import DELETED, Address, Cell, Graves, Side, merge
+from gemmamem.sync.merge import DELETED, Address, Cell, Side, TombstoneIndex, merge
 from gemmamem.sync.names import GLOBAL, canonical, file_names, is_note, slot_of, unit_of
 from gemmamem.sync.prose import extended, is_earlier, shared_base
 from gemmamem.sync.regrouping import Group, Split
@@ -27,7 +27,7 @@ class Theirs(NamedTuple):
     texts: dict[str, str]
     side: Side
     prose: dict[str, list[str]]  # As in the manifest.
-    held: dict[str, GemmamemError]  # Why each slot or note is held back.
+    held_back: dict[str, GemmamemError]  # Why each slot or note is held back.
 
 
 class Plan(NamedTuple):
@@ -92,8 +92,8 @@ def after_split(project: Project, split: Split, theirs: Theirs) -> Theirs:
     It starts as the old one, less the memories and prose of the projects that left.
     """
     old, new, group, others = split
-    if old in theirs.held:
-        raise theirs.held[old]
+    if old in theirs.held_back:
+        raise theirs.held_back[old]
     foreign = _keys_of_groups(project, others) - _keys_of_groups(project, [group])
     now = dict(theirs.texts)
     for name, new_name in zip(file_names(old), file_names(new), strict=True):
@@ -125,7 +125,7 @@ class Planner:
         self._project, self._state, self._replica = project, state, replica
         self._all_files, self._theirs, self._yes = reading.files, theirs, yes
         self._met = set(replica.met)
-        self._held_back: dict[str, GemmamemError] = {**reading.failures, **theirs.held}
+        self._held_back: dict[str, GemmamemError] = {**reading.failures, **theirs.held_back}
 
     def plan(
         self, events: Sequence[Event], places: Mapping[str, str], closed: Collection[str]
@@ -187,7 +187,7 @@ class Planner:
         synced = {file.slot for file in files.values()}
         found = memories_in({name: file.text for name, file in files.items()}, synced)
         earlier = memories_in(self._state.bases, synced)
-        replica.land_all(found, synced)
+        replica.confirm_arrivals(found, synced)
         self._forget_missing_files(found)
         if not self._yes:
             self._hold_back_losses(observer.by_hand(found, synced, earlier))
@@ -200,7 +200,7 @@ class Planner:
             for key in keys_in(text or "", name)
         }
         observer.finish(found, synced, earlier, stale)
-        replica.note_files(files.values(), self._project.home.gemini)
+        replica.record_files(files.values(), self._project.home.gemini)
         cells = {
             address: Cell(entry, replica.known[address].version)
             for address, (entry, _) in found.items()
@@ -318,7 +318,7 @@ class Planner:
         for address, cell in merged.cells.items():
             cells[address.slot].append(cell)
         files = {}
-        for slot in {GLOBAL, *map(slot_of, results), *cells} - self._theirs.held.keys():
+        for slot in {GLOBAL, *map(slot_of, results), *cells} - self._theirs.held_back.keys():
             names = file_names(slot)
             pairs = [[self._theirs.texts.get(name, "") for name in names]]
             if names[0] in sides:
@@ -328,7 +328,9 @@ class Planner:
                 twins |= keys_in(active, names[0]) & keys_in(archive, names[1])
             for name, archived in zip(names, (False, True), strict=True):
                 text = results.get(name, "")
-                files[name] = texts.holding(text, name, cells[slot], archived=archived, twins=twins)
+                files[name] = texts.with_memories(
+                    text, name, cells[slot], archived=archived, twins=twins
+                )
         return files
 
     def _prose_versions(
@@ -365,7 +367,7 @@ def _without_deleted(side: Side, closed: Collection[str]) -> Side:
 
 def _erased(ours: Side, merged: Side) -> set[Address]:
     """Return our memories that the merge drops because they were deleted for good."""
-    index = Graves(merged.tombstones)
+    index = TombstoneIndex(merged.tombstones)
     newly_deleted = {t.address for t in merged.tombstones - ours.tombstones if t.kind == DELETED}
     return {
         address

@@ -55,7 +55,7 @@ def shared_base(lineage: Lineage, ids: Sequence[str], ours: str, theirs: str, na
     return "".join(known.get(digest, "") for digest in digests.split())
 
 
-def saved(
+def save_conflicts(
     project: Project,
     state: State,
     changed: Mapping[str, tuple[Sides, str]],

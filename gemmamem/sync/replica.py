@@ -29,17 +29,17 @@ from gemmamem.sync.merge import (
     DELETED,
     EVICTED,
     EXPIRED,
-    HELD,
     IMPORTED,
     MOVED,
+    PREEXISTING,
     REMOVED,
     YIELDS_TO,
     Address,
     Cell,
-    Graves,
     Side,
     Tag,
     Tombstone,
+    TombstoneIndex,
     Version,
 )
 from gemmamem.sync.names import is_note, slot_of
@@ -48,7 +48,7 @@ from gemmamem.sync.texts import memories_in
 
 #: The memories in some files, each with whether only an archive has it.
 Found = Mapping[Address, tuple[Entry, bool]]
-_RANKS = {"import": IMPORTED, "extract": IMPORTED, "undo": HELD}
+_RANKS = {"import": IMPORTED, "extract": IMPORTED, "undo": PREEXISTING}
 
 
 class Known(NamedTuple):
@@ -90,7 +90,7 @@ class Replica:
     prose: dict[str, Lineage] = field(default_factory=dict)
     replayed: list[str] = field(default_factory=list)  # Events that the journal may still have.
 
-    def land(self, address: Address, labels: str) -> None:
+    def confirm_arrival(self, address: Address, labels: str) -> None:
         """Settle an expected write, given the fingerprint that the files have now, or "".
 
         What a sync was about to write or archive, and is not there, was not removed by the user.
@@ -102,9 +102,9 @@ class Replica:
             elif expected and expected.fingerprint == labels:
                 self.known[address] = expected
 
-    def land_all(self, found: Found, slots: Collection[str]) -> None:
+    def confirm_arrivals(self, found: Found, slots: Collection[str]) -> None:
         for address in [address for address in self.arriving if address.slot in slots]:
-            self.land(address, fingerprint(*found[address]) if address in found else "")
+            self.confirm_arrival(address, fingerprint(*found[address]) if address in found else "")
 
     def expect(self, cells: Mapping[Address, Cell], slots: Collection[str]) -> None:
         """Record in `arriving` what a sync is about to write to the files of `slots`."""
@@ -133,7 +133,7 @@ class Replica:
         if versions:
             self.prose[name] = prose.after_sync(self.prose.get(name, {}), versions, text, name)
 
-    def note_files(self, files: Collection[LocalFile], folder: Path) -> None:
+    def record_files(self, files: Collection[LocalFile], folder: Path) -> None:
         """Say which files in `folder` the versions of their slots now describe."""
         names = {file.name for file in files}
         for place in [place for place, name in self.files.items() if name in names]:
@@ -182,7 +182,7 @@ class Observer:
 
     def __init__(self, replica: Replica, theirs: Side) -> None:
         self._replica, self._known, self._theirs = replica, replica.known, theirs
-        self._index = Graves(replica.tombstones)
+        self._index = TombstoneIndex(replica.tombstones)
         self._new_tombstones: set[Tombstone] = set()
         self._new_lives: set[str] = set()
 
@@ -190,7 +190,7 @@ class Observer:
         """Apply an event of the journal. `slots` has the slot of each synced file, by its place."""
         steps = _by_address(event, slots)
         for address, step in steps.items():
-            self._replica.land(address, step.before)
+            self._replica.confirm_arrival(address, step.before)
             if step.made and self._replica.files.get(step.place):
                 self._replica.remade.add(address.slot)
             if step.before:
@@ -272,7 +272,7 @@ class Observer:
                 self._observe(address, fingerprint(entry, archived), stale=address in stale)
         # A copy that the user kept while taking out another is a memory of its own from now on.
         if self._new_tombstones:
-            index = Graves(self._new_tombstones)
+            index = TombstoneIndex(self._new_tombstones)
             for address, known in list(self._known.items()):
                 if all(index.endings(address, tag) - {MOVED} for tag in known.version.tags):
                     self._save(address, known.fingerprint)
@@ -333,7 +333,9 @@ class Observer:
         elif (twin := self._copy_in_repository(address, labels)) and twin.fingerprint == labels:
             self._known[address] = twin
         else:
-            tag = Tag(_new_id(), rank=IMPORTED if stale or fields_of(labels)["auto"] else HELD)
+            tag = Tag(
+                _new_id(), rank=IMPORTED if stale or fields_of(labels)["auto"] else PREEXISTING
+            )
             self._known[address] = _first_version(twin.version.tags if twin else [tag], labels)
 
     def _copy_in_repository(self, address: Address, labels: str) -> Known | None:
@@ -425,7 +427,7 @@ def in_repository(
 
     `taken_out` are the memories that have a version in the manifest, but have left their file.
     """
-    cells, index = {}, Graves(tombstones)
+    cells, index = {}, TombstoneIndex(tombstones)
     for address, (entry, archived) in found.items():
         if versions is None:
             version = _of_format_1(address, index)
@@ -452,7 +454,10 @@ def from_format_1(state: State, theirs: Side, names: Collection[str]) -> Replica
     synced = set(map(slot_of, state.bases))
     unsure = {slot_of(name) for name, text in state.bases.items() if text and name not in names}
     unsure.update(map(slot_of, state.stale))
-    marks, index = frozenset(map(manifest.from_mark, state.applied)), Graves(theirs.tombstones)
+    marks, index = (
+        frozenset(map(manifest.from_mark, state.applied)),
+        TombstoneIndex(theirs.tombstones),
+    )
     replica = Replica(tombstones=set(marks), met=synced)
     for name, text in state.bases.items():
         replica.synced(name, state.paths.get(name, ()), prose.extended((), text, name), text)
@@ -553,11 +558,13 @@ def _new_id() -> str:
     return os.urandom(ID_DIGITS // 2).hex()
 
 
-def _of_format_1(address: Address, index: Graves) -> Version:
+def _of_format_1(address: Address, index: TombstoneIndex) -> Version:
     """Return a version on which all machines agree, for a memory that format 1 gave none."""
     marks = tuple(sorted(t.life for t in index.at(address) if t.address.key == address.id))
     life = id_for(*address, *marks)
-    return Version(frozenset([Tag(life, rank=HELD, seen=marks)]), frozenset([f"{BORN}:{life}"]))
+    return Version(
+        frozenset([Tag(life, rank=PREEXISTING, seen=marks)]), frozenset([f"{BORN}:{life}"])
+    )
 
 
 def _renumbered(text: str, old: str, new: str) -> str:

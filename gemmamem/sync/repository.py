@@ -167,7 +167,7 @@ class Repository:
             raise UnavailableError(f"{shown(self.address)} gave no answer in time.") from None
 
 
-def checked(project: Project, remote: str) -> str:
+def checked_remote(project: Project, remote: str) -> str:
     """Return the address as it works from any folder. Refuse that of the project itself."""
     if not remote.strip() or remote.startswith("-") or not remote.isprintable():
         raise RefusedError("That is no address of a git repository.")
@@ -220,4 +220,4 @@ def _resolved_urls(url: str, folder: Path) -> set[str]:
         for place in (folder, Path(folder.anchor))
     )
     urls = (url, *(os.fsdecode(found).removesuffix("\n") for found in expanded))
-    return {identity.normalised(url, folder) for url in urls} - {""}
+    return {identity.normalised_remote(url, folder) for url in urls} - {""}

@@ -19,7 +19,7 @@ from gemmamem.state import last_runs, sync_journal, sync_state
 from gemmamem.state.sync_state import State
 from gemmamem.sync import local_files, names, slots
 from gemmamem.sync.regrouping import new_token, owners_from
-from gemmamem.sync.repository import LostRaceError, Repository, checked, remove, shown
+from gemmamem.sync.repository import LostRaceError, Repository, checked_remote, remove, shown
 
 _TRIES = 12
 _LOCK_TIMEOUT = 600
@@ -36,7 +36,7 @@ def sync(
 ) -> SyncResult:
     if remote is None and not sync_state.is_set_up(project):
         raise RefusedError("Sync is not set up. Give the address of an empty, private repository.")
-    address = None if remote is None else checked(project, remote)
+    address = None if remote is None else checked_remote(project, remote)
 
     def attempt(place: Path) -> SyncResult:
         state = sync_state.read(project) or sync_state.new(new_token())
@@ -90,7 +90,7 @@ def stop(project: Project) -> bool:
         return False
     with locked(place, patience=_LOCK_TIMEOUT):
         was_set_up = sync_state.is_set_up(project)
-        sync_journal.keep_clearings_here(project)
+        sync_journal.mark_clears_as_local(project)
         if not (place / sync_state.REPLICA).exists():
             with suppress(FileError):
                 _convert_format_1(project)

@@ -89,7 +89,7 @@ def memories_in(
     return found
 
 
-def holding(
+def with_memories(
     text: str, name: str, cells: Iterable[Cell], *, archived: bool, twins: Collection[str]
 ) -> str:
     """Return the text with just the memories and labels that the merge has decided on.
@@ -161,7 +161,7 @@ def separated(text: str, texts: Sequence[str], name: str) -> list[str]:
     return [without(text, name, elsewhere - own), *others]
 
 
-def like(local: str, text: str) -> str:
+def with_line_endings_of(local: str, text: str) -> str:
     """Return the canonical `text` as `local` is spelled. A line that stays keeps its ending."""
     if canonical(local) == text:
         return local

@@ -27,7 +27,7 @@ from gemmamem.markdown.entry import (
     lasts_as_long,
     normal_text,
 )
-from gemmamem.markdown.headings import comparable
+from gemmamem.markdown.headings import headings_key
 from gemmamem.memories.removing import locating_arguments, removal_command
 from gemmamem.model.core import SHARED, Memory
 from gemmamem.model.reports import Proposal, ProposalKind
@@ -262,7 +262,7 @@ def _similar(project: Project, members: Sequence[Member]) -> Iterator[Candidate]
 
     def apply_together(one: int, other: int) -> bool:
         first, second = members[one], members[other]
-        headings = {comparable(first.entry.under), comparable(second.entry.under)} - {""}
+        headings = {headings_key(first.entry.under), headings_key(second.entry.under)} - {""}
         if len(headings) > 1 or normal_text(first.entry.text) == normal_text(second.entry.text):
             return False
         return covers(first.source, second.source) or covers(second.source, first.source)

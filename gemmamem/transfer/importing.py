@@ -12,7 +12,14 @@ from gemmamem import limits
 from gemmamem.disk.paths import PathLike, is_inside
 from gemmamem.disk.reading import file_size, read_bytes
 from gemmamem.errors import NotFoundError, RefusedError
-from gemmamem.markdown.entry import Entry, adds_nothing, fact_key, joined, joined_stamp, tokens_of
+from gemmamem.markdown.entry import (
+    Entry,
+    adds_nothing,
+    fact_key,
+    merge_duplicates,
+    merged_stamp,
+    tokens_of,
+)
 from gemmamem.memories import after_write, planning
 from gemmamem.memories.transaction import Transaction
 from gemmamem.model.core import SHARED
@@ -180,14 +187,14 @@ def _plan(project: Project, store: Store, group: list[Incoming], on_demand: bool
     restored = {member.entry.key for member in group if member.is_backup}
     active: list[Entry] = []
     archived: list[Entry] = []
-    for entry in joined(member.entry for member in group):
+    for entry in merge_duplicates(member.entry for member in group):
         is_loaded = entry.key in loaded
         if old := stored.get(entry.key):
             if entry.key not in restored or adds_nothing(entry, old):
                 continue
             # What the limit has archived stays there, unless the backup has it pinned.
             is_loaded = entry.key in was_active or (is_loaded and entry.stamp.pinned)
-            entry = old.restamped(joined_stamp(entry, old))
+            entry = old.restamped(merged_stamp(entry, old))
         elif entry.key not in restored and _with_labels_in_text(entry) in stored:
             continue
         (active if is_loaded else archived).append(entry)

@@ -16,7 +16,7 @@ from gemmamem.markdown.entry import Entry, clean_fact
 from gemmamem.markdown.labels import Labels, clean_category, parse_date
 from gemmamem.markdown.lines import one_line
 from gemmamem.markdown.stamps import Stamp, format_time, is_category, split_stamp
-from gemmamem.memories.adding import vetted
+from gemmamem.memories.adding import checked_stamp
 from gemmamem.model.reports import LeftOut
 from gemmamem.project.files import archive_name
 from gemmamem.project.private import FILE_NAME
@@ -204,7 +204,7 @@ def _fact(record: Any, key: str) -> str:
 def _checked(entry: Entry, allow_secret: bool) -> Incoming:
     """Refuse an entry with a credential in its fact, its headings or its stamp's words."""
     said = " ".join([*entry.under, clean_fact(entry.text), *entry.stamp.unknown])
-    stamp = vetted(said, entry.stamp, allow_secret=allow_secret or entry.stamp.allowed)
+    stamp = checked_stamp(said, entry.stamp, allow_secret=allow_secret or entry.stamp.allowed)
     return Incoming(entry.restamped(stamp))
 
 
@@ -224,7 +224,7 @@ def _from_gemma(record: Any, allow_secret: bool) -> Incoming:
     )
     category = clean_category(" ".join(typed.lower().split())[: limits.CATEGORY_CHARACTERS])
     stamp = Stamp(parse_date(_field(record, "date", str) or ""), category)
-    return Incoming(Entry.from_fact(fact, vetted(fact, stamp, allow_secret=allow_secret)))
+    return Incoming(Entry.from_fact(fact, checked_stamp(fact, stamp, allow_secret=allow_secret)))
 
 
 def _from_export(record: Any, export: Any) -> Incoming:

@@ -149,7 +149,7 @@ def test_a_document_that_cannot_be_written_keeps_no_other_stale(space, tmp_path,
 def test_a_list_of_a_later_release_stays_and_makes_delete_fail(space, other, data, warnings):
     file = write(data / "live-documents.json", '{"format": 2}')
     space.add("new")
-    assert "newer gemmamem" in warnings[0]
+    assert "Upgrade gemmamem" in warnings[0]
     with pytest.raises(FileError, match="A live document may still hold the text"):
         space.delete(fact_id("MARKER"))
     assert read(file) == '{"format": 2}'

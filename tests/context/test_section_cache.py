@@ -13,13 +13,13 @@ from tests.support import TOKEN, files_below, read, section, write
 @pytest.fixture
 def parsed(monkeypatch):
     """The names of the files that were parsed for a document."""
-    names, document = [], load.Document
+    names, parse = [], load.LoadedFile.document.func
 
-    def noting(text, name, **options):
-        names.append(name)
-        return document(text, name, **options)
+    def noting(loaded):
+        names.append(loaded.name)
+        return parse(loaded)
 
-    monkeypatch.setattr(load, "Document", noting)
+    monkeypatch.setattr(load.LoadedFile.document, "func", noting)
     return names
 
 

@@ -237,4 +237,4 @@ def test_a_receipt_of_a_later_release_is_not_guessed_at(cli, home):
     [receipt] = (home / ".gemini/gemmamem/receipts").iterdir()
     assert json.loads(read(receipt))["format"] == 1
     edit(receipt, format=2)
-    assert "newer gemmamem" in cli("uninstall", "cursor", code=1).stderr
+    assert "Upgrade gemmamem" in cli("uninstall", "cursor", code=1).stderr

@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 
 from gemmamem import RefusedError
 from gemmamem.markdown import document as documents
-from gemmamem.markdown.compare import Revision, compare
-from gemmamem.markdown.document import Document, differing
+from gemmamem.markdown.compare import Revision, changed_copies
+from gemmamem.markdown.document import Document, differing_items
 from gemmamem.markdown.edit import apply
 from gemmamem.markdown.entry import Entry, Splice, clean_fact
-from gemmamem.markdown.redaction import storable
+from gemmamem.markdown.redaction import without_credentials
 from gemmamem.markdown.stamps import NO_STAMP
 from tests.strategies import facts
 from tests.support import section
@@ -52,11 +52,11 @@ def test_seeking_duplicates_finds_what_reading_every_item_does(text, respelled):
 
 def test_versions_differ_only_between_their_shared_ends():
     before, after = (Document(section(*items), "f") for items in ("abcde", "abXYde"))
-    assert [[i.entry.text for i in items] for items in differing(before, after)] == [
+    assert [[i.entry.text for i in items] for items in differing_items(before, after)] == [
         ["c"],
         ["X", "Y"],
     ]
-    assert [i.entry.text for i in differing(before, after, [2, 4])[0]] == ["b", "c", "d"]
+    assert [i.entry.text for i in differing_items(before, after, [2, 4])[0]] == ["b", "c", "d"]
 
 
 def test_adding_to_a_long_list_reads_only_the_new_item(monkeypatch):
@@ -64,7 +64,7 @@ def test_adding_to_a_long_list_reads_only_the_new_item(monkeypatch):
     monkeypatch.setattr(documents, "_entry", lambda lines: read.append(lines) or real(lines))
     before = Document(section(*(f"Fact {n}" for n in range(1000))), "f")
     after = apply(before, Splice([entry("Use pnpm")]))
-    removed, [added] = compare(Revision(before, after), {})
+    removed, [added] = changed_copies(Revision(before, after), {})
     assert (removed, added.lines, added.line) == ([], "- Use pnpm\n", 1002)
     assert read == [["- Use pnpm"]]
 
@@ -84,5 +84,5 @@ def test_adding_to_a_long_list_reads_only_the_new_item(monkeypatch):
 def test_a_credential_added_to_a_clean_text_is_withheld(last, more, below, first):
     clean = f"{section('First')}- {last}{below}"
     changed = f"{section(first)}- {last}{more}{below}"
-    assert storable(clean) == clean
-    assert "a1" not in storable(changed)
+    assert without_credentials(clean) == clean
+    assert "a1" not in without_credentials(changed)

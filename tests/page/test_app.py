@@ -1,4 +1,4 @@
-"""Who gets in. Each rule is tried on every route that the application has, behind both doors."""
+"""Who gets in. Each rule is tried on every route, for the owner and for a user."""
 
 import re
 import time
@@ -10,7 +10,7 @@ from starlette.testclient import TestClient
 from gemmamem import limits
 from gemmamem.page import tokens
 from gemmamem.page.app import PageApp
-from gemmamem.page.auth import OwnerDoor, UserDoor
+from gemmamem.page.auth import OwnerAuthenticator, UserAuthenticator
 from gemmamem.serving.http_api import create_app
 from tests.rigs.servers import AUTHORISED, SECRET
 from tests.support import files_below, read, section, texts, write
@@ -31,11 +31,15 @@ def browser(app):
 
 class Site:
     def __init__(self, space, user=None):
-        door = UserDoor(space.path, SECRET, "") if user else OwnerDoor(space.path, 8765)
-        self.user, self.prefix, self.link_path = user, door.prefix, door.link_path
-        page = PageApp(door)
+        auth = (
+            UserAuthenticator(space.path, SECRET, "")
+            if user
+            else OwnerAuthenticator(space.path, 8765)
+        )
+        self.user, self.prefix, self.link_path = user, auth.prefix, auth.link_path
+        page = PageApp(auth)
         self.app = create_app(space, SECRET) if user else page
-        self.link = tokens.link(ADDRESS, SECRET, user) if user else door.link
+        self.link = tokens.link(ADDRESS, SECRET, user) if user else auth.link
         self.routes = [
             (method.upper(), path)
             for path, methods in page.screens.openapi()["paths"].items()

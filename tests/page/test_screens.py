@@ -5,7 +5,7 @@ import pytest
 from starlette.testclient import TestClient
 
 from gemmamem.page.app import PageApp
-from gemmamem.page.auth import OwnerDoor
+from gemmamem.page.auth import OwnerAuthenticator
 from tests.support import HEADING, read, section, write
 
 ADDRESS = "http://127.0.0.1:8765"
@@ -13,9 +13,9 @@ LAID_OUT = "Release like this, as @docs/release.md says:\n  ```sh\n  make tag\n 
 
 
 def signed_in(folder):
-    door = OwnerDoor(folder, 8765)
-    client = TestClient(PageApp(door), ADDRESS, headers={"Origin": ADDRESS})
-    client.base_url = client.get(door.link).url
+    auth = OwnerAuthenticator(folder, 8765)
+    client = TestClient(PageApp(auth), ADDRESS, headers={"Origin": ADDRESS})
+    client.base_url = client.get(auth.link).url
     return client
 
 

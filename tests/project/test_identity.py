@@ -1,7 +1,7 @@
 import pytest
 
 from gemmamem.disk.git import GitError
-from gemmamem.project.identity import GitFacts, Identity, ask_git, normalised
+from gemmamem.project.identity import GitFacts, Identity, ask_git, normalised_remote
 from tests.rigs.checkouts import commit
 from tests.support import git
 
@@ -19,24 +19,28 @@ from tests.support import git
     ],
 )
 def test_spellings_of_one_remote_agree(url, tmp_path):
-    assert normalised(url, tmp_path) == "example.com/team/shop"
+    assert normalised_remote(url, tmp_path) == "example.com/team/shop"
 
 
 def test_the_two_spellings_of_azure_agree(tmp_path):
     urls = "git@ssh.dev.azure.com:v3/org/a/shop", "https://org@dev.azure.com/org/a/_git/shop"
-    assert {normalised(url, tmp_path) for url in urls} == {"dev.azure.com/org/a/shop"}
+    assert {normalised_remote(url, tmp_path) for url in urls} == {"dev.azure.com/org/a/shop"}
 
 
 @pytest.mark.parametrize(
     "url", ["https://ana:se/cret@example.com/a", "https://to/ken@example.com/a", "ext::tool secret"]
 )
 def test_an_address_that_may_hide_a_password_is_left_out(url, tmp_path):
-    assert normalised(url, tmp_path) == ""
+    assert normalised_remote(url, tmp_path) == ""
 
 
 def test_a_local_remote_is_its_real_path(repo):
     bare = repo.parent / "a b.git"
-    assert normalised("../a b.git", repo) == normalised(bare.as_uri(), repo) == bare.as_posix()
+    assert (
+        normalised_remote("../a b.git", repo)
+        == normalised_remote(bare.as_uri(), repo)
+        == bare.as_posix()
+    )
 
 
 @pytest.mark.parametrize(

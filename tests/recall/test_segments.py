@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from gemmamem.recall import index
+from gemmamem.stores import files
 from tests.support import section, write
 
 OLD = section(*(f"Service s{n} talks to queue q{n % 3}" for n in range(10)))
@@ -25,7 +26,7 @@ EDITS = {
 
 @pytest.fixture(autouse=True)
 def indexed(facts, space, monkeypatch):
-    monkeypatch.setattr(index, "USUAL_ITEMS", 3)
+    monkeypatch.setattr(files, "_SEGMENT_ITEMS", 3)
     write("GEMINI.archive.md", OLD)
     assert len(space.recall("service", limit=20)) == 10
 
@@ -62,7 +63,7 @@ def test_an_eviction_renews_only_the_two_ends_and_moves_the_other_lines(space, r
 
 
 def test_a_list_that_has_used_up_its_row_numbers_starts_over(space, monkeypatch):
-    monkeypatch.setattr(index, "USUAL_ITEMS", 1)
+    monkeypatch.setattr(files, "_SEGMENT_ITEMS", 1)
     monkeypatch.setattr(index, "_ROWS_PER_LIST", 8 * index._ROWS_PER_SEGMENT)
     monkeypatch.setattr(index, "VERSION", 0)
     for start in range(20):

@@ -176,5 +176,5 @@ def test_app_sends_a_link_to_the_senders_page_with_previews_off(telegram, monkey
         finally:
             process.terminate()
     token = reply["text"].partition("\nhttps://memory.test/app/enter?token=")[2]
-    assert LINK.holder(SECRET, token) == "telegram:1"
+    assert LINK.verify(SECRET, token) == "telegram:1"
     assert json.loads(reply["link_preview_options"]) == {"is_disabled": True}

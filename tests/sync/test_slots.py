@@ -220,7 +220,7 @@ def test_the_warning_of_a_sync_in_the_background_waits_for_the_user(a, starter):
     set_origin(bakery, "bakery")
     a.sync(unattended=True)
     with a.here() as space:
-        assert "already mixed" in last_runs.last_sync(space._project()).summary
+        assert "already mixed" in last_runs.last_sync(space._project(dry_run=True)).summary
     assert mix_warnings(a) == []
     a.sync(), a.sync()
     assert len(mix_warnings(a)) == 1

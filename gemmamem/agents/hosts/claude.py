@@ -30,7 +30,7 @@ def _own_files(project: Project) -> list[Path]:
     names = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
     paths = (folder / name for folder in reversed(lineage(project.folder)) for name in names)
     found = [path for path in paths if path not in users and path.is_file()]
-    fallback = [folder / "AGENTS.md" for folder in project.way_down()]
+    fallback = [folder / "AGENTS.md" for folder in project.folders_from_root()]
     return [_folder() / "CLAUDE.md", *(found or fallback)]
 
 

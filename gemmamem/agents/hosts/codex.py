@@ -41,7 +41,7 @@ def config() -> dict[str, Any]:
 def _own_files(project: Project) -> list[Path]:
     """Return the files that Codex loads itself. In each folder, an override hides `AGENTS.md`."""
     found = []
-    for folder in (_folder(), *project.way_down()):
+    for folder in (_folder(), *project.folders_from_root()):
         for name in ("AGENTS.override.md", "AGENTS.md"):
             if (folder / name).is_file():
                 found.append(folder / name)
@@ -58,7 +58,9 @@ def _read_limit() -> int:
 
 def _trusts(project: Project) -> bool:
     projects = config().get("projects")
-    levels = (dig(projects, str(folder), "trust_level") for folder in project.way_down()[::-1])
+    levels = (
+        dig(projects, str(folder), "trust_level") for folder in project.folders_from_root()[::-1]
+    )
     return next(filter(None, levels), None) != "untrusted"
 
 

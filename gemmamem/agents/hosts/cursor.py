@@ -14,7 +14,7 @@ HOST = Host(
     folder=lambda: Path.home() / ".cursor",
     server=Server(lambda: Path.home() / ".cursor" / "mcp.json"),
     hooks=None,
-    own_files=lambda project: [folder / "AGENTS.md" for folder in project.way_down()],
+    own_files=lambda project: [folder / "AGENTS.md" for folder in project.folders_from_root()],
     rule_files=lambda project: [
         project.root / ".cursorrules",
         *files_in(project.root / ".cursor/rules", ending=".mdc"),

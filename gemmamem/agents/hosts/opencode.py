@@ -15,7 +15,9 @@ def _own_files(project: Project) -> list[Path]:
     """Return the files that OpenCode loads itself: its own, or else Claude Code's."""
 
     def named(name: str) -> list[Path]:
-        return [folder / name for folder in project.way_down() if (folder / name).is_file()]
+        return [
+            folder / name for folder in project.folders_from_root() if (folder / name).is_file()
+        ]
 
     users, projects = _folder() / "AGENTS.md", named("AGENTS.md")
     switches = ("OPENCODE_DISABLE_CLAUDE_CODE", "OPENCODE_DISABLE_CLAUDE_CODE_PROMPT")

@@ -40,7 +40,9 @@ def _file_names(project: Project) -> list[str]:
 
 def _own_files(project: Project) -> list[Path]:
     names = _file_names(project)
-    found = [folder / name for folder in (_folder(), *project.way_down()) for name in names]
+    found = [
+        folder / name for folder in (_folder(), *project.folders_from_root()) for name in names
+    ]
     return [*found, project.root / ".qwen" / "QWEN.local.md"]
 
 

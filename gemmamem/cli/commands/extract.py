@@ -37,7 +37,7 @@ def extract(transcript: str, dry_run: bool, user: str | None, as_json: bool) -> 
                 f"May be outdated: {memory.id} in {name(memory.file)}: {full_text(memory)}"
             )
         if result.doubts and not dry_run:
-            whose = advice.whose(user)
+            whose = advice.user_option(user)
             output.note(f"Nothing was removed. To decide, run `gemmamem review{whose}`.")
         if result.rejected:
             left = count(result.rejected, "proposal")

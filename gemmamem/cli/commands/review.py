@@ -103,5 +103,5 @@ def _ask(offer: str, act: Callable[[str], None]) -> bool:
             act(action)
             break
         except GemmamemError as error:
-            output.note(f"Error: {advice.worded(error)}")
+            output.note(f"Error: {advice.with_advice(error)}")
     return True

@@ -52,7 +52,7 @@ def ui(port: int, no_open: bool) -> None:
         import uvicorn
 
         from gemmamem.page.app import PageApp
-        from gemmamem.page.auth import OwnerDoor
+        from gemmamem.page.auth import OwnerAuthenticator
 
     gc.enable()
     try:
@@ -61,7 +61,7 @@ def ui(port: int, no_open: bool) -> None:
         raise UnavailableError(f"Port {port} is taken or not allowed. Leave out --port.") from error
     # Accepted sockets inherit this. Without it, a small reply waits 40 ms for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    auth = OwnerDoor(output.workspace().path, listener.getsockname()[1])
+    auth = OwnerAuthenticator(output.workspace().path, listener.getsockname()[1])
     settings = uvicorn.Config(
         PageApp(auth), access_log=False, log_level="warning", lifespan="off", proxy_headers=False
     )

@@ -121,7 +121,7 @@ def _go_through(space: Workspace, proposals: list[Proposal], user: str | None) -
                 tokens += _carry_out(key, space, proposal, user)
                 settled.update({"a": keys[:1], "e": keys[:1], "o": keys[1:]}.get(key, []))
             except GemmamemError as error:
-                output.note(f"Error: {advice.worded(error)}")
+                output.note(f"Error: {advice.with_advice(error)}")
     finally:
         _sum_up(tokens)
 

@@ -12,7 +12,7 @@ from gemmamem.disk.paths import identity, is_inside, real
 from gemmamem.disk.reading import decode
 from gemmamem.errors import FileError
 from gemmamem.project import discovery, gemini_settings, scan
-from gemmamem.project.project import Project, marked
+from gemmamem.project.project import Project, first_with_marker
 from gemmamem.project.scan import GEMINIIGNORE, GITIGNORE, IgnoreRules
 
 
@@ -61,7 +61,8 @@ class SharedFiles(Files):
         own = {
             path
             for path in new
-            if is_inside(path, root) and not marked(project.way_down(path.parent)[1:], [".git"])
+            if is_inside(path, root)
+            and not first_with_marker(project.folders_from_root(path.parent)[1:], [".git"])
         }
         if project.repository:
             own -= git.ignored(root, own)

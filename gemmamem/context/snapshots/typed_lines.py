@@ -173,7 +173,7 @@ def erase(project: Project, texts: Sequence[str], failures: EraseFailures) -> No
         failures.suspect(".git/gemmamem", str(error))
         return
     for path in sorted(folder.glob(f"*{_SAVED_SUFFIX}")):
-        with failures.noting(REMOVE_IT, any_failure=True):
+        with failures.collect(REMOVE_IT, any_failure=True):
             writing.rewrite(path, lambda saved: _without(saved, texts), path)
             if not path.stat().st_size:
                 open_files.remove(path)

@@ -22,7 +22,7 @@ from gemmamem.markdown.stamps import without_last_day_notes
 from gemmamem.model.reports import Snapshot
 from gemmamem.project import discovery
 from gemmamem.project.gemini_settings import DEFAULT_NAME
-from gemmamem.project.project import Project, marked
+from gemmamem.project.project import Project, first_with_marker
 from gemmamem.project.settings import PROJECT_FILE
 
 CODEX_LIMIT = 32 * 1024
@@ -62,7 +62,7 @@ def location(project: Project, name: str) -> Path:
     lowered = target.name.lower()  # A teammate's Windows or macOS ignores the case of names.
     if target.suffix.lower() != path.suffix.lower() or lowered.endswith(".archive.md"):
         raise RefusedError(f"The snapshot {name} would overwrite {project.show(target)}.")
-    if marked(project.way_down(target.parent)[1:], [".git"]):
+    if first_with_marker(project.folders_from_root(target.parent)[1:], [".git"]):
         raise RefusedError(f"The snapshot {name} lies in another repository.")
     own = [source.path for source in discovery.global_sources(project)]
     _refuse_same_file(

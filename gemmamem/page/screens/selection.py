@@ -9,7 +9,7 @@ from fastapi import APIRouter, Form, Response
 
 from gemmamem.markdown.entry import memory_key
 from gemmamem.model.core import Memory
-from gemmamem.page.actions import Sure, Text, carry_out, insist, insist_on_history
+from gemmamem.page.actions import Sure, Text, carry_out, require_confirmation, require_history
 from gemmamem.page.visits import Visit, Visiting
 from gemmamem.phrases import count
 
@@ -42,7 +42,7 @@ def restore(visit: Visiting, ref: Refs) -> Response:
 
 @router.post("/delete")
 def delete(visit: Visiting, ref: Refs, sure: Sure = False) -> Response:
-    insist(sure)
+    require_confirmation(sure)
     return _apply(visit, visit.chosen(ref), "Deleted", visit.space.delete)
 
 
@@ -53,7 +53,7 @@ def move(visit: Visiting, ref: Refs, place: Text) -> Response:
 
 @owner_router.post("/remove")
 def remove(visit: Visiting, ref: Refs) -> Response:
-    insist_on_history(visit)
+    require_history(visit)
     return _apply(visit, visit.chosen(ref), "Removed", visit.space.remove)
 
 

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Form, Response
 from gemmamem.errors import NotFoundError
 from gemmamem.markdown.entry import memory_key
 from gemmamem.model.reports import Proposal
-from gemmamem.page.actions import Text, carry_out, insist_on_history
+from gemmamem.page.actions import Text, carry_out, require_history
 from gemmamem.page.rendering import marked
 from gemmamem.page.visits import CHANGED, Visit, Visiting, content_key, key_of
 from gemmamem.phrases import count
@@ -71,7 +71,7 @@ def _proposal_key(proposal: Proposal) -> str:
 def _decide(visit: Visit, ref: str, decision: str, call: Callable[..., None]) -> Response:
     [memory] = visit.chosen([ref])
     if decision == "remove":
-        insist_on_history(visit)
+        require_history(visit)
 
     def action() -> str:
         call(memory_key(memory), decision, **visit.where(memory))

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from gemmamem.errors import GemmamemError, RefusedError
 from gemmamem.model.reports import ImportResult
-from gemmamem.page.actions import Sure, carry_out, insist
+from gemmamem.page.actions import Sure, carry_out, require_confirmation
 from gemmamem.page.visits import Visit, Visiting
 from gemmamem.phrases import count
 
@@ -33,7 +33,7 @@ def export(visit: Visiting) -> Response:
 
 @user_router.post("/erase")
 def erase(visit: Visiting, sure: Sure = False) -> Response:
-    insist(sure)
+    require_confirmation(sure)
     visit.space.clear(user=visit.user)
     return visit.show("notice.html", said="Everything is erased.", changes=[])
 
