@@ -23,6 +23,7 @@ LAZY = {
     "agents.own_reading",
     "agents.prompt",
     "cli.commands.context",
+    "cli.commands.sync",
     "memories.after_write",
     "project.files",
     "stores.files",

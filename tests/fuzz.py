@@ -23,7 +23,7 @@ with atheris.instrument_imports(include=["gemmamem"]):
     from gemmamem.context.render import render
     from gemmamem.errors import GemmamemError
     from gemmamem.extraction.transcripts import parse
-    from gemmamem.markdown import escapes, generated, imports, parser, stamps
+    from gemmamem.markdown import escapes, generated, imports, markers, parser, stamps
     from gemmamem.markdown.document import Document
     from gemmamem.markdown.edit import apply
     from gemmamem.markdown.entry import Entry, Splice, clean_fact
@@ -32,7 +32,7 @@ with atheris.instrument_imports(include=["gemmamem"]):
     from gemmamem.merging.skeletons import PLACEHOLDER
     from gemmamem.project.files import FileSet, Source
 
-MARKDOWN = [f"{line}\n" for line in [*LINES, generated.BEGIN, generated.END, "@a.md"]]
+MARKDOWN = [f"{line}\n" for line in [*LINES, markers.BEGIN, markers.END, "@a.md"]]
 MARKDOWN += [*FRAGMENTS, "\r\n", "\r", "\xa0", "\ufeff"]
 STAMPS = [*FRAGMENTS, *"2026-03-01 2026/3/1 9:10 T pm Z auto PINNED allowed #a #É".split()]
 KEYS = "sessionId projectHash id type content text role message messages $set $patch $rewindTo"

@@ -15,9 +15,10 @@ from gemmamem.disk.paths import is_inside
 from gemmamem.errors import GemmamemError
 from gemmamem.markdown.document import Document
 from gemmamem.markdown.formatting import same_but_for_layout
-from gemmamem.markdown.generated import END, block_text, unprotected
+from gemmamem.markdown.generated import block_text, unprotected
 from gemmamem.markdown.imports import ImportMention
 from gemmamem.markdown.lines import count_line_ends
+from gemmamem.markdown.markers import END
 from gemmamem.phrases import AGENT_LABEL, CODE_LABEL, PATHS_LABEL
 from gemmamem.project import discovery
 from gemmamem.project.files import Source

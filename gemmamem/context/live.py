@@ -19,7 +19,8 @@ from gemmamem.disk.erase_failures import REMOVE_IT, EraseFailures
 from gemmamem.disk.paths import PathLike, real
 from gemmamem.disk.reading import read_text
 from gemmamem.errors import FileError, GemmamemError, StaleError
-from gemmamem.markdown.generated import BEGIN, with_block
+from gemmamem.markdown.generated import with_block
+from gemmamem.markdown.markers import BEGIN
 from gemmamem.project import discovery, ownership, scan
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project

@@ -16,7 +16,7 @@ from gemmamem.disk.locks import locked
 from gemmamem.disk.paths import PathLike, confined, identity, is_inside, real
 from gemmamem.disk.reading import read_text
 from gemmamem.errors import FileError, GemmamemError, RefusedError
-from gemmamem.markdown.generated import BEGIN
+from gemmamem.markdown.markers import BEGIN
 from gemmamem.project import settings
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project
@@ -157,6 +157,13 @@ def saved_file(project: Project, given: PathLike) -> Path:
     """Return the path of a file that an editor has saved, in its real folder."""
     path = project.folder / given
     return real(path.parent) / path.name
+
+
+def may_exist(project: Project) -> bool:
+    """Tell whether any project on this machine may have a live document."""
+    with suppress(GemmamemError):
+        return bool(read_list(project) or existing(project, {}))
+    return True
 
 
 def may_concern_any(project: Project, path: Path) -> bool:

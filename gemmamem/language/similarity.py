@@ -15,7 +15,7 @@ from typing import NamedTuple
 from gemmamem.language.everyday_words import is_everyday
 from gemmamem.language.prefixes import shared_prefixes, split_prefix
 from gemmamem.language.stemming import stem
-from gemmamem.language.terms import Terms, terms
+from gemmamem.language.terms import Terms, stems_of_each, terms
 from gemmamem.language.word_lists import word_list
 
 _SIMILAR = 0.24
@@ -54,10 +54,7 @@ class Vocabulary:
                 self.frequency[key] -= 1
                 if not self.frequency[key]:
                     del self.frequency[key]
-        new = {
-            text: tuple(terms(text, language=language).stems())
-            for text in texts.difference(self.stems)
-        }
+        new = stems_of_each(texts.difference(self.stems), language)
         self.stems |= new
         self.frequency.update(chain.from_iterable(new.values()))
 

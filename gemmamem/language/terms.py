@@ -5,7 +5,8 @@ Chinese ones are taken for English.
 """
 
 import re
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Sequence, Set
+from functools import cache
 from typing import NamedTuple
 
 from gemmamem.language.everyday_words import is_everyday
@@ -48,6 +49,21 @@ def terms(text: str, also: Sequence[str] = (), language: str | None = None) -> T
     language = language or language_of(set(said).difference(acronyms))
     kept = (word for word in (*said, *also) if word in acronyms or not is_stop_word(word, language))
     return Terms(list(map(base_form, kept)), language)
+
+
+def stems_of_each(texts: Iterable[str], language: str) -> dict[str, tuple[str, ...]]:
+    """Return the stems of each text's `terms`. A word that many have is looked at only once."""
+
+    @cache
+    def stem_of(word: str) -> str:
+        return "" if is_stop_word(word, language) else stem(base_form(word), language)
+
+    def stems(text: str) -> Iterable[str]:
+        if _CAPITALS.search(text):  # An acronym counts even if it is spelled like a stop word.
+            return terms(text, language=language).stems()
+        return filter(None, map(stem_of, words(text)))
+
+    return {text: tuple(stems(text)) for text in texts}
 
 
 def language_of(said: Set[str]) -> str:

@@ -7,10 +7,9 @@ from gemmamem import limits
 from gemmamem.errors import FileError
 from gemmamem.markdown import markers
 from gemmamem.markdown.lines import BOM, bare, leading_bom, line_ending, split_lines, with_paragraph
+from gemmamem.markdown.markers import BEGIN, END
 from gemmamem.markdown.parser import outline
 
-BEGIN = "<!-- gemmamem:begin (generated; edit the GEMINI.md files) -->"
-END = "<!-- gemmamem:end -->"
 _BEGIN = re.compile(r" {0,3}<!-- gemmamem:begin\b.*-->\s*")
 _QUOTED_MARKER = re.compile(r"^([^\S\n]*<!-- gemmamem):(?=begin|end)", re.MULTILINE)
 _IGNORE_START, _IGNORE_END = "<!-- prettier-ignore-start -->", "<!-- prettier-ignore-end -->"

@@ -24,6 +24,10 @@ PRETTIER_IGNORE = "<!-- prettier-ignore -->"
 CONFLICT_MARKER = re.compile(r"(?:<{7,}|\|{7,}|>{7,})(?: .*)?|={7,}")
 CONFLICT_CAUSE = "holds git conflict markers. Resolve the conflict and try again."
 
+#: These enclose the block that we generate in a live document or a snapshot.
+BEGIN = "<!-- gemmamem:begin (generated; edit the GEMINI.md files) -->"
+END = "<!-- gemmamem:end -->"
+
 
 def is_marker(line: str) -> bool:
     line = line.strip()

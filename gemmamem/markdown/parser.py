@@ -38,9 +38,9 @@ _PLAIN_TEXT = r"""\ (?=
     | [0-9]++(?![.)]\s) | \[(?!.*\]:)(?=[^\\\n]*\]) ).*+\n"""
 _NUMBER = r"(?:(?!0*1[.)])[0-9]{1,9}(?=[.)])|(?=[-+*]))"  # Nothing, before a sign.
 #: Three or more such bullets of one kind.
-_RUN = re.compile(rf"\n(?={_NUMBER}(.))(?:{_NUMBER}\1{_PLAIN_TEXT}){{3,}}+", re.VERBOSE)
+_RUN = rf"(?x)\n(?={_NUMBER}(.))(?:{_NUMBER}\1{_PLAIN_TEXT}){{3,}}+"
 _HTML_ENDS = {"<!--": "-->", "<?": "?>", "<![cdata[": "]]>", "<!": ">"}
-_HTML_START = re.compile(r"<(?:(script|pre|style|textarea)(?=[\s>]|$)|!--|\?|!\[CDATA\[|!)", re.I)
+_HTML_START = r"(?i)<(?:(script|pre|style|textarea)(?=[\s>]|$)|!--|\?|!\[CDATA\[|!)"
 
 _MAX_LEVEL = 2 * limits.LIST_DEPTH  # A list and its item are a level each.
 _BLOCK_STEPS = 3  # Opening a block takes about as long as looking at three lines.
@@ -147,7 +147,7 @@ def _outside_runs(lines: Sequence[str]) -> list[int]:
     text = "\n".join(["", *lines, ""])
     shown: list[int] = []
     offset, number = 0, 0  # The line end at `offset` comes before line `number`.
-    while run := _RUN.search(text, offset):
+    while run := re.compile(_RUN).search(text, offset):
         first = number + text.count("\n", offset, run.start())
         shown += range(number, first + 1)
         offset = run.end() - 1
@@ -202,7 +202,7 @@ def _unclosed(token: Token, span: range, lines: Sequence[str]) -> Unclosed | Non
         closing = rf" {{0,3}}{token.markup}{token.markup[0]}*[ \t]*"
         if len(span) == 1 or not re.fullmatch(closing, lines[span[-1]]):
             return Unclosed(span.start, "a code fence", token.markup)
-    elif token.type == "html_block" and (start := _HTML_START.match(token.content.lstrip())):
+    elif token.type == "html_block" and (start := re.match(_HTML_START, token.content.lstrip())):
         closer = f"</{start[1].lower()}>" if start[1] else _HTML_ENDS[start[0].lower()]
         if closer not in token.content.lower():
             what = "a comment" if closer == "-->" else "an HTML block"

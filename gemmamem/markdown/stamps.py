@@ -17,6 +17,12 @@ _DATE = re.compile(
     r"(?:(?:T|\s+)(\d\d?):(\d\d)(?::\d\d(?:\.\d+)?)?(?:\s*([ap])m|Z|[+-]\d\d:?\d\d)?)?(?=\s|$)",
     re.IGNORECASE | re.ASCII,
 )
+#: A fast path for stamps as we write them. Days 29 to 31 may not exist, so `_DATE` reads those.
+_PLAIN = re.compile(
+    r"<!-- ([1-9]\d{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8]) (?:[01]\d|2[0-3]):[0-5]\d)"
+    r"((?: #\w+)?(?: auto)?(?: pinned)?) -->",
+    re.ASCII,
+)
 #: By hand, people put a space after a colon or a comma.
 _TYPED_WORD = re.compile(r"until: ?\d\S*|cues: ?(?:\S*, +)*\S+|\S+", re.IGNORECASE)
 #: A line that begins a nested item or code, or follows a blank one and is no comment.
@@ -127,6 +133,8 @@ def restamped_item(item: str, comment: str) -> str:
 
 def parse_stamp(comment: str) -> Stamp:
     """Return what a comment says, or `NO_STAMP` itself if it is no stamp."""
+    if plain := _PLAIN.fullmatch(comment):
+        return Stamp._make((plain[1], *_parse_words(plain[2])[1:]))
     inside = comment[4:-3].strip()
     created, rest = leading_time(inside)
     words = _parse_words(rest)

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from gemmamem.context import live, live_documents
+from gemmamem.context import live_documents
 from gemmamem.disk.erase_failures import EraseFailures
 from gemmamem.disk.paths import is_inside, lineage
 from gemmamem.memories import journaling
@@ -38,7 +38,9 @@ def follow_up(project: Project, written: Written) -> None:
     files, failures = list(written.files), EraseFailures()
     if written.erased:
         _erase_from_caches(project, written.erased, files, failures)
-    elif files:
+    elif files and live_documents.may_exist(project):
+        from gemmamem.context import live
+
         live.after_change(project, files)
     owners = _projects_with_snapshots(project, files)
     for name, reason in _update_snapshots(project, owners, written.files):
@@ -81,6 +83,8 @@ def _erase_from_caches(
 ) -> None:
     cache.erase(project.home, texts, failures)
     if files:
+        from gemmamem.context import live
+
         live.after_erasure(project, files, failures)
 
 

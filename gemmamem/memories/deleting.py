@@ -98,7 +98,7 @@ def clear(
             spared = [
                 f"{memory_list.name} is another checkout's, and stays. Its memories apply here too."
                 for _, memory_list in access.readable_with_archives(project, theirs)
-                if memory_list.wordings()
+                if memory_list.count()
             ]
             stores = [store for store in stores if store not in theirs]
     if any(s.active.scope in ("global", "private") for s in stores) and is_set_up(project):
@@ -129,7 +129,7 @@ def _unlisted_global_stores(project: Project) -> list[Store]:
     for source in discovery.unlisted_global_sources(project):
         with suppress(FileError):
             store = FileStore(project, source)
-            stores += [store] if store.active.wordings() or store.archive.wordings() else []
+            stores += [store] if store.active.count() or store.archive.count() else []
     return stores
 
 

@@ -181,7 +181,7 @@ def _over_limit(
 ) -> list[Entry]:
     """Return the entries to evict so that `incoming` fits, and warn if too few may go."""
     limit, memory_list = project.settings.limit, store.active
-    if not limit or len(memory_list.wordings()) + len(incoming) <= limit:
+    if not limit or memory_list.count() + len(incoming) <= limit:
         return []
     entries = [*memory_list.entries(), *incoming]
     excess = max(len(entries) - limit, 0)

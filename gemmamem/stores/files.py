@@ -96,6 +96,9 @@ class MarkdownList(MemoryList):
         items = self.document.duplicates_of(entries) if entries else []
         return [Found(item.entry, self.memory_of(item)) for item in items]
 
+    def count(self) -> int:
+        return len(self.document.spans)
+
     def wordings(self) -> list[str]:
         return self.document.wordings
 

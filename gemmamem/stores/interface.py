@@ -67,6 +67,10 @@ class MemoryList(ABC):
         """Return the list's duplicates of `entries`, in order."""
 
     @abstractmethod
+    def count(self) -> int:
+        """Return no less than the number of memories, more cheaply than `entries`."""
+
+    @abstractmethod
     def wordings(self) -> list[str]:
         """Return a text with the words of each memory, more cheaply than `entries`.
 

@@ -15,7 +15,7 @@ from gemmamem.errors import FileError, GemmamemError, RefusedError
 from gemmamem.model.sync_results import SyncResult
 from gemmamem.phrases import count
 from gemmamem.project.project import Project
-from gemmamem.state import last_runs, sync_journal, sync_state
+from gemmamem.state import last_runs, sync_state
 from gemmamem.state.sync_state import State
 from gemmamem.sync import local_files, names, slots
 from gemmamem.sync.regrouping import new_token, owners_from
@@ -86,6 +86,8 @@ def stop(project: Project) -> bool:
 
     Saved prose stays, and so does what keeps a removed memory from returning at a later sync.
     """
+    from gemmamem.state import sync_journal
+
     if not os.path.isdir(place := sync_state.folder(project)):
         return False
     with locked(place, patience=_LOCK_TIMEOUT):

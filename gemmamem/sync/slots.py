@@ -10,12 +10,10 @@ from gemmamem.disk.git import GitError
 from gemmamem.disk.paths import identity
 from gemmamem.disk.reading import decode
 from gemmamem.errors import FileError
-from gemmamem.markdown.entry import ID_DIGITS
 from gemmamem.project import discovery, ownership, private, routing
 from gemmamem.project.checkouts import Checkouts, OwnerRecord
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project
-from gemmamem.state import sync_journal
 from gemmamem.state.sync_state import State, place_of
 from gemmamem.sync.names import GLOBAL, canonical, file_names, slot_of
 from gemmamem.sync.regrouping import Group, Owner, Regrouping, Split, owners_from
@@ -186,6 +184,8 @@ def _members(groups: list[Group], state: State) -> dict[str, list[Group]]:
 
 def _has_news(project: Project, slot: str, state: State, files: Mapping[str, bytes]) -> bool:
     """Tell whether another machine has changed the slot since our last sync."""
+    from gemmamem.markdown.entry import ID_DIGITS
+    from gemmamem.state import sync_journal
     from gemmamem.sync.texts import without
 
     # What was deleted here has left the base already.

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from gemmamem import Workspace
-from gemmamem.markdown.generated import BEGIN, END
+from gemmamem.markdown.markers import BEGIN, END
 from tests.support import HEADING, TOKEN, write
 
 FOLDERS = [".", "a", "a/b", "a/b/c", "d", "d/e"]

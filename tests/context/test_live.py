@@ -3,7 +3,7 @@ import os
 import pytest
 
 from gemmamem import RefusedError
-from gemmamem.markdown.generated import BEGIN, END
+from gemmamem.markdown.markers import BEGIN, END
 from tests.support import commit, git, read, section, write
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from gemmamem import FileError, Workspace
 from gemmamem.markdown.entry import fact_id
-from gemmamem.markdown.generated import BEGIN, END
+from gemmamem.markdown.markers import BEGIN, END
 from tests.support import commit, read, section, write
 
 

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from gemmamem.markdown.generated import BEGIN, END
+from gemmamem.markdown.markers import BEGIN, END
 from tests.context.samples import body
 from tests.support import FIXTURES, section, write
 

@@ -1,8 +1,10 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from gemmamem.language.similarity import most_similar, similar_pairs
-from gemmamem.language.stemming import stem
-from gemmamem.language.terms import terms
+from gemmamem.language.stemming import TEXT_LANGUAGES, stem
+from gemmamem.language.terms import stems_of_each, terms
 from gemmamem.language.words import folded
 
 
@@ -72,3 +74,13 @@ def test_likeness_goes_by_stems_and_not_by_stop_words():
     assert similar_pairs(facts, lambda *_: True) == [(0, 2)]
     assert most_similar(facts[2], facts[:2]) == [0]
     assert most_similar(facts[1], facts[:1]) == []
+
+
+@given(
+    st.lists(st.lists(st.sampled_from("IT it US the wrote Die Häuser C++ db счета".split()))),
+    st.sampled_from(TEXT_LANGUAGES),
+)
+def test_many_texts_at_once_get_the_stems_that_each_gets_alone(said, language):
+    texts = list(map(" ".join, said))
+    alone = {text: tuple(terms(text, language=language).stems()) for text in texts}
+    assert stems_of_each(texts, language) == alone

@@ -4,7 +4,7 @@ import pytest
 
 from gemmamem import FileError, limits
 from gemmamem.markdown.document import Document
-from gemmamem.markdown.generated import BEGIN
+from gemmamem.markdown.markers import BEGIN
 from tests.support import HEADING as H
 from tests.support import PROGRAM, run, write
 

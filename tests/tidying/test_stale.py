@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from gemmamem.disk import git as our_git
-from gemmamem.markdown.generated import BEGIN, END
+from gemmamem.markdown.markers import BEGIN, END
 from gemmamem.project.project import Project
 from gemmamem.tidying.project_tree import ProjectTree
 from gemmamem.tidying.stale.finder import Missing, missing_names

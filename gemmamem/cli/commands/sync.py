@@ -6,7 +6,6 @@ import click
 
 from gemmamem.cli import advice, options, output
 from gemmamem.credentials import BLANK, withheld
-from gemmamem.markdown.entry import exact_id
 from gemmamem.model.core import Memory
 from gemmamem.model.sync_results import SyncedFile, SyncResult
 from gemmamem.phrases import count, full_text
@@ -89,6 +88,8 @@ def _shown(memory: Memory) -> str:
 
 
 def _with_command(memory: Memory, verb: str) -> str:
+    from gemmamem.markdown.entry import exact_id
+
     command = shlex.join(["gemmamem", verb, exact_id(memory), "--in", str(memory.file)])
     return f"\n  {_shown(memory)}\n    `{command}`"
 

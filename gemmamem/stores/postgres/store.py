@@ -217,6 +217,9 @@ class _Rows(MemoryList):
         held = self.entries() if keys else []
         return [Found(entry, self._memory(entry)) for entry in held if entry.key in keys]
 
+    def count(self) -> int:
+        return len(self.entries())
+
     def wordings(self) -> list[str]:
         return [entry.text for entry in self.entries()]
 

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from gemmamem import GemmamemError
-from gemmamem.markdown.generated import BEGIN, END
+from gemmamem.markdown.markers import BEGIN, END
 from tests.support import commit, files_below, git, read, section, write
 
 

@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from gemmamem.markdown.generated import BEGIN, END, block_text, unprotected
+from gemmamem.markdown.generated import block_text, unprotected
+from gemmamem.markdown.markers import BEGIN, END
 from tests.rigs import prettier
 from tests.support import commit, git, read, run, section, write
 
