@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gemmamem.errors import RefusedError
 
-BLANK = "[redacted]"  # In text that a model reads.
+REDACTED = "[redacted]"  # In text that a model reads.
 WITHHELD = "[credential withheld]"
 _START = r"(?<![A-Za-z0-9])"  # An underscore before it may be emphasis.
 _ESCAPE = re.compile(r"\\(?=[!#-&(-/:-@\[\]^_{-~])")  # Formatters write `ghp\_…`.
@@ -179,7 +179,7 @@ def find_credentials(text: str) -> list[Credential]:
     ]
 
 
-def withheld(text: str, mark: str = WITHHELD) -> str:
+def redacted(text: str, mark: str = WITHHELD) -> str:
     """Return `text` with `mark` in the place of each credential."""
     for _, start, end in reversed(find_credentials(text)):
         text = text[:start] + mark + text[end:]
@@ -188,13 +188,13 @@ def withheld(text: str, mark: str = WITHHELD) -> str:
 
 def blanked(text: str) -> str:
     """Return `text` for a model to read. A false alarm costs little here, so more is blanked."""
-    text = withheld(text, BLANK)
+    text = redacted(text, REDACTED)
     for pattern in _SUSPECT:
-        text = re.sub(pattern, rf"\1{BLANK}", text)
+        text = re.sub(pattern, rf"\1{REDACTED}", text)
     return text
 
 
-def blanking_notice(place: str, kind: str) -> str:
+def redaction_notice(place: str, kind: str) -> str:
     return (
         f"{place} holds what looks like {kind}. gemmamem blanks it, but an agent that loads the "
         "file gets it. Remove it; if it is no secret, add `allowed` to the memory's stamp."

@@ -674,9 +674,9 @@ class FrontEndWorkspace(Workspace):
         with self._call(user) as project:
             return removing.removal_arguments(project, memory, user, located=located)
 
-    def blanked(self, memories: Iterable[Memory]) -> list[Memory]:
+    def redacted(self, memories: Iterable[Memory]) -> list[Memory]:
         """Return the memories without their credentials, as a model may see them."""
-        from gemmamem.stores.blanking import for_model
+        from gemmamem.stores.redacting import for_model
 
         project = self.project()
         return [for_model(project, memory) for memory in memories]

@@ -25,8 +25,8 @@ with atheris.instrument_imports(include=["gemmamem"]):
     from gemmamem.extraction.transcripts import parse
     from gemmamem.markdown import escapes, generated, imports, markers, parser, stamps
     from gemmamem.markdown.document import Document
-    from gemmamem.markdown.edit import apply
     from gemmamem.markdown.entry import Entry, Splice, clean_fact
+    from gemmamem.markdown.splicing import apply
     from gemmamem.merging.documents import text_merge
     from gemmamem.merging.driver import merge_file
     from gemmamem.merging.skeletons import PLACEHOLDER

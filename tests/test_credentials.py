@@ -1,6 +1,6 @@
 import pytest
 
-from gemmamem.credentials import blanked, find_credentials, withheld
+from gemmamem.credentials import blanked, find_credentials, redacted
 from tests.support import TOKEN
 
 
@@ -62,7 +62,7 @@ def test_credentials_are_found(text):
     ],
 )
 def test_a_short_password_is_found_in_a_sentence_or_a_command(typed):
-    assert withheld(typed.format("Xk29" + "fjs8Lq7"), "{}") == typed
+    assert redacted(typed.format("Xk29" + "fjs8Lq7"), "{}") == typed
     assert find_credentials(typed.format("$DB_PASSWORD")) == []
 
 
@@ -70,9 +70,9 @@ def test_a_short_password_is_found_in_a_sentence_or_a_command(typed):
     "password", ["hunter2", "Summer2026!", "p@ssword", "84920173", "Xk29.fjs8"]
 )
 def test_a_password_that_a_person_chose_is_found(password):
-    assert withheld("curl -u ana:supersecret localhost", "X") == "curl -u ana:X localhost"
-    assert withheld(f"The wifi password is {password}", "X") == "The wifi password is X"
-    assert withheld(f"curl -u ana:{password} localhost", "X") == "curl -u ana:X localhost"
+    assert redacted("curl -u ana:supersecret localhost", "X") == "curl -u ana:X localhost"
+    assert redacted(f"The wifi password is {password}", "X") == "The wifi password is X"
+    assert redacted(f"curl -u ana:{password} localhost", "X") == "curl -u ana:X localhost"
 
 
 @pytest.mark.parametrize(
@@ -129,7 +129,7 @@ def test_talk_about_credentials_is_no_credential(text):
     ],
 )
 def test_a_label_counts_in_any_major_language(typed):
-    assert withheld(typed.format("Vq7Lm2" + "Rz9Xt4Wb8"), "{}") == typed
+    assert redacted(typed.format("Vq7Lm2" + "Rz9Xt4Wb8"), "{}") == typed
     assert "Xk29" not in blanked(typed.format("Xk29dkLq"))
     assert find_credentials(typed.format("$DB_PASSWORD")) == []
 
@@ -146,4 +146,4 @@ def test_a_label_counts_in_any_major_language(typed):
     ],
 )
 def test_markdown_hides_no_credential(typed, shown):
-    assert withheld(typed, "X") == shown
+    assert redacted(typed, "X") == shown

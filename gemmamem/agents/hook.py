@@ -71,12 +71,12 @@ def respond(host: str, event: dict[str, Any], tell: Warn = lambda _: None) -> st
     return text
 
 
-def _start_chat(chat: Chat, source: object, tell: Warn) -> str:
+def _start_chat(chat: Chat, reason: object, tell: Warn) -> str:
     from gemmamem.agents import start
 
     project = chat.project
     if project.dry_run:
-        return start.start_chat(chat, source)
+        return start.start_chat(chat, reason)
     start.tell_news(project, tell)
     try:
         if sources := start.files_with_expired(project):
@@ -86,7 +86,7 @@ def _start_chat(chat: Chat, source: object, tell: Warn) -> str:
     except (GemmamemError, OSError) as error:
         project.warn(f"Expired memories were not taken out: {error}")
     chat.session.delete_old_sessions()
-    text = start.start_chat(chat, source)
+    text = start.start_chat(chat, reason)
     background.sync(project)
     return text
 

@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal
 from urllib.parse import urlparse
 from urllib.request import url2pathname
 
-from gemmamem.credentials import BLANK, withheld
+from gemmamem.credentials import REDACTED, redacted
 from gemmamem.disk.paths import is_inside, real
 from gemmamem.errors import GemmamemError, RefusedError, Remedy
 from gemmamem.extras import needs
@@ -84,7 +84,7 @@ def _call(
             commands = "; ".join(f"gemmamem undo {number}" for number in reversed(changes))
             lines.append(f"The user can take it back: {commands}")
     except GemmamemError as error:  # Only a ToolError's text reaches the model.
-        said = f"{withheld(str(error), BLANK)}\n{_ADVICE.get(error.remedy, '')}"
+        said = f"{redacted(str(error), REDACTED)}\n{_ADVICE.get(error.remedy, '')}"
         raise ToolError(said.strip()) from error
 
 
@@ -129,7 +129,7 @@ def save_memory(
             lines.insert(1, f"It applies everywhere, in every project.{advice}")
         for title, memories in (("Similar", result.similar), ("Archived for room", result.evicted)):
             if memories:
-                lines += [f"{title}:", *map(_line, space.blanked(memories))]
+                lines += [f"{title}:", *map(_line, space.redacted(memories))]
         if result.similar:
             first, ids = result.similar[0], [memory.id for memory in space.memories()]
             file = f", file={json.dumps(str(first.file), ensure_ascii=False)}"
@@ -149,11 +149,13 @@ def save_memory(
 def _check_target(space: Workspace, target: str, scope: str | None, roots: ListRootsResult) -> None:
     project = Project(space.path, lambda _: None)
     source = routing.resolve(project, routing.Route(target=target), dry_run=True)
-    if scope not in ((None, "project", "nearest") if source.boundary else (None, source.scope)):
+    if scope not in (
+        (None, "project", "nearest") if source.is_in_project else (None, source.scope)
+    ):
         raise RefusedError(f"The target is not of the {scope} scope. Give only one of the two.")
     folders = [real(url2pathname(urlparse(str(root.uri)).path)) for root in roots.roots]
     folders.append(project.root)
-    if source.boundary and not any(is_inside(real(source.path), folder) for folder in folders):
+    if source.is_in_project and not any(is_inside(real(source.path), folder) for folder in folders):
         raise RefusedError(
             f"The target must be the global file, or lie in the project ({project.root}) or one "
             "of the client's roots. Use scope instead."
@@ -179,7 +181,7 @@ def list_memories(
         found = space.memories(scope=scope, category=category, archived=archived)
     page = {
         "total": len(found),
-        "memories": plain(space.blanked(found[offset : offset + limit])),
+        "memories": plain(space.redacted(found[offset : offset + limit])),
     }
     return json.dumps(page | ({"warnings": warnings} if warnings else {}), ensure_ascii=False)
 
@@ -210,7 +212,7 @@ def update_memory(
         if archived is not None:
             shift = space.archive if archived else space.restore
             memory = shift(exact_id(memory), in_=memory.file)[0].memory
-        [memory] = space.blanked([memory])
+        [memory] = space.redacted([memory])
     return "\n".join([f"Updated in {memory.file}:", _line(memory), *lines])
 
 
@@ -227,7 +229,7 @@ def delete_memory(ctx: Context, id: str, file: _Which = None) -> str:
     with _call(ctx) as (space, lines):
         for memory in space.delete(id, in_=file):
             lines.append(
-                f"Deleted {memory.id} from {memory.file}: {withheld(full_text(memory), BLANK)}"
+                f"Deleted {memory.id} from {memory.file}: {redacted(full_text(memory), REDACTED)}"
             )
     return "\n".join(lines)
 

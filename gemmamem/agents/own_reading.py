@@ -14,7 +14,7 @@ from gemmamem.context.render import render, repeats, snapshot_section, split_par
 from gemmamem.disk.paths import is_inside
 from gemmamem.errors import GemmamemError
 from gemmamem.markdown.document import Document
-from gemmamem.markdown.formatting import same_but_for_layout
+from gemmamem.markdown.equivalence import same_but_for_layout
 from gemmamem.markdown.generated import block_text, unprotected
 from gemmamem.markdown.imports import ImportMention
 from gemmamem.markdown.lines import count_line_ends
@@ -63,7 +63,7 @@ def not_read_by_host(root: Path, parts: list[Part], own: Reading) -> list[Part]:
         if document.generated
     )
     blocks = [split_parts(unprotected(block)) for block in generated]
-    shared = [part for part in parts if part.source.boundary]
+    shared = [part for part in parts if part.source.is_in_project]
     dropped = repeats(shared)
 
     def in_snapshot(part: Part) -> bool:
@@ -148,7 +148,7 @@ def _load(host: Host, project: Project, paths: list[Path], trusted: bool) -> lis
             sources.append(Source(path, "global"))
         elif trusted:
             sources.append(discovery.project_source(project, path))
-    # Our warnings say what we left out or blanked, which is not true of what the host reads.
+    # Our warnings say what we left out or redacted, which is not true of what the host reads.
     quiet = project.silent() if host.needs_rules else project
     return Loader(quiet, strict=False).load(sources)
 
@@ -157,7 +157,7 @@ def _up_to(room: int | None, parts: list[Part]) -> Iterator[Document]:
     """Yield the parts' documents, cutting the project's off once they have filled `room` bytes."""
     for part in parts:
         document = part.loaded.document
-        if room is not None and part.source.boundary:
+        if room is not None and part.source.is_in_project:
             data = document.text.encode()
             if len(data) > room:
                 text = data[: data.rfind(b"\n", 0, room) + 1].decode()

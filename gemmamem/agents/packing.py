@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gemmamem.context.load import LoadedFile, Part, import_path
-from gemmamem.context.render import Place, by_worth, expired, label, render, repeats
-from gemmamem.credentials import BLANK, withheld
+from gemmamem.context.render import Position, by_worth, expired, label, render, repeats
+from gemmamem.credentials import REDACTED, redacted
 from gemmamem.markdown.entry import Entry
 from gemmamem.markdown.escapes import as_code, escape
 from gemmamem.phrases import HEADING, START_TITLE, count, with_labels
@@ -23,8 +23,8 @@ _BARE_HEADING = re.compile(f"(#+{HEADING.lstrip('#')})?")
 
 class Packed(NamedTuple):
     text: str
-    given: list[Place]
-    left_out: list[Place]
+    given: list[Position]
+    left_out: list[Position]
     named: list[Path]  # The files whose rules did not fit.
 
 
@@ -48,12 +48,12 @@ class Packer:
         absent |= {place for place, entry in self._entries.items() if entry.key in known}
         ranked = by_worth(parts, repeats(parts, absent))
         self._ranked = [place for place in ranked if place not in absent]
-        self._lines: dict[Place, str] = {}
+        self._lines: dict[Position, str] = {}
 
     def memories(self, cap: int) -> Packed:
         """Return a plain list of the memories."""
 
-        def pack(selected: list[Place]) -> Packed:
+        def pack(selected: list[Position]) -> Packed:
             lines = dict.fromkeys(map(self._line, sorted(selected)))
             return self._packed(
                 ["\n".join([START_TITLE, *lines])] if selected else [], selected, []
@@ -88,7 +88,7 @@ class Packer:
                 packed = fuller
         return packed
 
-    def _fill(self, pack: Callable[[list[Place]], Packed], cap: int) -> Packed:
+    def _fill(self, pack: Callable[[list[Position]], Packed], cap: int) -> Packed:
         """Take each memory that there is still room for, the worthiest first."""
         selected, room = [], cap - self._length(pack([]).text)
         for place in self._ranked:
@@ -102,7 +102,7 @@ class Packer:
         return packed
 
     def _document(
-        self, inline: Collection[int], selected: list[Place], *, brief: bool = False
+        self, inline: Collection[int], selected: list[Position], *, brief: bool = False
     ) -> Packed:
         """Pack the `inline` parts whole, and of the others the chosen memories and the file names.
 
@@ -119,7 +119,7 @@ class Packer:
                 sections.append("\n".join([label(part.source, self._root), "", *lines, ""]))
         return self._packed(sections, selected, named)
 
-    def _in_full(self, number: int, selected: set[Place]) -> str:
+    def _in_full(self, number: int, selected: set[Position]) -> str:
         part = self._parts[number]
         positions = range(len(part.loaded.document.items))
         text = render(
@@ -128,7 +128,7 @@ class Packer:
         body = text.removeprefix(label(part.source, self._root)).strip()
         return "" if _BARE_HEADING.fullmatch(body) else text
 
-    def _packed(self, sections: list[str], selected: list[Place], named: list[Path]) -> Packed:
+    def _packed(self, sections: list[str], selected: list[Position], named: list[Path]) -> Packed:
         chosen, notes = set(selected), []
         left_out = [place for place in self._ranked if place not in chosen]
         if named:
@@ -141,7 +141,7 @@ class Packer:
             notes.append(f"{amount} did not fit here; recall_memories finds them.\n")
         return Packed("\n".join(filter(None, [*notes, *sections])), selected, left_out, named)
 
-    def _line(self, place: Place) -> str:
+    def _line(self, place: Position) -> str:
         if place not in self._lines:
             self._lines[place] = _bullet(self._entries[place])
         return self._lines[place]
@@ -154,8 +154,8 @@ def listing(names: Sequence[str]) -> str:
 
 
 def _bullet(entry: Entry) -> str:
-    text = entry.text if entry.stamp.allowed else withheld(entry.text, BLANK)
-    return f"- {escape(with_labels(text, [withheld(label, BLANK) for label in entry.under]))}"
+    text = entry.text if entry.stamp.allowed else redacted(entry.text, REDACTED)
+    return f"- {escape(with_labels(text, [redacted(label, REDACTED) for label in entry.under]))}"
 
 
 def _paths(path: Path, loaded: LoadedFile) -> Iterator[Path]:

@@ -6,11 +6,11 @@ from pathlib import Path
 from gemmamem.agents import start
 from gemmamem.agents.hosts import HOSTS
 from gemmamem.agents.prompt import recalled
-from gemmamem.context.render import Place
+from gemmamem.context.render import Position
 from gemmamem.language.words import estimate_tokens
 from gemmamem.model.core import Memory
 from gemmamem.project.project import Project
-from gemmamem.stores.blanking import for_model
+from gemmamem.stores.redacting import for_model
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def preview(host_name: str, project: Project, prompt: str | None = None) -> Prev
     if line := start.no_room_warning(host, project, opening.packed):
         project.warn(line)
 
-    def memories(places: list[Place]) -> list[Memory]:
+    def memories(places: list[Position]) -> list[Memory]:
         found = (opening.parts[number].memory(position) for number, position in sorted(places))
         return [for_model(project, memory) for memory in found]
 

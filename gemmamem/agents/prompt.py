@@ -17,7 +17,7 @@ from gemmamem.project.project import Project
 from gemmamem.recall.index import with_index
 from gemmamem.recall.relevance import relevant
 from gemmamem.stores import access
-from gemmamem.stores.blanking import for_model
+from gemmamem.stores.redacting import for_model
 
 if TYPE_CHECKING:
     from gemmamem.agents.own_reading import Imported
@@ -29,7 +29,7 @@ class Recalled(NamedTuple):
     text: str
     given: list[Memory]
     left_out: list[Memory]
-    keys: list[str]  # Of those given, before any blanking.
+    keys: list[str]  # Of those given, before any redaction.
 
 
 def before_prompt(chat: Chat, prompt: str) -> str:
@@ -71,8 +71,10 @@ def recalled(
     def wanted(memory: Memory) -> bool:
         if memory_key(memory) in known or memory.file in loaded:
             return False
-        unchecked = memory.archived or loaded  # The start of the chat checks the others.
-        return not (own_rules and unchecked and imported().has(memory.id, memory.text))
+        was_checked_at_start = not memory.archived and not loaded
+        if not own_rules or was_checked_at_start:
+            return True
+        return not imported().has(memory.id, memory.text)
 
     found = with_index(
         project,

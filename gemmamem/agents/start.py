@@ -38,10 +38,10 @@ class Opening(NamedTuple):
     read_by_host: list[Path]
 
 
-def start_chat(chat: Chat, source: object) -> str:
-    """Return the context for a chat that starts, and record it. `source` says how it started."""
-    given = Given() if source in ("clear", "compact") else chat.session.read()
-    if source == "resume" and not chat.host.resume_keeps_opening:
+def start_chat(chat: Chat, reason: object) -> str:
+    """Return the context for a chat that starts, and record it. `reason` is such as `resume`."""
+    given = Given() if reason in ("clear", "compact") else chat.session.read()
+    if reason == "resume" and not chat.host.resume_keeps_opening:
         given = Given(warned=given.warned)  # The recalled memories may be lost too.
     # Some hosts run the first prompt's hook before this one.
     known = {*given.keys, *given.left_out}
@@ -51,7 +51,7 @@ def start_chat(chat: Chat, source: object) -> str:
     chat.session.write(
         Given(sorted(at_start), given.recalled, given.warned, sorted(missing), chat.summary)
     )
-    if source == "fork":  # It has a new id, but the opening was copied with the turns.
+    if reason == "fork":  # It has a new id, but the opening was copied with the turns.
         return ""
     if line := no_room_warning(chat.host, chat.project, new.packed):
         chat.project.warn(line)
@@ -68,7 +68,7 @@ def start_subagent(chat: Chat) -> str:
 def tell_news(project: Project, tell: Warn) -> None:
     """Tell the person what happened to their memories since the last chat."""
     with suppress(GemmamemError, OSError):  # The chat needs its memories, whatever history does.
-        for change, memories in losses.untold(project):
+        for change, memories in losses.take_unreported(project):
             pinned = sum(memory.pinned for memory in memories)
             what = count(len(memories), "memory") + (f" ({pinned} pinned)" if pinned else "")
             tell(
@@ -76,7 +76,7 @@ def tell_news(project: Project, tell: Warn) -> None:
                 f"To bring them back, run `gemmamem undo {change}`."
             )
     with suppress(GemmamemError, OSError):
-        if doubted := doubts.untold(project):
+        if doubted := doubts.take_unreported(project):
             what = count(len(doubted), "memory")
             tell(f"An earlier chat may have outdated {what}. To decide, run `gemmamem review`.")
 
@@ -89,7 +89,7 @@ def files_with_expired(project: Project) -> list[Source]:
     found = []
     for source in discovery.chain(project):
         with suppress(FileError):  # Whoever reads the file for the chat reports that.
-            if not source.boundary and (text := project.files.read_text(real(source.path))):
+            if not source.is_in_project and (text := project.files.read_text(real(source.path))):
                 entries = project.files.parse(text, project.show(source.path), source.scope).entries
                 if any(entry.stamp.has_expired(project.today) for entry in entries):
                     found.append(source)
@@ -111,7 +111,7 @@ def opening(
     trusted = host.trusts(project)
     reads = host.reads_files(subagent)
     own = reading(host, project, trusted) if reads else Reading([], [])
-    sources = [source for source in discovery.chain(project) if trusted or not source.boundary]
+    sources = [source for source in discovery.chain(project) if trusted or not source.is_in_project]
     chain = Loader(project, strict=False).load(sources)
     parts = not_read_by_host(project.root, chain, own)
     known = {*known, *own.keys}
@@ -153,7 +153,7 @@ def no_room_warning(host: Host, project: Project, packed: Packed) -> str:
 def _folder_note(project: Project, parts: list[Part]) -> str:
     """Return a note that names the project's memory files that are not among `parts`."""
     given = {identity(part.source.path) for part in parts}
-    tree = (s for s in discovery.tree(project) if s.boundary and identity(s.path) not in given)
+    tree = (s for s in discovery.tree(project) if s.is_in_project and identity(s.path) not in given)
     if names := [project.show(source.path) for source in tree]:
         return (
             "Before you work in one of these folders, call gemmamem's get_context with its path, "

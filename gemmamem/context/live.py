@@ -103,7 +103,7 @@ def write(
                 errors.append(error)
         current = last_refresh.Refresh(
             root=str(project.root),
-            files=[str(source.path) for source in tree.sources if source.boundary],
+            files=[str(source.path) for source in tree.sources if source.is_in_project],
             inputs=sorted(map(str, files.inputs)),
         )
         if current != last:

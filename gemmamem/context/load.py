@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gemmamem import limits
-from gemmamem.credentials import blanking_notice
+from gemmamem.credentials import redaction_notice
 from gemmamem.disk.paths import OutsideError, lineage, real
 from gemmamem.errors import FileError, RefusedError
 from gemmamem.markdown.document import Document
@@ -199,7 +199,7 @@ class Loader:
                 raise conflict
             self._project.warn(str(conflict))
         for secret in loaded.secrets[:10]:
-            self._project.warn(blanking_notice(f"{loaded.name}:{secret.line}", secret.kind))
+            self._project.warn(redaction_notice(f"{loaded.name}:{secret.line}", secret.kind))
 
     def _measure(
         self, source: Source, importer: Path, text: str, depth: int, seen: set[object], size: int

@@ -12,7 +12,7 @@ from gemmamem.model.reports import MemoryFile
 from gemmamem.phrases import count
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project
-from gemmamem.stores.blanking import for_model
+from gemmamem.stores.redacting import for_model
 
 
 def merged(project: Project, sources: Sequence[Source], budget: int | None, format: str) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gemmamem.context.load import LoadedFile, Part
-from gemmamem.credentials import BLANK
+from gemmamem.credentials import REDACTED
 from gemmamem.language.words import estimate_tokens
 from gemmamem.markdown.document import Document
 from gemmamem.markdown.entry import oldest_first
@@ -21,7 +21,7 @@ from gemmamem.markdown.stamps import Stamp, restamped_item
 from gemmamem.project.files import Source
 
 #: A memory, as the number of its part and its position there.
-Place = tuple[int, int]
+Position = tuple[int, int]
 Section = Callable[[Part, Path, Collection[int]], str]
 _LABEL_LEVEL = 2
 _MAY_OPEN = re.compile(" *[`~<]")
@@ -37,7 +37,7 @@ class PartKey(NamedTuple):
 
 class Fitted(NamedTuple):
     text: str
-    left_out: list[Place]
+    left_out: list[Position]
 
 
 def section(part: Part, root: Path, dropped: Collection[int], *, last_days: bool = False) -> str:
@@ -55,7 +55,7 @@ def snapshot_section(part: Part, root: Path, dropped: Collection[int]) -> str:
 
 
 def render(
-    parts: Sequence[Part], root: Path, dropped: Iterable[Place] = (), section: Section = section
+    parts: Sequence[Part], root: Path, dropped: Iterable[Position] = (), section: Section = section
 ) -> str:
     """Return one labelled section for each part that has text, less the `dropped` memories."""
     skipped: dict[int, set[int]] = {}
@@ -92,7 +92,7 @@ def fit(
     return Fitted(without(count), order[:count])
 
 
-def expired(parts: Sequence[Part], today: str) -> set[Place]:
+def expired(parts: Sequence[Part], today: str) -> set[Position]:
     return {
         (number, position)
         for number, part in enumerate(parts)
@@ -101,7 +101,7 @@ def expired(parts: Sequence[Part], today: str) -> set[Place]:
     }
 
 
-def by_worth(parts: Sequence[Part], repeated: dict[Place, Place]) -> list[Place]:
+def by_worth(parts: Sequence[Part], repeated: dict[Position, Position]) -> list[Position]:
     """Return the memories that repeat no other: pinned ones, then the nearest and newest."""
     pinned = [
         repeated.get((number, position), (number, position))
@@ -112,9 +112,9 @@ def by_worth(parts: Sequence[Part], repeated: dict[Place, Place]) -> list[Place]
     return list(dict.fromkeys(reversed([*_drop_order(parts, repeated), *pinned])))
 
 
-def repeats(parts: Sequence[Part], absent: Collection[Place] = ()) -> dict[Place, Place]:
+def repeats(parts: Sequence[Part], absent: Collection[Position] = ()) -> dict[Position, Position]:
     """Map each memory that repeats one in a file above it to the first such copy."""
-    holders: dict[str, list[Place]] = {}
+    holders: dict[str, list[Position]] = {}
     found = {}
     shared = _shared_keys(parts)
     for number, part in enumerate(parts):
@@ -183,12 +183,12 @@ def _shared_keys(parts: Sequence[Part]) -> set[str]:
     return shared
 
 
-def _drop_order(parts: Sequence[Part], repeated: dict[Place, Place]) -> list[Place]:
+def _drop_order(parts: Sequence[Part], repeated: dict[Position, Position]) -> list[Position]:
     """Return the unpinned memories in the order to drop them: farthest file and oldest first.
 
     A repeated memory goes when its last copy would.
     """
-    order: dict[Place, None] = {}
+    order: dict[Position, None] = {}
     pinned = set()
     for number, part in enumerate(parts):
         entries = part.loaded.document.entries
@@ -207,7 +207,7 @@ def _file_lines(
     document = loaded.document
     lines: list[str | None] = [*document.visible]
     import_only = _mark_imports(loaded, lines)
-    _blank_secrets(loaded, lines)
+    _redact_secrets(loaded, lines)
     _strip_memories(document, lines, dropped, last_days)
     levels = _nest_headings(document, lines, level)
     for block in document.generated:
@@ -245,11 +245,11 @@ def _mark_imports(loaded: LoadedFile, lines: list[str | None]) -> set[int]:
     return import_only
 
 
-def _blank_secrets(loaded: LoadedFile, lines: list[str | None]) -> None:
+def _redact_secrets(loaded: LoadedFile, lines: list[str | None]) -> None:
     for secret in loaded.secrets:
         for number, part in enumerate(secret.value.split("\n"), secret.line - 1):
             if (line := lines[number]) and part.strip():
-                lines[number] = line.replace(part.strip(), BLANK)
+                lines[number] = line.replace(part.strip(), REDACTED)
 
 
 def _block_at(document: Document, line: int) -> Block:

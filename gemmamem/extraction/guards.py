@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from gemmamem.credentials import BLANK, find_credentials
+from gemmamem.credentials import REDACTED, find_credentials
 from gemmamem.extraction.claims import (
     REPLACE_KEY,
     REVERSING_WORDS,
@@ -89,7 +89,7 @@ def supporting_turn(suggestion: Suggestion, utterances: Sequence[Utterance]) -> 
     if (
         not fact.isprintable()
         or len(fact) > LONGEST_FACT
-        or BLANK in fact
+        or REDACTED in fact
         or find_credentials(fact)
     ):
         return None

@@ -22,7 +22,7 @@ class Loss(NamedTuple):
     memories: list[Memory]
 
 
-def untold(project: Project) -> list[Loss]:
+def take_unreported(project: Project) -> list[Loss]:
     """Return the losses that are worth a warning, newest first. None is returned twice."""
     with recorder.opened(project) as history:
         if history is None:

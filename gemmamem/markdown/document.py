@@ -158,7 +158,7 @@ class Document:
         ]
 
     @cached_property
-    def wordings(self) -> list[str]:
+    def search_texts(self) -> list[str]:
         """The rough text of each of `spans`, for word searches.
 
         It takes a tenth of the time of `items`.
@@ -226,7 +226,7 @@ def differing_items(
 ) -> tuple[list[Item], list[Item]]:
     """Return each version's items, without those that both share at the start and at the end.
 
-    No item is left out that stands between, or begins at, any of the `lines` of `before`.
+    The items of `before` from the first of `lines` to the last are always included.
     """
     old, new = before.signatures, after.signatures
     head, tail = _common_prefix_length(old, new), _common_prefix_length(old[::-1], new[::-1])
@@ -259,6 +259,7 @@ def is_fence(first_line: str) -> bool:
 
 
 def _common_prefix_length(one: Sequence[str], other: Sequence[str]) -> int:
+    """Return the index of the first difference. A loop in Python would be slow on a long list."""
     return next(compress(count(), map(ne, one, other)), min(len(one), len(other)))
 
 
@@ -310,7 +311,9 @@ def _front_matter(lines: Sequence[str]) -> range:
 def _sections(blocks: Sequence[Block]) -> Iterator[Section]:
     current: Section | None = None
     for block in blocks:
-        if current and block.level and current.heading.level in (1, *range(block.level, 7)):
+        # A section of level 1 ends at any heading, or it would take in the rest of the file.
+        level = current.heading.level if current else 0
+        if current and block.level and (level == 1 or block.level <= level):
             yield current
             current = None
         if current:

@@ -31,7 +31,7 @@ class Labels(NamedTuple):
             stamp = stamp._replace(until=last_day(str(self.expires), now.date()))
         if self.cues is not None:
             stamp = stamp._replace(cues=clean_cues(self.cues))
-        if stamp.until or stamp.cues:  # These count only after a date.
+        if stamp.until or stamp.cues:  # A stamp has these only after its creation date.
             stamp = stamp._replace(created=stamp.created or format_time(now))
         return stamp
 
@@ -42,6 +42,7 @@ def last_day(typed: str, today: date) -> str | None:
         return None
 
     if months := re.fullmatch(r"\s*(\d{1,4}) ?m(?:o|onths?)?\s*", typed, re.I | re.ASCII):
+        # The last day of the month that is meant is the day before the next one begins.
         year, month = divmod(today.year * 12 + today.month + int(months[1]), 12)
         end_of_month = date(year, month + 1, 1) - timedelta(1)
         return end_of_month.replace(day=min(today.day, end_of_month.day)).isoformat()

@@ -4,12 +4,17 @@ import re
 from collections.abc import Sequence
 
 _MARKER = r"""
+    # A tag, other than an inline one with text: <rules>
       <(?!(?:a|b|i|em|strong|code|kbd)\b[^>]*+>[^<])/?[A-Za-z][\w.:-]*+(?:\s.*|/?(?:>.*)?)>
+    # A comment or a template tag: <!-- x -->, {% if %}, /* x */
     | <!--.* | <[%?].* | <<+[^<].*>> | \{[{%#:].*\} | \{/\*.* | /\*.*\*/
+    # A directive: ::: note, #region
     | (?: ::: | %% | @@ | !!!\s | //\s | -+8<-+ | \#(?:end)?region\b ).*
     | \[[^\]]++\]:\s*+(?:\#.*|<>.*|\S++(?:\s+["'(].*)?)  # A link definition, or a comment as one.
+    # A table of contents, a closing [/tag], or an import.
     | \[\[?(?:_?TOC_?|/[\w:-]++)\]\]? | @\S+\.md
     | ([=+~*_#/-])\1\1(?:.*\1\1\1)?                       # A rule, with or without a title.
+    # The start or end of a block: BEGIN RULES, -- start rules, tool:end
     | \W*+(?:[A-Z][A-Z\d]*+[ _:-]){0,4}(?:BEGIN|START|END)(?:[\W_].*)?
     | (?i: [-=#/;\[{<%~]++\s*+(?:[\w.-]++[ :]+){0,4}(?:begin|start|end)\b.*
          | [\w.-]++:(?:begin|start|end) | (?:begin|start|end):[\w.-]++ )
@@ -49,4 +54,4 @@ def conflict_lines(lines: Sequence[str]) -> list[int]:
             if line.startswith(">"):
                 found += opened
                 opened = []
-    return found + opened[:1]
+    return found + opened[:1]  # An unclosed conflict counts only by its opening line.

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from gemmamem.credentials import WITHHELD, find_credentials, withheld
+from gemmamem.credentials import WITHHELD, find_credentials, redacted
 from gemmamem.errors import FileError
 from gemmamem.markdown.document import Document
 from gemmamem.markdown.lines import one_line
@@ -37,7 +37,7 @@ def visible_secrets(document: Document) -> list[Secret]:
 
 def without_credentials(markdown: str) -> str:
     """Return `markdown` without credentials, even those that a line break or a stamp parts."""
-    parts = withheld(markdown).split("\n- ")
+    parts = redacted(markdown).split("\n- ")
     for number, part in enumerate(parts):
         if one_line(part) != part.strip():
             joined = _without_breaks(part)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gemmamem.markdown import edit, placement
+from gemmamem.markdown import placement, splicing
 from gemmamem.markdown.compare import Anchor, Copy, checksum
 from gemmamem.markdown.document import Document
 from gemmamem.markdown.entry import Entry, Splice
@@ -45,7 +45,7 @@ def put_back(document: Document, returning: Sequence[Returning]) -> Document:
         if (
             Counter((entry.text, entry.stamp) for entry in result.entries) == expected
             and staying <= keys
-            and edit.keeps_headings(document, result, made)
+            and splicing.keeps_headings(document, result, made)
         ):
             arrived = keys - staying
             misplaced = [memory for memory in returning if _is_misplaced(memory, arrived)]
@@ -65,7 +65,7 @@ def _is_misplaced(memory: Returning, arrived: Counter[str]) -> bool:
 def _appended(document: Document, returning: Sequence[Returning]) -> Document:
     append = [memory.copy.entry for memory in returning if not memory.instead_of]
     replace = [(memory.instead_of, memory.copy.entry) for memory in returning if memory.instead_of]
-    return edit.apply(document, Splice(append=append, replace=replace))
+    return splicing.apply(document, Splice(append=append, replace=replace))
 
 
 def _spliced(document: Document, returning: Sequence[Returning], anchored: bool) -> str:

@@ -45,7 +45,7 @@ def add(
             entries = planning.with_earlier_labels(project, store, entries, on_demand=on_demand)
             plan = planning.plan_addition(project, store, entries, on_demand=on_demand)
         else:
-            if route._replace(user=None) == Route():
+            if not route.names_file:
                 entries = [_inheriting(entries[0], old)]
                 on_demand = on_demand or old[0].memory.archived
             plan = planning.plan_replacement(project, store, entries[0], old, archived=on_demand)
@@ -146,8 +146,8 @@ def _similar(project: Project, store: Store, added: Sequence[Memory]) -> list[li
     if len(added) > _MOST_WITH_HINTS:
         return [[] for _ in added]
     lists = _lists_to_compare(project, store)
-    wordings = [memory_list.wordings() for memory_list in lists]
-    texts, starts = list(chain(*wordings)), [0, *accumulate(map(len, wordings))]
+    search_texts = [memory_list.search_texts() for memory_list in lists]
+    texts, starts = list(chain(*search_texts)), [0, *accumulate(map(len, search_texts))]
 
     def at(position: int) -> tuple[MemoryList, Memory]:
         number = bisect_right(starts, position) - 1

@@ -32,7 +32,7 @@ def note(project: Project, own: UserStore | None, doubts: "Sequence[Doubt]") -> 
                 notes[f"{subject(doubt.memory)}>{doubt.newer.id if doubt.newer else ''}"] = _UNTOLD
 
 
-def untold(project: Project) -> list[Memory]:
+def take_unreported(project: Project) -> list[Memory]:
     """Return the doubted memories here that the person has not heard of. None is returned twice."""
     new = [key for key, state in personal_chats(project).read(ENTRY).items() if state == _UNTOLD]
     if not new or not (found := still_open(project, access.visible(project), new)):

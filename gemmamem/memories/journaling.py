@@ -9,8 +9,8 @@ from gemmamem.errors import FileError
 from gemmamem.history.records import File, Record
 from gemmamem.markdown.compare import Revision
 from gemmamem.markdown.document import Document
-from gemmamem.markdown.edit import apply
 from gemmamem.markdown.entry import Entry, Splice
+from gemmamem.markdown.splicing import apply
 from gemmamem.model.core import SHARED
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project

@@ -39,23 +39,27 @@ def plan(
     The keys in `spare` are not evicted. With `restamp`, a duplicate hands over its stamp. The
     caller holds the store.
     """
-    present = _duplicates_in(store.active, [*active, *archived])
-    incoming = _unknown(active, present)
-    evicted = _over_limit(project, store, incoming, spare) if incoming else []
-    in_archive = _duplicates_in(store.archive, [*incoming, *archived])
-    on_demand = _unknown(archived, [*present, *incoming, *in_archive])
-    leaving, arriving = set(evicted), {entry.key for entry in incoming}
-    staying = [entry for entry in incoming if entry not in leaving]
-    revived = {entry.key for entry in staying}
-    removed = [entry for entry in evicted if entry.key not in arriving]
-    restamped = _restamps([e for e in present if e not in leaving], active) if restamp else []
-    archiving = _unknown(archived, present) if restamp else on_demand
+    in_active = _duplicates_in(store.active, [*active, *archived])
+    new = _unknown(active, in_active)
+    in_archive = _duplicates_in(store.archive, [*new, *archived])
+    new_archived = _unknown(archived, [*in_active, *new, *in_archive])
+
+    # The limit may evict new entries too, which then go straight to the archive.
+    evicted = _over_limit(project, store, new, spare) if new else []
+    evicted_set, new_keys = set(evicted), {entry.key for entry in new}
+    appended = [entry for entry in new if entry not in evicted_set]
+    removed = [entry for entry in evicted if entry.key not in new_keys]
+
+    restamped = _restamps([e for e in in_active if e not in evicted_set], active) if restamp else []
+    for_archive = _unknown(archived, in_active) if restamp else new_archived
+    appended_keys = {entry.key for entry in appended}
+    unarchived = [entry for entry in in_archive if entry.key in appended_keys]
     writes = [
-        to_archive(project, store, [*archiving, *evicted]),
-        (store.active, Splice(staying, removed, restamped)),
-        (store.archive, Splice(remove=[entry for entry in in_archive if entry.key in revived])),
+        to_archive(project, store, [*for_archive, *evicted]),
+        (store.active, Splice(appended, removed, restamped)),
+        (store.archive, Splice(remove=unarchived)),
     ]
-    return Plan(writes, [*incoming, *on_demand], evicted)
+    return Plan(writes, [*new, *new_archived], evicted)
 
 
 def to_archive(project: Project, store: Store, entries: Sequence[Entry]) -> ListSplice:

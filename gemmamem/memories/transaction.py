@@ -82,9 +82,9 @@ class Transaction:
     ) -> Written:
         """Make the edits in order, as one change. All are verified before any is written.
 
-        Put a destination before its source, so that a crash in between leaves a memory twice and
-        not never. `became` pairs old ids with their new ones. `saved` has what is put in a store
-        on purpose, even if it was there.
+        Put a destination before its source, so that a crash in between duplicates a memory and
+        does not lose it. `became` pairs old ids with their new ones. `saved` has the entries that
+        were explicitly saved, duplicates included, for sync's journal.
         """
         became = became or {}
         steps = self.stage(writes)

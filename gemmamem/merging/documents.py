@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from gemmamem.disk.git import git_status
 from gemmamem.language.similarity import likeness, topic
-from gemmamem.markdown import edit
+from gemmamem.markdown import splicing
 from gemmamem.markdown.document import Document
-from gemmamem.markdown.edit import item_lines
 from gemmamem.markdown.entry import Entry, Splice
 from gemmamem.markdown.lines import bare, line_ending, split_lines, with_paragraph
+from gemmamem.markdown.splicing import item_lines
 from gemmamem.merging.skeletons import PLACEHOLDER, SECTION, Bullet, Key, Version
 from gemmamem.phrases import HEADING
 
@@ -224,7 +224,7 @@ def _under_own_headings(result: Document, new: Sequence[Entry], versions: Sequen
     if not strays:
         return result.text
     back = [entry.with_under(missing[entry.id].under) for entry in strays]
-    return edit.apply(result, Splice(append=back, remove=strays)).text
+    return splicing.apply(result, Splice(append=back, remove=strays)).text
 
 
 def _amount_of_change(was: Bullet, now: Bullet) -> tuple[bool, bool]:

@@ -27,11 +27,12 @@ class SyncedFile:
 class SyncResult:
     """What one sync received, sent and held back.
 
-    `held_back` has a sentence for each file that was not synced; `waiting` names projects.
+    `came` was received, and `went` was sent. `held_back` has a sentence for each file that was not
+    synced, and `needs_yes` is set if that was for a large loss. `waiting` names the projects that
+    are not on this machine. `conflicts` are files with the prose that lost a conflict.
 
-    `conflicts` are the files that hold prose which gave way. With `needs_yes`, a file was held back
-    for a large loss. Each list in `wordings` has what machines made of one memory, and `reworded`
-    the new wordings of memories that another machine deleted. All of those stay.
+    Each list in `wordings` has the versions of a memory that two machines edited differently.
+    `reworded` has memories that one machine edited and another deleted. All of these stay.
     """
 
     remote: str

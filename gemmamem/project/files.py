@@ -22,6 +22,11 @@ class Source(NamedTuple):
     boundary: Path | None = None  # What its links must stay inside.
 
     @property
+    def is_in_project(self) -> bool:
+        """Whether it is a team's file, and not a global, private or user's one."""
+        return self.boundary is not None
+
+    @property
     def archive(self) -> Path:
         return self.path.with_name(archive_name(self.path.name))
 

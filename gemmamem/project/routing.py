@@ -22,6 +22,10 @@ class Route(NamedTuple):
     target: PathLike | None = None
     user: str | None = None
 
+    @property
+    def names_file(self) -> bool:
+        return self._replace(user=None) != Route()
+
     def check(self) -> None:
         if sum(way is not None for way in (self.scope, self.for_, self.target, self.user)) > 1:
             raise RefusedError("A memory goes to only one place.", remedy="one-destination")

@@ -219,7 +219,7 @@ def _fill(project: Project, stores: Sequence[Store], index: SearchIndex) -> None
                 fingerprint = memory_list.fingerprint()
                 if not fingerprint or known.get(number) != fingerprint:
                     # A list with a problem gets no fingerprint, so it is reported every time.
-                    is_sound = memory_list.check()
+                    is_sound = memory_list.ensure_readable()
                     index.put(number, fingerprint if is_sound else "", memory_list.segments())
             except FileError as error:
                 access.leave_out(project, store, error)

@@ -18,8 +18,8 @@ from gemmamem.project.project import Project
 from gemmamem.recall.index import SearchIndex, best_first, with_index
 from gemmamem.recall.keys import distinct_words, has_only_stop_words, query_terms, stop_word_scores
 from gemmamem.stores import access
-from gemmamem.stores.blanking import for_model
 from gemmamem.stores.interface import MemoryList
+from gemmamem.stores.redacting import for_model
 
 DEFAULT_LIMIT = 10
 #: Below this cosine, a memory that shares no word with the query is no match.

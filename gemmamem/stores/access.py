@@ -43,7 +43,11 @@ def routed(project: Project, route: routing.Route, *, dry_run: bool = False) -> 
     if route.user is not None:
         return user_store(project, route.user)
     source = routing.resolve(project, route, dry_run=dry_run)
-    if source.folder and source.boundary and (len(project.names) > 1 or source.path.is_symlink()):
+    if (
+        source.folder
+        and source.is_in_project
+        and (len(project.names) > 1 or source.path.is_symlink())
+    ):
         # A file with two names has one archive: beside the name by which it is listed.
         listed = discovery.chain(project.at(source.folder))
         source = next((s for s in listed if identity(s.path) == identity(source.path)), source)
@@ -57,7 +61,7 @@ def readable(
     for store in stores:
         try:
             memory_list = store.archive if archived else store.active
-            memory_list.check()
+            memory_list.ensure_readable()
         except FileError as error:
             leave_out(project, store, error)
         else:

@@ -28,7 +28,7 @@ from gemmamem.project.project import Project
 from gemmamem.stores.interface import Found, MemoryList, Segment, Staged, Store, as_memory
 
 if TYPE_CHECKING:
-    from gemmamem.markdown.revision import Edit
+    from gemmamem.markdown.edits import Edit
 
 _PRETTIER_FILES = (".prettierrc", "prettier.config.", ".prettierignore")
 _MAY_NAME_PRETTIER = (
@@ -81,7 +81,7 @@ class MarkdownList(MemoryList):
             raise FileError(self.name, "is a symlink, which is not followed. Make it a file.")
         return self._files.read_bytes(self._real, self.name)
 
-    def check(self) -> bool:
+    def ensure_readable(self) -> bool:
         if conflict := self.document.conflict:
             self._warn(str(conflict))
         return not conflict
@@ -99,8 +99,8 @@ class MarkdownList(MemoryList):
     def count(self) -> int:
         return len(self.document.spans)
 
-    def wordings(self) -> list[str]:
-        return self.document.wordings
+    def search_texts(self) -> list[str]:
+        return self.document.search_texts
 
     def memory_at(self, position: int) -> Memory:
         return self.memory_of(self.document.item_at(self.document.spans[position]))
@@ -116,14 +116,15 @@ class MarkdownList(MemoryList):
 
     def stage(self, edits: Sequence["Edit"]) -> Staged:
         from gemmamem.markdown.compare import Revision  # A call that only reads needs neither.
-        from gemmamem.markdown.revision import edited
+        from gemmamem.markdown.edits import edited
 
         original = document = self.document
         with_prettier = self.scope != "user" and _uses_prettier(self.folder)
         self._staged, self._warnings = [], []
         for edit in edits:
             if isinstance(edit, Splice) and (self.archived or self.scope == "user"):
-                edit = edit._replace(prune=lambda _: True)  # Their headings are copies we made.
+                # We wrote the headings in these files, so those that are emptied go.
+                edit = edit._replace(prune=lambda _: True)
             before, document = document, edited(document, edit, with_prettier=with_prettier)
             if isinstance(edit, Splice):
                 self._warnings += loose_text.warnings(before, edit, document)
@@ -139,7 +140,7 @@ class MarkdownList(MemoryList):
         edit = self._staged[0][0]
         if self.archived and (not isinstance(edit, Splice) or edit.append):
             _git_ignore_archive(self.source.path, self._real, self.name)
-        mode = writing.SHARED if self.source.boundary else writing.PRIVATE
+        mode = writing.SHARED if self.source.is_in_project else writing.PRIVATE
         for _ in writing.attempts(self.name):
             document = self._staged[0][1]
             new = document.text.encode()

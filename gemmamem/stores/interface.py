@@ -13,7 +13,7 @@ from gemmamem.state.extracted_chats import ExtractedChats
 
 if TYPE_CHECKING:
     from gemmamem.markdown.compare import Revision
-    from gemmamem.markdown.revision import Edit
+    from gemmamem.markdown.edits import Edit
 
 T = TypeVar("T")
 
@@ -37,7 +37,7 @@ class Segment(NamedTuple):
     """A run of memories that the search index renews as one."""
 
     memories: Callable[[], Sequence[Memory]]
-    digest: bytes | int  # Of all that its memories are read from, except `line`.
+    digest: bytes | int  # A hash of its text, which stays the same if it only moves.
     line: int = 0  # Where it starts in its file.
 
 
@@ -52,8 +52,8 @@ class MemoryList(ABC):
     path: Path | None = None
 
     @abstractmethod
-    def check(self) -> bool:
-        """Raise if the list cannot be read. Warn of a lesser problem, and then return False."""
+    def ensure_readable(self) -> bool:
+        """Raise if the list cannot be read. Return False after a warning, as of a git conflict."""
 
     @abstractmethod
     def entries(self) -> list[Entry]: ...
@@ -71,7 +71,7 @@ class MemoryList(ABC):
         """Return no less than the number of memories, more cheaply than `entries`."""
 
     @abstractmethod
-    def wordings(self) -> list[str]:
+    def search_texts(self) -> list[str]:
         """Return a text with the words of each memory, more cheaply than `entries`.
 
         An empty text stands for a bullet that is no memory.
@@ -79,7 +79,7 @@ class MemoryList(ABC):
 
     @abstractmethod
     def memory_at(self, position: int) -> Memory:
-        """Return the memory at a position in `wordings`."""
+        """Return the memory at a position in `search_texts`."""
 
     @abstractmethod
     def fingerprint(self) -> str:

@@ -15,8 +15,8 @@ from gemmamem.disk.locks import locked
 from gemmamem.disk.reading import read_text
 from gemmamem.errors import FileError, UnavailableError
 from gemmamem.markdown.compare import rewordings
+from gemmamem.markdown.edits import Rewrite
 from gemmamem.markdown.entry import Entry, Splice
-from gemmamem.markdown.revision import Rewrite
 from gemmamem.memories import after_write, erasing, journaling
 from gemmamem.memories.after_write import Erased
 from gemmamem.memories.transaction import Transaction, Written

@@ -11,7 +11,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from gemmamem.errors import FileError
-from gemmamem.markdown import edit
+from gemmamem.markdown import splicing
 from gemmamem.markdown.document import Document
 from gemmamem.markdown.entry import Entry, Splice
 from gemmamem.markdown.lines import BOM, bare, leading_bom, line_ending, missing_ending, split_lines
@@ -66,7 +66,7 @@ def without(text: str, name: str, keys: Collection[str]) -> str:
         return text
     document = parsed(text, name)
     going = [entry for entry in document.entries if entry.id in keys or entry.key in keys]
-    return edit.apply(document, Splice(remove=going)).text if going else text
+    return splicing.apply(document, Splice(remove=going)).text if going else text
 
 
 def prose(text: str, name: str) -> list[str]:
@@ -111,7 +111,7 @@ def with_memories(
     )
     if not any(splice):
         return text
-    return edit.apply(document, splice._replace(prune=lambda _: archived)).text
+    return splicing.apply(document, splice._replace(prune=lambda _: archived)).text
 
 
 def merged(sides: Sides, name: str) -> str:
@@ -143,7 +143,7 @@ def combined(texts: Sequence[str], name: str) -> str:
     for other in filter(None, others):
         known = keys_in(first, name)
         if new := [entry for entry in parsed(other, name).entries if entry.key not in known]:
-            first = edit.apply(parsed(first, name), Splice(append=new)).text
+            first = splicing.apply(parsed(first, name), Splice(append=new)).text
     return first
 
 
@@ -207,7 +207,7 @@ def _with_right_memories(result: Document, base: Document, ours: Document, their
     surplus = [entry for key, entry in now.items() if key not in wanted]
     missing = [entry for key, entry in wanted.items() if key not in now]
     if surplus or missing:
-        return edit.apply(result, Splice(append=missing, remove=surplus)).text
+        return splicing.apply(result, Splice(append=missing, remove=surplus)).text
     return result.text
 
 

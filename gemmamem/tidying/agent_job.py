@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from gemmamem.credentials import BLANK, withheld
+from gemmamem.credentials import REDACTED, redacted
 from gemmamem.errors import RefusedError
 from gemmamem.language.similarity import clusters
 from gemmamem.language.words import estimate_tokens
@@ -13,7 +13,7 @@ from gemmamem.model.core import Memory
 from gemmamem.model.reports import Proposal
 from gemmamem.phrases import count, full_text
 from gemmamem.project.project import Project
-from gemmamem.stores.blanking import for_model
+from gemmamem.stores.redacting import for_model
 from gemmamem.tidying import proposals
 
 BUDGET = 12_000
@@ -75,7 +75,7 @@ def _within(lines: Sequence[str], room: int) -> list[str]:
 
 def _proposal(project: Project, proposal: Proposal) -> str:
     fix = "move the first to private" if proposal.kind == "misfiled" else "remove the first"
-    reason = escape(withheld(one_line(proposal.reason), BLANK))
+    reason = escape(redacted(one_line(proposal.reason), REDACTED))
     lines = (f"  - {_line(project, memory)}" for memory in proposal.memories)
     return "\n".join([f"- {proposal.kind} ({fix}): {reason}", *lines])
 

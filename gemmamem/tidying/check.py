@@ -9,7 +9,7 @@ from gemmamem import limits
 from gemmamem.context import live, live_documents
 from gemmamem.context.load import Files, Loader, import_boundary, import_path
 from gemmamem.context.snapshots import writer
-from gemmamem.credentials import BLANK, withheld
+from gemmamem.credentials import REDACTED, redacted
 from gemmamem.disk.paths import OutsideError, confined, identity
 from gemmamem.disk.reading import read_text
 from gemmamem.errors import FileError, GemmamemError, StaleError
@@ -233,7 +233,7 @@ def _untidy(
         # A pair is reported where the newer one stands, since that is what someone just wrote.
         place = proposal.memories[-1 if proposal.kind == "similar" else 0]
         assert place.file
-        message = withheld(_message(project, proposal), BLANK)
+        message = redacted(_message(project, proposal), REDACTED)
         code = f"stale-{candidate.missing}" if candidate.missing else candidate.kind
         yield _finding(code, place.file, place.line, message)
 
@@ -254,7 +254,7 @@ def _message(project: Project, proposal: Proposal) -> str:
 
 def _quoted(memory: Memory) -> str:
     """Quote the memory's text, shortened, and without backticks, which would read as a command."""
-    text = withheld(full_text(memory), BLANK).replace("`", "'")
+    text = redacted(full_text(memory), REDACTED).replace("`", "'")
     return f'"{text[:_LONGEST_QUOTE]}…"' if len(text) > _LONGEST_QUOTE else f'"{text}"'
 
 

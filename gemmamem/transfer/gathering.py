@@ -24,7 +24,7 @@ from gemmamem.transfer.readers.rules_and_topics import read_any_markdown, read_s
 _CLAUDE_KEY_LENGTH = 200
 
 
-class Place(NamedTuple):
+class Location(NamedTuple):
     """A file, or a folder whose files with one of these `endings` count."""
 
     path: Path
@@ -46,15 +46,15 @@ def _project_folder_name(folder: Path) -> str:
     return re.sub("[^A-Za-z0-9]", lambda sign: "--" if sign[0] > "\uffff" else "-", str(folder))
 
 
-def _user_places(home: Path, *names: str) -> Iterator[Place]:
-    return (Place(home / name, "global") for name in names)
+def _user_places(home: Path, *names: str) -> Iterator[Location]:
+    return (Location(home / name, "global") for name in names)
 
 
-def _project_places(project: Project, *names: str) -> Iterator[Place]:
-    return (Place(project.root / name, "private", project.root) for name in names)
+def _project_places(project: Project, *names: str) -> Iterator[Location]:
+    return (Location(project.root / name, "private", project.root) for name in names)
 
 
-def _claude(project: Project) -> Iterator[Place]:
+def _claude(project: Project) -> Iterator[Location]:
     home = _home("CLAUDE_CONFIG_DIR", ".claude")
     yield from _user_places(home, "CLAUDE.md", "rules")
     top = project.repository or project.root
@@ -63,7 +63,7 @@ def _claude(project: Project) -> Iterator[Place]:
         if len(key) > _CLAUDE_KEY_LENGTH:
             folders = list((home / "projects").glob(f"{key[:_CLAUDE_KEY_LENGTH]}-*"))
         if len(folders) == 1:
-            yield Place(folders[0] / "memory", "private")
+            yield Location(folders[0] / "memory", "private")
         elif folders:
             project.warn(f"Several folders in {home / 'projects'} may be this project's. Name one.")
     yield from _project_places(
@@ -71,28 +71,30 @@ def _claude(project: Project) -> Iterator[Place]:
     )
 
 
-def _codex(project: Project) -> Iterator[Place]:
+def _codex(project: Project) -> Iterator[Location]:
     home = _home("CODEX_HOME", ".codex")
     yield from _user_places(home, "AGENTS.md")
-    yield Place(home / "memories/MEMORY.md", "global", read=read_codex)
+    yield Location(home / "memories/MEMORY.md", "global", read=read_codex)
 
 
-def _qwen(project: Project) -> Iterator[Place]:
+def _qwen(project: Project) -> Iterator[Location]:
     home = _home("QWEN_HOME", ".qwen")
     yield from _user_places(home, "QWEN.md", "memories")
     key = _project_folder_name(project.repository or project.root)
-    yield Place(home / "projects" / (key.lower() if os.name == "nt" else key) / "memory", "private")
+    yield Location(
+        home / "projects" / (key.lower() if os.name == "nt" else key) / "memory", "private"
+    )
     yield from _project_places(
         project, "QWEN.md", ".qwen/QWEN.local.md", ".qwen/rules", ".qwen/team-memory"
     )
 
 
-def _cursor(project: Project) -> Iterator[Place]:
+def _cursor(project: Project) -> Iterator[Location]:
     for place in _project_places(project, ".cursorrules", ".cursor/rules"):
         yield place._replace(endings=(".mdc", ".md"))
 
 
-def _copilot(project: Project) -> Iterator[Place]:
+def _copilot(project: Project) -> Iterator[Location]:
     yield from _user_places(_home("COPILOT_HOME", ".copilot"), "copilot-instructions.md")
     for place in _project_places(
         project, ".github/copilot-instructions.md", ".github/instructions"
@@ -100,12 +102,12 @@ def _copilot(project: Project) -> Iterator[Place]:
         yield place._replace(endings=(".instructions.md",))
 
 
-def _serena(project: Project) -> Iterator[Place]:
-    yield Place(_home("SERENA_HOME", ".serena") / "memories/global", "global", read=read_serena)
-    yield Place(project.root / ".serena/memories", "private", project.root, read_serena)
+def _serena(project: Project) -> Iterator[Location]:
+    yield Location(_home("SERENA_HOME", ".serena") / "memories/global", "global", read=read_serena)
+    yield Location(project.root / ".serena/memories", "private", project.root, read_serena)
 
 
-TOOLS: dict[str, Callable[[Project], Iterator[Place]]] = {
+TOOLS: dict[str, Callable[[Project], Iterator[Location]]] = {
     "claude": _claude,
     "codex": _codex,
     "qwen": _qwen,
@@ -140,13 +142,13 @@ class Gatherer:
         root = self.project.root
         inside = _lies_in_project(self.project, folder)
         scope = "private" if belongs_to_project(self.project, folder) else None
-        self._add(Place(folder, scope, root if inside else real(folder), endings=MARKDOWN))
+        self._add(Location(folder, scope, root if inside else real(folder), endings=MARKDOWN))
 
-    def _add(self, place: Place) -> None:
+    def _add(self, place: Location) -> None:
         for path in self._files(place):
             self._add_file(place, path)
 
-    def _files(self, place: Place) -> Iterator[Path]:
+    def _files(self, place: Location) -> Iterator[Path]:
         if not os.path.isdir(place.path):
             if os.path.lexists(place.path):
                 yield place.path
@@ -172,7 +174,7 @@ class Gatherer:
         self.problems.append(str(FileError.of(error)))
 
     def _add_file(
-        self, place: Place, path: Path, labels: Sequence[str] = (), above: Sequence[Path] = ()
+        self, place: Location, path: Path, labels: Sequence[str] = (), above: Sequence[Path] = ()
     ) -> None:
         name = self.project.show(path)
         try:
@@ -213,7 +215,7 @@ class Gatherer:
             )
         return text
 
-    def _keep(self, place: Place, path: Path, found: Notes) -> None:
+    def _keep(self, place: Location, path: Path, found: Notes) -> None:
         name, before = self.project.show(path), len(self.incoming)
         # One's own file may link to a project's, whose text must not reach every other project.
         own = belongs_to_project(self.project, real(path))

@@ -4,7 +4,7 @@ import pytest
 
 from gemmamem import FileError, RefusedError, Workspace
 from gemmamem.disk import writing
-from gemmamem.history.losses import untold
+from gemmamem.history.losses import take_unreported
 from gemmamem.project.project import Project
 from tests.support import TOKEN, files_below, read, section, texts, write
 
@@ -54,7 +54,7 @@ def test_no_credential_reaches_the_history(space, home, global_file):
 def test_only_memories_that_really_vanished_are_a_loss(repo, global_file):
     def losses(*bullets):
         write(global_file, section(*bullets))
-        return [texts(loss.memories) for loss in untold(Project(repo, print))]
+        return [texts(loss.memories) for loss in take_unreported(Project(repo, print))]
 
     assert losses(*"abcdefgh", "Ships every Friday noon <!-- pinned -->") == []
     assert losses(*"abcdef", "Ships every Monday noon <!-- pinned -->") == []

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from gemmamem import FileError
 from gemmamem.markdown.document import Document
-from gemmamem.markdown.edit import apply
 from gemmamem.markdown.entry import Entry, Splice
+from gemmamem.markdown.splicing import apply
 from gemmamem.markdown.stamps import NO_STAMP, Stamp
 from tests import strategies
 from tests.support import HEADING

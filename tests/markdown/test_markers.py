@@ -1,8 +1,8 @@
 import pytest
 
 from gemmamem.markdown.document import Document
-from gemmamem.markdown.edit import apply
 from gemmamem.markdown.entry import Entry, Splice
+from gemmamem.markdown.splicing import apply
 from gemmamem.markdown.stamps import NO_STAMP
 from tests.support import HEADING as H
 

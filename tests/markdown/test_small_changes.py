@@ -8,9 +8,9 @@ from gemmamem import RefusedError
 from gemmamem.markdown import document as documents
 from gemmamem.markdown.compare import Revision, changed_copies
 from gemmamem.markdown.document import Document, differing_items
-from gemmamem.markdown.edit import apply
 from gemmamem.markdown.entry import Entry, Splice, clean_fact
 from gemmamem.markdown.redaction import without_credentials
+from gemmamem.markdown.splicing import apply
 from gemmamem.markdown.stamps import NO_STAMP
 from tests.strategies import facts
 from tests.support import section

@@ -24,7 +24,7 @@ def _folder() -> Path:
 def _own_files(project: Project) -> list[Path]:
     """Return the files that Claude Code loads itself.
 
-    Any file of its own, even above the repository, turns `AGENTS.md` off. The user's doesn't.
+    It reads `AGENTS.md` only if it finds no `CLAUDE.md`, here or above. The user's does not count.
     """
     users = {_folder() / "CLAUDE.md", real(Path.home()) / ".claude" / "CLAUDE.md"}
     names = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
@@ -53,5 +53,5 @@ HOST = Host(
     own_files=_own_files,
     rule_files=lambda project: files_in(_folder() / "rules", project.root / ".claude/rules"),
     follows_imports=True,
-    cap=lambda: 9_900,  # Of more than 10,000 characters, the model gets the first 2 KB.
+    cap=lambda: 9_900,  # It cuts output of over 10,000 characters down to 2 KB.
 )

@@ -71,7 +71,8 @@ class Hooks(NamedTuple):
     powershell: bool = True  # What runs the command on Windows, as against a POSIX shell.
     flat_reply: bool = False
     extracts: bool = False  # We can read its transcripts, so there may be a hook for a chat's end.
-    syncs: bool = False  # Only hooks get the user's ssh-agent, so one at a chat's end must sync.
+    #: Its MCP server gets no ssh-agent, so a hook does the sync at a chat's end.
+    syncs: bool = False
 
 
 class Host(NamedTuple):
@@ -96,13 +97,14 @@ class Host(NamedTuple):
     cap: Callable[[], int] = lambda: _DEFAULT_CAP
     length: Callable[[str], int] = utf16_length
     needs_rules: bool = True  # If not, it finds them itself, and is given only memories.
-    guard_opening: Callable[[str], str] = str
+    #: Rewrites what the agent would misread in an opening.
+    guard_opening: Callable[[str], str] = lambda text: text
     escapes_angles: bool = False  # In what is added to a prompt.
     resume_keeps_opening: bool = True
     #: What its transcript gains when a chat is compressed, if no event says so.
     compression_mark: bytes = b""
     #: Gives an event the keys that Claude Code uses.
-    translate: Callable[[dict[str, Any]], dict[str, Any]] = dict
+    translate: Callable[[dict[str, Any]], dict[str, Any]] = lambda event: event
     #: The files of our server and hooks are an extension's, so none of its settings is edited.
     as_extension: bool = False
     has_skills: bool = True  # In `skills`, in its folder.

@@ -8,7 +8,7 @@ import click
 
 from gemmamem import limits
 from gemmamem.cli import completion, options, output
-from gemmamem.credentials import find_credentials, withheld
+from gemmamem.credentials import find_credentials, redacted
 from gemmamem.disk.reading import check_size, decode_input
 from gemmamem.markdown.lines import split_lines
 from gemmamem.model.core import SHARED, AddResult, Memory
@@ -81,15 +81,15 @@ def _report(results: list[AddResult], removals: dict[Memory, str], name: output.
     for result in results:
         memory = result.memory
         for old in result.replaced:
-            output.result(f"Replaced {old.id} in {name(old.file)}: {withheld(full_text(old))}")
+            output.result(f"Replaced {old.id} in {name(old.file)}: {redacted(full_text(old))}")
         if result.status == "duplicate":
             output.result(f"Already saved as {memory.id} in {name(memory.file)} (a duplicate)")
             continue
         under = f", under {' > '.join(memory.under)}" if memory.under else ""
-        output.result(f"Saved {memory.id} to {name(memory.file)}{withheld(under)}")
+        output.result(f"Saved {memory.id} to {name(memory.file)}{redacted(under)}")
         output.evictions(result.evicted, name)
         for other in result.similar:
-            output.note(f"Similar, in {name(other.file)}: {withheld(full_text(other))}")
+            output.note(f"Similar, in {name(other.file)}: {redacted(full_text(other))}")
             if other.id != memory.id or other.scope not in SHARED:  # The team needs its copy.
                 output.note(f"  If the new one replaces it: gemmamem {removals[other]}")
 

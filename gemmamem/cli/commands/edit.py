@@ -7,7 +7,7 @@ import click
 
 from gemmamem.cli import completion, options, output
 from gemmamem.cli.editor import in_editor
-from gemmamem.credentials import withheld
+from gemmamem.credentials import redacted
 from gemmamem.phrases import full_text
 
 
@@ -46,4 +46,4 @@ def edit(id: str, text: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
             f"{memory.id} in {output.namer(space)(memory.file)} reads: {full_text(memory)}"
         )
     if old.text != memory.text:
-        (output.note if as_json else output.result)(f"It was {old.id}: {withheld(full_text(old))}")
+        (output.note if as_json else output.result)(f"It was {old.id}: {redacted(full_text(old))}")

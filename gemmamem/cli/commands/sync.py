@@ -5,7 +5,7 @@ import shlex
 import click
 
 from gemmamem.cli import advice, options, output
-from gemmamem.credentials import BLANK, withheld
+from gemmamem.credentials import REDACTED, redacted
 from gemmamem.model.core import Memory
 from gemmamem.model.sync_results import SyncedFile, SyncResult
 from gemmamem.phrases import count, full_text
@@ -84,7 +84,7 @@ def _list_files(verb: str, files: list[SyncedFile], name: output.Namer) -> None:
 
 
 def _shown(memory: Memory) -> str:
-    return withheld(full_text(memory), BLANK)
+    return redacted(full_text(memory), REDACTED)
 
 
 def _with_command(memory: Memory, verb: str) -> str:

@@ -8,7 +8,7 @@ import click
 
 from gemmamem.cli import advice, completion, options, output
 from gemmamem.cli.editor import in_editor
-from gemmamem.credentials import BLANK, withheld
+from gemmamem.credentials import REDACTED, redacted
 from gemmamem.errors import GemmamemError
 from gemmamem.markdown.entry import memory_key
 from gemmamem.model.reports import Proposal
@@ -86,7 +86,7 @@ def _report(proposals: list[Proposal], said: str, as_json: bool) -> None:
 def _apply_certain(space: Workspace, user: str | None, as_json: bool) -> None:
     result = space.tidy_apply(user=user)
     lines = [
-        f"Took out {p.memories[0].id} ({p.kind}): {withheld(full_text(p.memories[0]), BLANK)}"
+        f"Took out {p.memories[0].id} ({p.kind}): {redacted(full_text(p.memories[0]), REDACTED)}"
         for p in result.applied
     ]
     _report(
@@ -100,7 +100,7 @@ def _show(proposal: Proposal, name: output.Namer, lead: str = "") -> None:
     for number, memory in enumerate(proposal.memories):
         where = f"{(memory.created or 'undated')[:10]}  {name(memory.file)}"
         where += "  pinned" if memory.pinned else ""
-        text = output.paint(withheld(full_text(memory), BLANK), fg="green" if number else "red")
+        text = output.paint(redacted(full_text(memory), REDACTED), fg="green" if number else "red")
         lines += [f"  {memory.id}  {text}", output.paint(f"            {where}", dim=True)]
     output.painted(lines)
 

@@ -22,8 +22,8 @@ from gemmamem.errors import FileError
 from gemmamem.language.words import words
 from gemmamem.markdown import markers
 from gemmamem.markdown.document import Document
+from gemmamem.markdown.equivalence import KnownText, Line, lines_of
 from gemmamem.markdown.escapes import as_code
-from gemmamem.markdown.formatting import Line, Wordings, lines_of
 from gemmamem.markdown.generated import block_text, find_blocks, quoted, unprotected
 from gemmamem.markdown.imports import gemini_imports
 from gemmamem.markdown.lines import BOM, bare, split_lines
@@ -73,7 +73,7 @@ class TypedLines:
                 if line.text in committed or _hash(line.text) not in self._generated
             ]
         for texts in (sources, [new]):
-            lines = lines and Wordings(texts).lacking(lines)
+            lines = lines and KnownText(texts).lacking(lines)
         if lines and self._history:
             lines = self._history.unexplained(lines, "\n".join(line.text for line in inside))
         lines += [line for line in self._regrouped(inside, new) if line not in lines]
@@ -246,7 +246,7 @@ class _CommittedSources:
         """Return the `lines` that no source of `block` has in any of the `commits`."""
         paths = [posixpath.join(self._root, key.path) for key in split_parts(block)]
         for commit in dict.fromkeys(commits):
-            lines = lines and Wordings(self._sources(commit, paths)).lacking(lines)
+            lines = lines and KnownText(self._sources(commit, paths)).lacking(lines)
         return lines
 
     def _sources(self, commit: str, paths: list[str]) -> Iterator[str]:
@@ -307,5 +307,5 @@ def _lines(text: str) -> list[str]:
 
 def _among(lines: list[Line], block: str) -> list[Line]:
     """Return the `lines` that `block` has too, in whatever format."""
-    lacking = set(Wordings([block]).lacking(lines))
+    lacking = set(KnownText([block]).lacking(lines))
     return [line for line in lines if line not in lacking]

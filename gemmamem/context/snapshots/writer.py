@@ -16,7 +16,7 @@ from gemmamem.disk.git_index import GitIndex, opened
 from gemmamem.disk.paths import confined, identity, is_inside
 from gemmamem.disk.reading import decode, read_bytes, read_text
 from gemmamem.errors import FileError, GemmamemError, RefusedError, SettingsError, StaleError
-from gemmamem.markdown.formatting import same_but_for_layout
+from gemmamem.markdown.equivalence import same_but_for_layout
 from gemmamem.markdown.generated import block_text, protected, quoted, unprotected, with_block
 from gemmamem.markdown.stamps import without_last_day_notes
 from gemmamem.model.reports import Snapshot

@@ -109,7 +109,8 @@ def _try_merge_driver(words: list[str], project: Project) -> str:
         versions = [Path(folder, name) for name in ("base", "ours", "theirs")]
         for path in versions:
             path.touch()
-        _run("The merge driver", [*words, "hook", "merge", *map(str, versions), "7"], project)
+        arguments = [*map(str, versions), "7"]  # The last is git's usual size of conflict markers.
+        _run("The merge driver", [*words, "hook", "merge", *arguments], project)
     return "the hooks are in place, the merge driver runs"
 
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, LiteralString, TypeVar
 
 from gemmamem.extras import needs
+from gemmamem.markdown.edits import Edit
 from gemmamem.markdown.entry import Entry, Splice, fact_key
-from gemmamem.markdown.revision import Edit
 from gemmamem.markdown.stamps import parse_stamp
 from gemmamem.model.core import Memory
 from gemmamem.state.extracted_chats import ExtractedChats, TurnCounts
@@ -197,7 +197,7 @@ class _Rows(MemoryList):
         self.name = "the database's archive" if archived else "the database"
         self._staged: list[tuple[Splice, list[Entry]]] = []  # Each with the list that it leaves.
 
-    def check(self) -> bool:
+    def ensure_readable(self) -> bool:
         self.entries()
         return True
 
@@ -220,7 +220,7 @@ class _Rows(MemoryList):
     def count(self) -> int:
         return len(self.entries())
 
-    def wordings(self) -> list[str]:
+    def search_texts(self) -> list[str]:
         return [entry.text for entry in self.entries()]
 
     def memory_at(self, position: int) -> Memory:

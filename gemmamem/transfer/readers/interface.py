@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gemmamem import limits
-from gemmamem.credentials import withheld
+from gemmamem.credentials import redacted
 from gemmamem.markdown.entry import Entry
 from gemmamem.model.reports import LeftOut
 
@@ -44,7 +44,7 @@ Reader = Callable[[InputFile], Notes]
 def with_cues(entry: Entry, description: str) -> Entry:
     """Return `entry` with the words of `description` as its cues."""
     words = dict.fromkeys(
-        re.findall(r"[^\s!-/:-@\[-`{-~、，。]+", withheld(description, " ").lower())
+        re.findall(r"[^\s!-/:-@\[-`{-~、，。]+", redacted(description, " ").lower())
     )
     fitting = [word for word in words if word.isprintable() and len(word) <= limits.CUE_CHARACTERS]
     return entry.restamped(

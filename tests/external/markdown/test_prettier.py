@@ -6,9 +6,9 @@ import random
 import pytest
 
 from gemmamem.markdown.document import Document
-from gemmamem.markdown.edit import apply
 from gemmamem.markdown.entry import Entry, Splice, fact_id
 from gemmamem.markdown.prettier import blocks_at_risk
+from gemmamem.markdown.splicing import apply
 from gemmamem.markdown.stamps import Stamp
 from tests.rigs import prettier
 from tests.support import HEADING, TOKEN, read, write

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from gemmamem.credentials import BLANK
+from gemmamem.credentials import REDACTED
 from gemmamem.errors import FileError
 from gemmamem.markdown.lines import BOM, bare, split_lines
 from gemmamem.markdown.parser import Parsing, outline
@@ -61,7 +61,7 @@ def lines_of(text: str) -> list[Line]:
     return found
 
 
-class Wordings:
+class KnownText:
     """The wording of some texts, recognised even after a formatter or our merge changed it.
 
     Those change wrapping, emphasis, escapes and quotes, and drop stamps and the `@` of imports.
@@ -93,9 +93,9 @@ class Wordings:
     def _has(self, text: str, is_code: bool) -> bool:
         """Tell whether the texts have this wording. A blanked credential matches any text."""
         wording = _wording(text, is_code)
-        if BLANK not in wording:
+        if REDACTED not in wording:
             return wording in self._known
-        first, *middle, last = wording.split(BLANK)
+        first, *middle, last = wording.split(REDACTED)
         return any(
             known.startswith(first)
             and known.endswith(last)

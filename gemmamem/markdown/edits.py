@@ -1,9 +1,9 @@
-"""Applies any kind of edit to a document."""
+"""The three kinds of edit, and the one function that applies any of them to a document."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
-from gemmamem.markdown import edit, prettier
+from gemmamem.markdown import prettier, splicing
 from gemmamem.markdown.document import Document
 from gemmamem.markdown.entry import Splice
 from gemmamem.markdown.restore import Restore, put_back
@@ -30,6 +30,6 @@ def edited(document: Document, change: Edit, *, with_prettier: bool) -> Document
     if isinstance(change, Restore):
         result = put_back(document, change.memories)
     else:
-        result = edit.apply(document, change)
+        result = splicing.apply(document, change)
     blocks = prettier.blocks_at_risk(document, result) if with_prettier else []
     return prettier.with_ignored(result, blocks) if blocks else result

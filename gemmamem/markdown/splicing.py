@@ -166,15 +166,15 @@ def _list_goes_on(lines: Sequence[str], start: int) -> bool:
     return bool(BULLET.match(following))
 
 
-def _rewritten(old: list[str], first_line: str, was: Entry, entry: Entry, ending: str) -> str:
-    """Return an item's new text. The `old` lines that need no change stay byte for byte."""
-    first, *rest = item_lines(entry, bullet_of(first_line))
-    is_wrapped = was.comment and not split_stamp(first_line)[2]
-    if is_wrapped and was.body == entry.body:
-        return restamped_item("".join(old), entry.comment)
-    if not is_wrapped and was.body.partition("\n")[2] == entry.body.partition("\n")[2]:
-        return first + old[0][len(bare(old[0])) :] + "".join(old[1:])
-    return ending.join([first, *rest]) + old[-1][len(bare(old[-1])) :]
+def _rewritten(lines: list[str], old_first: str, old: Entry, new: Entry, ending: str) -> str:
+    """Return an item's new text. Those of its `lines` that need no change stay byte for byte."""
+    new_first, *new_rest = item_lines(new, bullet_of(old_first))
+    is_wrapped = old.comment and not split_stamp(old_first)[2]
+    if is_wrapped and old.body == new.body:
+        return restamped_item("".join(lines), new.comment)
+    if not is_wrapped and old.body.partition("\n")[2] == new.body.partition("\n")[2]:
+        return new_first + lines[0][len(bare(lines[0])) :] + "".join(lines[1:])
+    return ending.join([new_first, *new_rest]) + lines[-1][len(bare(lines[-1])) :]
 
 
 def _pruned(

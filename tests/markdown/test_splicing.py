@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from gemmamem import FileError, RefusedError
 from gemmamem.markdown.document import Document
-from gemmamem.markdown.edit import apply
 from gemmamem.markdown.entry import Entry, Splice, clean_fact
 from gemmamem.markdown.imports import _backtick_regions, gemini_imports
+from gemmamem.markdown.splicing import apply
 from gemmamem.markdown.stamps import NO_STAMP, Stamp
 from tests import strategies
 from tests.support import FIXTURES, HEADING, read

@@ -1,6 +1,6 @@
 import pytest
 
-from gemmamem.markdown.formatting import Wordings, lines_of, same_but_for_layout
+from gemmamem.markdown.equivalence import KnownText, lines_of, same_but_for_layout
 
 
 @pytest.mark.parametrize(
@@ -37,6 +37,6 @@ def test_any_other_change_does(one, other):
 
 
 def test_wordings_know_a_line_in_any_format_but_not_in_part():
-    known = Wordings(["* Never edit __init__.py <!-- pinned -->\n* Key: abc is old\n"])
+    known = KnownText(["* Never edit __init__.py <!-- pinned -->\n* Key: abc is old\n"])
     block = "- Never edit\n  **init**.py\n- edit __init__.py\n- Key: [redacted] is old\n"
     assert [line.text for line in known.lacking(lines_of(block))] == ["- edit __init__.py"]
