@@ -15,7 +15,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from shutil import which
-from typing import TYPE_CHECKING, NamedTuple, TextIO
+from typing import TYPE_CHECKING, NamedTuple, TextIO, cast
 
 from gemmamem.agents.hook import DRY_RUN, GAVE_UP
 from gemmamem.agents.hosts.description import SYNC_ONLY
@@ -150,7 +150,7 @@ def list_tools(
     )
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as stderr:
         with suppress(ValueError):  # The entry has a variable that no process can be given.
-            if listing := anyio.run(_ask_for_tools, server, stderr, timeout):
+            if listing := anyio.run(_ask_for_tools, server, cast(TextIO, stderr), timeout):
                 return listing
         stderr.seek(0)
         raise RefusedError(_last_error(stderr.read()) or _NOT_MCP)
