@@ -39,6 +39,11 @@ class Step(NamedTuple):
     made: bool = False  # The memory file did not exist.
     root: str = ""  # Of the project, for a team's file.
 
+    @property
+    def has_come(self) -> bool:
+        """Whether the change put the memory there. An erasure also notes copies that stay."""
+        return bool(self.after) and (self.saved or not self.before)
+
 
 class Event(NamedTuple):
     """One command's line in the journal."""

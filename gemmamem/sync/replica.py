@@ -195,7 +195,7 @@ class Observer:
                 self._replica.remade.add(address.slot)
             if step.before:
                 self._observe(address, step.before)
-        came = {a: s for a, s in steps.items() if s.after and (s.saved or not s.before)}
+        came = {a: s for a, s in steps.items() if s.has_come}
         carried = set()
         for address, step in steps.items():
             if step.before and not step.after:
@@ -223,7 +223,7 @@ class Observer:
             if event.action == "delete":
                 self._delete([away.life])
             for step in event.steps:
-                if step.key == away.key and step.after and step.place not in slots:
+                if step.key == away.key and step.has_come and step.place not in slots:
                     self._replica.away.append(away._replace(place=step.place, root=step.root))
             for address in (address for address in came if address.key == away.key):
                 known = self._known.get(address) or _first_version((), came[address].after)
@@ -284,7 +284,7 @@ class Observer:
         """Follow a memory that left its file. Return where it went, if that file syncs."""
         ids = (event.became.get(address.id),)
         moved = [to for to in came if to.key == address.key]
-        outside = [s for s in event.steps if s.key == step.key and s.after]
+        outside = [s for s in event.steps if s.key == step.key and s.has_come]
         if to := next(iter(moved or [to for to in came if to.id in ids]), None):
             self._transfer(address, to)
             return {to}

@@ -54,6 +54,18 @@ def test_the_same_words_in_another_file_stay(a, b):
     assert a.everything() == b.everything() == [(FIRST, "private", False)]
 
 
+def test_a_delete_travels_though_the_file_that_it_once_left_has_the_same_words(a, b):
+    a.add(FIRST)
+    private = a.move(fact_id(FIRST), scope="private")[0].memory.file
+    a.add(FIRST)
+    settle(a, b)
+    a.delete(fact_id(FIRST), in_=private)
+    a.move(fact_id(FIRST), scope="private")
+    b.remove(fact_id(FIRST), in_=b.file)
+    settle(a, b)
+    assert a.everything() == b.everything() == []
+
+
 def test_what_was_never_sent_draws_no_warning_and_clear_says_how_far_it_reaches(a, b):
     a.add_many([*"xyz"])
     a.add("seldom", on_demand=True)
