@@ -46,7 +46,8 @@ def text_of(data, pieces=MARKDOWN):
 def sections(data):
     document = Document(text_of(data), "f")
     every_line = range(len(document.visible))
-    assert document.outline == parser.outline(document.visible, "f", every_line)
+    in_full, _ = parser._outline(document.visible, every_line, parser.Parsing("f"), "f")
+    assert document.outline == in_full
     new = Entry.from_fact("a new fact", stamps.Stamp(pinned=True))
     added = apply(document, Splice([new]))
     assert [e for e in Document(added.text, "f").entries if e.text != new.text] == document.entries
