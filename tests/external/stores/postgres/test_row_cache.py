@@ -152,7 +152,7 @@ def test_erasing_leaves_no_name_in_the_database_and_no_words_in_the_cache(space,
     teas(space)
     space.delete(gone.memory.id, user="ana")
     rows = store._users[url, "ana"]
-    assert "black" not in repr(rows) and not rows.kept
+    assert "black" not in repr(rows) and not rows.cached
     space.clear(user="ana")
     assert (url, "ana") not in store._users
     assert sql(url, "SELECT * FROM gemmamem_versions") == []
@@ -161,7 +161,7 @@ def test_erasing_leaves_no_name_in_the_database_and_no_words_in_the_cache(space,
 def test_a_dropped_search_index_is_freed_at_once(space, url):
     gone, _ = space.add_many(["black tea", "mint tea"], user="ana")
     teas(space)
-    connection = store._users[url, "ana"].kept[index.SearchIndex]._db
+    connection = store._users[url, "ana"].cached[index.SearchIndex]._db
     space.delete(gone.memory.id, user="ana")
     gc.collect()  # For the stores of earlier calls, which are young.
     with pytest.raises(sqlite3.ProgrammingError, match="closed"):
