@@ -20,8 +20,10 @@ LAZY = {
     "recall.search",
     "stores.access",
     # A frequent call would be over 10% slower with what only a rare one needs.
+    "agents.after_tool",
     "agents.own_reading",
     "agents.prompt",
+    "agents.reminders",
     "cli.commands.context",
     "cli.commands.sync",
     "memories.after_write",

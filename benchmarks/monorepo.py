@@ -1,12 +1,13 @@
 """A monorepo of 20,000 folders, 100,000 files and 200 memory files; SCALE multiplies it."""
 
+import json
 import os
 import re
 import time
 from pathlib import Path
 
 from benchmarks import commands, peers, samples, watching
-from benchmarks.harness import FEW, FLOOR, PROGRAM, SCALE, Command, call, compare, report
+from benchmarks.harness import FEW, FLOOR, PROGRAM, SCALE, Command, call, compare, once, report
 
 
 def build(root: Path) -> list[Path]:
@@ -71,10 +72,34 @@ def monorepo(root: Path) -> None:
         compare("monorepo: refresh", refresh, 1 / 8, [ruler], "ruler --nested", 3)
 
 
-def start_hook(root: Path) -> None:
+def hooks(root: Path) -> None:
     build(root)
-    samples.global_file(20)
-    compare("monorepo: start hook", commands.starting_a_chat(root), 1.6 * SCALE)
+    file = samples.global_file(500)
+    start = commands.starting_a_chat(root)
+
+    def in_new_chat(expect: str, **event: object) -> Command:
+        payload = json.dumps({"cwd": str(root), "session_id": "s"} | event)
+        return Command(start.words, payload, lambda: once(start), expect)
+
+    def after_reading(path: str, expect: str) -> Command:
+        arguments = {"file_path": str(root / path)}
+        return in_new_chat(expect, hook_event_name="PostToolUse", tool_input=arguments)
+
+    compare("monorepo: start hook", start, 2 * SCALE)
+    prompt = f"Please check the handler: {samples.facts(20, 300)[7]}"
+    asking = in_new_chat("area3/package3/", hook_event_name="UserPromptSubmit", prompt=prompt)
+    compare("monorepo: prompt hook", asking, 1.5 * SCALE)
+    silent = after_reading("area0/package0/module1/a.py", "{}")
+    compare("monorepo: tool hook, nothing to say", silent, 1.2)
+    entering = after_reading("area1/package1/module1/a.py", "area1/package1/GEMINI.md")
+    compare("monorepo: tool hook, a new folder", entering, None)
+
+    first, *rest = file.read_text().split(" -->", 100)
+    moments = (f' when:area0/**/module{n}/b.py,"$ make target{n}" -->' for n in range(100))
+    file.write_text(first + "".join(map(str.__add__, moments, rest)))
+    compare("monorepo: tool hook, 100 moments, none matches", silent, 1.2)
+    matching = after_reading("area0/package0/module1/b.py", samples.facts(500, 500)[1])
+    compare("monorepo: tool hook, 100 moments, one matches", matching, 1.7)
 
 
-BENCHMARKS = [monorepo, start_hook]
+BENCHMARKS = [monorepo, hooks]

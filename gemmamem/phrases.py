@@ -13,6 +13,8 @@ HEADING = "## Gemini Added Memories"
 RECALL_TITLE = "MEMORY CONTEXT"
 START_TITLE = "Memories that apply here:"
 PROMPT_TITLE = "Saved memories that may bear on this request:"
+MOMENT_TITLE = "Saved memories for what you have just done:"
+CORRECTIONS_TITLE = "Memories have changed since this chat got them. Go by this from now on:"
 #: An import may put these before a rule, so a hook ignores them when it looks for its source.
 CODE_LABEL, PATHS_LABEL, AGENT_LABEL = "Code:", "For files matching", "Not for the agent"
 COLONS = (":", "：", "...", "…")

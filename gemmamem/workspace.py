@@ -99,11 +99,13 @@ class Workspace:
         in_: PathLike | None = None,
         expires: str | date | None = None,
         cues: str | Iterable[str] | None = None,
+        when: str | Iterable[str] | None = None,
     ) -> AddResult:
         """Save one fact. A duplicate changes nothing and is no error.
 
         `replaces` takes ids, of memories in the file `in_` if that is given. `expires` is the
-        last day, or a time such as `7d`. `cues` are words that should recall it.
+        last day, or a time such as `7d`. `cues` are words that should recall it. `when` has the
+        moments at which an agent is told it, such as `*.snap` or `$ git push`.
         """
         return self.add_many(
             [text],
@@ -121,6 +123,7 @@ class Workspace:
             in_=in_,
             expires=expires,
             cues=cues,
+            when=when,
         )[0]
 
     def add_many(
@@ -141,13 +144,14 @@ class Workspace:
         in_: PathLike | None = None,
         expires: str | date | None = None,
         cues: str | Iterable[str] | None = None,
+        when: str | Iterable[str] | None = None,
     ) -> list[AddResult]:
         """Save several facts in one write. If one is refused, none is saved."""
         from gemmamem.markdown.labels import Labels
         from gemmamem.memories import adding
         from gemmamem.project.routing import Route
 
-        labels = Labels(category, pin, expires, cues)
+        labels = Labels(category, pin, expires, cues, when)
         entries = adding.new_entries(_listed(texts), labels, allow_secret=allow_secret)
         route, old = Route(scope, for_, create, target, user), None
         if ids := _listed(replaces):
@@ -220,6 +224,7 @@ class Workspace:
         pin: bool | None = None,
         expires: str | date | None = None,
         cues: str | Iterable[str] | None = None,
+        when: str | Iterable[str] | None = None,
         keep: bool = False,
         allow_secret: bool = False,
         editor: Callable[[str], str | None] | None = None,
@@ -234,7 +239,7 @@ class Workspace:
         from gemmamem.markdown.labels import Labels
         from gemmamem.memories import editing, lookup
 
-        wanted = editing.Edit(text, Labels(category, pin, expires, cues), keep, allow_secret)
+        wanted = editing.Edit(text, Labels(category, pin, expires, cues, when), keep, allow_secret)
         with self._call(user) as project:
             return editing.edit(project, lookup.Query([id], in_, user), wanted, editor)
 
@@ -306,13 +311,11 @@ class Workspace:
         from datetime import datetime
 
         from gemmamem.history import queries
-        from gemmamem.markdown.entry import id_prefix
         from gemmamem.markdown.labels import parse_past
 
         start = None if since is None else parse_past(since, datetime.now())
-        prefix = None if id is None else id_prefix(id)
         with self._call() as project:
-            return queries.changes(project, prefix, actor, start, limit)
+            return queries.changes(project, id, actor, start, limit)
 
     def undo(self, change: int | None = None, *, dry_run: bool = False) -> Change:
         """Reverse a change, by default the newest, and return the change that does so."""
@@ -680,6 +683,15 @@ class FrontEndWorkspace(Workspace):
 
         project = self.project()
         return [for_model(project, memory) for memory in memories]
+
+    def further_context(self, path: PathLike, *, budget: int | None) -> str:
+        """Like `context`, without the files that apply in the workspace's own folder."""
+        from gemmamem.context.merged import merged
+
+        with self._call(at=path) as project:
+            here = {source.path for source in discovery.chain(project.at(self.path))}
+            further = [source for source in discovery.chain(project) if source.path not in here]
+            return merged(project, further, budget, "markdown")
 
     def as_typed(self, id: str, *, in_: PathLike | None, user: str | None) -> str:
         """Return the text that an editor shows for a memory."""

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from gemmamem.errors import GemmamemError
+from gemmamem.project import last_scan
 from gemmamem.project.project import Project
 
 
@@ -18,6 +19,13 @@ def sync(project: Project) -> None:
     with suppress(GemmamemError, OSError):
         if project.settings.auto_sync:
             _start(project.folder, "sync", "--unattended")
+
+
+def rescan(project: Project) -> None:
+    """Renew the list of a large tree's memory files, if it is due. Any search of the tree does."""
+    with suppress(OSError):
+        if not project.dry_run and last_scan.claim_renewal(project):
+            _start(project.folder, "list", "--all")
 
 
 def _start(folder: Path, *arguments: str) -> None:

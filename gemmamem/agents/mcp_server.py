@@ -1,6 +1,7 @@
 """Serves the tools over stdio, for as long as a chat lasts."""
 
 import gc
+import os
 import signal
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any
 from gemmamem import __version__
 from gemmamem.agents import background
 from gemmamem.agents.hosts import gemini
-from gemmamem.agents.mcp_tools import INSTRUCTIONS, TOOLS, plan_tidy
+from gemmamem.agents.mcp_tools import INSTRUCTIONS, TOOLS, plan_tidy, project_is_unknown
 from gemmamem.agents.project_variables import drop_project_variables
 from gemmamem.errors import GemmamemError
 from gemmamem.extras import needs
@@ -19,9 +20,11 @@ with needs("mcp"):
     import anyio
     from anyio.abc import ObjectSendStream
     from mcp.server.mcpserver import MCPServer
+    from mcp.server.mcpserver.exceptions import ToolError
     from mcp.server.stdio import stdio_server
     from mcp.shared.message import SessionMessage
     from mcp.types import JSONRPCRequest, Tool
+    from pydantic import ValidationError
 
 
 class _Server(MCPServer[None]):
@@ -33,6 +36,15 @@ class _Server(MCPServer[None]):
             }
             tool.input_schema = _brief(tool.input_schema) | {"properties": fields}
         return tools
+
+    async def call_tool(self, name: str, *arguments: Any, **options: Any) -> Any:
+        try:
+            return await super().call_tool(name, *arguments, **options)
+        except ToolError as error:
+            if isinstance(error.__cause__, ValidationError):
+                [tool] = (tool for tool in await self.list_tools() if tool.name == name)
+                raise ToolError(_wrong_argument(tool, error.__cause__)) from None
+            raise
 
     async def run_stdio_async(self) -> None:
         """Serve each `initialize` on a new connection.
@@ -63,8 +75,10 @@ class _Server(MCPServer[None]):
                 await connection.aclose()
 
 
-def serve(*, trial: bool = False) -> None:
+def serve(folder: str | None = None, *, trial: bool = False) -> None:
     """Serve until the host disconnects. A `trial` is not a chat, so no sync follows it."""
+    if folder is not None:
+        _enter(folder)
     drop_project_variables(Path.cwd())
     server = _Server("gemmamem", instructions=INSTRUCTIONS, version=__version__, log_level="ERROR")
     for function, hints in TOOLS.items():
@@ -82,10 +96,44 @@ def serve(*, trial: bool = False) -> None:
         _end_chat()
 
 
+def _enter(folder: str) -> None:
+    """Move to the folder that the host has named. Cursor may leave its placeholder unexpanded."""
+    opened = os.environ.get("WORKSPACE_FOLDER_PATHS", "")
+    for candidate in map(os.path.expanduser, (folder, opened, opened.partition(",")[0])):
+        if os.path.isdir(candidate):
+            os.chdir(candidate)
+            return
+    if not Project(Path.cwd(), lambda _: None).scannable:
+        project_is_unknown.set()
+
+
 def _brief(schema: dict[str, Any]) -> dict[str, Any]:
     """Drop what pydantic adds and a model has no use for: titles, and null as a choice."""
-    merged = schema | schema.get("anyOf", [{}])[0]
-    return {k: v for k, v in merged.items() if k not in ("title", "anyOf") and v is not None}
+    brief = {k: v for k, v in schema.items() if k not in ("title", "anyOf") and v is not None}
+    choices = [choice for choice in schema.get("anyOf", ()) if choice != {"type": "null"}]
+    return brief | ({"anyOf": choices} if choices[1:] else next(iter(choices), {}))
+
+
+def _wrong_argument(tool: Tool, error: ValidationError) -> str:
+    """Say in one sentence what the first wrong argument must be."""
+    problem = error.errors()[0]
+    name = problem["loc"][0]
+    if problem["type"] == "missing":
+        return f"{tool.name} needs the argument {name}."
+    return f"{name} must be {_described(tool.input_schema['properties'][name])}."
+
+
+def _described(schema: dict[str, Any]) -> str:
+    if "anyOf" in schema:
+        return " or ".join(map(_described, schema["anyOf"]))
+    if "enum" in schema:
+        return f"one of {', '.join(schema['enum'])}"
+    if schema["type"] == "integer":
+        most = f"to {schema['maximum']}" if "maximum" in schema else "up"
+        return f"a whole number from {schema['minimum']} {most}"
+    return {"string": "text", "boolean": "true or false", "array": "a list of texts"}[
+        schema["type"]
+    ]
 
 
 def _end_chat() -> None:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -15,9 +15,10 @@ from gemmamem.disk.paths import is_inside
 from gemmamem.errors import GemmamemError
 from gemmamem.markdown.document import Document
 from gemmamem.markdown.equivalence import same_but_for_layout
+from gemmamem.markdown.escapes import escape
 from gemmamem.markdown.generated import block_text, unprotected
 from gemmamem.markdown.imports import ImportMention
-from gemmamem.markdown.lines import count_line_ends
+from gemmamem.markdown.lines import count_line_ends, one_line
 from gemmamem.markdown.markers import END
 from gemmamem.phrases import AGENT_LABEL, CODE_LABEL, PATHS_LABEL
 from gemmamem.project import discovery
@@ -29,7 +30,8 @@ class Reading(NamedTuple):
     """The files that a host loads by itself."""
 
     parts: list[Part]
-    documents: list[Document]  # As far as the host reads them.
+    documents: list[Document]  # As far as the host reads them: one for each part, then imports.
+    is_read: bool = True  # Some subagents read no file at all.
 
     @property
     def paths(self) -> list[Path]:
@@ -39,6 +41,11 @@ class Reading(NamedTuple):
     def keys(self) -> set[str]:
         return {entry.key for document in self.documents for entry in document.entries}
 
+    def has_in_snapshot(self, text: str) -> bool:
+        """Tell whether a snapshot that the host reads has a memory, however it is wrapped."""
+        snapshots = (document.text for document in self.documents if document.generated)
+        return any(f"- {escape(text)} " in f"{one_line(snapshot)} " for snapshot in snapshots)
+
 
 class _File(NamedTuple):
     path: Path
@@ -46,14 +53,38 @@ class _File(NamedTuple):
     imports: Sequence[tuple[ImportMention, LoadedFile | None]]
 
 
-def reading(host: Host, project: Project, trusted: bool) -> Reading:
-    parts = _load(host, project, host.own_files(project), trusted)
-    if host.follows_imports:
-        return Reading(parts, [loaded.document for loaded in with_imports(parts)])
-    return Reading(parts, list(_up_to(host.read_limit(), parts)))
+def reading(
+    host: Host,
+    project: Project,
+    trusted: bool,
+    *,
+    subagent: bool = False,
+    folders: Sequence[Path] = (),
+) -> Reading:
+    """Return what the host loads as a chat starts, and when it reads a file in `folders`."""
+    paths = host.own_files(project) if host.reads_files(subagent) else []
+    paths += [path for folder in folders for path in host.nested_files(project, folder)]
+    parts = _load(host, project, paths, trusted)
+    following = [part for part in parts if host.follows_imports(part.source.path)]
+    imported = [loaded.document for loaded in with_imports(following)[len(following) :]]
+    return Reading(
+        parts, [*_up_to(host.read_limit(), parts), *imported], host.reads_files(subagent)
+    )
 
 
-def not_read_by_host(root: Path, parts: list[Part], own: Reading) -> list[Part]:
+def left_to_give(
+    host: Host, project: Project, chain: list[Part], own: Reading, known: Collection[str]
+) -> tuple[list[Part], set[str]]:
+    """Return the parts that the host does not read, and the keys of the memories that it has."""
+    parts, known = _not_read_by_host(project.root, chain, own), {*known, *own.keys}
+    if host.needs_rules and own.is_read:
+        imported = Imported(host, project, own)
+        entries = (entry for part in parts for entry in part.loaded.document.entries)
+        known |= {e.key for e in entries if e.key not in known and imported.has(e.id, e.text)}
+    return parts, known
+
+
+def _not_read_by_host(root: Path, parts: list[Part], own: Reading) -> list[Part]:
     """Leave out each file that the host reads, itself or in a snapshot that has it as it is now."""
     texts = {document.text for document in own.documents}
     read = ["\n".join(text.splitlines()) + "\n" for text in texts]
@@ -100,15 +131,16 @@ class Imported:
     def __init__(self, host: Host, project: Project, own: Reading) -> None:
         paths = host.rule_files(project)
         rules = _load(host, project, paths, host.trusts(project)) if paths else []
-        parts = own.parts + rules
-        if host.follows_imports:
-            self._files = [_File(s.path, loaded.document, loaded.imports) for s, loaded in parts]
-            documents = [loaded.document for loaded in with_imports(parts)]
-        else:  # Its own documents may be cut short, too.
-            documents = own.documents + [part.loaded.document for part in rules]
-            pairs = zip(parts, documents, strict=True)
-            self._files = [_File(part.source.path, document, ()) for part, document in pairs]
-        self._texts = [document.text for document in documents]
+        documents = [*own.documents[: len(own.parts)], *(part.loaded.document for part in rules)]
+        self._files = [
+            _File(
+                source.path, document, loaded.imports if host.follows_imports(source.path) else ()
+            )
+            for (source, loaded), document in zip(own.parts + rules, documents, strict=True)
+        ]
+        following = [part for part in rules if host.follows_imports(part.source.path)]
+        others = [*own.documents, *(loaded.document for loaded in with_imports(following))]
+        self._texts = list({document.text for document in (*documents, *others)})
 
     def has(self, id: str, text: str) -> bool:
         # Parsing the files as `import` does is slow, so compare words first: that rules out most.

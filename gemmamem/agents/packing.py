@@ -27,6 +27,9 @@ class Packed(NamedTuple):
     left_out: list[Position]
     named: list[Path]  # The files whose rules did not fit.
 
+    def keys_left_out(self, parts: Sequence[Part]) -> set[str]:
+        return {parts[number].loaded.summary.keys[position] for number, position in self.left_out}
+
 
 class Packer:
     """Packs `parts`, less the memories that the chat has already."""

@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from gemmamem.agents import start
+from gemmamem.agents import start, tool_calls
+from gemmamem.agents.after_tool import after_tool
+from gemmamem.agents.chat import Told
 from gemmamem.agents.hosts import HOSTS
-from gemmamem.agents.prompt import recalled
-from gemmamem.context.render import Position
+from gemmamem.agents.prompt import before_prompt
+from gemmamem.context.load import memories_at
 from gemmamem.language.words import estimate_tokens
 from gemmamem.model.core import Memory
 from gemmamem.project.project import Project
-from gemmamem.stores.redacting import for_model
+from gemmamem.state.sessions import Given
 
 
 @dataclass(frozen=True)
@@ -22,25 +24,28 @@ class Preview:
     read_by_agent: list[Path]
 
 
-def preview(host_name: str, project: Project, prompt: str | None = None) -> Preview:
-    """Return the opening, or what is added to `prompt` if that is the chat's first."""
+def preview(
+    host_name: str,
+    project: Project,
+    prompt: str | None = None,
+    *,
+    touch: Path | None = None,
+    run: str | None = None,
+) -> Preview:
+    """Return the opening, or what a chat that has just got it is told for a prompt or a tool."""
     host = HOSTS[host_name]
     project = Project(project.folder, project.warn, project.actor, dry_run=True)
     opening = start.opening(host, project)
-    if host.hooks is None:
-        project.warn(f"{host.title} has no hook of ours. It gets memories through the tools.")
-        return Preview("", 0, [], [], opening.read_by_host)
+    given = start.recorded(project, Given(), opening)
     if prompt is not None:
-        text, given, left_out, _ = recalled(host, project, prompt, opening.keys)
-        return Preview(text, estimate_tokens(text), given, left_out, opening.read_by_host)
-    if line := start.no_room_warning(host, project, opening.packed):
-        project.warn(line)
-
-    def memories(places: list[Position]) -> list[Memory]:
-        found = (opening.parts[number].memory(position) for number, position in sorted(places))
-        return [for_model(project, memory) for memory in found]
-
-    given, left_out = memories(opening.packed.given), memories(opening.packed.left_out)
-    return Preview(
-        opening.text, estimate_tokens(opening.text), given, left_out, opening.read_by_host
-    )
+        _, told = before_prompt(host, project, prompt, given)
+    elif touch is not None or run is not None:
+        call = tool_calls.read(project, {"path": str(touch)} if touch else {"command": run})
+        _, told = after_tool(host, project, call, given)
+    else:
+        if line := start.no_room_warning(host, project, opening.packed):
+            project.warn(line)
+        places = opening.packed.given, opening.packed.left_out
+        told = Told(opening.text, *(memories_at(project, opening.parts, each) for each in places))
+    tokens = estimate_tokens(told.text)
+    return Preview(told.text, tokens, [*told.given], [*told.left_out], opening.read_by_host)

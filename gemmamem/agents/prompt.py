@@ -1,98 +1,110 @@
-"""What an agent is told before a prompt: the few memories that bear on it."""
+"""What an agent is told before a prompt: corrections, and the few memories that bear on it."""
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
+from gemmamem.agents import watching
+from gemmamem.agents.chat import Told
 from gemmamem.agents.hosts.description import Host
-from gemmamem.agents.session import Chat
+from gemmamem.disk.paths import is_inside
+from gemmamem.errors import FileError
 from gemmamem.language.words import estimate_tokens
 from gemmamem.markdown.entry import memory_key
 from gemmamem.markdown.escapes import escape
-from gemmamem.model.core import Memory
-from gemmamem.phrases import PROMPT_TITLE, full_text
+from gemmamem.model.core import SHARED, Memory
+from gemmamem.phrases import PROMPT_TITLE
 from gemmamem.project.project import Project
 from gemmamem.recall.index import with_index
 from gemmamem.recall.relevance import relevant
+from gemmamem.state.sessions import Given, checksum
 from gemmamem.stores import access
-from gemmamem.stores.redacting import for_model
+from gemmamem.stores.redacting import for_model, placed_text
 
 if TYPE_CHECKING:
-    from gemmamem.agents.own_reading import Imported
+    from gemmamem.agents.own_reading import Imported, Reading
 
 PROMPT_TOKENS = 400
 
 
-class Recalled(NamedTuple):
-    text: str
-    given: list[Memory]
-    left_out: list[Memory]
-    keys: list[str]  # Of those given, before any redaction.
+def before_prompt(
+    host: Host, project: Project, prompt: str, given: Given, *, subagent: bool = False
+) -> tuple[Given, Told]:
+    """Return the chat's new record, and what to tell it."""
+    news = ""
+    if changed := [path for path in given.watched if _has_changed(project, given, path)]:
+        from gemmamem.agents.corrections import corrections
 
-
-def before_prompt(chat: Chat, prompt: str) -> str:
-    """Return the context for a prompt, and record which memories it gives."""
-    host, project, given = chat.host, chat.project, chat.session.read()
+        given, news = corrections(host, project, given, changed)
+    if given.own_changes:
+        given = given._replace(own_changes=())
     loaded = host.own_files(project) if given.at_start is None else []
-    found = recalled(host, project, prompt, given.keys, loaded, subagent=bool(chat.subagent))
-    if found.keys:
-        chat.session.write(given._replace(recalled=[*(given.recalled or ()), *found.keys]))
-    return found.text
+    found = _relevant(host, project, prompt, given.keys, loaded, subagent=subagent)
+    text, chosen, left_out = PROMPT_TITLE, [], []
+    for memory in found:
+        longer = f"{text}\n- {escape(placed_text(project, for_model(project, memory)))}"
+        if estimate_tokens(_as_received(host, longer)) <= PROMPT_TOKENS:
+            text = longer
+            chosen.append(memory)
+        else:
+            left_out.append(memory)
+    if chosen:
+        given = given._replace(recalled=[*given.recalled, *map(memory_key, chosen)])
+        given = watching.watch(project, given, chosen)
+    shown = ([for_model(project, memory) for memory in group] for group in (chosen, left_out))
+    return given, Told("\n\n".join(filter(None, [news, text if chosen else ""])), *shown)
 
 
-def recalled(
+def _has_changed(project: Project, given: Given, path: str) -> bool:
+    with suppress(FileError):
+        return given.watched[path].checksum != checksum(project, Path(path))
+    return False
+
+
+def _relevant(
     host: Host,
     project: Project,
     prompt: str,
     known: Collection[str],
-    loaded: Collection[Path] = (),
+    loaded: Collection[Path],
     *,
-    subagent: bool = False,
-) -> Recalled:
+    subagent: bool,
+) -> list[Memory]:
     """Pick the memories for a prompt, less the `known` ones and those of the `loaded` files."""
     prompt = re.sub(r"(?s)<hook_context>.*?</hook_context>", "", prompt)
-    trusted = host.trusts(project)
-    stores = [
-        store
-        for store in access.visible(project)
-        if trusted or store.active.scope in ("global", "private")
-    ]
+    if trusted := host.trusts(project):
+        stores = access.searched(project, hurried=True)
+    else:
+        stores = [store for store in access.visible(project) if store.active.scope not in SHARED]
 
     @cache
-    def imported() -> "Imported":
+    def own() -> tuple["Reading", "Imported"]:
         from gemmamem.agents.own_reading import Imported, reading
 
-        return Imported(host, project, reading(host, project, trusted))
-
-    own_rules = host.needs_rules and host.reads_files(subagent)
+        files = reading(host, project, trusted)
+        return files, Imported(host, project, files)
 
     def wanted(memory: Memory) -> bool:
         if memory_key(memory) in known or memory.file in loaded:
             return False
-        was_checked_at_start = not memory.archived and not loaded
-        if not own_rules or was_checked_at_start:
+        is_below = memory.scope == "directory" and not (
+            memory.file and is_inside(project.folder, memory.file.parent)
+        )
+        was_checked_at_start = not (memory.archived or loaded or is_below)
+        if was_checked_at_start or not (host.needs_rules and host.reads_files(subagent)):
             return True
-        return not imported().has(memory.id, memory.text)
+        files, imported = own()
+        return not (imported.has(memory.id, memory.text) or files.has_in_snapshot(memory.text))
 
-    found = with_index(
+    return with_index(
         project,
         stores,
         lambda index: relevant(project, index, prompt, wanted),
         cached=not project.dry_run,
     )
-    text, given, left_out, keys = PROMPT_TITLE, [], [], []
-    for stored in found:
-        memory = for_model(project, stored)
-        longer = f"{text}\n- {escape(full_text(memory))}"
-        if estimate_tokens(_as_received(host, longer)) <= PROMPT_TOKENS:
-            text = longer
-            given.append(memory)
-            keys.append(memory_key(stored))
-        else:
-            left_out.append(memory)
-    return Recalled(text if given else "", given, left_out, keys)
 
 
 def _as_received(host: Host, text: str) -> str:

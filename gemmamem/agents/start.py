@@ -8,12 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from gemmamem.agents import watching
+from gemmamem.agents.chat import Chat
 from gemmamem.agents.hosts.description import Host
-from gemmamem.agents.own_reading import Imported, Reading, not_read_by_host, reading
+from gemmamem.agents.own_reading import left_to_give, reading
 from gemmamem.agents.packing import Packed, Packer, listing
-from gemmamem.agents.session import Chat, Given
 from gemmamem.context.load import Loader, Part
-from gemmamem.disk.paths import identity, real
+from gemmamem.disk.paths import real
 from gemmamem.errors import FileError, GemmamemError
 from gemmamem.history import losses
 from gemmamem.memories import doubts
@@ -21,10 +22,7 @@ from gemmamem.phrases import count
 from gemmamem.project import discovery
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project, Warn
-
-_SHORT_FOLDER_NOTE = (
-    "Before you work in a subfolder, call gemmamem's get_context with its path.\n\n"
-)
+from gemmamem.state.sessions import Given
 
 
 class Opening(NamedTuple):
@@ -33,25 +31,29 @@ class Opening(NamedTuple):
     text: str
     keys: set[str]  # Every memory that the chat then has, from us or from the host.
     missing: set[str]  # Those that did not fit.
-    parts: list[Part]
+    chain: list[Part]
+    parts: list[Part]  # Those that the host does not read itself.
     packed: Packed
     read_by_host: list[Path]
 
 
-def start_chat(chat: Chat, reason: object) -> str:
-    """Return the context for a chat that starts, and record it. `reason` is such as `resume`."""
-    given = Given() if reason in ("clear", "compact") else chat.session.read()
-    if reason == "resume" and not chat.host.resume_keeps_opening:
-        given = Given(warned=given.warned)  # The recalled memories may be lost too.
-    # Some hosts run the first prompt's hook before this one.
-    known = {*given.keys, *given.left_out}
-    new = opening(chat.host, chat.project, known, resumed=given.at_start is not None)
-    missing = {*given.left_out, *new.missing}
-    at_start = {*(given.at_start or ()), *new.keys} - missing
-    chat.session.write(
-        Given(sorted(at_start), given.recalled, given.warned, sorted(missing), chat.summary)
-    )
-    if reason == "fork":  # It has a new id, but the opening was copied with the turns.
+def start_chat(chat: Chat, reason: object, parent: object = None) -> str:
+    """Return the context for a chat that starts, and record it.
+
+    `reason` is such as `resume`, and `parent` is the id of the chat that this is a fork of.
+    """
+
+    def start(given: Given) -> tuple[Given, Opening]:
+        if parent and given.at_start is None:
+            given = chat.session_with_id(parent).read()
+        given = _what_stays(chat.host, given, reason)
+        # Some hosts run the first prompt's hook before this one.
+        known = {*given.keys, *given.left_out}
+        new = opening(chat.host, chat.project, known, resumed=given.at_start is not None)
+        return recorded(chat.project, given._replace(summary=chat.summary), new), new
+
+    new = chat.session.update(start)
+    if reason == "fork" and chat.host.resume_keeps_opening:  # It was copied with the turns.
         return ""
     if line := no_room_warning(chat.host, chat.project, new.packed):
         chat.project.warn(line)
@@ -61,8 +63,32 @@ def start_chat(chat: Chat, reason: object) -> str:
 def start_subagent(chat: Chat) -> str:
     new = opening(chat.host, chat.project, subagent=True)
     if chat.subagent:  # Without an id of its own, the record would be its parent's.
-        chat.session.write(Given(sorted(new.keys)))
+        chat.session.update(lambda _: (recorded(chat.project, Given(), new), None))
     return new.text
+
+
+def recorded(project: Project, given: Given, new: Opening) -> Given:
+    """Return the record of a chat that has been given this opening."""
+    missing = {*given.left_out, *new.missing}
+    keys = {*(given.at_start or ()), *new.keys} - missing
+    files = {project.show(part.source.path) for part in new.chain}
+    given = given._replace(
+        at_start=sorted(keys),
+        left_out=sorted(missing),
+        folder_files=sorted({*given.folder_files, *files}),
+    )
+    return watching.watch_parts(project, given, new.chain, keys)
+
+
+def _what_stays(host: Host, given: Given, reason: object) -> Given:
+    """Return the record without what the chat has lost by starting again."""
+    if reason in ("clear", "compact"):
+        return Given()
+    if reason not in ("resume", "fork") or host.resume_keeps_opening:
+        return given
+    recalled = given.recalled if host.resume_keeps_recalled else ()
+    given = given._replace(at_start=None, left_out=(), recalled=recalled)
+    return given.only(given.keys)
 
 
 def tell_news(project: Project, tell: Warn) -> None:
@@ -109,33 +135,16 @@ def opening(
     A `resumed` chat has the rules already, so it gets only memories.
     """
     trusted = host.trusts(project)
-    reads = host.reads_files(subagent)
-    own = reading(host, project, trusted) if reads else Reading([], [])
+    own = reading(host, project, trusted, subagent=subagent)
     sources = [source for source in discovery.chain(project) if trusted or not source.is_in_project]
     chain = Loader(project, strict=False).load(sources)
-    parts = not_read_by_host(project.root, chain, own)
-    known = {*known, *own.keys}
-    if reads and host.needs_rules:
-        imported = Imported(host, project, own)
-        entries = (entry for part in parts for entry in part.loaded.document.entries)
-        known |= {e.key for e in entries if e.key not in known and imported.has(e.id, e.text)}
+    parts, known = left_to_give(host, project, chain, own, known)
     packer = Packer(project, parts, known, host.length)
-    note = ""
-    if host.needs_rules and not resumed:
-        note = _folder_note(project, chain) if trusted else ""
-        packed = packer.with_rules(host.cap() - host.length(note))
-        if packed.left_out and host.length(note) > host.length(_SHORT_FOLDER_NOTE):
-            note = _SHORT_FOLDER_NOTE
-            packed = packer.with_rules(host.cap() - host.length(note))
-    else:
-        packed = packer.memories(host.cap())
-    missing = {
-        parts[number].loaded.document.items[position].entry.key
-        for number, position in packed.left_out
-    }
-    everything = {entry.key for part in chain for entry in part.loaded.document.entries}
-    text = host.guard_opening(note + packed.text)
-    return Opening(text, own.keys | (everything - missing), missing, parts, packed, own.paths)
+    pack = packer.with_rules if host.needs_rules and not resumed else packer.memories
+    packed = pack(host.cap())
+    missing = packed.keys_left_out(parts)
+    keys = own.keys | {key for part in chain for key in part.loaded.summary.keys} - missing
+    return Opening(host.guard_opening(packed.text), keys, missing, chain, parts, packed, own.paths)
 
 
 def no_room_warning(host: Host, project: Project, packed: Packed) -> str:
@@ -148,15 +157,3 @@ def no_room_warning(host: Host, project: Project, packed: Packed) -> str:
         names = listing([project.show(path) for path in packed.named])
         said.append(f"the rules in {names}, which it is told to read")
     return f"{host.title} had no room at the start for {', or for '.join(said)}." if said else ""
-
-
-def _folder_note(project: Project, parts: list[Part]) -> str:
-    """Return a note that names the project's memory files that are not among `parts`."""
-    given = {identity(part.source.path) for part in parts}
-    tree = (s for s in discovery.tree(project) if s.is_in_project and identity(s.path) not in given)
-    if names := [project.show(source.path) for source in tree]:
-        return (
-            "Before you work in one of these folders, call gemmamem's get_context with its path, "
-            f"for its own rules: {listing(names)}.\n\n"
-        )
-    return ""

@@ -39,6 +39,8 @@ def _described(memory: Memory) -> str:
         labels.append(f"until {memory.expires}")
     if memory.cues:
         labels.append(f"cues: {' '.join(memory.cues)}")
+    if memory.when:
+        labels.append(f"when: {', '.join(memory.when)}")
     if memory.source == "automatic":
         labels.append("auto")
     return f"{memory.id}  {full_text(memory)}" + (f"  ({', '.join(labels)})" if labels else "")

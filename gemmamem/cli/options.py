@@ -38,6 +38,14 @@ expires = click.option("--expires", metavar="DATE|7d|2w|3m", help="Its last day;
 cues = click.option(
     "--cues", metavar="WORDS", help="Other words that should recall it, with commas."
 )
+when = click.option(
+    "--when",
+    multiple=True,
+    metavar="MOMENT",
+    callback=lambda _ctx, _parameter, moments: moments or None,
+    help="Tell an agent after it touches such a file (*.snap) or runs such a command "
+    "('$ git push'). Repeatable; '' for none.",
+)
 #: A fix that `tidy` or `check` prints ends with this, so that it runs from any folder.
 folder = click.option(
     "-C",

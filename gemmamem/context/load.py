@@ -19,6 +19,7 @@ from gemmamem.model.core import Memory, Scope
 from gemmamem.project.files import FileSet, Source
 from gemmamem.project.project import Project, first_with_marker
 from gemmamem.stores.interface import as_memory
+from gemmamem.stores.redacting import for_model
 
 
 class Summary(NamedTuple):
@@ -66,6 +67,13 @@ class Part(NamedTuple):
     def memory(self, position: int) -> Memory:
         entry, lines = self.loaded.document.items[position]
         return as_memory(entry, self.source.scope, False, self.source.path, lines.start + 1)
+
+
+def memories_at(
+    project: Project, parts: Sequence[Part], places: Iterable[tuple[int, int]]
+) -> list[Memory]:
+    """Return the memories at these parts and positions, in order, as a model may see them."""
+    return [for_model(project, parts[number].memory(place)) for number, place in sorted(places)]
 
 
 def with_imports(parts: Iterable[Part]) -> list[LoadedFile]:

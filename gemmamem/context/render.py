@@ -5,6 +5,7 @@ Repeated and expired memories are left out, and so are the least valued ones pas
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from gemmamem.context.load import LoadedFile, Part
 from gemmamem.credentials import REDACTED
 from gemmamem.language.words import estimate_tokens
 from gemmamem.markdown.document import Document
-from gemmamem.markdown.entry import oldest_first
+from gemmamem.markdown.entry import effective_dates, oldest_first
 from gemmamem.markdown.escapes import as_code
 from gemmamem.markdown.lines import is_blank, one_line
 from gemmamem.markdown.parser import Block, outline
@@ -102,14 +103,22 @@ def expired(parts: Sequence[Part], today: str) -> set[Position]:
 
 
 def by_worth(parts: Sequence[Part], repeated: dict[Position, Position]) -> list[Position]:
-    """Return the memories that repeat no other: pinned ones, then the nearest and newest."""
-    pinned = [
-        repeated.get((number, position), (number, position))
-        for number, part in enumerate(parts)
-        for position, item in enumerate(part.loaded.document.items)
-        if item.entry.stamp.pinned
-    ]
-    return list(dict.fromkeys(reversed([*_drop_order(parts, repeated), *pinned])))
+    """Return the memories that repeat no other, in the order in which they get room.
+
+    Pinned ones go first, and those with a `when` last, since they come at their moment anyway.
+    Within each kind, every file in turn gives its newest, so that none is shut out.
+    """
+    ranked = []
+    for number, part in enumerate(parts):
+        stamps = [entry.stamp for entry in part.loaded.document.entries]
+        dates = effective_dates([stamp.created for stamp in stamps])
+        turns: Counter[int] = Counter()
+        for position in sorted(range(len(stamps)), key=dates.__getitem__)[::-1]:
+            kind = 0 if stamps[position].pinned else 2 if stamps[position].when else 1
+            turns[kind] += 1
+            ranked.append((kind, turns[kind], -number, position))
+    places = ((-nearness, position) for _, _, nearness, position in sorted(ranked))
+    return list(dict.fromkeys(repeated.get(place, place) for place in places))
 
 
 def repeats(parts: Sequence[Part], absent: Collection[Position] = ()) -> dict[Position, Position]:

@@ -1,6 +1,6 @@
 """Reads the history that concerns a project: of the global, private and tree's files."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -11,12 +11,13 @@ from gemmamem.history.log import Log
 from gemmamem.history.recorder import History, project_record_test
 from gemmamem.history.records import File, Record, memory_of, with_undone, with_wordings
 from gemmamem.markdown.compare import Copy
-from gemmamem.markdown.entry import ID_DIGITS
+from gemmamem.markdown.entry import ID_DIGITS, id_prefixes, is_named
 from gemmamem.markdown.stamps import format_time
 from gemmamem.model.core import Memory
 from gemmamem.model.reports import Change
 from gemmamem.project.project import Project
 
+_MOST_TRACED = 50  # Each takes a pass over the log.
 #: The last result of `authors`, by folder and newest change. The page asks at every key press.
 _authors_cache: dict[tuple[Path, int], dict[str, str]] = {}
 
@@ -28,7 +29,7 @@ def project_records(history: History) -> Iterator[tuple[Record, int]]:
 
 
 def changes(
-    project: Project, prefix: str | None, actor: str | None, since: datetime | None, limit: int
+    project: Project, id: str | None, actor: str | None, since: datetime | None, limit: int
 ) -> list[Change]:
     """Return the project's changes that pass the filters, newest first. A `limit` of 0 is all."""
     if limit < 0:
@@ -42,11 +43,15 @@ def changes(
         except FileError as error:
             project.warn(f"{error} What other programs did lately is not shown.")
         found = project_records(history)
-        if prefix:
+        if id is not None:
+            prefixes = tuple(prefix[:ID_DIGITS] for prefix in id_prefixes(id))
             by_number = {record.number: (record, undone_by) for record, undone_by in found}
             records = [record for record, _ in by_number.values()]
+            copies = (c for record in records for _, c in (*record.removed(), *record.added()))
             ids = {
-                id for record in records for id in record.ids() if id.startswith(prefix[:ID_DIGITS])
+                c.id
+                for c in copies
+                if c.id.startswith(prefixes) or (c.under and is_named(c.entry, prefixes))
             }
             found = (
                 by_number[record.number]
@@ -94,6 +99,30 @@ def removed_memories(history: History, prefix: str) -> list[Memory]:
                 f"{copy.id} was moved to or from a user's store. A copy there stays."
             )
     return [memory_of(*pair) for pair in found]
+
+
+def latest_wordings(project: Project, ids: Collection[str]) -> dict[str, str]:
+    """Return, by id, what each of these memories has become by edits and replacements."""
+    if not ids:
+        return {}
+    found = {}
+    with recorder.opened(project) as history:
+        if history is None:
+            return {}
+        history.record_external_edits()
+        is_ours = project_record_test(history)
+
+        def successor(id: str) -> str:
+            records = filter(is_ours, history.log.newest_first(id))
+            return next((c.became for r in records for _, c in r.removed() if c.id == id), "")
+
+        for id in islice(ids, _MOST_TRACED):
+            wordings = [id]
+            while (later := successor(wordings[-1])) and later not in wordings:
+                wordings.append(later)
+            if wordings[1:]:
+                found[id] = wordings[-1]
+    return found
 
 
 def as_change(record: Record, *, undone: bool = False) -> Change:

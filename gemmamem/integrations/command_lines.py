@@ -45,6 +45,11 @@ def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
+def hook_words(hook: dict[str, Any]) -> list[str]:
+    """Return the words that a hook's entry starts. One with `args` is run without a shell."""
+    return command_and_arguments(hook) if "args" in hook else shell_words(str(hook["command"]))
+
+
 def shell_words(line: str) -> list[str]:
     """Split a line for sh or PowerShell, less the ending with which we make it never fail."""
     if line.startswith("& '"):

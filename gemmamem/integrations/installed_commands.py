@@ -12,6 +12,7 @@ from gemmamem.integrations import registry
 from gemmamem.integrations.command_lines import (
     as_list,
     command_and_arguments,
+    hook_words,
     shell_words,
     string_literals,
 )
@@ -68,8 +69,6 @@ def _server_commands(host: Host) -> Iterator[Command]:
 
 
 def _hook_commands(host: Host) -> Iterator[Command]:
-    if host.hooks is None:
-        return
     path = host.hooks.file()
     if host.hooks.layout == "plugin":
         for words in _words_in_plugin(path):
@@ -80,8 +79,9 @@ def _hook_commands(host: Host) -> Iterator[Command]:
         for group_number, group in enumerate(as_list(groups)):
             for hook_number, hook in enumerate(as_list(dig(group, "hooks") or group)):
                 if isinstance(hook, dict) and is_our_hook(hook, host.name):
-                    words = shell_words(str(hook["command"]))
-                    yield Command("hook", words, path, event, (group_number, hook_number))
+                    yield Command(
+                        "hook", hook_words(hook), path, event, (group_number, hook_number)
+                    )
 
 
 def _words_in_plugin(path: Path) -> Iterator[list[str]]:

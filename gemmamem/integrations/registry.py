@@ -12,10 +12,7 @@ from gemmamem.project.project import Project
 
 PURPOSES = {
     "git": "Hooks and a merge driver, for this clone",
-    **{
-        name: f"{host.title}: memories by MCP{' and hooks' if host.hooks else ''}"
-        for name, host in HOSTS.items()
-    },
+    **{name: f"{host.title}: memories by MCP and hooks" for name, host in HOSTS.items()},
     "vim": "Refresh the live document on save",
     "neovim": "Refresh the live document on save",
     "emacs": "Refresh the live document on save",

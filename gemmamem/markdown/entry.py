@@ -8,12 +8,13 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
 from gemmamem import limits
-from gemmamem.errors import NotFoundError, RefusedError
+from gemmamem.errors import RefusedError
 from gemmamem.language.words import estimate_tokens
 from gemmamem.markdown.escapes import CODE_SPAN, escape, unescape
 from gemmamem.markdown.headings import Under, headings_key
 from gemmamem.markdown.lines import one_line
 from gemmamem.markdown.stamps import Stamp
+from gemmamem.phrases import with_labels
 
 if TYPE_CHECKING:
     from gemmamem.model.core import Memory
@@ -162,11 +163,28 @@ def fact_id(fact: str) -> str:
     return fact_key(fact)[:ID_DIGITS]
 
 
-def id_prefix(id: str) -> str:
-    """Return a typed id or start of one in lower case, or refuse it."""
-    if not re.fullmatch("[0-9a-f]{4,16}", prefix := id.strip().lower()):
-        raise NotFoundError("That is no id: an id is 8 hex digits, and its first 4 will do.")
-    return prefix
+def is_id(typed: str) -> bool:
+    return bool(re.fullmatch("[0-9a-fA-F]{4,16}", typed.strip()))
+
+
+def id_prefixes(typed: str) -> tuple[str, ...]:
+    """Return how the key of the memory may start that `typed` names: by its id, or its whole text.
+
+    The text may be as a hook has shown it: in a bullet, after its folder, and escaped.
+    """
+    text = one_line(typed).encode(errors="replace").decode()
+    if is_id(text):
+        return text.lower(), fact_id(text)
+    shown = re.sub(r"^(?:- )?(?:In `[^`]+/`: )?", "", text)
+    as_sent = shown.replace("\\@", "@").replace("&lt;", "<").replace("&gt;", ">")
+    return tuple(dict.fromkeys(map(fact_id, (text, unescape(shown), unescape(as_sent)))))
+
+
+def is_named(entry: Entry, prefixes: tuple[str, ...]) -> bool:
+    """Tell whether `id_prefixes` name `entry`, whose text may have been typed with its headings."""
+    if entry.key.startswith(prefixes):
+        return True
+    return bool(entry.under) and fact_id(with_labels(entry.text, entry.under)) in prefixes
 
 
 def lasts_as_long(one: Entry, other: Entry) -> bool:
@@ -176,24 +194,26 @@ def lasts_as_long(one: Entry, other: Entry) -> bool:
 def adds_nothing(copy: Entry, keeper: Entry) -> bool:
     """Tell whether `copy` can go if its duplicate `keeper` stays.
 
-    A copy is needed if it alone is pinned, outlasts the other, or has a cue of its own.
+    A copy is needed if it alone is pinned, outlasts the other, or has a cue or moment of its own.
     """
     mine, other = copy.stamp, keeper.stamp
-    lasts = lasts_as_long(keeper, copy)
-    return lasts and other.pinned >= mine.pinned and set(other.cues) >= set(mine.cues)
+    is_found_alike = set(other.cues) >= set(mine.cues) and set(other.when) >= set(mine.when)
+    return lasts_as_long(keeper, copy) and other.pinned >= mine.pinned and is_found_alike
 
 
 def merged_stamp(existing: Entry, arriving: Entry) -> Stamp:
-    """Merge the stamps of two duplicates: the pin and the cues of both, and the later expiry."""
+    """Merge the stamps of two duplicates: the pin, cues and moments of both; the later expiry."""
     old, new = existing.stamp, arriving.stamp
     stamp = new if arriving.comment else old
     cues = tuple(dict.fromkeys((*new.cues, *old.cues)))
+    when = tuple(dict.fromkeys((*new.when, *old.when)))
     return stamp._replace(
-        created=stamp.created or (old.created if cues else None),  # Cues count only after a date.
+        created=stamp.created or (old.created if cues or when else None),  # They need a date.
         category=new.category or old.category,
         pinned=new.pinned or old.pinned,
         until=new.until and old.until and max(new.until, old.until),
         cues=cues,
+        when=when,
     )
 
 

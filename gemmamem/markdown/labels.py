@@ -1,4 +1,4 @@
-"""Parses and checks the labels that a person or a model gives: category, pin, dates and cues."""
+"""Parses and checks the labels that someone gives: category, pin, dates, cues, `when`."""
 
 import re
 from collections.abc import Iterable
@@ -9,6 +9,7 @@ from typing import NamedTuple
 from gemmamem import limits
 from gemmamem.credentials import refuse_credentials
 from gemmamem.errors import RefusedError
+from gemmamem.markdown.moments import clean_moments
 from gemmamem.markdown.stamps import MONTHS, Stamp, format_time, is_category, leading_time
 
 
@@ -19,6 +20,7 @@ class Labels(NamedTuple):
     pin: bool | None = None
     expires: str | date | None = None
     cues: str | Iterable[str] | None = None
+    when: str | Iterable[str] | None = None
 
     def on(self, stamp: Stamp, now: datetime) -> Stamp:
         """Return `stamp` with these labels applied."""
@@ -31,7 +33,9 @@ class Labels(NamedTuple):
             stamp = stamp._replace(until=last_day(str(self.expires), now.date()))
         if self.cues is not None:
             stamp = stamp._replace(cues=clean_cues(self.cues))
-        if stamp.until or stamp.cues:  # A stamp has these only after its creation date.
+        if self.when is not None:
+            stamp = stamp._replace(when=clean_moments(self.when))
+        if stamp.needs_date:
             stamp = stamp._replace(created=stamp.created or format_time(now))
         return stamp
 

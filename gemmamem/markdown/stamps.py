@@ -5,6 +5,7 @@ import unicodedata
 from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from gemmamem.markdown.escapes import CODE_SPAN
 from gemmamem.markdown.lines import one_line
@@ -23,8 +24,14 @@ _PLAIN = re.compile(
     r"((?: #\w+)?(?: auto)?(?: pinned)?) -->",
     re.ASCII,
 )
+_LABEL = r"(?:auto|pinned|allowed)(?!\S)|until:|cues:|#"
+#: One moment of a `when`. A command that was typed without quotes runs up to the next label.
+_MOMENT = rf"""["“][^"“”]*["”]|'[^']*'|\$(?: ?(?!{_LABEL})[^\s,]++)+|[^\s,]+"""
+_WHEN = rf"when: ?(?:{_MOMENT})(?: ?,(?: ++(?!{_LABEL}))?(?:{_MOMENT}))*,?"
+#: What would end a moment or its comment, open a code span, or begin an import.
+_NEEDS_CODE = re.compile(r"""["“”'`<>]|%(?=[0-9A-Fa-f]{2})|(?<= )@""")
 #: By hand, people put a space after a colon or a comma.
-_TYPED_WORD = re.compile(r"until: ?\d\S*|cues: ?(?:\S*, +)*\S+|\S+", re.IGNORECASE)
+_TYPED_WORD = re.compile(rf"until: ?\d\S*|cues: ?(?:\S*, +)*\S+|{_WHEN}|\S+", re.IGNORECASE)
 #: A line that begins a nested item or code, or follows a blank one and is no comment.
 _PARAGRAPH_END = r"\n[ \t]*+(?:(?:[-+*]|[0-9]{1,9}[.)])\s|```|~~~|[\r\n](?!\s*+<!--))"
 _COMMENT = r"(?s)<!--(?:(?!<!--).)*?-->"
@@ -39,9 +46,15 @@ class Stamp(NamedTuple):
     unknown: tuple[str, ...] = ()  # Words that we do not understand, and write back.
     until: str | None = None  # Its last day.
     cues: tuple[str, ...] = ()
+    when: tuple[str, ...] = ()  # See `moments`.
 
     def has_expired(self, today: str) -> bool:
         return has_expired(self.until, today)
+
+    @property
+    def needs_date(self) -> bool:
+        """Whether it has a label that counts only after a date, so that no other comment does."""
+        return bool(self.unknown or self.until or self.cues or self.when)
 
     def last_day_note(self) -> str:
         """Return what a snapshot shows in the place of the stamp."""
@@ -53,6 +66,7 @@ class Stamp(NamedTuple):
         words += [flag for flag in _FLAGS if getattr(self, flag)]
         words.append(self.until and f"until:{self.until}")
         words.append(f"cues:{','.join(self.cues)}" if self.cues else None)
+        words.append(f"when:{','.join(map(_spelled, self.when))}" if self.when else None)
         said = " ".join(word for word in [*words, *self.unknown] if word)
         if self.unknown and self.created and leading_time(said)[1] != said[len(self.created) :]:
             # The first word is "am" or "pm", and would be read as part of the time.
@@ -138,10 +152,15 @@ def parse_stamp(comment: str) -> Stamp:
     inside = comment[4:-3].strip()
     created, rest = leading_time(inside)
     words = _parse_words(rest)
-    needs_date = words.unknown or words.until or words.cues
-    if not inside or (needs_date and not created) or "-->" in inside:
+    if not inside or (words.needs_date and not created) or "-->" in inside:
         return NO_STAMP
     return Stamp(created, *words[1:])
+
+
+def moments_in(text: str) -> list[tuple[str, ...]]:
+    """Return each `when` that a file's text may have, in far less time than parsing takes."""
+    comments = re.findall(r"(?i)when:[^>]*+(?=>)", text)
+    return [_parse_words(one_line(comment.removesuffix("--"))).when for comment in comments]
 
 
 def is_category(word: str) -> bool:
@@ -153,6 +172,7 @@ def _parse_words(rest: str) -> Stamp:
     category, flags, unknown = None, set(), []
     until: str | None = None
     cues: tuple[str, ...] = ()
+    when: tuple[str, ...] = ()
     for word in _TYPED_WORD.findall(rest):
         lower = word.lower()
         if lower in _FLAGS:
@@ -163,10 +183,22 @@ def _parse_words(rest: str) -> Stamp:
             until = day[:10]
         elif not cues and lower[:5] == "cues:" and word[5:].strip(", "):
             cues = tuple(word[5:].replace(",", " ").split())
+        elif not when and lower[:5] == "when:" and (moments := _read_moments(word[5:])):
+            when = moments
         else:
             unknown += word.split()
     auto, pinned, allowed = (flag in flags for flag in _FLAGS)
-    return Stamp(None, category, auto, pinned, allowed, tuple(unknown), until, cues)
+    return Stamp(None, category, auto, pinned, allowed, tuple(unknown), until, cues, when)
+
+
+def _spelled(moment: str) -> str:
+    coded = _NEEDS_CODE.sub(lambda sign: "".join(f"%{b:02X}" for b in sign[0].encode()), moment)
+    return f'"{coded}"' if re.search("[ ,$]", coded) else coded
+
+
+def _read_moments(typed: str) -> tuple[str, ...]:
+    found = (moment.strip("\"“”'`") for moment in re.findall(_MOMENT, typed, re.IGNORECASE))
+    return tuple(filter(None, (one_line(unquote(moment)) for moment in found)))
 
 
 def _fits_category(character: str) -> bool:

@@ -100,7 +100,7 @@ def checked_stamp(fact: str, stamp: Stamp, *, allow_secret: bool) -> Stamp:
     """Refuse a credential, or else return the stamp that says whether one was allowed."""
     if not allow_secret:
         refuse_credentials(fact)
-        refuse_credentials(" ".join(stamp.cues))
+        refuse_credentials(" ".join([*stamp.cues, *stamp.when]))
     return stamp._replace(allowed=allow_secret and bool(find_credentials(fact)))
 
 
@@ -111,6 +111,7 @@ def _lacks_labels(memory: Memory, wanted: Stamp) -> bool:
         (wanted.category, memory.category),
         (wanted.until, memory.expires),
         (wanted.cues, memory.cues),
+        (wanted.when, memory.when),
     ]
     return any(asked and asked != present for asked, present in pairs)
 
@@ -134,10 +135,11 @@ def _transaction_for(
 
 
 def _inheriting(entry: Entry, old: Sequence[Match]) -> Entry:
-    """Return `entry` with the category, pin and headings of the memories that it replaces."""
+    """Return `entry` with the category, pin, `when` and headings of those that it replaces."""
     category = entry.stamp.category or old[0].entry.stamp.category
     pinned = entry.stamp.pinned or any(match.entry.stamp.pinned for match in old)
-    stamp = entry.stamp._replace(category=category, pinned=pinned)
+    when = entry.stamp.when or old[0].entry.stamp.when
+    stamp = entry.stamp._replace(category=category, pinned=pinned, when=when)
     return entry.restamped(stamp).with_under(old[0].entry.under)
 
 

@@ -11,11 +11,13 @@ from typing import NamedTuple
 from gemmamem.context import live_documents
 from gemmamem.disk.erase_failures import EraseFailures
 from gemmamem.disk.paths import is_inside, lineage
+from gemmamem.markdown.entry import fact_id
 from gemmamem.memories import journaling
 from gemmamem.memories.transaction import Written
 from gemmamem.project.project import Project
 from gemmamem.project.settings import PROJECT_FILE
 from gemmamem.recall import cache
+from gemmamem.state import sessions
 
 
 class Erased(NamedTuple):
@@ -82,6 +84,7 @@ def _erase_from_caches(
     project: Project, texts: Sequence[str], files: Sequence[Path], failures: EraseFailures
 ) -> None:
     cache.erase(project.home, texts, failures)
+    sessions.erase(project.home, map(fact_id, texts), failures)
     if files:
         from gemmamem.context import live
 

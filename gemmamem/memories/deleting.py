@@ -7,6 +7,7 @@ from gemmamem.disk.paths import PathLike
 from gemmamem.errors import FileError, RefusedError
 from gemmamem.history import recorder
 from gemmamem.history.queries import removed_memories
+from gemmamem.markdown.entry import id_prefixes
 from gemmamem.memories import after_write, erasing, lookup
 from gemmamem.memories.lookup import Match, removals
 from gemmamem.memories.transaction import Transaction
@@ -29,14 +30,14 @@ def delete(project: Project, query: lookup.Query, *, dry_run: bool = False) -> l
     """
     only_in_history: list[Memory] = []
 
-    def in_history(transaction: Transaction, prefix: str) -> bool:
+    def in_history(transaction: Transaction, id: str) -> bool:
         history = query.user is None and recorder.exists(project) and transaction.history
         if not history:
             return False
         history.record_external_edits()
-        found = removed_memories(history, prefix)
+        found = [m for prefix in id_prefixes(id) for m in removed_memories(history, prefix)]
         if len(found) > 1:
-            raise lookup.ambiguity(project, prefix, found)
+            raise lookup.ambiguity(project, id, found)
         # With a place given, the id may be that of a memory that stands elsewhere.
         if found and (query.in_ is None or lookup.is_at(project, found[0], query.in_)):
             only_in_history.extend(found)

@@ -1,4 +1,4 @@
-"""Finds memories by id: in the chain, then its archives, then the tree."""
+"""Finds memories by id or whole text: in the chain, then its archives, then the tree."""
 
 import os
 import re
@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from gemmamem.credentials import REDACTED, redacted
 from gemmamem.disk.paths import PathLike, identity
 from gemmamem.errors import AmbiguousError, NotFoundError
-from gemmamem.markdown.entry import Entry, Splice, id_prefix, memory_key
+from gemmamem.markdown.entry import Entry, Splice, id_prefixes, is_id, is_named, memory_key
+from gemmamem.markdown.lines import one_line
 from gemmamem.memories.transaction import Transaction
 from gemmamem.model.core import Memory
 from gemmamem.phrases import full_text
@@ -54,10 +56,7 @@ def found(
     has.
     """
     chain = access.visible(project, user=query.user)
-    try:
-        prefixes = [id_prefix(id) for id in query.ids]
-    except NotFoundError as error:
-        raise error.framed("", _hint_for_words(project, chain, " ".join(query.ids))) from None
+    prefixes = tuple(prefix for id in query.ids for prefix in id_prefixes(id))
     beyond: list[Store] = []
     moving_to = also if action == "move" else None
     tree_searched = query.user is not None
@@ -72,14 +71,13 @@ def found(
         stores = list(dict.fromkeys([*near, *far, *([also] if also else [])]))
         with Transaction(project, action, stores, dry_run=dry_run) as transaction:
             groups = {
-                prefix: _matches(project, [near, far], prefix, query, moving_to, tree_searched)
-                for prefix in prefixes
+                id: _matches(project, [near, far], id, query, moving_to, tree_searched)
+                for id in query.ids
             }
             if tree_searched or all(groups.values()):
-                for prefix in groups:
-                    if not groups[prefix] and not elsewhere(transaction, prefix):
-                        hint = _hint_for_words(project, near, prefix)
-                        raise _not_found(prefix, query).framed("", hint)
+                for id in groups:
+                    if not groups[id] and not elsewhere(transaction, id):
+                        raise _not_found(project, near, id, query)
                 unique = {
                     (match.memory_list, match.memory): match
                     for group in groups.values()
@@ -104,9 +102,9 @@ def removals(matches: Sequence[Match]) -> list[ListSplice]:
     return [(memory_list, Splice(remove=leaving)) for memory_list, leaving in entries.items()]
 
 
-def ambiguity(project: Project, prefix: str, memories: Sequence[Memory]) -> AmbiguousError:
+def ambiguity(project: Project, id: str, memories: Sequence[Memory]) -> AmbiguousError:
     """Return the error for an id that matches several memories."""
-    lines = [f"{prefix} matches several memories:"]
+    lines = [f"{id.strip().lower() if is_id(id) else 'That text'} matches several memories:"]
     is_shared = len(set(map(memory_key, memories))) > len({memory.id for memory in memories})
     names = [memory_key(memory) if is_shared else memory.id for memory in memories]
     for name, memory in zip(names, memories, strict=True):
@@ -115,7 +113,9 @@ def ambiguity(project: Project, prefix: str, memories: Sequence[Memory]) -> Ambi
         place = f"{shown}:{memory.line}  " if shown else ""
         lines.append(f"  {name}  {place}{full_text(memory)}")
     if len(set(names)) > 1:
-        return AmbiguousError("\n".join([*lines, "Give more digits."]))
+        return AmbiguousError(
+            "\n".join([*lines, "Give more digits." if is_id(id) else "Give its id."])
+        )
     return AmbiguousError("\n".join(lines), remedy="pick-file")
 
 
@@ -134,11 +134,19 @@ def is_at(project: Project, memory: Memory, place: PathLike) -> bool:
     return bool(name == project.show(path))
 
 
-def _not_found(prefix: str, query: Query) -> NotFoundError:
+def _not_found(project: Project, stores: Sequence[Store], id: str, query: Query) -> NotFoundError:
     where = "" if query.in_ is None else f" in {query.in_}"
+    if is_id(id):
+        return NotFoundError(
+            f"No memory{where} has the id {id.strip().lower()}. List the memories to see their "
+            f"ids; an edit gives a memory a new one.{_hint_for_words(project, stores, id)}"
+        )
+    # Words that were typed without quotes come as several ids.
+    hint = _hint_for_words(project, stores, " ".join(query.ids))
+    which = f"{redacted(one_line(id), REDACTED)[:60]!r}"
     return NotFoundError(
-        f"No memory{where} has the id {prefix}. "
-        "List the memories to see their ids; an edit gives a memory a new one."
+        f"{which} is no id, nor the whole text of a memory{where}. An id is 8 hex digits, and its "
+        f"first 4 will do.{hint or _hint_for_words(project, stores, id)}"
     )
 
 
@@ -156,7 +164,7 @@ def _hint_for_words(project: Project, stores: Sequence[Store], typed: str) -> st
 
 
 def _stores_beyond_chain(
-    project: Project, chain: Sequence[Store], prefixes: Sequence[str]
+    project: Project, chain: Sequence[Store], prefixes: tuple[str, ...]
 ) -> list[Store]:
     """Return the tree's other stores that have a memory with one of the `prefixes`."""
     near = {store.key for store in chain}
@@ -164,7 +172,7 @@ def _stores_beyond_chain(
     having = (
         store
         for store, memory_list in access.readable_with_archives(project, stores)
-        if any(entry.key.startswith(tuple(prefixes)) for entry in memory_list.entries())
+        if any(is_named(entry, prefixes) for entry in memory_list.entries())
     )
     return list(dict.fromkeys(having))
 
@@ -172,17 +180,17 @@ def _stores_beyond_chain(
 def _matches(
     project: Project,
     groups: list[list[Store]],
-    prefix: str,
+    id: str,
     query: Query,
     destination: Store | None,
     tree_searched: bool,
 ) -> list[Match]:
     """Return the matches of one id, or refuse it as ambiguous."""
-    matches = _nearest(project, groups, prefix, query)
+    matches = _nearest(project, groups, id_prefixes(id), query)
     if len({m.entry.key for m in matches}) == 1 and any(m.store is destination for m in matches):
         # A move that was interrupted has left one copy at its destination, and one to be moved.
         rest = [[store for store in group if store is not destination] for group in groups]
-        matches = _nearest(project, rest, matches[0].entry.key, query) or (
+        matches = _nearest(project, rest, (matches[0].entry.key,), query) or (
             matches if tree_searched else []
         )
     picked = query.everywhere or query.all_copies or query.in_ is not None
@@ -190,11 +198,13 @@ def _matches(
     takes_all = query.everywhere or query.all_copies
     kinds = {m.entry.with_under(()).key if takes_all else m.entry.key for m in matches}
     if len(kinds) > 1 or (len(matches) > 1 and not picked):
-        raise ambiguity(project, prefix, [match.memory for match in matches])
+        raise ambiguity(project, id, [match.memory for match in matches])
     return matches
 
 
-def _nearest(project: Project, groups: list[list[Store]], prefix: str, query: Query) -> list[Match]:
+def _nearest(
+    project: Project, groups: list[list[Store]], prefixes: tuple[str, ...], query: Query
+) -> list[Match]:
     """Return the matches in the first lists that have any, or with `everywhere` in all."""
     matches: list[Match] = []
     for stores in groups:
@@ -204,11 +214,11 @@ def _nearest(project: Project, groups: list[list[Store]], prefix: str, query: Qu
             tier = [
                 Match(store, memory_list, *found)
                 for store, memory_list in access.readable(project, stores, archived=archived)
-                for found in memory_list.find(_with_prefix(memory_list, prefix))
+                for found in memory_list.find(_named(memory_list, prefixes))
             ]
             matches += [m for m in tier if query.in_ is None or is_at(project, m.memory, query.in_)]
     return matches
 
 
-def _with_prefix(memory_list: MemoryList, prefix: str) -> list[Entry]:
-    return [entry for entry in memory_list.entries() if entry.key.startswith(prefix)]
+def _named(memory_list: MemoryList, prefixes: tuple[str, ...]) -> list[Entry]:
+    return [entry for entry in memory_list.entries() if is_named(entry, prefixes)]

@@ -6,6 +6,7 @@ from gemmamem.credentials import find_credentials
 from gemmamem.errors import RefusedError
 from gemmamem.markdown.entry import Entry
 from gemmamem.markdown.imports import gemini_imports
+from gemmamem.markdown.moments import rebased
 from gemmamem.memories import after_write, lookup, planning
 from gemmamem.memories.lookup import Match, Query, removals
 from gemmamem.model.core import SHARED
@@ -26,8 +27,11 @@ def move(project: Project, query: Query, route: Route, *, keep: bool = False) ->
     destination = access.routed(project, route)
     with lookup.found(project, query, "move", destination) as (transaction, matches):
         moving = [match for match in matches if match.store is not destination]
-        active = [match.entry for match in moving if not match.memory_list.archived]
-        archived = [match.entry for match in moving if match.memory_list.archived]
+        active: list[Entry] = []
+        archived: list[Entry] = []
+        for _, origin, entry, _ in moving:
+            arriving = rebased(entry, origin.base, destination.active.base)
+            (archived if origin.archived else active).append(arriving)
         if destination.active.scope in SHARED:
             _refuse_credentials([m.entry for m in moving if m.memory.scope not in SHARED])
         if keep:

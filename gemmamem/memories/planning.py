@@ -157,10 +157,11 @@ def plan_replacement(
 
 
 def _renewed(old: Entry, new: Stamp) -> Entry:
-    """Return `old` with the stamp `new`, which inherits the category, pin and cues it lacks."""
+    """Return `old` with the stamp `new`, which inherits any label but the expiry."""
     was = old.stamp
     stamp = new._replace(category=new.category or was.category, pinned=new.pinned or was.pinned)
-    return old.restamped(stamp._replace(unknown=was.unknown, cues=new.cues or was.cues))
+    stamp = stamp._replace(cues=new.cues or was.cues, when=new.when or was.when)
+    return old.restamped(stamp._replace(unknown=was.unknown))
 
 
 def _duplicates_in(memory_list: MemoryList, entries: Collection[Entry]) -> list[Entry]:

@@ -80,7 +80,7 @@ def removal_arguments(
     project: Project, memory: Memory, user: str | None, *, located: bool
 ) -> list[str]:
     """Return the command that takes `memory` out safely, with its arguments."""
-    entry = Entry.from_fact(memory.text, Stamp(memory.created, cues=memory.cues))
+    entry = Entry.from_fact(memory.text, Stamp(memory.created, cues=memory.cues, when=memory.when))
     arguments = [removal_command(project, entry, memory.scope), exact_id(memory)]
     if located or user is not None or not _is_found_by_id(project, memory):
         arguments += locating_arguments(project, memory, user)

@@ -30,6 +30,8 @@ class Memory:
     cues: tuple[str, ...] = ()
     #: The headings and the lead-in that it stands under, outermost first.
     under: tuple[str, ...] = ()
+    #: The moments at which an agent is told it: gitignore patterns, and commands after a `$`.
+    when: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

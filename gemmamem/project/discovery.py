@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gemmamem.disk.paths import OutsideError, identity, is_inside, lineage
-from gemmamem.project import ownership, private
+from gemmamem.project import last_scan, ownership, private
 from gemmamem.project.files import Source, archive_name
 from gemmamem.project.gemini_settings import PROSE_NAME
 from gemmamem.project.project import Project, first_with_marker
@@ -28,9 +28,37 @@ def chain(project: Project, *, archives: bool = False) -> list[Source]:
 
     With `archives`, a file counts even if only its archive exists.
     """
+    return applying_in(project, (), archives=archives)
+
+
+def applying_in(
+    project: Project, others: Iterable[Path], *, archives: bool = False
+) -> list[Source]:
+    """Return the files that apply in the current folder or in one of the `others`."""
+    folders = dict.fromkeys(project.folders_from_root())
+    for other in others:
+        for folder in project.folders_from_root(other):
+            if folder not in folders and not (os.path.isdir(folder) and belongs(project, folder)):
+                break
+            folders[folder] = None
+    paths = [folder / name for folder in folders for name in project.names]
+    privates = private_sources(project, list(folders))
+    return _existing_sources(project, paths, privates, archives=archives)
+
+
+def chain_and_below(project: Project, *, hurried: bool) -> list[Source]:
+    """Return the chain and the files below the current folder, and those with only an archive."""
     folders = project.folders_from_root()
     paths = [folder / name for folder in folders for name in project.names]
-    return _existing_sources(project, paths, private_sources(project, folders), archives=archives)
+    paths += [
+        path for path in _scan_with_archives(project, hurried) if is_inside(path, project.folder)
+    ]
+    privates = [
+        source
+        for source in private_sources(project)
+        if source.folder and (source.folder in folders or is_inside(source.folder, project.folder))
+    ]
+    return _existing_sources(project, paths, privates, archives=True)
 
 
 def tree(project: Project, known: Iterable[Path] | None = None) -> list[Source]:
@@ -41,10 +69,17 @@ def tree(project: Project, known: Iterable[Path] | None = None) -> list[Source]:
 
 
 def tree_with_archives(project: Project) -> list[Source]:
-    names = memory_names(project)
-    found = scan(project, list(names))
-    paths = [path.with_name(names.get(path.name, path.name)) for path in found]
+    paths = _scan_with_archives(project, hurried=False)
     return _existing_sources(project, paths, private_sources(project), archives=True)
+
+
+def _scan_with_archives(project: Project, hurried: bool) -> list[Path]:
+    """Return the tree's memory files, each found by itself or by its archive."""
+    names = memory_names(project)
+    found = last_scan.read(project, list(names)) if hurried else None
+    if found is None:
+        found = last_scan.scan_and_store(project, list(names))
+    return [path.with_name(names.get(path.name, path.name)) for path in found]
 
 
 def memory_names(project: Project) -> dict[str, str]:

@@ -27,6 +27,13 @@ class Source(NamedTuple):
         return self.boundary is not None
 
     @property
+    def base(self) -> tuple[str, ...]:
+        """The folders from the root down to the one that its memories' patterns start from."""
+        if self.folder and self.boundary:
+            return self.folder.parts[len(self.boundary.parts) :]
+        return ()
+
+    @property
     def archive(self) -> Path:
         return self.path.with_name(archive_name(self.path.name))
 

@@ -34,12 +34,15 @@ class Settings(NamedTuple):
     auto_sync: bool = False
 
 
+#: The environment variable that overrides each of the user's settings.
+VARIABLES = {key: f"GEMMAMEM_{key.upper()}" for key in Settings._fields if key != "snapshots"}
+
+
 def load(home: Home, team: Settings, warn: Callable[[str], None]) -> Settings:
     """Return the user's settings, with the few that the `team`'s file may set."""
     values = _from_file(user_file(home), None, warn)
-    for key in Settings._fields:
-        variable = f"GEMMAMEM_{key.upper()}"
-        if key != "snapshots" and os.environ.get(variable):
+    for key, variable in VARIABLES.items():
+        if os.environ.get(variable):
             values[key] = _checked(key, os.environ[variable], variable)
     own = Settings(**values)
     return own._replace(snapshots=team.snapshots, extract=own.extract and team.extract)

@@ -24,16 +24,17 @@ from gemmamem.recall.keys import asked_keys, memory_keys, rules
 from gemmamem.stores import access
 from gemmamem.stores.interface import Segment, Store
 
-VERSION = 6
+VERSION = 7
 CUE_WEIGHT = 0.5  # Where a word of the fact itself counts 1.
-_FIELDS = [field.name for field in fields(Memory) if field.name not in ("file", "cues", "under")]
+_LISTS = ("cues", "under", "when")  # Each is stored with a line for each item.
+_FIELDS = [field.name for field in fields(Memory) if field.name not in ("file", *_LISTS)]
 _values = attrgetter(*_FIELDS)
 _SCHEMA = f"""
 PRAGMA secure_delete = ON;
 CREATE TABLE IF NOT EXISTS lists (number INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS segments (first INTEGER PRIMARY KEY, digest BLOB NOT NULL, line INTEGER);
 CREATE TABLE IF NOT EXISTS memories
-    (row INTEGER PRIMARY KEY, file, cues, under, {", ".join(_FIELDS)});
+    (row INTEGER PRIMARY KEY, file, cues, under, "when", {", ".join(_FIELDS)});
 CREATE INDEX IF NOT EXISTS expiring ON memories (expires) WHERE expires IS NOT NULL;
 CREATE VIRTUAL TABLE IF NOT EXISTS search
     USING fts5(terms, labels, cues, tokenize = "ascii tokenchars '+#@'");
@@ -41,7 +42,7 @@ CREATE VIRTUAL TABLE IF NOT EXISTS search
 _ROWS_PER_LIST = 1 << 40
 _ROWS_PER_SEGMENT = 1 << 20  # More than a file can hold.
 _IN_SEGMENT = f"rowid >= ?1 AND rowid < ?1 + {_ROWS_PER_SEGMENT}"
-_ROWS_AT_ONCE = 66  # Older SQLite takes at most 999 values.
+_ROWS_AT_ONCE = 62  # Older SQLite takes at most 999 values.
 
 T = TypeVar("T")
 
@@ -151,6 +152,10 @@ class SearchIndex:
         query = "SELECT 1 FROM memories WHERE row = ? AND cues != ''"
         return [row for row in rows if self._db.execute(query, (row,)).fetchone()]
 
+    def with_ids(self, ids: Sequence[str]) -> list[Memory]:
+        query = f"SELECT row FROM memories WHERE id IN ({', '.join('?' * len(ids))})"
+        return self.memories([row for (row,) in self._db.execute(query, ids)])
+
     def expired(self, today: str) -> set[int]:
         query = "SELECT row FROM memories WHERE expires < ?"
         return {row for (row,) in self._db.execute(query, (today,))}
@@ -228,14 +233,13 @@ def _fill(project: Project, stores: Sequence[Store], index: SearchIndex) -> None
 
 def _columns(memory: Memory) -> tuple[object, ...]:
     file = memory.file and os.fsencode(memory.file)
-    return file, ",".join(memory.cues), "\n".join(memory.under), *_values(memory)
+    return file, *("\n".join(getattr(memory, name)) for name in _LISTS), *_values(memory)
 
 
-def _memory(file: bytes | None, cues: str, under: str, *values: Any) -> Memory:
-    data = dict(zip(_FIELDS, values, strict=True))
+def _memory(file: bytes | None, *values: Any) -> Memory:
+    data = dict(zip([*_LISTS, *_FIELDS], values, strict=True))
     data |= {flag: bool(data[flag]) for flag in ("pinned", "archived")}
-    data["cues"] = tuple(cues.split(",")) if cues else ()
-    data["under"] = tuple(under.split("\n")) if under else ()
+    data |= {name: tuple(data[name].split("\n")) if data[name] else () for name in _LISTS}
     return Memory(file=Path(os.fsdecode(file)) if file else None, **data)
 
 

@@ -1,9 +1,9 @@
 """Ranks memories for a query, and lays them out as text for a prompt."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import groupby, repeat
 from operator import attrgetter
 
@@ -19,7 +19,7 @@ from gemmamem.recall.index import SearchIndex, best_first, with_index
 from gemmamem.recall.keys import distinct_words, has_only_stop_words, query_terms, stop_word_scores
 from gemmamem.stores import access
 from gemmamem.stores.interface import MemoryList
-from gemmamem.stores.redacting import for_model
+from gemmamem.stores.redacting import for_model, placed_text
 
 DEFAULT_LIMIT = 10
 #: Below this cosine, a memory that shares no word with the query is no match.
@@ -46,8 +46,8 @@ def recall(
     """Return the memories that best match `query`, or with no query all that fit."""
     if min(limit or 0, budget or 0) < 0:
         raise RefusedError("A limit or a budget cannot be negative.")
-    stores = access.visible(project, all=all, user=user)
     if not query or query.isspace():
+        stores = access.visible(project, all=all, user=user)
         lists = [memory_list for _, memory_list in access.readable(project, stores)]
         if user is None:
             return _everything(project, lists, budget, limit)
@@ -69,8 +69,10 @@ def recall(
         rows = [row for row in best_first(scores) if row not in expired]
         return index.memories(rows[: DEFAULT_LIMIT if limit is None else limit])
 
+    is_here = user is None and not all
+    stores = access.searched(project) if is_here else access.visible(project, all=all, user=user)
     found = [for_model(project, memory) for memory in with_index(project, stores, best)]
-    return block(found, ranked=True, budget=budget)
+    return block(found, ranked=True, budget=budget, text=partial(placed_text, project))
 
 
 def by_category(memories: Sequence[Memory]) -> list[Memory]:
@@ -78,7 +80,12 @@ def by_category(memories: Sequence[Memory]) -> list[Memory]:
 
 
 def block(
-    memories: Sequence[Memory], *, ranked: bool, budget: int | None = None, limit: int | None = None
+    memories: Sequence[Memory],
+    *,
+    ranked: bool,
+    budget: int | None = None,
+    limit: int | None = None,
+    text: Callable[[Memory], str] = full_text,
 ) -> MemoryContext:
     """Lay out the memories that fit the budget and the limit.
 
@@ -87,7 +94,7 @@ def block(
     """
     order = range(len(memories)) if ranked else _by_worth(memories)
     most = len(order) if limit is None else min(limit, len(order))
-    line = cache(lambda position: _line(memories[position]))
+    line = cache(lambda position: _line(memories[position], text))
 
     @cache
     def with_best(number: int) -> MemoryContext:
@@ -152,9 +159,9 @@ def _by_worth(memories: Sequence[Memory]) -> list[int]:
     return [position for _, _, _, position in sorted(worth, reverse=True)]
 
 
-def _line(memory: Memory) -> str:
+def _line(memory: Memory, text: Callable[[Memory], str]) -> str:
     date = f" ({memory.created[:10]})" if memory.created else ""
-    return f"- {escape(full_text(memory))}{date}"
+    return f"- {escape(text(memory))}{date}"
 
 
 def _text(memories: Sequence[tuple[str | None, str]], left_out: int, ranked: bool) -> str:

@@ -87,6 +87,7 @@ def add_memory(user: str, new: schemas.NewMemory, space: Space) -> Any:
         replaces=new.replaces,
         expires=new.expires,
         cues=new.cues,
+        when=new.when,
     )
     return _reply(schemas.Added, result, 201 if result.status == "added" else 200)
 
@@ -104,15 +105,15 @@ def list_memories(
     return {"memories": memories[offset : offset + limit], "total": len(memories)}
 
 
-@router.patch("/memories/{id}", response_model=schemas.Memory)
+@router.patch("/memories/{id:path}", response_model=schemas.Memory)
 def edit_memory(user: str, id: str, patch: schemas.MemoryPatch, space: Space) -> Any:
     """New text gives the memory a new id."""
-    given = patch.model_fields_set & {"category", "expires", "cues"}
+    given = patch.model_fields_set & {"category", "expires", "cues", "when"}
     labels: dict[str, Any] = {name: getattr(patch, name) or "" for name in given}
     return space.edit(id, patch.text, pin=patch.pinned, user=user, **labels)
 
 
-@router.delete("/memories/{id}", status_code=204)
+@router.delete("/memories/{id:path}", status_code=204)
 def delete_memory(user: str, id: str, space: Space) -> None:
     space.delete(id, user=user)
 

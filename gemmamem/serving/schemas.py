@@ -16,16 +16,18 @@ class NewMemory(_Request):
     replaces: str | list[str] = []
     expires: str | None = None
     cues: list[str] | None = None
+    when: list[str] | None = None
 
 
 class MemoryPatch(_Request):
-    """What is left out stays as it is. A null category, expiry or list of cues removes it."""
+    """What is left out stays as it is. A null category, expiry, `cues` or `when` removes it."""
 
     text: str | None = None
     category: str | None = None
     pinned: bool | None = None
     expires: str | None = None
     cues: list[str] | None = None
+    when: list[str] | None = None
 
 
 class ChatMessage(BaseModel):
@@ -49,6 +51,7 @@ class Memory(BaseModel):
     expires: str | None
     cues: list[str]
     under: list[str]
+    when: list[str]
 
 
 class Added(BaseModel):

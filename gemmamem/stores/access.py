@@ -37,6 +37,12 @@ def visible(
     return [FileStore(project, source) for source in sources if scope in (None, source.scope)]
 
 
+def searched(project: Project, *, hurried: bool = False) -> list[Store]:
+    """Return the stores of the chain and of the folders below. A hook is `hurried`."""
+    sources = discovery.chain_and_below(project, hurried=hurried)
+    return [FileStore(project, source) for source in sources]
+
+
 def routed(project: Project, route: routing.Route, *, dry_run: bool = False) -> Store:
     """Return the store that a write along `route` goes to."""
     route.check()

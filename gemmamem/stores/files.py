@@ -23,6 +23,7 @@ from gemmamem.markdown.lines import is_blank, one_line, unified_diff
 from gemmamem.markdown.loose_text import loose_paragraphs
 from gemmamem.model.core import Memory
 from gemmamem.phrases import HEADING
+from gemmamem.project import last_scan
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project
 from gemmamem.stores.interface import Found, MemoryList, Segment, Staged, Store, as_memory
@@ -49,7 +50,7 @@ class MarkdownList(MemoryList):
 
     def __init__(self, project: Project, source: Source, *, archived: bool = False) -> None:
         self.source, self.scope, self.archived = source, source.scope, archived
-        self.path = source.archive if archived else source.path
+        self._project, self.path = project, source.archive if archived else source.path
         self.name, self._files, self._warn = project.show(self.path), project.files, project.warn
         # An archive that is another name for a memory file would make a move into a deletion.
         self._is_alias = (
@@ -149,6 +150,8 @@ class MarkdownList(MemoryList):
             self._files.forget(self._real)
             self.forget()
             self.stage([self._without_duplicates(edit), *(later for later, _ in self._staged[1:])])
+        if self._on_disk is None and self.scope == "directory":
+            last_scan.forget(self._project)
         self._on_disk = new
         self._files.note_written(self._real, document, self.scope)
         del self._staged[0]

@@ -51,6 +51,11 @@ class MemoryList(ABC):
     source: Source | None = None
     path: Path | None = None
 
+    @property
+    def base(self) -> tuple[str, ...]:
+        """See `Source.base`."""
+        return self.source.base if self.source else ()
+
     @abstractmethod
     def ensure_readable(self) -> bool:
         """Raise if the list cannot be read. Return False after a warning, as of a git conflict."""
@@ -168,4 +173,5 @@ def as_memory(
         expires=entry.stamp.until,
         cues=entry.stamp.cues,
         under=entry.under,
+        when=entry.stamp.when,
     )

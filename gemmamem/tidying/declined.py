@@ -6,7 +6,9 @@ from gemmamem.disk import json_state
 from gemmamem.disk.locks import locked
 from gemmamem.disk.paths import real
 from gemmamem.errors import FileError, NotFoundError
-from gemmamem.markdown.entry import id_prefix, memory_key
+from gemmamem.markdown.entry import Entry, id_prefixes, is_id, is_named
+from gemmamem.markdown.stamps import NO_STAMP
+from gemmamem.model.core import Memory
 from gemmamem.model.reports import Proposal
 from gemmamem.project.project import Project
 
@@ -25,19 +27,19 @@ def read(project: Project) -> set[frozenset[str]]:
 
 def named_by(ids: Sequence[str], proposals: Sequence[Proposal]) -> list[Proposal]:
     """Return the proposal about just these memories; failing that, those about some of them."""
-    prefixes = set(map(id_prefix, ids))
+    names = {id.strip().lower() if is_id(id) else id for id in ids}
 
     def named(proposal: Proposal) -> set[str]:
-        """Return the prefixes that name its memories, if they name them all."""
+        """Return the names that name its memories, if they name them all."""
         hits = [
-            {prefix for prefix in prefixes if memory_key(memory).startswith(prefix)}
+            {name for name in names if is_named(_entry(memory), id_prefixes(name))}
             for memory in proposal.memories
         ]
         return set().union(*hits) if all(hits) else set()
 
-    found = [proposal for proposal in proposals if named(proposal) == prefixes]
+    found = [proposal for proposal in proposals if named(proposal) == names]
     found = found or list(filter(named, proposals))
-    if unused := prefixes.difference(*map(named, found)):
+    if unused := names.difference(*map(named, found)):
         raise NotFoundError(
             f"No proposal is about just {' and '.join(sorted(unused))}. Give all the ids of one."
         )
@@ -63,3 +65,7 @@ def _stored(project: Project) -> set[frozenset[str]]:
         may_be_empty=True,
     )
     return groups or set()
+
+
+def _entry(memory: Memory) -> Entry:
+    return Entry.from_fact(memory.text, NO_STAMP).with_under(memory.under)

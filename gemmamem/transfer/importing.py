@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
 from itertools import groupby
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from gemmamem import limits
@@ -20,6 +20,7 @@ from gemmamem.markdown.entry import (
     merged_stamp,
     tokens_of,
 )
+from gemmamem.markdown.moments import rebased
 from gemmamem.memories import after_write, planning
 from gemmamem.memories.transaction import Transaction
 from gemmamem.model.core import SHARED
@@ -238,10 +239,19 @@ def _group_by_store(
     for number, member in enumerate(incoming, 1):
         try:
             store = store_for(member.scope, member.file, member.user, member.ignored)
-            groups.setdefault(store, []).append(member)
+            origin = _base_of(member)
+            entry = rebased(member.entry, origin, store.active.base)
+            groups.setdefault(store, []).append(member._replace(entry=entry))
         except RefusedError as error:
             raise error.framed(f"{name}, entry {number}: ", "\nNothing was imported.") from None
     return groups
+
+
+def _base_of(member: Incoming) -> tuple[str, ...]:
+    """Return the folder that the patterns of an incoming memory start from."""
+    if member.entry.stamp.when and member.scope == "directory" and member.file:
+        return PurePosixPath(member.file).parent.parts
+    return ()
 
 
 def _project_file(project: Project, file: str) -> files.Source:

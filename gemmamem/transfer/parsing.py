@@ -263,9 +263,10 @@ def _stamp(record: Any) -> Stamp:
         allowed=bool(_field(record, "allowed", bool)),
         unknown=tuple(_words(record, "stamp_words")),
         cues=tuple(" ".join(cues).replace(",", " ").split()),
+        when=tuple(filter(None, map(one_line, _words(record, "when")))),
     )
     stamp = Labels(expires=_field(record, "expires", str)).on(stamp, datetime.now())
-    return _read_back(stamp) if stamp.unknown or stamp.cues else stamp
+    return _read_back(stamp) if stamp.needs_date else stamp
 
 
 def _from_markdown(record: Any, stamp: Stamp) -> Entry | None:
@@ -284,5 +285,5 @@ def _read_back(stamp: Stamp) -> Stamp:
     stamp = split_stamp(comment)[1]
     same = sorted(stamp.comment().lower().split()) == sorted(comment.lower().split())
     if not same or not comment.isprintable():
-        raise RefusedError('"cues" or "stamp_words" would not read back from a stamp.')
+        raise RefusedError('"cues", "when" or "stamp_words" would not read back from a stamp.')
     return stamp

@@ -70,7 +70,7 @@ def test_other_hosts_get_the_rules_less_what_a_snapshot_gives(space, host, snaps
     write("GEMINI.md", "A team rule.\n\n" + section("a team fact"))
     write("api/GEMINI.md", "Deeper.")
     text = start(host)
-    assert all(part in text for part in ("- mine", "A team rule.", "`api/GEMINI.md`"))
+    assert all(part in text for part in ("- mine", "A team rule."))
     assert "Deeper." not in text and start(host, source="resume") == ""
     write(".gemmamem.toml", f'snapshots = ["{snapshot}"]')
     space.snapshot()

@@ -11,9 +11,9 @@ from gemmamem.markdown.entry import fact_id
 from tests.support import PROGRAM, TOKEN, read, section, texts, write
 
 
-def with_client(script, **options):
+def with_client(script, arguments=("mcp",), **options):
     async def main():
-        server = StdioServerParameters(command=PROGRAM, args=["mcp"], env=dict(os.environ))
+        server = StdioServerParameters(command=PROGRAM, args=[*arguments], env=dict(os.environ))
         async with Client(server, **options) as client:
 
             async def call(tool, *, fails=False, **arguments):
@@ -30,7 +30,7 @@ def test_the_sdk_client_drives_every_tool(space, repo):
     async def script(client, call):
         tools = (await client.list_tools()).tools
         size = sum(len(t.model_dump_json(by_alias=True, exclude_none=True)) for t in tools)
-        assert size + len(client.instructions) < 6000
+        assert size + len(client.instructions) < 7000
         assert "mcp_gemmamem_save_memory" in client.instructions
         destructive = {tool.name for tool in tools if tool.annotations.destructive_hint}
         assert destructive == {"update_memory", "remove_memory", "delete_memory"}
@@ -166,3 +166,81 @@ def test_a_client_that_gave_up_on_discovery_may_still_shake_hands(space, waits):
         assert "Saved" in answer(3)["content"][0]["text"]
     assert server.returncode == 0
     assert [change.actor for change in space.history()] == ["agent:impatient"]
+
+
+def test_a_fact_about_a_folder_is_saved_there_and_found_from_the_root(space):
+    write("GEMINI.md", section("Of the root"))
+    write("packages/core/src/a.ts")
+
+    async def script(client, call):
+        async def save(fact, **arguments):
+            return await call("save_memory", fact=fact, **arguments)
+
+        await save("Core is built with tsup", scope="directory", path="packages/core")
+        await save("Snapshots are reviewed", path="packages/core/src/a.ts", when=["*.snap"])
+        assert "give when" in await save("Mine", scope="private", path="packages/core")
+        assert "needs path" in await save("Lost", scope="directory", fails=True)
+        assert "In `packages/core/`: Core is" in await call("recall_memories", query="tsup")
+        await call("update_memory", id="Core is built with tsup", when=["$ tsup"])
+        page = json.loads(await call("list_memories", scope="directory"))
+        assert [memory["when"] for memory in page["memories"]] == [["$ tsup"], ["*.snap"]]
+        further = await call("get_context", path="packages/core", only_new=True)
+        assert "tsup" in further and "Of the root" not in further
+
+    with_client(script)
+    assert "Snapshots" in read("packages/core/GEMINI.md")
+    assert texts(space.memories(scope="private")) == ["Mine"]
+
+
+def test_a_list_of_removals_is_one_change(space):
+    space.add_many(["one", "two", "three"])
+
+    async def script(client, call):
+        await call("remove_memory", id=["one", "no such text"], fails=True)
+        assert (await call("remove_memory", id=["one", fact_id("two")])).count("undo") == 1
+
+    with_client(script)
+    assert texts(space.memories()) == ["three"]
+    space.undo()
+    assert texts(space.memories()) == ["one", "two", "three"]
+
+
+def test_a_wrong_argument_gets_one_plain_sentence(repo):
+    async def script(client, call):
+        said = [
+            await call("save_memory", text="x", fails=True),
+            await call("save_memory", fact="x", scope="team", fails=True),
+            await call("save_memory", fact="x", when=7, fails=True),
+            await call("recall_memories", query="x", limit=0, fails=True),
+            await call("remove_memory", id={}, fails=True),
+        ]
+        assert said == [
+            "save_memory needs the argument fact.",
+            "scope must be one of global, project, private, directory, nearest.",
+            "when must be a list of texts.",
+            "limit must be a whole number from 1 to 50.",
+            "id must be text or a list of texts.",
+        ]
+
+    with_client(script)
+
+
+@pytest.mark.parametrize("told_by", ["argument", "variable", "root", None])
+def test_in_cursor_the_home_is_never_taken_for_the_project(told_by, cli, repo, home, monkeypatch):
+    cli("install", "cursor")
+    arguments = json.loads(read(home / ".cursor/mcp.json"))["mcpServers"]["gemmamem"]["args"]
+    if told_by == "argument":
+        arguments = [word.replace("${workspaceFolder}", str(repo)) for word in arguments]
+    if told_by == "variable":
+        monkeypatch.setenv("WORKSPACE_FOLDER_PATHS", str(repo))
+    monkeypatch.chdir(home)
+
+    async def roots(_):
+        return ListRootsResult(roots=[Root(uri=repo.as_uri())] if told_by == "root" else [])
+
+    async def script(client, call):
+        await call("save_memory", fact="The team's", scope="project", fails=not told_by)
+        await call("save_memory", fact="Mine", scope="global")
+
+    with_client(script, arguments, list_roots_callback=roots)
+    assert (repo / "GEMINI.md").exists() == bool(told_by) and not (home / "GEMINI.md").exists()

@@ -196,3 +196,37 @@ def test_64_memories_of_140_characters_reach_claude_code(space, global_file, lay
     text = send("claude", tell=told.append)
     assert [text.count(fact) for fact in texts] == [1] * 64 and len(text) < 10_000
     assert len(told) == 1 and "memor" not in told[0].lower()
+
+
+def test_no_file_is_shut_out_and_those_with_a_when_go_last(space):
+    space.add_many(["An old global one", "Never push without asking me first"])
+    space.add("Only for pushing " + "x" * 100, when="$ git push")
+    space.add("Pinned and for pushing", when="$ git push", pin=True)
+    write("GEMINI.md", section(*(f"Team fact {n:03} " + "x" * 70 for n in range(135))))
+    text = send("claude")
+    assert all(part in text for part in ("An old global", "Never push", "Pinned and", "fact 134"))
+    assert "fact 000" not in text and "Only for pushing" not in text
+
+
+@pytest.mark.parametrize("host", ["copilot", "qwen", "opencode"])
+def test_a_host_that_drops_the_opening_gets_it_again_without_what_it_keeps(space, host):
+    space.add("Loaded")
+    space.add("Grafana runs on port 3001", on_demand=True)
+    send(host)
+    assert "3001" in send(host, "UserPromptSubmit", prompt="grafana")
+    assert "Loaded" in send(host, source="resume")
+    assert send(host, "UserPromptSubmit", prompt="grafana") == ""
+    send(host, "PreCompact")
+    again = send(host, "UserPromptSubmit", prompt="grafana")
+    assert "Loaded" in again and "3001" in again
+    assert send(host, "UserPromptSubmit", prompt="grafana") == ""
+
+
+def test_copilot_is_warned_by_a_line_of_progress(global_file, repo):
+    write(global_file, section("a") + "<<<<<<< ours\n- b\n=======\n- c\n>>>>>>> theirs\n")
+    event = json.dumps({"hook_event_name": "SessionStart", "session_id": "s"})
+    warning, reply = map(
+        json.loads, run(PROGRAM, "hook", "copilot", input=event).stdout.splitlines()
+    )
+    assert warning["type"] == "progress" and "conflict" in warning["message"]
+    assert list(reply) == ["additionalContext"]

@@ -234,7 +234,7 @@ def test_the_users_settings_stay_if_an_old_receipt_lacks_their_entry(
 
 def test_a_receipt_of_a_later_release_is_not_guessed_at(cli, home):
     cli("install", "cursor")
-    [receipt] = (home / ".gemini/gemmamem/receipts").iterdir()
+    receipt = min((home / ".gemini/gemmamem/receipts").iterdir())
     assert json.loads(read(receipt))["format"] == 1
     edit(receipt, format=2)
     assert "Upgrade gemmamem" in cli("uninstall", "cursor", code=1).stderr

@@ -6,20 +6,21 @@ forwards nothing. `make test-external` installs the versions in `hosts/package.j
 
 import json
 import os
-from dataclasses import dataclass
+import shlex
+import sys
+from dataclasses import astuple, dataclass
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tests.rigs import gemini_rig
-from tests.rigs.mock_agent_api import AgentApi, Turn, strings
+from tests.rigs.mock_agent_api import AgentApi, Call, Turn, strings
 from tests.rigs.mock_http import serving
-from tests.support import PROJECT, read, write
+from tests.support import PROJECT, read, run, write
 
 INSTALLED = PROJECT / "build" / "hosts"
 #: Only a hung program should ever reach this.
 PATIENCE = 300
-#: So that the hooks run this checkout, even where the environment was made for another.
-_OUR_CODE = {"PYTHONPATH": str(PROJECT)}
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Launch:
 def _claude(home, url, prompt):
     return Launch(
         "claude",
-        ["-p", prompt, "--allowedTools", "mcp__gemmamem__save_memory"],
+        ["-p", prompt, "--allowedTools", "mcp__gemmamem,Bash,EnterWorktree"],
         {
             "ANTHROPIC_BASE_URL": url,
             "ANTHROPIC_API_KEY": "dummy-key",
@@ -54,10 +55,12 @@ def _codex(home, url, prompt):
         "analytics.enabled=false",
         "features.plugins=false",
         "features.apps=false",
+        'sandbox_mode="danger-full-access"',  # A container may not allow its sandbox.
     ]
     options = [f"--config={setting}" for setting in settings]
-    # The flag stands for the user's approval of our hooks, which has no headless form.
-    return Launch("codex", ["exec", "--dangerously-bypass-hook-trust", *options, prompt], {})
+    # This stands for the user's approval of our hooks, which has no headless form.
+    options.append("--dangerously-bypass-hook-trust")
+    return Launch("codex", ["exec", *options, prompt], {})
 
 
 def _qwen(home, url, prompt):
@@ -70,7 +73,7 @@ def _qwen(home, url, prompt):
     write(file, json.dumps(gemini_rig.merged(installed, settings)))
     return Launch(
         "qwen",
-        ["--auth-type", "openai", "--allowed-tools", "mcp__gemmamem__save_memory", "-p", prompt],
+        ["--auth-type", "openai", "--yolo", "-p", prompt],
         {"OPENAI_BASE_URL": f"{url}/v1", "OPENAI_API_KEY": "dummy-key", "OPENAI_MODEL": "mock"},
     )
 
@@ -118,25 +121,67 @@ _LAUNCHES = {
 HOSTS = ("gemini", *_LAUNCHES)
 
 
-def chat(host, prompt, calls=(), variables=None):
+RESUME = {
+    "gemini": ["--resume", "latest"],
+    "claude": ["--continue"],
+    "codex": ["resume", "--last"],
+    "qwen": ["--continue"],
+    "copilot": ["--continue"],
+    "opencode": ["--continue"],
+}
+
+
+def chat(host, prompt, calls=(), variables=None, flags=(), asks_model=True):
     """Give `host` one prompt, in the current folder and home. Return the turns, in order."""
+    assert _installed_code() == PROJECT / "gemmamem", "The hooks would run another checkout."
     home = Path.home()
     if host == "gemini":
-        return _gemini_chat(home, prompt, calls, variables or {})
+        return _gemini_chat(home, prompt, calls, variables or {}, flags)
     api = AgentApi(prompt, calls)
     with serving(api) as url, TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         launch = _LAUNCHES[host](home, url, prompt)
         program = INSTALLED / "node_modules" / ".bin" / launch.program
         assert program.exists(), f"{program} is missing. `make test-external` installs it."
         environment = _environment(home, url, scratch) | launch.environment | (variables or {})
-        command = [str(program), *launch.arguments]
+        place = 1 if host in ("codex", "opencode") else 0  # After the subcommand.
+        command = [str(program), *launch.arguments[:place], *flags, *launch.arguments[place:]]
         status, _, stdout, stderr = gemini_rig.execute(command, Path.cwd(), environment, PATIENCE)
-    assert status == 0 and api.turns, f"{host} ended with {status}:\n{stdout}\n{stderr}"
+    assert status == 0 and (api.turns or not asks_model), (
+        f"{host} ended with {status}:\n{stdout}\n{stderr}"
+    )
     return api.turns
 
 
+def reading(host, path):
+    """Return the call by which `host` reads a file."""
+    path = str(Path(path).absolute())
+    return {
+        "gemini": Call("read_file", {"file_path": path}),
+        "claude": Call("Read", {"file_path": path}),
+        "codex": running("codex", shlex.join(["cat", path])),
+        "qwen": Call("read_file", {"file_path": path}),
+        "copilot": Call("view", {"path": path}),
+        "opencode": Call("read", {"filePath": path}),
+    }[host]
+
+
+def running(host, command):
+    """Return the call by which `host` runs a command."""
+    if host == "codex":
+        return Call("exec_command", {"cmd": command})
+    tools = {"claude": "Bash", "copilot": "bash", "opencode": "bash"}
+    return Call(tools.get(host, "run_shell_command"), {"command": command, "description": "Run it"})
+
+
+@cache
+def _installed_code():
+    """Return the package that an installed hook runs. Hosts do not pass PYTHONPATH on to it."""
+    code = "import gemmamem; print(gemmamem.__path__[0])"
+    return Path(run(sys.executable, "-Ic", code).stdout.strip())
+
+
 def _environment(home, url, scratch):
-    return _OUR_CODE | {
+    return {
         "PATH": f"{INSTALLED / 'node' / 'bin'}{os.pathsep}{os.environ['PATH']}",
         "HOME": str(home),
         "TMPDIR": scratch,
@@ -149,13 +194,19 @@ def _environment(home, url, scratch):
     }
 
 
-def _gemini_chat(home, prompt, calls, variables):
-    replies = [gemini_rig.call(f"mcp_gemmamem_{call.tool}", **call.arguments) for call in calls]
+def _gemini_chat(home, prompt, calls, variables, flags):
+    replies = [
+        gemini_rig.call(f"mcp_gemmamem_{tool}" if tool.endswith("_memory") else tool, **arguments)
+        for tool, arguments in map(astuple, calls)
+    ]
+    arguments = [*flags, *(["--yolo"] if any("shell" in call.tool for call in calls) else [])]
     with gemini_rig.Rig(PROJECT / "tests" / "rigs" / "node_modules", home.parent) as rig:
         assert rig.home == home
-        run = rig.run(prompt, replies, cwd=Path.cwd(), env=_OUR_CODE | variables, timeout=PATIENCE)
-    assert run.returncode == 0 and run.requests, run.stdout + run.stderr
+        done = rig.run(
+            prompt, replies, cwd=Path.cwd(), args=arguments, env=variables, timeout=PATIENCE
+        )
+    assert done.returncode == 0 and done.requests, done.stdout + done.stderr
     return [
         Turn("\n".join(strings([request.system, request.contents])), request.tool_names)
-        for request in run.requests
+        for request in done.requests
     ]

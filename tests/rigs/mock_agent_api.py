@@ -52,7 +52,8 @@ class AgentApi:
             self.turns.append(Turn(text, [each["name"] for each in tools]))
             if self.calls and self.prompt in text:
                 call = self.calls.pop(0)
-                tool = next((each for each in tools if each["name"].endswith(call.tool)), None)
+                fitting = (each for each in tools if each["name"].endswith(call.tool))
+                tool = min(fitting, key=lambda each: len(each["name"]), default=None)
                 given = call.arguments
                 arguments = json.dumps(given(text) if callable(given) else given)
         events = protocol(f"call_{len(self.turns)}", tool, arguments)

@@ -6,6 +6,8 @@ from gemmamem.agents.hosts.description import (
     PROMPT,
     START,
     SUBAGENT,
+    TOOL,
+    TOOL_FAILED,
     Hooks,
     Host,
     Server,
@@ -15,6 +17,8 @@ from gemmamem.agents.hosts.description import (
 )
 from gemmamem.disk.paths import lineage, real
 from gemmamem.project.project import Project
+
+_NAMES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 
 
 def _folder() -> Path:
@@ -27,11 +31,16 @@ def _own_files(project: Project) -> list[Path]:
     It reads `AGENTS.md` only if it finds no `CLAUDE.md`, here or above. The user's does not count.
     """
     users = {_folder() / "CLAUDE.md", real(Path.home()) / ".claude" / "CLAUDE.md"}
-    names = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
-    paths = (folder / name for folder in reversed(lineage(project.folder)) for name in names)
+    paths = (folder / name for folder in reversed(lineage(project.folder)) for name in _NAMES)
     found = [path for path in paths if path not in users and path.is_file()]
     fallback = [folder / "AGENTS.md" for folder in project.folders_from_root()]
     return [_folder() / "CLAUDE.md", *(found or fallback)]
+
+
+def _nested_files(project: Project, folder: Path) -> list[Path]:
+    found = [path for name in _NAMES if (path := folder / name).is_file()]
+    falls_back = project.root / "AGENTS.md" in _own_files(project)
+    return [folder / "AGENTS.md"] if falls_back and not found else found
 
 
 HOST = Host(
@@ -46,12 +55,13 @@ HOST = Host(
     ),
     hooks=Hooks(
         lambda: _folder() / "settings.json",
-        (START, PROMPT, SUBAGENT),
-        powershell=False,
+        (START, PROMPT, SUBAGENT, TOOL, TOOL_FAILED),
+        on_windows="no shell",  # Else it is Git Bash or PowerShell, whichever it finds.
         extracts=True,
     ),
     own_files=_own_files,
     rule_files=lambda project: files_in(_folder() / "rules", project.root / ".claude/rules"),
-    follows_imports=True,
+    nested_files=_nested_files,
+    follows_imports=lambda _: True,
     cap=lambda: 9_900,  # It cuts output of over 10,000 characters down to 2 KB.
 )

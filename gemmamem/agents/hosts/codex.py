@@ -8,17 +8,33 @@ from gemmamem.agents.hosts.description import (
     PROMPT,
     START,
     SUBAGENT,
+    TOOL,
     Hooks,
     Host,
     Server,
     command_and_args,
     folder_from_env,
+    utf8_length,
 )
 from gemmamem.disk.reading import read_text
 from gemmamem.errors import FileError
 from gemmamem.markdown.lines import BOM
 from gemmamem.project.gemini_settings import dig
 from gemmamem.project.project import Project
+from gemmamem.project.settings import VARIABLES
+
+#: Codex hands a server only the variables that are named.
+_VARIABLES = (
+    "GEMINI_CLI_HOME",
+    "SSH_AUTH_SOCK",
+    "XDG_CONFIG_HOME",
+    "XDG_CACHE_HOME",
+    "HF_HOME",
+    "HF_HUB_CACHE",
+    "HF_HUB_OFFLINE",
+    "HF_ENDPOINT",
+    *VARIABLES.values(),
+)
 
 
 def _folder() -> Path:
@@ -40,13 +56,24 @@ def config() -> dict[str, Any]:
 
 def _own_files(project: Project) -> list[Path]:
     """Return the files that Codex loads itself. In each folder, an override hides `AGENTS.md`."""
-    found = []
+    found, names = [], ["AGENTS.override.md", "AGENTS.md"]
+    fallbacks = _setting(project, "project_doc_fallback_filenames")
+    fallbacks = list(map(str, fallbacks)) if isinstance(fallbacks, list) else []
     for folder in (_folder(), *project.folders_from_root()):
-        for name in ("AGENTS.override.md", "AGENTS.md"):
+        for name in names if folder == _folder() else [*names, *fallbacks]:
             if (folder / name).is_file():
                 found.append(folder / name)
                 break
     return found
+
+
+def _setting(project: Project, key: str) -> Any:
+    """Return the nearest value. Codex reads a project's config only if that is marked trusted."""
+    with suppress(FileError):
+        folders = project.folders_from_root() if _trust_level(project) == "trusted" else []
+        configs = [config(), *(_read_toml(folder / ".codex/config.toml") for folder in folders)]
+        return next((each[key] for each in reversed(configs) if key in each), None)
+    return None
 
 
 def _read_limit() -> int:
@@ -56,12 +83,12 @@ def _read_limit() -> int:
     return 32 * 1024
 
 
-def _trusts(project: Project) -> bool:
+def _trust_level(project: Project) -> object:
     projects = config().get("projects")
     levels = (
         dig(projects, str(folder), "trust_level") for folder in project.folders_from_root()[::-1]
     )
-    return next(filter(None, levels), None) != "untrusted"
+    return next(filter(None, levels), None)
 
 
 HOST = Host(
@@ -72,18 +99,17 @@ HOST = Host(
     server=Server(
         lambda: _folder() / "config.toml",
         "mcp_servers",
-        # Codex hands a server only the variables that are named.
-        lambda words: command_and_args(words) | {"env_vars": ["GEMINI_CLI_HOME", "SSH_AUTH_SOCK"]},
+        lambda words: command_and_args(words) | {"env_vars": list(_VARIABLES)},
         _read_toml,
     ),
     hooks=Hooks(
         lambda: _folder() / "hooks.json",
-        (START, PROMPT, SUBAGENT),
+        (START, PROMPT, SUBAGENT, TOOL),
         # Codex cuts the middle out of more than 10,000 bytes, unless the hook lifts that limit.
         options={"additionalContextLimit": 0},
     ),
     own_files=_own_files,
     read_limit=_read_limit,
-    trust_rule=_trusts,
-    length=lambda text: len(text.encode(errors="replace")),
+    trust_rule=lambda project: _trust_level(project) != "untrusted",
+    length=utf8_length,
 )

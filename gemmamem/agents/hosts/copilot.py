@@ -1,12 +1,15 @@
-"""Describes GitHub Copilot CLI. It reads the root's `GEMINI.md` itself."""
+"""Describes GitHub Copilot CLI. It reads the project's `GEMINI.md` files itself."""
 
 from pathlib import Path
 from typing import Any
 
 from gemmamem.agents.hosts.description import (
+    COMPACT,
     PROMPT,
     START,
     SUBAGENT,
+    TOOL,
+    TOOL_FAILED,
     Hooks,
     Host,
     Server,
@@ -22,8 +25,13 @@ def _folder() -> Path:
 
 
 def _own_files(project: Project) -> list[Path]:
-    names = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md")
-    return [_folder() / "copilot-instructions.md", *(project.root / name for name in names)]
+    shared = [project.root / ".github/copilot-instructions.md", project.root / ".claude/CLAUDE.md"]
+    nested = (path for folder in project.folders_from_root() for path in _files_of(project, folder))
+    return [_folder() / "copilot-instructions.md", *shared, *nested]
+
+
+def _files_of(project: Project, folder: Path) -> list[Path]:
+    return [folder / name for name in ("AGENTS.md", "CLAUDE.md", "GEMINI.md")]
 
 
 def _translate(event: dict[str, Any]) -> dict[str, Any]:
@@ -48,15 +56,21 @@ HOST = Host(
     ),
     hooks=Hooks(
         lambda: _folder() / "hooks" / "gemmamem.json",
-        (START, PROMPT, "subagentStart"),
-        layout="list",
-        flat_reply=True,
+        (START, PROMPT, "subagentStart", TOOL, TOOL_FAILED, COMPACT),
+        layout="own list",
+        flat_key="additionalContext",
+        warns_by_progress=True,
     ),
     own_files=_own_files,
     rule_files=lambda project: [
         *files_in(project.root / ".claude/rules"),
         *files_in(project.root / ".github/instructions", ending=".instructions.md"),
+        *files_in(_folder() / "instructions", ending=".instructions.md"),
     ],
+    nested_files=_files_of,
+    follows_imports=lambda path: path.name != "GEMINI.md",
+    tool_bytes=9_900,  # It cuts at 10 KB.
+    resume_keeps_opening=False,
     subagents_read_files=False,
     translate=_translate,
 )

@@ -10,7 +10,9 @@ from gemmamem.project.gemini_settings import read_json
 from gemmamem.project.project import Project
 
 START, SUBAGENT, PROMPT, END = "SessionStart", "SubagentStart", "UserPromptSubmit", "SessionEnd"
-GEMINI_PROMPT = "BeforeAgent"
+TOOL, TOOL_FAILED, COMPACT = "PostToolUse", "PostToolUseFailure", "PreCompact"
+GEMINI_PROMPT, GEMINI_TOOL = "BeforeAgent", "AfterTool"
+PROMPTS, TOOLS = (PROMPT, GEMINI_PROMPT), (TOOL, TOOL_FAILED, GEMINI_TOOL)
 #: Our own cap for a host that cuts nothing off, since every request pays for the opening.
 _DEFAULT_CAP = 30_000
 
@@ -38,13 +40,19 @@ SYNC_ONLY = "sync-only"
 
 def is_our_hook(hook: Mapping[str, Any], host: str) -> bool:
     """Tell whether a hook's entry calls `gemmamem hook HOST`."""
-    command = str(hook.get("command")).replace("'", "")
+    arguments = hook.get("args")
+    words = [hook.get("command"), *(arguments if isinstance(arguments, list) else [])]
+    command = " ".join(map(str, words)).replace("'", "")
     return "gemmamem" in command and f" hook {host}" in command
 
 
 def utf16_length(text: str) -> int:
     """Count characters as JavaScript does."""
     return len(text.encode("utf-16-le", "replace")) // 2
+
+
+def utf8_length(text: str) -> int:
+    return len(text.encode(errors="replace"))
 
 
 class Server(NamedTuple):
@@ -64,12 +72,15 @@ class Hooks(NamedTuple):
 
     file: Callable[[], Path]
     events: tuple[str, ...]
-    #: In `file`, an event has groups of hooks or a plain list of them; or the file is a program.
-    layout: Literal["groups", "list", "plugin"] = "groups"
+    #: In `file`, an event has groups of hooks, or a plain list of them beside the user's. Or the
+    #: file is ours alone: one with plain lists, or a program.
+    layout: Literal["groups", "list", "own list", "plugin"] = "groups"
     timeout: int = 10  # In the host's own unit.
     options: Mapping[str, object] = {}  # Further keys of each hook.
-    powershell: bool = True  # What runs the command on Windows, as against a POSIX shell.
-    flat_reply: bool = False
+    #: What runs the command on Windows: PowerShell, always or if the hook names it; or no shell.
+    on_windows: Literal["powershell", "named powershell", "no shell"] = "powershell"
+    flat_key: str = ""  # That of the context in a reply, if it is not nested.
+    warns_by_progress: bool = False  # It shows lines of progress, and no `systemMessage`.
     extracts: bool = False  # We can read its transcripts, so there may be a hook for a chat's end.
     #: Its MCP server gets no ssh-agent, so a hook does the sync at a chat's end.
     syncs: bool = False
@@ -83,12 +94,14 @@ class Host(NamedTuple):
     program: str
     folder: Callable[[], Path]  # Of its settings.
     server: Server
-    hooks: Hooks | None
+    hooks: Hooks
     #: The files that it loads as it starts, not counting their imports. They need not exist.
     own_files: Callable[[Project], list[Path]]
     #: The files in its folders of rules, each of which it loads when the rule applies.
     rule_files: Callable[[Project], list[Path]] = lambda _: []
-    follows_imports: bool = False
+    #: The files of a subfolder that it loads when it reads a file there. They need not exist.
+    nested_files: Callable[[Project, Path], list[Path]] = lambda project, folder: []
+    follows_imports: Callable[[Path], bool] = lambda _: False  # In one of its own files.
     subagents_read_files: bool = True
     #: How many bytes of a project's files it reads in all, if there is a limit.
     read_limit: Callable[[], int | None] = lambda: None
@@ -96,11 +109,15 @@ class Host(NamedTuple):
     #: The most that an opening may hold, as `length` counts.
     cap: Callable[[], int] = lambda: _DEFAULT_CAP
     length: Callable[[str], int] = utf16_length
+    tool_bytes: int | None = None  # The most that it takes after a tool, if that is less.
     needs_rules: bool = True  # If not, it finds them itself, and is given only memories.
     #: Rewrites what the agent would misread in an opening.
     guard_opening: Callable[[str], str] = lambda text: text
     escapes_angles: bool = False  # In what is added to a prompt.
     resume_keeps_opening: bool = True
+    resume_keeps_recalled: bool = True
+    #: Given the event of a start, the id of the chat that this one is a fork of, if it is known.
+    forked_from: Callable[[dict[str, Any]], object] = lambda _: None
     #: What its transcript gains when a chat is compressed, if no event says so.
     compression_mark: bytes = b""
     #: Gives an event the keys that Claude Code uses.
@@ -118,6 +135,12 @@ class Host(NamedTuple):
 
     def reads_files(self, subagent: bool) -> bool:
         return self.subagents_read_files or not subagent
+
+    def tool_room(self) -> tuple[int, Callable[[str], int]]:
+        """Return the most that may be added after a tool, and how that is counted."""
+        if self.tool_bytes:
+            return self.tool_bytes, utf8_length
+        return min(self.cap(), _DEFAULT_CAP), self.length
 
     def trusts(self, project: Project) -> bool:
         try:

@@ -5,7 +5,15 @@ import re
 import sys
 from pathlib import Path
 
-from gemmamem.agents.hosts.description import END, GEMINI_PROMPT, START, Hooks, Host, Server
+from gemmamem.agents.hosts.description import (
+    END,
+    GEMINI_PROMPT,
+    GEMINI_TOOL,
+    START,
+    Hooks,
+    Host,
+    Server,
+)
 from gemmamem.disk.paths import is_inside, real
 from gemmamem.project.discovery import gemini_startup
 from gemmamem.project.gemini_settings import dig, read_json
@@ -60,7 +68,7 @@ HOST = Host(
     server=Server(lambda: extension_folder() / "gemini-extension.json"),
     hooks=Hooks(
         lambda: extension_folder() / "hooks" / "hooks.json",
-        (START, GEMINI_PROMPT),
+        (START, GEMINI_PROMPT, GEMINI_TOOL),
         timeout=10_000,
         extracts=True,
         syncs=True,
@@ -68,7 +76,8 @@ HOST = Host(
     as_extension=True,
     has_skills=False,  # /tidy is the server's prompt.
     own_files=_own_files,
-    follows_imports=True,
+    nested_files=lambda project, folder: [folder / name for name in project.names],
+    follows_imports=lambda _: True,
     trust_rule=_trusts,
     cap=lambda: sys.maxsize,  # It would load these memories whole, if it knew of their files.
     needs_rules=False,
@@ -76,5 +85,6 @@ HOST = Host(
     guard_opening=lambda text: re.sub(r"(?<!\\)@", r"\\@", text),
     escapes_angles=True,
     resume_keeps_opening=False,
+    resume_keeps_recalled=False,  # It drops a first prompt that follows a hook's text.
     compression_mark=b"<state_snapshot>",
 )

@@ -1,9 +1,13 @@
 """Describes OpenCode. It has no shell hooks, so a plugin of ours calls the hook."""
 
 import os
+from contextlib import suppress
+from glob import glob
 from pathlib import Path
 
-from gemmamem.agents.hosts.description import PROMPT, START, Hooks, Host, Server, config_home
+from gemmamem.agents.hosts.description import PROMPT, START, TOOL, Hooks, Host, Server, config_home
+from gemmamem.errors import FileError
+from gemmamem.project.gemini_settings import dig, read_json
 from gemmamem.project.project import Project
 
 
@@ -11,7 +15,7 @@ def _folder() -> Path:
     return config_home() / "opencode"
 
 
-def _own_files(project: Project) -> list[Path]:
+def _rule_files(project: Project) -> list[Path]:
     """Return the files that OpenCode loads itself: its own, or else Claude Code's."""
 
     def named(name: str) -> list[Path]:
@@ -28,6 +32,24 @@ def _own_files(project: Project) -> list[Path]:
     return [users, *(projects or named("CLAUDE.md"))]
 
 
+def _instructions(project: Project) -> list[Path]:
+    """Return the files that the `instructions` of OpenCode's configs name."""
+    folders = project.folders_from_root()
+    places = [_folder(), *folders, *(folder / ".opencode" for folder in folders)]
+    configs = [place / name for place in places for name in ("opencode.json", "opencode.jsonc")]
+    found = []
+    for config in [*configs, *map(Path, filter(None, [os.environ.get("OPENCODE_CONFIG")]))]:
+        with suppress(FileError, TypeError):
+            for pattern in map(os.path.expanduser, dig(read_json(config), "instructions") or ()):
+                # A pattern with ** would take a search of the tree, which a hook has no time for.
+                found += [
+                    folder / name
+                    for folder in folders
+                    for name in glob(pattern.replace("**/", ""), root_dir=folder)
+                ]
+    return found
+
+
 HOST = Host(
     name="opencode",
     title="OpenCode",
@@ -38,6 +60,11 @@ HOST = Host(
         "mcp",
         lambda words: {"type": "local", "command": list(words)},
     ),
-    hooks=Hooks(lambda: _folder() / "plugins" / "gemmamem.js", (START, PROMPT), layout="plugin"),
-    own_files=_own_files,
+    hooks=Hooks(
+        lambda: _folder() / "plugins" / "gemmamem.js", (START, PROMPT, TOOL), layout="plugin"
+    ),
+    own_files=lambda project: [*_rule_files(project), *_instructions(project)],
+    nested_files=lambda project, folder: [folder / "AGENTS.md"],
+    resume_keeps_opening=False,  # The plugin adds it to each request.
+    forked_from=lambda event: event.get("forked_from"),
 )

@@ -3,13 +3,17 @@
 What a hook says as a subagent starts does not reach it, so we have no such hook.
 """
 
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from gemmamem import limits
 from gemmamem.agents.hosts.description import (
     PROMPT,
     START,
+    TOOL,
+    TOOL_FAILED,
     Hooks,
     Host,
     Server,
@@ -17,6 +21,7 @@ from gemmamem.agents.hosts.description import (
     files_in,
     folder_from_env,
 )
+from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import FileError
 from gemmamem.project.gemini_settings import dig, read_json
 from gemmamem.project.project import Project
@@ -51,6 +56,16 @@ def _translate(event: dict[str, Any]) -> dict[str, Any]:
     return event | {"prompt": event.get("submitted_prompt") or event.get("prompt", "")}
 
 
+def _forked_from(event: dict[str, Any]) -> object:
+    """Read the parent's id from the transcript, where each copied record has it."""
+    if event.get("source") != "startup" and (transcript := event.get("transcript_path")):
+        with suppress(FileError):
+            data = read_bytes(Path(transcript), None, limits.TRANSCRIPT_BYTES) or b""
+            if found := re.search(rb'"forkedFrom":{"sessionId":"([\w-]+)"', data):
+                return found[1].decode()
+    return None
+
+
 HOST = Host(
     name="qwen",
     title="Qwen Code",
@@ -61,11 +76,18 @@ HOST = Host(
         # Without alwaysLoadTools, our tools hide behind a search.
         entry=lambda words: command_and_args(words) | {"alwaysLoadTools": True},
     ),
-    hooks=Hooks(lambda: _extension() / "hooks" / "hooks.json", (START, PROMPT), timeout=10_000),
+    hooks=Hooks(
+        lambda: _extension() / "hooks" / "hooks.json",
+        (START, PROMPT, TOOL, TOOL_FAILED),
+        timeout=10_000,
+        on_windows="named powershell",
+    ),
     as_extension=True,
     own_files=_own_files,
     rule_files=lambda project: files_in(project.root / ".qwen/rules"),
-    follows_imports=True,
+    follows_imports=lambda _: True,
+    resume_keeps_opening=False,
     escapes_angles=True,
+    forked_from=_forked_from,
     translate=_translate,
 )

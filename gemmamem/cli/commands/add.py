@@ -32,6 +32,7 @@ from gemmamem.workspace import FrontEndWorkspace
 @options.expires
 @options.on_demand
 @options.cues
+@options.when
 @click.option("--dry-run", is_flag=True, help="Show the change as a diff, and write nothing.")
 @options.allow_secret
 @options.as_json
@@ -46,6 +47,7 @@ def add(text: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
       gemmamem add --scope project "Deploys go out on Fridays"
       gemmamem add --for packages/api/server.py "Handlers return problem+json"
       gemmamem add --replaces 3fa2 --expires 2w The freeze lasts until the release
+      gemmamem add --on-demand --when '$ git push' "CI takes 20 minutes"
       gemmamem add --scope private - < notes.txt
     """
     routed = options.check_routing(chosen) or chosen["replaces"]

@@ -30,13 +30,17 @@ from gemmamem.cli import options, output
     help=f"Exactly what our hook gives this agent as a chat starts: {', '.join(AGENTS)}.",
 )
 @click.option("--prompt", metavar="TEXT", help="With --agent: what it adds to this prompt.")
+@click.option(
+    "--touch", type=click.Path(), help="With --agent: what it adds after a tool has read this file."
+)
+@click.option("--run", metavar="COMMAND", help="With --agent: what it adds after this command.")
 def context(
     path: str | None,
     all: bool,
     budget: int | None,
     format: str,
     agent: str | None,
-    prompt: str | None,
+    **event: str | None,
 ) -> None:
     """Print the files that apply, merged into one document.
 
@@ -45,26 +49,33 @@ def context(
       gemmamem context packages/api --budget 2000
       gemmamem context --format gemini
       gemmamem context --agent claude
+      gemmamem context --agent claude --run "git push"
     """
+    events = [f"--{name}" for name, value in event.items() if value is not None]
+    if len(events) > 1:
+        raise click.UsageError(f"Give only one of {' and '.join(events)}.")
     if agent:
         if all or budget is not None or format == "gemini":
             raise click.UsageError("--agent does not go with --all, --budget or --format gemini.")
-        _for_agent(agent, Path(path or "."), prompt, format)
+        _for_agent(agent, Path(path or "."), format, **event)
         return
-    if prompt is not None:
-        raise click.UsageError("--prompt goes with --agent.")
+    if events:
+        raise click.UsageError(f"{events[0]} goes with --agent.")
     space = output.workspace()
     text = space.context(path, all=all, budget=budget, format=format)
     output.warn_if_committable(lambda: (file.scope for file in space.files(path)))
     output.result(text, end="\n" if format == "gemini" and output.on_terminal() else "")
 
 
-def _for_agent(agent: str, folder: Path, prompt: str | None, format: str) -> None:
+def _for_agent(
+    agent: str, folder: Path, format: str, prompt: str | None, touch: str | None, run: str | None
+) -> None:
     from gemmamem.agents.preview import preview
 
     if not folder.is_dir():
         raise click.UsageError(f"An agent starts in a folder, and {folder} is not one.")
-    shown = preview(agent, output.project().at(folder), prompt)
+    touched = None if touch is None else Path(touch).absolute()
+    shown = preview(agent, output.project().at(folder), prompt, touch=touched, run=run)
     output.warn_if_committable(lambda: (memory.scope for memory in shown.given))
     if format == "json":
         output.as_json(shown, indent=2)

@@ -8,6 +8,7 @@ import click
 from gemmamem.cli import completion, options, output
 from gemmamem.cli.editor import in_editor
 from gemmamem.credentials import redacted
+from gemmamem.markdown.labels import Labels
 from gemmamem.phrases import full_text
 
 
@@ -18,6 +19,7 @@ from gemmamem.phrases import full_text
 @click.option("--pin/--no-pin", default=None, help="A pinned memory is never archived or dropped.")
 @options.expires
 @options.cues
+@options.when
 @click.option("--keep", is_flag=True, help="Drop the mark of an automatic memory.")
 @options.allow_secret
 @options.in_file
@@ -32,7 +34,7 @@ def edit(id: str, text: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
       gemmamem edit 3fa2 Deploys go out on Thursdays
       gemmamem edit 3fa2 --pin --category project
     """
-    labelled = any(chosen[label] is not None for label in ("category", "pin", "expires", "cues"))
+    labelled = any(chosen[label] is not None for label in Labels._fields)
     use_editor = not (text or labelled or chosen["keep"] or chosen["allow_secret"])
     space = output.workspace()
     new = " ".join(text) if text else None

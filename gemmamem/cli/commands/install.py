@@ -12,7 +12,7 @@ from gemmamem.integrations.installed_commands import notes_after_removal
 from gemmamem.integrations.steps import Action, Options
 
 _INTEGRATION = click.Choice(list(registry.PURPOSES), case_sensitive=False)
-_EXTRACTING_HOSTS = [name for name, host in HOSTS.items() if host.hooks and host.hooks.extracts]
+_EXTRACTING_HOSTS = [name for name, host in HOSTS.items() if host.hooks.extracts]
 _dry_run = click.option("--dry-run", is_flag=True, help="Show the change, and make none.")
 
 

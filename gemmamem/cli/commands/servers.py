@@ -21,7 +21,10 @@ _SHORTEST_SECRET = 16
 
 @click.command()
 @click.option("--trial", is_flag=True, hidden=True)
-def mcp(trial: bool) -> None:
+@click.option(
+    "-C", "folder", metavar="DIR", help="The project, for a client that starts elsewhere."
+)
+def mcp(folder: str | None, trial: bool) -> None:
     """Serve the memories to an agent, by MCP over stdio.
 
     `gemmamem init` sets this up for the agents that it knows. Any other client needs the command
@@ -32,7 +35,7 @@ def mcp(trial: bool) -> None:
     """
     from gemmamem.agents.mcp_server import serve
 
-    serve(trial=trial)
+    serve(folder, trial=trial)
 
 
 @click.command()

@@ -3,22 +3,23 @@
 import json
 import os
 import shlex
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from gemmamem import __version__
-from gemmamem.agents.hosts.description import END, SYNC_ONLY, Host, is_our_hook
+from gemmamem.agents.hosts.description import END, SYNC_ONLY, Host, command_and_args, is_our_hook
 from gemmamem.disk.reading import read_bytes
 from gemmamem.extras import hint
 from gemmamem.integrations.command_lines import (
     command_and_arguments,
+    hook_words,
     is_program,
     program,
-    shell_words,
     single_quoted,
 )
-from gemmamem.integrations.json_files import JsonObject, json_step, whole_json_step
+from gemmamem.integrations.json_files import Edit, JsonObject, json_step, whole_json_step
 from gemmamem.integrations.steps import FileStep, Options, Receipt, Step
 from gemmamem.project.gemini_settings import dig, parse_json
 from gemmamem.project.project import Project
@@ -36,17 +37,14 @@ ServerEntry = dict[str, Any]
 
 
 def steps(host: Host, options: Options) -> list[Step]:
-    found: list[Step] = [server_step(host)]
-    if host.hooks:
-        found.append(hooks_step(host, options))
+    found: list[Step] = [server_step(host), hooks_step(host, options)]
     if host.has_skills:
         found.append(skill_step(host))
     return found
 
 
 def notes(host: Host, project: Project, options: Options) -> list[str]:
-    extracts = host.hooks and host.hooks.extracts
-    return [*(_extraction_notes(project, options) if extracts else []), *mcp_notes()]
+    return [*(_extraction_notes(project, options) if host.hooks.extracts else []), *mcp_notes()]
 
 
 def mcp_notes() -> list[str]:
@@ -149,7 +147,7 @@ def _is_subset(entry: ServerEntry, current: ServerEntry) -> bool:
 
 
 def _hooks_mention(host: Host, path: str) -> bool:
-    hooks = read_bytes(host.hooks.file()) if host.hooks else None
+    hooks = read_bytes(host.hooks.file())
     spelled = json.dumps(path, ensure_ascii=False)[1:-1]
     return spelled in (hooks or b"").decode(errors="replace")
 
@@ -170,8 +168,7 @@ def hooks_step(host: Host, options: Options) -> FileStep:
 
     Our hooks replace those by which the user called us before.
     """
-    assert host.hooks
-    if host.hooks.layout == "list":
+    if host.hooks.layout == "own list":
         return _hook_list_step(host)
     path, events = host.hooks.file(), host.hooks.events
 
@@ -200,6 +197,8 @@ def hooks_step(host: Host, options: Options) -> FileStep:
                 if not hooks:
                     del data["hooks"]
 
+    if host.hooks.layout == "list":
+        return _plain_list_step(path, add, remove)
     step = json_step(path, add, remove)
 
     def remove_with_file(text: str, receipt: Receipt) -> str:
@@ -209,9 +208,36 @@ def hooks_step(host: Host, options: Options) -> FileStep:
     return step._replace(remove=remove_with_file) if host.as_extension else step
 
 
+def _plain_list_step(
+    path: Path, add: Edit, remove: Callable[[JsonObject, JsonObject, Receipt], None]
+) -> FileStep:
+    """Return the step for plain lists of hooks, which `add` and `remove` see as groups of one."""
+
+    def grouped(data: JsonObject) -> JsonObject:
+        lists = data.get("hooks", {}).items()
+        return {"hooks": {event: [{"hooks": [hook]} for hook in hooks] for event, hooks in lists}}
+
+    def ungrouped(data: JsonObject) -> JsonObject:
+        lists = data.get("hooks", {}).items()
+        return {event: [h for group in groups for h in group["hooks"]] for event, groups in lists}
+
+    def add_to_lists(data: JsonObject) -> None:
+        add(groups := grouped(data))
+        data.setdefault("version", 1)
+        data["hooks"] = ungrouped(groups)
+
+    def remove_from_lists(data: JsonObject, earlier: JsonObject, receipt: Receipt) -> None:
+        remove(groups := grouped(data), grouped(earlier), receipt)
+        if groups != grouped(data):
+            data["hooks"] = ungrouped(groups)
+            for key in () if data["hooks"] else {"hooks", "version"} - earlier.keys():
+                data.pop(key, None)
+
+    return json_step(path, add_to_lists, remove_from_lists)
+
+
 def _hook_list_step(host: Host) -> FileStep:
     """Return the step for an agent that takes a plain list of hooks, in a file of ours."""
-    assert host.hooks
 
     def is_ours(data: JsonObject, receipt: Receipt) -> bool:
         hooks = [hook for listed in data.get("hooks", {}).values() for hook in listed]
@@ -227,13 +253,15 @@ def _hook_entry(host: Host, *more: str) -> JsonObject:
 
     An exit code of 2 or 127, as from a program that was removed, would block the prompt.
     """
-    assert host.hooks
     words = [*program(), "hook", host.name, *more]
-    command = f"{shlex.join(words)} || true"
-    if os.name == "nt" and host.hooks.powershell:
-        command = f"& {' '.join(map(single_quoted, words))}; exit 0"
-    entry = {"type": "command", "command": command, "timeout": host.hooks.timeout}
-    return entry | dict(host.hooks.options)
+    runs: JsonObject = {"command": f"{shlex.join(words)} || true"}
+    if os.name == "nt" and host.hooks.on_windows == "no shell":
+        runs = command_and_args(words)
+    elif os.name == "nt":
+        runs = {"command": f"& {' '.join(map(single_quoted, words))}; exit 0"}
+        if host.hooks.on_windows == "named powershell":
+            runs["shell"] = "powershell"
+    return {"type": "command", **runs, "timeout": host.hooks.timeout, **host.hooks.options}
 
 
 def _end_hook(host: Host, options: Options, groups: list[JsonObject]) -> dict[str, JsonObject]:
@@ -241,9 +269,8 @@ def _end_hook(host: Host, options: Options, groups: list[JsonObject]) -> dict[st
 
     A hook that extracts, once asked for, is kept up to date.
     """
-    assert host.hooks
     hooks = [hook for group in groups for hook in _hooks_calling_us(host, group)]
-    extracts_already = any(SYNC_ONLY not in str(hook["command"]) for hook in hooks)
+    extracts_already = any(SYNC_ONLY not in hook_words(hook) for hook in hooks)
     if extracts_already or (options.extract and host.hooks.extracts):
         return {END: _hook_entry(host)}
     return {END: _hook_entry(host, SYNC_ONLY)} if host.hooks.syncs else {}
@@ -261,10 +288,13 @@ def _installed_hooks(host: Host, group: JsonObject, receipt: Receipt) -> list[Js
 
     def is_installed(hook: JsonObject) -> bool:
         command = str(hook["command"])
-        start = [word for word in shell_words(command) if word != SYNC_ONLY][:-2]
-        if not command.endswith((" || true", "; exit 0")) or not is_program(start):
+        start = [word for word in hook_words(hook) if word != SYNC_ONLY][:-2]
+        is_our_form = "args" in hook or command.endswith((" || true", "; exit 0"))
+        if not (is_our_form and is_program(start)):
             return False
         ours = _hook_entry(host) | {"command": command}
+        if "args" in ours:
+            ours["args"] = hook.get("args")
         return receipt.is_complete or (len(group) == 1 and hook.items() <= ours.items())
 
     return list(filter(is_installed, _hooks_calling_us(host, group)))

@@ -35,15 +35,25 @@ export const Gemmamem = async ({ client, directory }) => {
   // The opening is no part of the chat's history, so each request gets it anew.
   const openings = new Map()
   const opening = (id) => {
-    if (!openings.has(id)) {
-      openings.set(id, ask({ hook_event_name: "SessionStart", session_id: id, source: "clear" }))
-    }
+    if (!openings.has(id)) openings.set(id, start(id, "resume"))
     return openings.get(id)
   }
+  const start = async (id, source) =>
+    ask({ hook_event_name: "SessionStart", session_id: id, source, forked_from: await parent(id) })
+
+  // A fork has copies of what we added to its parent, and each names the chat that it was for.
+  const parent = (id) =>
+    client.session
+      .messages({ path: { id } })
+      .then(({ data }) => data.flatMap((message) => message.parts))
+      .then((parts) => parts.map((part) => (part.metadata ?? part.state?.metadata)?.gemmamem))
+      .then((ids) => ids.findLast(Boolean))
+      .catch(() => undefined)
 
   return {
     event: async ({ event }) => {
-      if (event.type === "session.compacted") openings.delete(event.properties.sessionID)
+      const id = event.properties?.sessionID
+      if (event.type === "session.compacted") openings.set(id, start(id, "compact"))
     },
     "experimental.chat.system.transform": async ({ sessionID }, output) => {
       const text = await opening(sessionID)
@@ -57,7 +67,23 @@ export const Gemmamem = async ({ client, directory }) => {
       if (text) {
         const messageID = output.message.id
         const id = `prt_${messageID.slice(4)}_gemmamem`
-        output.parts.push({ id, sessionID, messageID, type: "text", text, synthetic: true })
+        const part = { id, sessionID, messageID, type: "text", text, synthetic: true }
+        output.parts.push({ ...part, metadata: { gemmamem: sessionID } })
+      }
+    },
+    "tool.execute.after": async ({ tool, sessionID, args }, output) => {
+      const text = await ask({
+        hook_event_name: "PostToolUse",
+        session_id: sessionID,
+        tool_name: tool,
+        tool_input: args,
+        tool_response: output?.output ?? output?.content,
+      })
+      if (text && typeof output?.output === "string") {
+        output.output += `\\n\\n${text}`
+        output.metadata = { ...output.metadata, gemmamem: sessionID }
+      } else if (text) {
+        output?.content?.push({ type: "text", text }) // The result of an MCP tool.
       }
     },
   }
@@ -66,7 +92,6 @@ export const Gemmamem = async ({ client, directory }) => {
 
 
 def steps(project: Project, options: Options) -> list[Step]:
-    assert HOST.hooks
     words = ", ".join(quoted_words([*program(), "hook", HOST.name]))
     return [
         config.server_step(HOST),

@@ -18,11 +18,12 @@ from shutil import which
 from typing import TYPE_CHECKING, NamedTuple, TextIO, cast
 
 from gemmamem.agents.hook import DRY_RUN, GAVE_UP
-from gemmamem.agents.hosts.description import SYNC_ONLY
+from gemmamem.agents.hosts import HOSTS
+from gemmamem.agents.hosts.description import SUBAGENT, SYNC_ONLY
 from gemmamem.disk.paths import real
 from gemmamem.errors import GemmamemError, RefusedError
 from gemmamem.extras import needs
-from gemmamem.integrations.command_lines import program
+from gemmamem.integrations.command_lines import command_and_arguments, program
 from gemmamem.integrations.installed_commands import Command
 from gemmamem.project.project import Project
 
@@ -44,7 +45,9 @@ class ToolListing(NamedTuple):
 
 def try_command(name: str, command: Command, project: Project) -> str:
     """Run a command, and return what worked. Raise what went wrong, with its fix."""
-    arguments = {"hook": ["hook", name], "server": ["mcp"]}.get(command.kind, [])
+    arguments = ["hook", name] if command.kind == "hook" else []
+    if command.kind == "server":
+        arguments = command_and_arguments(HOSTS[name].server.entry(["gemmamem", "mcp"]))[1:]
     arguments += [SYNC_ONLY] if command.words[-1:] == [SYNC_ONLY] else []
     _refuse_other_programs(name, command, arguments, project)
     # The same words, but spelt so that no PATH or current folder can make them another program.
@@ -89,12 +92,17 @@ def _try_server(command: Command, project: Project) -> str:
 
 
 def _try_hook(words: list[str], event: str, project: Project) -> str:
-    event = event[:1].upper() + event[1:]  # Copilot CLI spells one event in its own way.
-    told = {"hook_event_name": event, "cwd": str(project.folder), "session_id": "doctor"}
+    event = SUBAGENT if event == "subagentStart" else event  # Copilot CLI sends that one nameless.
+    told: dict[str, object] = {
+        "hook_event_name": event,
+        "cwd": str(project.folder),
+        "session_id": "doctor",
+    }
     told |= {"source": "startup", "prompt": "What do you remember?"}
+    told |= {"tool_name": "Bash", "tool_input": {"command": "git status"}}
     done = _run("The hook", words, project, json.dumps({**told, DRY_RUN: True}))
     try:
-        reply = dict(json.loads(done.stdout))
+        reply = dict(json.loads(done.stdout.strip().rpartition("\n")[2]))
     except (ValueError, TypeError):
         raise RefusedError("The hook's reply is not JSON, so the agent drops it.") from None
     if GAVE_UP in done.stderr:

@@ -1,12 +1,16 @@
 """Reads the YAML front matter of another tool's rule or topic file."""
 
 import re
+from contextlib import suppress
 from typing import Any, NamedTuple
 
+import bracex
+
 from gemmamem import limits
-from gemmamem.errors import FileError
+from gemmamem.errors import FileError, RefusedError
 from gemmamem.markdown.front_matter import find_front_matter
 from gemmamem.markdown.lines import bare, one_line, split_lines
+from gemmamem.markdown.moments import clean_moments
 from gemmamem.model.reports import LeftOut
 from gemmamem.phrases import AGENT_LABEL, PATHS_LABEL
 
@@ -56,10 +60,26 @@ class FrontMatter(NamedTuple):
         return list(dict.fromkeys(pattern for pattern in found if pattern not in ("", "null", "~")))
 
     @property
+    def is_conditional(self) -> bool:
+        return not self.always and bool(set(self.patterns) - {"**", "**/*"})
+
+    @property
+    def when(self) -> tuple[str, ...]:
+        """The path condition as a `when`. One that does not fit a `when` stays in words alone."""
+        with suppress(RefusedError, bracex.ExpansionLimitException):
+            if self.is_conditional:
+                return clean_moments(
+                    plain
+                    for pattern in self.patterns
+                    for plain in bracex.expand(pattern, keep_escapes=True, limit=limits.MOMENTS)
+                )
+        return ()
+
+    @property
     def conditions(self) -> list[str]:
         """The words that each memory of the file must begin with."""
         labels = []
-        if not self.always and set(self.patterns) - {"**", "**/*"}:
+        if self.is_conditional:
             labels.append(
                 f"{PATHS_LABEL} {', '.join(f'`{pattern}`' for pattern in self.patterns)}:"
             )

@@ -36,8 +36,8 @@ def read_any_markdown(file: InputFile) -> Notes:
     """Read a file as a topic if its front matter says so, and else as rules."""
     front = read_front_matter(file.text, file.name)
     if front.is_topic and not (front.is_rule or _is_rule_file(file)):
-        return _read_topic(file, front)
-    return _read_rules(file, front)
+        return _with_when(_read_topic(file, front), front)
+    return _with_when(_read_rules(file, front), front)
 
 
 def read_serena(file: InputFile) -> Notes:
@@ -56,6 +56,14 @@ def is_tool_file(file: InputFile) -> bool:
     """Tell a rule, a topic or an index from plain Markdown."""
     front = read_front_matter(file.text, file.name)
     return front.is_rule or front.is_topic or _is_rule_file(file) or _is_index_file(file)
+
+
+def _with_when(found: Notes, front: FrontMatter) -> Notes:
+    def labelled(entry: Entry) -> Entry:
+        return entry.restamped(entry.stamp._replace(when=entry.stamp.when or when))
+
+    when = front.when
+    return found._replace(notes=[note._replace(entry=labelled(note.entry)) for note in found.notes])
 
 
 def _read_rules(file: InputFile, front: FrontMatter) -> Notes:

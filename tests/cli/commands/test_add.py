@@ -24,6 +24,7 @@ def test_json_has_one_line_for_each_fact_of_the_input(cli, repo, global_file):
         "file": str(global_file),
         "line": 3,
         "under": [],
+        "when": [],
         "expires": None,
         "cues": [],
     }

@@ -29,7 +29,7 @@ def problems(folder):
 
 def approve_in_codex(home, more=""):
     config = home / ".codex/config.toml"
-    events = ("session_start", "user_prompt_submit", "subagent_start")
+    events = ("session_start", "user_prompt_submit", "subagent_start", "post_tool_use")
     keys = (json.dumps(f"{home}/.codex/hooks.json:{event}:0:0") for event in events)
     states = (f'[hooks.state.{key}]\ntrusted_hash = "sha256:1"\n{more}' for key in keys)
     write(config, read(config) + "".join(states))

@@ -1,0 +1,50 @@
+"""Notes in a chat's record what it has learnt or changed through gemmamem's own tools."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from gemmamem.agents import tool_calls, watching
+from gemmamem.markdown.entry import id_prefixes, memory_key
+from gemmamem.project import discovery
+from gemmamem.project.project import Project
+from gemmamem.recall.index import with_index
+from gemmamem.state.sessions import Given
+from gemmamem.stores import access
+
+_CHANGING = ("remove_memory", "update_memory", "delete_memory")
+_SHOWING = ("save_memory", "update_memory", "recall_memories")
+
+
+def note_tool(project: Project, given: Given, tool: str, event: Mapping[str, Any]) -> Given:
+    """Return the record after a call of the MCP tool `tool`."""
+    arguments = event.get("tool_input")
+    arguments = arguments if isinstance(arguments, dict) else {}
+    ids = _ids_in_result(event)
+    if tool in _CHANGING:
+        named = arguments.get("id")
+        typed = named if isinstance(named, list) else [named]
+        prefixes = [prefix for each in typed if each for prefix in id_prefixes(str(each))]
+        given = given._replace(own_changes=[*given.own_changes, *prefixes, *ids])
+    if tool in _SHOWING and ids:
+        stores = access.searched(project, hurried=True)
+        memories = with_index(project, stores, lambda index: index.with_ids(ids))
+        given = given._replace(recalled=[*given.recalled, *map(memory_key, memories)])
+        given = watching.watch(project, given, memories)
+    if tool == "get_context":
+        folders = tool_calls.read(project, {"path": arguments.get("path")}).folders()
+        names = (project.show(source.path) for source in discovery.applying_in(project, folders))
+        given = given._replace(folder_files=sorted({*given.folder_files, *names}))
+    return given
+
+
+def note_command(given: Given, event: Mapping[str, Any]) -> Given:
+    """Return the record after a command of ours that takes memories out or rewords them."""
+    return given._replace(own_changes=[*given.own_changes, *_ids_in_result(event)])
+
+
+def _ids_in_result(event: Mapping[str, Any]) -> list[str]:
+    result = [event.get(key) for key in ("tool_response", "tool_result", "tool_output")]
+    text = re.sub(r"\\+n", " ", json.dumps(result))
+    return list(dict.fromkeys(re.findall(r"\b[0-9a-f]{8}\b", text)))[:100]

@@ -1,0 +1,151 @@
+"""The moments of a memory's `when`: gitignore patterns, and prefixes of commands after a `$`.
+
+A path is given as its parts, from the folder that the patterns are relative to.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from gemmamem import limits
+from gemmamem.credentials import refuse_credentials
+from gemmamem.errors import RefusedError
+from gemmamem.markdown.entry import Entry
+from gemmamem.markdown.lines import one_line
+
+Words = Sequence[str]
+_COMMAND, _FILE, _FOLDER = 3, 2, 1
+_LATEST_START = 2  # A prefix may follow this many words, such as `npx` or `uv run`.
+_ANY_DEPTH = "**"
+_WILDCARD = re.compile(r"\[.*\]|\\.|[*?/]")
+#: A program in such a folder goes by its bare name.
+_PROGRAM_FOLDER = re.compile(r"^(?:.*/)?(?:\.?bin|Scripts)/|^\./")
+
+
+class Rank(NamedTuple):
+    """How closely a `when` fits: by the kind of its moment, then by that moment's length."""
+
+    kind: int
+    length: int
+
+
+def clean_moments(given: str | Iterable[str]) -> tuple[str, ...]:
+    """Return the moments as they are stored, or refuse them."""
+    typed = filter(None, map(one_line, [given] if isinstance(given, str) else given))
+    moments = tuple(dict.fromkeys(re.sub(r"^\$ ?", "$ ", moment) for moment in typed))
+    if len(moments) > limits.MOMENTS or any(len(m) > limits.MOMENT_CHARACTERS for m in moments):
+        raise RefusedError(
+            f"The limit is {limits.MOMENTS} moments, of {limits.MOMENT_CHARACTERS} characters each."
+        )
+    for moment in moments:
+        refuse_credentials(moment)
+        if not moment.isprintable() or not _can_match(moment):
+            raise RefusedError(
+                f"{moment!r} is no moment. Give a pattern as in .gitignore, such as db/migrations/ "
+                "or *.snap, or the start of a command, such as '$ git push'."
+            )
+    return moments
+
+
+def rank(when: Sequence[str], paths: Sequence[str], commands: Sequence[Words]) -> Rank | None:
+    """Return the rank of the best moment that matches, if any. A folder's path ends in `/`."""
+    ranks = [
+        Rank(_COMMAND, len(moment))
+        for moment in when
+        if _is_command(moment) and any(_has_prefix(words, moment[1:].split()) for words in commands)
+    ]
+    patterns = [_as_gitignore(moment) for moment in when if not _is_command(moment)]
+    for path in paths:
+        if deciding := _deciding_pattern(patterns, path):
+            kind = _FOLDER if deciding.endswith(("/", "/**")) else _FILE
+            ranks.append(Rank(kind, len(deciding)))
+    return max(ranks, default=None)
+
+
+def rebased(entry: Entry, old: Words, new: Words) -> Entry:
+    """Return `entry` with patterns that match from the folder `new` what they did from `old`."""
+    if tuple(old) == tuple(new):
+        return entry
+    when = []
+    for moment in entry.stamp.when:
+        moved = [moment] if _is_command(moment) else _rebased_pattern(moment, old, new)
+        if not moved and not moment.startswith("!"):
+            raise RefusedError(
+                f"{entry.id} is for {moment}, which lies outside {'/'.join(new)}, so it would "
+                "never be told from there. Change its `when` first."
+            )
+        when += moved
+    return entry.restamped(entry.stamp._replace(when=tuple(dict.fromkeys(when))))
+
+
+def _is_command(moment: str) -> bool:
+    return moment.startswith("$")
+
+
+def _can_match(moment: str) -> bool:
+    if _is_command(moment):
+        return bool(moment[1:].strip())
+    from pathspec import GitIgnoreSpec
+
+    with suppress(ValueError, re.error):
+        patterns = GitIgnoreSpec.from_lines([_as_gitignore(moment)]).patterns
+        return ".." not in moment.split("/") and any(p.include is not None for p in patterns)
+    return False
+
+
+def _as_gitignore(pattern: str) -> str:
+    """People write `./src` for what git calls `/src`."""
+    return re.sub(r"^(!?)\./", r"\1/", pattern)
+
+
+def _has_prefix(words: Words, prefix: Words) -> bool:
+    def bare(command: Words) -> list[str]:
+        return [_PROGRAM_FOLDER.sub("", word) for word in command[:1]] + list(command[1:])
+
+    starts = range(_LATEST_START + 1)
+    return bool(prefix) and any(bare(words[n : n + len(prefix)]) == bare(prefix) for n in starts)
+
+
+def _deciding_pattern(patterns: Sequence[str], path: str) -> str | None:
+    """Return the pattern by which git would ignore `path`, if it would."""
+    # Most patterns have a plain piece that the path lacks, and then pathspec need not be loaded.
+    likely = [p for p in patterns if all(piece in path for piece in _WILDCARD.split(p.lstrip("!")))]
+    if not likely:
+        return None
+    from pathspec import GitIgnoreSpec
+
+    with suppress(ValueError, re.error):  # A pattern that was typed by hand may make no sense.
+        result = GitIgnoreSpec.from_lines(likely, backend="simple").check_file(path)
+        if result.include and result.index is not None:
+            return likely[result.index]
+    return None
+
+
+def _rebased_pattern(moment: str, old: Words, new: Words) -> list[str]:
+    pattern = _as_gitignore(moment)
+    sign, slash = ("!" if pattern[0] == "!" else ""), ("/" if pattern[-1] == "/" else "")
+    body = pattern.removeprefix("!").removesuffix("/")
+    segments = body.lstrip("/").split("/") if "/" in body else [_ANY_DEPTH, body]
+    from_root = [re.sub(r"([][*?\\])", r"\\\1", name) for name in old] + segments
+    found = []
+    for rest in _below(from_root, new):
+        if not rest:  # It matches the new folder or one above, and so everything there.
+            found.append(f"{sign}/**")
+        elif len(rest) == 2 and rest[0] == _ANY_DEPTH:
+            found.append(f"{sign}{rest[1]}{slash}")
+        else:
+            found.append(f"{sign}{'/' if len(rest) == 1 else ''}{'/'.join(rest)}{slash}")
+    return found
+
+
+def _below(segments: Words, folders: Words) -> Iterator[Words]:
+    """Yield what is left of a pattern's segments after each way in which they match `folders`."""
+    if not folders or not segments:
+        yield segments
+    elif segments[0] == _ANY_DEPTH:
+        yield from _below(segments, folders[1:])
+        yield from _below(segments[1:], folders)
+    elif fnmatchcase(folders[0], re.sub(r"\\(.)", r"[\1]", segments[0])):
+        yield from _below(segments[1:], folders[1:])
