@@ -4,7 +4,6 @@ import json
 import os
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 from urllib.parse import parse_qsl
@@ -79,7 +78,7 @@ def ask(settings: Settings, turns: Sequence[Turn]) -> list[Suggestion]:
     except openai.APITimeoutError:
         cause = f"gave no answer in {settings.ai_timeout} s (the ai_timeout setting)"
     except openai.APIStatusError as error:  # Its text could repeat the chat or the key.
-        advice = "; check GEMMAMEM_AI_KEY" if error.status_code in (401, 403) else ""
+        advice = "; check GEMMAMEM_AI_KEY" if _refuses_key(error) else ""
         cause = f"answered with HTTP status {error.status_code}{advice}"
     except openai.OpenAIError:
         cause = "cannot be reached"
@@ -111,9 +110,17 @@ def _completion(client: openai.OpenAI, model: str, chat: str) -> ChatCompletion:
     ]
     create = client.chat.completions.create
     for response_format in _FORMATS:
-        with suppress(openai.BadRequestError, openai.UnprocessableEntityError):
+        try:
             return create(model=model, messages=messages, response_format=response_format)
+        except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+            if _refuses_key(error):
+                raise
     return create(model=model, messages=messages)
+
+
+def _refuses_key(error: openai.APIStatusError) -> bool:
+    """Tell whether the key is at fault. Gemini's API says so with the status 400."""
+    return error.status_code in (401, 403) or bool(re.search("(?i)api[ _]key", str(error.body)))
 
 
 def _suggestions(content: str) -> list[Suggestion]:

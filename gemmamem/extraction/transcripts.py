@@ -1,4 +1,4 @@
-"""Reads the transcripts of Gemini CLI and Claude Code, and plain arrays of messages."""
+"""Reads the transcripts of Gemini CLI, Claude Code and Qwen Code, and plain arrays of messages."""
 
 import json
 import re
@@ -13,8 +13,8 @@ from gemmamem.markdown.lines import BOM
 
 Record = dict[str, Any]
 _UNKNOWN = (
-    "is in an unknown format. Known are the transcripts of Gemini CLI and Claude Code, and a "
-    'JSON array of {"role", "content"}, in UTF-8, or in UTF-16 with a BOM.'
+    "is in an unknown format. Known are the transcripts of Gemini CLI, Claude Code and Qwen Code, "
+    'and a JSON array of {"role", "content"}, in UTF-8, or in UTF-16 with a BOM.'
 )
 
 
@@ -127,11 +127,16 @@ def _patch(messages: dict[str, Record], patch: Record) -> None:
 
 
 def _claude(records: Iterable[Record]) -> Chat:
+    """Read Claude Code's log, or Qwen Code's, whose messages have `parts`."""
     session, turns = "", []
     for record in records:
         session = session or str(record.get("sessionId") or "")
         message = record.get("message")
         synthetic = any(map(record.get, ("isMeta", "isSidechain", "isCompactSummary")))
+        if record.get("type") == "user" and record.get("provenance", "real_user") != "real_user":
+            synthetic = True
         if isinstance(message, dict) and not synthetic and "toolUseResult" not in record:
-            turns.append(turn_of(record.get("type"), message.get("content")))
+            turns.append(
+                turn_of(record.get("type"), message.get("content") or message.get("parts"))
+            )
     return Chat(session, list(filter(None, turns)))

@@ -5,7 +5,14 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from gemmamem.credentials import blanked
-from gemmamem.phrases import PROMPT_TITLE, RECALL_TITLE, START_TITLE
+from gemmamem.language.words import estimate_tokens
+from gemmamem.phrases import (
+    CORRECTIONS_TITLE,
+    MOMENT_TITLE,
+    PROMPT_TITLE,
+    RECALL_TITLE,
+    START_TITLE,
+)
 
 #: Hosts store these in the user's name, but no user typed them.
 _TAGS = (
@@ -17,9 +24,10 @@ _WRAPPED = re.compile(rf"<({_TAGS})\b[^<>]{{0,200}}>.*?(?:</\1>|\Z)", re.DOTALL)
 #: A closing tag with no opening one: the wrapped text had that tag in it, and went on to here.
 _UP_TO_STRAY_CLOSER = re.compile(rf"\A.*</(?:{_TAGS})>", re.DOTALL)
 _APPENDED = re.compile(r"--- Content from referenced files ---.*", re.DOTALL)
+_OUR_TITLES = (RECALL_TITLE, PROMPT_TITLE, START_TITLE, MOMENT_TITLE, CORRECTIONS_TITLE)
 #: Our own block, which an assistant that we serve may have put into a turn.
 _RECALLED = re.compile(
-    f"^(?:{'|'.join(map(re.escape, (RECALL_TITLE, PROMPT_TITLE, START_TITLE)))})"
+    f"^(?:{'|'.join(map(re.escape, _OUR_TITLES))})"
     r"[ \r]*\n(?:(?:- .*|[\w-]+:|\(.*\)|)\r?(?:\n|\Z))*+",
     re.MULTILINE,
 )
@@ -32,7 +40,9 @@ _NOT_TYPED = (
     "This session is being continued from a previous conversation",
 )
 
-CHUNK_CHARACTERS = 8000
+#: With the instructions and a reply, this fits Ollama's usual window of 4,096 tokens.
+CHUNK_TOKENS = 2000
+_CONTEXT_TOKENS = 125
 _CONTEXT_CHARACTERS = 500
 _OVERLAP = 300  # A sentence that is cut at the end of one chunk is whole in the next.
 
@@ -85,11 +95,11 @@ def chunks(turns: Sequence[Turn], new: Collection[int]) -> list[list[Turn]]:
     found: list[list[Turn]] = [[]]
     size = 0
     for turn in _shortened(turns, new):
-        if size + len(turn.text) > CHUNK_CHARACTERS + _CONTEXT_CHARACTERS:
+        if size + estimate_tokens(turn.text) > CHUNK_TOKENS + _CONTEXT_TOKENS:
             found.append([])
             size = 0
         found[-1].append(turn)
-        size += len(turn.text) + 30
+        size += estimate_tokens(turn.text) + 8
     return [chunk for chunk in found if any(turn.role == "user" for turn in chunk)]
 
 
@@ -101,8 +111,19 @@ def reply_tail(reply: str) -> str:
 def _shortened(turns: Sequence[Turn], new: Collection[int]) -> Iterator[Turn]:
     for number, (role, text) in enumerate(turns):
         if number in new:
-            text = blanked(text)
-            for start in range(0, max(len(text) - _OVERLAP, 1), CHUNK_CHARACTERS - _OVERLAP):
-                yield Turn(role, text[start : start + CHUNK_CHARACTERS])
+            yield from (Turn(role, piece) for piece in _pieces(blanked(text)))
         elif role == "assistant" and (number + 1 in new or number - 1 in new):
             yield Turn(role, reply_tail(text))
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Cut `text` into overlapping pieces, each of which fits a chunk."""
+    start = 0
+    while True:
+        piece = text[start : start + 4 * CHUNK_TOKENS]
+        while (tokens := estimate_tokens(piece)) > CHUNK_TOKENS:
+            piece = piece[: len(piece) * CHUNK_TOKENS // tokens]
+        yield piece
+        if start + len(piece) >= len(text):
+            return
+        start += len(piece) - _OVERLAP

@@ -12,6 +12,7 @@ from tests.support import texts, write
     [
         ([(500, {}, {})] * 3, "status 500"),
         ([(400, {}, {})] * 3, "status 400"),
+        ([(400, {}, [{"error": {"message": "API key not valid."}}])], "check GEMMAMEM_AI_KEY"),
         (["slow"] * 3, "no answer in 1 s"),
         ([completion('{"memories": []}', "length")], "cut off"),
         *[

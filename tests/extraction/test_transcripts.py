@@ -74,3 +74,15 @@ def test_a_log_that_powershell_saved_is_read_up_to_its_half_written_line():
     line = '{"type": "user", "sessionId": "s", "message": {"content": "Thé 上"}}\r\n'
     chat = parse((line * 3).encode("utf-16")[:-9], "chat", pytest.fail)
     assert [tuple(turn)[1] for turn in chat.turns] == ["Thé 上", "Thé 上"]
+
+
+def test_a_qwen_code_log_is_read():
+    def line(type, text, **more):
+        return {"type": type, "sessionId": "s", "message": {"parts": [{"text": text}]}, **more}
+
+    assert turns(
+        line("user", "typed", provenance="real_user"),
+        line("assistant", "ok", provenance="assistant_output"),
+        line("tool_result", "planted"),
+        line("user", "a notice", provenance="system"),
+    ) == [("user", "typed"), ("assistant", "ok")]
