@@ -33,7 +33,8 @@ def after_tool(
     from gemmamem.agents import reminders
 
     allowed = _allowed(host, project, [*new, *(source for source, _ in candidates)])
-    given = given._replace(folder_files=[*given.folder_files, *(project.show(s.path) for s in new)])
+    refused = (project.show(source.path) for source in new if source not in allowed)
+    given = given._replace(folder_files=[*given.folder_files, *refused])  # So git is asked once.
     lists = [(source, archived) for source, archived in candidates if source in allowed]
     due = reminders.due(host, project, call, lists, given)
     cap, length = host.tool_room()

@@ -24,6 +24,7 @@ class Chat:
 
     def __init__(self, host: Host, project: Project, event: dict[str, Any]) -> None:
         self.host, self.project, self.subagent = host, project, event.get("agent_id")
+        self.time = str(event.get("timestamp") or "")
         self._transcript = event.get("transcript_path")
         self.session = Session(
             project.home, host.name, event.get("session_id"), self.subagent, dry_run=project.dry_run
@@ -44,8 +45,8 @@ class Chat:
                     return zlib.crc32(data[start:].partition(b"\n")[0].partition(closer)[0])
         return 0
 
-    def was_compressed(self) -> bool:
-        """Tell whether the agent has replaced the chat by a summary since we last saw it."""
+    def needs_opening(self) -> bool:
+        """Tell whether the agent has replaced the chat by a summary since its last opening."""
         last = self.session.read().summary
         return last == COMPACTING or self.summary not in (0, last)
 

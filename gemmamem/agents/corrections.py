@@ -1,7 +1,7 @@
 """Tells a chat which of its memories were removed, replaced or have expired since it got them."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -11,18 +11,20 @@ from gemmamem.agents.hosts.description import Host
 from gemmamem.disk.paths import real
 from gemmamem.errors import FileError, GemmamemError
 from gemmamem.history import queries
+from gemmamem.markdown.document import Item
 from gemmamem.markdown.entry import ID_DIGITS, Entry, memory_key
 from gemmamem.markdown.escapes import as_code, escape
 from gemmamem.markdown.stamps import NO_STAMP
 from gemmamem.model.core import SHARED, Memory
 from gemmamem.phrases import CORRECTIONS_TITLE, count, with_labels
 from gemmamem.project.project import Project
-from gemmamem.state.sessions import Given, Watched, Wording, checksum
+from gemmamem.state.sessions import Given, Watched, Wording, changed_files, checksum
 from gemmamem.stores import access
 from gemmamem.stores.interface import MemoryList, as_memory
 from gemmamem.stores.redacting import for_model, placed_text
 
 _MOST_CHARACTERS = 6000
+_ALL = ("",)  # Every key starts with this.
 
 
 class _Gone(NamedTuple):
@@ -32,53 +34,72 @@ class _Gone(NamedTuple):
     wording: Wording
     file: Path
     has_expired: bool
+    regrouped: Memory | None  # The same words, now under other headings.
 
 
 def corrections(
-    host: Host, project: Project, given: Given, changed: Sequence[str]
+    host: Host, project: Project, given: Given, ids: tuple[str, ...] = _ALL
 ) -> tuple[Given, str]:
-    """Compare the `changed` files with the chat's record. Return the new record, and the news."""
+    """Compare the files with the chat's record. Return the new record, and the news.
+
+    With `ids`, only those memories are looked at.
+    """
     gone: list[_Gone] = []
     back: list[Memory] = []
     watched = dict(given.watched)
-    for path in changed:
+    for path in changed_files(project, given):
         with suppress(FileError):  # What cannot be read just now has not been removed.
-            watched[path] = _compare(project, Path(path), watched[path], gone, back)
-    given = given._replace(watched=watched)
+            watched[path] = _compare(project, Path(path), watched[path], ids, gone, back)
 
     moved = _still_held(project, gone)
     gone = list({each.key: each for each in gone if each.key not in moved}.values())
-    successors = _successors(host, project, [each.key for each in gone])
-    arrived = [*back, *successors.values()]
-    given = given.only(given.keys - {each.key for each in gone})
-    given = given._replace(recalled=[*given.recalled, *map(memory_key, arrived)])
-    given = watching.watch(project, given, [*arrived, *moved.values()])
+    for each in gone:
+        file = watched[str(each.file)]
+        watched[str(each.file)] = file._replace(retracted=[*file.retracted, each.key])
+    successors = _successors(host, project, [each.key for each in gone if not each.regrouped])
+    successors |= {each.key: each.regrouped for each in gone if each.regrouped}
+    text = _text(project, gone, successors, back, given.keys)
 
-    news = [each for each in gone if not each.key.startswith(tuple(given.own_changes))]
-    return given, _text(project, news, successors, back)
+    arrived = [*back, *successors.values()]
+    given = given._replace(watched=watched).only(given.keys - {each.key for each in gone})
+    given = given._replace(by_tools=sorted({*given.by_tools, *map(memory_key, arrived)}))
+    return watching.watch(project, given, [*arrived, *moved.values()]), text
 
 
 def _compare(
-    project: Project, path: Path, watched: Watched, gone: list[_Gone], back: list[Memory]
+    project: Project,
+    path: Path,
+    watched: Watched,
+    ids: tuple[str, ...],
+    gone: list[_Gone],
+    back: list[Memory],
 ) -> Watched:
     """Note what has left the file and what has returned to it, and return its new record."""
     text = project.files.read_text(real(path)) or ""
     document = project.files.parse(text, project.show(path), watched.scope)
     if document.conflict:
         return watched
-    sought = [
-        _as_entry(key, watched.wordings.get(key, ()))
-        for key in (*watched.wordings, *watched.retracted)
-    ]
-    items = document.duplicates_of(sought)
-    present = {item.entry.key for item in items}
-    holding = {i.entry.key: i for i in items if not i.entry.stamp.has_expired(project.today)}
-    left = [key for key in watched.wordings if key not in holding]
-    gone += [_Gone(key, watched.wordings[key], path, key in present) for key in left]
-    for entry, lines in (holding[key] for key in watched.retracted if key in holding):
-        back.append(as_memory(entry, watched.scope, False, path, lines.start + 1))
-    wordings = {key: wording for key, wording in watched.wordings.items() if key in holding}
-    return Watched(watched.scope, checksum(project, path), wordings, [*watched.retracted, *left])
+
+    def memory(item: Item) -> Memory:
+        return as_memory(item.entry, watched.scope, False, path, item.lines.start + 1)
+
+    def unexpired(items: Iterable[Item]) -> Iterator[Item]:
+        return (item for item in items if not item.entry.stamp.has_expired(project.today))
+
+    keys = [key for key in (*watched.wordings, *watched.retracted) if key.startswith(ids)]
+    items = document.duplicates_of([_as_entry(key, watched.wordings.get(key, ())) for key in keys])
+    present, holding = {i.entry.key for i in items}, {i.entry.key: i for i in unexpired(items)}
+    back += [memory(holding[key]) for key in watched.retracted if key in holding]
+    left = [key for key in keys if key in watched.wordings and key not in holding]
+    others = unexpired(document.items if set(left) - present else ())
+    unwatched = {i.entry.id: i for i in others if i.entry.key not in watched.wordings}
+    for key in left:
+        twin = unwatched.get(key[:ID_DIGITS])
+        gone.append(_Gone(key, watched.wordings[key], path, key in present, twin and memory(twin)))
+    return watched._replace(
+        checksum=checksum(project, path) if ids == _ALL else 0,
+        wordings={key: wording for key, wording in watched.wordings.items() if key not in left},
+    )
 
 
 def _as_entry(key: str, wording: Wording) -> Entry:
@@ -130,25 +151,32 @@ def _text(
     gone: Sequence[_Gone],
     successors: Mapping[str, Memory],
     back: Sequence[Memory],
+    had: Collection[str],
 ) -> str:
-    def shown(memory: Memory) -> str:
-        return placed_text(project, for_model(project, memory))
+    told = set(had)
 
-    lines = [f"- Holds again: {escape(shown(memory))}" for memory in back]
+    def line(label: str, memory: Memory | None) -> list[str]:
+        if memory is None or memory_key(memory) in told:
+            return []
+        told.add(memory_key(memory))
+        return [f"- {label}: {escape(placed_text(project, for_model(project, memory)))}"]
+
+    lines: list[str] = []
     unnamed: Counter[Path] = Counter()
-    room = _MOST_CHARACTERS - sum(map(len, lines))
-    for key, wording, file, has_expired in gone:
+    room = _MOST_CHARACTERS
+    for key, wording, file, has_expired, _ in gone:
         cause = "Replaced" if key in successors else "Expired" if has_expired else "Removed"
-        old = with_labels(wording[0], wording[1:]) if wording else ""
-        new = (
-            [f"- Holds in its place: {escape(shown(successors[key]))}"] if key in successors else []
-        )
-        own = [f"- {cause}: {escape(old)}", *new]
-        if old and (size := sum(map(len, own))) <= room:
+        own = [f"- {cause}: {escape(with_labels(wording[0], wording[1:]))}"] if wording else []
+        own += line("Holds in its place", successors.get(key)) if own else []
+        if own and (size := sum(map(len, own))) <= room:
             lines += own
             room -= size
         else:
             unnamed[file] += 1
+    for again in (text for memory in back for text in line("Holds again", memory)):
+        if len(again) <= room:
+            lines.append(again)
+            room -= len(again)
     for file, number in list(unnamed.items())[:20]:
         lines.append(
             f"- Taken out of {as_code(project.show(file))}, and not repeated here: "

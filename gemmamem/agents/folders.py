@@ -38,7 +38,8 @@ def enter(
 
     entries = (e for part in chain if part.source in new for e in part.loaded.document.entries)
     keys = {entry.key for entry in entries} - packed.keys_left_out(parts)
-    given = given._replace(with_folders=sorted({*given.with_folders, *keys}))
+    files = {*given.folder_files, *(project.show(source.path) for source in new)}
+    given = given._replace(by_tools=sorted({*given.by_tools, *keys}), folder_files=sorted(files))
     given = watching.watch_parts(project, given, [p for p in chain if p.source in new], keys)
     shown = (memories_at(project, parts, places) for places in (packed.given, packed.left_out))
     return given, Told(text, *shown)

@@ -82,7 +82,7 @@ def respond(host_name: str, event: dict[str, Any], tell: Warn = lambda _: None) 
     if name == END and not is_dry:
         _end_chat(project, event.get("transcript_path") or "")
     elif name == COMPACT:
-        chat.session.update(lambda given: (given._replace(summary=COMPACTING), None))
+        chat.session.update(lambda given: (Given(warned=given.warned, summary=COMPACTING), None))
     elif name in TOOLS:
         text = _after_tool(chat, event)
     elif name in (START, SUBAGENT, *PROMPTS):
@@ -133,10 +133,10 @@ def _before_prompt(chat: Chat, prompt: str) -> str:
     from gemmamem.agents.prompt import before_prompt
 
     opening, subagent = "", bool(chat.subagent)
-    if chat.was_compressed():
+    if chat.needs_opening():
         from gemmamem.agents import start
 
-        opening = start.start_chat(chat, "compact")
+        opening = start.start_chat(chat, None)
     told = chat.session.update(
         lambda given: before_prompt(chat.host, chat.project, prompt, given, subagent=subagent)
     )
@@ -158,7 +158,7 @@ def _after_tool(chat: Chat, event: dict[str, Any]) -> str:
             from gemmamem.agents.own_tools import note_command, note_tool
 
             given = (
-                note_tool(chat.project, given, own[1], event) if own else note_command(given, event)
+                note_tool(chat, given, own[1], event) if own else note_command(chat, given, event)
             )
         if not any(call):
             return given, ""

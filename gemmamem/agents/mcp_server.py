@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 from contextlib import suppress
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -37,13 +38,18 @@ class _Server(MCPServer[None]):
             tool.input_schema = _brief(tool.input_schema) | {"properties": fields}
         return tools
 
-    async def call_tool(self, name: str, *arguments: Any, **options: Any) -> Any:
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        schemas = {tool.name: tool.input_schema["properties"] for tool in await self.list_tools()}
+        known = schemas.get(name, {})
+        # Some hosts add arguments of their own, so only what looks like a slip is refused.
+        for unknown in arguments.keys() - known.keys():
+            if meant := get_close_matches(unknown, known.keys() - arguments.keys(), 1, 0.8):
+                raise ToolError(f"{name} has no argument {unknown}; use {meant[0]}.")
         try:
-            return await super().call_tool(name, *arguments, **options)
+            return await super().call_tool(name, arguments, context)
         except ToolError as error:
             if isinstance(error.__cause__, ValidationError):
-                [tool] = (tool for tool in await self.list_tools() if tool.name == name)
-                raise ToolError(_wrong_argument(tool, error.__cause__)) from None
+                raise ToolError(_wrong_argument(name, known, error.__cause__)) from None
             raise
 
     async def run_stdio_async(self) -> None:
@@ -114,13 +120,13 @@ def _brief(schema: dict[str, Any]) -> dict[str, Any]:
     return brief | ({"anyOf": choices} if choices[1:] else next(iter(choices), {}))
 
 
-def _wrong_argument(tool: Tool, error: ValidationError) -> str:
+def _wrong_argument(tool: str, schemas: dict[str, Any], error: ValidationError) -> str:
     """Say in one sentence what the first wrong argument must be."""
     problem = error.errors()[0]
-    name = problem["loc"][0]
+    name = str(problem["loc"][0])
     if problem["type"] == "missing":
-        return f"{tool.name} needs the argument {name}."
-    return f"{name} must be {_described(tool.input_schema['properties'][name])}."
+        return f"{tool} needs the argument {name}."
+    return f"{name} must be {_described(schemas[name])}."
 
 
 def _described(schema: dict[str, Any]) -> str:

@@ -7,6 +7,7 @@ import json
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from threading import Event
@@ -21,6 +22,7 @@ from gemmamem.errors import GemmamemError, RefusedError, Remedy
 from gemmamem.extras import needs
 from gemmamem.markdown.entry import exact_id
 from gemmamem.markdown.labels import Labels
+from gemmamem.markdown.stamps import Stamp
 from gemmamem.model.core import Memory, plain
 from gemmamem.phrases import full_text
 from gemmamem.project import routing
@@ -305,9 +307,12 @@ def update_memory(
             raise RefusedError("Give something to change.")
         if scope not in (None, "global"):
             _require_project(space)
-        memory = space.edit(id, fact, in_=file, **labels._asdict())
-        if scope:
+        labels.on(Stamp(), datetime.now())  # A refusal comes before any of the steps.
+        first = labels._replace(when=None) if scope else labels
+        memory = space.edit(id, fact, in_=file, **first._asdict())
+        if scope:  # New patterns start from the new file's folder.
             memory = space.move(exact_id(memory), scope=scope, in_=memory.file)[0].memory
+            memory = space.edit(exact_id(memory), when=when, in_=memory.file)
         if archived is not None:
             shift = space.archive if archived else space.restore
             memory = shift(exact_id(memory), in_=memory.file)[0].memory

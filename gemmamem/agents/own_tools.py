@@ -2,13 +2,16 @@
 
 import json
 import re
+import sys
 from collections.abc import Mapping
 from typing import Any
 
 from gemmamem.agents import tool_calls, watching
+from gemmamem.agents.chat import Chat
+from gemmamem.agents.corrections import corrections
+from gemmamem.agents.folders import enter
 from gemmamem.markdown.entry import id_prefixes, memory_key
 from gemmamem.project import discovery
-from gemmamem.project.project import Project
 from gemmamem.recall.index import with_index
 from gemmamem.state.sessions import Given
 from gemmamem.stores import access
@@ -17,31 +20,32 @@ _CHANGING = ("remove_memory", "update_memory", "delete_memory")
 _SHOWING = ("save_memory", "update_memory", "recall_memories")
 
 
-def note_tool(project: Project, given: Given, tool: str, event: Mapping[str, Any]) -> Given:
+def note_tool(chat: Chat, given: Given, tool: str, event: Mapping[str, Any]) -> Given:
     """Return the record after a call of the MCP tool `tool`."""
-    arguments = event.get("tool_input")
+    project, arguments = chat.project, event.get("tool_input")
     arguments = arguments if isinstance(arguments, dict) else {}
     ids = _ids_in_result(event)
     if tool in _CHANGING:
         named = arguments.get("id")
         typed = named if isinstance(named, list) else [named]
-        prefixes = [prefix for each in typed if each for prefix in id_prefixes(str(each))]
-        given = given._replace(own_changes=[*given.own_changes, *prefixes, *ids])
+        prefixes = (prefix for each in typed if each for prefix in id_prefixes(str(each)))
+        given, _ = corrections(chat.host, project, given, (*prefixes, *ids))
     if tool in _SHOWING and ids:
         stores = access.searched(project, hurried=True)
         memories = with_index(project, stores, lambda index: index.with_ids(ids))
-        given = given._replace(recalled=[*given.recalled, *map(memory_key, memories)])
+        given = given._replace(by_tools=sorted({*given.by_tools, *map(memory_key, memories)}))
         given = watching.watch(project, given, memories)
-    if tool == "get_context":
+    if tool == "get_context" and arguments.get("budget") is None:
         folders = tool_calls.read(project, {"path": arguments.get("path")}).folders()
-        names = (project.show(source.path) for source in discovery.applying_in(project, folders))
-        given = given._replace(folder_files=sorted({*given.folder_files, *names}))
+        sources = discovery.applying_in(project, folders)
+        new = [source for source in sources if source.folder not in (None, project.root)]
+        given, _ = enter(chat.host, project, new, given, sys.maxsize, subagent=bool(chat.subagent))
     return given
 
 
-def note_command(given: Given, event: Mapping[str, Any]) -> Given:
+def note_command(chat: Chat, given: Given, event: Mapping[str, Any]) -> Given:
     """Return the record after a command of ours that takes memories out or rewords them."""
-    return given._replace(own_changes=[*given.own_changes, *_ids_in_result(event)])
+    return corrections(chat.host, chat.project, given, tuple(_ids_in_result(event)))[0]
 
 
 def _ids_in_result(event: Mapping[str, Any]) -> list[str]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +10,6 @@ from gemmamem.agents import watching
 from gemmamem.agents.chat import Told
 from gemmamem.agents.hosts.description import Host
 from gemmamem.disk.paths import is_inside
-from gemmamem.errors import FileError
 from gemmamem.language.words import estimate_tokens
 from gemmamem.markdown.entry import memory_key
 from gemmamem.markdown.escapes import escape
@@ -20,7 +18,7 @@ from gemmamem.phrases import PROMPT_TITLE
 from gemmamem.project.project import Project
 from gemmamem.recall.index import with_index
 from gemmamem.recall.relevance import relevant
-from gemmamem.state.sessions import Given, checksum
+from gemmamem.state.sessions import Given, changed_files
 from gemmamem.stores import access
 from gemmamem.stores.redacting import for_model, placed_text
 
@@ -35,12 +33,10 @@ def before_prompt(
 ) -> tuple[Given, Told]:
     """Return the chat's new record, and what to tell it."""
     news = ""
-    if changed := [path for path in given.watched if _has_changed(project, given, path)]:
+    if changed_files(project, given):
         from gemmamem.agents.corrections import corrections
 
-        given, news = corrections(host, project, given, changed)
-    if given.own_changes:
-        given = given._replace(own_changes=())
+        given, news = corrections(host, project, given)
     loaded = host.own_files(project) if given.at_start is None else []
     found = _relevant(host, project, prompt, given.keys, loaded, subagent=subagent)
     text, chosen, left_out = PROMPT_TITLE, [], []
@@ -51,17 +47,14 @@ def before_prompt(
             chosen.append(memory)
         else:
             left_out.append(memory)
-    if chosen:
-        given = given._replace(recalled=[*given.recalled, *map(memory_key, chosen)])
-        given = watching.watch(project, given, chosen)
+    keys = list(map(memory_key, chosen))
+    if given.awaits_prompt:  # These are kept or lost with the opening.
+        given = given._replace(at_start=[*(given.at_start or ()), *keys], awaits_prompt=False)
+    elif keys:
+        given = given._replace(recalled=[*given.recalled, *keys])
+    given = watching.watch(project, given, chosen)
     shown = ([for_model(project, memory) for memory in group] for group in (chosen, left_out))
     return given, Told("\n\n".join(filter(None, [news, text if chosen else ""])), *shown)
-
-
-def _has_changed(project: Project, given: Given, path: str) -> bool:
-    with suppress(FileError):
-        return given.watched[path].checksum != checksum(project, Path(path))
-    return False
 
 
 def _relevant(

@@ -40,17 +40,23 @@ class Opening(NamedTuple):
 def start_chat(chat: Chat, reason: object, parent: object = None) -> str:
     """Return the context for a chat that starts, and record it.
 
-    `reason` is such as `resume`, and `parent` is the id of the chat that this is a fork of.
+    `reason` is such as `resume`, or None if a prompt has found the chat compacted. `parent` is the
+    id of the chat that this is a fork of.
     """
 
     def start(given: Given) -> tuple[Given, Opening]:
         if parent and given.at_start is None:
             given = chat.session_with_id(parent).read()
-        given = _what_stays(chat.host, given, reason)
+        given = _what_stays(chat, given, reason)
         # Some hosts run the first prompt's hook before this one.
         known = {*given.keys, *given.left_out}
         new = opening(chat.host, chat.project, known, resumed=given.at_start is not None)
-        return recorded(chat.project, given._replace(summary=chat.summary), new), new
+        given = given._replace(
+            summary=chat.summary,
+            opened_at=max(chat.time, given.opened_at),
+            awaits_prompt=chat.host.joins_opening_to_prompt and bool(new.text and reason),
+        )
+        return recorded(chat.project, given, new), new
 
     new = chat.session.update(start)
     if reason == "fork" and chat.host.resume_keeps_opening:  # It was copied with the turns.
@@ -80,14 +86,17 @@ def recorded(project: Project, given: Given, new: Opening) -> Given:
     return watching.watch_parts(project, given, new.chain, keys)
 
 
-def _what_stays(host: Host, given: Given, reason: object) -> Given:
+def _what_stays(chat: Chat, given: Given, reason: object) -> Given:
     """Return the record without what the chat has lost by starting again."""
-    if reason in ("clear", "compact"):
+    if reason in ("clear", "compact") or (
+        reason is None and chat.summary not in (0, given.summary)
+    ):
         return Given()
-    if reason not in ("resume", "fork") or host.resume_keeps_opening:
+    # The hook of the first prompt runs beside this one, and may have given the opening already.
+    is_overtaken = "" < chat.time < given.opened_at
+    if reason not in ("resume", "fork") or chat.host.resume_keeps_opening or is_overtaken:
         return given
-    recalled = given.recalled if host.resume_keeps_recalled else ()
-    given = given._replace(at_start=None, left_out=(), recalled=recalled)
+    given = given._replace(at_start=None, left_out=())
     return given.only(given.keys)
 
 

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gemmamem import limits
-from gemmamem.agents import shell
 from gemmamem.disk.paths import is_inside, real
+from gemmamem.language import shell
+from gemmamem.project import discovery
 from gemmamem.project.project import Project
 
 #: The keys of a tool's input, in all hosts.
@@ -27,7 +28,7 @@ _COMMAND_KEYS = ("command", "cmd")
 _PATCH_KEYS = ("patchText", "patch", "input")
 _FOLDER_KEYS = ("workdir", "dir_path", "directory", "cwd", "working_directory")
 _PATCH_START = "*** Begin Patch"
-_PATCHED_FILE = re.compile(r"(?m)^\*\*\* (?:(?:Update|Add|Delete) File|Move to): *(.+?)\s*$")
+_PATCHED_FILE = re.compile(r"(?m)^\*\*\* (?:(?:Update|Add|Delete) File|Move to): *(.+)")
 _FILE_NAME = re.compile(r"[^\s/]*[^\s/.]\.[A-Za-z]\w*")
 
 
@@ -52,23 +53,39 @@ class ToolCall(NamedTuple):
 def read(project: Project, given: object) -> ToolCall:
     """Return the call that had the input `given`. What makes no sense in it is passed over."""
     fields: Mapping[str, Any] = given if isinstance(given, dict) else {"patch": given}
-    folder = project.folder.joinpath(*_texts(fields, _FOLDER_KEYS)[:1])
+    named = (project.folder / name for name in _texts(fields, _FOLDER_KEYS))
+    folder = next(filter(os.path.isdir, named), project.folder)
     line = _command_line(fields)
     paths = [] if line else [project.folder / path for path in _texts(fields, _PATH_KEYS)]
     commands = [] if line.lstrip().startswith(_PATCH_START) else shell.commands(line)
-    if commands:
-        paths.append(folder)
-    for command in commands:
-        paths += _paths_in(command, folder)
-        # Some hosts name the folder in which the line has ended, so a `cd` may lead nowhere.
-        if command.words[:1] in (["cd"], ["pushd"]):
-            target = folder / os.path.expanduser(command.words[-1])
-            folder = target if os.path.isdir(target) else folder
+    words = []
+    for command, place in _with_folders(commands[: limits.TOUCHED_PATHS], folder):
+        if discovery.belongs(project, real(place)):
+            words.append(command.words)
+        paths += [place, *_paths_in(command, place)]
+        folder = place
     for patch in (line, *_texts(fields, _PATCH_KEYS)):
         if _PATCH_START in patch:
-            paths += [folder / name for name in _PATCHED_FILE.findall(patch)]
+            paths += [folder / name.strip() for name in _PATCHED_FILE.findall(patch)]
     inside = _in_project(project, list(dict.fromkeys(paths))[: limits.TOUCHED_PATHS])
-    return ToolCall(list(dict.fromkeys(inside)), [command.words for command in commands])
+    return ToolCall(list(dict.fromkeys(inside)), words)
+
+
+def _with_folders(
+    commands: Sequence[shell.Command], start: Path
+) -> Iterator[tuple[shell.Command, Path]]:
+    """Yield each command with the folder that it runs in. A `cd` ends with its parentheses."""
+    by_depth, previous = [start], start
+    for command in commands:
+        by_depth = (by_depth + by_depth[-1:] * command.depth)[: command.depth + 1]
+        here = by_depth[-1]
+        yield command, here
+        if command.words[:1] in (["cd"], ["pushd"], ["popd"]):
+            typed = command.words[-1]
+            target = previous if typed in ("-", "popd") else here / os.path.expanduser(typed)
+            # Some hosts name the folder in which the line has ended, so a `cd` may lead nowhere.
+            if os.path.isdir(target):
+                by_depth[-1], previous = target, here
 
 
 def _texts(fields: Mapping[str, Any], keys: Sequence[str]) -> list[str]:
@@ -91,7 +108,7 @@ def _paths_in(command: shell.Command, folder: Path) -> Iterator[Path]:
     for number, word in enumerate(command.words):
         if word.startswith("-"):
             word = word.partition("=")[2]
-        word = os.path.expanduser(re.sub(r"::.*|:\d[\d:]*$", "", word))  # A test or a line in it.
+        word = os.path.expanduser(re.split(r"::|:\d", word)[0])  # A test or a line in it.
         first, slash, _ = word.partition("/")
         if slash:
             is_path = os.path.lexists(folder / first)

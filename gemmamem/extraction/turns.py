@@ -19,6 +19,7 @@ _TAGS = (
     r"(?:session|hook|loaded|project|global|environment)_context|state_snapshot|system-reminder"
     r"|task-notification|(?:local-command|command)-(?:name|message|args|stdout|stderr|caveat)"
     r"|bash-(?:input|stdout|stderr)|ide_\w{1,40}|(?:session-start|user-prompt-submit)-hook"
+    r"|qwen:[\w-]{1,60}"
 )
 _WRAPPED = re.compile(rf"<({_TAGS})\b[^<>]{{0,200}}>.*?(?:</\1>|\Z)", re.DOTALL)
 #: A closing tag with no opening one: the wrapped text had that tag in it, and went on to here.

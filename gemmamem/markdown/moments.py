@@ -12,6 +12,7 @@ from typing import NamedTuple
 from gemmamem import limits
 from gemmamem.credentials import refuse_credentials
 from gemmamem.errors import RefusedError
+from gemmamem.language import shell
 from gemmamem.markdown.entry import Entry
 from gemmamem.markdown.lines import one_line
 
@@ -19,6 +20,7 @@ Words = Sequence[str]
 _COMMAND, _FILE, _FOLDER = 3, 2, 1
 _LATEST_START = 2  # A prefix may follow this many words, such as `npx` or `uv run`.
 _ANY_DEPTH = "**"
+_MOST_ALTERNATIVES = 64
 _WILDCARD = re.compile(r"\[.*\]|\\.|[*?/]")
 #: A program in such a folder goes by its bare name.
 _PROGRAM_FOLDER = re.compile(r"^(?:.*/)?(?:\.?bin|Scripts)/|^\./")
@@ -34,7 +36,7 @@ class Rank(NamedTuple):
 def clean_moments(given: str | Iterable[str]) -> tuple[str, ...]:
     """Return the moments as they are stored, or refuse them."""
     typed = filter(None, map(one_line, [given] if isinstance(given, str) else given))
-    moments = tuple(dict.fromkeys(re.sub(r"^\$ ?", "$ ", moment) for moment in typed))
+    moments = tuple(dict.fromkeys(f"$ {m[1:].strip()}" if _is_command(m) else m for m in typed))
     if len(moments) > limits.MOMENTS or any(len(m) > limits.MOMENT_CHARACTERS for m in moments):
         raise RefusedError(
             f"The limit is {limits.MOMENTS} moments, of {limits.MOMENT_CHARACTERS} characters each."
@@ -54,9 +56,11 @@ def rank(when: Sequence[str], paths: Sequence[str], commands: Sequence[Words]) -
     ranks = [
         Rank(_COMMAND, len(moment))
         for moment in when
-        if _is_command(moment) and any(_has_prefix(words, moment[1:].split()) for words in commands)
+        if _is_command(moment) and commands and _has_run(moment[1:], commands)
     ]
-    patterns = [_as_gitignore(moment) for moment in when if not _is_command(moment)]
+    patterns = [
+        p for moment in when if paths and not _is_command(moment) for p in _patterns(moment)
+    ]
     for path in paths:
         if deciding := _deciding_pattern(patterns, path):
             kind = _FOLDER if deciding.endswith(("/", "/**")) else _FILE
@@ -70,7 +74,11 @@ def rebased(entry: Entry, old: Words, new: Words) -> Entry:
         return entry
     when = []
     for moment in entry.stamp.when:
-        moved = [moment] if _is_command(moment) else _rebased_pattern(moment, old, new)
+        moved = [moment]
+        if not _is_command(moment):
+            moved = [
+                p for pattern in _patterns(moment) for p in _rebased_pattern(pattern, old, new)
+            ]
         if not moved and not moment.startswith("!"):
             raise RefusedError(
                 f"{entry.id} is for {moment}, which lies outside {'/'.join(new)}, so it would "
@@ -80,24 +88,61 @@ def rebased(entry: Entry, old: Words, new: Words) -> Entry:
     return entry.restamped(entry.stamp._replace(when=tuple(dict.fromkeys(when))))
 
 
+def from_folder(entry: Entry, root: str, base: Words) -> Entry:
+    """Return `entry` with the patterns that were spelt from the root or the disk's top mended.
+
+    Whoever saves a memory may not know which folder's file it will go to.
+    """
+
+    def mended(moment: str) -> str:
+        for start in (
+            "/".join([root, *base, ""]),
+            "/".join(["", *base, ""]),
+            "/".join([*base, ""]),
+        ):
+            if len(start) > 1 and (path := moment.removeprefix("./")).startswith(start):
+                rest = path.removeprefix(start) or _ANY_DEPTH
+                return rest if "/" in rest.rstrip("/") else f"/{rest}"
+        return moment
+
+    return entry.restamped(entry.stamp._replace(when=tuple(map(mended, entry.stamp.when))))
+
+
 def _is_command(moment: str) -> bool:
-    return moment.startswith("$")
+    """Tell `$ make` and `$make` from a file such as `$id.tsx`."""
+    return bool(re.match(r"\$(?:\S* |[^./]*$)", moment))
 
 
 def _can_match(moment: str) -> bool:
     if _is_command(moment):
-        return bool(moment[1:].strip())
+        return any(command.words for command in shell.commands(moment[1:]))
+    if re.fullmatch(r"[\w-]+(?: [\w-]+)+", moment):  # A command, whose `$` was forgotten.
+        return False
     from pathspec import GitIgnoreSpec
 
     with suppress(ValueError, re.error):
-        patterns = GitIgnoreSpec.from_lines([_as_gitignore(moment)]).patterns
+        patterns = GitIgnoreSpec.from_lines(_patterns(moment)).patterns
         return ".." not in moment.split("/") and any(p.include is not None for p in patterns)
     return False
 
 
-def _as_gitignore(pattern: str) -> str:
-    """People write `./src` for what git calls `/src`."""
-    return re.sub(r"^(!?)\./", r"\1/", pattern)
+def _patterns(moment: str) -> list[str]:
+    """Return the moment in git's terms. People also write `./src`, `*.{a,b}` and `*.a,*.b`."""
+    patterns = [re.sub(r"^(!?)\./", r"\1/", moment)]
+    if "," in moment:
+        import bracex
+
+        with suppress(bracex.ExpansionLimitException):
+            patterns = bracex.expand(patterns[0], keep_escapes=True, limit=_MOST_ALTERNATIVES)
+    return [each for pattern in patterns for each in re.split(r", ?(?=\*)", pattern) if each]
+
+
+def _has_run(line: str, commands: Sequence[Words]) -> bool:
+    """Tell whether each command of a moment begins one of `commands`."""
+    prefixes = [command.words for command in shell.commands(line) if command.words]
+    return bool(prefixes) and all(
+        any(_has_prefix(words, p) for words in commands) for p in prefixes
+    )
 
 
 def _has_prefix(words: Words, prefix: Words) -> bool:
@@ -105,7 +150,7 @@ def _has_prefix(words: Words, prefix: Words) -> bool:
         return [_PROGRAM_FOLDER.sub("", word) for word in command[:1]] + list(command[1:])
 
     starts = range(_LATEST_START + 1)
-    return bool(prefix) and any(bare(words[n : n + len(prefix)]) == bare(prefix) for n in starts)
+    return any(bare(words[n : n + len(prefix)]) == bare(prefix) for n in starts)
 
 
 def _deciding_pattern(patterns: Sequence[str], path: str) -> str | None:
@@ -123,8 +168,7 @@ def _deciding_pattern(patterns: Sequence[str], path: str) -> str | None:
     return None
 
 
-def _rebased_pattern(moment: str, old: Words, new: Words) -> list[str]:
-    pattern = _as_gitignore(moment)
+def _rebased_pattern(pattern: str, old: Words, new: Words) -> list[str]:
     sign, slash = ("!" if pattern[0] == "!" else ""), ("/" if pattern[-1] == "/" else "")
     body = pattern.removeprefix("!").removesuffix("/")
     segments = body.lstrip("/").split("/") if "/" in body else [_ANY_DEPTH, body]

@@ -27,7 +27,7 @@ _PLAIN = re.compile(
 _LABEL = r"(?:auto|pinned|allowed)(?!\S)|until:|cues:|#"
 #: One moment of a `when`. A command that was typed without quotes runs up to the next label.
 _MOMENT = rf"""["“][^"“”]*["”]|'[^']*'|\$(?: ?(?!{_LABEL})[^\s,]++)+|[^\s,]+"""
-_WHEN = rf"when: ?(?:{_MOMENT})(?: ?,(?: ++(?!{_LABEL}))?(?:{_MOMENT}))*,?"
+_WHEN = rf"when: *+(?:{_MOMENT})(?: ?,(?: ++(?!{_LABEL}))?(?:{_MOMENT}))*,?"
 #: What would end a moment or its comment, open a code span, or begin an import.
 _NEEDS_CODE = re.compile(r"""["“”'`<>]|%(?=[0-9A-Fa-f]{2})|(?<= )@""")
 #: By hand, people put a space after a colon or a comma.
@@ -183,8 +183,8 @@ def _parse_words(rest: str) -> Stamp:
             until = day[:10]
         elif not cues and lower[:5] == "cues:" and word[5:].strip(", "):
             cues = tuple(word[5:].replace(",", " ").split())
-        elif not when and lower[:5] == "when:" and (moments := _read_moments(word[5:])):
-            when = moments
+        elif lower[:5] == "when:" and (moments := _read_moments(word[5:])):
+            when += moments
         else:
             unknown += word.split()
     auto, pinned, allowed = (flag in flags for flag in _FLAGS)

@@ -41,6 +41,7 @@ def add(
     if replaces and len(entries) != 1:
         raise RefusedError("Only a single fact can replace memories.")
     with _transaction_for(project, route, replaces, dry_run=dry_run) as (transaction, store, old):
+        entries = [planning.with_patterns_for(project, store.active, entry) for entry in entries]
         if not old:
             entries = planning.with_earlier_labels(project, store, entries, on_demand=on_demand)
             plan = planning.plan_addition(project, store, entries, on_demand=on_demand)

@@ -9,7 +9,7 @@ from gemmamem.markdown.entry import Entry, Splice, clean_fact
 from gemmamem.markdown.escapes import escape
 from gemmamem.markdown.labels import Labels
 from gemmamem.markdown.lines import BOM, bare, split_lines
-from gemmamem.memories import after_write, lookup
+from gemmamem.memories import after_write, lookup, planning
 from gemmamem.memories.adding import checked_stamp
 from gemmamem.model.core import Memory
 from gemmamem.project import ownership
@@ -38,6 +38,8 @@ def edit(
     with lookup.found(project, query, "edit") as (transaction, [match, *_]):
         old, memory_list = match.entry, match.memory_list
         new = _edited(old, wanted).with_under(old.under)
+        if wanted.labels.when:
+            new = planning.with_patterns_for(project, memory_list, new)
         if new == old:
             return match.memory
         for other in (match.store.active, match.store.archive):

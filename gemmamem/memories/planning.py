@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from gemmamem.disk.paths import real
 from gemmamem.markdown.entry import Entry, Splice, merge_duplicates, merged_stamp, oldest_first
+from gemmamem.markdown.moments import from_folder
 from gemmamem.markdown.stamps import Stamp
 from gemmamem.memories import lookup
 from gemmamem.memories.lookup import Match
@@ -84,6 +85,13 @@ def locate(store: Store, entries: Sequence[Entry]) -> list[Memory]:
     rest = [entry for entry in entries if entry.key not in found]
     found |= {entry.key: memory for entry, memory in reversed(store.archive.find(rest))}
     return [found[entry.key] for entry in entries]
+
+
+def with_patterns_for(project: Project, memory_list: MemoryList, entry: Entry) -> Entry:
+    """Return `entry` with a `when` that was just given made relative to the list's folder."""
+    base = memory_list.base
+    is_ambiguous = entry.stamp.when and base and project.root.joinpath(*base, *base).exists()
+    return entry if is_ambiguous else from_folder(entry, project.root.as_posix(), base)
 
 
 def with_earlier_labels(

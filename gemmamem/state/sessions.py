@@ -42,20 +42,21 @@ class Given(NamedTuple):
     left_out: Sequence[str] = ()  # What the start had no room for.
     summary: int = 0  # The checksum of the latest summary of a compressed chat.
     folder_files: Sequence[str] = ()  # The subfolders' files that it has, by their short names.
-    with_folders: Sequence[str] = ()  # The memories that came with those after the start.
+    by_tools: Sequence[str] = ()  # With those files after the start, or from our own tools.
     reminded: Sequence[str] = ()  # At their moment.
     watched: Mapping[str, Watched] = {}  # By path.
-    own_changes: Sequence[str] = ()  # The ids of what it has itself changed since the last prompt.
+    opened_at: str = ""  # The host's time of the event that the opening answered.
+    awaits_prompt: bool = False  # The host will join the opening to the next prompt.
 
     @property
     def keys(self) -> set[str]:
-        return {*(self.at_start or ()), *self.recalled, *self.with_folders, *self.reminded}
+        return {*(self.at_start or ()), *self.recalled, *self.by_tools, *self.reminded}
 
     def only(self, keys: set[str]) -> "Given":
         """Return the record without the memories that are not among `keys`."""
         lists: dict[str, Any] = {
             name: [key for key in getattr(self, name) if key in keys]
-            for name in ("at_start", "recalled", "with_folders", "reminded")
+            for name in ("at_start", "recalled", "by_tools", "reminded")
             if getattr(self, name)
         }
         watched = {
@@ -113,6 +114,16 @@ def checksum(project: Project, path: Path) -> int:
     return zlib.crc32(
         project.files.read_bytes(real(path)) or b"", zlib.crc32(project.today.encode())
     )
+
+
+def changed_files(project: Project, given: Given) -> list[str]:
+    """Return the watched files that may no longer say what the chat has from them."""
+    changed = []
+    for path, watched in given.watched.items():
+        with suppress(FileError):  # What cannot be read just now has not been removed.
+            if watched.checksum != checksum(project, Path(path)):
+                changed.append(path)
+    return changed
 
 
 def delete_old(project: Project) -> None:

@@ -91,6 +91,8 @@ def test_what_claude_imports_or_has_in_a_snapshot_does_not_come(space):
         {"command": "tsc --project=packages/core/tsconfig.json"},
         {"command": "cat > packages/core/new/b.ts <<EOF\n'\nEOF"},
         {"command": ["bash", "-lc", f"cat {FILE}"]},
+        {"command": f"(cd packages && ls); cat {FILE}"},
+        {"command": f"cd packages && cd - && cat {FILE}"},
         {"command": "ls", "workdir": "packages/core"},
         {"command": f"*** Begin Patch\n*** Update File: {FILE}\n@@\n+it's\n*** End Patch"},
         {"command": "cd packages && apply_patch <<E\n*** Begin Patch\n*** Add File: core/b.ts\nE"},
@@ -146,7 +148,7 @@ def test_three_memories_come_for_a_moment_commands_first_then_files_then_folders
     space.add("expired", when="$ git add", expires="2020-01-01", scope="project")
     write("db/new/1.sql")
     assert "- cmd" in start()
-    assert command("git status") == command("rg 'git add'") == ""
+    assert command("cd .. && git add x") == command("git status") == command("rg 'git add'") == ""
     assert bullets(command("git add db/new/1.sql")) == ["cmd", "file", "near"]
     assert bullets(command("git add db/new/1.sql")) == ["far"]
     assert command("git add db/new/1.sql") == ""
@@ -166,7 +168,7 @@ def test_an_imported_path_rule_comes_at_its_moment_but_not_to_its_own_tool(space
     space.import_(from_="claude")
     [memory] = space.memories(scope="private")
     assert memory.text.startswith("For files matching `db/**/*.{sql,py}`:")
-    assert memory.when == ("db/**/*.sql", "db/**/*.py")
+    assert memory.when == ("db/**/*.{sql,py}",)
     assert "Write a rollback" in touch("db/a.sql", "codex")
     assert touch("db/a.sql", "claude") == ""
 
@@ -219,6 +221,7 @@ def test_calls_in_parallel_give_each_thing_once_and_lose_no_record(space):
         lambda: event({"command": "cd \0; cat ~\0 \ud800/x", "workdir": "\0"}),
         lambda: event({"file_path": 7, "command": {"a": 1}, "path": [None]}),
         lambda: event(None),
+        lambda: event({"command": "*** Begin Patch\n*** Add File: a" + " " * 3_000_000 + "b"}),
     ],
 )
 def test_a_call_that_makes_no_sense_gives_silence(payload):

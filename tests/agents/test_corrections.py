@@ -165,3 +165,43 @@ def test_a_record_of_format_2_still_counts(space, home):
     write(path, json.dumps(old))
     assert send("UserPromptSubmit", prompt="Open grafana") == ""
     assert "3001" in send("UserPromptSubmit", "new", prompt="Open grafana")
+
+
+def test_a_new_heading_replaces_a_memory_and_does_not_remove_it():
+    write("GEMINI.md", section("Use make"))
+    send("SessionStart")
+    write("GEMINI.md", section("Use make").replace("- ", "### Build\n- "))
+    assert news() == ["- Replaced: Use make", "- Holds in its place: Build: Use make"]
+    assert news() == []
+
+
+def test_what_the_user_does_after_the_chats_own_change_is_told(space):
+    space.add_many(["Pinned by the chat", "Removed by the chat"])
+    send("SessionStart")
+    space.edit("Pinned by the chat", pin=True)
+    send("PostToolUse", tool_name="gemmamem_update_memory", tool_input={"id": "Pinned by the chat"})
+    space.remove("Removed by the chat")
+    send(
+        "PostToolUse", tool_name="gemmamem_remove_memory", tool_input={"id": "Removed by the chat"}
+    )
+    space.undo()
+    space.remove("Pinned by the chat")
+    assert news() == ["- Removed: Pinned by the chat", "- Holds again: Removed by the chat"]
+
+
+def test_a_memory_that_moves_there_and_back_is_no_news(space):
+    space.add("Stays true")
+    send("SessionStart")
+    for scope in ("project", "global"):
+        space.move("Stays true", scope=scope)
+        assert news() == []
+
+
+def test_what_get_context_gave_does_not_come_again_and_is_retracted(space):
+    write("api/GEMINI.md", section("Grafana is here"))
+    send("SessionStart")
+    send("PostToolUse", tool_name="mcp__gemmamem__get_context", tool_input={"path": "api"})
+    assert send("PostToolUse", tool_input={"file_path": "api/a.py"}) == ""
+    assert send("UserPromptSubmit", prompt="Open grafana") == ""
+    space.remove("Grafana is here")
+    assert news() == ["- Removed: Grafana is here"]

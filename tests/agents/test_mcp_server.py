@@ -186,8 +186,10 @@ def test_a_fact_about_a_folder_is_saved_there_and_found_from_the_root(space):
         assert [memory["when"] for memory in page["memories"]] == [["$ tsup"], ["*.snap"]]
         further = await call("get_context", path="packages/core", only_new=True)
         assert "tsup" in further and "Of the root" not in further
+        await call("update_memory", id="Core is built with tsup", scope="project", when=["tests/"])
 
     with_client(script)
+    assert space.memory("Core is built with tsup").when == ("tests/",)
     assert "Snapshots" in read("packages/core/GEMINI.md")
     assert texts(space.memories(scope="private")) == ["Mine"]
 
@@ -213,6 +215,7 @@ def test_a_wrong_argument_gets_one_plain_sentence(repo):
             await call("save_memory", fact="x", when=7, fails=True),
             await call("recall_memories", query="x", limit=0, fails=True),
             await call("remove_memory", id={}, fails=True),
+            await call("save_memory", fact="x", paths=["api"], fails=True),
         ]
         assert said == [
             "save_memory needs the argument fact.",
@@ -220,6 +223,7 @@ def test_a_wrong_argument_gets_one_plain_sentence(repo):
             "when must be a list of texts.",
             "limit must be a whole number from 1 to 50.",
             "id must be text or a list of texts.",
+            "save_memory has no argument paths; use path.",
         ]
 
     with_client(script)

@@ -230,3 +230,15 @@ def test_copilot_is_warned_by_a_line_of_progress(global_file, repo):
     )
     assert warning["type"] == "progress" and "conflict" in warning["message"]
     assert list(reply) == ["additionalContext"]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_hooks_that_race_after_a_compaction_give_one_opening(space, order):
+    space.add("Loaded")
+    send("copilot", timestamp="2026-01-01T10:00:00Z")
+    send("copilot", "PreCompact")
+    hooks = [
+        lambda: send("copilot", source="resume", timestamp="2026-01-01T11:00:00Z"),
+        lambda: send("copilot", "UserPromptSubmit", prompt="hi", timestamp="2026-01-01T11:00:01Z"),
+    ]
+    assert "".join(hook() for hook in hooks[::order]).count("Loaded") == 1

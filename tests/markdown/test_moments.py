@@ -51,7 +51,17 @@ def test_a_when_may_be_typed_by_hand_or_wrapped(typed):
 
 
 @pytest.mark.parametrize(
-    "when", ["$", "# note", "../up", "a\x07", "x" * 201, list("abcdefghijklmnopq"), f"$ x {TOKEN}"]
+    "when",
+    [
+        "$",
+        "git push",
+        "# note",
+        "../up",
+        "a\x07",
+        "x" * 201,
+        list("abcdefghijklmnopq"),
+        f"$ x {TOKEN}",
+    ],
 )
 def test_what_could_never_match_or_is_too_much_is_refused(when):
     with pytest.raises(RefusedError):
@@ -68,6 +78,8 @@ def test_what_could_never_match_or_is_too_much_is_refused(when):
         ("$ pytest", "uv run --frozen pytest", False),
         ("$ pytest", ".venv/bin/pytest", True),
         ("$ tools/nx e2e", "./tools/nx e2e", True),
+        ("$ CI=1 git commit -m 'wip'", "git commit -m wip", True),
+        ("$ make && make test", "make", False),
         ("$ nx", "./tools/nx e2e", False),
     ],
 )
@@ -82,6 +94,9 @@ def test_a_prefix_may_begin_within_three_words(moment, command, matches):
         (["/b.snap"], "a/b.snap", False),
         (["./a"], "a/b.snap", True),
         (["db/"], "db", False),
+        (["*.{ts,tsx}"], "a/b.tsx", True),
+        (["*.ts,*.tsx"], "a/b.tsx", True),
+        (["$id.tsx"], "routes/$id.tsx", True),
         (["db/"], "x/db/", True),
         (["a/**/[bc].py"], "a/c.py", True),
         (["*.py", "!gen/*.py"], "gen/a.py", False),

@@ -51,3 +51,12 @@ def test_an_export_brings_it_back_wherever_it_goes(space, tmp_path):
     space.import_(backup)
     space.import_(backup, scope="private")
     assert [m.when for m in space.memories(all=True)] == [WHEN, ("api/db/migrations/", WHEN[1])]
+
+
+@pytest.mark.git
+def test_a_pattern_that_is_spelt_from_the_root_is_made_relative_to_its_file(space, repo):
+    write("api/GEMINI.md")
+    when = ["api/db/", "/api/a/b.py", f"{repo.as_posix()}/api/c.py", "api/", "apiary/"]
+    mended = ("/db/", "a/b.py", "/c.py", "/**", "apiary/")
+    assert space.add("fact", for_="api", when=when).memory.when == mended
+    assert space.edit("fact", when="./api/db/").when == ("/db/",)

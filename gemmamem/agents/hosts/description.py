@@ -115,7 +115,8 @@ class Host(NamedTuple):
     guard_opening: Callable[[str], str] = lambda text: text
     escapes_angles: bool = False  # In what is added to a prompt.
     resume_keeps_opening: bool = True
-    resume_keeps_recalled: bool = True
+    #: It joins the opening to the first prompt, and a resume drops both, with what we added.
+    joins_opening_to_prompt: bool = False
     #: Given the event of a start, the id of the chat that this one is a fork of, if it is known.
     forked_from: Callable[[dict[str, Any]], object] = lambda _: None
     #: What its transcript gains when a chat is compressed, if no event says so.

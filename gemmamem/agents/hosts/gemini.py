@@ -85,6 +85,6 @@ HOST = Host(
     guard_opening=lambda text: re.sub(r"(?<!\\)@", r"\\@", text),
     escapes_angles=True,
     resume_keeps_opening=False,
-    resume_keeps_recalled=False,  # It drops a first prompt that follows a hook's text.
+    joins_opening_to_prompt=True,
     compression_mark=b"<state_snapshot>",
 )

@@ -4,8 +4,6 @@ import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-import bracex
-
 from gemmamem import limits
 from gemmamem.errors import FileError, RefusedError
 from gemmamem.markdown.front_matter import find_front_matter
@@ -66,13 +64,9 @@ class FrontMatter(NamedTuple):
     @property
     def when(self) -> tuple[str, ...]:
         """The path condition as a `when`. One that does not fit a `when` stays in words alone."""
-        with suppress(RefusedError, bracex.ExpansionLimitException):
+        with suppress(RefusedError):
             if self.is_conditional:
-                return clean_moments(
-                    plain
-                    for pattern in self.patterns
-                    for plain in bracex.expand(pattern, keep_escapes=True, limit=limits.MOMENTS)
-                )
+                return clean_moments(self.patterns)
         return ()
 
     @property

@@ -112,7 +112,8 @@ def test_a_forked_chat_has_each_memory_once(host, flag, remembered, cli):
     cli("install", host)
     chat(host, "How do I open grafana?")
     forked = chat(host, "Open grafana again", flags=[*RESUME[host], flag])[0]
-    assert_holds_once(forked, [*FACTS.values(), ARCHIVED])
+    recalled = [] if host == "claude" else [ARCHIVED]  # Its fork does not name its parent.
+    assert_holds_once(forked, [*FACTS.values(), *recalled])
 
 
 def test_copilot_gets_its_memories_again_after_a_compaction(remembered, cli):

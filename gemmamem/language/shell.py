@@ -19,12 +19,13 @@ _QUOTED = re.compile(r"""\\(.)|'([^']*)'|"((?:[^"\\]|\\.)*)["]""", re.DOTALL)
 _HERE_DOCUMENT = re.compile(r"""(?<!<)<<-? *\\?(['"]?)([A-Za-z_][\w.-]*)\1""")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _KEYWORDS = ("if", "then", "else", "elif", "while", "until", "do", "!", "{")
-_SHELLS = ("sh", "bash", "zsh", "dash")
+_SHELL = re.compile(r"(?:.*/)?(?:ba|z|da)?sh -[a-z]*c")
 
 
 class Command(NamedTuple):
     words: list[str]  # Unquoted, and without `VAR=` prefixes.
     files: list[str]  # Those that its input or output is redirected to.
+    depth: int = 0  # In how many parentheses it stands.
 
 
 def commands(line: str) -> list[Command]:
@@ -38,7 +39,8 @@ def commands(line: str) -> list[Command]:
         if kind == "unclosed":
             return []
         if kind == "end":
-            found.append(Command([], []))
+            step = {"(": 1, "$(": 1, ")": -1}.get(token[0], 0)
+            found.append(Command([], [], max(current.depth + step, 0)))
         elif kind == "word" and previous == "file_follows":
             current.files.append(_unquoted(token[0]))
         elif kind == "word" and previous != "text_follows":
@@ -46,7 +48,12 @@ def commands(line: str) -> list[Command]:
             if current.words or not is_prefix:
                 current.words.append(_unquoted(token[0]))
         previous = previous if kind == "skipped" else kind
-    return [inner for command in found if any(command) for inner in _unwrapped(command)]
+    return [
+        inner
+        for command in found
+        if command.words or command.files
+        for inner in _unwrapped(command)
+    ]
 
 
 def _without_here_documents(text: str) -> Iterator[str]:
@@ -74,6 +81,8 @@ def _unquoted(word: str) -> str:
 def _unwrapped(command: Command) -> list[Command]:
     """Return the commands in `bash -c LINE`, or else `command` itself."""
     match command.words:
-        case [shell, "-c" | "-lc", line] if shell.rpartition("/")[2] in _SHELLS:
-            return commands(line)
+        case [shell, flags, line] if _SHELL.fullmatch(f"{shell} {flags}"):
+            return [
+                inner._replace(depth=inner.depth + command.depth + 1) for inner in commands(line)
+            ]
     return [command]

@@ -1,6 +1,6 @@
 import pytest
 
-from gemmamem.agents.shell import commands
+from gemmamem.language.shell import commands
 
 
 @pytest.mark.parametrize(
@@ -29,4 +29,4 @@ def test_a_line_is_split_into_its_commands(line, expected):
 
 
 def test_the_files_of_redirections_are_no_words():
-    assert commands("sort <in >>'a b' 2>err") == [(["sort"], ["in", "a b", "err"])]
+    assert commands("sort <in >>'a b' 2>err") == [(["sort"], ["in", "a b", "err"], 0)]
