@@ -4,7 +4,7 @@ import gc
 import os
 import sys
 
-from gemmamem.agents import AGENTS
+from gemmamem.phrases import AGENTS
 
 
 def main() -> None:

@@ -13,6 +13,7 @@ BLOCKS = 60_000  # Markdown headings, paragraphs, quotes and nested items in one
 SHOWN_MARKERS = 100  # Lines that would begin our generated block, but stand in code.
 LIST_DEPTH = 50
 TIDIED_MEMORIES, TIDIED_CHARACTERS = 6000, 600_000  # `tidy` skips the rest, and says so.
+RULE_FILES = 500  # In a folder of another tool's rules.
 IMPORT_DEPTH = 5
 EXPANDED_BYTES = 32 * MIB
 IMPORT_BYTES = 64 * MIB

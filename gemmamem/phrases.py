@@ -20,6 +20,9 @@ CODE_LABEL, PATHS_LABEL, AGENT_LABEL = "Code:", "For files matching", "Not for t
 COLONS = (":", "：", "...", "…")
 STOPS = tuple(".!?。！？।؟")
 
+#: Each has a module in `hosts`. The names stand here so that most commands load none of those.
+AGENTS = ("gemini", "claude", "codex", "qwen", "copilot", "opencode", "cursor")
+
 NO_CATEGORY = "uncategorised"
 
 SUGGESTED_CATEGORIES = ("personal", "preference", "project")

@@ -16,8 +16,7 @@ from gemmamem import limits
 from gemmamem.disk.paths import PathLike, confined, is_inside, real
 from gemmamem.errors import FileError, NotFoundError, RefusedError
 from gemmamem.model.core import AddResult, Memory
-from gemmamem.project import discovery, repair
-from gemmamem.project.files import Source
+from gemmamem.project import repair
 from gemmamem.project.project import Project
 
 if TYPE_CHECKING:
@@ -310,12 +309,12 @@ class Workspace:
         """Return the changes here, newest first. `since` is a date or an age; 0 is no limit."""
         from datetime import datetime
 
-        from gemmamem.history import queries
         from gemmamem.markdown.labels import parse_past
+        from gemmamem.memories import commits
 
         start = None if since is None else parse_past(since, datetime.now())
         with self._call() as project:
-            return queries.changes(project, id, actor, start, limit)
+            return commits.with_commits(project, id, actor, start, limit)
 
     def undo(self, change: int | None = None, *, dry_run: bool = False) -> Change:
         """Reverse a change, by default the newest, and return the change that does so."""
@@ -461,25 +460,30 @@ class Workspace:
         allow_secret: bool = False,
         prose: bool = False,
         dry_run: bool = False,
+        again: bool = False,
+        rules: bool = True,
     ) -> ImportResult:
         """Import a file, a folder, or the memories of the tool `from_`, in one change.
 
-        Unless `tracked`, a tool's or a folder's files that git tracks are passed over.
+        Unless `tracked`, a tool's or a folder's files that git tracks are passed over. Unless
+        `rules`, so are a tool's rule files. What came once is left out, unless `again`.
         """
         from gemmamem.project.routing import Route
         from gemmamem.transfer.importing import ImportOptions, import_
 
         route = Route(scope, for_, create, target, user)
-        options = ImportOptions(route, on_demand, allow_secret, prose, dry_run, tracked)
+        options = ImportOptions(
+            route, on_demand, allow_secret, prose, dry_run, tracked, again, rules
+        )
         with self._call(dry_run=dry_run) as project:
             return import_(project, file, from_, options)
 
-    def importable(self, *, tracked: bool = True) -> list[Importable]:
+    def importable(self, *, tracked: bool = True, rules: bool = True) -> list[Importable]:
         """Return the other tools that have memories for this project or user."""
         from gemmamem.transfer.gathering import importable
 
         with self._call() as project:
-            return importable(project, tracked=tracked)
+            return importable(project, tracked=tracked, rules=rules)
 
     def export(
         self, *, format: str = "json", scope: str | None = None, user: str | None = None
@@ -537,10 +541,10 @@ class Workspace:
 
     def files(self, path: PathLike | None = None, *, all: bool = False) -> list[MemoryFile]:
         """Return the memory files that apply to `path`, or with `all` those of the tree."""
-        from gemmamem.context.merged import summaries
+        from gemmamem.context.merged import applying, summaries
 
         with self._call(at=path) as project:
-            return summaries(project, _sources(project, all))
+            return summaries(project, applying(project, all=all, name_passed_over=True))
 
     def context(
         self,
@@ -553,9 +557,9 @@ class Workspace:
         """Return the files that apply to `path`, merged, as `markdown`, `json` or `gemini`."""
         with self._call(at=path) as project:
             if format != "gemini":
-                from gemmamem.context.merged import merged
+                from gemmamem.context.merged import applying, merged
 
-                return merged(project, _sources(project, all), budget, format)
+                return merged(project, applying(project, all=all), budget, format)
             if all or budget is not None:
                 raise RefusedError(
                     "That format shows just what Gemini CLI loads.", remedy="whole-startup"
@@ -684,13 +688,20 @@ class FrontEndWorkspace(Workspace):
         project = self.project()
         return [for_model(project, memory) for memory in memories]
 
+    def placed_texts(self, memories: Iterable[Memory]) -> list[str]:
+        """Return each memory's full text, after the name of the subfolder that it is for."""
+        from gemmamem.stores.redacting import placed_text
+
+        project = self.project()
+        return [placed_text(project, memory) for memory in memories]
+
     def further_context(self, path: PathLike, *, budget: int | None) -> str:
         """Like `context`, without the files that apply in the workspace's own folder."""
-        from gemmamem.context.merged import merged
+        from gemmamem.context.merged import applying, merged
 
         with self._call(at=path) as project:
-            here = {source.path for source in discovery.chain(project.at(self.path))}
-            further = [source for source in discovery.chain(project) if source.path not in here]
+            here = {source.path for source in applying(project.at(self.path), all=False)}
+            further = [source for source in applying(project, all=False) if source.path not in here]
             return merged(project, further, budget, "markdown")
 
     def as_typed(self, id: str, *, in_: PathLike | None, user: str | None) -> str:
@@ -738,6 +749,13 @@ class FrontEndWorkspace(Workspace):
         with self._call(private_folders=False) as project:
             return queries.authors(project)
 
+    def commits(self) -> Callable[[Memory], Change | None]:
+        """Return what finds the commit that added a team's memory."""
+        from gemmamem.memories.commits import Commits
+
+        with self._call(private_folders=False) as project:
+            return Commits(project).adding
+
     def known_projects(self) -> list[Path]:
         from gemmamem.memories import overview
 
@@ -761,10 +779,6 @@ def _as_our_errors() -> Iterator[None]:
         if "null" not in str(error):
             raise
         raise RefusedError("A path cannot hold a NUL character.") from error
-
-
-def _sources(project: Project, all: bool) -> list[Source]:
-    return discovery.tree(project) if all else discovery.chain(project)
 
 
 def _listed(given: str | Iterable[str]) -> list[str]:

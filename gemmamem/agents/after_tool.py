@@ -9,10 +9,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from gemmamem.agents.chat import Told
-from gemmamem.agents.hosts.description import Host
 from gemmamem.agents.tool_calls import ToolCall
 from gemmamem.disk.paths import confined
 from gemmamem.errors import FileError
+from gemmamem.hosts import rule_files
+from gemmamem.hosts.description import Host
 from gemmamem.markdown import moments
 from gemmamem.markdown.stamps import moments_in
 from gemmamem.project import discovery, scan
@@ -26,7 +27,8 @@ def after_tool(
 ) -> tuple[Given, Told]:
     """Return the chat's new record, and what to tell it."""
     sources = discovery.applying_in(project, call.folders(), archives=True)
-    new = [source for source in sources if _is_new(host, project, call, given, source)]
+    others = list(_rule_files_for(project, call, given))
+    new = [source for source in (*others, *sources) if _is_new(host, project, call, given, source)]
     candidates = list(_lists_that_may_match(project, call, sources))
     if not (new or candidates):
         return given, Told()
@@ -54,8 +56,23 @@ def after_tool(
     )
 
 
+def _rule_files_for(project: Project, call: ToolCall, given: Given) -> Iterator[Source]:
+    """Yield other tools' rule files on the way to the paths, less those whose condition fails."""
+    folders = discovery.folders_down_to(project, call.folders())
+    found = (source for folder in folders for source in rule_files.in_folder(project, folder))
+    quiet = project.silent()
+    for source in (*rule_files.of_user(), *found):
+        if project.show(source.path) not in given.folder_files:
+            when = rule_files.fields_of(quiet, source).when
+            paths = call.paths_below(project.root.joinpath(*source.base))
+            if not when or moments.rank(when, paths, ()):
+                yield source._replace(when=when)
+
+
 def _is_new(host: Host, project: Project, call: ToolCall, given: Given, source: Source) -> bool:
-    """Tell whether `source` is a subfolder's file that the chat has yet to get."""
+    """Tell whether `source` is a subfolder's file or a path's rule that the chat has yet to get."""
+    if source.when:
+        return True
     if source.folder in (None, project.root) or project.show(source.path) in given.folder_files:
         return False
     if given.at_start is None and source.folder in project.folders_from_root():

@@ -17,7 +17,7 @@ def extract(folder: Path, transcript: str) -> None:
 def sync(project: Project) -> None:
     """Start a sync if the user has turned that on. `doctor` reports its result."""
     with suppress(GemmamemError, OSError):
-        if project.settings.auto_sync:
+        if project.settings.auto_sync and not project.is_excluded:
             _start(project.folder, "sync", "--unattended")
 
 

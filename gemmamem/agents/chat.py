@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gemmamem import limits
-from gemmamem.agents.hosts.description import Host
 from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import FileError
+from gemmamem.hosts.description import Host
 from gemmamem.model.core import Memory
 from gemmamem.project.project import Project
 from gemmamem.state.sessions import Session

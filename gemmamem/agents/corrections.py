@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gemmamem.agents import watching
-from gemmamem.agents.hosts.description import Host
 from gemmamem.disk.paths import real
 from gemmamem.errors import FileError, GemmamemError
 from gemmamem.history import queries
+from gemmamem.hosts.description import Host
 from gemmamem.markdown.document import Item
 from gemmamem.markdown.entry import ID_DIGITS, Entry, memory_key
 from gemmamem.markdown.escapes import as_code, escape

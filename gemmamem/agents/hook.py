@@ -15,8 +15,10 @@ from typing import Any
 from gemmamem import limits
 from gemmamem.agents import background
 from gemmamem.agents.chat import COMPACTING, Chat
-from gemmamem.agents.hosts import HOSTS
-from gemmamem.agents.hosts.description import (
+from gemmamem.agents.project_variables import drop_project_variables
+from gemmamem.errors import GemmamemError
+from gemmamem.hosts import HOSTS
+from gemmamem.hosts.description import (
     COMPACT,
     END,
     PROMPTS,
@@ -26,8 +28,6 @@ from gemmamem.agents.hosts.description import (
     TOOLS,
     Host,
 )
-from gemmamem.agents.project_variables import drop_project_variables
-from gemmamem.errors import GemmamemError
 from gemmamem.project import repair
 from gemmamem.project.project import Project, Warn
 from gemmamem.state import sessions
@@ -78,6 +78,8 @@ def respond(host_name: str, event: dict[str, Any], tell: Warn = lambda _: None) 
     warnings: list[str] = []
     is_dry = event.get(DRY_RUN) is True
     project = Project(folder, warnings.append, f"agent:{host.name}", dry_run=is_dry)
+    if project.is_excluded:
+        return ""
     chat, text = Chat(host, project, event), ""
     if name == END and not is_dry:
         _end_chat(project, event.get("transcript_path") or "")
@@ -163,6 +165,9 @@ def _after_tool(chat: Chat, event: dict[str, Any]) -> str:
         if not any(call):
             return given, ""
         given, told = after_tool(chat.host, chat.project, call, given, subagent=bool(chat.subagent))
+        if outer := chat.project.enclosing:
+            given, more = after_tool(chat.host, outer, call, given, subagent=bool(chat.subagent))
+            return given, "\n".join(filter(None, [told.text, more.text]))
         return given, told.text
 
     return chat.session.update(tell)

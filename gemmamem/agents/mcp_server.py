@@ -10,11 +10,11 @@ from typing import Any
 
 from gemmamem import __version__
 from gemmamem.agents import background
-from gemmamem.agents.hosts import gemini
 from gemmamem.agents.mcp_tools import INSTRUCTIONS, TOOLS, plan_tidy, project_is_unknown
 from gemmamem.agents.project_variables import drop_project_variables
 from gemmamem.errors import GemmamemError
 from gemmamem.extras import needs
+from gemmamem.hosts import gemini
 from gemmamem.project.project import Project
 
 with needs("mcp"):

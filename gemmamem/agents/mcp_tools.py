@@ -27,7 +27,6 @@ from gemmamem.model.core import Memory, plain
 from gemmamem.phrases import full_text
 from gemmamem.project import routing
 from gemmamem.project.project import Project
-from gemmamem.stores.redacting import placed_text
 from gemmamem.workspace import FrontEndWorkspace, Workspace
 
 with needs("mcp"):
@@ -128,6 +127,8 @@ def _call(
     changes: list[int] = []
     space = partial(FrontEndWorkspace, _folder(roots), actor=actor, on_change=changes.append)
     try:
+        if space(on_warning=lambda _: None).project().is_excluded:
+            raise RefusedError("The user has excluded this project from long-term memory.")
         yield space(on_warning=lambda said: lines.append(f"Warning: {said}")), lines
         if offer_undo and changes:
             commands = "; ".join(f"gemmamem undo {number}" for number in reversed(changes))
@@ -242,6 +243,8 @@ def _require_project(space: FrontEndWorkspace) -> None:
 def _check_target(space: Workspace, target: str, scope: str | None, roots: ListRootsResult) -> None:
     project = Project(space.path, lambda _: None)
     source = routing.resolve(project, routing.Route(target=target), dry_run=True)
+    if source.is_in_project and project.excludes(source.path):
+        raise RefusedError("The user has excluded the target's project from long-term memory.")
     if scope not in (
         (None, "project", "directory", "nearest") if source.is_in_project else (None, source.scope)
     ):
@@ -259,8 +262,8 @@ def recall_memories(
 ) -> str:
     """Search the memories, archived ones and those of subfolders too. Best first."""
     with _call(roots) as (space, lines):
-        found, project = space.recall(query, limit=limit), space.project()
-        lines[:0] = [_line(memory, placed_text(project, memory)) for memory in found]
+        found = space.recall(query, limit=limit)
+        lines[:0] = map(_line, found, space.placed_texts(found))
     return "\n".join(lines) or "No memory matches."
 
 

@@ -8,11 +8,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from gemmamem.agents.hosts.description import Host
+from gemmamem.context import other_rules
 from gemmamem.context.load import LoadedFile, Loader, Part, import_path, with_imports
 from gemmamem.context.render import render, repeats, snapshot_section, split_parts
 from gemmamem.disk.paths import is_inside
 from gemmamem.errors import GemmamemError
+from gemmamem.hosts import rule_files
+from gemmamem.hosts.description import Host
 from gemmamem.markdown.document import Document
 from gemmamem.markdown.equivalence import same_but_for_layout
 from gemmamem.markdown.escapes import escape
@@ -24,6 +26,7 @@ from gemmamem.phrases import AGENT_LABEL, CODE_LABEL, PATHS_LABEL
 from gemmamem.project import discovery
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project
+from gemmamem.state import imports
 
 
 class Reading(NamedTuple):
@@ -76,12 +79,42 @@ def left_to_give(
     host: Host, project: Project, chain: list[Part], own: Reading, known: Collection[str]
 ) -> tuple[list[Part], set[str]]:
     """Return the parts that the host does not read, and the keys of the memories that it has."""
-    parts, known = _not_read_by_host(project.root, chain, own), {*known, *own.keys}
-    if host.needs_rules and own.is_read:
-        imported = Imported(host, project, own)
-        entries = (entry for part in parts for entry in part.loaded.document.entries)
-        known |= {e.key for e in entries if e.key not in known and imported.has(e.id, e.text)}
-    return parts, known
+    parts = _not_read_by_host(project.root, _less_surplus_rules(host, project, chain, own), own)
+    known = {*known, *own.keys}
+    entries = [e for part in parts for e in part.loaded.document.entries if e.key not in known]
+    in_place = [part for part in parts if part.source.owner]
+    imported = Imported(host, project, own if host.needs_rules else Reading([], []), in_place)
+    return parts, known | {entry.key for entry in entries if imported.has(entry.id, entry.text)}
+
+
+def _less_surplus_rules(
+    host: Host, project: Project, chain: list[Part], own: Reading
+) -> list[Part]:
+    """Leave out other tools' rules that the host loads itself, or where it has its own."""
+    others = [part.source for part in chain if part.source.owner]
+    if not others:
+        return chain
+    folders = {source.folder or project.root for source in others} if own.is_read else set()
+    paths = {*own.paths, *(path for folder in folders for path in host.rule_files(project, folder))}
+    quiet, covered, loaded = project.silent(), set(), set()
+    for source in _sources(
+        host, project, sorted(filter(os.path.isfile, paths)), host.trusts(project)
+    ):
+        fields, rules = rule_files.fields_of(quiet, source), other_rules.rules_in(quiet, source)
+        if rules and not fields.is_on_request(source.path.name):
+            loaded.add(rules)
+            is_above_root = not source.is_in_project and is_inside(project.root, source.path.parent)
+            is_note = other_rules.is_for_everyone(project, source)
+            if not (fields.is_conditional or is_above_root or is_note):
+                covered.add(
+                    source.folder and (rule_files.folder_of(project, source.path) or source.folder)
+                )
+
+    def is_wanted(source: Source) -> bool:
+        is_lacking = source.folder not in covered or other_rules.is_for_everyone(project, source)
+        return is_lacking and other_rules.rules_in(project, source) not in loaded
+
+    return [part for part in chain if not part.source.owner or is_wanted(part.source)]
 
 
 def _not_read_by_host(root: Path, parts: list[Part], own: Reading) -> list[Part]:
@@ -94,7 +127,7 @@ def _not_read_by_host(root: Path, parts: list[Part], own: Reading) -> list[Part]
         if document.generated
     )
     blocks = [split_parts(unprotected(block)) for block in generated]
-    shared = [part for part in parts if part.source.is_in_project]
+    shared = [part for part in parts if part.source.is_in_project and not part.source.owner]
     dropped = repeats(shared)
 
     def in_snapshot(part: Part) -> bool:
@@ -113,6 +146,10 @@ def _not_read_by_host(root: Path, parts: list[Part], own: Reading) -> list[Part]
         if read and part in shared and in_snapshot(part):
             continue
         if part.loaded.document.text not in texts:
+            part.loaded.imports = [
+                (mention, None if imported and imported.text in texts else imported)
+                for mention, imported in part.loaded.imports
+            ]
             wanted.append(part)
             continue
         for mention, imported in part.loaded.imports:
@@ -123,14 +160,20 @@ def _not_read_by_host(root: Path, parts: list[Part], own: Reading) -> list[Part]
 
 
 class Imported:
-    """Tells whether a memory is a copy, made by `import`, of a rule in the host's own files.
+    """Tells whether a memory is a copy, made by `import`, that the host must not be given.
 
-    `import` records nothing, so a rule that leaves the host's file is given again.
+    Either the host has that rule, from its own files or from those `in_place` that we give it. Or
+    the copy came from one of its files, which no longer says it.
     """
 
-    def __init__(self, host: Host, project: Project, own: Reading) -> None:
-        paths = host.rule_files(project)
+    def __init__(
+        self, host: Host, project: Project, own: Reading, in_place: Sequence[Part] = ()
+    ) -> None:
+        self._project, self._reads_files = project, own.is_read
+        self._origins = {id: o for id, o in imports.origins(project).items() if o.tool == host.name}
+        paths = host.rule_files(project, project.root) if own.is_read else []
         rules = _load(host, project, paths, host.trusts(project)) if paths else []
+        rules += in_place
         documents = [*own.documents[: len(own.parts)], *(part.loaded.document for part in rules)]
         self._files = [
             _File(
@@ -144,7 +187,19 @@ class Imported:
 
     def has(self, id: str, text: str) -> bool:
         # Parsing the files as `import` does is slow, so compare words first: that rules out most.
-        return bool(self._texts) and _words(text) <= self._vocabulary and id in self._ids
+        if self._texts and _words(text) <= self._vocabulary and id in self._ids:
+            return True
+        if not (origin := self._origins.get(id)):
+            return False
+        is_loaded = origin.loaded_in and is_inside(self._project.root, origin.loaded_in)
+        return bool(is_loaded and self._reads_files) or self._is_outdated(origin, text)
+
+    def _is_outdated(self, origin: imports.Origin, text: str) -> bool:
+        if not imports.has_changed(self._project, origin):
+            return False
+        from gemmamem.transfer.copies import is_outdated
+
+        return is_outdated(self._project, origin, text)
 
     @cached_property
     def _vocabulary(self) -> set[str]:
@@ -158,9 +213,9 @@ class Imported:
         from gemmamem.transfer.readers.interface import InputFile
         from gemmamem.transfer.readers.rules_and_topics import read_any_markdown
 
-        path, document, imports = file
+        path, document, mentioned = file
         text = "\n".join(document.text.removeprefix(document.bom).splitlines())
-        below = {import_path(path, mention): loaded for mention, loaded in imports if loaded}
+        below = {import_path(path, mention): loaded for mention, loaded in mentioned if loaded}
         with suppress(GemmamemError):
             found = read_any_markdown(InputFile(text + "\n", path.name, path, labels=labels))
             # What goes to the archive, the host loads only on request.
@@ -172,6 +227,12 @@ class Imported:
 
 
 def _load(host: Host, project: Project, paths: list[Path], trusted: bool) -> list[Part]:
+    # Our warnings say what we left out or redacted, which is not true of what the host reads.
+    quiet = project.silent() if host.needs_rules else project
+    return Loader(quiet, strict=False).load(_sources(host, project, paths, trusted))
+
+
+def _sources(host: Host, project: Project, paths: list[Path], trusted: bool) -> list[Source]:
     sources = []
     for path in paths:
         if is_inside(path, project.home.gemini):
@@ -180,9 +241,7 @@ def _load(host: Host, project: Project, paths: list[Path], trusted: bool) -> lis
             sources.append(Source(path, "global"))
         elif trusted:
             sources.append(discovery.project_source(project, path))
-    # Our warnings say what we left out or redacted, which is not true of what the host reads.
-    quiet = project.silent() if host.needs_rules else project
-    return Loader(quiet, strict=False).load(sources)
+    return sources
 
 
 def _up_to(room: int | None, parts: list[Part]) -> Iterator[Document]:

@@ -10,6 +10,7 @@ from gemmamem.agents import tool_calls, watching
 from gemmamem.agents.chat import Chat
 from gemmamem.agents.corrections import corrections
 from gemmamem.agents.folders import enter
+from gemmamem.hosts import rule_files
 from gemmamem.markdown.entry import id_prefixes, memory_key
 from gemmamem.project import discovery
 from gemmamem.recall.index import with_index
@@ -37,7 +38,9 @@ def note_tool(chat: Chat, given: Given, tool: str, event: Mapping[str, Any]) -> 
         given = watching.watch(project, given, memories)
     if tool == "get_context" and arguments.get("budget") is None:
         folders = tool_calls.read(project, {"path": arguments.get("path")}).folders()
+        way = discovery.folders_down_to(project, folders)
         sources = discovery.applying_in(project, folders)
+        sources += [source for folder in way for source in rule_files.in_folder(project, folder)]
         new = [source for source in sources if source.folder not in (None, project.root)]
         given, _ = enter(chat.host, project, new, given, sys.maxsize, subagent=bool(chat.subagent))
     return given

@@ -6,9 +6,9 @@ from pathlib import Path
 from gemmamem.agents import start, tool_calls
 from gemmamem.agents.after_tool import after_tool
 from gemmamem.agents.chat import Told
-from gemmamem.agents.hosts import HOSTS
 from gemmamem.agents.prompt import before_prompt
 from gemmamem.context.load import memories_at
+from gemmamem.hosts import HOSTS
 from gemmamem.language.words import estimate_tokens
 from gemmamem.model.core import Memory
 from gemmamem.project.project import Project
@@ -35,6 +35,9 @@ def preview(
     """Return the opening, or what a chat that has just got it is told for a prompt or a tool."""
     host = HOSTS[host_name]
     project = Project(project.folder, project.warn, project.actor, dry_run=True)
+    if project.is_excluded:
+        project.warn("The exclude setting names this project, so no agent is given anything here.")
+        return Preview("", 0, [], [], [])
     opening = start.opening(host, project)
     given = start.recorded(project, Given(), opening)
     if prompt is not None:

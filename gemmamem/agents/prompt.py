@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Collection
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gemmamem.agents import watching
 from gemmamem.agents.chat import Told
-from gemmamem.agents.hosts.description import Host
 from gemmamem.disk.paths import is_inside
+from gemmamem.hosts.description import Host
 from gemmamem.language.words import estimate_tokens
 from gemmamem.markdown.entry import memory_key
 from gemmamem.markdown.escapes import escape
@@ -18,6 +18,7 @@ from gemmamem.phrases import PROMPT_TITLE
 from gemmamem.project.project import Project
 from gemmamem.recall.index import with_index
 from gemmamem.recall.relevance import relevant
+from gemmamem.state import imports
 from gemmamem.state.sessions import Given, changed_files
 from gemmamem.stores import access
 from gemmamem.stores.redacting import for_model, placed_text
@@ -72,6 +73,9 @@ def _relevant(
         stores = access.searched(project, hurried=True)
     else:
         stores = [store for store in access.visible(project) if store.active.scope not in SHARED]
+    if outer := project.enclosing:
+        scopes = ("private", *SHARED) if host.trusts(outer) else ("private",)
+        stores += [store for store in access.visible(outer) if store.active.scope in scopes]
 
     @cache
     def own() -> tuple["Reading", "Imported"]:
@@ -80,6 +84,8 @@ def _relevant(
         files = reading(host, project, trusted)
         return files, Imported(host, project, files)
 
+    origins = cache(partial(imports.origins, project))
+
     def wanted(memory: Memory) -> bool:
         if memory_key(memory) in known or memory.file in loaded:
             return False
@@ -87,7 +93,8 @@ def _relevant(
             memory.file and is_inside(project.folder, memory.file.parent)
         )
         was_checked_at_start = not (memory.archived or loaded or is_below)
-        if was_checked_at_start or not (host.needs_rules and host.reads_files(subagent)):
+        reads_rules = host.needs_rules and host.reads_files(subagent)
+        if not reads_rules or (was_checked_at_start and memory.id not in origins()):
             return True
         files, imported = own()
         return not (imported.has(memory.id, memory.text) or files.has_in_snapshot(memory.text))

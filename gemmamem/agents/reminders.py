@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 
 from gemmamem.agents import watching
 from gemmamem.agents.chat import Told
-from gemmamem.agents.hosts.description import Host
 from gemmamem.agents.tool_calls import ToolCall
 from gemmamem.errors import FileError
+from gemmamem.hosts.description import Host
 from gemmamem.markdown import moments
 from gemmamem.markdown.entry import memory_key
 from gemmamem.markdown.escapes import escape
@@ -15,6 +15,7 @@ from gemmamem.model.core import Memory
 from gemmamem.phrases import MOMENT_TITLE, PATHS_LABEL
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project
+from gemmamem.state import imports
 from gemmamem.state.sessions import Given
 from gemmamem.stores.files import MarkdownList
 from gemmamem.stores.redacting import for_model, placed_text
@@ -83,7 +84,8 @@ def _with_when(project: Project, source: Source, archived: bool) -> list[Memory]
 
 def _without_hosts_rules(host: Host, project: Project, memories: list[Memory]) -> list[Memory]:
     """Leave out the imported copies of rules that the host loads itself for these paths."""
-    if not any(PATHS_LABEL in memory.text for memory in memories):
+    origins = imports.origins(project)
+    if not any(PATHS_LABEL in memory.text or memory.id in origins for memory in memories):
         return memories
     from gemmamem.agents.own_reading import Imported, Reading
 

@@ -10,16 +10,19 @@ from typing import NamedTuple
 
 from gemmamem.agents import watching
 from gemmamem.agents.chat import Chat
-from gemmamem.agents.hosts.description import Host
 from gemmamem.agents.own_reading import left_to_give, reading
 from gemmamem.agents.packing import Packed, Packer, listing
+from gemmamem.context import other_rules
 from gemmamem.context.load import Loader, Part
 from gemmamem.disk.paths import real
 from gemmamem.errors import FileError, GemmamemError
 from gemmamem.history import losses
+from gemmamem.hosts import rule_files
+from gemmamem.hosts.description import Host
+from gemmamem.markdown.escapes import as_code
 from gemmamem.memories import doubts
 from gemmamem.phrases import count
-from gemmamem.project import discovery
+from gemmamem.project import commit_guard, discovery
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project, Warn
 from gemmamem.state.sessions import Given
@@ -78,6 +81,9 @@ def recorded(project: Project, given: Given, new: Opening) -> Given:
     missing = {*given.left_out, *new.missing}
     keys = {*(given.at_start or ()), *new.keys} - missing
     files = {project.show(part.source.path) for part in new.chain}
+    for folder in project.folders_from_root()[1:]:
+        others = rule_files.in_folder(project, folder)
+        files |= {project.show(s.path) for s in others if not rule_files.fields_of(project, s).when}
     given = given._replace(
         at_start=sorted(keys),
         left_out=sorted(missing),
@@ -109,6 +115,12 @@ def tell_news(project: Project, tell: Warn) -> None:
             tell(
                 f"Another program took {what} out of {project.show(memories[0].file or Path())}. "
                 f"To bring them back, run `gemmamem undo {change}`."
+            )
+    with suppress(GemmamemError, OSError):
+        if commit_guard.is_off(project):
+            tell(
+                "Another tool has replaced our git hooks, so no credential is stopped at a commit. "
+                "Run `gemmamem init --team` to keep them for good, or `gemmamem install git`."
             )
     with suppress(GemmamemError, OSError):
         if doubted := doubts.take_unreported(project):
@@ -145,15 +157,43 @@ def opening(
     """
     trusted = host.trusts(project)
     own = reading(host, project, trusted, subagent=subagent)
-    sources = [source for source in discovery.chain(project) if trusted or not source.is_in_project]
-    chain = Loader(project, strict=False).load(sources)
+    ours, choice = other_rules.in_chain(project if trusted else project.silent())
+    always = [source for source in choice.read if not source.when]
+    sources = other_rules.in_merge_order(ours, always)
+    chain = Loader(project, strict=False).load(
+        [s for s in sources if trusted or not s.is_in_project]
+    )
     parts, known = left_to_give(host, project, chain, own, known)
+    everything = {key for part in chain for key in part.loaded.summary.keys}
+    outer = _of_enclosing_project(host, project, known | everything)
     packer = Packer(project, parts, known, host.length)
-    pack = packer.with_rules if host.needs_rules and not resumed else packer.memories
-    packed = pack(host.cap())
+    needs_rules = host.needs_rules or any(part.source.owner for part in parts)
+    pack = packer.with_rules if needs_rules and not resumed else packer.memories
+    packed = pack(host.cap() - host.length(outer.text))
     missing = packed.keys_left_out(parts)
-    keys = own.keys | {key for part in chain for key in part.loaded.summary.keys} - missing
-    return Opening(host.guard_opening(packed.text), keys, missing, chain, parts, packed, own.paths)
+    text = host.guard_opening(packed.text + outer.text)
+    keys = (own.keys | everything | outer.keys) - missing
+    return Opening(text, keys, missing, [*chain, *outer.chain], parts, packed, own.paths)
+
+
+class _Enclosing(NamedTuple):
+    text: str
+    keys: set[str]
+    chain: list[Part]
+
+
+def _of_enclosing_project(host: Host, project: Project, known: set[str]) -> _Enclosing:
+    """In a submodule, pack the memories of the project around it, into a third of the room."""
+    outer = project.enclosing
+    if outer is None:
+        return _Enclosing("", set(), [])
+    trusted = host.trusts(outer)
+    sources = [s for s in discovery.chain(outer) if s.folder and (trusted or not s.is_in_project)]
+    chain = Loader(outer, strict=False).load(sources)
+    packed = Packer(outer, chain, known, host.length).memories(host.cap() // 3)
+    keys = {key for part in chain for key in part.loaded.summary.keys} - packed.keys_left_out(chain)
+    title = f"\n\nThis is a submodule of the project at {as_code(str(outer.root))}.\n"
+    return _Enclosing(packed.text and title + packed.text, keys, chain)
 
 
 def no_room_warning(host: Host, project: Project, packed: Packed) -> str:

@@ -8,7 +8,7 @@ from gemmamem.credentials import find_credentials
 from gemmamem.markdown.entry import memory_key
 from gemmamem.model.core import Memory, Scope
 from gemmamem.project.project import Project
-from gemmamem.state.sessions import Given, Watched, Wording, checksum
+from gemmamem.state.sessions import Given, Watched, Wording, checksum, history_days
 
 if TYPE_CHECKING:
     from gemmamem.context.load import Part
@@ -42,7 +42,7 @@ def watch_parts(
 def _with(
     project: Project, given: Given, path: Path, scope: Scope, wordings: Mapping[str, Wording]
 ) -> Given:
-    if not project.settings.history_days:  # Then no removed text may stay on the disk.
+    if not history_days(project):  # Then no removed text may stay on the disk.
         wordings = {key: [] for key in wordings}
     old = given.watched.get(str(path)) or Watched(scope, checksum(project, path), {})
     new = old._replace(

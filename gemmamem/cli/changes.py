@@ -15,7 +15,8 @@ def heading(change: Change) -> str:
         what += f": {count(change.erased, 'memory')}, for good"
     if change.undone:
         what += " (undone)"
-    return f"{change.change}  {change.time}  {change.actor}  {what}"
+    number = change.commit[:10] if change.commit else change.change
+    return f"{number}  {change.time}  {change.actor}  {what}"
 
 
 def body(change: Change, name: Namer, most: int | None = _MOST_SHOWN) -> list[str]:

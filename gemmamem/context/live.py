@@ -4,13 +4,13 @@ A live document merges the project's whole tree with the user's global and priva
 """
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from gemmamem import limits
-from gemmamem.context import last_refresh, live_documents
+from gemmamem.context import last_refresh, live_documents, other_rules
 from gemmamem.context.load import Files, Loader, Part
 from gemmamem.context.render import Section, fit, section
 from gemmamem.context.section_cache import CachedFiles
@@ -31,6 +31,7 @@ _REFRESH_IT = "Refresh the document"
 class _Tree(NamedTuple):
     sources: list[Source]
     parts: list[Part]
+    others: list[Source]  # Other tools' rule files, read or not.
 
 
 def refresh(
@@ -103,7 +104,9 @@ def write(
                 errors.append(error)
         current = last_refresh.Refresh(
             root=str(project.root),
-            files=[str(source.path) for source in tree.sources if source.is_in_project],
+            files=[
+                str(source.path) for source in (*tree.sources, *tree.others) if source.is_in_project
+            ],
             inputs=sorted(map(str, files.inputs)),
         )
         if current != last:
@@ -165,15 +168,17 @@ def _known_files(
     return known + scan.in_tree(project, new) if new else known
 
 
-def _load(project: Project, files: Files, known: Iterable[Path] | None, *, strict: bool) -> _Tree:
-    sources = discovery.tree(project, known)
+def _load(project: Project, files: Files, known: Sequence[Path] | None, *, strict: bool) -> _Tree:
+    sources, choice = other_rules.in_tree(project, known)
+    others = [*choice.read, *choice.passed_over]
     for source in discovery.personal_sources(project):
         files.inputs |= {source.path, real(source.path)}
-    files.inputs |= {source.path for source in sources}
+    files.inputs |= {source.path for source in (*sources, *others)}
     # A link that leads nowhere gets no event of its own when its file arrives.
     top = discovery.project_sources(project, (), project.names)
     files.inputs |= {source.path for source in top if not project.files.stat.is_file(source.path)}
-    return _Tree(sources, Loader(project, files, strict=strict).load(sources))
+    merged = other_rules.in_merge_order(sources, choice.read)
+    return _Tree(sources, Loader(project, files, strict=strict).load(merged), others)
 
 
 def _merged(project: Project, tree: _Tree, section: Section) -> str:

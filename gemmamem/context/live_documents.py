@@ -16,6 +16,7 @@ from gemmamem.disk.locks import locked
 from gemmamem.disk.paths import PathLike, confined, identity, is_inside, real
 from gemmamem.disk.reading import read_text
 from gemmamem.errors import FileError, GemmamemError, RefusedError
+from gemmamem.hosts import rule_files
 from gemmamem.markdown.markers import BEGIN
 from gemmamem.project import settings
 from gemmamem.project.files import Source
@@ -140,12 +141,16 @@ def settings_files(project: Project) -> list[Path]:
 
 
 def is_memory_file(project: Project, path: Path) -> bool:
-    return path.name in project.names and is_inside(path, project.root)
+    """Tell whether `path` is a memory file of the tree, or another tool's rule file there."""
+    is_ours = path.name in project.names and is_inside(path, project.root)
+    return is_ours or rule_files.folder_of(project, path) is not None
 
 
 def can_affect(project: Project, path: Path) -> bool:
     """Tell whether a change of `path` can alter the project's live document."""
     if is_memory_file(project, path) or is_ignore_or_settings_file(project, path):
+        return True
+    if any(path == real(source.path.parent) / source.path.name for source in rule_files.of_user()):
         return True
     if is_inside(path, real(project.home.gemini)) and path.name in (*project.names, "MEMORY.md"):
         return True

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 
+from gemmamem.context import other_rules
 from gemmamem.context.load import LoadedFile, Loader, Part
 from gemmamem.context.render import fit
 from gemmamem.errors import RefusedError
@@ -13,6 +14,14 @@ from gemmamem.phrases import count
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project
 from gemmamem.stores.redacting import for_model
+
+
+def applying(project: Project, *, all: bool, name_passed_over: bool = False) -> list[Source]:
+    """Return the files of the chain or of the tree, with other tools' rules, in merge order."""
+    own, choice = other_rules.in_tree(project) if all else other_rules.in_chain(project)
+    if name_passed_over and choice.passed_over:
+        project.warn(other_rules.passed_over_note(project, choice))
+    return other_rules.in_merge_order(own, choice.read)
 
 
 def merged(project: Project, sources: Sequence[Source], budget: int | None, format: str) -> str:
@@ -54,6 +63,7 @@ def _summary(part: Part) -> MemoryFile:
         scope=part.source.scope,
         memories=len(part.loaded.document.items),
         tokens=_tokens(part.loaded),
+        owner=part.source.owner,
     )
 
 

@@ -20,6 +20,7 @@ from gemmamem.markdown.lines import is_blank, one_line
 from gemmamem.markdown.parser import Block, outline
 from gemmamem.markdown.stamps import Stamp, restamped_item
 from gemmamem.project.files import Source
+from gemmamem.project.project import short_name
 
 #: A memory, as the number of its part and its position there.
 Position = tuple[int, int]
@@ -158,7 +159,8 @@ def label(source: Source, root: Path) -> str:
         return "/".join(path.parts[len(root.parts) :])
 
     if source.folder is None:
-        title, reach = f"Global: {as_code(f'~/.gemini/{source.path.name}')}", "every project"
+        name = short_name(source.path, root) if source.owner else f"~/.gemini/{source.path.name}"
+        title, reach = f"Global: {as_code(name)}", "every project"
     else:
         folder = relative(source.folder)
         reach = f"{as_code(folder + '/')} and below" if folder else "the whole project"
@@ -166,6 +168,8 @@ def label(source: Source, root: Path) -> str:
             title = f"Private: {as_code(source.path.name)}"
         else:
             title = f"{source.scope.title()}: {as_code(relative(source.path))}"
+    if source.when:
+        reach = f"the files in {reach} that match {', '.join(map(as_code, source.when))}"
     return f"{'#' * _LABEL_LEVEL} {title}\n\nApplies to {reach}."
 
 

@@ -57,8 +57,8 @@ class CachedFiles(Files):
 
     def section(self, part: Part, root: Path, dropped: Collection[int]) -> str:
         """Return what `render.section` does. The cache's folder belongs to one `root`."""
-        path, scope, folder, _ = part.source
-        place = (str(path), scope, folder and folder.parts)
+        path, scope, folder, _, owner, when = part.source
+        place = (str(path), scope, folder and folder.parts, owner, when)
         key = (place, self._contents(part.loaded), tuple(sorted(dropped)))
         text = self._stored[key] if key in self._stored else render.section(part, root, dropped)
         self._used[key] = text

@@ -2,6 +2,7 @@
 
 import os
 import queue
+import re
 import stat
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -40,6 +41,7 @@ QUIET = 0.02  # A burst is over after this many seconds without an event that ma
 LONGEST_BURST = 0.5  # or after this many in all.
 LOOK_EVERY = 1.0  # Between events, the inputs are compared this often.
 MOST_THREADS = 200  # Each watched folder costs threads; past this the root is watched whole.
+_MAY_MATTER = re.compile(r"^\.|\.mdc?$")  # A file of settings or of rules.
 
 
 class Event(NamedTuple):
@@ -174,7 +176,7 @@ class Watcher:
             self._new_folders = True
             in_top = folder == str(project.root) and name != ".git"
             return Need.SEARCH if in_top or name == ".git" else Need.NOTHING
-        if name in project.names or name.startswith(".") or event.path in self._inputs:
+        if name in project.names or _MAY_MATTER.search(name) or event.path in self._inputs:
             path = Path(event.path)
             if name == ".git" or live_documents.is_ignore_or_settings_file(project, path):
                 return Need.SEARCH

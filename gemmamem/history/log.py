@@ -19,7 +19,7 @@ from typing import Any, BinaryIO
 
 from gemmamem.disk import open_files, writing
 from gemmamem.disk.erase_failures import REMOVE_IT, EraseFailures
-from gemmamem.disk.git import GitError
+from gemmamem.disk.git import GitError, main_worktree
 from gemmamem.disk.paths import is_inside, real
 from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import FileError
@@ -190,6 +190,7 @@ class _Checkout:
 
     def __init__(self, project: Project) -> None:
         self._project, self._top = project, project.repository
+        self._main_worktree = cache(main_worktree)
 
     @cached_property
     def _key(self) -> str:
@@ -217,6 +218,8 @@ class _Checkout:
         top, key, remote = record.checkout
         if not self._top or top == str(self._top) or not key or key != self._key:
             return record
+        if self.is_of_other_worktree(record):
+            return record
 
         def moved(path: str) -> str:
             return str(self._top) + path.removeprefix(top) if is_inside(path, top) else path
@@ -227,6 +230,12 @@ class _Checkout:
                 file = file._replace(path=moved(file.path), root=moved(file.root))
             files.append(change._replace(file=file))
         return record._replace(files=files, checkout=[str(self._top), key, remote])
+
+    def is_of_other_worktree(self, record: Record) -> bool:
+        """Tell whether `record` is of the team's files in another work tree that is still there."""
+        if not (self._top and record.checkout) or record.checkout[0] == str(self._top):
+            return False
+        return self._main_worktree(Path(record.checkout[0])) == self._main_worktree(self._top)
 
     def is_of_other_project(self, record: Record) -> bool:
         """Tell whether `record` is of another project that had this path."""

@@ -22,10 +22,17 @@ _MOST_TRACED = 50  # Each takes a pass over the log.
 _authors_cache: dict[tuple[Path, int], dict[str, str]] = {}
 
 
-def project_records(history: History) -> Iterator[tuple[Record, int]]:
+def project_records(
+    history: History, *, with_worktrees: bool = False
+) -> Iterator[tuple[Record, int]]:
     """Yield the project's changes, newest first, each with the change that undid it, or 0."""
     shown = project_record_test(history)
-    return (pair for pair in with_undone(history.log.newest_first()) if shown(pair[0]))
+    checkout, pairs = history.log.checkout, with_undone(history.log.newest_first())
+    return (
+        (record, undone_by)
+        for record, undone_by in pairs
+        if shown(record) or (with_worktrees and checkout.is_of_other_worktree(record))
+    )
 
 
 def changes(
@@ -42,7 +49,7 @@ def changes(
             history.record_external_edits()
         except FileError as error:
             project.warn(f"{error} What other programs did lately is not shown.")
-        found = project_records(history)
+        found = project_records(history, with_worktrees=True)
         if id is not None:
             prefixes = tuple(prefix[:ID_DIGITS] for prefix in id_prefixes(id))
             by_number = {record.number: (record, undone_by) for record, undone_by in found}

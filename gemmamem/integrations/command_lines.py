@@ -15,6 +15,23 @@ from gemmamem.project.gemini_settings import dig
 _STRING = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^']|'')*'""")
 
 
+#: Settings may be shared with a machine that has gemmamem elsewhere. One on its PATH will do, if it
+#: lies outside the project. This names no environment variable, which Gemini CLI would paste in.
+_FALLBACK = (
+    ' || (g=$(command -v gemmamem) && for d in "$(pwd)" '
+    '"$(until [ -e .git ] || [ . -ef / ]; do cd .. || break; done; pwd)"; '
+    'do [ "$d" = ~ ] && d=/; case $g in "$d"/*|[!/]*) exit;; esac; done && "$g" {})'
+)
+_ANY_FALLBACK = re.compile(re.escape(_FALLBACK.format("WORDS")).replace("WORDS", "[a-z -]+") + "$")
+
+
+def hook_line(arguments: Sequence[str]) -> str:
+    """Return a line for sh that runs gemmamem, and never fails."""
+    return (
+        f"{shlex.join([*program(), *arguments])}{_FALLBACK.format(shlex.join(arguments))} || true"
+    )
+
+
 def program() -> list[str]:
     """Return a command that starts this gemmamem, whatever the PATH and the current folder."""
     script = Path(sysconfig.get_path("scripts"), "gemmamem" + sysconfig.get_config_var("EXE"))
@@ -55,7 +72,7 @@ def shell_words(line: str) -> list[str]:
     if line.startswith("& '"):
         return string_literals(line)
     try:
-        return shlex.split(line.removesuffix(" || true"))
+        return shlex.split(_ANY_FALLBACK.sub("", line.removesuffix(" || true")))
     except ValueError:
         return line.split()
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from gemmamem.agents.hosts import HOSTS
-from gemmamem.agents.hosts.description import Host, is_our_hook
 from gemmamem.disk.reading import read_text
+from gemmamem.hosts import HOSTS
+from gemmamem.hosts.description import Host, is_our_hook
 from gemmamem.integrations import registry
 from gemmamem.integrations.command_lines import (
     as_list,

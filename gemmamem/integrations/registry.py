@@ -1,11 +1,14 @@
 """Lists the integrations by name, and plans the installation or removal of each."""
 
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 
-from gemmamem.agents.hosts import HOSTS
 from gemmamem.errors import GemmamemError
+from gemmamem.hosts import HOSTS
 from gemmamem.integrations.agents import codex, config, gemini, opencode
 from gemmamem.integrations.editors import on_save, vscode
+from gemmamem.integrations.git import clones
 from gemmamem.integrations.git import install as git
 from gemmamem.integrations.steps import Action, Options, Step
 from gemmamem.project.project import Project
@@ -53,6 +56,20 @@ def removal(name: str, project: Project) -> list[Action]:
     """Return the actions that take an integration out, in the order in which to run them."""
     backwards = reversed(steps(name, project, Options()))
     return list(filter(None, [step.uninstall(project) for step in backwards]))
+
+
+def installed(project: Project, others: Iterable[Path]) -> list[tuple[str, Project]]:
+    """Return what may be installed for the user, here, and in the `others` and our own clones."""
+    folders = sorted({*filter(os.path.isdir, others), *clones.known(project)} - {project.root})
+    elsewhere = [(name, project.at(folder)) for folder in folders for name in ("git", "vscode")]
+    found = []
+    for name, place in [*((name, project) for name in PURPOSES), *elsewhere]:
+        try:
+            if (name != "git" or place.repository) and removal(name, place):
+                found.append((name, place))
+        except GemmamemError:  # Trying it will say why.
+            found.append((name, place))
+    return found
 
 
 def notes(name: str, project: Project, options: Options) -> list[str]:

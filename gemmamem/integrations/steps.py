@@ -73,6 +73,7 @@ class Options(NamedTuple):
     snapshots: tuple[str, ...] = ()
     allow: bool = False
     extract: bool = False
+    team: bool = False  # The hooks that the team tracks are about to get ours.
 
 
 class Action(NamedTuple):

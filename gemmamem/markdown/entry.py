@@ -65,6 +65,7 @@ class Splice(NamedTuple):
     replace: Sequence[tuple[Entry, Entry]] = ()
     trim: tuple[int, str] | None = None  # Drop the text from this offset on, if it is just this.
     prune: Callable[[Under], bool] | None = None  # Which of the headings that it empties go too.
+    sorts: bool = False  # Each new entry goes below the one that precedes it alphabetically.
 
     @property
     def leaving(self) -> list[Entry]:

@@ -1,5 +1,6 @@
 """Finds where new memories go in a document: under their own headings, and under no others."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from typing import NamedTuple
@@ -19,7 +20,7 @@ _MAX_LEVEL = 6
 class Spot(NamedTuple):
     """A place for new items: before `line`, and after the `lead` lines, which are added too.
 
-    `last` is the item whose list they continue.
+    `last` is the item whose list they continue, or which they precede.
     """
 
     line: int
@@ -50,6 +51,32 @@ def insertions(document: Document, entries: Sequence[Entry]) -> list[Insertion]:
     if without_heading:
         found += _with_new_headings(document, without_heading, has_section=bool(plain))
     return sorted(found, key=lambda insertion: insertion.spot.line)
+
+
+def in_sorted_places(document: Document, at_ends: Sequence[Insertion]) -> list[Insertion]:
+    """Move each entry up its list, to below the item that precedes it alphabetically, or first."""
+    found = []
+    for spot, entries in at_ends:
+        entries = sorted(entries, key=_alphabetical)
+        lists = (b.items for b in document.outline.blocks if spot.last and spot.last in b.items)
+        items = sorted(document.items_in(next(lists, ())), key=lambda i: _alphabetical(i.entry))
+        if not items:
+            found.append(Insertion(spot, entries))
+            continue
+        first = min((item.lines for item in items), key=lambda lines: lines.start)
+        keys = [_alphabetical(item.entry) for item in items]
+        groups: dict[int, list[Entry]] = {}
+        for entry in entries:
+            groups.setdefault(bisect_right(keys, _alphabetical(entry)), []).append(entry)
+        for number, group in groups.items():
+            above = items[number - 1].lines if number else None
+            place = Spot(above.stop, (), above) if above else Spot(first.start, (), first)
+            found.append(Insertion(spot if above == spot.last else place, group))
+    return sorted(found, key=lambda insertion: insertion.spot.line)
+
+
+def _alphabetical(entry: Entry) -> str:
+    return entry.text.casefold()
 
 
 def plain_spot(document: Document) -> Spot:

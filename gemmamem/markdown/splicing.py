@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 
 from gemmamem.errors import FileError
 from gemmamem.markdown.document import BULLET, Document, Item, bullet_of, differing_items
@@ -13,7 +14,7 @@ from gemmamem.markdown.imports import gemini_imports
 from gemmamem.markdown.lines import bare, is_blank, line_ending
 from gemmamem.markdown.markers import PRETTIER_IGNORE
 from gemmamem.markdown.parser import is_bold_title
-from gemmamem.markdown.placement import Insertion, insertions, next_bullet
+from gemmamem.markdown.placement import Insertion, in_sorted_places, insertions, next_bullet
 from gemmamem.markdown.stamps import Stamp, restamped_item, split_stamp
 
 _Replacements = dict[Item, Entry | None]  # None removes the item.
@@ -26,6 +27,15 @@ def apply(document: Document, change: Splice) -> Document:
     if document.conflict:
         raise document.conflict
     replacements, new = _replacements(document, change), insertions(document, change.append)
+    if change.sorts:
+        with suppress(FileError):  # Where the sorted place is not safe, the end of the list may be.
+            return _applied(document, change, replacements, in_sorted_places(document, new))
+    return _applied(document, change, replacements, new)
+
+
+def _applied(
+    document: Document, change: Splice, replacements: _Replacements, new: Sequence[Insertion]
+) -> Document:
     touched = [*(spot.line for spot, _ in new), *(item.lines.start for item in replacements)]
     new_headings = sum(line.startswith("#") for spot, _ in new for line in spot.lead)
     for gap in _GAPS:
@@ -122,10 +132,13 @@ def _added(document: Document, new: Sequence[Insertion], *, padded: bool) -> dic
         lines = added.setdefault(number, [])
         lines += lead
         above = document.visible[last.start : last.stop] if last else []
-        for entry, bullet in zip(entries, _bullets(*next_bullet(document, last)), strict=False):
+        is_first = last is not None and number == last.start
+        bullet, step = next_bullet(document, last)
+        above, bullets = ([], _bullets(bullet, 0)) if is_first else (above, _bullets(bullet, step))
+        for entry, bullet in zip(entries, bullets, strict=False):
             lines += [""] if any(map(is_blank, above)) else []  # As Prettier would.
             lines += (above := item_lines(entry, bullet))
-        if padded or not last:
+        if (padded and not is_first) or not last:
             begins_list.add(number)
     for number in begins_list:
         if number < len(document.lines) and not is_blank(document.lines[number]):

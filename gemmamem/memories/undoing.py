@@ -18,7 +18,7 @@ from gemmamem.memories.transaction import Transaction
 from gemmamem.model.reports import Change
 from gemmamem.phrases import count
 from gemmamem.project.project import Project
-from gemmamem.state import sync_state
+from gemmamem.state import imports, sync_state
 from gemmamem.stores.files import FileStore, MarkdownList
 from gemmamem.stores.interface import Write
 
@@ -69,6 +69,8 @@ def undo(project: Project, number: int | None, *, dry_run: bool) -> Change:
                 memory_list.discard()
         if dry_run:
             transaction.record = transaction.record._replace(number=history.log.last + 1)
+    if target.action == "import" and not dry_run:
+        imports.forget_change(project, target.number)
     after_write.follow_up(project, written)
     return queries.as_change(transaction.record)
 

@@ -6,13 +6,15 @@ from typing import Literal
 
 from gemmamem.model.core import Memory, Scope
 
-ProposalKind = Literal["duplicate", "expired", "similar", "misfiled", "stale"]
+ProposalKind = Literal["duplicate", "expired", "similar", "misfiled", "stale", "copied"]
 
 #: The codes of the findings that rest on a guess at what a memory means.
 _GUESSES = (
     "loose-text",
     "similar",
     "misfiled",
+    "copied",
+    "stale-source",
     "stale-path",
     "stale-script",
     "stale-target",
@@ -28,6 +30,8 @@ class MemoryFile:
     scope: Scope
     memories: int
     tokens: int
+    #: The tool whose rule file it is, which we read and never write. None for our own.
+    owner: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,6 +94,8 @@ class ImportResult:
     archived: int
     tokens: int
     files: list[Path]
+    #: How many an earlier import brought, and were taken out or reworded since.
+    imported_before: int = 0
     left_out: list[LeftOut] = field(default_factory=list)
     memories: list[Memory] = field(default_factory=list)
     #: A sentence for each file or entry of a tool, a folder or an export that could not be taken.
@@ -163,6 +169,8 @@ class Change:
     erased: int
     undone: bool
     undoes: int | None = None
+    #: Of the git commit that added a team's memory. Then `change` is 0, and `actor` its author.
+    commit: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -35,15 +35,20 @@ def applying_in(
     project: Project, others: Iterable[Path], *, archives: bool = False
 ) -> list[Source]:
     """Return the files that apply in the current folder or in one of the `others`."""
+    folders = folders_down_to(project, others)
+    paths = [folder / name for folder in folders for name in project.names]
+    return _existing_sources(project, paths, private_sources(project, folders), archives=archives)
+
+
+def folders_down_to(project: Project, others: Iterable[Path]) -> list[Path]:
+    """Return the project's folders from its root down to the current one, and to the `others`."""
     folders = dict.fromkeys(project.folders_from_root())
     for other in others:
         for folder in project.folders_from_root(other):
             if folder not in folders and not (os.path.isdir(folder) and belongs(project, folder)):
                 break
             folders[folder] = None
-    paths = [folder / name for folder in folders for name in project.names]
-    privates = private_sources(project, list(folders))
-    return _existing_sources(project, paths, privates, archives=archives)
+    return list(folders)
 
 
 def chain_and_below(project: Project, *, hurried: bool) -> list[Source]:

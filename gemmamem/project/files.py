@@ -14,12 +14,14 @@ if TYPE_CHECKING:
 
 
 class Source(NamedTuple):
-    """A memory file, which need not exist yet."""
+    """A memory file, which need not exist yet, or another tool's rule file."""
 
     path: Path
     scope: Scope
     folder: Path | None = None  # Where it applies; None is everywhere.
     boundary: Path | None = None  # What its links must stay inside.
+    owner: str | None = None  # The tool whose rule file it is. We only read those.
+    when: tuple[str, ...] = ()  # The path condition of such a file.
 
     @property
     def is_in_project(self) -> bool:

@@ -2,13 +2,19 @@
 
 import copy
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from fnmatch import fnmatch
 from functools import cached_property
 from pathlib import Path
 
+from gemmamem.disk import git
 from gemmamem.disk.paths import is_inside, lineage, real
+from gemmamem.disk.reading import read_text
+from gemmamem.errors import FileError
 from gemmamem.project import gemini_settings, settings
 from gemmamem.project.files import FileSet
 from gemmamem.project.home import Home
@@ -49,7 +55,47 @@ class Project:
 
     @cached_property
     def settings(self) -> settings.Settings:
-        return settings.load(self.home, self._team, self.warn)
+        loaded = settings.load(self.home, self._team, self.warn)
+        return loaded._replace(extract=False) if loaded.exclude and self.is_excluded else loaded
+
+    @cached_property
+    def _exclusions(self) -> list[str]:
+        """The patterns, from the home if they are relative, as typed and with links resolved."""
+        typed = [
+            os.path.expanduser(each) for each in settings.exclusions(self.home) if each.strip()
+        ]
+        whole = [os.path.normpath(os.path.join(self._user_home, each)) for each in typed]
+        return [*whole, *map(os.path.realpath, whole)]
+
+    @property
+    def is_excluded(self) -> bool:
+        """Whether the user keeps hooks, tools, extraction and sync out of this project."""
+        return self.excludes(self.folder)
+
+    def excludes(self, path: Path) -> bool:
+        """Tell whether `path`, or its repository's main work tree, is in an excluded folder."""
+        if not self._exclusions:
+            return False
+        top = git.repository_of(path)
+        folders = map(str, [*lineage(path), *(lineage(git.main_worktree(top)) if top else ())])
+        return any(f == each or fnmatch(f, each) for f in folders for each in self._exclusions)
+
+    @property
+    def sorts_insertions(self) -> bool:
+        return self._team.insert == "sorted"
+
+    @cached_property
+    def enclosing(self) -> "Project | None":
+        """The project that has this one as a submodule, as seen from the folder above it."""
+        above = self._folders_below_home(self.root.parent) if self.repository == self.root else []
+        if top := first_with_marker(above, (".git",)):
+            with suppress(FileError):
+                paths = re.findall(
+                    r'(?im)^\s*path\s*=\s*"?(.*?)"?\s*$', read_text(top / ".gitmodules") or ""
+                )
+                if self.root.relative_to(top).as_posix() in paths:
+                    return self.at(self.root.parent)
+        return None
 
     @property
     def snapshots(self) -> tuple[str, ...]:

@@ -40,4 +40,5 @@ def remove_temporary_files(project: Project) -> None:
     if files.private_folders:
         remove_temporary_file(project.context_folder)
         remove_temporary_file(project.home.data / "history")
+        remove_temporary_file(project.home.data / "imports")
         private.sweep_unmarked(project.home, set(files.private_folders.slugs.values()))

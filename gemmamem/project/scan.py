@@ -1,6 +1,7 @@
 """Searches the whole project for files of given names, and obeys its ignore files."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 GITIGNORE, GEMINIIGNORE = ".gitignore", ".geminiignore"
+_RULE_ENDINGS = (".md", ".mdc", "rules")
 
 
 class IgnoreRules:
@@ -51,16 +53,21 @@ class IgnoreRules:
         return self._specs[parts]
 
 
-def scan(project: Project, names: Sequence[str]) -> list[Path]:
-    """Return the files of the tree that have one of `names`, git-ignored ones included."""
+def scan(
+    project: Project, names: Sequence[str], rules: re.Pattern[str] | None = None
+) -> list[Path]:
+    """Return the files of the tree that have one of `names`, git-ignored ones included.
+
+    With `rules`, the rule files whose path from the root has that pattern are returned too.
+    """
     if not project.scannable:
         return [folder / name for folder in project.folders_from_root() for name in names]
     if project.repository:
         try:
-            return in_tree(project, _ask_git(project.root, names))
+            return in_tree(project, _ask_git(project.root, names, rules))
         except git.GitError as error:
             project.warn(f"{error} The project is searched without git.")
-    return list(_walk(project, names))
+    return list(_walk(project, names, rules))
 
 
 def in_tree(project: Project, paths: Iterable[Path], geminiignore: str | None = None) -> list[Path]:
@@ -95,17 +102,21 @@ def excluded_folders(
     return excluded
 
 
-def _ask_git(root: Path, names: Sequence[str]) -> list[Path]:
+def _ask_git(root: Path, names: Sequence[str], rules: re.Pattern[str] | None) -> list[Path]:
     unignored = [f"--exclude=!{git.literal(name)}" for name in names]
     wanted = [f":(glob)**/{git.literal(name)}" for name in names]
+    # Each pattern costs git a pass over the index, so a few wide ones stand for all rule files.
+    wanted += [f"*{ending}" for ending in _RULE_ENDINGS] if rules else []
     output = git.git(root, "ls-files", "-zco", "--exclude-standard", *unignored, "--", *wanted)
     return [
-        root / name for name in dict.fromkeys(git.split_at_nul(output)) if not name.endswith("/")
+        root / name
+        for name in dict.fromkeys(git.split_at_nul(output))
+        if name.rpartition("/")[2] in names or (rules and rules.search(name))
     ]
 
 
-def _walk(project: Project, names: Sequence[str]) -> Iterator[Path]:
-    rules = [IgnoreRules(project.root, name) for name in (GEMINIIGNORE, GITIGNORE)]
+def _walk(project: Project, names: Sequence[str], rules: re.Pattern[str] | None) -> Iterator[Path]:
+    ignores = [IgnoreRules(project.root, name) for name in (GEMINIIGNORE, GITIGNORE)]
     pending: list[tuple[str, ...]] = [()]
     while pending:
         parts = pending.pop()
@@ -119,13 +130,15 @@ def _walk(project: Project, names: Sequence[str]) -> Iterator[Path]:
         if parts and (".git" in is_folder or folder == project.home.gemini):
             continue
         yield from (folder / name for name in names if name in is_folder)
+        texts = (name for name in is_folder if name.endswith(_RULE_ENDINGS) and name not in names)
+        yield from (folder / n for n in texts if rules and rules.search("/".join([*parts, n])))
         below = ((*parts, name) for name in is_folder if is_folder[name] and name != ".git")
-        pending += [path for path in below if not any(r.matches(path, folder=True) for r in rules)]
+        pending += [
+            path for path in below if not any(r.matches(path, folder=True) for r in ignores)
+        ]
 
 
 def _compile(data: bytes) -> "GitIgnoreSpec":
-    import re
-
     from pathspec import GitIgnoreSpec
 
     valid = []

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gemmamem.disk.paths import confined
+from gemmamem.disk.paths import confined, real
 from gemmamem.disk.reading import read_text
 from gemmamem.errors import FileError, SettingsError
 from gemmamem.markdown.lines import BOM
@@ -32,10 +32,18 @@ class Settings(NamedTuple):
     history_days: int = 30
     public_url: str = ""
     auto_sync: bool = False
+    insert: str = "end"
+    exclude: tuple[str, ...] = ()
 
 
+_TEAM_ONLY = ("snapshots", "insert")
+_CHOICES = {"default_scope": ADD_SCOPES, "insert": ("end", "sorted")}
 #: The environment variable that overrides each of the user's settings.
-VARIABLES = {key: f"GEMMAMEM_{key.upper()}" for key in Settings._fields if key != "snapshots"}
+VARIABLES = {
+    key: f"GEMMAMEM_{key.upper()}"
+    for key in Settings._fields
+    if key not in (*_TEAM_ONLY, "exclude")
+}
 
 
 def load(home: Home, team: Settings, warn: Callable[[str], None]) -> Settings:
@@ -45,7 +53,9 @@ def load(home: Home, team: Settings, warn: Callable[[str], None]) -> Settings:
         if os.environ.get(variable):
             values[key] = _checked(key, os.environ[variable], variable)
     own = Settings(**values)
-    return own._replace(snapshots=team.snapshots, extract=own.extract and team.extract)
+    return own._replace(
+        snapshots=team.snapshots, insert=team.insert, extract=own.extract and team.extract
+    )
 
 
 def load_team(root: Path, warn: Callable[[str], None]) -> Settings:
@@ -54,6 +64,18 @@ def load_team(root: Path, warn: Callable[[str], None]) -> Settings:
     except (SettingsError, FileError) as error:  # It must not keep the user from their own files.
         warn(f"{error} Its settings are not used, and extraction is off.")
         return Settings(extract=False)
+
+
+def exclusions(home: Home) -> tuple[str, ...]:
+    """Return the `exclude` patterns, whatever is wrong with other settings.
+
+    A file that has them and cannot be parsed is an error: no project may pass for allowed.
+    """
+    path = user_file(home)
+    if "exclude" not in (read_text(real(path)) or "").lower():
+        return ()
+    lists = (value for key, value in _read(path, None).items() if key.lower() == "exclude")
+    return tuple(pattern for value in lists for pattern in _checked("exclude", value, path))
 
 
 def endpoint(settings: Settings) -> str:
@@ -71,9 +93,9 @@ def _from_file(path: Path, project: Path | None, warn: Callable[[str], None]) ->
         key = typed.lower().replace("-", "_")
         if key not in Settings._fields:
             warn(f"{path}: unknown setting {typed!r}.{_suggestion(key, Settings._fields)}")
-        elif not project and key == "snapshots":
-            warn(f"{path}: snapshots is not used here; set it in a project's {PROJECT_FILE}.")
-        elif project and key not in ("snapshots", "extract"):
+        elif not project and key in _TEAM_ONLY:
+            warn(f"{path}: {key} is not used here; set it in a project's {PROJECT_FILE}.")
+        elif project and key not in (*_TEAM_ONLY, "extract"):
             warn(f"{path}: a project may not set {key}; set it in your own gemmamem.toml.")
         else:
             values[key] = _checked(key, value, path)
@@ -96,17 +118,18 @@ def _checked(key: str, value: Any, where: object) -> Any:
     """Return `value` as the type of the setting's default, or say what is expected."""
     default, word = Settings._field_defaults[key], str(value).strip().lower()
     result: Any
-    if key == "default_scope":
-        result, expected = word if word in ADD_SCOPES else None, f"one of {', '.join(ADD_SCOPES)}"
+    if choices := _CHOICES.get(key):
+        result, expected = word if word in choices else None, f"one of {', '.join(choices)}"
     elif isinstance(default, bool):
         result, expected = SWITCHES.get(word), "true or false"
     elif isinstance(default, int):
         result = int(word) if word.isdecimal() and len(word) < 12 else None
         expected = "a whole number (0 for none)"
     elif isinstance(default, tuple):
+        example = "~/clients/*" if key == "exclude" else "AGENTS.md"
         members = value if isinstance(value, list) else [value]
         result = tuple(members) if all(map(_is_text, members)) else None
-        expected = 'a list of paths, such as ["AGENTS.md"]'
+        expected = f'a list of paths, such as ["{example}"]'
     else:
         result, expected = value.strip() if _is_text(value) else None, "a string"
     if result is None:

@@ -12,7 +12,7 @@ from gemmamem.disk import json_state
 from gemmamem.disk.erase_failures import REMOVE_IT, EraseFailures
 from gemmamem.disk.locks import locked
 from gemmamem.disk.paths import real
-from gemmamem.errors import FileError
+from gemmamem.errors import FileError, GemmamemError
 from gemmamem.model.core import Scope
 from gemmamem.project.home import Home
 from gemmamem.project.project import Project
@@ -126,9 +126,16 @@ def changed_files(project: Project, given: Given) -> list[str]:
     return changed
 
 
+def history_days(project: Project) -> int:
+    """Return the setting, or 0. A mistake in the settings must not cost a chat its memories."""
+    with suppress(GemmamemError):
+        return project.settings.history_days
+    return 0
+
+
 def delete_old(project: Project) -> None:
     """Delete each record that has not changed for 30 days, or for longer than history lasts."""
-    days = min(project.settings.history_days or _MOST_DAYS, _MOST_DAYS)
+    days = min(history_days(project) or _MOST_DAYS, _MOST_DAYS)
     with suppress(OSError):
         for path in _folder(project.home).iterdir():
             if path.stat().st_mtime < time.time() - days * 86400:

@@ -126,6 +126,8 @@ class MarkdownList(MemoryList):
             if isinstance(edit, Splice) and (self.archived or self.scope == "user"):
                 # We wrote the headings in these files, so those that are emptied go.
                 edit = edit._replace(prune=lambda _: True)
+            if isinstance(edit, Splice) and edit.append and self.source.is_in_project:
+                edit = edit._replace(sorts=self._project.sorts_insertions)
             before, document = document, edited(document, edit, with_prettier=with_prettier)
             if isinstance(edit, Splice):
                 self._warnings += loose_text.warnings(before, edit, document)

@@ -46,6 +46,7 @@ def find(
     checkouts = Checkouts(project, records.values())
     groups = _groups(project, records)
     _add_checkouts_without_files(groups, known, checkouts)
+    groups = [group for group in groups if group.slugs or not project.excludes(group.top)]
     _leave_out_twins(project, groups)
     regrouping = Regrouping(
         groups,
@@ -100,6 +101,7 @@ def _owner_records(project: Project) -> dict[str, OwnerRecord]:
         marker: slug
         for marker, slug in sorted(private.slugs(project.home).items(), key=lambda pair: pair[1])
         if os.path.isdir(private.memory_file(project.home, slug).parent)
+        if not project.excludes(marker)
     }
     records = ownership.all_records(project, slugs)
     return {slug: records.get(slug, OwnerRecord(str(marker))) for marker, slug in slugs.items()}

@@ -12,6 +12,7 @@ from gemmamem.model.core import Memory
 from gemmamem.model.reports import Proposal, TidyResult
 from gemmamem.project.project import Project
 from gemmamem.project.routing import Route
+from gemmamem.state import imports
 from gemmamem.stores import access
 from gemmamem.stores.interface import Store, Write
 from gemmamem.tidying import declined
@@ -23,7 +24,7 @@ def certain(proposals: Sequence[Proposal]) -> list[Proposal]:
     return [
         proposal
         for proposal in proposals
-        if proposal.kind in ("duplicate", "expired")
+        if proposal.kind in ("duplicate", "expired", "copied")
         and proposal.memories[0].scope in ("global", "private", "user")
     ]
 
@@ -83,6 +84,7 @@ def keep(
         _renew(project, expired, user)
     if others := [proposal for proposal in found if proposal.kind != "expired"]:
         declined.record(project, others)
+        imports.adopt(project, [p.memories[0].id for p in others if p.kind in ("stale", "copied")])
     return found
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gemmamem import limits
+from gemmamem.context import other_rules
 from gemmamem.context.render import covers
 from gemmamem.disk import git
 from gemmamem.disk.paths import real
@@ -34,12 +35,14 @@ from gemmamem.model.reports import Proposal, ProposalKind
 from gemmamem.phrases import with_labels
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project
+from gemmamem.state import imports
 from gemmamem.stores import access
 from gemmamem.stores.interface import MemoryList
 from gemmamem.tidying import declined
 from gemmamem.tidying.misfiled import project_references, without_name
 from gemmamem.tidying.project_tree import ProjectTree
 from gemmamem.tidying.stale.finder import missing_names
+from gemmamem.transfer import copies
 
 EXTRA_COPIES = "--extra-copies"
 #: What a fix acts on: a file's copies of one fact.
@@ -123,6 +126,8 @@ def candidates(project: Project, lists: Sequence[MemoryList]) -> list[Candidate]
     offer(_duplicates(project, list(filter(None, unexpired))))
     offer(_extra_copies(project, groups.values()))
     rest = [group[0] for group in unexpired if group and group[0].key not in leaving]
+    offer(_copies(project, [m for m in rest if m.source.scope in ("global", "private")]))
+    rest = [member for member in rest if member.key not in leaving]
     offer(_stale(tree, [member for member in rest if member.source.folder]))
     offer(_similar(project, rest))
     offer(_misfiled(tree, [member for member in rest if member.source.scope == "global"]))
@@ -202,8 +207,8 @@ def _duplicates(project: Project, groups: Sequence[list[Member]]) -> Iterator[Ca
     by_fact: dict[str, list[list[Member]]] = {}
     for group in groups:
         by_fact.setdefault(group[0].entry.key, []).append(group)
-    repeated = [copies for copies in by_fact.values() if len(copies) > 1]
-    sources = (group[0].source for copies in repeated for group in copies)
+    repeated = [twins for twins in by_fact.values() if len(twins) > 1]
+    sources = (group[0].source for twins in repeated for group in twins)
     shared = {source.path for source in sources if source.scope in SHARED}
     ignored = git.ignored(project.root, shared) if project.repository else set()
     default_branch = _DefaultBranch(project)
@@ -227,17 +232,35 @@ def _duplicates(project: Project, groups: Sequence[list[Member]]) -> Iterator[Ca
             for merged in default_branch.copies(keeper.source.path, keeper.entry)
         )
 
-    for copies in repeated:
-        for number, group in enumerate(copies):
+    for twins in repeated:
+        for number, group in enumerate(twins):
             keepers = (
                 keeper
-                for earlier in copies[:number]
+                for earlier in twins[:number]
                 for keeper in earlier
                 if all(stands_for(keeper, member) for member in group)
             )
             if keeper := next(keepers, None):
                 reason = f"{keeper.memory_list.name} has it too, and applies wherever this does."
                 yield Candidate("duplicate", [group[0], keeper], reason)
+
+
+def _copies(project: Project, members: Sequence[Member]) -> Iterator[Candidate]:
+    """Yield the imported copies of rules that are read in place, or that their source has lost."""
+    if not members:
+        return
+    origins = imports.origins(project)
+    in_place = copies.sources_by_id(project, other_rules.in_chain(project)[1].read)
+    for member in members:
+        rule, origin = in_place.get(member.entry.id), origins.get(member.entry.id)
+        # A project's rule cannot stand for a memory that every project gets.
+        if rule and covers(rule, member.source) and not member.entry.stamp.pinned:
+            yield Candidate(
+                "copied", [member], f"{project.show(rule.path)} has it, and is read in place."
+            )
+        elif origin and copies.is_outdated(project, origin, member.entry.text):
+            reason = f"It came from {project.show(Path(origin.file))}, which no longer says it."
+            yield Candidate("stale", [member], reason, missing="source")
 
 
 def _stale(tree: ProjectTree, members: Sequence[Member]) -> Iterator[Candidate]:

@@ -1,27 +1,39 @@
 """Finds and reads the files of another tool or of a folder. A bad one is named and left out."""
 
+import json
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
 from gemmamem import limits
 from gemmamem.disk.git import git, main_worktree, repository_of, split_at_nul
-from gemmamem.disk.paths import confined, is_inside, real
+from gemmamem.disk.paths import confined, is_inside, lineage, real
 from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import FileError, RefusedError
+from gemmamem.hosts import HOSTS, rule_files
+from gemmamem.markdown.entry import Entry
+from gemmamem.markdown.escapes import as_code
+from gemmamem.markdown.moments import rebased
+from gemmamem.markdown.stamps import Stamp
 from gemmamem.model.reports import Importable, LeftOut
 from gemmamem.project import discovery
+from gemmamem.project.gemini_settings import dig, read_json
 from gemmamem.project.project import Project
+from gemmamem.state.imports import Origin, checksum
 from gemmamem.transfer.parsing import MARKDOWN, Incoming, from_note, line_count, plain_text
 from gemmamem.transfer.readers.codex import read_codex
-from gemmamem.transfer.readers.interface import InputFile, Notes, Reader
+from gemmamem.transfer.readers.interface import InputFile, Note, Notes, Reader
 from gemmamem.transfer.readers.rules_and_topics import read_any_markdown, read_serena
 
 _CLAUDE_KEY_LENGTH = 200
+_MOST_CHATS = 200
+_INDEX = "MEMORY.md"
 
 
 class Location(NamedTuple):
@@ -32,6 +44,7 @@ class Location(NamedTuple):
     boundary: Path | None = None  # No link or import may lead out of it.
     read: Reader = read_any_markdown
     endings: tuple[str, ...] = (".md",)
+    base: tuple[str, ...] = ()  # The subfolder that its rules are for.
 
 
 def _home(variable: str, name: str) -> Path:
@@ -46,60 +59,73 @@ def _project_folder_name(folder: Path) -> str:
     return re.sub("[^A-Za-z0-9]", lambda sign: "--" if sign[0] > "\uffff" else "-", str(folder))
 
 
-def _user_places(home: Path, *names: str) -> Iterator[Location]:
-    return (Location(home / name, "global") for name in names)
+def _folders_of_project(
+    project: Project, tool: str, projects: Path, tops: Sequence[Path]
+) -> Iterator[Path]:
+    """Yield the folders in `projects` that a tool keeps for the checkouts at `tops`."""
+    for key in dict.fromkeys(map(_project_folder_name, tops)):
+        folders = [projects / (key.lower() if tool == "qwen" and os.name == "nt" else key)]
+        if tool == "claude" and len(key) > _CLAUDE_KEY_LENGTH:
+            folders = list(projects.glob(f"{key[:_CLAUDE_KEY_LENGTH]}-*"))
+        if len(folders) > 1:
+            project.warn(f"Several folders in {projects} may be this project's. Name one.")
+        elif folders and (other := _other_project_in(folders[0], key, tops)):
+            project.warn(
+                f"{project.show(folders[0] / 'memory')} is left out, since {other} has the same "
+                "folder there. If its memories are this project's, import it by its path."
+            )
+        else:
+            yield from folders
 
 
-def _project_places(project: Project, *names: str) -> Iterator[Location]:
-    return (Location(project.root / name, "private", project.root) for name in names)
+def _other_project_in(folder: Path, key: str, tops: Sequence[Path]) -> Path | None:
+    """Return another project that has the same key, and has left a chat in `folder`."""
+    for chat in islice(chain(folder.glob("*.jsonl"), folder.glob("chats/*.jsonl")), _MOST_CHATS):
+        with suppress(OSError, ValueError), chat.open("rb") as file:
+            found = re.search(rb'"cwd": ?("(?:[^"\\]|\\.)*")', file.read(limits.MIB // 4))
+            for place in lineage(Path(json.loads(found[1]))) if found else ():
+                if _project_folder_name(place) == key and real(place) not in tops:
+                    return place
+    return None
 
 
 def _claude(project: Project) -> Iterator[Location]:
-    home = _home("CLAUDE_CONFIG_DIR", ".claude")
-    yield from _user_places(home, "CLAUDE.md", "rules")
-    top = project.repository or project.root
-    for key in dict.fromkeys(map(_project_folder_name, (main_worktree(top), top))):
-        folders = [home / "projects" / key]
-        if len(key) > _CLAUDE_KEY_LENGTH:
-            folders = list((home / "projects").glob(f"{key[:_CLAUDE_KEY_LENGTH]}-*"))
-        if len(folders) == 1:
-            yield Location(folders[0] / "memory", "private")
-        elif folders:
-            project.warn(f"Several folders in {home / 'projects'} may be this project's. Name one.")
-    yield from _project_places(
-        project, "CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", ".claude/rules"
-    )
+    home, top = HOSTS["claude"].folder(), project.repository or project.root
+    # Only the user's settings count: a project's must not make us read outside it.
+    with suppress(FileError):
+        if isinstance(moved := dig(read_json(home / "settings.json"), "autoMemoryDirectory"), str):
+            yield Location(home / os.path.expanduser(moved), "private")
+    for folder in _folders_of_project(
+        project, "claude", home / "projects", [main_worktree(top), top]
+    ):
+        yield Location(folder / "memory", "private")
 
 
 def _codex(project: Project) -> Iterator[Location]:
-    home = _home("CODEX_HOME", ".codex")
-    yield from _user_places(home, "AGENTS.md")
-    yield Location(home / "memories/MEMORY.md", "global", read=read_codex)
+    yield Location(HOSTS["codex"].folder() / "memories/MEMORY.md", "global", read=read_codex)
 
 
 def _qwen(project: Project) -> Iterator[Location]:
-    home = _home("QWEN_HOME", ".qwen")
-    yield from _user_places(home, "QWEN.md", "memories")
-    key = _project_folder_name(project.repository or project.root)
-    yield Location(
-        home / "projects" / (key.lower() if os.name == "nt" else key) / "memory", "private"
-    )
-    yield from _project_places(
-        project, "QWEN.md", ".qwen/QWEN.local.md", ".qwen/rules", ".qwen/team-memory"
-    )
+    home = Path(os.path.expanduser(os.environ.get("QWEN_RUNTIME_DIR") or HOSTS["qwen"].folder()))
+    yield Location(home / "memories", "global")
+    tops = [project.repository or project.root]
+    for folder in _folders_of_project(project, "qwen", home / "projects", tops):
+        yield Location(folder / "memory", "private")
+    yield Location(project.root / ".qwen/team-memory", "private", project.root)
 
 
-def _cursor(project: Project) -> Iterator[Location]:
-    for place in _project_places(project, ".cursorrules", ".cursor/rules"):
-        yield place._replace(endings=(".mdc", ".md"))
-
-
-def _copilot(project: Project) -> Iterator[Location]:
-    yield from _user_places(_home("COPILOT_HOME", ".copilot"), "copilot-instructions.md")
-    for place in _project_places(
-        project, ".github/copilot-instructions.md", ".github/instructions"
-    ):
-        yield place._replace(endings=(".instructions.md",))
+def _rules(project: Project, tool: str) -> Iterator[Location]:
+    """Yield the tool's rule files and folders: the user's, the root's, then the subfolders'."""
+    if tool in HOSTS:
+        host, root = HOSTS[tool], project.root
+        for name in host.rules.in_settings:
+            yield Location(host.folder() / name, "global", endings=host.rules.endings)
+        for folder in rule_files.folders_in_tree(project, rule_files.search(project)):
+            below = folder.parts[len(root.parts) :]
+            for name in host.rules.in_folder:
+                yield Location(
+                    folder / name, "private", root, endings=host.rules.endings, base=below
+                )
 
 
 def _serena(project: Project) -> Iterator[Location]:
@@ -107,12 +133,13 @@ def _serena(project: Project) -> Iterator[Location]:
     yield Location(project.root / ".serena/memories", "private", project.root, read_serena)
 
 
+#: Where each tool keeps what it has remembered. Its description says where its rules are.
 TOOLS: dict[str, Callable[[Project], Iterator[Location]]] = {
     "claude": _claude,
     "codex": _codex,
     "qwen": _qwen,
-    "cursor": _cursor,
-    "copilot": _copilot,
+    "cursor": lambda _: iter(()),
+    "copilot": lambda _: iter(()),
     "serena": _serena,
 }
 
@@ -126,27 +153,33 @@ class Gatherer:
     tracked: bool = True
     incoming: list[Incoming] = field(default_factory=list)
     files: list[Path] = field(default_factory=list)  # Those that gave a memory.
+    visited: set[Path] = field(default_factory=set)  # Those that could be read.
     left_out: list[LeftOut] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     _seen: set[tuple[Path, tuple[str, ...]]] = field(default_factory=set)
+    _tool: str = ""
+    _links: dict[Path, str] = field(default_factory=dict)  # What an index says of each file.
     _lines: int = 0
     _bytes: int = 0
 
-    def add_tool(self, tool: str) -> None:
+    def add_tool(self, tool: str, *, rules: bool = True) -> None:
         if tool not in TOOLS:
             raise RefusedError(f"The tool must be one of {', '.join(TOOLS)}.")
-        for place in TOOLS[tool](self.project):
-            self._add(place)
+        self._tool = tool
+        for place in (*(_rules(self.project, tool) if rules else ()), *TOOLS[tool](self.project)):
+            self.add(place)
 
     def add_folder(self, folder: Path) -> None:
         root = self.project.root
         inside = _lies_in_project(self.project, folder)
         scope = "private" if belongs_to_project(self.project, folder) else None
-        self._add(Location(folder, scope, root if inside else real(folder), endings=MARKDOWN))
+        self.add(Location(folder, scope, root if inside else real(folder), endings=MARKDOWN))
 
-    def _add(self, place: Location) -> None:
-        for path in self._files(place):
-            self._add_file(place, path)
+    def add(self, place: Location) -> None:
+        """Read the files of `place`, an index before the others."""
+        labels = [f"In {as_code('/'.join([*place.base, '']))}:"] if place.base else []
+        for path in sorted(self._files(place), key=lambda path: path != place.path / _INDEX):
+            self._add_file(place, path, labels)
 
     def _files(self, place: Location) -> Iterator[Path]:
         if not os.path.isdir(place.path):
@@ -183,7 +216,9 @@ class Gatherer:
                 return
             if len(above) > limits.IMPORT_DEPTH:
                 raise FileError(name, f"is imported more than {limits.IMPORT_DEPTH} deep.")
-            found = place.read(InputFile(self._text(target, name), name, path, self._roots, labels))
+            is_side_note = not above and _is_side_note(place.path, path)
+            text = self._text(target, name)
+            found = place.read(InputFile(text, name, path, self._roots, labels, is_side_note))
             self._keep(place, path, found)
         except (FileError, OSError) as error:
             self._unread(error)
@@ -198,7 +233,7 @@ class Gatherer:
         self._seen.add((target, tuple(labels)))
         if len(self._seen) > limits.IMPORT_FILES:
             raise _too_much(f"{limits.IMPORT_FILES:,} files")
-        if target in self._ours:
+        if target in self._ours or (self._tool and path.name in self.project.names):
             return False
         return self.tracked or not {target, real(path.parent) / path.name} & self._tracked
 
@@ -220,17 +255,35 @@ class Gatherer:
         # One's own file may link to a project's, whose text must not reach every other project.
         own = belongs_to_project(self.project, real(path))
         modified = path.stat().st_mtime
-        for note in found.notes:
+        tool = self._tool or rule_files.owner_of(self.project, path)
+        origin = Origin(str(path), tool, checksum(self.project, path))
+        if place.base or (path.name == _INDEX and place.read is read_any_markdown):
+            where = self.project.root if place.scope != "global" else self.project.root.anchor
+            origin = origin._replace(loaded_in=str(where))
+        self._links |= found.links
+        self.visited.add(path)
+        for note in (*self._in_short(path, found), *found.notes):
             try:
-                member = from_note(note, modified, allow_secret=self.allow_secret)
+                member = from_note(
+                    _for_folder(note, place.base), modified, allow_secret=self.allow_secret
+                )
             except RefusedError as error:
                 self.problems.append(f"{name}:{note.line + 1}: {error}")
                 continue
             scope = "private" if own or note.of_project else place.scope
-            self.incoming.append(member._replace(scope=scope))
+            self.incoming.append(member._replace(scope=scope, origin=origin))
         if len(self.incoming) > before and path not in self.files:
             self.files.append(path)
         self.left_out += [replace(part, file=name) for part in found.left_out]
+
+    def _in_short(self, path: Path, found: Notes) -> Iterator[Note]:
+        """Yield the gist of a file that goes to the archive, if its tool always had that loaded."""
+        is_archived = found.notes and all(note.archived for note in found.notes)
+        if is_archived and (found.is_standing or path in self._links):
+            gist = max(found.gist, self._links.get(path, ""), key=len)
+            entry = Entry.from_fact(gist, Stamp(category=found.notes[0].entry.stamp.category))
+            if gist and entry.key != found.notes[0].entry.key:
+                yield Note(0, entry)
 
     @cached_property
     def _roots(self) -> list[Path]:
@@ -255,6 +308,20 @@ class Gatherer:
         return {top / name for name in split_at_nul(git(top, "ls-files", "-z", "--", *patterns))}
 
 
+def _is_side_note(folder: Path, path: Path) -> bool:
+    """Tell whether a tool opens `path` only on request, since it loads the folder's index."""
+    has_index = path != folder and os.path.isfile(folder / _INDEX)
+    return has_index and path.name != _INDEX and path.parent.name != "pinned"
+
+
+def _for_folder(note: Note, base: Sequence[str]) -> Note:
+    """Give the rule of a subfolder a `when` from the root, where its memory will be."""
+    if not base:
+        return note
+    entry = note.entry.restamped(note.entry.stamp._replace(when=note.entry.stamp.when or ("/**",)))
+    return note._replace(entry=rebased(entry, base, ()))
+
+
 def _too_much(limit: str) -> RefusedError:
     return RefusedError(f"That is more than the limit of {limit}. Import a folder at a time.")
 
@@ -273,13 +340,13 @@ def belongs_to_project(project: Project, path: Path) -> bool:
     return _lies_in_project(project, path) or in_tool_folder
 
 
-def importable(project: Project, *, tracked: bool) -> list[Importable]:
+def importable(project: Project, *, tracked: bool, rules: bool) -> list[Importable]:
     """Return the tools that have memories to import, each with its files and a count."""
     found = []
     for tool in TOOLS:
         gatherer = Gatherer(project, tracked=tracked)
         try:
-            gatherer.add_tool(tool)
+            gatherer.add_tool(tool, rules=rules)
         except RefusedError as error:
             project.warn(f"The memories of {tool} are not counted. {error}")
             continue

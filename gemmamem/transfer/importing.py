@@ -1,7 +1,8 @@
 """Imports memories from a file, a folder or a tool: all of them, or none."""
 
 import os
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from itertools import groupby
@@ -12,6 +13,7 @@ from gemmamem import limits
 from gemmamem.disk.paths import PathLike, is_inside
 from gemmamem.disk.reading import file_size, read_bytes
 from gemmamem.errors import NotFoundError, RefusedError
+from gemmamem.hosts import rule_files
 from gemmamem.markdown.entry import (
     Entry,
     adds_nothing,
@@ -29,6 +31,8 @@ from gemmamem.phrases import count, with_labels
 from gemmamem.project import discovery, files
 from gemmamem.project.project import Project
 from gemmamem.project.routing import Route
+from gemmamem.state import imports
+from gemmamem.state.imports import Origin
 from gemmamem.stores import access
 from gemmamem.stores.files import FileStore
 from gemmamem.stores.interface import Store
@@ -47,6 +51,8 @@ class ImportOptions(NamedTuple):
     prose: bool
     dry_run: bool
     tracked: bool
+    again: bool
+    rules: bool
 
 
 def import_(
@@ -56,7 +62,7 @@ def import_(
     options.route.check()
     gatherer = Gatherer(project, options.allow_secret, options.tracked)
     if tool is not None and file is None:
-        gatherer.add_tool(name := tool.lower())
+        gatherer.add_tool(name := tool.lower(), rules=options.rules)
         _refuse_global(project, options.route, gatherer.incoming)
     elif file is None or tool is not None:
         raise RefusedError("Name either a path or a tool to import from.")
@@ -108,6 +114,10 @@ def _import_file(project: Project, file: PathLike, options: ImportOptions) -> Im
         project.warn(f"Left out: {problem}")
     if not parsed.is_export and belongs_to_project(project, path):
         incoming = [member._replace(scope="private") for member in incoming]
+    if not parsed.is_export:
+        path = Path(os.path.abspath(path))
+        origin = Origin(str(path), rule_files.owner_of(project, path), zlib.crc32(data))
+        incoming = [member._replace(origin=origin) for member in incoming]
     result = _save(project, incoming, name, options)
     return replace(result, left_out=list(parsed.left_out), problems=list(parsed.problems))
 
@@ -121,11 +131,11 @@ def _save(
     """
     groups = _group_by_store(project, options.route, incoming, name, dry_run=True)
     if options.dry_run:
-        return _write(project, groups, options.on_demand, dry_run=True)
+        return _write(project, groups, options, dry_run=True)
     if any(map(_needs_folder, groups)):
-        _write(project, groups, options.on_demand, dry_run=True)
+        _write(project, groups, options, dry_run=True)
     groups = _group_by_store(project, options.route, incoming, name, dry_run=False)
-    return _write(project, groups, options.on_demand, dry_run=False)
+    return _write(project, groups, options, dry_run=False)
 
 
 def _what_is_left_out(name: str, left_out: Sequence[LeftOut]) -> str:
@@ -149,22 +159,32 @@ def _needs_folder(store: Store) -> bool:
 
 
 def _write(
-    project: Project, groups: dict[Store, list[Incoming]], on_demand: bool, dry_run: bool
+    project: Project, groups: dict[Store, list[Incoming]], options: ImportOptions, dry_run: bool
 ) -> ImportResult:
     with Transaction(project, "import", list(groups), dry_run=dry_run) as transaction:
         before = _active_tokens(list(groups))
-        plans = [_plan(project, store, group, on_demand) for store, group in groups.items()]
+        offered = [member for group in groups.values() for member in group]
+        if not options.again:
+            groups = {
+                store: _not_taken_out(project, store, group) for store, group in groups.items()
+            }
+        plans = [_plan(project, store, group, options.on_demand) for store, group in groups.items()]
         written = transaction.write([step for plan in plans for step in plan.writes])
         tokens = _active_tokens(list(groups)) - before
+    if not dry_run:
+        _note_origins(project, groups, plans, transaction.record.number)
     after_write.follow_up(project, written)
     memories = []
     if dry_run:
         for store, plan in zip(groups, plans, strict=True):
             memories += planning.locate(store, plan.new)
     added = sum(len(plan.new) for plan in plans)
+    taken = {id(member) for group in groups.values() for member in group}
+    skipped = [member for member in offered if id(member) not in taken]
+    taken_out = len(skipped) - _in_other_checkouts(project, skipped) if skipped else 0
     return ImportResult(
         added=added,
-        duplicates=sum(map(len, groups.values())) - added,
+        duplicates=len(offered) - added - taken_out,
         archived=sum(
             len(splice.append)
             for plan in plans
@@ -172,9 +192,48 @@ def _write(
             if memory_list.archived
         ),
         tokens=tokens,
+        imported_before=taken_out,
         files=[memory_list.path for memory_list in transaction.staged if memory_list.path],
         memories=memories,
     )
+
+
+def _not_taken_out(project: Project, store: Store, group: list[Incoming]) -> list[Incoming]:
+    """Leave out what an earlier import brought, and the store no longer has."""
+    source = store.active.source
+    gone = imports.brought_to(project, source) if source and source.scope != "user" else set()
+    if gone:
+        gone -= {entry.id for entry in (*store.active.entries(), *store.archive.entries())}
+    return [member for member in group if not (member.origin and member.entry.id in gone)]
+
+
+def _in_other_checkouts(project: Project, incoming: Iterable[Incoming]) -> int:
+    """Count the `incoming` memories that a private file of the project has."""
+    lists = access.readable_with_archives(project, access.visible(project, scope="private"))
+    ids = {entry.id for _, memory_list in lists for entry in memory_list.entries()}
+    return sum(member.entry.id in ids for member in incoming)
+
+
+def _note_origins(
+    project: Project,
+    groups: dict[Store, list[Incoming]],
+    plans: Sequence[planning.Plan],
+    change: int,
+) -> None:
+    """Record each memory's source. One that was there before stays the user's own."""
+    arrivals = {}
+    for (store, group), plan in zip(groups.items(), plans, strict=True):
+        if (source := store.active.source) and source.scope != "user":
+            new, known = {entry.id for entry in plan.new}, imports.brought_to(project, source)
+            arrivals[source] = {
+                entry.id: origin._replace(
+                    change=change if entry.id in new else 0,
+                    tool=origin.tool if entry.id in new or entry.id in known else "",
+                )
+                for entry, origin in ((member.entry, member.origin) for member in group)
+                if origin
+            }
+    imports.note(project, arrivals)
 
 
 def _plan(project: Project, store: Store, group: list[Incoming], on_demand: bool) -> planning.Plan:

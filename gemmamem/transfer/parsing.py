@@ -20,6 +20,7 @@ from gemmamem.memories.adding import checked_stamp
 from gemmamem.model.reports import LeftOut
 from gemmamem.project.files import archive_name
 from gemmamem.project.private import FILE_NAME
+from gemmamem.state.imports import Origin
 from gemmamem.transfer.exporting import FORMAT
 from gemmamem.transfer.facts import read_markdown
 from gemmamem.transfer.readers.graph import is_graph, read_graph
@@ -42,6 +43,7 @@ class Incoming(NamedTuple):
     user: str | None = None
     ignored: bool = False  # Git ignored its file.
     is_backup: bool = False  # It comes from our own export.
+    origin: Origin | None = None
 
 
 class Parsed(NamedTuple):

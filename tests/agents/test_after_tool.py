@@ -3,8 +3,8 @@ import subprocess
 
 import pytest
 
-from gemmamem.agents import AGENTS
 from gemmamem.agents.hook import respond
+from gemmamem.phrases import AGENTS
 from gemmamem.project import scan
 from tests.support import PROGRAM, TOKEN, git, run, section, write
 

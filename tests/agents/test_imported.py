@@ -50,9 +50,10 @@ def test_a_host_is_not_given_what_its_own_file_still_says(space, home, tool, hos
     space.add("Restart Grafana on a Friday")
     assert send(host).count("\n- ") == 1
     assert send(host, "UserPromptSubmit", prompt="Where are the invoices kept?") == ""
-    assert send("qwen" if host == "codex" else "codex").count("\n- ") == 5
+    other = send("qwen" if host == "codex" else "codex")
+    assert [other.count(word) for word in ("Invoices", "wombat", "Quokka")] == [1, 1, 1]
     path.unlink()
-    assert send(host, source="clear").count("\n- ") == 5
+    assert send(host, source="clear").count("\n- ") == (1 if host == tool else 5)
 
 
 def test_rules_under_a_condition_or_an_import_are_left_to_the_host(space):

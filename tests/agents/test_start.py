@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from gemmamem.agents.hook import respond
-from gemmamem.agents.hosts import HOSTS
+from gemmamem.hosts import HOSTS
 from gemmamem.project.project import Project
 from tests.support import PROGRAM, TOKEN, run, section, write
 

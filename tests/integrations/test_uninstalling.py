@@ -4,7 +4,7 @@ import tomllib
 
 import pytest
 
-from gemmamem.agents.hosts import HOSTS
+from gemmamem.hosts import HOSTS
 from gemmamem.integrations import registry
 from gemmamem.integrations.command_lines import program
 from gemmamem.integrations.steps import FileStep, Options, digest

@@ -13,7 +13,7 @@ from gemmamem.page.app import PageApp
 from gemmamem.page.auth import OwnerAuthenticator, UserAuthenticator
 from gemmamem.serving.http_api import create_app
 from tests.rigs.servers import AUTHORISED, SECRET
-from tests.support import files_below, read, section, texts, write
+from tests.support import files_below, git, read, section, texts, write
 
 ADDRESS = "http://127.0.0.1:8765"
 MARKUP = "<script>alert(1)</script> <img src=x onerror=alert(1)> `<b>` [a](javascript:x)"
@@ -302,3 +302,15 @@ def test_a_broken_store_shows_a_user_no_path(space, home):
     site = Site(space, "ana")
     reply = site.client.get(site.address)
     assert reply.status_code == 503 and "GEMINI" not in reply.text
+
+
+def test_a_teams_memory_is_shown_with_its_commit_and_its_author_as_text(space, repo):
+    write("GEMINI.md", section("Deploys go out on Fridays"))
+    git(repo, "add", "-A")
+    git(repo, "commit", "-qm", "a", "--author=Ana & Co <a@example.com>", "--date=2026-03-02T09:10")
+    hash = git(repo, "rev-parse", "HEAD")[:10]
+    site = Site(space)
+    assert (
+        f"Ana &amp; Co</bdi>, in commit {hash} of 2026-03-02"
+        in site.client.get(site.address, headers=site.cookie).text
+    )

@@ -136,7 +136,7 @@ def test_an_import_beats_only_a_removal_that_it_has_seen(a, b, meet, tmp_path):
     a.add(FACT), a.remove(ID)
     b.import_(notes := write(tmp_path / "notes.md", f"- {FACT}\n"))
     assert meet() == []
-    b.import_(notes)
+    b.import_(notes, again=True)
     assert texts(meet()) == [FACT]
 
 
@@ -347,3 +347,12 @@ def test_the_records_hold_no_text(a, b, shared, remote):
     replica = read(a.home / ".gemini/gemmamem/sync/replica.json")
     assert len(json.loads(record)["tombstones"]["global"]) == 2
     assert ID in journal and "mascot" not in journal + record + replica
+
+
+def test_a_when_travels_and_merges_with_a_pin_from_elsewhere(a, b, meet):
+    a.add(FACT)
+    meet()
+    a.edit(ID, when=["*.snap", "$ git push"])
+    b.edit(ID, pin=True)
+    [memory] = meet()
+    assert memory.pinned and memory.when == ("*.snap", "$ git push")

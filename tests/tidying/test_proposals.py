@@ -259,6 +259,7 @@ def test_imported_rules_are_not_alike_for_their_headings(space):
         "CLAUDE.md", rules + "## Studio opening times\n- Shut in August\n- Keys hang by the door\n"
     )
     space.import_(from_="claude")
+    write("GEMINI.md", "Our own rules leave the other file unread.\n")
     assert len(space.memories()) == 4 and space.tidy() == []
 
 

@@ -17,6 +17,7 @@ EXPECTED = {
         "**Why:** a mock hid a rounding fault in March.",
         "private: For files matching `glazes/**/*.{py,pyi}`, `recipes/*.toml`: "
         "Never: Round a weight",
+        "private: Kiln dashboard: where the graphs are",
         "private archive: The kiln board is called Firing Curves.",
     ],
     "codex": [
@@ -92,7 +93,7 @@ def test_tools_are_counted_and_a_dry_run_writes_nothing(space, cli, home, repo, 
     lay_out(home, repo)
     before = files_below(tmp_path)
     assert {t.tool: t.count for t in space.importable()} == {t: len(m) for t, m in EXPECTED.items()}
-    assert "Would import 4 memories" in cli("import", "--from", "Claude", "--dry-run").stdout
+    assert "Would import 5 memories" in cli("import", "--from", "Claude", "--dry-run").stdout
     assert files_below(tmp_path) == before
 
 
@@ -114,7 +115,7 @@ def test_a_worktree_shares_claudes_folder(home, repo, tmp_path):
     lay_out(home, repo)
     git(repo, "commit", "--allow-empty", "-qm", "first")
     git(repo, "worktree", "add", "-q", tmp_path / "side")
-    assert Workspace(tmp_path / "side").import_(from_="claude").added == 3
+    assert Workspace(tmp_path / "side").import_(from_="claude").added == 4
 
 
 def test_nothing_of_a_project_goes_to_global(space, home, repo, global_file):
@@ -169,7 +170,7 @@ def test_a_folder_is_imported_without_its_index(space, tmp_path, warnings):
     assert space.import_(folder / "MEMORY.md").added == 0
     assert "import its folder" in warnings.pop()
     write(folder / "MEMORY.md", read(folder / "MEMORY.md") + "- [Gone](gone.md)\n- An older note\n")
-    assert space.import_(folder).added == 3
+    assert space.import_(folder).added == 4
     assert "global: An older note" in placed(space)
     assert "broken link at line 3" in warnings.pop()
 

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import click
 
-from gemmamem.agents import AGENTS
 from gemmamem.cli import options, output
+from gemmamem.phrases import AGENTS
+from gemmamem.workspace import Workspace
 
 
 @click.command()
@@ -63,7 +64,8 @@ def context(
         raise click.UsageError(f"{events[0]} goes with --agent.")
     space = output.workspace()
     text = space.context(path, all=all, budget=budget, format=format)
-    output.warn_if_committable(lambda: (file.scope for file in space.files(path)))
+    quiet = Workspace(on_warning=lambda _: None)
+    output.warn_if_committable(lambda: (file.scope for file in quiet.files(path)))
     output.result(text, end="\n" if format == "gemini" and output.on_terminal() else "")
 
 

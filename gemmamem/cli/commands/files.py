@@ -61,5 +61,7 @@ def _branches(found: list[MemoryFile], base: Path, indent: str) -> Iterator[tupl
 def _figures(found: list[MemoryFile], scope: str | None = None) -> str:
     memories = count(sum(file.memories for file in found), "memory")
     tokens = f"~{sum(file.tokens for file in found):,} tokens"
+    if scope is None and found[0].owner:
+        memories = f"rules of {found[0].owner}"
     scope = found[0].scope if scope is None else scope
     return output.paint(f"  {scope:9}  {memories:>13}  {tokens:>14}", dim=True)

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from gemmamem.agents import AGENTS
 from gemmamem.cli import output
+from gemmamem.phrases import AGENTS
 
 
 @click.command()
@@ -22,7 +22,7 @@ def hook(name: str, arguments: tuple[str, ...]) -> None:
         return
     if name in AGENTS:
         from gemmamem.agents.hook import main
-        from gemmamem.agents.hosts.description import SYNC_ONLY
+        from gemmamem.hosts.description import SYNC_ONLY
 
         main(name, extract=SYNC_ONLY not in arguments)
         return

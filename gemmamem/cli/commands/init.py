@@ -7,6 +7,7 @@ from gemmamem.cli.output import Namer
 from gemmamem.integrations import setup
 from gemmamem.phrases import count, full_text
 
+_MOST_SHOWN = 50
 _TO_TRY = """
 Now try:
   gemmamem add Prefers short answers   Save a memory, or ask your agent to remember it
@@ -17,20 +18,23 @@ Now try:
 @click.command()
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 @click.option("--dry-run", is_flag=True, help="Show the plan with each memory, and change nothing.")
-def init(yes: bool, dry_run: bool) -> None:
+@click.option("--team", is_flag=True, help="Also set up the files that a team commits.")
+def init(yes: bool, dry_run: bool, team: bool) -> None:
     """Set up your agents and git, and bring your memories over.
 
-    It shows its plan and asks first. It changes no file that git tracks, and imports none.
+    It shows its plan and asks first. Without --team it changes no file that git tracks.
 
     \b
       gemmamem init
-      gemmamem init --dry-run
+      gemmamem init --team --dry-run
     """
     project, space = output.project(), output.workspace()
-    plan = setup.plan(project, space)
+    plan = setup.plan(project, space, for_team=team)
     for note in plan.notes:
         output.note(note)
-    if plan.installs or plan.imports:
+    if plan.rules:
+        output.result(f"These rules are read where they are, and not copied: {plan.rules}")
+    if plan.team or plan.installs or plan.imports:
         _show(plan, output.namer(space), dry_run)
         if dry_run:
             return
@@ -43,14 +47,23 @@ def init(yes: bool, dry_run: bool) -> None:
     else:
         output.result("There is nothing to set up or import")
     output.result(_TO_TRY)
+    if not team and setup.suggests_team(project):
+        output.result(
+            "  gemmamem init --team                 Share memories through this repository"
+        )
 
 
-def _show(plan: setup.SetupPlan, name: Namer, with_memories: bool) -> None:
+def _show(plan: setup.SetupPlan, name: Namer, in_full: bool) -> None:
     output.result("The plan:")
+    for purpose, files in plan.team.items():
+        output.result(f"  {purpose}: change {', '.join(map(name, files))}")
     for integration, files in plan.installs.items():
         output.result(f"  Set up {integration}, in {', '.join(map(name, files))}")
     for tool, result in plan.imports.items():
         into = ", ".join(map(name, result.files))
         output.result(f"  Import {count(result.added, 'memory')} from {tool}, into {into}")
-        for memory in result.memories if with_memories else ():
+        shown = sorted(result.memories, key=lambda memory: memory.archived)
+        for memory in shown if in_full else shown[:_MOST_SHOWN]:
             output.result(f"    {full_text(memory)}")
+        if not in_full and (more := len(shown[_MOST_SHOWN:])):
+            output.result(f"    and {more:,} more, which --dry-run shows")

@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from gemmamem.agents.hosts import HOSTS
 from gemmamem.cli import output
 from gemmamem.errors import GemmamemError, RefusedError
+from gemmamem.hosts import HOSTS
 from gemmamem.integrations import registry
 from gemmamem.integrations.installed_commands import notes_after_removal
 from gemmamem.integrations.steps import Action, Options
@@ -64,16 +64,25 @@ def install(names: tuple[str, ...], dry_run: bool, **chosen: Any) -> None:
 
 
 @click.command()
-@click.argument("names", nargs=-1, required=True, type=_INTEGRATION, metavar="NAME...")
+@click.argument("names", nargs=-1, type=_INTEGRATION, metavar="[NAME]...")
+@click.option("--all", is_flag=True, help="Every agent and editor, and git in every known clone.")
 @_dry_run
-def uninstall(names: tuple[str, ...], dry_run: bool) -> None:
+def uninstall(names: tuple[str, ...], all: bool, dry_run: bool) -> None:
     """Undo `install`. Your memories stay.
 
     \b
       gemmamem uninstall git vim
+      gemmamem uninstall --all --dry-run
     """
-    project, failures = output.project(), []
-    for name in names:
+    if all == bool(names):
+        raise click.UsageError("Give either NAME or --all.")
+    here, failures = output.project(), []
+    wanted = [(name, here) for name in names]
+    if all and not (wanted := registry.installed(here, output.workspace().known_projects())):
+        output.result("Nothing is installed")
+    for name, project in wanted:
+        if project.root != here.root:
+            output.result(f"In {project.root}:")
         try:
             _carry_out(registry.removal(name, project), dry_run, f"{name} is not installed")
             for note in () if dry_run else notes_after_removal(name, project):

@@ -23,6 +23,7 @@ TOOLS = ("claude", "codex", "qwen", "cursor", "copilot", "serena")
 @options.routing
 @options.on_demand
 @click.option("--prose", is_flag=True, help="Take the paragraphs beside bullets too.")
+@click.option("--again", is_flag=True, help="Also what was imported once, and taken out since.")
 @click.option("--dry-run", is_flag=True, help="Show each memory and its file, and write nothing.")
 @options.allow_secret
 @options.as_json
@@ -61,6 +62,11 @@ def import_(file: str | None, untracked: bool, as_json: bool, **chosen: Any) -> 
     into = f" into {files}" if files else ""
     known = f"; {result.duplicates:,} already known" if result.duplicates else ""
     output.result(f"{imported} {count(result.added, 'memory')}{into}{known}")
+    if result.imported_before:
+        output.result(
+            f"Left out {count(result.imported_before, 'memory')} imported earlier and since "
+            "removed, moved or reworded; --again imports those too"
+        )
     if result.archived:
         output.result(
             f"{count(result.archived, 'memory')} {went} to the archive, which recall searches"

@@ -8,8 +8,8 @@ from typing import Any
 import tomlkit
 from tomlkit.items import InlineTable
 
-from gemmamem.agents.hosts.codex import HOST
 from gemmamem.errors import FileError
+from gemmamem.hosts.codex import HOST
 from gemmamem.integrations.agents.config import (
     hooks_step,
     is_our_server,

@@ -2,18 +2,18 @@
 
 import json
 import os
-import shlex
 from collections.abc import Callable, Mapping
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from gemmamem import __version__
-from gemmamem.agents.hosts.description import END, SYNC_ONLY, Host, command_and_args, is_our_hook
 from gemmamem.disk.reading import read_bytes
 from gemmamem.extras import hint
+from gemmamem.hosts.description import END, SYNC_ONLY, Host, command_and_args, is_our_hook
 from gemmamem.integrations.command_lines import (
     command_and_arguments,
+    hook_line,
     hook_words,
     is_program,
     program,
@@ -254,7 +254,7 @@ def _hook_entry(host: Host, *more: str) -> JsonObject:
     An exit code of 2 or 127, as from a program that was removed, would block the prompt.
     """
     words = [*program(), "hook", host.name, *more]
-    runs: JsonObject = {"command": f"{shlex.join(words)} || true"}
+    runs: JsonObject = {"command": hook_line(["hook", host.name, *more])}
     if os.name == "nt" and host.hooks.on_windows == "no shell":
         runs = command_and_args(words)
     elif os.name == "nt":

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gemmamem.agents.hosts.gemini import HOST, extension_folder
+from gemmamem.hosts.gemini import HOST, extension_folder
 from gemmamem.integrations.agents import config
 from gemmamem.integrations.steps import FileStep, Options, Receipt, Step, whole_file_step
 from gemmamem.project.project import Project

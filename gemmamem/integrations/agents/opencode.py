@@ -1,6 +1,6 @@
 """Installs gemmamem in OpenCode, with the plugin by which it calls our hook."""
 
-from gemmamem.agents.hosts.opencode import HOST
+from gemmamem.hosts.opencode import HOST
 from gemmamem.integrations.agents import config
 from gemmamem.integrations.command_lines import program, quoted_words
 from gemmamem.integrations.steps import Options, Step, plugin_step
@@ -9,14 +9,27 @@ from gemmamem.project.project import Project
 _PLUGIN = """\
 // Written by `gemmamem install opencode`, which overwrites any change.
 import { execFile } from "node:child_process"
+import { existsSync } from "node:fs"
+import { homedir } from "node:os"
+import { delimiter, isAbsolute, join, sep } from "node:path"
 
 const COMMAND = [WORDS]
 
-export const Gemmamem = async ({ client, directory }) => {
+export const Gemmamem = async ({ client, directory, worktree }) => {
+  // This file may be shared with a machine that has gemmamem elsewhere, outside the project.
+  const folders = [directory, worktree].filter((folder) => folder !== homedir())
+  const onPath = (process.env.PATH ?? "")
+    .split(delimiter)
+    .map((folder) => join(folder, "gemmamem"))
+    .filter((path) => isAbsolute(path) && !folders.some((folder) => path.startsWith(folder + sep)))
+    .find((path) => existsSync(path))
+  const [program, ...words] =
+    existsSync(COMMAND[0]) || !onPath ? COMMAND : [onPath, ...COMMAND.slice(-2)]
+
   // A hook that fails gives nothing, and never holds up a prompt.
   const ask = (event) =>
     new Promise((resolve) => {
-      const child = execFile(COMMAND[0], COMMAND.slice(1), { timeout: 10000 }, (_, output) =>
+      const child = execFile(program, words, { timeout: 10000 }, (_, output) =>
         resolve(output),
       )
       child.stdin.on("error", () => {})

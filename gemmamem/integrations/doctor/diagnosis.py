@@ -7,11 +7,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
-from gemmamem.agents.hosts import HOSTS, codex
-from gemmamem.agents.hosts.description import END, SYNC_ONLY, Host
 from gemmamem.agents.preview import preview
+from gemmamem.context import other_rules
 from gemmamem.errors import FileError, GemmamemError
 from gemmamem.extras import hint
+from gemmamem.hosts import HOSTS, codex
+from gemmamem.hosts.description import END, SYNC_ONLY, Host
 from gemmamem.integrations import registry
 from gemmamem.integrations.agents.config import missing_for_extraction
 from gemmamem.integrations.doctor.trials import try_command
@@ -39,7 +40,7 @@ def diagnose(folder: Path) -> list[Diagnosis]:
     """Return one diagnosis for each integration and each other check. None of them raises."""
     project = Project(folder, lambda _: None, dry_run=True)
     checks: dict[str, Check] = dict.fromkeys(registry.PURPOSES, _integration)
-    checks |= {"settings": _settings, "extraction": _extraction, "sync": _sync}
+    checks |= {"rules": _rules, "settings": _settings, "extraction": _extraction, "sync": _sync}
     return [_guarded(check, name, project) for name, check in checks.items()]
 
 
@@ -106,6 +107,8 @@ def _approved_in_codex(hook: Command) -> bool:
 
 def _what_a_chat_misses(host: Host, project: Project) -> Iterator[str]:
     """Yield what a chat that starts here would not get."""
+    if project.is_excluded:  # The user means it to get nothing.
+        return
     if not host.trusts(project):
         yield (
             f"{host.title} does not trust this folder, so it gets none of the project's memories. "
@@ -118,12 +121,25 @@ def _what_a_chat_misses(host: Host, project: Project) -> Iterator[str]:
         )
 
 
+def _rules(name: str, project: Project) -> Diagnosis:
+    problems: list[str] = []
+    project = Project(project.folder, problems.append, dry_run=True)
+    choice = other_rules.in_tree(project)[1]
+    said = [f"Read in place: {other_rules.names(project, choice.read)}."] if choice.read else []
+    said += [other_rules.passed_over_note(project, choice)] if choice.passed_over else []
+    unread = [problem for problem in problems if problem.endswith("It is left out.")]
+    if not (said or unread):
+        return Diagnosis(name, "absent", "No other tool has rules here.")
+    return _verdict(name, unread, " ".join(said))
+
+
 def _settings(name: str, project: Project) -> Diagnosis:
     problems: list[str] = []
     settings = Project(project.folder, problems.append).settings
     if settings.semantic and not find_spec("onnxruntime"):
         problems.append(f"The semantic setting is on. {hint('semantic')}")
-    return _verdict(name, problems, "They are valid.")
+    excluded = " They exclude this project." if project.is_excluded else ""
+    return _verdict(name, problems, f"They are valid.{excluded}")
 
 
 def _extraction(name: str, project: Project) -> Diagnosis:

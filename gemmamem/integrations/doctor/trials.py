@@ -18,11 +18,11 @@ from shutil import which
 from typing import TYPE_CHECKING, NamedTuple, TextIO, cast
 
 from gemmamem.agents.hook import DRY_RUN, GAVE_UP
-from gemmamem.agents.hosts import HOSTS
-from gemmamem.agents.hosts.description import SUBAGENT, SYNC_ONLY
 from gemmamem.disk.paths import real
 from gemmamem.errors import GemmamemError, RefusedError
 from gemmamem.extras import needs
+from gemmamem.hosts import HOSTS
+from gemmamem.hosts.description import SUBAGENT, SYNC_ONLY
 from gemmamem.integrations.command_lines import command_and_arguments, program
 from gemmamem.integrations.installed_commands import Command
 from gemmamem.project.project import Project

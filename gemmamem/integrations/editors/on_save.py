@@ -6,7 +6,7 @@ Emacs has no plugin folder, so its init file gets a line that loads ours.
 import os
 from pathlib import Path
 
-from gemmamem.agents.hosts.description import config_home
+from gemmamem.hosts.description import config_home
 from gemmamem.integrations.command_lines import program, quoted_words, single_quoted
 from gemmamem.integrations.marked_lines import MarkedLines
 from gemmamem.integrations.steps import Options, Step, lines_step, plugin_step

@@ -23,6 +23,7 @@ from gemmamem.disk.reading import read_text
 from gemmamem.disk.writing import check_writable
 from gemmamem.errors import FileError, RefusedError
 from gemmamem.integrations.command_lines import is_program, program, shell_words
+from gemmamem.integrations.git import clones
 from gemmamem.integrations.git.hooks import merge_attributes
 from gemmamem.integrations.marked_lines import MarkedLines
 from gemmamem.integrations.steps import (
@@ -38,10 +39,11 @@ from gemmamem.integrations.steps import (
     write_receipt,
 )
 from gemmamem.markdown.lines import BOM, leading_bom, unified_diff
+from gemmamem.project.commit_guard import HUSKY, calls_us
 from gemmamem.project.project import Project
 from gemmamem.project.settings import PROJECT_FILE
 
-_HOOK_NAMES = (
+HOOK_NAMES = (
     "pre-commit",
     "pre-merge-commit",
     "post-commit",
@@ -85,12 +87,17 @@ def steps(project: Project, options: Options) -> list[Step]:
         )
     hooks = _hooks_folder(top)
     setting = confined(project.root / PROJECT_FILE, project.root) if names else None
+    # Husky rewrites its own scripts, and they call the team's.
+    is_left_to_husky = is_inside(hooks, top / HUSKY) and (
+        options.team or calls_us(top / HUSKY / "pre-commit")
+    )
+    scripts = () if is_left_to_husky else HOOK_NAMES
     return [
         ConfigStep(COMMAND_KEY, str),
         ConfigStep("merge.gemmamem.driver", _driver_command),
         lines_step(git_path(top, "info/attributes"), merge_attributes(project, names)),
-        *(HookScript(hooks / name, _is_shared(top, hooks / name)) for name in _HOOK_NAMES),
-        *([_snapshot_setting(project, setting, names)] if setting else []),
+        *(HookScript(hooks / name, _is_shared(top, hooks / name)) for name in scripts),
+        *([snapshot_setting(project, setting, names)] if setting else []),
     ]
 
 
@@ -100,7 +107,8 @@ def notes(project: Project, options: Options) -> list[str]:
     if options.snapshots:
         said.append(f"Commit {PROJECT_FILE}; that commit also writes the snapshot.")
         said.append("Each teammate then runs `gemmamem install git` once.")
-    if in_work_tree(project.repository, hooks := _hooks_folder(project.repository)):
+    hooks = _hooks_folder(project.repository)
+    if in_work_tree(project.repository, hooks) and HUSKY not in hooks.parts[-2:]:
         said.append(
             f"If the team tracks {project.show(hooks)}, commit all of its files or none. Our "
             "scripts do nothing for those who have not run `gemmamem install git`."
@@ -155,7 +163,7 @@ def _driver_command(command: str) -> str:
     )
 
 
-def _snapshot_setting(project: Project, path: Path, names: tuple[str, ...]) -> FileStep:
+def snapshot_setting(project: Project, path: Path, names: tuple[str, ...]) -> FileStep:
     """Return the step that adds snapshots to the team's settings. `uninstall` leaves them."""
 
     def add(text: str) -> str:
@@ -194,6 +202,7 @@ class ConfigStep(NamedTuple):
             elif not self._is_ours(old):
                 write_receipt(project.home, self._place(project), Receipt(old, True, digest(new)))
             self._set(project, new)
+            clones.note(project)
 
         return Action(f"Set {self.key} in git's config", self._diff(new), run)
 

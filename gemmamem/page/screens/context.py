@@ -2,9 +2,9 @@
 
 from fastapi import APIRouter, Response
 
-from gemmamem.agents.hosts import HOSTS
 from gemmamem.agents.preview import preview
 from gemmamem.errors import RefusedError
+from gemmamem.hosts import HOSTS
 from gemmamem.integrations.doctor.diagnosis import diagnose
 from gemmamem.page.actions import Text
 from gemmamem.page.visits import Visit, Visiting

@@ -56,6 +56,7 @@ def screen(visit: Visiting, view: Annotated[View, Query()]) -> Response:
         searching=searching,
         page=page,
         groups=[(key_of(file), list(members)) for file, members in groups],
+        commit_of=visit.space.commits() if visit.is_owner else lambda _: None,
         authors=visit.space.authors() if visit.has_history else {},
         categories=sorted(filter(None, offered)),
         active=len(everything) - archived,

@@ -1,7 +1,7 @@
 """The types of a reader: a function that turns a file's text into notes, and writes nothing."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ class InputFile(NamedTuple):
     path: Path
     project_roots: Sequence[Path] = ()
     labels: Sequence[str] = ()
+    is_side_note: bool = False  # It lies beside a `MEMORY.md`, and is opened only on request.
 
 
 class Note(NamedTuple):
@@ -36,6 +37,9 @@ class Notes(NamedTuple):
     notes: Sequence[Note]
     left_out: Sequence[LeftOut] = ()
     imports: Sequence[tuple[str, Sequence[str]]] = ()  # Each `@path`, with its conditions.
+    links: Mapping[Path, str] = {}  # Of an index: what it says of each file.
+    gist: str = ""  # Of a topic: its description.
+    is_standing: bool = False  # It is a correction or a fact about the user, and always matters.
 
 
 Reader = Callable[[InputFile], Notes]

@@ -6,6 +6,7 @@ import textwrap
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from pathlib import Path
 from urllib.parse import unquote
 
 from gemmamem import limits
@@ -16,14 +17,19 @@ from gemmamem.markdown.document import Document
 from gemmamem.markdown.entry import Entry
 from gemmamem.markdown.escapes import disarm, escape
 from gemmamem.markdown.imports import markdown_imports
+from gemmamem.markdown.lines import one_line
+from gemmamem.markdown.rule_fields import FrontMatter, is_rule_name, read_front_matter
 from gemmamem.markdown.stamps import NO_STAMP
 from gemmamem.model.reports import LeftOut
 from gemmamem.phrases import CODE_LABEL, as_label
 from gemmamem.transfer.facts import Passage, read_passages, with_prefix
-from gemmamem.transfer.readers.front_matter import FrontMatter, read_front_matter
 from gemmamem.transfer.readers.interface import InputFile, Note, Notes, with_cues
 
-_INDEX_LINE = re.compile(r"(?:[-*+] )?\**\[[^\]]*\]\(<?([^):]+\.md)>?\)\**(?:\s*[-–—:].*)?", re.I)
+_INDEX_LINE = re.compile(
+    r"(?:[-*+] )?\**\[(?P<title>[^\]]*)\]\(<?(?P<file>[^):]+\.md)>?\)\**"
+    r"(?:\s*[-–—:]+\s*(?P<gist>.*))?",
+    re.I,
+)
 _IMPORT_LINE = re.compile(r"(?:- )?(?:@\S+ ?)+")
 
 #: A longer topic costs too much to be in every request.
@@ -35,8 +41,10 @@ _LEAST_ROOM = 200
 def read_any_markdown(file: InputFile) -> Notes:
     """Read a file as a topic if its front matter says so, and else as rules."""
     front = read_front_matter(file.text, file.name)
-    if front.is_topic and not (front.is_rule or _is_rule_file(file)):
+    if front.is_topic and not (front.is_rule or is_rule_name(file.path.name)):
         return _with_when(_read_topic(file, front), front)
+    if file.is_side_note:
+        return _read_side_note(file, front)
     return _with_when(_read_rules(file, front), front)
 
 
@@ -55,7 +63,7 @@ def read_serena(file: InputFile) -> Notes:
 def is_tool_file(file: InputFile) -> bool:
     """Tell a rule, a topic or an index from plain Markdown."""
     front = read_front_matter(file.text, file.name)
-    return front.is_rule or front.is_topic or _is_rule_file(file) or _is_index_file(file)
+    return front.is_rule or front.is_topic or is_rule_name(file.path.name) or _is_index_file(file)
 
 
 def _with_when(found: Notes, front: FrontMatter) -> Notes:
@@ -70,9 +78,7 @@ def _read_rules(file: InputFile, front: FrontMatter) -> Notes:
     """Return a note for each rule, with the conditions under which it applies."""
     description = front.text("description")
     labels = [*file.labels, *front.conditions]
-    on_request = (front.is_rule or _is_rule_file(file)) and not (front.always or front.patterns)
-    # An empty list of paths only says that Claude Code's rule holds everywhere.
-    on_request = on_request and "paths" not in front.fields
+    on_request = front.is_on_request(file.path.name)
     if on_request and description:  # It is all that says when the rule applies.
         labels.append(as_label(description))
     passages, left_out = read_passages(front.body, file.name)
@@ -81,10 +87,12 @@ def _read_rules(file: InputFile, front: FrontMatter) -> Notes:
     is_index = file.path.name.lower() == "memory.md" or all(
         _INDEX_LINE.fullmatch(passage.text) for passage in passages
     )
-    notes = []
+    notes, links = [], {}
     for passage in passages:
         if is_index and (link := _INDEX_LINE.fullmatch(passage.text)):
-            if not os.path.lexists(file.path.parent / unquote(link[1])):
+            target = Path(os.path.normpath(file.path.parent / unquote(link["file"])))
+            links[target] = ": ".join(filter(None, [link["title"].strip("* "), link["gist"]]))
+            if not os.path.lexists(target):
                 span = passage.lines
                 left_out.append(
                     LeftOut(kind="broken link", line=span.start + 1, last_line=span.stop)
@@ -94,7 +102,7 @@ def _read_rules(file: InputFile, front: FrontMatter) -> Notes:
     if on_request:
         cues = description or file.path.name.partition(".")[0]
         notes = [Note(note.line, with_cues(note.entry, cues), archived=True) for note in notes]
-    return Notes(notes, [*front.left_out, *left_out], imports)
+    return Notes(notes, [*_unread_fields(front), *left_out], imports, links)
 
 
 def _is_index_file(file: InputFile) -> bool:
@@ -102,8 +110,11 @@ def _is_index_file(file: InputFile) -> bool:
     return bool(lines) and all(map(_INDEX_LINE.fullmatch, lines))
 
 
-def _is_rule_file(file: InputFile) -> bool:
-    return file.path.name.lower().endswith((".mdc", ".instructions.md"))
+def _unread_fields(front: FrontMatter) -> list[LeftOut]:
+    lines = front.unread
+    return (
+        [LeftOut(kind="front matter", line=lines.start + 1, last_line=lines.stop)] if lines else []
+    )
 
 
 def _notes(passage: Passage, labels: Sequence[str]) -> list[Note]:
@@ -158,6 +169,16 @@ def _read_topic(file: InputFile, front: FrontMatter) -> Notes:
         entry = note.entry.restamped(note.entry.stamp._replace(category=front.type, pinned=pinned))
         archived = not pinned and (long or front.type == "reference")
         notes.append(Note(note.line, with_cues(entry, subject), archived))
+    is_standing = front.type in ("feedback", "user")
+    return found._replace(notes=notes, gist=description, is_standing=is_standing)
+
+
+def _read_side_note(file: InputFile, front: FrontMatter) -> Notes:
+    """Read a file that its tool opens only on request. A short one stays one memory."""
+    found = _read_document(file, front, file.labels, "")
+    if sum(len(note.entry.text) for note in found.notes) > _LONG:
+        found = _read_rules(file, front)
+    notes = [Note(note.line, with_cues(note.entry, file.path.stem), True) for note in found.notes]
     return found._replace(notes=notes)
 
 
@@ -165,7 +186,7 @@ def _read_document(
     file: InputFile, front: FrontMatter, labels: Sequence[str], subject: str
 ) -> Notes:
     passages, left_out = read_passages(front.body, file.name)
-    left_out = [*front.left_out, *left_out]
+    left_out = [*_unread_fields(front), *left_out]
     if not passages:
         said = [Passage(range(1), front.text("description"))]
         return Notes(
@@ -216,5 +237,30 @@ def _cut(passage: Passage, room: int) -> list[Passage]:
     # The halves of a credential would no longer be recognised.
     if len(passage.text) <= room or find_credentials(passage.text):
         return [passage]
-    texts = (part for sentence in sentences(passage.text) for part in textwrap.wrap(sentence, room))
+    if passage.code and (blocks := _cut_code(passage, room)):
+        return blocks
+    texts = (part for sentence in sentences(passage.text) for part in _cut_sentence(sentence, room))
     return [Passage(passage.lines, text) for text in texts]
+
+
+def _cut_sentence(sentence: str, room: int) -> list[str]:
+    """Cut a sentence that no memory can hold: between its clauses, or else between words."""
+    clauses = re.split(r"(?<=[,;:]) ", sentence) if len(sentence) > room else [sentence]
+    return [part for clause in clauses for part in textwrap.wrap(clause, room)]
+
+
+def _cut_code(passage: Passage, room: int) -> list[Passage]:
+    """Cut code between its lines, each piece in a fence. Return nothing if a line is too long."""
+    opening, *lines, closing = passage.code.split("\n")
+    pieces: list[list[str]] = [[]]
+    size, room = 0, room - len(opening) - len(closing) - 2
+    for line in lines:
+        if len(line) > room:
+            return []
+        if size + len(line) > room:
+            pieces.append([])
+            size = 0
+        pieces[-1].append(line)
+        size += len(line) + 1
+    fenced = ("\n".join([opening, *piece, closing]) for piece in pieces)
+    return [Passage(passage.lines, one_line(code), code=code) for code in fenced]

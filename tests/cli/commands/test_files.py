@@ -13,5 +13,11 @@ def test_files_draws_a_tree(cli, repo):
         "  c/GEMINI.md    ",
     ]
     assert json.loads(cli("files", "--json").stdout) == [
-        {"path": str(repo / "GEMINI.md"), "scope": "project", "memories": 1, "tokens": 8}
+        {
+            "path": str(repo / "GEMINI.md"),
+            "scope": "project",
+            "memories": 1,
+            "tokens": 8,
+            "owner": None,
+        }
     ]

@@ -217,3 +217,18 @@ def test_only_what_was_typed_is_read_from_qwens_transcript(remembered, home, cli
     [file] = (home / ".qwen/projects").glob("*/chats/*.jsonl")
     turns = parse(file.read_bytes(), "chat", pytest.fail).turns
     assert turns == [("user", "How do I open grafana?"), ("assistant", "Done")]
+
+
+@pytest.mark.parametrize("name", ["AGENTS.md", "CLAUDE.md"])
+@pytest.mark.parametrize("host", HOSTS)
+def test_another_tools_rules_reach_each_agent_once_until_they_are_deleted(host, name, repo, cli):
+    rules = ["Commits are signed off by the author.", "Handlers return problem documents."]
+    files = [write(name, f"{rules[0]}\n"), write(f"api/{name}", f"{rules[1]}\n")]
+    cli("init", "--yes")
+    cli("install", host)
+    calls = [reading(host, write(f"api/{file}.py", "one\n")) for file in "ab"]
+    assert_holds_once(chat(host, "hello", calls)[2], rules)
+    for file in files:
+        write(file, "Another rule.\n")
+    later = chat(host, "hello", calls[:1])[1].text
+    assert not any(rule in later for rule in rules)

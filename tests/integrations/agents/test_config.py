@@ -3,7 +3,7 @@ import tomllib
 
 import pytest
 
-from gemmamem.agents.hosts import HOSTS
+from gemmamem.hosts import HOSTS
 from tests.support import read, write
 
 

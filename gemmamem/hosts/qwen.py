@@ -9,20 +9,21 @@ from pathlib import Path
 from typing import Any
 
 from gemmamem import limits
-from gemmamem.agents.hosts.description import (
+from gemmamem.disk.reading import read_bytes
+from gemmamem.errors import FileError
+from gemmamem.hosts.description import (
     PROMPT,
     START,
     TOOL,
     TOOL_FAILED,
     Hooks,
     Host,
+    Rules,
     Server,
     command_and_args,
     files_in,
     folder_from_env,
 )
-from gemmamem.disk.reading import read_bytes
-from gemmamem.errors import FileError
 from gemmamem.project.gemini_settings import dig, read_json
 from gemmamem.project.project import Project
 
@@ -84,7 +85,8 @@ HOST = Host(
     ),
     as_extension=True,
     own_files=_own_files,
-    rule_files=lambda project: files_in(project.root / ".qwen/rules"),
+    rules=Rules(("QWEN.md", ".qwen/QWEN.local.md", ".qwen/rules/"), ("QWEN.md",)),
+    rule_files=lambda project, folder: files_in(project.root / ".qwen/rules"),
     follows_imports=lambda _: True,
     resume_keeps_opening=False,
     escapes_angles=True,

@@ -4,20 +4,21 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from gemmamem.agents.hosts.description import (
+from gemmamem.disk.reading import read_text
+from gemmamem.errors import FileError
+from gemmamem.hosts.description import (
     PROMPT,
     START,
     SUBAGENT,
     TOOL,
     Hooks,
     Host,
+    Rules,
     Server,
     command_and_args,
     folder_from_env,
     utf8_length,
 )
-from gemmamem.disk.reading import read_text
-from gemmamem.errors import FileError
 from gemmamem.markdown.lines import BOM
 from gemmamem.project.gemini_settings import dig
 from gemmamem.project.project import Project
@@ -109,6 +110,7 @@ HOST = Host(
         options={"additionalContextLimit": 0},
     ),
     own_files=_own_files,
+    rules=Rules(("AGENTS.md",), ("AGENTS.md",)),
     read_limit=_read_limit,
     trust_rule=lambda project: _trust_level(project) != "untrusted",
     length=utf8_length,

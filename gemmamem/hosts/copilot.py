@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from gemmamem.agents.hosts.description import (
+from gemmamem.hosts.description import (
     COMPACT,
     PROMPT,
     START,
@@ -12,6 +12,7 @@ from gemmamem.agents.hosts.description import (
     TOOL_FAILED,
     Hooks,
     Host,
+    Rules,
     Server,
     command_and_args,
     files_in,
@@ -62,7 +63,12 @@ HOST = Host(
         warns_by_progress=True,
     ),
     own_files=_own_files,
-    rule_files=lambda project: [
+    rules=Rules(
+        (".github/copilot-instructions.md", ".github/instructions/"),
+        ("copilot-instructions.md", "instructions/"),
+        (".instructions.md",),
+    ),
+    rule_files=lambda project, folder: [
         *files_in(project.root / ".claude/rules"),
         *files_in(project.root / ".github/instructions", ending=".instructions.md"),
         *files_in(_folder() / "instructions", ending=".instructions.md"),

@@ -9,7 +9,6 @@ from gemmamem.errors import FileError, RefusedError
 from gemmamem.markdown.front_matter import find_front_matter
 from gemmamem.markdown.lines import bare, one_line, split_lines
 from gemmamem.markdown.moments import clean_moments
-from gemmamem.model.reports import LeftOut
 from gemmamem.phrases import AGENT_LABEL, PATHS_LABEL
 
 _KEY = re.compile(r"""(?m)^["']?([A-Za-z][\w-]*)["']?[ \t]*[:：]""")
@@ -25,7 +24,7 @@ class FrontMatter(NamedTuple):
 
     fields: dict[str, Any]  # Keys are in lower case, without `-` and `_`.
     body: str  # The text with the front matter blank, so that lines keep their numbers.
-    left_out: list[LeftOut]
+    unread: range | None = None  # Its lines, if it has fields that mean nothing to us.
 
     def text(self, key: str) -> str:
         return one_line(" ".join(_strings(self.fields.get(key))))
@@ -61,6 +60,12 @@ class FrontMatter(NamedTuple):
     def is_conditional(self) -> bool:
         return not self.always and bool(set(self.patterns) - {"**", "**/*"})
 
+    def is_on_request(self, file_name: str) -> bool:
+        """Tell whether it is a rule that its tool loads only when the model or the user asks."""
+        is_rule = self.is_rule or is_rule_name(file_name)
+        # An empty list of paths only says that Claude Code's rule holds everywhere.
+        return is_rule and not (self.always or self.patterns or "paths" in self.fields)
+
     @property
     def when(self) -> tuple[str, ...]:
         """The path condition as a `when`. One that does not fit a `when` stays in words alone."""
@@ -82,12 +87,16 @@ class FrontMatter(NamedTuple):
         return labels
 
 
+def is_rule_name(file_name: str) -> bool:
+    return file_name.lower().endswith((".mdc", ".instructions.md"))
+
+
 def read_front_matter(text: str, name: str) -> FrontMatter:
     """Split `text` into its front matter, which may be empty, and its body."""
     lines = [bare(line) for line in split_lines(text)]
     fences = find_front_matter(lines, allow_leading_space=True)
     if not fences:
-        return FrontMatter({}, text, [])
+        return FrontMatter({}, text)
     start, end = fences.opening, fences.closing
     inside = "\n".join(lines[start + 1 : end])
     parts = _KEY.split(inside)
@@ -95,15 +104,13 @@ def read_front_matter(text: str, name: str) -> FrontMatter:
     if end is None and set(keys) & set(_RULE_KEYS):
         raise FileError(name, "opens front matter that never closes. Add a line ---.", start + 1)
     if end is None or not keys:
-        return FrontMatter({}, text, [])
+        return FrontMatter({}, text)
     if len(inside) > limits.FRONT_MATTER_CHARACTERS:
         limit = f"{limits.FRONT_MATTER_CHARACTERS:,} characters"
         raise FileError(name, f"has front matter longer than the limit of {limit}.", start + 1)
     fields = {key: _value(raw) for key, raw in zip(keys, parts[2::2], strict=True)}
-    left_out = []
-    if set(keys) - set(_KNOWN_KEYS):
-        left_out.append(LeftOut(kind="front matter", line=start + 1, last_line=end + 1))
-    return FrontMatter(fields, "\n" * (end + 1) + "\n".join(lines[end + 1 :]), left_out)
+    unread = range(start, end + 1) if set(keys) - set(_KNOWN_KEYS) else None
+    return FrontMatter(fields, "\n" * (end + 1) + "\n".join(lines[end + 1 :]), unread)
 
 
 def _value(raw: str) -> Any:

@@ -10,13 +10,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from gemmamem.agents.hosts.description import (
+from gemmamem.hosts.description import (
     COMPACT,
     PROMPT,
     START,
     TOOL,
     Hooks,
     Host,
+    Rules,
     Server,
     command_and_args,
     files_in,
@@ -69,9 +70,10 @@ HOST = Host(
         flat_key="additional_context",
     ),
     own_files=lambda project: [folder / "AGENTS.md" for folder in project.folders_from_root()],
-    rule_files=lambda project: [
+    rules=Rules((".cursorrules", ".cursor/rules/"), endings=(".mdc", ".md")),
+    rule_files=lambda project, folder: [
         project.root / ".cursorrules",
-        *files_in(project.root / ".cursor/rules", ending=".mdc"),
+        *files_in(folder / ".cursor/rules", ending=(".mdc", ".md")),
     ],
     nested_files=lambda project, folder: [folder / "AGENTS.md"],
     translate=_translate,

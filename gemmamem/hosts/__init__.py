@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from gemmamem.agents import AGENTS
-from gemmamem.agents.hosts.description import Host
+from gemmamem.hosts.description import Host
+from gemmamem.phrases import AGENTS
 
 HOSTS: dict[str, Host] = {name: import_module(f"{__name__}.{name}").HOST for name in AGENTS}

@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from gemmamem import limits
 from gemmamem.errors import FileError
 from gemmamem.project.gemini_settings import read_json
 from gemmamem.project.project import Project
@@ -26,8 +28,11 @@ def config_home() -> Path:
     return folder_from_env("XDG_CONFIG_HOME", ".config")
 
 
-def files_in(*folders: Path, ending: str = ".md") -> list[Path]:
-    return [path for folder in folders for path in sorted(folder.rglob(f"*{ending}"))]
+def files_in(*folders: Path, ending: str | tuple[str, ...] = ".md") -> list[Path]:
+    """Return the files below `folders`, up to a limit."""
+    walked = islice(chain.from_iterable(map(os.walk, folders)), limits.RULE_FILES)
+    paths = (Path(top, name) for top, _, names in walked for name in names)
+    return sorted(islice((path for path in paths if path.name.endswith(ending)), limits.RULE_FILES))
 
 
 def command_and_args(words: Sequence[str]) -> dict[str, Any]:
@@ -86,6 +91,23 @@ class Hooks(NamedTuple):
     syncs: bool = False
 
 
+class Rules(NamedTuple):
+    """Where a tool's own rules lie. A name that ends in `/` is a folder of rules."""
+
+    in_folder: tuple[str, ...] = ()  # In any folder of a project.
+    in_settings: tuple[str, ...] = ()  # The user's, in the folder of the tool's settings.
+    endings: tuple[str, ...] = (".md",)  # Of the files in a folder of rules.
+
+    def files(self, folder: Path, names: Sequence[str]) -> list[Path]:
+        """Return those of these files that exist in `folder`."""
+        found = []
+        for name in names:
+            if not os.path.lexists(path := os.path.join(folder, name)):
+                continue
+            found += files_in(Path(path), ending=self.endings) if name[-1] == "/" else [Path(path)]
+        return found
+
+
 class Host(NamedTuple):
     """An agent that gemmamem runs in."""
 
@@ -97,8 +119,9 @@ class Host(NamedTuple):
     hooks: Hooks
     #: The files that it loads as it starts, not counting their imports. They need not exist.
     own_files: Callable[[Project], list[Path]]
-    #: The files in its folders of rules, each of which it loads when the rule applies.
-    rule_files: Callable[[Project], list[Path]] = lambda _: []
+    rules: Rules = Rules()
+    #: The files in the folders of rules that it loads from this folder, each when it applies.
+    rule_files: Callable[[Project, Path], list[Path]] = lambda project, folder: []
     #: The files of a subfolder that it loads when it reads a file there. They need not exist.
     nested_files: Callable[[Project, Path], list[Path]] = lambda project, folder: []
     follows_imports: Callable[[Path], bool] = lambda _: False  # In one of its own files.

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from gemmamem.agents.hosts.description import (
+from gemmamem.disk.paths import lineage, real
+from gemmamem.hosts.description import (
     PROMPT,
     START,
     SUBAGENT,
@@ -10,12 +11,12 @@ from gemmamem.agents.hosts.description import (
     TOOL_FAILED,
     Hooks,
     Host,
+    Rules,
     Server,
     command_and_args,
     files_in,
     folder_from_env,
 )
-from gemmamem.disk.paths import lineage, real
 from gemmamem.project.project import Project
 
 _NAMES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
@@ -60,7 +61,8 @@ HOST = Host(
         extracts=True,
     ),
     own_files=_own_files,
-    rule_files=lambda project: files_in(_folder() / "rules", project.root / ".claude/rules"),
+    rules=Rules((*_NAMES, ".claude/rules/"), ("CLAUDE.md", "rules/")),
+    rule_files=lambda project, folder: files_in(_folder() / "rules", folder / ".claude/rules"),
     nested_files=_nested_files,
     follows_imports=lambda _: True,
     cap=lambda: 9_900,  # It cuts output of over 10,000 characters down to 2 KB.

@@ -5,7 +5,8 @@ import re
 import sys
 from pathlib import Path
 
-from gemmamem.agents.hosts.description import (
+from gemmamem.disk.paths import is_inside, real
+from gemmamem.hosts.description import (
     END,
     GEMINI_PROMPT,
     GEMINI_TOOL,
@@ -14,7 +15,6 @@ from gemmamem.agents.hosts.description import (
     Host,
     Server,
 )
-from gemmamem.disk.paths import is_inside, real
 from gemmamem.project.discovery import gemini_startup
 from gemmamem.project.gemini_settings import dig, read_json
 from gemmamem.project.home import Home

@@ -5,14 +5,24 @@ from contextlib import suppress
 from glob import glob
 from pathlib import Path
 
-from gemmamem.agents.hosts.description import PROMPT, START, TOOL, Hooks, Host, Server, config_home
 from gemmamem.errors import FileError
+from gemmamem.hosts.description import PROMPT, START, TOOL, Hooks, Host, Rules, Server, config_home
 from gemmamem.project.gemini_settings import dig, read_json
 from gemmamem.project.project import Project
 
 
 def _folder() -> Path:
     return config_home() / "opencode"
+
+
+def _reads_claudes_files() -> bool:
+    switches = ("OPENCODE_DISABLE_CLAUDE_CODE", "OPENCODE_DISABLE_CLAUDE_CODE_PROMPT")
+    return not any(os.environ.get(name, "").lower() in ("1", "true") for name in switches)
+
+
+def _nested_files(project: Project, folder: Path) -> list[Path]:
+    falls_back = not (folder / "AGENTS.md").is_file() and _reads_claudes_files()
+    return [folder / ("CLAUDE.md" if falls_back else "AGENTS.md")]
 
 
 def _rule_files(project: Project) -> list[Path]:
@@ -24,8 +34,7 @@ def _rule_files(project: Project) -> list[Path]:
         ]
 
     users, projects = _folder() / "AGENTS.md", named("AGENTS.md")
-    switches = ("OPENCODE_DISABLE_CLAUDE_CODE", "OPENCODE_DISABLE_CLAUDE_CODE_PROMPT")
-    if any(os.environ.get(name, "").lower() in ("1", "true") for name in switches):
+    if not _reads_claudes_files():
         return [users, *projects]
     if not users.is_file():
         users = Path.home() / ".claude" / "CLAUDE.md"
@@ -64,7 +73,8 @@ HOST = Host(
         lambda: _folder() / "plugins" / "gemmamem.js", (START, PROMPT, TOOL), layout="plugin"
     ),
     own_files=lambda project: [*_rule_files(project), *_instructions(project)],
-    nested_files=lambda project, folder: [folder / "AGENTS.md"],
+    rules=Rules(in_settings=("AGENTS.md",)),
+    nested_files=_nested_files,
     resume_keeps_opening=False,  # The plugin adds it to each request.
     forked_from=lambda event: event.get("forked_from"),
 )
