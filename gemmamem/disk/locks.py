@@ -16,7 +16,7 @@ from gemmamem.disk.paths import lineage, real
 from gemmamem.errors import FileError
 
 _TIMEOUT = 30.0  # Seconds.
-_MAX_RACES = 100
+_MAX_RACES, _MAX_EXTENSIONS = 100, 4
 #: Only the lock's holder writes this file. Its name is fixed, for cleanup after a crash.
 TEMPORARY = ".gemmamem.tmp"
 
@@ -36,7 +36,7 @@ def locked(*folders: Path, patience: float = _TIMEOUT) -> Iterator[None]:
         for folder in sorted({real(folder) for folder in folders}):
             missing = takewhile(lambda path: not os.path.lexists(path), lineage(folder))
             stack.callback(_remove_empty, list(missing))
-            stack.callback(_acquire(folder, time.monotonic() + patience))
+            stack.callback(_acquire(folder, patience))
             with suppress(OSError):
                 os.unlink(folder / TEMPORARY)
         yield
@@ -56,8 +56,10 @@ def _remove_empty(folders: list[Path]) -> None:
                     release()
 
 
-def _acquire(folder: Path, deadline: float) -> Callable[[], None]:
-    pause, races = 0.0005, 0
+def _acquire(folder: Path, patience: float) -> Callable[[], None]:
+    """Wait for the lock. Waiters are not served in turn, so wait longer while others write."""
+    pause, races, extensions = 0.0005, 0, 0
+    deadline = time.monotonic() + patience
     while True:
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -70,9 +72,18 @@ def _acquire(folder: Path, deadline: float) -> Callable[[], None]:
                 raise FileError(folder, f"cannot be written to: {error.strerror}.") from error
             continue
         if time.monotonic() >= deadline:
-            raise BusyError(folder, "is locked by another gemmamem process. Try again.")
+            if (extensions := extensions + 1) > _MAX_EXTENSIONS or not _is_busy(folder, patience):
+                raise BusyError(folder, "is locked by another gemmamem process. Try again.")
+            deadline += patience
         time.sleep(pause)
         pause = min(pause * 2, 0.01)
+
+
+def _is_busy(folder: Path, patience: float) -> bool:
+    """Tell whether a file has been replaced in `folder` in the second half of a wait."""
+    with suppress(OSError):
+        return os.stat(folder).st_mtime > time.time() - patience / 2
+    return False
 
 
 if sys.platform == "win32":

@@ -1,3 +1,4 @@
+import itertools
 import os
 import re
 import subprocess
@@ -5,11 +6,13 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
+from types import SimpleNamespace
 
 import pytest
 
 from gemmamem import FileError
+from gemmamem.disk import locks
 from gemmamem.disk.locks import locked
 from tests.support import PROGRAM, read, section, texts, write
 
@@ -94,3 +97,15 @@ def test_racing_for_a_folder_that_comes_and_goes_keeps_it_there_for_its_holder(t
 def test_a_file_where_the_folder_should_be_is_named(tmp_path):
     with pytest.raises(FileError, match="cannot be written to"), locked(write(tmp_path / "a")):
         pass
+
+
+@pytest.mark.parametrize("is_written", [True, False])
+def test_a_waiter_gives_up_only_where_nobody_gets_to_write(tmp_path, monkeypatch, is_written):
+    os.utime(tmp_path, (0, time.time() + 3600 if is_written else 0))
+    clock, attempts = itertools.count(step=10), iter([None] * 5 + [lambda: None])
+    monkeypatch.setattr(
+        locks, "time", SimpleNamespace(**vars(time) | {"monotonic": clock.__next__})
+    )
+    monkeypatch.setattr(locks, "_try_lock", lambda folder: next(attempts))
+    with nullcontext() if is_written else pytest.raises(locks.BusyError), locked(tmp_path):
+        assert is_written
