@@ -203,10 +203,9 @@ class _AuthMiddleware:
             cause = "Send the header Authorization: Bearer, with the server's GEMMAMEM_SECRET."
             await _error_response(401, cause)(scope, receive, send)
             return
-        if b"%2f" in scope.get("raw_path", b"").lower():  # The router would take it for a slash.
-            await _error_response(422, "A user's name or an id cannot hold a slash.")(
-                scope, receive, send
-            )
+        before_id = scope.get("raw_path", b"").lower().split(b"/")[:5]
+        if any(b"%2f" in part for part in before_id):  # The router would take it for a slash.
+            await _error_response(422, "A user's name cannot hold a slash.")(scope, receive, send)
             return
         body, more = bytearray(), True
         size = int(headers.get(b"content-length", 0))
