@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from gemmamem import limits
+from gemmamem.disk.paths import is_inside, real
 from gemmamem.errors import FileError
 from gemmamem.project.gemini_settings import read_json
 from gemmamem.project.project import Project
@@ -98,13 +99,17 @@ class Rules(NamedTuple):
     in_settings: tuple[str, ...] = ()  # The user's, in the folder of the tool's settings.
     endings: tuple[str, ...] = (".md",)  # Of the files in a folder of rules.
 
-    def files(self, folder: Path, names: Sequence[str]) -> list[Path]:
-        """Return those of these files that exist in `folder`."""
+    def files(self, folder: Path, names: Sequence[str], boundary: Path | None = None) -> list[Path]:
+        """Return those of these files that exist in `folder`.
+
+        A folder of rules that leads out of `boundary` is not entered, and is returned as a file.
+        """
         found = []
         for name in names:
             if not os.path.lexists(path := os.path.join(folder, name)):
                 continue
-            found += files_in(Path(path), ending=self.endings) if name[-1] == "/" else [Path(path)]
+            is_entered = name[-1] == "/" and (not boundary or is_inside(real(path), boundary))
+            found += files_in(Path(path), ending=self.endings) if is_entered else [Path(path)]
         return found
 
 

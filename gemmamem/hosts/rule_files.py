@@ -35,7 +35,7 @@ def in_folder(project: Project, folder: Path) -> list[Source]:
     return [
         Source(path, scope, folder, project.root, name)
         for name in _ORDER
-        for path in HOSTS[name].rules.files(folder, HOSTS[name].rules.in_folder)
+        for path in HOSTS[name].rules.files(folder, HOSTS[name].rules.in_folder, project.root)
         if path.name not in project.names or path.parent != folder
     ]
 

@@ -4,7 +4,7 @@ A path is given as its parts, from the folder that the patterns are relative to.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -184,12 +184,18 @@ def _rebased_pattern(pattern: str, old: Words, new: Words) -> list[str]:
     return found
 
 
-def _below(segments: Words, folders: Words) -> Iterator[Words]:
-    """Yield what is left of a pattern's segments after each way in which they match `folders`."""
-    if not folders or not segments:
-        yield segments
-    elif segments[0] == _ANY_DEPTH:
-        yield from _below(segments, folders[1:])
-        yield from _below(segments[1:], folders)
-    elif fnmatchcase(folders[0], re.sub(r"\\(.)", r"[\1]", segments[0])):
-        yield from _below(segments[1:], folders[1:])
+def _below(segments: Words, folders: Words) -> list[Words]:
+    """Return what is left of a pattern's segments after each way in which they match `folders`."""
+    starts = {0}
+    for name in folders:
+        reached = set()
+        for start, segment in enumerate(segments):
+            if start not in starts:
+                continue
+            if segment == _ANY_DEPTH:  # It takes this folder and maybe more, or none.
+                reached.add(start)
+                starts.add(start + 1)
+            elif fnmatchcase(name, re.sub(r"\\(.)", r"[\1]", segment)):
+                reached.add(start + 1)
+        starts = reached | (starts & {len(segments)})
+    return [segments[start:] for start in sorted(starts)]
