@@ -14,7 +14,7 @@ demo: $(VENV)/.base  ## Show the main job on a copy of fixtures/shop, in a throw
 test: $(VENV)/.test  ## Tests that need only Python and git
 	"$(BIN)/pytest" -q -n auto --ignore tests/external
 
-test-external: $(VENV)/.test tests/rigs/node_modules build/hosts/.installed build/git  ## Tests that drive other programs
+test-external: $(VENV)/.test tests/rigs/node_modules build/hosts/.installed build/git build/firefox  ## Tests that drive other programs
 	"$(BIN)/pytest" -q -n auto tests/external
 
 test-windows:  ## Tests that need neither git nor POSIX, with a Windows Python under Wine
@@ -59,6 +59,9 @@ $(VENV)/.test $(VENV)/.lint $(VENV)/.fuzz: $(VENV)/.%: $(VENV)/.base
 # Only a recent git has hooks that its config defines.
 build/git:
 	micromamba create -y -q -p "$(abspath $@)" --override-channels -c conda-forge 'git>=2.54'
+
+build/firefox:
+	micromamba create -y -q -p "$(abspath $@)" --override-channels -c conda-forge firefox geckodriver
 
 build/hosts/.installed: tests/rigs/hosts/package.json
 	mkdir -p $(@D) && cp $< $(@D)

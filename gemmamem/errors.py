@@ -38,6 +38,18 @@ class RemediedWarning(str):
         return self
 
 
+class MemoryWarning(str):
+    """The text of a warning about one memory. Its `cause` names no id and no file."""
+
+    cause: str
+
+    @classmethod
+    def about(cls, id: str, cause: str) -> Self:
+        warning = cls(f"{id} {cause}")
+        warning.cause = cause
+        return warning
+
+
 class GemmamemError(Exception):
     """Base class of every error that gemmamem raises on purpose."""
 

@@ -39,6 +39,12 @@ def full_text(memory: "Memory") -> str:
     return with_labels(memory.text, memory.under)
 
 
+def has_words(memory: "Memory", words: Sequence[str]) -> bool:
+    """Tell whether each of the casefolded `words` occurs in the memory, if only within a word."""
+    text = full_text(memory).casefold()
+    return all(word in text for word in words)
+
+
 def with_labels(text: str, headings: Sequence[str]) -> str:
     return " ".join([*map(as_label, headings), text])
 

@@ -22,7 +22,10 @@ from gemmamem.project.project import Project
 if TYPE_CHECKING:
     from datetime import date
 
+    from gemmamem.context.merged import Cost
     from gemmamem.context.watch import Watcher
+    from gemmamem.markdown.labels import Labels
+    from gemmamem.memories.editing import Edit
     from gemmamem.memories.overview import Inventory, Tally
     from gemmamem.model.core import MemoryContext
     from gemmamem.model.reports import (
@@ -41,6 +44,7 @@ if TYPE_CHECKING:
         TidyResult,
     )
     from gemmamem.model.sync_results import SyncResult
+    from gemmamem.project.routing import Route
     from gemmamem.state.last_runs import LastRun
 
 
@@ -704,12 +708,52 @@ class FrontEndWorkspace(Workspace):
             further = [source for source in applying(project, all=False) if source.path not in here]
             return merged(project, further, budget, "markdown")
 
-    def as_typed(self, id: str, *, in_: PathLike | None, user: str | None) -> str:
-        """Return the text that an editor shows for a memory."""
+    def costs(self) -> list[Cost]:
+        """Like `files` for the whole tree, with the tokens of each file's imports."""
+        from gemmamem.context.merged import applying, costs
+
+        with self._call() as project:
+            return costs(project, applying(project, all=True, name_passed_over=True))
+
+    def as_typed(self, id: str, *, in_: PathLike | None, user: str | None) -> Edit:
+        """Return the text that an editor shows for a memory, and whether it is Markdown."""
         from gemmamem.memories import editing, lookup
 
         with self._call(user, dry_run=True) as project:
             return editing.as_typed(lookup.one(project, lookup.Query([id], in_, user)).entry)
+
+    def add_typed(
+        self,
+        text: str,
+        labels: Labels,
+        route: Route,
+        *,
+        under: Sequence[str],
+        is_markdown: bool,
+        on_demand: bool,
+        allow_secret: bool,
+    ) -> AddResult:
+        """Like `add`, for a text in the form that `as_typed` gives, under these headings."""
+        from gemmamem.memories import adding, editing
+
+        wanted = editing.Edit(text, labels, allow_secret=allow_secret, is_markdown=is_markdown)
+        entry = editing.as_new_entry(wanted, under)
+        with self._call(route.user) as project:
+            return adding.add(project, route, [entry], on_demand=on_demand)[0]
+
+    def propose_again(self, kind: str, ids: Sequence[str]) -> None:
+        """Undo a `tidy_keep`."""
+        from gemmamem.tidying import applying
+
+        with self._call() as project:
+            applying.propose_again(project, kind, ids)
+
+    def doubt_again(self, doubts: Sequence[Doubt]) -> None:
+        """Undo a `settle` that kept the memory."""
+        from gemmamem.memories import reviewing
+
+        with self._call() as project:
+            reviewing.doubt_again(project, doubts)
 
     def tally(self, *, all: bool, user: str | None) -> Tally:
         """Like `stats`, with the number of memories in each file."""

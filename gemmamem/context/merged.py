@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from gemmamem.context import other_rules
-from gemmamem.context.load import LoadedFile, Loader, Part
+from gemmamem.context.load import LoadedFile, Loader, Part, with_imports
 from gemmamem.context.render import fit
 from gemmamem.errors import RefusedError
 from gemmamem.language.words import estimate_tokens
@@ -14,6 +15,11 @@ from gemmamem.phrases import count
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project
 from gemmamem.stores.redacting import for_model
+
+
+class Cost(NamedTuple):
+    file: MemoryFile
+    imports: dict[str, int]  # The tokens of each file that it imports, by name.
 
 
 def applying(project: Project, *, all: bool, name_passed_over: bool = False) -> list[Source]:
@@ -51,6 +57,14 @@ def merged(project: Project, sources: Sequence[Source], budget: int | None, form
 
 def summaries(project: Project, sources: Sequence[Source]) -> list[MemoryFile]:
     return [_summary(part) for part in Loader(project, strict=False).load(sources)]
+
+
+def costs(project: Project, sources: Sequence[Source]) -> list[Cost]:
+    def imports(part: Part) -> dict[str, int]:
+        return {file.name: estimate_tokens(file.text) for file in with_imports([part])[1:]}
+
+    parts = Loader(project, strict=False).load(sources)
+    return [Cost(_summary(part), imports(part)) for part in parts]
 
 
 def total_tokens(project: Project, sources: Sequence[Source]) -> int:

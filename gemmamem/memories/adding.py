@@ -10,7 +10,7 @@ from itertools import accumulate, chain
 from gemmamem import limits
 from gemmamem.credentials import find_credentials, refuse_credentials
 from gemmamem.disk.reading import file_size
-from gemmamem.errors import RefusedError
+from gemmamem.errors import MemoryWarning, RefusedError
 from gemmamem.language.similarity import Vocabulary, most_similar
 from gemmamem.markdown.entry import Entry, clean_fact
 from gemmamem.markdown.labels import Labels
@@ -46,8 +46,10 @@ def add(
             entries = planning.with_earlier_labels(project, store, entries, on_demand=on_demand)
             plan = planning.plan_addition(project, store, entries, on_demand=on_demand)
         else:
-            if not route.names_file:
-                entries = [_inheriting(entries[0], old)]
+            is_saved = bool(store.active.find(entries))
+            if store is old[0].store or not route.names_file:
+                entries = [_inheriting(entries[0], old, headings=not is_saved)]
+            if not (route.names_file or is_saved):
                 on_demand = on_demand or old[0].memory.archived
             plan = planning.plan_replacement(project, store, entries[0], old, archived=on_demand)
         became = {match.entry.id: entries[0].id for match in old}
@@ -59,12 +61,10 @@ def add(
 
     new = set(map(id, plan.new))
     for entry, memory in zip(entries, memories, strict=True):
-        if entry.stamp.has_expired(project.today):
-            project.warn(f"{memory.id} has expired already: its last day was {entry.stamp.until}.")
+        warn_if_expired(project, entry)
         if id(entry) not in new and _lacks_labels(memory, entry.stamp):
-            project.warn(
-                f"{memory.id} is a duplicate, and keeps its labels. Edit it to change them."
-            )
+            cause = "is a duplicate, and keeps its labels. Edit it to change them."
+            project.warn(MemoryWarning.about(memory.id, cause))
     last = plan.new[-1] if plan.new else None
     diff = "".join(staged.diff() for staged in transaction.staged.values()) if dry_run else None
     return [
@@ -105,6 +105,12 @@ def checked_stamp(fact: str, stamp: Stamp, *, allow_secret: bool) -> Stamp:
     return stamp._replace(allowed=allow_secret and bool(find_credentials(fact)))
 
 
+def warn_if_expired(project: Project, entry: Entry) -> None:
+    if entry.stamp.has_expired(project.today):
+        cause = f"has expired already: its last day was {entry.stamp.until}."
+        project.warn(MemoryWarning.about(entry.id, cause))
+
+
 def _lacks_labels(memory: Memory, wanted: Stamp) -> bool:
     """Tell whether `memory` differs from a label that was asked for."""
     pairs: list[tuple[object, object]] = [
@@ -135,13 +141,12 @@ def _transaction_for(
         yield transaction, routed or matches[0].store, matches
 
 
-def _inheriting(entry: Entry, old: Sequence[Match]) -> Entry:
-    """Return `entry` with the category, pin, `when` and headings of those that it replaces."""
-    category = entry.stamp.category or old[0].entry.stamp.category
-    pinned = entry.stamp.pinned or any(match.entry.stamp.pinned for match in old)
-    when = entry.stamp.when or old[0].entry.stamp.when
-    stamp = entry.stamp._replace(category=category, pinned=pinned, when=when)
-    return entry.restamped(stamp).with_under(old[0].entry.under)
+def _inheriting(entry: Entry, old: Sequence[Match], *, headings: bool) -> Entry:
+    """Return `entry` with the category, pin, `when` and `headings` of those that it replaces."""
+    pinned = any(match.entry.stamp.pinned for match in old)
+    labels = old[0].entry.stamp._replace(pinned=pinned)
+    entry = entry.restamped(planning.inheriting(entry.stamp, labels))
+    return entry.with_under(old[0].entry.under) if headings else entry
 
 
 def _similar(project: Project, store: Store, added: Sequence[Memory]) -> list[list[Memory]]:

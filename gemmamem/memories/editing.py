@@ -1,16 +1,18 @@
 """Rewords, labels and pins a memory where it stands."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from gemmamem.credentials import refuse_credentials
 from gemmamem.errors import RefusedError
 from gemmamem.markdown.entry import Entry, Splice, clean_fact
 from gemmamem.markdown.escapes import escape
 from gemmamem.markdown.labels import Labels
 from gemmamem.markdown.lines import BOM, bare, split_lines
+from gemmamem.markdown.stamps import Stamp, format_time
 from gemmamem.memories import after_write, lookup, planning
-from gemmamem.memories.adding import checked_stamp
+from gemmamem.memories.adding import checked_stamp, warn_if_expired
 from gemmamem.model.core import Memory
 from gemmamem.project import ownership
 from gemmamem.project.project import Project
@@ -54,12 +56,27 @@ def edit(
         written = transaction.write([(memory_list, splice)], became={old.id: new.id})
         memory = memory_list.find([new])[0].memory
     after_write.follow_up(project, written)
+    if wanted.labels.expires:
+        warn_if_expired(project, new)
     return memory
 
 
-def as_typed(entry: Entry) -> str:
+def as_typed(entry: Entry) -> Edit:
     """Return the fact, or the item's Markdown if that has more lines, an import or a comment."""
-    return entry.text if entry.body == escape(entry.text) else entry.body
+    is_markdown = entry.body != escape(entry.text)
+    return Edit(entry.body if is_markdown else entry.text, is_markdown=is_markdown)
+
+
+def as_new_entry(wanted: Edit, headings: Sequence[str]) -> Entry:
+    """Return a new entry for an edit whose memory has gone in the meantime."""
+    under = [clean_fact(heading) for heading in headings]
+    refuse_credentials(clean_fact(" ".join(under)) if under else "")
+    blank = Entry.from_fact("", Stamp(format_time(datetime.now())))
+    return _edited(blank, wanted._replace(text=_trimmed(wanted.text or ""))).with_under(under)
+
+
+def _trimmed(typed: str) -> str:
+    return "\n".join(map(bare, split_lines(typed.removeprefix(BOM)))).strip()
 
 
 def _typed_in(
@@ -69,11 +86,12 @@ def _typed_in(
 
     No lock is held while the user types.
     """
-    entry = lookup.one(project, query).entry
-    shown, by_hand = as_typed(entry), entry.body != escape(entry.text)
-    lines = split_lines((editor(shown + "\n") or shown).removeprefix(BOM))
-    typed = "\n".join(map(bare, lines)).strip()
-    return wanted if typed == shown.strip() else wanted._replace(text=typed, is_markdown=by_hand)
+    shown = as_typed(lookup.one(project, query).entry)
+    text = shown.text or ""
+    typed = _trimmed(editor(text + "\n") or text)
+    if typed == text.strip():
+        return wanted
+    return wanted._replace(text=typed, is_markdown=shown.is_markdown)
 
 
 def _edited(old: Entry, wanted: Edit) -> Entry:

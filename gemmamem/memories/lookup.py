@@ -13,7 +13,7 @@ from gemmamem.markdown.entry import Entry, Splice, id_prefixes, is_id, is_named,
 from gemmamem.markdown.lines import one_line
 from gemmamem.memories.transaction import Transaction
 from gemmamem.model.core import Memory
-from gemmamem.phrases import full_text
+from gemmamem.phrases import full_text, has_words
 from gemmamem.project.project import Project
 from gemmamem.stores import access
 from gemmamem.stores.interface import ListSplice, MemoryList, Store
@@ -157,7 +157,7 @@ def _hint_for_words(project: Project, stores: Sequence[Store], typed: str) -> st
         f"\n  {memory.id}  {full_text(memory)}"
         for _, memory_list in access.readable_with_archives(project, stores)
         for memory in memory_list.memories()
-        if wanted and all(word in full_text(memory).casefold() for word in wanted)
+        if wanted and has_words(memory, wanted)
     ]
     more = f"\n  and {len(lines) - 20:,} more" if len(lines) > 20 else ""
     return f" These memories have those words:{''.join(lines[:20])}{more}" if lines else ""

@@ -17,7 +17,7 @@ from gemmamem.history import recorder
 from gemmamem.language.words import estimate_tokens
 from gemmamem.model.core import Memory
 from gemmamem.model.reports import Stats
-from gemmamem.phrases import full_text
+from gemmamem.phrases import has_words
 from gemmamem.project import private
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project
@@ -98,8 +98,7 @@ def search(project: Project, user: str | None, among: Sequence[Memory], query: s
     found = []
     for memory in among:
         rank = ranks.get((memory.file, memory.line, memory.id)) if memory.id in ids else None
-        text = full_text(memory).casefold()
-        if rank is not None or all(word in text for word in words):
+        if rank is not None or has_words(memory, words):
             found.append((len(ranks) if rank is None else rank, memory))
     return [memory for _, memory in sorted(found, key=lambda pair: pair[0])]
 

@@ -144,8 +144,11 @@ def plan_replacement(
         for other in memory_list.entries()
         if other.key == entry.key and id(other) not in leaving
     ]
-    if any(not other.stamp.has_expired(project.today) for _, other in staying):
-        return Plan(lookup.removals(old), [], [])
+    for memory_list, twin in staying:
+        if not twin.stamp.has_expired(project.today):
+            labelled = twin.restamped(inheriting(twin.stamp, entry.stamp))
+            labelling = Splice(replace=[] if labelled == twin else [(twin, labelled)])
+            return Plan([(memory_list, labelling), *lookup.removals(old)], [], [])
     if staying:
         memory_list, expired = staying[0]
         renewal = Splice(replace=[(expired, _renewed(expired, entry.stamp))])
@@ -164,12 +167,21 @@ def plan_replacement(
     return Plan([*writes, (store.archive, Splice(remove=twins))], [entry], [])
 
 
+def inheriting(stamp: Stamp, other: Stamp) -> Stamp:
+    """Return `stamp` with the category, pin and `when` of `other`, where it has none."""
+    stamp = stamp._replace(
+        category=stamp.category or other.category,
+        pinned=stamp.pinned or other.pinned,
+        when=stamp.when or other.when,
+    )
+    return stamp._replace(created=stamp.created or other.created) if stamp.needs_date else stamp
+
+
 def _renewed(old: Entry, new: Stamp) -> Entry:
     """Return `old` with the stamp `new`, which inherits any label but the expiry."""
     was = old.stamp
-    stamp = new._replace(category=new.category or was.category, pinned=new.pinned or was.pinned)
-    stamp = stamp._replace(cues=new.cues or was.cues, when=new.when or was.when)
-    return old.restamped(stamp._replace(unknown=was.unknown))
+    stamp = inheriting(new, was)._replace(cues=new.cues or was.cues, unknown=was.unknown)
+    return old.restamped(stamp)
 
 
 def _duplicates_in(memory_list: MemoryList, entries: Collection[Entry]) -> list[Entry]:

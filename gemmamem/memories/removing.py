@@ -62,8 +62,12 @@ def remove_expired(project: Project, sources: Sequence[Source]) -> None:
 
 def safe_removal(project: Project, store: Store, entries: Sequence[Entry]) -> list[Write]:
     """Plan to take active memories out. One that an undo could not bring back is archived."""
-    lost = [entry for entry in entries if not is_restorable(project, entry, store.active.scope)]
+    lost = unrestorable(project, store, entries)
     return [planning.to_archive(project, store, lost), (store.active, Splice(remove=entries))]
+
+
+def unrestorable(project: Project, store: Store, entries: Sequence[Entry]) -> list[Entry]:
+    return [entry for entry in entries if not is_restorable(project, entry, store.active.scope)]
 
 
 def locating_arguments(

@@ -1,10 +1,10 @@
 """Lists automatic and doubted memories, and carries out what a person decides about each."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from gemmamem.errors import RefusedError
 from gemmamem.memories import deleting, editing, listing, lookup, moving, removing
-from gemmamem.memories.doubts import ENTRY, editing_notes, personal_chats, still_open, subject
+from gemmamem.memories.doubts import ENTRY, editing_notes, note, personal_chats, still_open, subject
 from gemmamem.memories.lookup import Query
 from gemmamem.memories.transaction import Transaction
 from gemmamem.model.core import Memory
@@ -32,7 +32,9 @@ def decide(
     if decision == "keep":
         editing.edit(project, query, editing.Edit(keep=True), editor)
     elif decision == "move":
-        moving.move(project, query, Route("project"), keep=True)
+        moved = moving.move(project, query, Route("project"), keep=True)
+        if all(result.before.file == result.memory.file for result in moved):
+            editing.edit(project, query, editing.Edit(keep=True))
     elif decision == "remove":
         removing.remove(project, query)
     elif decision == "delete":
@@ -49,6 +51,12 @@ def settle(project: Project, query: Query, decision: str) -> None:
     if decision != "keep":
         decide(project, query, decision, None)
     _drop_doubts(project, query.user, memory)
+
+
+def doubt_again(project: Project, doubts: Sequence[Doubt]) -> None:
+    """Reopen the person's own doubts, which `settle` has ended."""
+    with Transaction(project, "review", []):
+        note(project, None, doubts)
 
 
 def doubted(project: Project, *, all: bool, user: str | None) -> list[Doubt]:

@@ -192,6 +192,8 @@ class TidyResult:
 
     applied: list[Proposal]
     tokens: int
+    #: What went to an archive: since no undo could bring it back, or to make room.
+    archived: list[Memory] = field(default_factory=list)
 
 
 def is_certain(found: Finding) -> bool:

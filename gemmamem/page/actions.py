@@ -1,57 +1,59 @@
-"""Carries out what a form asks for, and tells the person the result and how to undo it."""
+"""Asks before an action that cannot be undone, and shows an action's result with its Undo."""
 
-import threading
-from collections.abc import Callable
-from contextlib import nullcontext
-from typing import Annotated, Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 from fastapi import Form, Response
 
 from gemmamem.errors import GemmamemError, RefusedError
-from gemmamem.page.problems import with_advice
-from gemmamem.page.visits import ACTOR, Visit
-
-_ONE_AT_A_TIME = threading.Lock()  # Or one tab's Undo could reverse another tab's change.
+from gemmamem.model.core import Memory
+from gemmamem.page.problems import Question, wording
+from gemmamem.page.visits import Visit, content_key, key_of
+from gemmamem.phrases import full_text
 
 Text = Annotated[str, Form()]
-Sure = Annotated[bool, Form()]
+Texts = Annotated[list[str], Form(default_factory=list)]
+T = TypeVar("T")
+_MOST_QUOTED = 50
 
 
-def carry_out(visit: Visit, action: Callable[[], str], **more: Any) -> Response:
-    """Run `action`, and show the sentence that it returns, with an Undo for its changes."""
-    with _ONE_AT_A_TIME if visit.has_history else nullcontext():
-        before = _newest_change(visit)
-        try:
-            said = action()
-        except GemmamemError as error:
-            if not _undoable_changes(visit, before):
-                raise
-            said = f"Only a part was done. {with_advice(error)}"
-        return visit.show(
-            "notice.html", said=said, changes=_undoable_changes(visit, before), **more
-        )
+class Undo(NamedTuple):
+    """The form that takes an action back."""
+
+    action: str
+    fields: dict[str, Sequence[object]]
+    label: str = "Undo"
 
 
-def require_confirmation(sure: bool) -> None:
-    """Refuse an action that cannot be undone, unless it was confirmed."""
-    if not sure:
-        raise RefusedError("This cannot be undone, so it has to be confirmed.")
+def notice(visit: Visit, said: str, undo: Undo | None = None, **more: Any) -> Response:
+    """Show what was done. By default, its Undo reverses the changes of this request."""
+    if undo is None and visit.changes:
+        undo = Undo("undo", {"change": visit.changes})
+    return visit.show("notice.html", said=said, undo=undo, **more)
+
+
+def in_steps(visit: Visit, steps: Iterable[Sequence[T]], word: Callable[[list[T]], str]) -> str:
+    """Take the steps, and word their results. If one fails, say what was done by then."""
+    results: list[T] = []
+    try:
+        for step in steps:
+            results += step
+    except GemmamemError as error:
+        if not results:
+            raise
+        return f"{word(results)} The rest was not done. {wording(error, not visit.is_owner)}"
+    return word(results)
+
+
+def confirm(answer: str, question: str, button: str, memories: Sequence[Memory]) -> None:
+    """Ask `question`, unless `answer` is the person's yes for just these memories."""
+    yes = key_of(*map(content_key, memories))
+    if answer != yes:
+        texts = [full_text(memory) for memory in memories[:_MOST_QUOTED]]
+        raise Question(question, button=button, yes=yes, texts=texts, total=len(memories))
 
 
 def require_history(visit: Visit) -> None:
     """Refuse a removal while history is off, since it would be for good and unconfirmed."""
     if not visit.has_history:
         raise RefusedError("History is off, so only Delete takes a memory out.")
-
-
-def _newest_change(visit: Visit) -> int:
-    newest = visit.space.history(limit=1) if visit.has_history else []
-    return newest[0].change if newest else 0
-
-
-def _undoable_changes(visit: Visit, before: int) -> list[int]:
-    """Return the numbers of the page's own changes since the change `before`."""
-    if (made := _newest_change(visit) - before) <= 0:
-        return []
-    changes = visit.space.history(limit=made)
-    return [c.change for c in changes if c.change > before and c.actor == ACTOR and not c.erased]

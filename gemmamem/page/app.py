@@ -26,12 +26,8 @@ from gemmamem.page.screens import (
     transfer,
 )
 
-_STATIC_TYPES = {
-    "page.css": "text/css",
-    "page.js": "text/javascript",
-    "resume.js": "text/javascript",
-    "icon.svg": "image/svg+xml",
-}
+_STATIC_FILES = {file.name: file for file in (files("gemmamem.page") / "static").iterdir()}
+_MEDIA_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
 _SECURITY_HEADERS = {
     "Content-Security-Policy": (
@@ -129,10 +125,10 @@ def _static_file(path: str) -> Response | None:
     They are served below any folder: an error may be shown at any path, and its links are relative.
     """
     _, in_static, name = path.rpartition("/static/")
-    if not (in_static and name in _STATIC_TYPES):
+    if not (in_static and name in _STATIC_FILES):
         return None
-    content = (files("gemmamem.page") / "static" / name).read_bytes()
-    return Response(content, media_type=_STATIC_TYPES[name])
+    media_type = _MEDIA_TYPES.get(name.rpartition(".")[2])
+    return Response(_STATIC_FILES[name].read_bytes(), media_type=media_type)
 
 
 def _bad_request(request: Request, error: Exception) -> Response:

@@ -8,10 +8,11 @@ from urllib.parse import urlsplit
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
-from gemmamem.errors import NotFoundError
+from gemmamem.errors import RefusedError
 from gemmamem.page import tokens
+from gemmamem.page.folders import ProjectFolders
 from gemmamem.page.problems import not_signed_in, problem
-from gemmamem.page.visits import Visit, key_of
+from gemmamem.page.visits import Visit
 
 
 class Authenticator(ABC):
@@ -59,11 +60,11 @@ class OwnerAuthenticator(Authenticator):
     _NEW_LINK_ADVICE = "A link signs in one browser, once. For a new one, run `gemmamem ui` again."
 
     def __init__(self, folder: Path, port: int) -> None:
-        self._folder, self._hosts = folder, [f"127.0.0.1:{port}", f"localhost:{port}"]
+        self.projects = ProjectFolders(folder)
+        self._hosts = [f"127.0.0.1:{port}", f"localhost:{port}"]
         self.prefix = f"/{secrets.token_hex(16)}"
         self._session, self._token = secrets.token_urlsafe(32), secrets.token_urlsafe(32)
         self._link_is_used = False
-        self._folders = {Visit(folder).key: folder}
         self.link = f"http://{self._hosts[0]}{self.link_path}?token={self._token}"
 
     def accepts_host(self, host: str) -> bool:
@@ -87,14 +88,7 @@ class OwnerAuthenticator(Authenticator):
         return not_signed_in(request, self._NEW_LINK_ADVICE, resume=request.scope["path"] == "/")
 
     def visit(self, request: Request) -> Visit:
-        if not (key := request.query_params.get("at")):
-            return Visit(self._folder)
-        if key not in self._folders:
-            known = Visit(self._folder).space.known_projects()
-            self._folders = {key_of(root): root for root in known} | self._folders
-        if key not in self._folders:
-            raise NotFoundError("gemmamem knows no such project.")
-        return Visit(self._folders[key])
+        return Visit(self.projects.folder(request.query_params.get("at", "")))
 
 
 class UserAuthenticator(Authenticator):
@@ -158,7 +152,7 @@ class UserAuthenticator(Authenticator):
 
     def visit(self, request: Request) -> Visit:
         if (user := self._user(request)) is None:  # The cookie expired a moment ago.
-            raise NotFoundError(self._ENDED)
+            raise RefusedError(self._ENDED)
         return Visit(self._folder, user, self._key(user))
 
     @property

@@ -14,16 +14,16 @@ from urllib.parse import urlencode
 
 from fastapi import Depends, Request, Response
 
-from gemmamem.errors import NotFoundError, RefusedError
+from gemmamem.errors import MemoryWarning, NotFoundError, RefusedError
 from gemmamem.model.core import Memory
+from gemmamem.page.problems import CHANGED
 from gemmamem.page.rendering import SCOPES, render
 from gemmamem.workspace import FrontEndWorkspace
 
 if TYPE_CHECKING:
     from gemmamem.memories.overview import Inventory
 
-ACTOR = "page"
-CHANGED = "That memory was changed or removed meanwhile, so nothing was done."
+_MORE = 200
 _SINGLE_FILES = {scope: label for scope, label in SCOPES.items() if scope != "directory"}
 
 
@@ -45,15 +45,23 @@ class Visit:
         self.user, self._warnings = user, dict[str, None]()
         #: What warnings call a file of our own making, such as the copy of an upload.
         self.aliases: dict[str, str] = {}
-        self.space = FrontEndWorkspace(folder, on_warning=self._warn, actor=ACTOR)
+        #: The numbers of the changes that this request has made, and that history can undo.
+        self.changes: list[int] = []
+        #: How often the person has asked for more of each list that is cut short.
+        self.opened = Counter[str]()
+        self.space = FrontEndWorkspace(
+            folder, on_warning=self._warn, actor="page", on_change=self.changes.append
+        )
         self.project = self.space.project()
         self.key = key or key_of(self.project.root)
         self.is_owner = user is None
 
     def _warn(self, message: str) -> None:
-        for path, alias in self.aliases.items():
-            message = message.replace(path, alias)
-        if self.user is None:  # A warning may name the server's files.
+        if isinstance(message, MemoryWarning):
+            self._warnings[f"It {message.cause}"] = None
+        elif self.user is None:  # Any other may name the server's files.
+            for path, alias in self.aliases.items():
+                message = message.replace(path, alias)
             self._warnings[message] = None
 
     @property
@@ -68,6 +76,10 @@ class Visit:
     def inventory(self) -> "Inventory":
         return self.space.inventory(self.user)
 
+    def afresh(self) -> "Visit":
+        """Return a visit that sees the files as they are now, and has had no warning."""
+        return Visit(self.space.path, self.user, self.key)
+
     def version(self) -> str:
         """Return a text that changes when the memories do, so an open page knows to reload."""
         return self.space.version(self.user)
@@ -80,28 +92,43 @@ class Visit:
     def show(self, template: str, **values: Any) -> Response:
         return render(template, visit=self, **values)
 
+    def most(self, name: str, at_first: int) -> int:
+        """Return how many members of the list `name` to show."""
+        return at_first + _MORE * self.opened[name]
+
     def name(self, file: Path | None) -> str:
         return self.project.show(file) if file and self.is_owner else ""
 
     def refs(self, memories: Sequence[Memory]) -> list[str]:
-        """Return a reference for each memory as it is now. Equal copies in a file are numbered."""
-        ids, seen, refs = {memory.id for memory in memories}, Counter[str](), {}
-        for memory in (memory for memory in self.inventory.memories if memory.id in ids):
-            seen[key := content_key(memory)] += 1
-            refs[memory] = f"{memory.id}-{key}-{seen[key]}"
+        """Return a reference for each memory as it is now, or "" for one that is gone."""
+        refs = {memory: ref for ref, memory in self._by_ref({m.id for m in memories}).items()}
         return [refs.get(memory, "") for memory in memories]
 
-    def chosen(self, refs: Iterable[str]) -> list[Memory]:
-        """Return the memories that the browser named, if they are still as it saw them."""
-        wanted = dict.fromkeys(refs)
-        if not wanted:
+    def standing(self, refs: Iterable[str]) -> dict[str, Memory]:
+        """Return those of the memories that the browser named which are still as it saw them."""
+        wanted = list(refs)
+        found = self._by_ref({ref.partition("-")[0] for ref in wanted})
+        return {ref: found[ref] for ref in wanted if ref in found}
+
+    def chosen(self, refs: Sequence[str]) -> list[Memory]:
+        """Like `standing`, but refuse them all if one has changed."""
+        if not refs:
             raise RefusedError("Select a memory first.")
-        ids = {ref.partition("-")[0] for ref in wanted}
-        candidates = [memory for memory in self.inventory.memories if memory.id in ids]
-        found = dict(zip(self.refs(candidates), candidates, strict=True))
-        if not wanted.keys() <= found.keys():
+        found = self.standing(refs)
+        if found.keys() != set(refs):
             raise NotFoundError(CHANGED)
-        return [found[ref] for ref in wanted]
+        return list(found.values())
+
+    def _by_ref(self, ids: set[str]) -> dict[str, Memory]:
+        """Equal copies are "1 of 2" and "2 of 2", so a repeated request cannot take the other."""
+        copies: dict[str, list[Memory]] = {}
+        for memory in (memory for memory in self.inventory.memories if memory.id in ids):
+            copies.setdefault(content_key(memory), []).append(memory)
+        return {
+            f"{memory.id}-{key}-{number}-{len(equal)}": memory
+            for key, equal in copies.items()
+            for number, memory in enumerate(equal, 1)
+        }
 
     def where(self, memory: Memory) -> dict[str, Any]:
         """Return the arguments that single out this copy."""
@@ -119,6 +146,15 @@ class Visit:
         """Return the key and the label of each place that a memory can go to."""
         folders = (s.path for s in self.inventory.sources if s.scope == "directory")
         return _SINGLE_FILES | {key_of(path): self.name(path) for path in folders if path.is_file()}
+
+    def home_of(self, memory: Memory) -> str:
+        """Return the key of the file that has `memory`, or whose archive has it."""
+        homes = (s.path for s in self.inventory.sources if memory.file in (s.path, s.archive))
+        return key_of(next(homes, None))
+
+    def place_of(self, memory: Memory) -> str:
+        """Return the one of `places` that has `memory`."""
+        return memory.scope if memory.scope in _SINGLE_FILES else self.home_of(memory)
 
     @property
     def default_place(self) -> str:
@@ -144,6 +180,7 @@ class Visit:
 
 def _visit(request: Request) -> Visit:
     visit: Visit = request.app.state.authenticator.visit(request)
+    visit.opened.update(request.query_params.getlist("more"))
     return visit
 
 

@@ -26,6 +26,7 @@ class Origin(NamedTuple):
     checksum: int  # Of the file, as it was imported.
     change: int = 0  # The import's number in history.
     loaded_in: str = ""  # The folder in and below which the tool loads it by itself, if any.
+    is_adopted: bool = False  # The user has made it their own, so its tool no longer counts.
 
 
 #: By the place of a memory file, then by id.
@@ -47,7 +48,8 @@ def origins(project: Project) -> dict[str, Origin]:
     """Return, by id, where the imports into the global and private files came from."""
     with suppress(FileError):  # The next import reports it.
         if record := _read(project):
-            return _of(record, discovery.personal_sources(project))
+            found = _of(record, discovery.personal_sources(project))
+            return {id: o._replace(tool="") if o.is_adopted else o for id, o in found.items()}
     return {}
 
 
@@ -79,16 +81,16 @@ def forget_change(project: Project, number: int) -> None:
     _change(project, drop)
 
 
-def adopt(project: Project, ids: Iterable[str]) -> None:
-    """Make these memories the user's own, whatever their sources say from now on."""
+def set_adopted(project: Project, ids: Iterable[str], is_adopted: bool) -> None:
+    """Say whether these memories are the user's own, whatever their sources say from now on."""
 
-    def cut_loose(record: _Record) -> None:
+    def mark(record: _Record) -> None:
         for id in ids:
             for known in (known for known in record.values() if id in known):
-                known[id] = known[id]._replace(tool="")
+                known[id] = known[id]._replace(is_adopted=is_adopted)
 
     if _read(project):
-        _change(project, cut_loose)
+        _change(project, mark)
 
 
 def _of(record: _Record, sources: Iterable[Source]) -> dict[str, Origin]:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from gemmamem.errors import NotFoundError, RefusedError
 from gemmamem.markdown.entry import Entry, Splice, extra_copies, memory_key, tokens_of
-from gemmamem.memories import after_write, lookup, moving
-from gemmamem.memories.removing import safe_removal
+from gemmamem.memories import after_write, lookup, moving, planning
+from gemmamem.memories.removing import safe_removal, unrestorable
 from gemmamem.memories.transaction import Transaction
 from gemmamem.model.core import Memory
 from gemmamem.model.reports import Proposal, TidyResult
@@ -17,6 +17,9 @@ from gemmamem.stores import access
 from gemmamem.stores.interface import Store, Write
 from gemmamem.tidying import declined
 from gemmamem.tidying.proposals import EXTRA_COPIES
+
+#: Keeping such a proposal's memory cuts it loose from the file that it was imported from.
+_ADOPTING = ("stale", "copied")
 
 
 def certain(proposals: Sequence[Proposal]) -> list[Proposal]:
@@ -61,15 +64,19 @@ def apply(
         writes: list[Write] = [
             (store.active, Splice(remove=entries)) for store, entries in extra.items()
         ]
+        archiving = {}
         for store, entries in whole.items():
             writes += safe_removal(project, store, entries)
+            archiving[store] = unrestorable(project, store, entries)
         written = transaction.write(writes)
+        archived = [m for pair in archiving.items() for m in planning.locate(*pair)]
     after_write.follow_up(project, written)
     for proposal in (proposal for proposal in proposals if proposal.kind == "misfiled"):
         query = lookup.Query([memory_key(proposal.memories[0])], proposal.memories[0].file)
-        moving.move(project, query, Route("private"))
+        for moved in moving.move(project, query, Route("private")):
+            archived += moved.evicted
     gone = (entry for entries in (*whole.values(), *extra.values()) for entry in entries)
-    return TidyResult(applied=list(proposals), tokens=tokens_of(gone))
+    return TidyResult(applied=list(proposals), tokens=tokens_of(gone), archived=archived)
 
 
 def keep(
@@ -84,8 +91,16 @@ def keep(
         _renew(project, expired, user)
     if others := [proposal for proposal in found if proposal.kind != "expired"]:
         declined.record(project, others)
-        imports.adopt(project, [p.memories[0].id for p in others if p.kind in ("stale", "copied")])
+        adopted = [p.memories[0].id for p in others if p.kind in _ADOPTING]
+        imports.set_adopted(project, adopted, True)
     return found
+
+
+def propose_again(project: Project, kind: str, ids: Sequence[str]) -> None:
+    """Take back the `keep` of the proposal about these memories."""
+    declined.forget(project, ids)
+    if kind in _ADOPTING:
+        imports.set_adopted(project, ids[:1], False)
 
 
 def _renew(project: Project, memories: Sequence[Memory], user: str | None) -> None:

@@ -1,6 +1,6 @@
 """The proposals that the user has turned down, each known by the ids of its memories."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from gemmamem.disk import json_state
 from gemmamem.disk.locks import locked
@@ -14,9 +14,10 @@ from gemmamem.project.project import Project
 
 FORMAT = 1
 _FILE = "kept.json"
+_Groups = set[frozenset[str]]
 
 
-def read(project: Project) -> set[frozenset[str]]:
+def read(project: Project) -> _Groups:
     """Return the memory ids of each declined proposal. An unreadable file only warns."""
     try:
         return _stored(project)
@@ -48,14 +49,22 @@ def named_by(ids: Sequence[str], proposals: Sequence[Proposal]) -> list[Proposal
 
 def record(project: Project, proposals: Sequence[Proposal]) -> None:
     new = {frozenset(memory.id for memory in proposal.memories) for proposal in proposals}
+    _change(project, lambda groups: groups | new)
+
+
+def forget(project: Project, ids: Sequence[str]) -> None:
+    _change(project, lambda groups: groups - {frozenset(ids)})
+
+
+def _change(project: Project, changed: Callable[[_Groups], _Groups]) -> None:
     project.home.prepare_data()
     path = real(project.home.data / _FILE)
     with locked(path.parent):
-        groups = sorted(map(sorted, _stored(project) | new))
+        groups = sorted(map(sorted, changed(_stored(project))))
         json_state.write(path, {"format": FORMAT, "kept": groups})
 
 
-def _stored(project: Project) -> set[frozenset[str]]:
+def _stored(project: Project) -> _Groups:
     path = project.home.data / _FILE
     groups = json_state.read(
         path,

@@ -55,3 +55,13 @@ def test_a_replacement_renews_its_expired_copy(space):
     write("GEMINI.md", section("Uses npm", "Uses bun <!-- 2020-01-01 until:2020-02-01 cues:js -->"))
     assert space.add("Uses bun", replaces=[fact_id("Uses npm")]).status == "added"
     assert [(m.text, m.expires, *m.cues) for m in space.memories()] == [("Uses bun", None, "js")]
+
+
+@pytest.mark.parametrize("was_added_first", [False, True])
+def test_naming_the_old_memorys_own_file_keeps_its_labels(space, warnings, was_added_first):
+    old = space.add("Uses npm", pin=True, category="tools", when="package.json").memory
+    if was_added_first:
+        space.add("Uses bun")
+    new = space.add("Uses bun", scope="global", replaces=old.id).memory
+    assert (new.pinned, new.category, new.when) == (True, "tools", ("package.json",))
+    assert space.memories() == [new] and warnings == []

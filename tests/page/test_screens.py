@@ -28,11 +28,16 @@ def refs(client, **query):
     return re.findall(r'data-edit="([^"]+)"', client.get("/", params=query).text)
 
 
+def confirmed(client, path, **fields):
+    question = client.post(path, data=fields, headers={"X-Requested-With": "page"})
+    return client.post(path, data=fields | {"sure": question.json()["question"]["yes"]})
+
+
 def edit(client, reword):
     """Send the text that the editor shows, reworded, with line breaks as a browser sends them."""
     [ref] = refs(client)
     form = client.get("/editor", params={"ref": ref}).text
-    shown = html.unescape(re.search(r"(?s)<textarea.*?>(.*)</textarea>", form)[1])
+    shown = html.unescape(re.search(r"(?s)<textarea.*?>(.*?)</textarea>", form)[1])
     return client.post("/edit", data={"ref": ref, "text": reword(shown).replace("\n", "\r\n")})
 
 
@@ -54,7 +59,7 @@ def test_an_emptied_text_is_refused(client, global_file, item):
 def test_copies_of_one_fact_are_deleted_together_with_its_archived_one(client, global_file):
     write(global_file, section("Likes tea", "Likes tea"))
     archive = write(global_file.with_name("GEMINI.archive.md"), section("Likes tea"))
-    reply = client.post("/delete", data={"ref": refs(client, q="tea"), "sure": "yes"})
+    reply = confirmed(client, "/delete", ref=refs(client, q="tea"))
     assert "Deleted 3 memories" in reply.text
     assert read(global_file) == HEADING and not (archive.exists() and "tea" in read(archive))
 
@@ -70,3 +75,36 @@ def test_replacing_from_the_notice_leaves_the_new_fact_where_it_was_saved(
     form = dict(re.findall(r'name="(\w+)" value="([^"]*)"', notice))
     assert "Replaced" in client.post("/add", data=form).text
     assert "Grafana" not in read(global_file) and read(near).count("3002") == 1
+
+
+def test_a_yes_counts_only_for_the_memories_that_the_question_named(client, space, global_file):
+    space.add("Likes tea")
+    asked = client.post("/clear", data={"place": "global"}, headers={"X-Requested-With": "page"})
+    space.add("Owns a boat")
+    yes = {"place": "global", "sure": asked.json()["question"]["yes"]}
+    assert client.post("/clear", data=yes).status_code == 422
+    assert "boat" in read(global_file) and "tea" in read(global_file)
+    assert "Deleted 2 memories" in confirmed(client, "/clear", place="global").text
+
+
+def test_a_repeated_request_does_not_take_the_second_of_two_copies(client, global_file):
+    write(global_file, section("Twice", "Twice"))
+    ref = refs(client)[0]
+    statuses = [client.post("/remove", data={"ref": ref}).status_code for _ in range(2)]
+    assert statuses == [200, 404] and read(global_file) == section("Twice")
+
+
+def test_more_memories_can_be_selected_than_a_form_may_have_fields(client, global_file):
+    write(global_file, section(*(f"Note {n}" for n in range(1050))))
+    selected = [ref for page in range(1, 22) for ref in refs(client, page=page)]
+    assert "Removed 1,050" in client.post("/remove", data={"refs": " ".join(selected)}).text
+    assert read(global_file) == HEADING
+
+
+def test_history_erases_no_memory_that_is_back_in_its_file(client, space, global_file):
+    space.remove(space.add("Likes tea").memory.id)
+    [key] = re.findall(r'name="key" value="([^"]+)"', client.get("/history").text)
+    space.undo()
+    assert 'name="key"' not in client.get("/history").text
+    assert client.post("/erase-removed", data={"key": key}).status_code == 404
+    assert "Likes tea" in read(global_file)

@@ -110,7 +110,7 @@ class World:
         scope, text = at = self.new_place()
         if at in before:
             return None
-        machine.import_(write(machine.home / "notes.md", f"- {text}\n"), scope=scope)
+        machine.import_(write(machine.home / "notes.md", f"- {text}\n"), scope=scope, again=True)
         return Act("import", at)
 
     def edit(self, machine, at, before, **changes):

@@ -53,6 +53,13 @@ def _guarded(check: Check, name: str, project: Project) -> Diagnosis:
         return Diagnosis(name, "problem", str(FileError.of(error)))
 
 
+def distrust_warning(host: Host) -> str:
+    return (
+        f"{host.title} does not trust this folder, so it gets none of the project's memories. "
+        f"Trust the folder in {host.title}."
+    )
+
+
 def _verdict(name: str, problems: list[str], otherwise: str) -> Diagnosis:
     if problems:
         return Diagnosis(name, "problem", "\n".join(dict.fromkeys(problems)))
@@ -110,10 +117,7 @@ def _what_a_chat_misses(host: Host, project: Project) -> Iterator[str]:
     if project.is_excluded:  # The user means it to get nothing.
         return
     if not host.trusts(project):
-        yield (
-            f"{host.title} does not trust this folder, so it gets none of the project's memories. "
-            f"Trust the folder in {host.title}."
-        )
+        yield distrust_warning(host)
     if left_out := preview(host.name, project).left_out:
         yield (
             f"The start of a chat has no room for {count(len(left_out), 'memory')}. Run "

@@ -1,34 +1,40 @@
 """The Context screen: what the files cost, what agents get, and whether integrations work."""
 
-from fastapi import APIRouter, Response
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple
 
-from gemmamem.agents.preview import preview
-from gemmamem.errors import RefusedError
+from fastapi import APIRouter, Form, Response
+
+from gemmamem.agents.preview import Preview, preview
+from gemmamem.errors import GemmamemError, RefusedError
 from gemmamem.hosts import HOSTS
-from gemmamem.integrations.doctor.diagnosis import diagnose
+from gemmamem.hosts.description import Host
+from gemmamem.integrations.doctor.diagnosis import diagnose, distrust_warning
+from gemmamem.integrations.installed_commands import installed_commands
 from gemmamem.page.actions import Text
 from gemmamem.page.visits import Visit, Visiting
 
 router = APIRouter()
-_MOST_FILES, _MOST_MEMORIES = 30, 15
+
+
+class _Agent(NamedTuple):
+    host: Host
+    is_installed: bool
+    trusts: bool
+    opening: Preview
+    warnings: list[str]
 
 
 @router.get("/context")
 def screen(visit: Visiting) -> Response:
-    version, files = visit.version(), visit.space.files(all=True)
-    agents = []
-    for name, host in HOSTS.items():
-        own = Visit(visit.space.path)  # So that a warning stands beside the agent that it is about.
-        shown = preview(name, own.project)
-        agents.append((host, shown, [w for w in own.warnings if w not in visit.warnings]))
+    version, costs = visit.version(), visit.space.costs()
     return visit.show(
         "context.html",
         version=version,
-        files=sorted(files, key=lambda file: -file.tokens),
+        costs=sorted(costs, key=lambda cost: -cost.file.tokens),
         applying=visit.space.files(),
-        agents=agents,
-        most_files=_MOST_FILES,
-        most=_MOST_MEMORIES,
+        agents=[_agent(visit, host) for host in HOSTS.values()],
+        titles={name: host.title for name, host in HOSTS.items()},
     )
 
 
@@ -38,9 +44,38 @@ def doctor(visit: Visiting) -> Response:
     return visit.show("doctor.html", found=diagnose(visit.space.path))
 
 
-@router.post("/prompt")
-def try_prompt(visit: Visiting, agent: Text, prompt: Text = "") -> Response:
+@router.post("/trial")
+def trial(
+    visit: Visiting,
+    agent: Text,
+    kind: Annotated[Literal["prompt", "file", "command"], Form()],
+    text: Text = "",
+) -> Response:
+    """Show what an agent is told for a prompt, after it touches a file, or after a command."""
     if agent not in HOSTS:
         raise RefusedError("gemmamem knows no such agent.", field="agent")
-    shown = preview(agent, visit.project, prompt) if prompt.strip() else None
-    return visit.show("prompt.html", shown=shown, most=_MOST_MEMORIES)
+    if not (text := text.strip()):
+        return Response()
+    if not (host := HOSTS[agent]).trusts(visit.project):
+        visit.project.warn(distrust_warning(host))
+    shown = preview(
+        agent,
+        visit.project,
+        text if kind == "prompt" else None,
+        touch=Path(text) if kind == "file" else None,
+        run=text if kind == "command" else None,
+    )
+    return visit.show("trial.html", shown=shown, kind=kind)
+
+
+def _agent(visit: Visit, host: Host) -> _Agent:
+    own = visit.afresh()  # So that a warning stands beside the agent that it is about.
+    opening, trusts = preview(host.name, own.project), host.trusts(own.project)
+    try:
+        is_installed = any(c.kind == "hook" for c in installed_commands(host.name, own.project))
+    except GemmamemError as error:
+        return _Agent(host, False, trusts, opening, [str(error)])
+    warnings = [] if trusts else [distrust_warning(host)]
+    if is_installed:
+        warnings += [warning for warning in own.warnings if warning not in visit.warnings]
+    return _Agent(host, is_installed, trusts, opening, warnings)

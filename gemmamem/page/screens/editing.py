@@ -1,4 +1,4 @@
-"""The forms that add a memory, and that edit one in place."""
+"""The forms that add a memory, that replace one, and that edit one in place."""
 
 from datetime import datetime
 from typing import Annotated, Any
@@ -11,10 +11,11 @@ from gemmamem.markdown.entry import memory_key
 from gemmamem.markdown.labels import Labels
 from gemmamem.markdown.stamps import Stamp
 from gemmamem.model.core import AddResult, Memory
-from gemmamem.page.actions import carry_out
+from gemmamem.page import notices
+from gemmamem.page.actions import confirm, notice
 from gemmamem.page.problems import field
 from gemmamem.page.visits import Visit, Visiting, key_of
-from gemmamem.phrases import count
+from gemmamem.project.routing import Route
 
 router = APIRouter()
 
@@ -26,108 +27,143 @@ class Draft(BaseModel):
     category: str = ""
     expires: str = ""
     cues: str = ""
+    when: str = ""
     pin: bool = False
     place: str = ""
     allow_secret: bool = False
-    ref: str = ""
-    replaces: str = ""
-    is_saved: bool = False  # If so, `place` is the memory's own file, and not just the default.
+
+    @property
+    def has_lines(self) -> bool:
+        return "\n" in self.text.strip()
 
     def labels(self) -> dict[str, Any]:
         """Return the labels, each checked alone so that a refusal shows beside its own field."""
         labels: dict[str, Any] = self.model_dump(include={"category", "expires", "cues"})
+        labels["when"] = self.when.splitlines()
         for name, value in labels.items():
             with field(name):
                 Labels(**{name: value}).on(Stamp(), datetime.now())
         return labels
 
 
-Drafted = Annotated[Draft, Form()]
+class Addition(Draft):
+    picked: str = ""  # The memory to replace, if the person has picked one by hand.
+    replaces: str = ""  # The same, from a button. The new fact goes to `place`.
+    replaces_there: str = ""  # The same, but the new fact goes to the old one's file.
+    sure: str = ""
+
+
+class Revision(Draft):
+    """An edit. It carries all that a new memory would need, in case the old one has gone."""
+
+    ref: str = ""
+    archived: bool = False
+    under: list[str] = []
+    is_markdown: bool = False
 
 
 @router.post("/add")
-def add(visit: Visiting, draft: Drafted) -> Response:
-    after: dict[str, Any] = {"text": draft.text}
-
-    def action() -> str:
-        result = _add(visit, draft)
-        if result.replaced:
-            said = "Replaced"
-        elif result.status == "duplicate":
-            said = "That was saved already"
-        else:
-            said = "Saved"
-            now = Visit(visit.space.path, visit.user)
-            after.update(similar=_with_refs(now, result.similar), place=key_of(result.memory.file))
-        said += f" in {visit.name(result.memory.file)}." if visit.is_owner else "."
-        if result.evicted:
-            said += f" {count(len(result.evicted), 'memory')} went to the archive, for room."
-        return said
-
-    return carry_out(visit, action, after=after)
+def add(visit: Visiting, draft: Annotated[Addition, Form()]) -> Response:
+    options = {name: value for name, value in draft.labels().items() if value}
+    options |= {"pin": draft.pin, "allow_secret": draft.allow_secret and visit.is_owner}
+    route = visit.route(draft.place)
+    if ref := draft.replaces or draft.replaces_there or draft.picked:
+        [old] = visit.chosen([ref])
+        if not visit.has_history:
+            confirm(draft.sure, "Replace this memory for good?", "Replace", [old])
+        route = {} if draft.replaces_there else route
+        # `add` hands these on only within one file.
+        options |= {"pin": draft.pin or old.pinned, "category": draft.category or old.category}
+        options |= {"replaces": memory_key(old), **visit.where(old)}
+    with field("text"):
+        result = visit.space.add(draft.text, **route | options)
+    return _added(visit, result, joined=draft.has_lines)
 
 
 @router.post("/similar")
-def similar(visit: Visiting, draft: Drafted) -> Response:
-    """Show the memories that are like a draft. It is a POST so that no fact stands in a URL."""
+def similar(visit: Visiting, draft: Annotated[Addition, Form()]) -> Response:
+    """Show the memories that a draft may replace. It is a POST so that no fact stands in a URL."""
+    if draft.picked:
+        return visit.show("picked.html", memory=visit.standing([draft.picked]).get(draft.picked))
     try:
         result = visit.space.add(draft.text, dry_run=True, **visit.route(draft.place))
     except RefusedError:  # Half-typed text gets no error until it is saved.
-        return visit.show("similar.html", similar=[], duplicate=False)
-    found = _with_refs(visit, result.similar)
-    return visit.show("similar.html", similar=found, duplicate=result.status == "duplicate")
+        return Response()
+    return visit.show("similar.html", result=result, similar=_with_refs(visit, result.similar))
 
 
 @router.get("/editor")
 def editor(visit: Visiting, ref: str) -> Response:
     [memory] = visit.chosen([ref])
-    homes = (s.path for s in visit.inventory.sources if memory.file in (s.path, s.archive))
-    place = key_of(next(homes, None))
-    text = visit.space.as_typed(memory_key(memory), **visit.where(memory))
-    return visit.show("editor.html", memory=memory, text=text, ref=ref, place=place)
+    typed = visit.space.as_typed(memory_key(memory), **visit.where(memory))
+    return visit.show("editor.html", memory=memory, typed=typed, ref=ref)
 
 
 @router.post("/edit")
-def edit(visit: Visiting, draft: Drafted) -> Response:
-    def action() -> str:
-        [old] = visit.chosen([draft.ref])
-        current = {"category": old.category, "expires": old.expires, "cues": " ".join(old.cues)}
-        labels = {
-            name: value for name, value in draft.labels().items() if value != (current[name] or "")
-        }
-        typed = draft.text + "\n"  # Or an emptied text would stand for no change.
-        with field("text"):
-            allowed = draft.allow_secret and visit.is_owner
-            visit.space.edit(
-                memory_key(old),
-                editor=lambda _: typed,
-                allow_secret=allowed,
-                **labels,
-                **visit.where(old),
-            )
-        return "Saved."
-
+def edit(visit: Visiting, draft: Annotated[Revision, Form()]) -> Response:
     try:
-        return carry_out(visit, action)
+        [old] = visit.chosen([draft.ref])
+        new = _edit(visit, old, draft)
     except NotFoundError:
         raise RefusedError(
             "This memory was changed or removed while you were typing. Your text is not saved yet.",
             field="text",
             offer="save-as-new",
         ) from None
+    now = visit.afresh()
+    changed = now.inventory.version != visit.inventory.version
+    said = notices.edited(changed=changed, joined=draft.has_lines and not draft.is_markdown)
+    return notice(visit, said, saved=now.refs([new])[0])
 
 
-def _add(visit: Visit, draft: Draft) -> AddResult:
-    options = {name: value for name, value in draft.labels().items() if value}
-    options |= visit.route(draft.place)
-    if draft.replaces:
-        [old] = visit.chosen([draft.replaces])
-        if visit.is_owner and not draft.is_saved and draft.place == visit.default_place:
-            options = {k: v for k, v in options.items() if k not in ("scope", "target")}
-        options |= {"replaces": memory_key(old), **visit.where(old)}
+@router.post("/save-as-new")
+def save_as_new(visit: Visiting, draft: Annotated[Revision, Form()]) -> Response:
+    labels = Labels(pin=draft.pin, **draft.labels())
+    is_markdown = draft.is_markdown and visit.is_owner
     with field("text"):
-        allowed = draft.allow_secret and visit.is_owner
-        return visit.space.add(draft.text, pin=draft.pin, allow_secret=allowed, **options)
+        result = visit.space.add_typed(
+            draft.text,
+            labels,
+            Route(**visit.route(draft.place)),
+            under=draft.under,
+            is_markdown=is_markdown,
+            on_demand=draft.archived,
+            allow_secret=draft.allow_secret and visit.is_owner,
+        )
+    return _added(visit, result, joined=draft.has_lines and not is_markdown)
+
+
+def _edit(visit: Visit, old: Memory, draft: Draft) -> Memory:
+    shown = {
+        "category": old.category or "",
+        "expires": old.expires or "",
+        "cues": " ".join(old.cues),
+        "when": list(old.when),
+    }
+    labels = {name: value for name, value in draft.labels().items() if value != shown[name]}
+    typed = draft.text + "\n"  # Or an emptied text would stand for no change.
+    with field("text"):
+        return visit.space.edit(
+            memory_key(old),
+            editor=lambda _: typed,
+            allow_secret=draft.allow_secret and visit.is_owner,
+            **labels,
+            **visit.where(old),
+        )
+
+
+def _added(visit: Visit, result: AddResult, *, joined: bool) -> Response:
+    """Show the notice of a new memory, with the offer to have it replace a similar one."""
+    now = visit.afresh()
+    is_new = result.status == "added" and not result.replaced
+    return notice(
+        visit,
+        notices.added(visit, result, joined=joined),
+        saved=now.refs([result.memory])[0],
+        new=result.memory,
+        place=key_of(result.memory.file),
+        similar=_with_refs(now, result.similar) if is_new and not result.memory.archived else [],
+    )
 
 
 def _with_refs(visit: Visit, memories: list[Memory]) -> list[tuple[Memory, str]]:

@@ -1,7 +1,8 @@
 """The owner's choice of a project."""
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 
+from gemmamem.page.auth import OwnerAuthenticator
 from gemmamem.page.visits import Visiting, key_of
 from gemmamem.project.project import short_name
 
@@ -9,9 +10,8 @@ router = APIRouter()
 
 
 @router.get("/projects")
-def screen(visit: Visiting) -> Response:
+def screen(request: Request, visit: Visiting) -> Response:
+    auth: OwnerAuthenticator = request.app.state.authenticator
     home = visit.project.home.path
-    roots = [
-        (key_of(root), root.name, short_name(root, home)) for root in visit.space.known_projects()
-    ]
+    roots = [(key_of(root), root.name, short_name(root, home)) for root in auth.projects.known()]
     return visit.show("projects.html", version=visit.version(), roots=roots)

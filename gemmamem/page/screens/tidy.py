@@ -7,15 +7,15 @@ from fastapi import APIRouter, Form, Response
 
 from gemmamem.errors import NotFoundError
 from gemmamem.markdown.entry import memory_key
-from gemmamem.model.reports import Proposal
-from gemmamem.page.actions import Text, carry_out, require_history
+from gemmamem.model.core import Memory
+from gemmamem.model.reports import Doubt, Proposal
+from gemmamem.page import notices
+from gemmamem.page.actions import Text, Texts, Undo, notice, require_history
+from gemmamem.page.problems import CHANGED
 from gemmamem.page.rendering import marked
-from gemmamem.page.visits import CHANGED, Visit, Visiting, content_key, key_of
-from gemmamem.phrases import count
+from gemmamem.page.visits import Visit, Visiting, content_key, key_of
 
 router = APIRouter()
-_MOST_SHOWN = 30
-_NOTICES = {"keep": "Kept.", "move": "Moved to the team's file.", "remove": "Removed."}
 
 
 @router.get("/tidy")
@@ -26,7 +26,6 @@ def screen(visit: Visiting) -> Response:
         proposals=visit.space.tidy(),
         doubts=visit.space.doubts(all=True),
         automatic=visit.space.review(all=True),
-        most=_MOST_SHOWN,
         key=_proposal_key,
         marked=marked,
     )
@@ -39,42 +38,60 @@ def answer(
     proposal = next((p for p in visit.space.tidy() if _proposal_key(p) == key), None)
     if proposal is None:
         raise NotFoundError(CHANGED)
+    if decision != "keep":
+        result = visit.space.tidy_apply([proposal], swap=decision == "swap")
+        leaving = proposal.memories[-1 if decision == "swap" else 0]
+        return notice(visit, notices.tidied(visit, result, leaving))
+    visit.space.tidy_keep(*map(memory_key, proposal.memories))
+    if proposal.kind == "expired":
+        return notice(visit, "Kept. It no longer has a last day.")
+    undo = Undo("propose-again", {"kind": [proposal.kind], "id": [m.id for m in proposal.memories]})
+    return notice(visit, "Kept. This will not be proposed again.", undo)
 
-    def action() -> str:
-        if decision == "keep":
-            visit.space.tidy_keep(*map(memory_key, proposal.memories))
-            return "Kept. This will not be proposed again."
-        tokens = visit.space.tidy_apply([proposal], swap=decision == "swap").tokens
-        return f"Done. Each request saves about {count(tokens, 'token')}." if tokens else "Done."
 
-    return carry_out(visit, action)
+@router.post("/propose-again")
+def propose_again(visit: Visiting, kind: Text, id: Texts) -> Response:
+    visit.space.propose_again(kind, id)
+    return notice(visit, "Undone: it will be proposed again.")
 
 
 @router.post("/settle")
 def settle(
     visit: Visiting, ref: Text, decision: Annotated[Literal["keep", "remove"], Form()]
 ) -> Response:
-    return _decide(visit, ref, decision, visit.space.settle)
+    [memory] = visit.chosen([ref])
+    if decision == "remove":
+        return _remove(visit, memory, visit.space.settle)
+    doubts = [doubt for doubt in visit.space.doubts(all=True) if doubt.memory == memory]
+    newer = [doubt.newer.id if doubt.newer else "none" for doubt in doubts]
+    visit.space.settle(memory_key(memory), decision, **visit.where(memory))
+    return notice(visit, "Kept.", Undo("doubt-again", {"ref": [ref], "newer": newer}))
+
+
+@router.post("/doubt-again")
+def doubt_again(visit: Visiting, ref: Text, newer: Texts) -> Response:
+    [memory] = visit.chosen([ref])
+    by_id = {other.id: other for other in visit.inventory.memories} | {"none": None}
+    visit.space.doubt_again([Doubt(memory=memory, newer=by_id[id]) for id in newer if id in by_id])
+    return notice(visit, "Undone: it awaits your decision again.")
 
 
 @router.post("/review")
 def review(
     visit: Visiting, ref: Text, decision: Annotated[Literal["keep", "move", "remove"], Form()]
 ) -> Response:
-    return _decide(visit, ref, decision, visit.space.decide)
+    [memory] = visit.chosen([ref])
+    if decision == "remove":
+        return _remove(visit, memory, visit.space.decide)
+    visit.space.decide(memory_key(memory), decision, **visit.where(memory))
+    return notice(visit, "Kept." if decision == "keep" else "Kept, in the team's file.")
 
 
 def _proposal_key(proposal: Proposal) -> str:
     return key_of(proposal.kind, *map(content_key, proposal.memories))
 
 
-def _decide(visit: Visit, ref: str, decision: str, call: Callable[..., None]) -> Response:
-    [memory] = visit.chosen([ref])
-    if decision == "remove":
-        require_history(visit)
-
-    def action() -> str:
-        call(memory_key(memory), decision, **visit.where(memory))
-        return _NOTICES[decision]
-
-    return carry_out(visit, action)
+def _remove(visit: Visit, memory: Memory, call: Callable[..., None]) -> Response:
+    require_history(visit)
+    call(memory_key(memory), "remove", **visit.where(memory))
+    return notice(visit, notices.removed(visit, [memory]))

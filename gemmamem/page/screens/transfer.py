@@ -1,4 +1,4 @@
-"""Export, import with a preview, and the erasure of all of a user's memories."""
+"""Export, import with a preview, and the erasure of all of a place's or a user's memories."""
 
 import json
 import re
@@ -6,14 +6,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Response, UploadFile
+from fastapi import APIRouter, Form, Request, Response, UploadFile
 from pydantic import BaseModel
 
 from gemmamem.errors import GemmamemError, RefusedError
 from gemmamem.model.reports import ImportResult
-from gemmamem.page.actions import Sure, carry_out, require_confirmation
+from gemmamem.page import notices
+from gemmamem.page.actions import Text, confirm, notice
+from gemmamem.page.problems import is_from_script
 from gemmamem.page.visits import Visit, Visiting
-from gemmamem.phrases import count
 
 router, owner_router, user_router = APIRouter(), APIRouter(), APIRouter()
 
@@ -25,17 +26,35 @@ class Upload(BaseModel):
 
 
 @router.get("/export")
-def export(visit: Visiting) -> Response:
-    text = json.dumps(visit.space.export(user=visit.user), ensure_ascii=False, indent=2) + "\n"
+def export(request: Request, visit: Visiting) -> Response:
+    """Give the file. The page's script gets it within a notice, so that it can tell a failure."""
+    data = visit.space.export(user=visit.user)
+    content = (json.dumps(data, ensure_ascii=False, indent=2) + "\n").encode(
+        errors="backslashreplace"
+    )
+    if is_from_script(request):
+        return notice(visit, notices.exported(len(data["memories"])), download=content.decode())
     saved_as = {"Content-Disposition": 'attachment; filename="memories.json"'}
-    return Response(text.encode(errors="backslashreplace"), 200, saved_as, "application/json")
+    return Response(content, 200, saved_as, "application/json")
 
 
 @user_router.post("/erase")
-def erase(visit: Visiting, sure: Sure = False) -> Response:
-    require_confirmation(sure)
-    visit.space.clear(user=visit.user)
-    return visit.show("notice.html", said="Everything is erased.", changes=[])
+def erase(visit: Visiting, sure: Text = "") -> Response:
+    return _clear(visit, "", sure, f"“{visit.user}”", "Erase everything")
+
+
+@owner_router.post("/clear")
+def clear(visit: Visiting, place: Text = "", sure: Text = "") -> Response:
+    if place not in (places := visit.places()):
+        raise RefusedError("Choose what to clear first.", field="place")
+    return _clear(visit, place, sure, f"“{places[place]}”", "Clear")
+
+
+def _clear(visit: Visit, place: str, sure: str, name: str, button: str) -> Response:
+    route = visit.route(place)
+    doomed = visit.space.clear(dry_run=True, **route).deleted
+    confirm(sure, f"Erase all memories of {name}?", button, doomed)
+    return notice(visit, notices.cleared(visit, visit.space.clear(**route)))
 
 
 @owner_router.get("/transfer")
@@ -45,15 +64,14 @@ def screen(visit: Visiting) -> Response:
 
 @owner_router.post("/preview")
 def preview(visit: Visiting, upload: Annotated[Upload, Form()]) -> Response:
-    return visit.show("preview.html", result=_import(visit, upload, dry_run=True))
+    result = _import(visit, upload, dry_run=True)
+    destination = notices.naming(visit, "to", result.files)
+    return visit.show("preview.html", result=result, destination=destination)
 
 
 @owner_router.post("/import")
 def import_(visit: Visiting, upload: Annotated[Upload, Form()]) -> Response:
-    def action() -> str:
-        return f"Imported {count(_import(visit, upload, dry_run=False).added, 'memory')}."
-
-    return carry_out(visit, action)
+    return notice(visit, notices.imported(visit, _import(visit, upload, dry_run=False)))
 
 
 def _import(visit: Visit, upload: Upload, *, dry_run: bool) -> ImportResult:

@@ -28,6 +28,9 @@ def test_each_proposal_and_review_takes_one_click(page, visit, global_file, repo
         undoes(page)
     press(page, "Keep both")
     expect(page.locator("#proposals")).to_have_count(0)
+    undoes(page)
+    press(page, "Keep both")
+    expect(page.locator("#proposals")).to_have_count(0)
     for text, button in (("Likes", "Keep"), ("boat", "Remove"), ("Fridays", "Share with the team")):
         card = page.locator("#automatic form", has_text=text)
         press(card, button)
@@ -69,7 +72,7 @@ def test_context_shows_costs_agents_findings_and_a_prompts_recall(page, visit, s
     page.locator("#agent-claude summary").click()
     expect(page.locator("#agent-claude .line .text")).to_have_text("Likes tea")
     expect(page.locator(".findings")).to_contain_text("sync is not set up")
-    page.get_by_label("Prompt", exact=True).fill("restart the kubernetes cluster orion")
+    page.get_by_label("What to try").fill("restart the kubernetes cluster orion")
     expect(page.locator("[data-result] .text")).to_have_text(
         "The kubernetes cluster is named orion"
     )

@@ -119,8 +119,6 @@ def test_a_reload_after_a_change_of_user_shows_nothing_of_the_earlier_one(anas_t
 def test_the_earlier_users_tab_does_not_act_on_the_next(anas_tab, server, space, button):
     signs_in_unnoticed(anas_tab, link_for(server, "bob"))
     press(anas_tab, button)
-    if button == "Erase everything":
-        press(anas_tab.get_by_role("dialog"), button)
     is_refused(anas_tab)
     assert [texts(space.memories(user=user)) for user in ("ana", "bob")] == [[ANAS], [BOBS]]
     anas_tab.goto(f"{server.url}/app/")
