@@ -66,11 +66,21 @@ def test_examples_that_cannot_run_here_and_those_of_help_at_least_parse(shop):
         commands[name].make_context(name, arguments, root)
 
 
-def test_links_lead_somewhere():
-    for page in PAGES:
-        for file, anchor in re.findall(r"\]\(([\w./-]+)(?:#([\w-]+))?\)", read(page)):
-            target = page.parent / file
-            assert target.is_file(), f"{page.name}: {file}"
-            text = "" if target.suffix == ".png" else read(target)
-            headings = re.findall(r"(?m)^#+ (.*)", text.lower())
-            assert not anchor or anchor.replace("-", " ") in headings, (page.name, file, anchor)
+def anchors(page):
+    """Return the anchors that GitHub makes of a page's headings."""
+    prose = re.sub(r"(?ms)^```.*?^```", "", read(page))
+    headings = re.findall(r"(?m)^#+ (.*)", prose.lower())
+    return [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", read(page)):
+        target = page.parent / file if file else page
+        assert target.is_file(), file
+        assert not anchor or anchor in anchors(target), (file, anchor)
+
+
+def test_the_readme_lists_every_page():
+    index = read(PAGES[0]).partition("\n## Manual\n")[2]
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in index] == []
