@@ -3,7 +3,7 @@
 The names in `__all__` are the public interface; start with `Workspace`.
 """
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Every command and hook imports this package, so it imports nothing until a name is used.
 TYPE_CHECKING = False

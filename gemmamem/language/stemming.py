@@ -26,6 +26,14 @@ _ENDINGS = {
     | {"oes": "ao", "ais": "al", "eis": "el"},
 }
 _SHORTEST_GUESS = 4
+_SNOWBALL_NAMES = {
+    "en": "english",
+    "ru": "russian",
+    "de": "german",
+    "fr": "french",
+    "es": "spanish",
+    "pt": "portuguese",
+}
 
 
 @lru_cache(maxsize=1 << 16)
@@ -92,10 +100,13 @@ def is_cyrillic(word: str) -> bool:
 
 def library_versions() -> tuple[str, str]:
     """Return the versions of the libraries that stems and stop words depend on."""
-    import Stemmer
     import stop_words
 
-    return Stemmer.version(), stop_words.get_version()
+    if library := _pystemmer():
+        return library.version(), stop_words.get_version()
+    from importlib.metadata import version
+
+    return f"snowballstemmer {version('snowballstemmer')}", stop_words.get_version()
 
 
 @cache
@@ -122,8 +133,25 @@ def _snowball(word: str, language: str) -> str:
     return folded(found)
 
 
-@cache
 def _stemmer(language: str) -> Any:
-    import Stemmer
+    if _pystemmer():
+        return _compiled_stemmer(language)
+    import snowballstemmer
 
-    return Stemmer.Stemmer(language, maxCacheSize=0)
+    # It keeps the word in itself while it works, so threads cannot share one.
+    return snowballstemmer.stemmer(_SNOWBALL_NAMES[language])
+
+
+@cache
+def _compiled_stemmer(language: str) -> Any:
+    return _pystemmer().Stemmer(language, maxCacheSize=0)
+
+
+@cache
+def _pystemmer() -> Any:
+    """Return PyStemmer's module, or None where snowballstemmer is installed in its place."""
+    try:
+        import Stemmer
+    except ImportError:
+        return None
+    return Stemmer
