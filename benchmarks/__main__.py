@@ -8,6 +8,7 @@ import gemmamem
 from benchmarks import (
     commands,
     dense,
+    importing,
     live_document,
     mcp_start,
     monorepo,
@@ -27,6 +28,7 @@ print(f'The floor, python -c "import click, markdown_it": {1000 * floor:.0f} ms\
 for module in (
     commands,
     dense,
+    importing,
     live_document,
     peers,
     mcp_start,

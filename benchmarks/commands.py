@@ -6,52 +6,50 @@ import shutil
 from pathlib import Path
 
 from benchmarks import samples
-from benchmarks.harness import FEW, PROGRAM, SCALE, Command, call, compare, once, report
+from benchmarks.harness import FEW, PROGRAM, SCALE, Command, call, compare, once, report, timed
 
 SIZE = 500 * SCALE
 
 
-def adding(count: int) -> Command:
+def adding(count: int, *, loose: bool = False) -> Command:
+    """Add a fact that is similar to one of the `count` in the global file."""
+
     def reset() -> None:
         """Put the file back as history last saw it, so that the add finds no other change."""
-        samples.global_file(count)
+        samples.global_file(count, loose=loose)
         call(PROGRAM, "history", "--limit", "1")
 
-    return Command([PROGRAM, "add", "Prefers pnpm"], before=reset, expect="Saved")
+    fact = samples.like(samples.facts(count, count)[7])
+    return Command([PROGRAM, "add", fact], before=reset, expect="If the new one replaces it")
+
+
+def cold(command: Command) -> Command:
+    """Return `command` as it runs the first time, with no cache."""
+
+    def reset() -> None:
+        command.before()
+        data = Path.home() / ".gemini/gemmamem"
+        for folder in (data / "cache", data / "context"):
+            shutil.rmtree(folder, ignore_errors=True)
+
+    return command._replace(before=reset)
 
 
 def add(root: Path) -> None:
     samples.history(10_000)
-    compare(f"add to {SIZE:,}, 10,000 changes on record", adding(SIZE), 1.55 * SCALE)
+    compare(f"add to {SIZE:,}, 10,000 changes on record", adding(SIZE), 1.9 * SCALE)
+    compare("the same, to a loose list", adding(SIZE, loose=True), None)
     compare("history, 10,000 changes on record", Command([PROGRAM, "history"], expect="+ "), 1.5)
-
-
-def add_to_loose_list(root: Path) -> None:
-    """Blank lines between the bullets keep the parser from taking its short cut."""
-
-    def reset() -> None:
-        file = samples.global_file(SIZE)
-        file.write_text(file.read_text().replace("-->\n- ", "-->\n\n- "))
-        call(PROGRAM, "history", "--limit", "1")
-
-    compare(f"add to a loose list of {SIZE:,}", adding(SIZE)._replace(before=reset), None)
+    os.environ["GEMMAMEM_LIMIT"] = "0"
+    compare("add to 5,000, 10,000 changes on record", adding(5000), 3.3)
+    compare("the same, to a loose list", adding(5000, loose=True), None, rounds=FEW)
 
 
 def context(root: Path) -> None:
     samples.global_file(20)
     for seed, folder in enumerate(["", "a", "a/b", "a/b/c"]):
-        samples.memory_file(root / folder / "GEMINI.md", 20, seed)
+        samples.package_file(root / folder, seed)
     compare("context, a chain of 5", Command([PROGRAM, "-C", "a/b/c", "context"]), 1.5)
-
-
-def cold_refresh(root: Path) -> None:
-    samples.packages(root, 200 * SCALE)
-
-    def remove_document_and_caches() -> None:
-        shutil.rmtree(Path.home() / ".gemini", ignore_errors=True)
-
-    refresh = Command([PROGRAM, "refresh"], before=remove_document_and_caches)
-    compare(f"refresh of {200 * SCALE:,} files, with no cache", refresh, None)
 
 
 def editor_save(root: Path) -> None:
@@ -83,7 +81,6 @@ def listing(root: Path) -> None:
 
 def growth(root: Path) -> None:
     os.environ["GEMMAMEM_LIMIT"] = "0"
-    compare("add to 5,000", adding(5000), 2.2)
     compare("add to 5,000", adding(5000), 12, [adding(500)], "at 500", FEW)
     small, large = (
         Command([PROGRAM, "check"], before=lambda n=n: samples.memory_file(root / "GEMINI.md", n))
@@ -94,7 +91,7 @@ def growth(root: Path) -> None:
 
 
 def searching() -> Command:
-    return Command([PROGRAM, "recall", *samples.facts(SIZE, SIZE)[7].split()[:5]], expect="\n- ")
+    return Command([PROGRAM, "recall", samples.query(samples.facts(SIZE, SIZE)[7])], expect="\n- ")
 
 
 def _forget_chats() -> None:
@@ -117,16 +114,17 @@ def prompt_hook(root: Path, archived: int) -> Command:
 
 
 def large_archive(root: Path) -> None:
+    samples.history(10_000)
     hook = prompt_hook(root, 50_000)
     archive = Path.home() / ".gemini/GEMINI.archive.md"
-    original, plain, facts = archive.read_bytes(), adding(500), iter(samples.facts(100, 1))
+    original, plain, facts = archive.read_bytes(), adding(500), iter(samples.facts(100, 2))
 
     def reset() -> None:
         archive.write_bytes(original)
         plain.before()
 
     evicting = plain._replace(before=reset, expect="moved to the archive")
-    compare("add that evicts into an archive of 50,000", evicting, 4, rounds=FEW)
+    compare("add that evicts into an archive of 50,000", evicting, 5, rounds=FEW)
 
     def evict() -> None:
         once(Command([PROGRAM, "add", next(facts)], expect=evicting.expect))
@@ -134,6 +132,14 @@ def large_archive(root: Path) -> None:
 
     after = hook._replace(before=evict)
     compare("prompt hook right after that", after, 3, [hook], "its warm cost", FEW)
+    archived = iter(samples.facts(50_000, 50_000)[100::1000])
+
+    def delete() -> None:
+        once(Command([PROGRAM, "delete", "--yes", next(archived)], expect="Deleted"))
+        hook.before()
+
+    timed("prompt hook after a delete, 50,000 archived", hook._replace(before=delete), 1)
+    timed("the same with no index yet", cold(hook), None, rounds=3)
 
 
 def starting_a_chat(root: Path) -> Command:
@@ -149,8 +155,7 @@ def start_hook(root: Path) -> None:
 def recall(root: Path) -> None:
     samples.global_file(SIZE)
     compare(f"recall among {SIZE:,}", searching(), 1.5 * SCALE)
-    cold = searching()._replace(before=lambda: shutil.rmtree(Path.home() / ".gemini/gemmamem"))
-    compare(f"recall among {SIZE:,}, with no cache", cold, None)
+    compare(f"recall among {SIZE:,}, with no cache", cold(searching()), None)
     compare(f"prompt hook, {10 * SIZE:,} archived", prompt_hook(root, 10 * SIZE), 1.1 * SCALE)
 
 
@@ -164,4 +169,4 @@ def semantic(root: Path) -> None:
 
 
 BENCHMARKS = [add, context, listing, start_hook, recall, semantic, growth, editor_save, pre_commit]
-BENCHMARKS += [large_archive, add_to_loose_list, cold_refresh]
+BENCHMARKS += [large_archive]

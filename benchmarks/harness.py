@@ -104,9 +104,20 @@ def compare(
         cpu_ratios.append(costs[-1].cpu / sum(other.cpu for other in others))
     del costs[0], ratios[0], cpu_ratios[0]  # The first round fills the caches.
     milliseconds = 1000 * statistics.median(cost.seconds for cost in costs)
-    detail = f"{milliseconds:.0f} ms, {peak_mib(command):.0f} MiB"
+    its = statistics.median(cost.seconds / ratio for cost, ratio in zip(costs, ratios, strict=True))
+    detail = f"{milliseconds:.0f} ms against {1000 * its:.0f}, {peak_mib(command):.0f} MiB"
     detail += f", {statistics.median(cpu_ratios):.2f} x by CPU"
     report(title, statistics.median(ratios), f"x {against}", goal, detail)
+
+
+def timed(title: str, command: Command, goal: float | None, rounds: int = FEW) -> None:
+    """Print the median seconds of a command whose goal is a time, and that time in floors."""
+    costs = [(once(command), once(FLOOR)) for _ in range(rounds)]
+    seconds = statistics.median(cost.seconds for cost, _ in costs)
+    floors = statistics.median(cost.seconds / floor.seconds for cost, floor in costs)
+    cpu = statistics.median(cost.cpu for cost, _ in costs)
+    detail = f"{floors:.1f} x floor, {cpu:.2f} s of CPU, {peak_mib(command):.0f} MiB"
+    report(title, seconds, "s", goal, detail)
 
 
 def report(

@@ -13,7 +13,7 @@ from benchmarks.harness import FEW, FLOOR, PROGRAM, SCALE, Command, call, compar
 def build(root: Path) -> list[Path]:
     """Return the memory files. An ignored node_modules adds a quarter as many folders again."""
     (root / ".gitignore").write_text("node_modules/\n")
-    files = [samples.memory_file(root / "GEMINI.md", 20)]
+    files = [samples.package_file(root, 0)]
     for number in range(25_000 * SCALE):
         top = f"area{number // 100 % 20}" if number < 20_000 * SCALE else "node_modules"
         folder = root / top / f"package{number // 100}" / f"module{number % 100}"
@@ -21,7 +21,7 @@ def build(root: Path) -> list[Path]:
         for name in "abcde":
             os.close(os.open(folder / f"{name}.py", os.O_CREAT | os.O_WRONLY))
         if number % 100 == 0 and 0 < number < 20_000 * SCALE:
-            files.append(samples.memory_file(folder.parent / "GEMINI.md", 20, number))
+            files.append(samples.package_file(folder.parent, number // 100))
     call("git", "add", "-A")
     call("git", "commit", "-qm", "all")
     return files
@@ -61,15 +61,15 @@ def monorepo(root: Path) -> None:
         with files[1].open("a") as file:
             file.write(f"- Typed at byte {file.tell()}\n")
 
-    add = Command([PROGRAM, "add", "Prefers pnpm"], before=lambda: samples.global_file(20))
     saved = Command([PROGRAM, "refresh", "--changed", str(files[1])], before=type_a_line)
-    compare("monorepo: add, with a live document", add, 3 * SCALE)
+    compare("monorepo: add, with a live document", commands.adding(20), 3 * SCALE)
     compare("monorepo: a saved file", saved, 3 * SCALE)
     if Path("/proc/self").exists():
         _watch(files)
     if SCALE == 1:
         ruler = peers.ruler({file.parent: [file] for file in files}, "--nested")
         compare("monorepo: refresh", refresh, 1 / 8, [ruler], "ruler --nested", 3)
+        compare("the same with no cache", commands.cold(refresh), None, [ruler], "that", 3)
 
 
 def hooks(root: Path) -> None:
@@ -86,7 +86,7 @@ def hooks(root: Path) -> None:
         return in_new_chat(expect, hook_event_name="PostToolUse", tool_input=arguments)
 
     compare("monorepo: start hook", start, 2 * SCALE)
-    prompt = f"Please check the handler: {samples.facts(20, 300)[7]}"
+    prompt = f"Please check the handler: {samples.facts(20, 3)[7]}"
     asking = in_new_chat("area3/package3/", hook_event_name="UserPromptSubmit", prompt=prompt)
     compare("monorepo: prompt hook", asking, 1.5 * SCALE)
     silent = after_reading("area0/package0/module1/a.py", "{}")

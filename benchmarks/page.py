@@ -19,7 +19,7 @@ def screens(root: Path) -> None:
     os.environ["GEMMAMEM_LIMIT"] = "0"
     samples.global_file(4500)
     samples.memory_file(root / "GEMINI.md", 500)
-    queries, numbers = cycle(" ".join(fact.split()[:3]) for fact in samples.facts(50)), count()
+    queries, numbers = cycle(map(samples.query, samples.facts(50))), count()
     with ui(root.with_name("log")) as link, httpx.Client(timeout=60) as client:
         home = client.get(link, follow_redirects=True).url
 

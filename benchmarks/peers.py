@@ -47,16 +47,20 @@ def ruler(rules: dict[Path, list[Path]], *options: str) -> Command:
 def against_peers(root: Path) -> None:
     size = 500 * SCALE
     os.environ["GEMMAMEM_LIMIT"] = str(size)  # At any size, an add moves one to the archive.
-    entity = {"name": "new", "entityType": "fact", "observations": ["Prefers pnpm"]}
+    samples.history(10_000)
+    ours = commands.adding(size)
+    entity = {"name": "new", "entityType": "fact", "observations": [ours.words[-1]]}
     add = memory_server(root, "create_entities", {"entities": [entity]})
-    compare(f"add to {size:,}", commands.adding(size), 0.5, [add], "server-memory")
+    compare(f"add to {size:,}", ours, 0.55 if SCALE == 1 else None, [add], "server-memory")
     samples.global_file(size)
     search = memory_server(root, "search_nodes", {"query": samples.facts(size, size)[7][:12]})
-    compare(f"recall among {size:,}", commands.searching(), 0.5, [search], "server-memory")
+    compare(f"recall among {size:,}", commands.searching(), 0.4, [search], "server-memory")
+    compare("the same with no cache", commands.cold(commands.searching()), None, [search], "that")
     samples.global_file(0)
     merge = ruler({root: samples.packages(root, 20 * SCALE)})
     refresh = Command([PROGRAM, "refresh"], before=Path(call(PROGRAM, "refresh")).unlink)
-    compare(f"merge {20 * SCALE} files", refresh, 0.5, [merge], "ruler")
+    compare(f"merge {20 * SCALE} files", refresh, 0.4, [merge], "ruler")
+    compare("the same with no cache", commands.cold(refresh), None, [merge], "ruler")
 
 
 BENCHMARKS = [against_peers]

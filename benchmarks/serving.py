@@ -1,4 +1,4 @@
-"""The HTTP API: on files beside /healthz, and on PostgreSQL in requests a second."""
+"""The HTTP API: on files and on PostgreSQL, beside /healthz."""
 
 import http.client
 import json
@@ -119,8 +119,12 @@ def fill(root: Path, url: str) -> None:
 
 def measure_rate(title: str, port: int, work: Work, users: list[int]) -> None:
     """Report the median of several turns, among which the users are shared out."""
-    rates = [load(port, requests(work, users[turn::TURNS])).rate for turn in range(TURNS)]
-    report(f"PostgreSQL, {title}", statistics.median(rates), "requests/s", None)
+    rates, ratios = [], []
+    for turn in range(TURNS):
+        rates.append(load(port, requests(work, users[turn::TURNS])).rate)
+        ratios.append(load(port, [("GET", "/healthz", None)] * REQUESTS).rate / rates[-1])
+    detail = f"{statistics.median(rates):.0f}/s"
+    report(f"PostgreSQL, {title}", statistics.median(ratios), "x /healthz", None, detail)
 
 
 def database(root: Path) -> None:
