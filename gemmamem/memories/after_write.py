@@ -16,7 +16,6 @@ from gemmamem.memories import journaling
 from gemmamem.memories.transaction import Written
 from gemmamem.project.project import Project
 from gemmamem.project.settings import PROJECT_FILE
-from gemmamem.recall import cache
 from gemmamem.state import sessions
 
 
@@ -83,7 +82,9 @@ def follow_up_erasure(project: Project, erased: Erased | None) -> None:
 def _erase_from_caches(
     project: Project, texts: Sequence[str], files: Sequence[Path], failures: EraseFailures
 ) -> None:
-    cache.erase(project.home, texts, failures)
+    from gemmamem.recall import erasing
+
+    erasing.erase(project.home, texts, failures)
     sessions.erase(project.home, map(fact_id, texts), failures)
     if files:
         from gemmamem.context import live

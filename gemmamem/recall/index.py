@@ -7,7 +7,7 @@ import math
 import os
 import sqlite3
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import fields
 from itertools import chain, islice
@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 
 from gemmamem import __version__
 from gemmamem.errors import FileError
-from gemmamem.model.core import Memory
+from gemmamem.model.core import Memory, Scope
 from gemmamem.project.project import Project
 from gemmamem.recall import cache
 from gemmamem.recall.keys import asked_keys, memory_keys, rules
@@ -87,10 +87,36 @@ class SearchIndex:
                 if line != segment.line:
                     self._shift(first, segment.line - line)
             free = first + _ROWS_PER_SEGMENT
-        for table in ("segments", "memories", "search"):
-            self._db.executemany(f"DELETE FROM {table} WHERE {_IN_SEGMENT}", ([n] for n in gone))
+        self._drop(gone)
         self._add(new)
         self._db.execute("REPLACE INTO lists VALUES (?, ?)", (number, fingerprint))
+
+    def prune(
+        self, ids: Collection[str], digests: Callable[[Path, Scope], Collection[bytes]]
+    ) -> None:
+        """Drop, with no trace, each segment that has one of `ids` or that its file no longer has.
+
+        `digests` gives those of a file's segments as it is now.
+        """
+        query = "SELECT first, digest, file, scope FROM segments LEFT JOIN memories ON row = first"
+        gone = {
+            first
+            for first, digest, file, scope in self._db.execute(query)
+            if not file or digest not in digests(Path(os.fsdecode(file)), scope)
+        }
+        rows = self._db.execute("SELECT row, id FROM memories")
+        self._drop(gone | {row - row % _ROWS_PER_SEGMENT for row, id in rows if id in ids})
+        self._db.execute("DELETE FROM lists")
+        self.save()
+        # FTS5 keeps a deleted row's words until it merges, and a page may keep a moved row's bytes.
+        self._db.executescript(
+            "INSERT INTO search (search) VALUES ('optimize'); PRAGMA temp_store = MEMORY; VACUUM;"
+        )
+
+    def _drop(self, segments: Collection[int]) -> None:
+        for table in ("segments", "memories", "search"):
+            rows = ([first] for first in segments)
+            self._db.executemany(f"DELETE FROM {table} WHERE {_IN_SEGMENT}", rows)
 
     def _shift(self, first: int, lines: int) -> None:
         for table in ("segments", "memories"):

@@ -263,16 +263,11 @@ def _uses_prettier(folder: Path) -> bool:
     return False
 
 
-def _segments(memory_list: MarkdownList) -> Iterator[Segment]:
-    """Yield the list's segments for the search index.
+def runs_of(document: Document) -> Iterator[tuple[list[range], bytes]]:
+    """Cut the items into runs for the search index, and yield each with its digest.
 
-    Each item's own checksum says whether a segment starts there, so a removal moves no other cut.
+    Each item's own checksum says whether a run starts there, so a removal moves no other cut.
     """
-    document = memory_list.document
-
-    def memories(spans: Sequence[range]) -> list[Memory]:
-        return list(map(memory_list.memory_of, document.items_in(spans)))
-
     checksums = map(zlib.crc32, map(str.encode, document.markdown))
     cuts = [n for n, checksum in enumerate(checksums) if not checksum % _SEGMENT_ITEMS]
     for start, stop in pairwise(sorted({0, *cuts, len(document.spans)})):
@@ -281,8 +276,17 @@ def _segments(memory_list: MarkdownList) -> Iterator[Segment]:
         is_dense = spans[-1].stop - first == len(spans)
         offsets = [] if is_dense else [span.start - first for span in spans]
         text = "\0\0".join(document.signatures[start:stop])  # No memory file has a NUL.
-        digest = hashlib.sha256(f"{offsets}{text}".encode()).digest()
-        yield Segment(partial(memories, spans), digest, first)
+        yield spans, hashlib.sha256(f"{offsets}{text}".encode()).digest()
+
+
+def _segments(memory_list: MarkdownList) -> Iterator[Segment]:
+    document = memory_list.document
+
+    def memories(spans: Sequence[range]) -> list[Memory]:
+        return list(map(memory_list.memory_of, document.items_in(spans)))
+
+    for spans, digest in runs_of(document):
+        yield Segment(partial(memories, spans), digest, spans[0].start)
     # With the loose text below it, a memory has a second row, which that text's words find.
     for item, lines in loose_paragraphs(document):
         memory = memory_list.memory_of(item)

@@ -1,5 +1,6 @@
 import os
 
+from gemmamem.recall import index, keys
 from tests.recall.samples import FACTS
 from tests.support import files_below, section, texts, write
 
@@ -17,3 +18,22 @@ def test_the_cache_never_gives_a_stale_answer(space, home):
     space.recall("mondays")
     space.delete(memory.id)
     assert not any(b"ondai" in d or b"onday" in d for d in files_below(home).values())
+
+
+def test_a_delete_prunes_a_large_index_and_leaves_no_trace_in_it(space, home, monkeypatch):
+    notes = [f"Service {n} is deployed by team {n % 97} on port {7 * n}" for n in range(6000)]
+    secret, by_hand = "Meets Quirinus in Zanzibar", "Owes Xerxes a marimba"
+    write("GEMINI.archive.md", section(*notes[:3000], secret, *notes[3000:], by_hand))
+    [memory] = space.recall("zanzibar")
+    write("GEMINI.archive.md", section(*notes[:3000], secret, *notes[3000:]))
+    space.delete(memory.id)
+    assert not any(
+        word in data.lower()
+        for data in files_below(home).values()
+        for word in (b"uirinu", b"anzibar", b"erxe", b"arimba")
+    )
+    indexed = []
+    monkeypatch.setattr(index, "memory_keys", lambda m: indexed.append(m) or keys.memory_keys(m))
+    [last] = space.recall("41993")
+    assert (last.text, last.line) == (notes[-1], 6001) and space.recall("zanzibar") == []
+    assert 0 < len(indexed) < 500
