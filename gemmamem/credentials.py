@@ -5,6 +5,7 @@ They are recognised by their published formats or their labels, which raises few
 
 import re
 from bisect import bisect_left
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from gemmamem.errors import RefusedError
@@ -72,7 +73,7 @@ _FOREIGN = (
     rf"(?ui:(?:{'|'.join(_LABELS)}|password|token|secret|key)[\"'*]{{0,2}}"
     rf"(?:{_OWNER}(?: [\w'’-]{{1,30}}){{0,4}}?)?{_IS}[\"'`«„“「]?)"
 )
-#: Each kind has a name, keywords and a pattern. The pattern is tried only on text that has a
+#: Each kind has a name, keywords and a pattern. The pattern is tried only on lines that have a
 #: keyword, so most facts need none compiled.
 #: Where a pattern has a group, that is the credential.
 _KINDS = [
@@ -152,6 +153,7 @@ _KINDS = [
     ("a password or key", (*_LABELS, *_BORROWED), rf"{_FOREIGN}(?:{_LABELLED}|{_RANDOM})"),
 ]
 _KEYWORDS = [keyword for _, keywords, _ in _KINDS for keyword in keywords]
+_ASCII_KEYWORDS = list(filter(str.isascii, _KEYWORDS))
 #: Looser patterns, for `blanked`. The group is the label, which stays.
 _SUSPECT = [
     r"(?i)((?:pass|pwd|secret|token|key)\w{0,20}[\"']? {0,20}[:=] {0,20})"
@@ -171,11 +173,13 @@ class Credential(NamedTuple):
 
 def find_credentials(text: str) -> list[Credential]:
     """Return the credentials in `text`, in order and without overlaps."""
+    if "\\" not in text:
+        return _find(text) if text else []
     # The search skips a formatter's backslashes. These are their offsets in the text without them.
     escapes = [escape.start() - n for n, escape in enumerate(_ESCAPE.finditer(text))]
     return [
         Credential(kind, start + bisect_left(escapes, start), end + bisect_left(escapes, end))
-        for kind, start, end in _find(_ESCAPE.sub("", text) if escapes else text)
+        for kind, start, end in _find(_ESCAPE.sub("", text))
     ]
 
 
@@ -213,13 +217,16 @@ def refuse_credentials(fact: str) -> None:
 
 def _find(text: str) -> list[Credential]:
     lower = text.lower()
-    if not lower or not any(map(lower.__contains__, _KEYWORDS)):  # Far quicker, and the usual case.
+    keywords = _ASCII_KEYWORDS if lower.isascii() else _KEYWORDS
+    present = set(filter(lower.__contains__, keywords))
+    if not present:  # The usual case.
         return []
     matches = [
         Credential(kind, *match.span(match.lastindex or 0))
         for kind, keywords, pattern in _KINDS
-        if any(keyword in lower for keyword in keywords)
-        for match in re.finditer(pattern, text, re.ASCII)
+        if not present.isdisjoint(keywords)
+        for start, end in _places_to_try(text, present.intersection(keywords), pattern)
+        for match in re.compile(pattern, re.ASCII).finditer(text, start, end)
     ]
     found: list[Credential] = []
     for match in sorted(matches, key=lambda match: match.start):
@@ -228,3 +235,24 @@ def _find(text: str) -> list[Credential]:
         else:
             found.append(match)
     return found
+
+
+def _places_to_try(text: str, keywords: set[str], pattern: str) -> Iterator[tuple[int, int]]:
+    """Yield the start and end of each stretch in which `pattern` may match.
+
+    The patterns are slow to compile and to run, and words such as "token" are common. Only a
+    private key has several lines, and a labelled key has a long word of letters and digits.
+    """
+    if "private key" in keywords:
+        yield 0, len(text)
+        return
+    has_keyword, start = re.compile("|".join(map(re.escape, sorted(keywords)))).search, 0
+    for line in text.split("\n"):
+        if has_keyword(line.lower()) and (_RANDOM not in pattern or _has_mixed_word(line)):
+            yield start, start + len(line)
+        start += len(line) + 1
+
+
+def _has_mixed_word(line: str) -> bool:
+    words = re.findall(r"\S{8,}", line, re.ASCII)
+    return any(re.search("[0-9]", word) and re.search("[A-Za-z]", word) for word in words)

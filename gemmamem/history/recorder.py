@@ -22,7 +22,7 @@ from gemmamem.history.records import OUTSIDE, File, FileChange, Record
 from gemmamem.markdown.compare import Copy, Revision
 from gemmamem.markdown.document import Document
 from gemmamem.markdown.entry import Entry
-from gemmamem.markdown.redaction import without_credentials
+from gemmamem.markdown.redaction import revised_without_credentials, without_credentials
 from gemmamem.project import discovery
 from gemmamem.project.project import Project
 
@@ -56,6 +56,7 @@ class History:
         self.project = project
         self.log, self.baselines = Log(project, folder(project)), Baselines(folder(project))
         self._seen: dict[File, str] = {}
+        self._clean: dict[File, str] = {}  # The same texts, without credentials.
         self.settle()
 
     def settle(self) -> None:
@@ -108,9 +109,9 @@ class History:
             self._seen[file] = text or ""
             if baseline is None and text is None:
                 return True
-            if baseline and text == baseline.text:
-                return True
-            now = without_credentials(text or "")
+            clean = baseline.text if baseline else ""
+            now = clean if text == clean else revised_without_credentials(text or "", clean)
+            self._clean[file] = now
             if baseline and now == baseline.text:
                 return True
             change = self._external_change(baseline, now) if baseline else FileChange(file)
@@ -124,9 +125,8 @@ class History:
     def follow(self, file: File, revision: Revision) -> None:
         """Move the baseline on past a recorded change of ours."""
         if self._seen.get(file) == revision.before.text:
-            self.baselines.put(
-                Baseline(file, self.log.last, without_credentials(revision.after.text))
-            )
+            now = revised_without_credentials(revision.after.text, self._clean.get(file, ""))
+            self.baselines.put(Baseline(file, self.log.last, now))
         else:
             self.notice(file)
 

@@ -141,6 +141,10 @@ class Document:
     def under(self, block: Block) -> Under:
         return under_of(self.headings.get(block.lines.start, ()))
 
+    def under_at(self, span: range) -> Under:
+        """Return the headings of the item at `span`, without reading it."""
+        return self._under.get(span.start, ())
+
     @cached_property
     def _under(self) -> dict[int, Under]:
         """The headings of each item that has any, by its first line."""
@@ -153,7 +157,7 @@ class Document:
         if not self._under:
             return self.markdown
         return [
-            "\0".join([*self._under.get(span.start, ()), markdown])
+            "\0".join([*self.under_at(span), markdown])
             for span, markdown in zip(self.spans, self.markdown, strict=True)
         ]
 

@@ -45,7 +45,7 @@ def disarm(markdown: str) -> str:
 
 def disarm_code(line: str) -> str:
     """Escape the imports in code spans, for a file where a stray backtick exposes them."""
-    for span in reversed(code_spans(line)):
+    for span in reversed(code_spans(line) if "@" in line else []):
         inside = re.sub(r"(?<=\s)(?=@[./A-Za-z])", r"\\", line[span.start : span.stop])
         line = line[: span.start] + inside + line[span.stop :]
     return line
@@ -65,7 +65,9 @@ def as_code(text: str) -> str:
 
 
 def _disarm(text: str, *, again: bool) -> str:
-    spans = code_spans(text) if "@" in text else []
+    if "@" not in text and "<" not in text:
+        return text
+    spans = code_spans(text)
 
     def add_backslash(hazard: re.Match[str]) -> str:
         if hazard[0].endswith("\\"):

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
+from itertools import compress
 from typing import TYPE_CHECKING, NamedTuple
 
 from gemmamem import limits
@@ -37,8 +38,9 @@ _PLAIN_TEXT = r"""\ (?=
     [^-+*_\#>`~<\[0-9\s] | `(?!``) | ~(?!~~) | [-+*_]{1,2}[^-+*_\s] | \#++\S
     | [0-9]++(?![.)]\s) | \[(?!.*\]:)(?=[^\\\n]*\]) ).*+\n"""
 _NUMBER = r"(?:(?!0*1[.)])[0-9]{1,9}(?=[.)])|(?=[-+*]))"  # Nothing, before a sign.
-#: Three or more such bullets of one kind.
-_RUN = rf"(?x)\n(?={_NUMBER}(.))(?:{_NUMBER}\1{_PLAIN_TEXT}){{3,}}+"
+_BULLET = rf"{_NUMBER}\1{_PLAIN_TEXT}"
+#: Three or more such bullets of one kind, with or without blank lines between them.
+_RUN = rf"(?x)\n(?={_NUMBER}(.)){_BULLET}(?:(?:[\ \t]*+\n)*+{_BULLET}){{2,}}+"
 _HTML_ENDS = {"<!--": "-->", "<?": "?>", "<![cdata[": "]]>", "<!": ">"}
 _HTML_START = r"(?i)<(?:(script|pre|style|textarea)(?=[\s>]|$)|!--|\?|!\[CDATA\[|!)"
 
@@ -160,7 +162,8 @@ def _outline(
     lines: Sequence[str], shown: Sequence[int], parsing: Parsing, name: str
 ) -> tuple[Outline, list[int]]:
     """Parse only the `shown` lines. Also return those that must be shown for a sure result."""
-    each_line = cache(_each_line)  # The lines of a run are its items, and their paragraphs too.
+    # The lines of a run are its items, and their paragraphs too.
+    each_line = cache(partial(_each_line, lines))
     doubtful: list[int] = []
     blocks: list[Block] = []
     code, paragraphs, unclosed = [], [], None
@@ -193,8 +196,10 @@ def _outline(
     return Outline(blocks, code, paragraphs, unclosed), doubtful
 
 
-def _each_line(span: range) -> list[range]:
-    return list(map(range, span, range(span.start + 1, span.stop + 1)))
+def _each_line(lines: Sequence[str], span: range) -> list[range]:
+    """Return a range for each line of `span` that is not blank."""
+    ranges = map(range, span, range(span.start + 1, span.stop + 1))
+    return list(compress(ranges, map(str.strip, lines[span.start : span.stop])))
 
 
 def _unclosed(token: Token, span: range, lines: Sequence[str]) -> Unclosed | None:

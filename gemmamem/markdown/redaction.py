@@ -47,6 +47,13 @@ def without_credentials(markdown: str) -> str:
     return "\n- ".join(parts)
 
 
+def revised_without_credentials(markdown: str, clean: str) -> str:
+    """Like `without_credentials`, but search only the items that the earlier text `clean` lacks."""
+    known = set(clean.split("\n- "))
+    new = "\n- ".join(part for part in markdown.split("\n- ") if part not in known)
+    return markdown if without_credentials(new) == new else without_credentials(markdown)
+
+
 def _find(text: str) -> list[Secret]:
     secrets, line, done = [], 1, 0
     for kind, start, end in find_credentials(text):

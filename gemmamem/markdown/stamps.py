@@ -21,7 +21,7 @@ _DATE = re.compile(
 #: A fast path for stamps as we write them. Days 29 to 31 may not exist, so `_DATE` reads those.
 _PLAIN = re.compile(
     r"<!-- ([1-9]\d{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8]) (?:[01]\d|2[0-3]):[0-5]\d)"
-    r"((?: #\w+)?(?: auto)?(?: pinned)?) -->",
+    r"((?: (?:#|auto|pinned|until:|cues:|when:)[^>]*)?) -->",
     re.ASCII,
 )
 _LABEL = r"(?:auto|pinned|allowed)(?!\S)|until:|cues:|#"

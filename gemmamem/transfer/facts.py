@@ -46,14 +46,14 @@ def read_markdown(text: str, name: str, *, prose: bool = False, is_private: bool
     facts = []
     used: set[range] = set()
     own = document if is_private else Document(document.text, name) if document.sections else None
-    memories = {item.lines: item.entry for item in own.items} if own else {}
+    memories = {span: own.under_at(span) for span in own.spans} if own else {}
     starts = [block.lines.start for block in document.outline.blocks]
     carried: set[str] = set()
     for piece, context in _in_context(pieces):
         if not (piece.entry and piece.kind in wanted):
             continue
         if piece.lines in memories:
-            entry = with_prefix(piece.entry, ()).with_under(memories[piece.lines].under)
+            entry = with_prefix(piece.entry, ()).with_under(memories[piece.lines])
         else:
             block = document.outline.blocks[bisect_right(starts, piece.lines.start) - 1]
             said = {part.text for part in (*context, piece)}
@@ -112,7 +112,8 @@ def with_prefix(entry: Entry, labels: Sequence[str]) -> Entry:
             body = escape(" ".join([*labels, unescape(first)])) + newline + rest
     if body != entry.body:
         entry = Entry.from_markdown(body, entry.stamp)
-    return entry._replace(comment=entry.stamp.comment())
+    comment = entry.stamp.comment()
+    return entry if comment == entry.comment else entry._replace(comment=comment)
 
 
 def _parsed(text: str, name: str) -> Document:

@@ -109,14 +109,13 @@ def _parse_tool_file(read: Reader, file: InputFile, allow_secret: bool) -> Parse
     )
 
 
-def _check_count(number: int, name: str) -> None:
-    if number > limits.IMPORT_ENTRIES:
-        raise FileError(name, f"has more than the limit of {limits.IMPORT_ENTRIES:,} entries.")
+def _check_count(number: int, name: str, *, is_export: bool) -> None:
+    if number > (most := limits.EXPORTED_ENTRIES if is_export else limits.IMPORT_ENTRIES):
+        raise FileError(name, f"has more than the limit of {most:,} entries. Split it.")
 
 
 def _check_room(records: list[Any], name: str) -> None:
     """Refuse more text than its memory file could hold, before any of it is examined."""
-    _check_count(len(records), name)
     sizes: Counter[str] = Counter()
     for record in records:
         if isinstance(record, dict):
@@ -128,7 +127,7 @@ def _check_room(records: list[Any], name: str) -> None:
 
 def _parse_json(data: bytes, name: str, allow_secret: bool) -> Parsed:
     # An entry takes a bracket or two, and the rest is room for those in its text.
-    _check_count((data.count(b"{") + data.count(b"[")) // 8, name)
+    _check_count((data.count(b"{") + data.count(b"[")) // 8, name, is_export=True)
     try:
         loaded = json.loads(data)
     except (ValueError, RecursionError) as error:
@@ -140,6 +139,7 @@ def _parse_json(data: bytes, name: str, allow_secret: bool) -> Parsed:
     records = loaded["memories"] if ours else _gemma_records(loaded)
     if not isinstance(records, list):
         raise FileError(name, "does not hold a list of memories.")
+    _check_count(len(records), name, is_export=ours)
     _check_room(records, name)
     places = [f"{name}, entry {number + 1}" for number in range(len(records))]
     if ours:
