@@ -1,12 +1,13 @@
-"""Tables and boxes that fit the terminal, wide scripts included.
+"""Tables, boxes and paragraphs that fit the terminal, wide scripts included.
 
 `wcwidth` and `shutil` are imported late: they are slow to load, and a pipe has no use for them.
 """
 
+import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from gemmamem.cli.output import Namer, harmless, paint
+from gemmamem.cli.output import Namer, harmless, on_terminal, paint
 from gemmamem.model.core import Memory
 from gemmamem.phrases import NO_CATEGORY, count, full_text
 
@@ -19,7 +20,7 @@ def table(memories: Sequence[Memory], name: Namer) -> list[str]:
 
     columns = {
         "ID": [memory.id for memory in memories],
-        "SOURCE": ["auto" if m.source == "automatic" else m.source for m in memories],
+        "SOURCE": ["auto" if memory.source == "automatic" else "" for memory in memories],
         "CATEGORY": [memory.category or "" for memory in memories],
         "DATE": [(memory.created or "")[:10] for memory in memories],
     }
@@ -66,6 +67,29 @@ def box(memories: Sequence[Memory]) -> list[str]:
             lines.append(row(left + date, left + paint(date, dim=True)))
             lines += [row(f"  {line}") for line in rest]
     return [*lines, f"╰{'─' * (inner + 2)}╯"]
+
+
+def paragraph(text: str) -> list[str]:
+    """Return `text` broken at spaces to fit a terminal. A pipe gets it as one line.
+
+    Later lines are indented further than the first. A word is never split, and nor is a command
+    in backticks, so that paths and commands can be copied.
+    """
+    if not on_terminal():
+        return [harmless(text)]
+    if "\n" in text:  # Its lines are laid out already, and may be there to be copied.
+        return harmless(text).split("\n")
+    from wcwidth import width
+
+    indent = " " * (len(text) - len(text.lstrip(" ")))
+    first, *words = re.findall(r"(?:`[^`]*`|\S)+", harmless(text)) or [""]
+    lines = [indent + first]
+    for word in words:
+        if width(f"{lines[-1]} {word}") <= _terminal_width():
+            lines[-1] += f" {word}"
+        else:
+            lines.append(f"{indent}    {word}")
+    return lines
 
 
 def _terminal_width() -> int:

@@ -2,10 +2,10 @@
 
 import click
 
-from gemmamem.cli import options, output
-from gemmamem.integrations.doctor.diagnosis import diagnose
+from gemmamem.cli import layout, options, output
+from gemmamem.integrations.doctor.diagnosis import Diagnosis, diagnose
 
-_COLOURS = {"ok": "green", "problem": "red", "absent": None}
+_COLOURS = {"ok": "green", "problem": "red"}
 
 
 @click.command()
@@ -22,10 +22,20 @@ def doctor(as_json: bool) -> None:
     if as_json:
         output.as_json(found)
     else:
-        width = max(len(diagnosis.name) for diagnosis in found) + 2
-        for diagnosis in found:
-            status = output.paint(f"{diagnosis.status:9}", fg=_COLOURS[diagnosis.status])
-            message = output.harmless(diagnosis.message).replace("\n", "\n" + " " * (width + 9))
-            output.painted([f"{diagnosis.name:{width}}{status}{message}"])
+        output.painted(_report(found))
     if any(diagnosis.status == "problem" for diagnosis in found):
         raise click.exceptions.Exit(1)
+
+
+def _report(found: list[Diagnosis]) -> list[str]:
+    """Return a row for each thing that is in use, and one line that names the rest."""
+    in_use = [diagnosis for diagnosis in found if diagnosis.status != "absent"]
+    width = max((len(diagnosis.name) for diagnosis in in_use), default=0) + 2
+    lines = []
+    for diagnosis in in_use:
+        status = output.paint(f"{diagnosis.status:9}", fg=_COLOURS[diagnosis.status])
+        message = output.harmless(diagnosis.message).replace("\n", "\n" + " " * (width + 9))
+        lines.append(f"{diagnosis.name:{width}}{status}{message}")
+    if absent := [diagnosis.name for diagnosis in found if diagnosis.status == "absent"]:
+        lines += layout.paragraph(f"Not in use: {', '.join(absent)}.")
+    return lines

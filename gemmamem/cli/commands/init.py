@@ -2,7 +2,7 @@
 
 import click
 
-from gemmamem.cli import output
+from gemmamem.cli import layout, output
 from gemmamem.cli.output import Namer
 from gemmamem.integrations import setup
 from gemmamem.phrases import count, full_text
@@ -10,9 +10,10 @@ from gemmamem.phrases import count, full_text
 _MOST_SHOWN = 50
 _TO_TRY = """
 Now try:
-  gemmamem add Prefers short answers   Save a memory, or ask your agent to remember it
+  gemmamem add Prefers short answers   Save a memory; your agent can too
   gemmamem list                        See what is remembered here
   gemmamem doctor                      Check that each agent really gets it"""
+_TO_TRY_TEAM = "  gemmamem init --team                 Share memories through this repository"
 
 
 @click.command()
@@ -31,9 +32,9 @@ def init(yes: bool, dry_run: bool, team: bool) -> None:
     project, space = output.project(), output.workspace()
     plan = setup.plan(project, space, for_team=team)
     for note in plan.notes:
-        output.note(note)
+        output.note("\n".join(layout.paragraph(note)))
     if plan.rules:
-        output.result(f"These rules are read where they are, and not copied: {plan.rules}")
+        _say(f"These rules are read where they are, and not copied: {plan.rules}")
     if plan.team or plan.installs or plan.imports:
         _show(plan, output.namer(space), dry_run)
         if dry_run:
@@ -43,27 +44,29 @@ def init(yes: bool, dry_run: bool, team: bool) -> None:
         if not yes:
             click.confirm("Go ahead?", default=True, abort=True, err=True)
         for line in setup.carry_out(plan, project, space):
-            output.result(line)
+            _say(line)
     else:
         output.result("There is nothing to set up or import")
     output.result(_TO_TRY)
     if not team and setup.suggests_team(project):
-        output.result(
-            "  gemmamem init --team                 Share memories through this repository"
-        )
+        output.result(_TO_TRY_TEAM)
 
 
 def _show(plan: setup.SetupPlan, name: Namer, in_full: bool) -> None:
     output.result("The plan:")
     for purpose, files in plan.team.items():
-        output.result(f"  {purpose}: change {', '.join(map(name, files))}")
+        _say(f"  {purpose}: change {', '.join(map(name, files))}")
     for integration, files in plan.installs.items():
-        output.result(f"  Set up {integration}, in {', '.join(map(name, files))}")
+        _say(f"  Set up {integration}, in {', '.join(map(name, files))}")
     for tool, result in plan.imports.items():
         into = ", ".join(map(name, result.files))
-        output.result(f"  Import {count(result.added, 'memory')} from {tool}, into {into}")
+        _say(f"  Import {count(result.added, 'memory')} from {tool}, into {into}")
         shown = sorted(result.memories, key=lambda memory: memory.archived)
         for memory in shown if in_full else shown[:_MOST_SHOWN]:
-            output.result(f"    {full_text(memory)}")
+            _say(f"    {full_text(memory)}")
         if not in_full and (more := len(shown[_MOST_SHOWN:])):
             output.result(f"    and {more:,} more, which --dry-run shows")
+
+
+def _say(text: str) -> None:
+    output.painted(layout.paragraph(text))

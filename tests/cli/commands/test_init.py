@@ -55,6 +55,21 @@ def test_on_a_terminal_it_asks(cli, repo):
     assert installed(cli) == ["git"]
 
 
+def test_no_line_is_wider_than_a_terminal_of_80_columns(repo, claude_memory, programs):
+    for agent in ("gemini", "codex", "qwen", "copilot", "opencode"):
+        write(programs / agent).chmod(0o755)
+    fact = "We ship on Mondays, once the release notes are written and two people have read them."
+    write(claude_memory, f"---\nname: day\ntype: project\n---\n{fact}\n")
+    for folder in ("accounts", "billing", "catalogue"):
+        write(f"{folder}/AGENTS.md", "Run the tests.\n")
+    git(repo, "remote", "add", "origin", "../origin.git")
+    for options in (["--yes"], ["--team", "--yes"]):
+        shown = on_terminal("init", *options, columns=80)
+        assert "The plan:" in shown and "catalogue/AGENTS.md" in shown
+        assert [line for line in shown.splitlines() if len(line) > 80] == []
+        assert "--team" in options or fact in " ".join(shown.split())
+
+
 def test_tracked_files_are_neither_changed_nor_imported(cli, space, repo):
     write("hooks/pre-commit", "#!/bin/sh\ntrue\n").chmod(0o755)
     write(".serena/memories/team.md", "The team's own note.\n")
