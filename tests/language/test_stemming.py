@@ -1,3 +1,6 @@
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -84,3 +87,16 @@ def test_many_texts_at_once_get_the_stems_that_each_gets_alone(said, language):
     texts = list(map(" ".join, said))
     alone = {text: tuple(terms(text, language=language).stems()) for text in texts}
     assert stems_of_each(texts, language) == alone
+
+
+def test_threads_get_the_stems_that_one_thread_gets():
+    words = ["deployments", "generalization", "running", "relational"] * 200
+    alone = list(map(stem.__wrapped__, words))
+    before = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            together = list(pool.map(lambda _: list(map(stem.__wrapped__, words)), range(4)))
+    finally:
+        sys.setswitchinterval(before)
+    assert together == [alone] * 4

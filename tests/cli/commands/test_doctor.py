@@ -1,8 +1,11 @@
 import json
 
+import pytest
+
 from tests.support import write
 
 
+@pytest.mark.git
 def test_what_is_absent_takes_one_line_and_json_still_lists_it(cli, repo):
     cli("install", "git")
     found = json.loads(cli("doctor", "--json").stdout)
