@@ -56,8 +56,8 @@ project_is_unknown = Event()
 _ADVICE: dict[Remedy | None, str] = {
     "no-target": "To have the file chosen for you, give scope instead.",
     "pick-file": "Pick one with the file argument.",
-    "drop-this": "To drop this one, use remove_memory.",
-    "delete-instead": "Ask the user whether to erase it with delete_memory.",
+    "drop-this": "To take this one out, use remove_memory.",
+    "delete-instead": "Ask the user whether to delete it for good with delete_memory.",
 }
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
@@ -253,7 +253,7 @@ def _check_target(space: Workspace, target: str, scope: str | None, roots: ListR
     if source.is_in_project and not any(is_inside(real(source.path), folder) for folder in folders):
         raise RefusedError(
             f"The target must be the global file, or lie in the project ({project.root}) or one "
-            "of the client's roots. Use scope instead."
+            "of the agent's roots. Use scope instead."
         )
 
 
@@ -339,7 +339,7 @@ def remove_memory(
 
 
 def delete_memory(ctx: Context, roots: _Roots, id: _Id, file: _Which = None) -> str:
-    """Erase a memory for good, from history too. Only when the user asks to erase it."""
+    """Delete a memory for good, from history too. Only when the user asks to erase it."""
     with _call(roots, ctx) as (space, lines):
         for memory in space.delete(id, in_=file):
             lines.append(

@@ -14,7 +14,7 @@ ADVICE: dict[Remedy, str] = {
     "name-user": "Say whose with --user.",
     "pick-file": "Pick one with --in FILE (or FILE:LINE).",
     "pick-change": "Pick one with `gemmamem undo CHANGE`.",
-    "drop-this": "To drop this one, run `gemmamem {verb} {id}{whose}`.",
+    "drop-this": "To take this one out, run `gemmamem {verb} {id}{whose}`.",
     "delete-instead": "Run `gemmamem delete {id}{whose}`.",
     "send-loss": "If you meant to lose that on every machine, run `gemmamem sync --yes`.",
     "squash": "To end that, run `gemmamem sync --squash`.",

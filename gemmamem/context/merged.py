@@ -46,7 +46,7 @@ def merged(project: Project, sources: Sequence[Source], budget: int | None, form
     if budget is not None and tokens > budget:
         project.warn(
             f"The rules and pinned memories alone take about {tokens:,} tokens, which is over "
-            f"the budget of {budget:,}. They are never dropped."
+            f"the budget of {budget:,}. They are never left out."
         )
     if format == "markdown":
         return text

@@ -12,7 +12,7 @@ from gemmamem.phrases import count
 @options.user
 @options.as_json
 def check(strict: bool, user: str | None, as_json: bool) -> None:
-    """Find secrets, broken imports, repeats and stale memories.
+    """Find credentials, broken imports, repeats and stale memories.
 
     It looks at the whole project, and exits 1 if it finds an error; warnings alone exit 0.
     Similar, stale and misfiled memories are guesses, and never fail it.

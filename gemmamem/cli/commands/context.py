@@ -16,7 +16,7 @@ from gemmamem.workspace import Workspace
     "--budget",
     type=click.IntRange(min=0),
     metavar="TOKENS",
-    help="Drop memories to fit: the most distant file's oldest first.",
+    help="Leave out memories to fit: the most distant file's oldest first.",
 )
 @click.option(
     "--format",

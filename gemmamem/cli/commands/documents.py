@@ -64,7 +64,7 @@ def snapshot(check: bool, staged: bool) -> None:
     """Write the team's tracked documents, such as AGENTS.md.
 
     A snapshot is for agents that do not read GEMINI.md. It holds nothing global, private or
-    git-ignored, and text around its generated block is kept.
+    git-ignored, and text around its generated part is kept.
 
     \b
       gemmamem install git --snapshot AGENTS.md

@@ -16,11 +16,11 @@ from gemmamem.phrases import full_text
 @click.argument("id", shell_complete=completion.ids)
 @click.argument("text", nargs=-1)
 @options.category("The new category; '' for none.")
-@click.option("--pin/--no-pin", default=None, help="A pinned memory is never archived or dropped.")
+@click.option("--pin/--no-pin", default=None, help="A pinned memory is never archived or left out.")
 @options.expires
 @options.cues
 @options.when
-@click.option("--keep", is_flag=True, help="Drop the mark of an automatic memory.")
+@click.option("--keep", is_flag=True, help="Keep an automatic memory: clear its `auto` mark.")
 @options.allow_secret
 @options.in_file
 @options.user

@@ -17,7 +17,7 @@ from gemmamem.phrases import full_text
 @click.option(
     "--source",
     type=click.Choice(["explicit", "automatic"], case_sensitive=False),
-    help="Only those that were asked for, or only the extracted ones.",
+    help="Only those that someone saved, or only the automatic ones.",
 )
 @click.option("--archived", is_flag=True, help="The archived memories instead.")
 @click.option(

@@ -35,7 +35,7 @@ _ACTIONS = {
 def review(all: bool, user: str | None) -> None:
     """Go through automatic memories, and ones a chat put in doubt.
 
-    Keeping, editing or moving an automatic one drops its `auto` mark. With no terminal, they are
+    Keeping, editing or moving an automatic one clears its `auto` mark. With no terminal, they are
     only listed.
 
     \b

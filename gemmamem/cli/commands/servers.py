@@ -22,12 +22,12 @@ _SHORTEST_SECRET = 16
 @click.command()
 @click.option("--trial", is_flag=True, hidden=True)
 @click.option(
-    "-C", "folder", metavar="DIR", help="The project, for a client that starts elsewhere."
+    "-C", "folder", metavar="DIR", help="The project, for an agent that starts elsewhere."
 )
 def mcp(folder: str | None, trial: bool) -> None:
     """Serve the memories to an agent, by MCP over stdio.
 
-    `gemmamem init` sets this up for the agents that it knows. Any other client needs the command
+    `gemmamem init` sets this up for the agents that it knows. Any other agent needs the command
     below, started in the project's folder.
 
     \b
@@ -123,7 +123,7 @@ def serve(host: str, port: int) -> None:
     help="The Bot API server, if you run your own.",
 )
 def bot(allow: tuple[str, ...], allow_all: bool, api_url: str) -> None:
-    """Let people see and erase their memories in Telegram.
+    """Let people see and delete their memories in Telegram.
 
     It needs GEMMAMEM_TELEGRAM_TOKEN, and answers only in private chats.
 

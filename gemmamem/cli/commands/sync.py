@@ -66,7 +66,7 @@ def _report(result: SyncResult, name: output.Namer, *, dry_run: bool, squash: bo
         output.result(f"Up to date with {result.remote}")
     if squash and not dry_run:
         output.result(
-            "The repository has one commit now. Its host keeps the old ones until it runs `git gc`."
+            "The repository has one commit now. Its server keeps the old ones until a `git gc`."
         )
 
 

@@ -58,7 +58,7 @@ def _extraction_notes(project: Project, options: Options) -> list[str]:
     if not settings.ai_model:
         return missing_for_extraction(project)
     return [
-        f"When a chat ends, what you typed and the assistant's prose will go to "
+        f"When a chat ends, what you typed and the agent's prose will go to "
         f"{settings.ai_model} at {endpoint(settings)}. A project opts out with "
         f"extract = false in {PROJECT_FILE}.",
         *missing_for_extraction(project),
