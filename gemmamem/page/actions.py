@@ -50,7 +50,8 @@ def confirm(answer: str, question: str, button: str, memories: Sequence[Memory])
     yes = key_of(*map(content_key, memories))
     if answer != yes:
         texts = [full_text(memory) for memory in memories[:_MOST_QUOTED]]
-        raise Question(question, button=button, yes=yes, texts=texts, total=len(memories))
+        ids = [memory.id for memory in memories]
+        raise Question(question, button=button, yes=yes, texts=texts, ids=ids)
 
 
 def require_history(visit: Visit) -> None:

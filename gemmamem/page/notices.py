@@ -18,6 +18,8 @@ def added(visit: Visit, result: AddResult, *, joined: bool) -> str:
         said = f"Replaced {_memories(result.replaced)}{old}."
         if old != place:
             said += f" The new one is{place}."
+        if not result.memory.when and (when := result.replaced[0].when):
+            said += f" It lacks the old one's When: {', '.join(when)}."
     elif result.status == "duplicate":
         said = f"That was saved already{place}."
     else:
@@ -58,8 +60,16 @@ def imported(visit: Visit, result: ImportResult) -> str:
     return _sentences(
         f"Imported {count(result.added, 'memory')}{place}.",
         result.duplicates and f"Left out {count(result.duplicates, 'duplicate')}.",
+        imported_before(result),
         result.archived and f"{count(result.archived, 'memory')} went to the archive.",
     )
+
+
+def imported_before(result: ImportResult) -> str:
+    if not result.imported_before:
+        return ""
+    left_out = count(result.imported_before, "memory")
+    return f"Left out {left_out} imported earlier, and since removed, moved or reworded."
 
 
 def exported(number: int) -> str:

@@ -147,14 +147,12 @@ class Visit:
         folders = (s.path for s in self.inventory.sources if s.scope == "directory")
         return _SINGLE_FILES | {key_of(path): self.name(path) for path in folders if path.is_file()}
 
-    def home_of(self, memory: Memory) -> str:
-        """Return the key of the file that has `memory`, or whose archive has it."""
+    def place_of(self, memory: Memory) -> str:
+        """Return the one of `places` that has `memory`, or whose archive has it."""
+        if memory.scope in _SINGLE_FILES:
+            return memory.scope
         homes = (s.path for s in self.inventory.sources if memory.file in (s.path, s.archive))
         return key_of(next(homes, None))
-
-    def place_of(self, memory: Memory) -> str:
-        """Return the one of `places` that has `memory`."""
-        return memory.scope if memory.scope in _SINGLE_FILES else self.home_of(memory)
 
     @property
     def default_place(self) -> str:
@@ -174,7 +172,10 @@ class Visit:
         if place in _SINGLE_FILES:
             return {"scope": place}
         if place not in self._files:
-            raise RefusedError("That is not one of this project's memory files.", field="place")
+            raise RefusedError(
+                "That is not one of this project's memory files. Choose another place.",
+                field="place",
+            )
         return {"target": self._files[place]}
 
 

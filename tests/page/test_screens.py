@@ -6,7 +6,7 @@ from starlette.testclient import TestClient
 
 from gemmamem.page.app import PageApp
 from gemmamem.page.auth import OwnerAuthenticator
-from tests.support import HEADING, read, section, write
+from tests.support import HEADING, TOKEN, read, section, write
 
 ADDRESS = "http://127.0.0.1:8765"
 LAID_OUT = "Release like this, as @docs/release.md says:\n  ```sh\n  make tag\n  make push\n  ```"
@@ -108,3 +108,43 @@ def test_history_erases_no_memory_that_is_back_in_its_file(client, space, global
     assert 'name="key"' not in client.get("/history").text
     assert client.post("/erase-removed", data={"key": key}).status_code == 404
     assert "Likes tea" in read(global_file)
+
+
+def test_replacing_from_the_notice_keeps_what_was_said_of_the_new_fact(client, space, global_file):
+    write(global_file, section("Grafana runs on port 3001 <!-- 2026-01-01 10:00 #ops when:a/ -->"))
+    text = f"Grafana runs on port 3002 {TOKEN}"
+    new = {"text": text, "category": "net", "when": "b/", "allow_secret": "on"}
+    notice = client.post("/add", data=new).text
+    reply = client.post("/add", data=dict(re.findall(r'name="(\w+)" value="([^"]*)"', notice)))
+    assert "Replaced" in reply.text and "duplicate" not in reply.text
+    assert [(m.text, m.category, m.when) for m in space.memories()] == [(text, "net", ("b/",))]
+
+
+@pytest.mark.parametrize(("file", "kept"), [("GEMINI.md", True), ("api/GEMINI.md", False)])
+def test_a_replacement_in_another_file_keeps_the_when_or_says_so(client, global_file, file, kept):
+    write(file, section("Deploy by hand <!-- 2026-01-01 10:00 when:deploy/ -->"))
+    fields = {"text": "Deploy with Kamal", "place": "global", "replaces": refs(client)[0]}
+    reply = client.post("/add", data=fields)
+    assert ("when:deploy/" in read(global_file)) == kept
+    assert ("When: deploy/" in reply.text) != kept
+
+
+def test_an_import_names_what_it_leaves_out_as_removed_since(client, space, home):
+    write(home / ".claude/CLAUDE.md", "- Likes tea\n")
+    space.import_(from_="claude")
+    space.remove(space.memories()[0].id)
+    for path in ("/preview", "/import"):
+        reply = client.post(path, files={"file": ("a.md", b"- Likes tea\n")})
+        assert "Left out 1 memory imported earlier" in reply.text
+
+
+def test_an_upload_is_not_taken_for_a_source_that_has_gone(client, space):
+    client.post("/import", files={"file": ("a.md", b"- Likes tea\n")})
+    assert space.tidy() == []
+
+
+def test_a_trial_says_that_an_agent_is_not_set_up(client, cli):
+    trial = {"agent": "claude", "kind": "prompt", "text": "tea"}
+    assert "gemmamem install claude" in client.post("/trial", data=trial).text
+    cli("install", "claude")
+    assert "gemmamem install" not in client.post("/trial", data=trial).text

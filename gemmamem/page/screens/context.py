@@ -65,14 +65,19 @@ def trial(
         touch=Path(text) if kind == "file" else None,
         run=text if kind == "command" else None,
     )
-    return visit.show("trial.html", shown=shown, kind=kind)
+    is_installed = _is_installed(visit, host)
+    return visit.show("trial.html", shown=shown, kind=kind, host=host, is_installed=is_installed)
+
+
+def _is_installed(visit: Visit, host: Host) -> bool:
+    return any(command.kind == "hook" for command in installed_commands(host.name, visit.project))
 
 
 def _agent(visit: Visit, host: Host) -> _Agent:
     own = visit.afresh()  # So that a warning stands beside the agent that it is about.
     opening, trusts = preview(host.name, own.project), host.trusts(own.project)
     try:
-        is_installed = any(c.kind == "hook" for c in installed_commands(host.name, own.project))
+        is_installed = _is_installed(own, host)
     except GemmamemError as error:
         return _Agent(host, False, trusts, opening, [str(error)])
     warnings = [] if trusts else [distrust_warning(host)]

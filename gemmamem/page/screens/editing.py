@@ -14,7 +14,7 @@ from gemmamem.model.core import AddResult, Memory
 from gemmamem.page import notices
 from gemmamem.page.actions import confirm, notice
 from gemmamem.page.problems import field
-from gemmamem.page.visits import Visit, Visiting, key_of
+from gemmamem.page.visits import Visit, Visiting
 from gemmamem.project.routing import Route
 
 router = APIRouter()
@@ -72,12 +72,11 @@ def add(visit: Visiting, draft: Annotated[Addition, Form()]) -> Response:
         if not visit.has_history:
             confirm(draft.sure, "Replace this memory for good?", "Replace", [old])
         route = {} if draft.replaces_there else route
-        # `add` hands these on only within one file.
-        options |= {"pin": draft.pin or old.pinned, "category": draft.category or old.category}
+        options |= _inherited(draft, old, route)
         options |= {"replaces": memory_key(old), **visit.where(old)}
     with field("text"):
         result = visit.space.add(draft.text, **route | options)
-    return _added(visit, result, joined=draft.has_lines)
+    return _added(visit, draft, result, joined=draft.has_lines)
 
 
 @router.post("/similar")
@@ -130,7 +129,19 @@ def save_as_new(visit: Visiting, draft: Annotated[Revision, Form()]) -> Response
             on_demand=draft.archived,
             allow_secret=draft.allow_secret and visit.is_owner,
         )
-    return _added(visit, result, joined=draft.has_lines and not is_markdown)
+    return _added(visit, draft, result, joined=draft.has_lines and not is_markdown)
+
+
+def _inherited(draft: Draft, old: Memory, route: dict[str, Any]) -> dict[str, Any]:
+    """Return the labels that a replacement takes over. `add` does so only within one file."""
+    labels: dict[str, Any] = {
+        "pin": draft.pin or old.pinned,
+        "category": draft.category or old.category,
+    }
+    # In a subfolder's file, a pattern starts from that folder, and would mean other files.
+    if old.when and not draft.when and old.scope != "directory" and "target" not in route:
+        labels["when"] = list(old.when)
+    return labels
 
 
 def _edit(visit: Visit, old: Memory, draft: Draft) -> Memory:
@@ -152,17 +163,23 @@ def _edit(visit: Visit, old: Memory, draft: Draft) -> Memory:
         )
 
 
-def _added(visit: Visit, result: AddResult, *, joined: bool) -> Response:
+def _added(visit: Visit, draft: Draft, result: AddResult, *, joined: bool) -> Response:
     """Show the notice of a new memory, with the offer to have it replace a similar one."""
-    now = visit.afresh()
+    now, new = visit.afresh(), result.memory
+    again = {
+        "text": new.text,
+        "place": now.place_of(new) if visit.is_owner else "",
+        "category": new.category or "",
+        "when": "\n".join(new.when),
+        "allow_secret": draft.allow_secret,
+    }
     is_new = result.status == "added" and not result.replaced
     return notice(
         visit,
         notices.added(visit, result, joined=joined),
-        saved=now.refs([result.memory])[0],
-        new=result.memory,
-        place=key_of(result.memory.file),
-        similar=_with_refs(now, result.similar) if is_new and not result.memory.archived else [],
+        saved=now.refs([new])[0],
+        again=again,
+        similar=_with_refs(now, result.similar) if is_new and not new.archived else [],
     )
 
 

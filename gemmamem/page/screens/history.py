@@ -1,6 +1,7 @@
 """The History screen: who changed what, undo, and the erasure of what was removed."""
 
 from functools import partial
+from pathlib import Path
 from typing import Annotated, NamedTuple
 
 from fastapi import APIRouter, Form, Response
@@ -45,7 +46,7 @@ def screen(visit: Visiting, q: str = "", actor: str = "", page: int = 1) -> Resp
         query={"q": q, "actor": actor},
         actors=sorted(filter(None, {actor, *(change.actor for change in changes)})),
         lines=partial(_lines, words),
-        live={(memory.file, memory.id) for memory in visit.inventory.memories},
+        live=_live(visit),
         key=_key,
     )
 
@@ -70,12 +71,17 @@ def erase_removed(visit: Visiting, key: Text, sure: Text = "") -> Response:
 
 
 def _removed(visit: Visit, key: str) -> Memory:
-    live = {(memory.file, memory.id) for memory in visit.inventory.memories}
+    live = _live(visit)
     for change in visit.space.history(key.partition("-")[0], limit=0):
         for memory in change.removed:
             if _key(memory) == key and (memory.file, memory.id) not in live:
                 return memory
     raise NotFoundError(CHANGED)
+
+
+def _live(visit: Visit) -> set[tuple[Path | None, str]]:
+    """Return the file and the id of each memory that is in a file now."""
+    return {(memory.file, memory.id) for memory in visit.inventory.memories}
 
 
 def _key(memory: Memory) -> str:

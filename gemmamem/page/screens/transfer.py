@@ -66,7 +66,8 @@ def screen(visit: Visiting) -> Response:
 def preview(visit: Visiting, upload: Annotated[Upload, Form()]) -> Response:
     result = _import(visit, upload, dry_run=True)
     destination = notices.naming(visit, "to", result.files)
-    return visit.show("preview.html", result=result, destination=destination)
+    before = notices.imported_before(result)
+    return visit.show("preview.html", result=result, destination=destination, before=before)
 
 
 @owner_router.post("/import")

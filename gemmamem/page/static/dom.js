@@ -18,6 +18,7 @@ export function settled(action) {
   };
 }
 
+export const textFields = (form) => all("textarea, input:not([type])", form);
+
 // Tells whether a form has text that is not saved.
-export const hasTyping = (form) =>
-  all("textarea, input:not([type])", form).some((field) => field.value !== field.defaultValue);
+export const hasTyping = (form) => textFields(form).some((field) => field.value !== field.defaultValue);

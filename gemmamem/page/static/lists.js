@@ -50,7 +50,11 @@ let refreshes = 0;
 export async function refresh() {
   const mine = ++refreshes;
   const start = performance.now();
-  const page = new DOMParser().parseFromString(await ask(location.href), "text/html");
+  const html = await ask(location.href).catch((problem) => {
+    version = null; // The list may not fit the search now, so the next poll fetches it again.
+    throw problem;
+  });
+  const page = new DOMParser().parseFromString(html, "text/html");
   recheckAt = performance.now() + Math.max(RECHECK_MS, 10 * (performance.now() - start));
   if (mine !== refreshes) return;
   const position = all("[data-item]").findIndex((item) => item.contains(document.activeElement));

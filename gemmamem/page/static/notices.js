@@ -66,8 +66,14 @@ function download(name, text) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-// Asks the server's question, and resolves to whether the answer is yes.
-export function confirmed({ message, question: { button, texts, total } }) {
+let lastAnswer = Promise.resolve();
+
+// Asks the server's question, and resolves to whether the answer is yes. Questions take turns in
+// the one dialog, or a yes to the last would also answer those that it had covered.
+export const confirmed = (problem) => (lastAnswer = lastAnswer.then(() => showQuestion(problem)));
+
+function showQuestion({ message, question: { button, texts, ids } }) {
+  const total = ids.length;
   const dialog = one("#question");
   const items = texts.map((text) => Object.assign(element("li", "", text), { dir: "auto" }));
   if (total > texts.length) items.push(element("li", "hint", `and ${total - texts.length} more`));

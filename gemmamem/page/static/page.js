@@ -1,38 +1,21 @@
 // The server renders everything. This module hands the person's clicks and keys to the others.
 
-import { all, element, one } from "./dom.js";
+import { ignoreSecondClicks } from "./clicks.js";
+import { all, element, hasTyping, one } from "./dom.js";
+import { closeEditor, openEditor } from "./editors.js";
+import { clearErrors, toggle } from "./fields.js";
 import * as forms from "./forms.js";
+import { clearHint, hintSoon, renewHint } from "./hints.js";
 import { filter, pollSoon, refreshSoon, showOffline } from "./lists.js";
 import * as selection from "./selection.js";
 import { ask, confirmSignIn, isOwner, opened, storeAddress } from "./server.js";
-
-// The second half of a double click would hit whatever has slid under the pointer since the first.
-
-const DOUBLE_CLICK_MS = 650;
-const DOUBLE_CLICK_PX = 12;
-let lastClick = null;
-const isNear = (event) =>
-  lastClick && Math.hypot(event.x - lastClick.x, event.y - lastClick.y) <= DOUBLE_CLICK_PX;
-
-function ignoreSecondClick(event) {
-  if (!event.detail) return; // It came from a key.
-  if (isNear(event) && event.timeStamp - lastClick.timeStamp < DOUBLE_CLICK_MS) {
-    event.preventDefault();
-    event.stopPropagation();
-  } else {
-    lastClick = event.target.closest("button:not([aria-controls]), a[download]") && event;
-  }
-}
-
-addEventListener("click", ignoreSecondClick, true);
-addEventListener("mousemove", (event) => isNear(event) || (lastClick = null));
 
 document.addEventListener("submit", (event) => {
   const form = event.target;
   if (form.method === "dialog") return;
   event.preventDefault();
   if ("filters" in form.dataset) filter(form);
-  else if (form.dataset.hints && !form.hasAttribute("action")) forms.hintSoon(form);
+  else if (form.dataset.hints && !form.hasAttribute("action")) hintSoon(form);
   else forms.send(form, event.submitter);
 });
 
@@ -43,17 +26,17 @@ document.addEventListener("input", ({ target }) => {
   if (form && "filters" in form.dataset) filter(form);
   if (form?.dataset.hints) {
     if ("explain" in form.dataset) {
-      forms.clearErrors(form);
-      forms.clearHint(form);
+      clearErrors(form);
+      clearHint(form);
     }
-    forms.hintSoon(form);
+    hintSoon(form);
   }
 });
 
 // What a button does, by the name of its data attribute.
 const BUTTONS = {
-  edit: forms.openEditor,
-  cancel: (button) => forms.closeEditor(button.form),
+  edit: openEditor,
+  cancel: (button) => closeEditor(button.form),
   dismiss: (button) => button.closest(".notice").remove(),
   pick: () => forms.pick().catch(showOffline),
   unpick: (button) => forms.unpick(button.form),
@@ -61,7 +44,7 @@ const BUTTONS = {
   toActions: () => one("#selection").focus(),
   more(button) {
     opened.push(button.dataset.more);
-    if (button.closest("[data-result]")) forms.renewHint();
+    if (button.closest("[data-result]")) renewHint();
     else refreshSoon();
   },
 };
@@ -74,7 +57,7 @@ document.addEventListener("click", (event) => {
   }
   const button = event.target.closest("button");
   for (const name in button?.dataset) BUTTONS[name]?.(button);
-  if (button?.hasAttribute("aria-controls")) forms.toggle(button, button.ariaExpanded !== "true");
+  if (button?.hasAttribute("aria-controls")) toggle(button, button.ariaExpanded !== "true");
 });
 
 document.addEventListener("keydown", (event) => {
@@ -82,7 +65,7 @@ document.addEventListener("keydown", (event) => {
   // Safari marks the Enter that accepts an input method's word only by this code.
   if (event.isComposing || event.keyCode === 229) return;
   if (event.ctrlKey || event.metaKey || event.altKey) return;
-  if (key === "Escape" && target.closest(".editor")) return forms.closeEditor(target.form);
+  if (key === "Escape" && target.closest(".editor")) return closeEditor(target.form);
   // The browser would press the form's first button, whatever that does.
   if (key === "Enter" && (event.repeat || target.matches("[type=checkbox]"))) return event.preventDefault();
   if (key === "Enter" && target.matches("textarea") && !event.shiftKey) {
@@ -101,7 +84,7 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("refreshed", ({ detail }) => {
   selection.showTicks();
   if (detail.hasChanged) selection.dropOutdated().catch(showOffline);
-  if (detail.hasChanged || one("[data-recheck]")) forms.renewHint();
+  if (detail.hasChanged || one("[data-recheck]")) renewHint();
 });
 
 function restoreTicks() {
@@ -115,9 +98,15 @@ addEventListener("pageshow", ({ persisted }) => {
   restoreTicks();
   for (const form of all("[action=import], [action=clear]")) {
     form.reset();
-    forms.clearHint(form);
+    clearHint(form);
   }
   if (!isOwner) confirmSignIn().then(() => (document.body.hidden = false), () => location.reload());
+});
+
+// The browser asks before a link or a reload drops unsaved text. It must not ask, and so offer to
+// stay, in a tab that is hidden because its user has gone.
+addEventListener("beforeunload", (event) => {
+  if (!document.body.hidden && all("#add, .editor").some(hasTyping)) event.preventDefault();
 });
 
 if (!isOwner) {
@@ -132,6 +121,7 @@ for (const slow of all("[data-load]")) {
     (problem) => slow.replaceChildren(element("p", "error", problem.message)),
   );
 }
+ignoreSecondClicks();
 restoreTicks();
 pollSoon();
 storeAddress();

@@ -34,16 +34,17 @@ const NO_ANSWER = isOwner
   ? "gemmamem does not answer. Is it still running?"
   : "The server does not answer. Try again in a moment.";
 
-// Resolves to the reply's text, or rejects with {message, field, offer, question, isUnsure}.
+// Resolves to the reply's text, or rejects with {message, field, offer, question, isUnsure, mayPass}.
+// `isUnsure` says that the request may have been carried out, and `mayPass` that a second may work.
 export async function ask(path, body) {
   const url = new URL(path, location.href);
   url.searchParams.set("at", at);
   for (const name of opened) url.searchParams.append("more", name);
   const options = { method: body ? "POST" : "GET", body, headers: { "X-Requested-With": "page" } };
-  const noAnswer = () => Promise.reject({ message: NO_ANSWER, isUnsure: true });
+  const noAnswer = () => Promise.reject({ message: NO_ANSWER, isUnsure: true, mayPass: true });
   const reply = await fetch(url, options).catch(noAnswer);
   if (reply.ok) return reply.text().catch(noAnswer);
   if (reply.status === 401 && !isOwner) return leave();
   const failed = { message: `That failed, with status ${reply.status}.`, isUnsure: true };
-  throw await reply.json().catch(() => failed);
+  throw { ...(await reply.json().catch(() => failed)), mayPass: reply.status >= 500 };
 }

@@ -188,3 +188,58 @@ def test_ticks_outlast_a_search_and_another_page(page, visit, global_file, space
     press(page.locator("#selection"), "Remove")
     is_told(page, "Removed 2 memories")
     assert texts(space.memories()) == notes
+
+
+def test_a_second_enter_after_an_add_keeps_its_undo(page, visit, global_file):
+    write(global_file, HEADING)
+    visit()
+    adds(page, TEA)
+    sees(page, TEA)
+    page.keyboard.press("Enter")
+    undoes(page)
+    assert TEA not in read(global_file)
+
+
+def test_an_undo_stays_while_its_file_cannot_be_written(page, visit, global_file):
+    write(global_file, section(TEA))
+    visit()
+    press(row(page, TEA), "Remove")
+    is_told(page, "Removed")
+    global_file.chmod(0o444)
+    press(page, "Undo")
+    is_told(page, "read-only")
+    global_file.chmod(0o644)
+    undoes(page)
+    assert read(global_file) == section(TEA)
+
+
+def test_typing_outlasts_the_loss_of_its_file_and_the_deletion_of_another_memory(
+    page, visit, global_file, repo
+):
+    write(global_file, section(BOAT))
+    team = write(repo / "GEMINI.md", section(TEA))
+    visit()
+    press(row(page, TEA), "Edit")
+    page.get_by_label("Text", exact=True).fill("Likes green tea")
+    team.unlink()
+    press(selects(page, BOAT), "Delete")
+    confirms(page, "Delete")
+    expect(row(page, BOAT)).to_have_count(0)
+    press(page, "Save")
+    expect(page.locator(".editor select")).to_be_visible()
+    press(page, "Save as a new memory")
+    is_told(page, "Saved in GEMINI.md.")
+    assert undated(team) == new_section("Likes green tea")
+
+
+def test_the_browser_asks_before_a_link_drops_unsaved_text(page, visit):
+    visit()
+    page.get_by_label("New memory").press_sequentially(TEA)
+    page.once("dialog", lambda dialog: dialog.dismiss())
+    with page.expect_event("dialog"):
+        page.get_by_role("link", name="History").click(no_wait_after=True)
+    page.get_by_label("New memory").press("Enter")
+    sees(page, TEA)
+    page.on("dialog", lambda dialog: dialog.dismiss())
+    page.get_by_role("link", name="History").click()
+    page.wait_for_url("**/history?*")

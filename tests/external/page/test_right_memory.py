@@ -26,12 +26,12 @@ def slow_hand(page):
     def set_gap(gap):
         page.evaluate(
             """gap => {
-                let time = 0;
-                const times = new WeakMap();
+                const real = Object.getOwnPropertyDescriptor(Event.prototype, "timeStamp").get;
+                const presses = [];
+                addEventListener("mousedown", (event) => presses.push(event.timeStamp), true);
                 Object.defineProperty(PointerEvent.prototype, "timeStamp", {
                     get() {
-                        if (!times.has(this)) times.set(this, time += gap);
-                        return times.get(this);
+                        return gap * presses.filter((time) => time <= real.call(this)).length;
                     },
                 });
             }""",
@@ -148,3 +148,68 @@ def test_replace_writes_where_the_form_or_its_button_says(page, visit, global_fi
     assert files == (
         [new_section(new), HEADING] if button == "Replace" else [HEADING, section(new)]
     )
+
+
+def test_a_yes_answers_only_the_question_that_is_shown(page, visit, global_file):
+    write(global_file.with_name("gemmamem.toml"), "history_days = 0")
+    write(global_file, section(TEA, BOAT))
+    visit()
+    held = holds(page, "delete")
+    press(row(page, TEA), "Delete")
+    press(row(page, BOAT), "Delete")
+    while len(held) < 2:
+        page.wait_for_timeout(50)
+    for route in held[:]:
+        with page.expect_request_finished(lambda request: "/delete" in request.url):
+            route.continue_()
+        expect(page.locator("#question li")).to_have_text(TEA)
+    page.unroute_all()
+    confirms(page, "Delete")
+    expect(page.locator("#question li")).to_have_text(BOAT)
+    confirms(page, "Cancel")
+    sees(page, BOAT)
+    assert read(global_file) == section(BOAT)
+
+
+def test_an_impatient_click_misses_the_row_that_a_slow_reply_has_just_moved(
+    page, visit, global_file, slow_hand
+):
+    write(global_file, section(TEA, BOAT, OBOE))
+    visit()
+    slow_hand(2000)
+    page.evaluate("performance.now = () => 1")  # However busy this machine is, no time passes.
+    box = row(page, OBOE).get_by_label("Remove").bounding_box()
+    page.mouse.click(box["x"] + 9, box["y"] + 9)
+    sees(page, BOAT, TEA)
+    page.evaluate("window.sent = 0; addEventListener('submit', () => sent++)")
+    page.mouse.click(box["x"] + 9, box["y"] + 9)
+    assert page.evaluate("sent") == 0 and read(global_file) == section(TEA, BOAT)
+    page.evaluate("performance.now = () => 1000")
+    page.mouse.click(box["x"] + 9, box["y"] + 9)
+    sees(page, TEA)
+
+
+def test_a_correction_during_a_slow_replace_goes_where_the_form_said(
+    page, visit, global_file, repo
+):
+    write(global_file, section(TEA))
+    visit()
+    place, text = page.locator("#add [name=place]"), page.get_by_label("New memory")
+    place.select_option("project")
+    press(selects(page, TEA), "Replace…")
+    expect(place).to_have_value("global")
+    held = holds(page, "add")
+    for typed in ("Likes cofee", "Likes coffee"):
+        text.fill(typed)
+        text.press("Enter")
+    releases(page, held)
+    expect(text).to_have_value("")
+    assert "Likes coffee" in read(global_file) and not (repo / "GEMINI.md").exists()
+
+
+def test_a_search_that_failed_is_made_again(page, visit, global_file):
+    write(global_file, section(TEA, BOAT))
+    visit()
+    page.route("**/?*q=boat*", lambda route: route.abort(), times=1)
+    page.get_by_role("searchbox").fill("boat")
+    sees(page, BOAT)
