@@ -21,7 +21,7 @@ LAZY = {
     "stores.access",
     # A frequent call would be over 10% slower with what only a rare one needs.
     "agents.after_tool",
-    "agents.own_reading",
+    "agents.host_reading",
     "agents.prompt",
     "agents.reminders",
     "cli.commands.context",

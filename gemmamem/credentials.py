@@ -12,6 +12,8 @@ from gemmamem.errors import RefusedError
 
 REDACTED = "[redacted]"  # In text that a model reads.
 WITHHELD = "[credential withheld]"
+#: Raise it when more is found than before, so that text stored as clean is searched again.
+RULES_VERSION = 1
 _START = r"(?<![A-Za-z0-9])"  # An underscore before it may be emphasis.
 _ESCAPE = re.compile(r"\\(?=[!#-&(-/:-@\[\]^_{-~])")  # Formatters write `ghp\_…`.
 _VALUE = r"(?=[^\s\"'`]{0,200}\d)(?=[^\s\"'`]{0,200}[A-Za-z])"
@@ -73,86 +75,110 @@ _FOREIGN = (
     rf"(?ui:(?:{'|'.join(_LABELS)}|password|token|secret|key)[\"'*]{{0,2}}"
     rf"(?:{_OWNER}(?: [\w'’-]{{1,30}}){{0,4}}?)?{_IS}[\"'`«„“「]?)"
 )
-#: Each kind has a name, keywords and a pattern. The pattern is tried only on lines that have a
-#: keyword, so most facts need none compiled.
-#: Where a pattern has a group, that is the credential.
+
+
+class _Kind(NamedTuple):
+    """A kind of credential.
+
+    The patterns are slow to compile and to run, and words such as "token" are common. So each is
+    tried only on the lines that have one of its `keywords`.
+    """
+
+    name: str
+    keywords: tuple[str, ...]
+    pattern: str  # Where it has a group, that is the credential.
+    needs_mixed_word: bool = False  # It matches only a long word with letters and digits.
+    spans_lines: bool = False
+
+
 _KINDS = [
-    (
+    _Kind(
         "a private key",
         ("private key",),
         r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,9}-----"
         r"(?:[\s\S]{0,9000}?-----END [A-Z ]{0,50}-----|(?:\s+[A-Za-z0-9+/=]{16,})*)",
+        spans_lines=True,
     ),
-    ("an AWS access key", ("akia", "asia"), _START + r"(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])"),
-    (
+    _Kind(
+        "an AWS access key", ("akia", "asia"), _START + r"(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])"
+    ),
+    _Kind(
         "a Google credential",
         ("aiza", "ya29.", "gocspx-"),
         _START + r"(?:AIza[\w-]{30,}|ya29\.[\w-]{30,}|GOCSPX-[\w-]{20,})",
     ),
-    (
+    _Kind(
         "a GitHub token",
         ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"),
         _START + r"(?:gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,})",
     ),
-    ("a GitLab token", ("glpat-",), _START + r"glpat-[\w-]{20,}"),
-    (
+    _Kind("a GitLab token", ("glpat-",), _START + r"glpat-[\w-]{20,}"),
+    _Kind(
         "a Slack credential",
         ("xox", "xapp-", "hooks.slack"),
         _START
         + r"(?:(?:xox[a-z]|xapp)-\d[A-Za-z0-9-]{9,}|hooks\.slack\.com/services/T\w+/B\w+/\w{20,})",
     ),
-    (
+    _Kind(
         "a Stripe key",
         ("k_live_", "k_test_", "whsec_"),
         _START + r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}",
     ),
-    ("an Azure key", ("accountkey=",), r"(?<=AccountKey=)[A-Za-z0-9+/]{40,}=*"),
-    (
+    _Kind("an Azure key", ("accountkey=",), r"(?<=AccountKey=)[A-Za-z0-9+/]{40,}=*"),
+    _Kind(
         "an HTTP password",
         ("authorization: basic",),
         r"(?i:authorization: basic )[A-Za-z0-9+/]{16,}=*",
     ),
-    ("an API key", ("sk-",), r"(?<![\w-])sk-(?:[a-z0-9]{2,10}-){0,2}(?=[\w-]*\w{16})[\w-]{20,}"),
-    (
+    _Kind(
+        "an API key", ("sk-",), r"(?<![\w-])sk-(?:[a-z0-9]{2,10}-){0,2}(?=[\w-]*\w{16})[\w-]{20,}"
+    ),
+    _Kind(
         "an access token",
         ("npm_", "hf_", "pypi-", "sg.", "gsk_", "xai-", "dop_v1_"),
         _START + r"(?:(?:npm_|hf_|gsk_|xai-|dop_v1_)[A-Za-z0-9]{30,}|pypi-AgE[\w-]{30,}"
         r"|SG\.[\w-]{20,}\.[\w-]{30,})",
     ),
-    ("a JSON web token", ("eyj",), r"(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}"),
-    ("a Telegram bot token", (":aa",), r"(?<!\d)\d{8,12}:AA[\w-]{30,}"),
-    ("a bearer token", ("bearer ",), rf"\b[Bb]earer {_VALUE}[\w.~+/=-]{{20,}}"),
-    (
+    _Kind("a JSON web token", ("eyj",), r"(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}"),
+    _Kind("a Telegram bot token", (":aa",), r"(?<!\d)\d{8,12}:AA[\w-]{30,}"),
+    _Kind("a bearer token", ("bearer ",), rf"\b[Bb]earer {_VALUE}[\w.~+/=-]{{20,}}"),
+    _Kind(
         "a password in a URL",
         ("://",),
         r"(?<=://)[^\s:/@]{0,200}:(?![$<{\[%*]|\.\.\.)[^\s/]{1,200}(?=@[\w\[])",
     ),
-    (
+    _Kind(
         "a password or key",
         ("passw", "secret", "token", "key"),
         rf"(?i:{_KEY_LABEL}{_ASSIGNED}){_LABELLED}"
         rf"|(?i:{_KEY_LABEL}(?:{_WHOSE}{_ASSIGNED}|(?: \w{{1,9}}){{0,3}} to | ){_QUOTE}){_RANDOM}",
+        needs_mixed_word=True,
     ),
-    (
+    _Kind(
         "a password",
         ("pass", "pwd"),
         rf"(?i:{_PASSWORD_LABEL}{_WHOSE}{_ASSIGNED}|--password {_QUOTE}){_PASSWORD}",
     ),
-    (
+    _Kind(
         "a password in a command",
         ("mysql", "sshpass ", " login ", "redis-cli "),
         rf"\b(?:mysql\w{{0,9}} {_OPTIONS}-p|(?:sshpass|(?:docker|podman|az) login) {_OPTIONS}-p ?"
         rf"|redis-cli {_OPTIONS}-a ){_QUOTE}{_PASSWORD}",
     ),
-    (
+    _Kind(
         "a password in a command",
         ("curl",),
         rf"\bcurl(?:\.exe)? [^\n]{{0,300}}?(?<= )(?:-[a-zA-Z]*u ?|--user[ =]){_QUOTE}"
         rf"[^\s:]{{1,99}}:(?!{_PLACEHOLDER})([^\s\"'`]{{6,}})",
     ),
-    ("a password or key", (*_LABELS, *_BORROWED), rf"{_FOREIGN}(?:{_LABELLED}|{_RANDOM})"),
+    _Kind(
+        "a password or key",
+        (*_LABELS, *_BORROWED),
+        rf"{_FOREIGN}(?:{_LABELLED}|{_RANDOM})",
+        needs_mixed_word=True,
+    ),
 ]
-_KEYWORDS = [keyword for _, keywords, _ in _KINDS for keyword in keywords]
+_KEYWORDS = [keyword for kind in _KINDS for keyword in kind.keywords]
 _ASCII_KEYWORDS = list(filter(str.isascii, _KEYWORDS))
 #: Looser patterns, for `blanked`. The group is the label, which stays.
 _SUSPECT = [
@@ -222,11 +248,11 @@ def _find(text: str) -> list[Credential]:
     if not present:  # The usual case.
         return []
     matches = [
-        Credential(kind, *match.span(match.lastindex or 0))
-        for kind, keywords, pattern in _KINDS
-        if not present.isdisjoint(keywords)
-        for start, end in _places_to_try(text, present.intersection(keywords), pattern)
-        for match in re.compile(pattern, re.ASCII).finditer(text, start, end)
+        Credential(kind.name, *match.span(match.lastindex or 0))
+        for kind in _KINDS
+        if not present.isdisjoint(kind.keywords)
+        for start, end in _places_to_try(text, kind, present.intersection(kind.keywords))
+        for match in re.compile(kind.pattern, re.ASCII).finditer(text, start, end)
     ]
     found: list[Credential] = []
     for match in sorted(matches, key=lambda match: match.start):
@@ -237,18 +263,14 @@ def _find(text: str) -> list[Credential]:
     return found
 
 
-def _places_to_try(text: str, keywords: set[str], pattern: str) -> Iterator[tuple[int, int]]:
-    """Yield the start and end of each stretch in which `pattern` may match.
-
-    The patterns are slow to compile and to run, and words such as "token" are common. Only a
-    private key has several lines, and a labelled key has a long word of letters and digits.
-    """
-    if "private key" in keywords:
+def _places_to_try(text: str, kind: _Kind, keywords: set[str]) -> Iterator[tuple[int, int]]:
+    """Yield the start and end of each stretch of `text` that may hold this kind."""
+    if kind.spans_lines:
         yield 0, len(text)
         return
     has_keyword, start = re.compile("|".join(map(re.escape, sorted(keywords)))).search, 0
     for line in text.split("\n"):
-        if has_keyword(line.lower()) and (_RANDOM not in pattern or _has_mixed_word(line)):
+        if has_keyword(line.lower()) and (not kind.needs_mixed_word or _has_mixed_word(line)):
             yield start, start + len(line)
         start += len(line) + 1
 

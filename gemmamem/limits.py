@@ -28,3 +28,4 @@ TOUCHED_PATHS = 200
 TOOL_EVENT_BYTES = 4 * MIB
 REQUEST_BYTES = 4 * MIB
 DOCUMENT_BYTES = 256 * MIB  # A live document or a snapshot, which merge many files.
+CODEX_READS_BYTES = 32 * 1024  # Of a project's files in all, by default.

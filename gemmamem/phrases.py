@@ -23,6 +23,7 @@ STOPS = tuple(".!?。！？।؟")
 #: Each has a module in `hosts`. The names stand here so that most commands load none of those.
 AGENTS = ("gemini", "claude", "codex", "qwen", "copilot", "opencode", "cursor")
 
+LEFT_OUT = "It is left out."  # After the error of a file that cannot be read.
 NO_CATEGORY = "uncategorised"
 
 SUGGESTED_CATEGORIES = ("personal", "preference", "project")

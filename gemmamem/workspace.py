@@ -598,11 +598,11 @@ class Workspace:
         With `check`, write nothing and raise `StaleError` if it is out of date. Return None
         where the `changed` file plays no part, or with `if_live` where no document exists.
         """
-        from gemmamem.context import live_documents
+        from gemmamem.context import live_inputs
 
         with self._call(dry_run=check, private_folders=changed is None) as project:
-            saved = None if changed is None else live_documents.saved_file(project, changed)
-            if saved and not live_documents.may_concern_any(project, saved):
+            saved = None if changed is None else live_inputs.saved_file(project, changed)
+            if saved and not live_inputs.may_concern_any(project, saved):
                 return None  # An editor calls this at every save.
             from gemmamem.context import live
 

@@ -100,12 +100,12 @@ def _lists_that_may_match(
     for source in sources:
         paths = call.paths_below(project.root.joinpath(*source.base))
         for archived, path in ((False, source.path), (True, source.archive)):
-            found = moments_in(_text(project, path, source.boundary))
+            found = moments_in(_read_or_empty(project, path, source.boundary))
             if any(moments.rank(when, paths, call.commands) for when in found):
                 yield source, archived
 
 
-def _text(project: Project, path: Path, boundary: Path | None) -> str:
+def _read_or_empty(project: Project, path: Path, boundary: Path | None) -> str:
     with suppress(FileError):  # The start of a chat reports a file that cannot be read.
         return project.files.read_text(confined(path, boundary)) or ""
     return ""

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from gemmamem.agents import watching
+from gemmamem.agents import tracking
 from gemmamem.disk.paths import real
 from gemmamem.errors import FileError, GemmamemError
 from gemmamem.history import queries
@@ -18,10 +18,10 @@ from gemmamem.markdown.stamps import NO_STAMP
 from gemmamem.model.core import SHARED, Memory
 from gemmamem.phrases import CORRECTIONS_TITLE, count, with_labels
 from gemmamem.project.project import Project
-from gemmamem.state.sessions import Given, Watched, Wording, changed_files, checksum
+from gemmamem.state.sessions import Given, Watched, Wording, changed_files, daily_checksum
 from gemmamem.stores import access
 from gemmamem.stores.interface import MemoryList, as_memory
-from gemmamem.stores.redacting import for_model, placed_text
+from gemmamem.stores.redacting import markdown_for_model
 
 _MOST_CHARACTERS = 6000
 _ALL = ("",)  # Every key starts with this.
@@ -58,12 +58,12 @@ def corrections(
         watched[str(each.file)] = file._replace(retracted=[*file.retracted, each.key])
     successors = _successors(host, project, [each.key for each in gone if not each.regrouped])
     successors |= {each.key: each.regrouped for each in gone if each.regrouped}
-    text = _text(project, gone, successors, back, given.keys)
+    text = _corrections_text(project, gone, successors, back, given.keys)
 
     arrived = [*back, *successors.values()]
     given = given._replace(watched=watched).only(given.keys - {each.key for each in gone})
     given = given._replace(by_tools=sorted({*given.by_tools, *map(memory_key, arrived)}))
-    return watching.watch(project, given, [*arrived, *moved.values()]), text
+    return tracking.track(project, given, [*arrived, *moved.values()]), text
 
 
 def _compare(
@@ -97,7 +97,7 @@ def _compare(
         twin = unwatched.get(key[:ID_DIGITS])
         gone.append(_Gone(key, watched.wordings[key], path, key in present, twin and memory(twin)))
     return watched._replace(
-        checksum=checksum(project, path) if ids == _ALL else 0,
+        checksum=daily_checksum(project, path) if ids == _ALL else 0,
         wordings={key: wording for key, wording in watched.wordings.items() if key not in left},
     )
 
@@ -146,7 +146,7 @@ def _successors(host: Host, project: Project, keys: Sequence[str]) -> dict[str, 
     return {key: found[new] for key in keys if (new := ids.get(key[:ID_DIGITS], "")) in found}
 
 
-def _text(
+def _corrections_text(
     project: Project,
     gone: Sequence[_Gone],
     successors: Mapping[str, Memory],
@@ -159,7 +159,7 @@ def _text(
         if memory is None or memory_key(memory) in told:
             return []
         told.add(memory_key(memory))
-        return [f"- {label}: {escape(placed_text(project, for_model(project, memory)))}"]
+        return [f"- {label}: {markdown_for_model(project, memory)}"]
 
     lines: list[str] = []
     unnamed: Counter[Path] = Counter()

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from gemmamem.agents import watching
+from gemmamem.agents import tracking
 from gemmamem.agents.chat import Told
-from gemmamem.agents.own_reading import left_to_give, reading
+from gemmamem.agents.host_reading import left_to_give, reading
 from gemmamem.agents.packing import Packer, listing
 from gemmamem.context import other_rules
 from gemmamem.context.load import Loader, memories_at
@@ -46,6 +46,6 @@ def enter(
     entries = (e for part in chain if part.source in new for e in part.loaded.document.entries)
     keys = {entry.key for entry in entries} - packed.keys_left_out(parts)
     given = given._replace(by_tools=sorted({*given.by_tools, *keys}), folder_files=sorted(files))
-    given = watching.watch_parts(project, given, [p for p in chain if p.source in new], keys)
+    given = tracking.track_parts(project, given, [p for p in chain if p.source in new], keys)
     shown = (memories_at(project, parts, places) for places in (packed.given, packed.left_out))
     return given, Told(text, *shown)

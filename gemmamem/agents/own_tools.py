@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from gemmamem.agents import tool_calls, watching
+from gemmamem.agents import tool_calls, tracking
 from gemmamem.agents.chat import Chat
 from gemmamem.agents.corrections import corrections
 from gemmamem.agents.folders import enter
@@ -35,7 +35,7 @@ def note_tool(chat: Chat, given: Given, tool: str, event: Mapping[str, Any]) -> 
         stores = access.searched(project, hurried=True)
         memories = with_index(project, stores, lambda index: index.with_ids(ids))
         given = given._replace(by_tools=sorted({*given.by_tools, *map(memory_key, memories)}))
-        given = watching.watch(project, given, memories)
+        given = tracking.track(project, given, memories)
     if tool == "get_context" and arguments.get("budget") is None:
         folders = tool_calls.read(project, {"path": arguments.get("path")}).folders()
         way = discovery.folders_down_to(project, folders)

@@ -6,13 +6,12 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gemmamem.agents import watching
+from gemmamem.agents import tracking
 from gemmamem.agents.chat import Told
 from gemmamem.disk.paths import is_inside
 from gemmamem.hosts.description import Host
 from gemmamem.language.words import estimate_tokens
 from gemmamem.markdown.entry import memory_key
-from gemmamem.markdown.escapes import escape
 from gemmamem.model.core import SHARED, Memory
 from gemmamem.phrases import PROMPT_TITLE
 from gemmamem.project.project import Project
@@ -21,10 +20,10 @@ from gemmamem.recall.relevance import relevant
 from gemmamem.state import imports
 from gemmamem.state.sessions import Given, changed_files
 from gemmamem.stores import access
-from gemmamem.stores.redacting import for_model, placed_text
+from gemmamem.stores.redacting import for_model, markdown_for_model
 
 if TYPE_CHECKING:
-    from gemmamem.agents.own_reading import Imported, Reading
+    from gemmamem.agents.host_reading import ImportedCopies, Reading
 
 PROMPT_TOKENS = 400
 
@@ -42,7 +41,7 @@ def before_prompt(
     found = _relevant(host, project, prompt, given.keys, loaded, subagent=subagent)
     text, chosen, left_out = PROMPT_TITLE, [], []
     for memory in found:
-        longer = f"{text}\n- {escape(placed_text(project, for_model(project, memory)))}"
+        longer = f"{text}\n- {markdown_for_model(project, memory)}"
         if estimate_tokens(_as_received(host, longer)) <= PROMPT_TOKENS:
             text = longer
             chosen.append(memory)
@@ -53,7 +52,7 @@ def before_prompt(
         given = given._replace(at_start=[*(given.at_start or ()), *keys], awaits_prompt=False)
     elif keys:
         given = given._replace(recalled=[*given.recalled, *keys])
-    given = watching.watch(project, given, chosen)
+    given = tracking.track(project, given, chosen)
     shown = ([for_model(project, memory) for memory in group] for group in (chosen, left_out))
     return given, Told("\n\n".join(filter(None, [news, text if chosen else ""])), *shown)
 
@@ -78,11 +77,11 @@ def _relevant(
         stores += [store for store in access.visible(outer) if store.active.scope in scopes]
 
     @cache
-    def own() -> tuple["Reading", "Imported"]:
-        from gemmamem.agents.own_reading import Imported, reading
+    def own() -> tuple["Reading", "ImportedCopies"]:
+        from gemmamem.agents.host_reading import ImportedCopies, reading
 
         files = reading(host, project, trusted)
-        return files, Imported(host, project, files)
+        return files, ImportedCopies(host, project, files)
 
     origins = cache(partial(imports.origins, project))
 
@@ -97,7 +96,9 @@ def _relevant(
         if not reads_rules or (was_checked_at_start and memory.id not in origins()):
             return True
         files, imported = own()
-        return not (imported.has(memory.id, memory.text) or files.has_in_snapshot(memory.text))
+        return not (
+            imported.must_withhold(memory.id, memory.text) or files.has_in_snapshot(memory.text)
+        )
 
     return with_index(
         project,

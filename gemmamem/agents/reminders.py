@@ -2,14 +2,13 @@
 
 from collections.abc import Collection, Sequence
 
-from gemmamem.agents import watching
+from gemmamem.agents import tracking
 from gemmamem.agents.chat import Told
 from gemmamem.agents.tool_calls import ToolCall
 from gemmamem.errors import FileError
 from gemmamem.hosts.description import Host
 from gemmamem.markdown import moments
 from gemmamem.markdown.entry import memory_key
-from gemmamem.markdown.escapes import escape
 from gemmamem.markdown.stamps import has_expired
 from gemmamem.model.core import Memory
 from gemmamem.phrases import MOMENT_TITLE, PATHS_LABEL
@@ -18,7 +17,7 @@ from gemmamem.project.project import Project
 from gemmamem.state import imports
 from gemmamem.state.sessions import Given
 from gemmamem.stores.files import MarkdownList
-from gemmamem.stores.redacting import for_model, placed_text
+from gemmamem.stores.redacting import for_model, markdown_for_model
 
 MOST = 3
 
@@ -59,13 +58,13 @@ def remind(
         fits = len(chosen) < MOST and length(text(project, [*chosen, memory])) < room
         (chosen if fits else left_out).append(memory)
     if keys := [memory_key(memory) for memory in due if memory not in left_out]:
-        given = watching.watch(project, given._replace(reminded=[*given.reminded, *keys]), chosen)
+        given = tracking.track(project, given._replace(reminded=[*given.reminded, *keys]), chosen)
     shown = ([for_model(project, memory) for memory in group] for group in (chosen, left_out))
     return given, Told(text(project, chosen), *shown)
 
 
 def text(project: Project, memories: Sequence[Memory]) -> str:
-    lines = [f"- {escape(placed_text(project, for_model(project, m)))}" for m in memories]
+    lines = [f"- {markdown_for_model(project, m)}" for m in memories]
     return "\n".join([MOMENT_TITLE, *lines, ""]) if lines else ""
 
 
@@ -74,7 +73,7 @@ def _with_when(project: Project, source: Source, archived: bool) -> list[Memory]
         memory_list = MarkdownList(project, source, archived=archived)
         memory_list.ensure_readable()
     except FileError as error:
-        project.warn(f"{error} It is left out.")
+        project.warn_left_out(error)
         return []
     document = memory_list.document
     pairs = zip(document.spans, document.markdown, strict=True)
@@ -87,7 +86,7 @@ def _without_hosts_rules(host: Host, project: Project, memories: list[Memory]) -
     origins = imports.origins(project)
     if not any(PATHS_LABEL in memory.text or memory.id in origins for memory in memories):
         return memories
-    from gemmamem.agents.own_reading import Imported, Reading
+    from gemmamem.agents.host_reading import ImportedCopies, Reading
 
-    imported = Imported(host, project, Reading([], []))
-    return [memory for memory in memories if not imported.has(memory.id, memory.text)]
+    imported = ImportedCopies(host, project, Reading([], []))
+    return [memory for memory in memories if not imported.must_withhold(memory.id, memory.text)]

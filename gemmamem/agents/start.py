@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from gemmamem.agents import watching
+from gemmamem.agents import tracking
 from gemmamem.agents.chat import Chat
-from gemmamem.agents.own_reading import left_to_give, reading
+from gemmamem.agents.host_reading import left_to_give, reading
 from gemmamem.agents.packing import Packed, Packer, listing
 from gemmamem.context import other_rules
 from gemmamem.context.load import Loader, Part
@@ -89,7 +89,7 @@ def recorded(project: Project, given: Given, new: Opening) -> Given:
         left_out=sorted(missing),
         folder_files=sorted({*given.folder_files, *files}),
     )
-    return watching.watch_parts(project, given, new.chain, keys)
+    return tracking.track_parts(project, given, new.chain, keys)
 
 
 def _what_stays(chat: Chat, given: Given, reason: object) -> Given:

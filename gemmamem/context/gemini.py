@@ -61,7 +61,7 @@ class _Expansion:
             confined(self._path, self._boundary, self._project.show(self._path))
             return self._expand(self._path, frozenset())
         except FileError as error:
-            self._project.warn(f"{error} It is left out.")
+            self._project.warn_left_out(error)
             return ""
 
     def _expand(self, path: Path, importers: frozenset[Path]) -> str:

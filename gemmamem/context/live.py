@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gemmamem import limits
-from gemmamem.context import last_refresh, live_documents, other_rules
+from gemmamem.context import last_refresh, live_documents, live_inputs, other_rules
 from gemmamem.context.load import Files, Loader, Part
 from gemmamem.context.render import Section, fit, section
 from gemmamem.context.section_cache import CachedFiles
@@ -49,7 +49,7 @@ def refresh(
     saved = [changed] if changed else []
     if changed and not check:
         after_change(project, saved, here=False)
-    if changed and not live_documents.can_affect(project, changed):
+    if changed and not live_inputs.can_affect(project, changed):
         return None
     existing = live_documents.existing(project) if if_live or saved else []
     if if_live and not existing:
@@ -84,7 +84,7 @@ def write(
 ) -> bool:
     """Render the tree, write each of the documents at `paths`, and tell whether any changed.
 
-    Given the `changed` files, the tree is searched only if its rules have changed.
+    Given the `changed` files, the tree is searched only if one is an ignore or settings file.
     """
     project.home.prepare_data()
     folder, files = project.context_folder, files or CachedFiles(project)
@@ -124,7 +124,7 @@ def after_change(project: Project, changed: Collection[Path], *, here: bool = Tr
     except FileError as error:
         project.warn(f"No live document was updated: {error}")
         return
-    others = live_documents.affected(project, changed, listed)
+    others = live_inputs.affected(project, changed, listed)
     for owner in [project, *others] if here else others:
         try:
             if paths := live_documents.existing(owner, listed):
@@ -153,17 +153,15 @@ def _known_files(
     project: Project, last: last_refresh.Refresh, changed: Collection[Path]
 ) -> list[Path] | None:
     """Return the tree's memory files without a search, or None if one is needed."""
-    if any(live_documents.is_ignore_or_settings_file(project, path) for path in changed):
+    if any(live_inputs.is_ignore_or_settings_file(project, path) for path in changed):
         return None
     known = list(map(Path, last.files))
     new = [
         path
         for path in changed
-        if live_documents.is_memory_file(project, path)
+        if live_inputs.is_memory_or_rule_file(project, path)
         and path not in known
-        and not any(
-            (folder / ".git").exists() for folder in project.folders_from_root(path.parent)[1:]
-        )
+        and not project.in_nested_repository(path.parent)
     ]
     return known + scan.in_tree(project, new) if new else known
 
@@ -202,7 +200,7 @@ def _rebuild_or_empty(
     listed: live_documents.Documents,
     failures: EraseFailures,
 ) -> None:
-    owners = [project, *live_documents.affected(project, changed, listed)]
+    owners = [project, *live_inputs.affected(project, changed, listed)]
     done: set[Path] = set()
     for owner in owners:
         paths = [live_documents.default_path(owner), *listed.get(owner.root, ())]
@@ -228,7 +226,7 @@ def _left_behind(
 
     A project that was moved has left them under its old path.
     """
-    names, unconcerned = live_documents.spellings(changed), {owner.root for owner in owners}
+    names, unconcerned = live_inputs.spellings(changed), {owner.root for owner in owners}
     for folder in last_refresh.folders(project.home):
         last = last_refresh.read(folder)
         if last and names.isdisjoint(last.inputs) and os.path.isdir(last.root):

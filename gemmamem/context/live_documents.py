@@ -1,4 +1,4 @@
-"""Lists each project's live documents, checks their paths, and tells which changes affect them.
+"""Lists each project's live documents, and checks their paths.
 
 The list is state, not a cache: an erasure relies on it to find every copy of a text.
 """
@@ -16,17 +16,13 @@ from gemmamem.disk.locks import locked
 from gemmamem.disk.paths import PathLike, confined, identity, is_inside, real
 from gemmamem.disk.reading import read_text
 from gemmamem.errors import FileError, GemmamemError, RefusedError
-from gemmamem.hosts import rule_files
 from gemmamem.markdown.markers import BEGIN
-from gemmamem.project import settings
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project
 
 FORMAT = 1
 #: The real paths of each root's documents. The default one is not listed.
 Documents = dict[Path, list[Path]]
-
-_RULE_FILES = (".gitignore", ".geminiignore", settings.PROJECT_FILE)
 
 
 def default_path(project: Project) -> Path:
@@ -123,79 +119,11 @@ def record(project: Project, paths: Collection[Path]) -> None:
             _store(project, updated(read_list(project)))
 
 
-def is_ignore_or_settings_file(project: Project, path: Path) -> bool:
-    """Tell whether `path` is an ignore or settings file, which may change what the tree holds."""
-    if path in settings_files(project):
-        return True
-    return path.name in _RULE_FILES and is_inside(path, project.root)
-
-
-def settings_files(project: Project) -> list[Path]:
-    home = project.home
-    return [
-        home.gemini / "settings.json",
-        settings.user_file(home),
-        project.root / ".gemini" / "settings.json",
-        *([project.repository / ".git" / "info" / "exclude"] if project.repository else []),
-    ]
-
-
-def is_memory_file(project: Project, path: Path) -> bool:
-    """Tell whether `path` is a memory file of the tree, or another tool's rule file there."""
-    is_ours = path.name in project.names and is_inside(path, project.root)
-    return is_ours or rule_files.folder_of(project, path) is not None
-
-
-def can_affect(project: Project, path: Path) -> bool:
-    """Tell whether a change of `path` can alter the project's live document."""
-    if is_memory_file(project, path) or is_ignore_or_settings_file(project, path):
-        return True
-    if any(path == real(source.path.parent) / source.path.name for source in rule_files.of_user()):
-        return True
-    if is_inside(path, real(project.home.gemini)) and path.name in (*project.names, "MEMORY.md"):
-        return True
-    last = last_refresh.read(project.context_folder)
-    return last is not None and not {str(path), str(real(path))}.isdisjoint(last.inputs)
-
-
-def saved_file(project: Project, given: PathLike) -> Path:
-    """Return the path of a file that an editor has saved, in its real folder."""
-    path = project.folder / given
-    return real(path.parent) / path.name
-
-
 def may_exist(project: Project) -> bool:
     """Tell whether any project on this machine may have a live document."""
     with suppress(GemmamemError):
         return bool(read_list(project) or existing(project, {}))
     return True
-
-
-def may_concern_any(project: Project, path: Path) -> bool:
-    """Tell whether a change of `path` may alter a live document of any project."""
-    with suppress(FileError):
-        return can_affect(project, path) or bool(affected(project, [path], read_list(project)))
-    return True
-
-
-def affected(project: Project, changed: Collection[Path], listed: Documents) -> list[Project]:
-    """Return the other projects whose live documents may draw on the `changed` files."""
-    names = spellings(changed)
-    refreshes = filter(None, map(last_refresh.read, last_refresh.folders(project.home)))
-    inputs = {Path(last.root): last.inputs for last in refreshes}
-    found = []
-    for root in listed:
-        owns = any(is_inside(path, root) and path.name in project.names for path in changed)
-        may_draw = owns or root not in inputs or not names.isdisjoint(inputs[root])
-        if root != project.root and may_draw and os.path.isdir(root):
-            # Warnings about another project would only confuse the user here.
-            found.append(Project(root, lambda message: None))
-    return found
-
-
-def spellings(paths: Collection[Path]) -> set[str]:
-    """Return each path both as given and with its links resolved."""
-    return {str(name) for path in paths for name in (path, real(path))}
 
 
 def _list_file(project: Project) -> Path:

@@ -195,7 +195,7 @@ class Loader:
         except FileError as error:
             if self._strict:
                 raise
-            self._project.warn(f"{error} It is left out.")
+            self._project.warn_left_out(error)
             return None
         for mention in map(ImportMention._make, loaded.summary.mentions):
             self._import(loaded, source, import_path(spelled, mention), mention, depth)

@@ -15,7 +15,7 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
-from gemmamem.context import live, live_documents
+from gemmamem.context import live, live_documents, live_inputs
 from gemmamem.context.section_cache import CachedFiles
 from gemmamem.disk.locks import BusyError, locked
 from gemmamem.disk.open_files import InUseError
@@ -178,11 +178,11 @@ class Watcher:
             return Need.SEARCH if in_top or name == ".git" else Need.NOTHING
         if name in project.names or _MAY_MATTER.search(name) or event.path in self._inputs:
             path = Path(event.path)
-            if name == ".git" or live_documents.is_ignore_or_settings_file(project, path):
+            if name == ".git" or live_inputs.is_ignore_or_settings_file(project, path):
                 return Need.SEARCH
             if event.path in self._inputs:
                 return Need.UPDATE
-            if live_documents.is_memory_file(project, path):
+            if live_inputs.is_memory_or_rule_file(project, path):
                 return Need.SEARCH
         return Need.NOTHING
 
@@ -202,7 +202,7 @@ class Watcher:
         privates = (str(source.path) for source in discovery.private_sources(self._project))
         now = states([*self._inputs, *privates])
         changed = [Path(path) for path in now if now[path] != self._last_states.get(path)]
-        if any(live_documents.is_ignore_or_settings_file(self._project, path) for path in changed):
+        if any(live_inputs.is_ignore_or_settings_file(self._project, path) for path in changed):
             return Need.SEARCH
         return Need.UPDATE if changed else Need.NOTHING
 
@@ -242,7 +242,7 @@ class Watcher:
             self._next_search = time.monotonic() + max(1.0, 10 * (time.monotonic() - started))
 
     def _note_inputs(self, inputs: set[Path], before: dict[str, FileState | None]) -> None:
-        settings = live_documents.settings_files(self._project)
+        settings = live_inputs.settings_files(self._project)
         named = {str(path) for path in (*inputs, *settings, *map(real, settings))}
         if named != self._inputs:
             self._inputs = named

@@ -20,6 +20,11 @@ def real(path: PathLike) -> Path:
     return path if isinstance(path, Path) and resolved == str(path) else Path(resolved)
 
 
+def in_real_folder(path: Path) -> Path:
+    """Resolve the links on the way to `path`, but not `path` itself."""
+    return real(path.parent) / path.name
+
+
 def is_inside(path: PathLike, folder: PathLike) -> bool:
     """Tell whether `path` is `folder` or lies below it, by their spelling alone."""
     text, above = os.path.normcase(path), os.path.normcase(folder)

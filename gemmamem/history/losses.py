@@ -28,7 +28,7 @@ def take_unreported(project: Project) -> list[Loss]:
         if history is None:
             return []
         history.record_external_edits()
-        path = recorder.folder(project) / "told.json"
+        path = recorder.folder(project) / recorder.TOLD_FILE
         told = json_state.read_or_none(path, _times_told) or {}
         records = filter(
             recorder.project_record_test(history), history.log.newest_first(f'"{OUTSIDE}"')

@@ -53,7 +53,10 @@ def purge(
     """
     for baseline in list(history.baselines):
         with failures.collect(REMOVE_IT):
-            if not (history.watched_name(baseline.file) and history.notice(baseline.file)):
+            if not (
+                history.watched_name(baseline.file)
+                and history.record_external_edits_of(baseline.file)
+            ):
                 history.baselines.drop(baseline.file)
     records = list(history.log.newest_first())
     is_here, paths = recorder.project_file_test(history.project), {file.path for file in files}

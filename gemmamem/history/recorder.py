@@ -26,9 +26,11 @@ from gemmamem.markdown.redaction import revised_without_credentials, without_cre
 from gemmamem.project import discovery
 from gemmamem.project.project import Project
 
+TOLD_FILE = "told.json"  # Which losses the person has heard of.
+
 
 def folder(project: Project) -> Path:
-    return project.home.data / "history"
+    return project.home.history
 
 
 def exists(project: Project) -> bool:
@@ -95,10 +97,10 @@ class History:
         last = self.log.last
         for file in dict.fromkeys(self.watched_name(File.of(source)) for source in sources):
             if file:
-                self.notice(file)
+                self.record_external_edits_of(file)
         return self.log.last > last
 
-    def notice(self, file: File) -> bool:
+    def record_external_edits_of(self, file: File) -> bool:
         """Record what other programs did to `file`, and update its baseline.
 
         Tell whether the file could be read.
@@ -122,13 +124,13 @@ class History:
         self.baselines.put(Baseline(file, self.log.last, now))
         return True
 
-    def follow(self, file: File, revision: Revision) -> None:
+    def advance_baseline(self, file: File, revision: Revision) -> None:
         """Move the baseline on past a recorded change of ours."""
         if self._seen.get(file) == revision.before.text:
             now = revised_without_credentials(revision.after.text, self._clean.get(file, ""))
             self.baselines.put(Baseline(file, self.log.last, now))
         else:
-            self.notice(file)
+            self.record_external_edits_of(file)
 
     def _external_change(self, baseline: Baseline, text: str) -> FileChange:
         """Return what other programs changed between `baseline` and `text`.
@@ -181,7 +183,7 @@ def project_record_test(history: History) -> Callable[[Record], bool]:
 def _erase(folder: Path) -> None:
     """Remove history's files by name, since the folder may be a link to one with others."""
     erase_set_aside(folder)
-    for pattern in ("changes.log", "*.baseline", "told.json"):
+    for pattern in ("changes.log", "*.baseline", TOLD_FILE):
         for path in folder.glob(pattern):
             path.unlink()
     with suppress(OSError):

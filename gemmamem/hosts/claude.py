@@ -62,7 +62,9 @@ HOST = Host(
     ),
     own_files=_own_files,
     rules=Rules((*_NAMES, ".claude/rules/"), ("CLAUDE.md", "rules/")),
-    rule_files=lambda project, folder: files_in(_folder() / "rules", folder / ".claude/rules"),
+    loaded_rule_files=lambda project, folder: files_in(
+        _folder() / "rules", folder / ".claude/rules"
+    ),
     nested_files=_nested_files,
     follows_imports=lambda _: True,
     cap=lambda: 9_900,  # It cuts output of over 10,000 characters down to 2 KB.

@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from gemmamem import limits
 from gemmamem.disk.reading import read_text
 from gemmamem.errors import FileError
 from gemmamem.hosts.description import (
@@ -77,11 +78,9 @@ def _setting(project: Project, key: str) -> Any:
     return None
 
 
-def _read_limit() -> int:
-    with suppress(FileError):
-        if isinstance(limit := config().get("project_doc_max_bytes"), int):
-            return limit
-    return 32 * 1024
+def _read_limit(project: Project) -> int:
+    limit = _setting(project, "project_doc_max_bytes")
+    return limit if isinstance(limit, int) else limits.CODEX_READS_BYTES
 
 
 def _trust_level(project: Project) -> object:

@@ -68,7 +68,7 @@ HOST = Host(
         ("copilot-instructions.md", "instructions/"),
         (".instructions.md",),
     ),
-    rule_files=lambda project, folder: [
+    loaded_rule_files=lambda project, folder: [
         *files_in(project.root / ".claude/rules"),
         *files_in(project.root / ".github/instructions", ending=".instructions.md"),
         *files_in(_folder() / "instructions", ending=".instructions.md"),

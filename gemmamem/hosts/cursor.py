@@ -71,7 +71,7 @@ HOST = Host(
     ),
     own_files=lambda project: [folder / "AGENTS.md" for folder in project.folders_from_root()],
     rules=Rules((".cursorrules", ".cursor/rules/"), endings=(".mdc", ".md")),
-    rule_files=lambda project, folder: [
+    loaded_rule_files=lambda project, folder: [
         project.root / ".cursorrules",
         *files_in(folder / ".cursor/rules", ending=(".mdc", ".md")),
     ],

@@ -126,13 +126,13 @@ class Host(NamedTuple):
     own_files: Callable[[Project], list[Path]]
     rules: Rules = Rules()
     #: The files in the folders of rules that it loads from this folder, each when it applies.
-    rule_files: Callable[[Project, Path], list[Path]] = lambda project, folder: []
+    loaded_rule_files: Callable[[Project, Path], list[Path]] = lambda project, folder: []
     #: The files of a subfolder that it loads when it reads a file there. They need not exist.
     nested_files: Callable[[Project, Path], list[Path]] = lambda project, folder: []
     follows_imports: Callable[[Path], bool] = lambda _: False  # In one of its own files.
     subagents_read_files: bool = True
     #: How many bytes of a project's files it reads in all, if there is a limit.
-    read_limit: Callable[[], int | None] = lambda: None
+    read_limit: Callable[[Project], int | None] = lambda _: None
     trust_rule: Callable[[Project], bool] = lambda _: True
     #: The most that an opening may hold, as `length` counts.
     cap: Callable[[], int] = lambda: _DEFAULT_CAP

@@ -25,7 +25,7 @@ def _nested_files(project: Project, folder: Path) -> list[Path]:
     return [folder / ("CLAUDE.md" if falls_back else "AGENTS.md")]
 
 
-def _rule_files(project: Project) -> list[Path]:
+def _startup_files(project: Project) -> list[Path]:
     """Return the files that OpenCode loads itself: its own, or else Claude Code's."""
 
     def named(name: str) -> list[Path]:
@@ -72,7 +72,7 @@ HOST = Host(
     hooks=Hooks(
         lambda: _folder() / "plugins" / "gemmamem.js", (START, PROMPT, TOOL), layout="plugin"
     ),
-    own_files=lambda project: [*_rule_files(project), *_instructions(project)],
+    own_files=lambda project: [*_startup_files(project), *_instructions(project)],
     rules=Rules(in_settings=("AGENTS.md",)),
     nested_files=_nested_files,
     resume_keeps_opening=False,  # The plugin adds it to each request.

@@ -72,7 +72,7 @@ def text_of(project: Project, source: Source) -> str:
     try:
         return project.files.read_text(confined(source.path, source.boundary, name), name) or ""
     except FileError as error:
-        project.warn(f"{error} It is left out.")
+        project.warn_left_out(error)
         return ""
 
 
@@ -83,7 +83,7 @@ def fields_of(project: Project, source: Source) -> FrontMatter:
             text_of(project, source).removeprefix(BOM), project.show(source.path)
         )
     except FileError as error:
-        project.warn(f"{error} It is left out.")
+        project.warn_left_out(error)
         return FrontMatter({"trigger": "manual"}, "")
 
 

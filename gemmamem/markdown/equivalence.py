@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from gemmamem.credentials import REDACTED
 from gemmamem.errors import FileError
-from gemmamem.markdown.lines import BOM, bare, split_lines
+from gemmamem.markdown.lines import BOM, bare_lines
 from gemmamem.markdown.parser import Parsing, outline
-from gemmamem.markdown.stamps import parse_stamp
+from gemmamem.markdown.stamps import COMMENT, parse_stamp
 
 _CHINESE_OR_JAPANESE = "[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]"
 _OPTIONAL_SPACE = f"(?<={_CHINESE_OR_JAPANESE}) | (?={_CHINESE_OR_JAPANESE})"
@@ -19,7 +19,6 @@ _BLOCK_SIGNS = r"(?m)^(?:[ \t>]|(?:[-+*]|\d{1,9}[.)]|\#{1,6})[ \t])++| \#++$"
 _INLINE_SIGNS = r"""(`[^`]*`)|[*\\'"]|(?<![^\W_])_++|_++(?![^\W_])"""
 _IMPORT_SIGN = r"(?<!\S)@"
 _CODE_SIGNS = r"""[\s'"`~;,()]"""
-_COMMENT = r"(?s)<!--(?:(?!<!--).)*?-->"
 
 
 class Line(NamedTuple):
@@ -48,7 +47,7 @@ def same_but_for_layout(one: str, other: str) -> bool:
 
 
 def lines_of(text: str) -> list[Line]:
-    lines = [bare(line) for line in split_lines(text.removeprefix(BOM))]
+    lines = bare_lines(text.removeprefix(BOM))
     found = [Line(number, line, line, False) for number, line in enumerate(lines)]
     try:
         parsed = outline(lines, "")
@@ -71,9 +70,9 @@ class KnownText:
         lines = [line for text in texts for line in lines_of(text)]
         variants = {(part, line.is_code) for line in lines for part in (line.text, line.passage)}
         commented = [(part, is_code) for part, is_code in variants if "<!--" in part]
-        variants |= {(re.sub(_COMMENT, "", part), is_code) for part, is_code in commented}
+        variants |= {(re.sub(COMMENT, "", part), is_code) for part, is_code in commented}
         variants |= {
-            (re.sub(_COMMENT, _last_day_note, part), is_code) for part, is_code in commented
+            (re.sub(COMMENT, _last_day_note, part), is_code) for part, is_code in commented
         }
         variants |= {
             (re.sub(_IMPORT_SIGN, "", part), is_code) for part, is_code in variants if "@" in part

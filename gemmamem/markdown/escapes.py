@@ -6,6 +6,7 @@ Code spans, in which an import needs no backslash, are found and made here too.
 """
 
 import re
+from collections.abc import Sequence
 
 # A match ends at the spot; its group holds the backslashes that stand there.
 _TAG = r"<(\\*)(?=!--|/[\w:-]*(?:context|memory)\s*>)"
@@ -62,6 +63,11 @@ def as_code(text: str) -> str:
     ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     pad = " " if "`" in text else ""
     return f"{ticks}{pad}{text}{pad}{ticks}"
+
+
+def folder_label(parts: Sequence[str]) -> str:
+    """Return what stands before a memory that is for this subfolder alone."""
+    return f"In {as_code('/'.join([*parts, '']))}:"
 
 
 def _disarm(text: str, *, again: bool) -> str:

@@ -6,7 +6,15 @@ from collections.abc import Sequence
 from gemmamem import limits
 from gemmamem.errors import FileError
 from gemmamem.markdown import markers
-from gemmamem.markdown.lines import BOM, bare, leading_bom, line_ending, split_lines, with_paragraph
+from gemmamem.markdown.lines import (
+    BOM,
+    bare,
+    bare_lines,
+    leading_bom,
+    line_ending,
+    split_lines,
+    with_paragraph,
+)
 from gemmamem.markdown.markers import BEGIN, END
 from gemmamem.markdown.parser import outline
 
@@ -48,7 +56,7 @@ def find_blocks(lines: Sequence[str], name: str) -> list[range]:
 
 def block_text(text: str, name: str) -> str | None:
     """Return what stands between the markers of the first block, if there is one."""
-    lines = [bare(line) for line in split_lines(text.removeprefix(BOM))]
+    lines = bare_lines(text.removeprefix(BOM))
     blocks = find_blocks(lines, name)
     return "\n".join(lines[blocks[0].start + 1 : blocks[0][-1]]).strip("\n") if blocks else None
 

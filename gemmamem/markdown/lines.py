@@ -47,10 +47,14 @@ def with_paragraph(text: str, paragraph: str, ending: str) -> str:
     return text + paragraph
 
 
+def bare_lines(text: str) -> list[str]:
+    return [bare(line) for line in split_lines(text)]
+
+
 def unified_diff(old: str, new: str, name: str) -> str:
     import difflib
 
-    before, after = ([bare(line) for line in split_lines(text)] for text in (old, new))
+    before, after = bare_lines(old), bare_lines(new)
     lines = difflib.unified_diff(before, after, name, name, lineterm="")
     return "".join(f"{line}\n" for line in lines)
 

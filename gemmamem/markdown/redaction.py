@@ -42,7 +42,9 @@ def without_credentials(markdown: str) -> str:
         if one_line(part) != part.strip():
             joined = _without_breaks(part)
             for _, start, end in find_credentials(joined):
-                for word in re.findall(r"\S{12,}", joined[start:end]):  # Shorter ones are labels.
+                words = joined[start:end].split()
+                # Of several words, the short ones are labels.
+                for word in (word for word in words if len(word) >= 12 or len(words) == 1):
                     parts[number] = parts[number].replace(word, WITHHELD)
     return "\n- ".join(parts)
 

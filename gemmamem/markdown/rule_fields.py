@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from gemmamem import limits
 from gemmamem.errors import FileError, RefusedError
 from gemmamem.markdown.front_matter import find_front_matter
-from gemmamem.markdown.lines import bare, one_line, split_lines
+from gemmamem.markdown.lines import bare_lines, one_line
 from gemmamem.markdown.moments import clean_moments
 from gemmamem.phrases import AGENT_LABEL, PATHS_LABEL
 
@@ -93,7 +93,7 @@ def is_rule_name(file_name: str) -> bool:
 
 def read_front_matter(text: str, name: str) -> FrontMatter:
     """Split `text` into its front matter, which may be empty, and its body."""
-    lines = [bare(line) for line in split_lines(text)]
+    lines = bare_lines(text)
     fences = find_front_matter(lines, allow_leading_space=True)
     if not fences:
         return FrontMatter({}, text)

@@ -34,7 +34,7 @@ _NEEDS_CODE = re.compile(r"""["“”'`<>]|%(?=[0-9A-Fa-f]{2})|(?<= )@""")
 _TYPED_WORD = re.compile(rf"until: ?\d\S*|cues: ?(?:\S*, +)*\S+|{_WHEN}|\S+", re.IGNORECASE)
 #: A line that begins a nested item or code, or follows a blank one and is no comment.
 _PARAGRAPH_END = r"\n[ \t]*+(?:(?:[-+*]|[0-9]{1,9}[.)])\s|```|~~~|[\r\n](?!\s*+<!--))"
-_COMMENT = r"(?s)<!--(?:(?!<!--).)*?-->"
+COMMENT = r"(?s)<!--(?:(?!<!--).)*?-->"
 
 
 class Stamp(NamedTuple):
@@ -130,7 +130,7 @@ def find_stamp(item: str) -> slice | None:
         return None
     end = re.search(_PARAGRAPH_END, item.replace("\r\n", " \n").replace("\r", "\n"))
     paragraph = CODE_SPAN.sub(lambda code: " " * len(code[0]), item[: end and end.start()])
-    for found in re.finditer(_COMMENT, paragraph):
+    for found in re.finditer(COMMENT, paragraph):
         if parse_stamp(one_line(item[found.start() : found.end()])) is not NO_STAMP:
             return slice(*found.span())
     return None

@@ -14,6 +14,7 @@ from gemmamem.errors import MemoryWarning, RefusedError
 from gemmamem.language.similarity import Vocabulary, most_similar
 from gemmamem.markdown.entry import Entry, clean_fact
 from gemmamem.markdown.labels import Labels
+from gemmamem.markdown.moments import rebased
 from gemmamem.markdown.stamps import Stamp, format_time, has_expired
 from gemmamem.memories import after_write, lookup, planning
 from gemmamem.memories.lookup import Match
@@ -46,11 +47,10 @@ def add(
             entries = planning.with_earlier_labels(project, store, entries, on_demand=on_demand)
             plan = planning.plan_addition(project, store, entries, on_demand=on_demand)
         else:
-            is_saved = bool(store.active.find(entries))
-            if store is old[0].store or not route.names_file:
-                entries = [_inheriting(entries[0], old, headings=not is_saved)]
-            if not (route.names_file or is_saved):
-                on_demand = on_demand or old[0].memory.archived
+            entries = [_inheriting(project, store, entries[0], old)]
+            if store is old[0].store and not store.active.find(entries):
+                entries = [entries[0].with_under(old[0].entry.under)]
+                on_demand = on_demand or (old[0].memory.archived and not route.names_file)
             plan = planning.plan_replacement(project, store, entries[0], old, archived=on_demand)
         became = {match.entry.id: entries[0].id for match in old}
         written = transaction.write(plan.writes, became=became, saved={store: entries})
@@ -141,12 +141,17 @@ def _transaction_for(
         yield transaction, routed or matches[0].store, matches
 
 
-def _inheriting(entry: Entry, old: Sequence[Match], *, headings: bool) -> Entry:
-    """Return `entry` with the category, pin, `when` and `headings` of those that it replaces."""
-    pinned = any(match.entry.stamp.pinned for match in old)
-    labels = old[0].entry.stamp._replace(pinned=pinned)
-    entry = entry.restamped(planning.inheriting(entry.stamp, labels))
-    return entry.with_under(old[0].entry.under) if headings else entry
+def _inheriting(project: Project, store: Store, entry: Entry, old: Sequence[Match]) -> Entry:
+    """Return `entry`, for `store`, with the category, pin and `when` of those that it replaces."""
+    labels = old[0].entry.stamp._replace(when=(), pinned=any(m.entry.stamp.pinned for m in old))
+    try:
+        if not entry.stamp.when:
+            moved = rebased(old[0].entry, old[0].memory_list.base, store.active.base)
+            labels = labels._replace(when=moved.stamp.when)
+    except RefusedError:
+        cause = "lacks the old memory's `when`, which is for files outside its folder."
+        project.warn(MemoryWarning.about(entry.id, cause))
+    return entry.restamped(planning.inheriting(entry.stamp, labels))
 
 
 def _similar(project: Project, store: Store, added: Sequence[Memory]) -> list[list[Memory]]:

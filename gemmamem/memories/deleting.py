@@ -135,10 +135,7 @@ def _unlisted_global_stores(project: Project) -> list[Store]:
 
 
 def _all_matches(store: Store, memory_list: MemoryList) -> list[Match]:
-    return [
-        Match(store, memory_list, *pair)
-        for pair in zip(memory_list.entries(), memory_list.memories(), strict=True)
-    ]
+    return [Match(store, memory_list, *pair) for pair in memory_list.all_found()]
 
 
 def _remains(project: Project, stores: Sequence[Store], user: str | None) -> Iterator[str]:

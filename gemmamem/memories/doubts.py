@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from gemmamem.disk.locks import locked
+from gemmamem.markdown.entry import ID_DIGITS
 from gemmamem.model.core import Memory
 from gemmamem.project.project import Project
 from gemmamem.state.extracted_chats import ExtractedChatFiles
@@ -61,7 +62,7 @@ def still_open(
     A note lapses when either of its memories is gone or reworded.
     """
     pairs = {key: key.partition(">")[::2] for key in keys}
-    ids = {id for doubted, newer in pairs.values() for id in (doubted[:8], newer)}
+    ids = {id for doubted, newer in pairs.values() for id in (doubted[:ID_DIGITS], newer)}
     memories = [
         found.memory
         for archived in (True, False)

@@ -9,7 +9,7 @@ from gemmamem.errors import RefusedError
 from gemmamem.markdown.entry import Entry, Splice, clean_fact
 from gemmamem.markdown.escapes import escape
 from gemmamem.markdown.labels import Labels
-from gemmamem.markdown.lines import BOM, bare, split_lines
+from gemmamem.markdown.lines import BOM, bare_lines
 from gemmamem.markdown.stamps import Stamp, format_time
 from gemmamem.memories import after_write, lookup, planning
 from gemmamem.memories.adding import checked_stamp, warn_if_expired
@@ -76,7 +76,7 @@ def as_new_entry(wanted: Edit, headings: Sequence[str]) -> Entry:
 
 
 def _trimmed(typed: str) -> str:
-    return "\n".join(map(bare, split_lines(typed.removeprefix(BOM)))).strip()
+    return "\n".join(bare_lines(typed.removeprefix(BOM))).strip()
 
 
 def _typed_in(

@@ -141,4 +141,4 @@ def _record_erasure(
             history.append(record._replace(erased=len(memories)))
         for file in filter(None, map(history.watched_name, files)):
             if not history.baselines.get(file):  # An old one would bring the text back.
-                history.notice(file)
+                history.record_external_edits_of(file)

@@ -166,7 +166,7 @@ class Transaction:
                 for file, revision in self.revisions.items():
                     if name := history.watched_name(file):
                         watched[name] = revision
-                        history.notice(name)
+                        history.record_external_edits_of(name)
                 self.record = history.log.begin(self.record)
         except (FileError, OSError) as error:
             self._go_on_without_history(FileError.of(error))
@@ -182,7 +182,7 @@ class Transaction:
             with history.warning_on_failure():
                 history.log.finish()
                 for file, revision in watched.items():
-                    history.follow(file, revision)
+                    history.advance_baseline(file, revision)
 
     def _go_on_without_history(self, error: FileError) -> None:
         """Warn of `error`, or raise it if the change would lose a memory for good."""

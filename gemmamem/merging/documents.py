@@ -13,7 +13,7 @@ from gemmamem.language.similarity import likeness, topic
 from gemmamem.markdown import splicing
 from gemmamem.markdown.document import Document
 from gemmamem.markdown.entry import Entry, Splice
-from gemmamem.markdown.lines import bare, line_ending, split_lines, with_paragraph
+from gemmamem.markdown.lines import bare_lines, line_ending, split_lines, with_paragraph
 from gemmamem.markdown.splicing import item_lines
 from gemmamem.merging.skeletons import PLACEHOLDER, SECTION, Bullet, Key, Version
 from gemmamem.phrases import HEADING
@@ -200,7 +200,7 @@ def _list_lines(bullets: list[Bullet], ending: str) -> Iterator[str]:
     """
     outermost = next((bullet.marker for bullet in bullets if bullet.marker), "")
     for number, bullet in enumerate(bullets):
-        lines = [bare(line) for line in split_lines(bullet.text)]
+        lines = bare_lines(bullet.text)
         if _indent(bullet.marker) >= len(outermost) > 0:
             lines = item_lines(bullet.entry, outermost)
         if number > 0:

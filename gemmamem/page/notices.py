@@ -13,14 +13,12 @@ _MOST_FILES = 3
 
 def added(visit: Visit, result: AddResult, *, joined: bool) -> str:
     place = naming(visit, "in", [result.memory.file])
-    if result.replaced:
+    if result.replaced and result.replaced != [result.memory]:
         old = naming(visit, "in", (memory.file for memory in result.replaced))
         said = f"Replaced {_memories(result.replaced)}{old}."
         if old != place:
             said += f" The new one is{place}."
-        if not result.memory.when and (when := result.replaced[0].when):
-            said += f" It lacks the old one's When: {', '.join(when)}."
-    elif result.status == "duplicate":
+    elif result.replaced or result.status == "duplicate":
         said = f"That was saved already{place}."
     else:
         said = f"Saved{place}."
@@ -84,7 +82,7 @@ def tidied(visit: Visit, result: TidyResult, leaving: Memory) -> str:
         said = f"Archived {_memories(result.archived)}, since no Undo could bring it back."
     else:
         said = removed(visit, [leaving])
-    saving = f"Each request saves about {count(result.tokens, 'token')}."
+    saving = f"Where it applied, each request saves about {count(result.tokens, 'token')}."
     return _sentences(said, result.tokens and saving)
 
 

@@ -148,8 +148,8 @@ def belongs(project: Project, folder: Path) -> bool:
     """Tell whether `folder` lies in the project, and not in a repository nested in it."""
     if not is_inside(folder, project.root):
         return False
-    between = project.folders_from_root(folder)[1:]
-    return not between or (project.scannable and not first_with_marker(between, (".git",)))
+    is_root = len(project.folders_from_root(folder)) <= 1
+    return is_root or (project.scannable and not project.in_nested_repository(folder))
 
 
 def gemini_startup(project: Project) -> GeminiStartup:

@@ -22,6 +22,18 @@ class Home(NamedTuple):
     def data(self) -> Path:
         return self.gemini / "gemmamem"
 
+    @property
+    def history(self) -> Path:
+        return self.data / "history"
+
+    @property
+    def imports(self) -> Path:
+        return self.data / "imports"
+
+    @property
+    def cache(self) -> Path:
+        return self.data / "cache"
+
     def prepare_data(self) -> None:
         """Create our folder, closed to other users and hidden from a dotfiles repository."""
         ignore = self.data / ".gitignore"

@@ -59,7 +59,7 @@ def forget(project: Project) -> None:
 
 
 def _file(project: Project) -> Path:
-    return project.home.data / "cache" / f"files-{project.context_folder.name}.json"
+    return project.home.cache / f"files-{project.context_folder.name}.json"
 
 
 def _index(repository: Path) -> Path:

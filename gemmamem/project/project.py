@@ -15,6 +15,7 @@ from gemmamem.disk import git
 from gemmamem.disk.paths import is_inside, lineage, real
 from gemmamem.disk.reading import read_text
 from gemmamem.errors import FileError
+from gemmamem.phrases import LEFT_OUT
 from gemmamem.project import gemini_settings, settings
 from gemmamem.project.files import FileSet
 from gemmamem.project.home import Home
@@ -133,6 +134,9 @@ class Project:
             self._warned.add(message)
             self._warn(message)
 
+    def warn_left_out(self, error: Exception) -> None:
+        self.warn(f"{error} {LEFT_OUT}")
+
     def at(self, folder: Path) -> "Project":
         """Return the project of another folder, for the same call."""
         project = Project(folder, self.warn, self.actor, dry_run=self.dry_run)
@@ -155,6 +159,10 @@ class Project:
     def folders_from_root(self, folder: Path | None = None) -> list[Path]:
         """Return the folders from the root down to `folder`."""
         return lineage(folder or self.folder)[::-1][len(self.root.parts) - 1 :]
+
+    def in_nested_repository(self, folder: Path) -> bool:
+        """Tell whether `folder` lies in a repository below the project's root."""
+        return first_with_marker(self.folders_from_root(folder)[1:], [".git"]) is not None
 
     def show(self, path: Path) -> str:
         """Return a short name for `path`, for messages."""

@@ -39,6 +39,6 @@ def remove_temporary_files(project: Project) -> None:
                 remove_temporary_file(confined(path.parent, source.boundary))
     if files.private_folders:
         remove_temporary_file(project.context_folder)
-        remove_temporary_file(project.home.data / "history")
-        remove_temporary_file(project.home.data / "imports")
+        remove_temporary_file(project.home.history)
+        remove_temporary_file(project.home.imports)
         private.sweep_unmarked(project.home, set(files.private_folders.slugs.values()))

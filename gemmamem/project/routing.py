@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from gemmamem.disk.paths import PathLike, confined, is_inside, real
+from gemmamem.disk.paths import PathLike, confined, in_real_folder, is_inside, real
 from gemmamem.errors import RefusedError
 from gemmamem.project import discovery, ownership, private, scan
 from gemmamem.project.files import Source
@@ -99,7 +99,7 @@ def _target(project: Project, given: str) -> Source:
         raise refuse(f"must be an absolute path, and {given!r} is not")
     if ".." in path.parts:
         raise refuse("must have no '..' part")
-    spelled = real(path.parent) / path.name
+    spelled = in_real_folder(path)
     for source in discovery.global_sources(project):
         if spelled == real(source.path.parent) / source.path.name:
             return source

@@ -16,7 +16,7 @@ MOST_INDEXES = 32
 
 
 def folder(home: Home) -> Path:
-    return home.data / "cache"
+    return home.cache
 
 
 def text_key(text: str) -> bytes:

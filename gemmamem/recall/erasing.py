@@ -30,17 +30,25 @@ def erase(home: Home, texts: Sequence[str], failures: EraseFailures) -> None:
     files = sorted(folder(home).glob("index-*"), key=_modified, reverse=True)
     large = [path for path in files if path.suffix == ".sqlite" and file_size(path) > _SMALL_INDEX]
     ids, digests = set(map(fact_id, texts)), cache(_digests_now)
+    if (vectors := folder(home) / VECTORS).exists():
+        indexed = (text for path in files for text in _indexed_texts(path, ids))
+        _erase_vectors(vectors, [*texts, *indexed], failures)
     pruned = [path for path in large[:_MOST_PRUNED] if _prune(path, ids, digests)]
     for path in (path for path in files if path not in pruned):
         with failures.collect(REMOVE_IT, any_failure=True):
             open_files.remove(path)
-    _erase_vectors(folder(home) / VECTORS, texts, failures)
 
 
 def _modified(path: Path) -> float:
     with suppress(OSError):
         return os.path.getmtime(path)
     return 0
+
+
+def _indexed_texts(path: Path, ids: Collection[str]) -> list[str]:
+    with suppress(sqlite3.Error), closing(SearchIndex(path)) as index:
+        return index.texts_of(ids)
+    return []
 
 
 def _prune(
@@ -60,8 +68,6 @@ def _digests_now(file: Path, scope: Scope) -> set[bytes]:
 
 
 def _erase_vectors(vectors: Path, texts: Sequence[str], failures: EraseFailures) -> None:
-    if not vectors.exists():
-        return
     try:
         with closing(sqlite3.connect(vectors)) as db, db:
             db.execute("PRAGMA secure_delete = ON")

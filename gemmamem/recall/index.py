@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from gemmamem import __version__
+from gemmamem.credentials import find_credentials
 from gemmamem.errors import FileError
 from gemmamem.model.core import Memory, Scope
 from gemmamem.project.project import Project
@@ -57,6 +58,7 @@ class SearchIndex:
         self._db = sqlite3.connect(
             path or ":memory:", timeout=2, isolation_level=None, check_same_thread=False
         )
+        self._must_leave_no_trace = False  # Of the rows that were dropped.
         # A connection refers to itself, so a dropped one would wait for the garbage collector.
         self.close = weakref.finalize(self, self._db.close)
         try:
@@ -87,6 +89,9 @@ class SearchIndex:
                 if line != segment.line:
                     self._shift(first, segment.line - line)
             free = first + _ROWS_PER_SEGMENT
+        query = f'SELECT text, cues, under, "when" FROM memories WHERE {_IN_SEGMENT}'
+        leaving = (" ".join(row) for first in gone for row in self._db.execute(query, (first,)))
+        self._must_leave_no_trace |= bool(find_credentials("\n".join(leaving)))
         self._drop(gone)
         self._add(new)
         self._db.execute("REPLACE INTO lists VALUES (?, ?)", (number, fingerprint))
@@ -107,11 +112,8 @@ class SearchIndex:
         rows = self._db.execute("SELECT row, id FROM memories")
         self._drop(gone | {row - row % _ROWS_PER_SEGMENT for row, id in rows if id in ids})
         self._db.execute("DELETE FROM lists")
+        self._must_leave_no_trace = True
         self.save()
-        # FTS5 keeps a deleted row's words until it merges, and a page may keep a moved row's bytes.
-        self._db.executescript(
-            "INSERT INTO search (search) VALUES ('optimize'); PRAGMA temp_store = MEMORY; VACUUM;"
-        )
 
     def _drop(self, segments: Collection[int]) -> None:
         for table in ("segments", "memories", "search"):
@@ -148,6 +150,13 @@ class SearchIndex:
 
     def save(self) -> None:
         self._db.commit()
+        if self._must_leave_no_trace:
+            # FTS5 keeps a deleted row's words until it merges, and a page may keep moved bytes.
+            self._db.executescript(
+                "INSERT INTO search (search) VALUES ('optimize'); "
+                "PRAGMA temp_store = MEMORY; VACUUM;"
+            )
+            self._must_leave_no_trace = False
 
     def scores(self, asked: Sequence[str]) -> dict[int, float]:
         """Return the BM25 score of each row that has one of the terms.
@@ -181,6 +190,10 @@ class SearchIndex:
     def with_ids(self, ids: Sequence[str]) -> list[Memory]:
         query = f"SELECT row FROM memories WHERE id IN ({', '.join('?' * len(ids))})"
         return self.memories([row for (row,) in self._db.execute(query, ids)])
+
+    def texts_of(self, ids: Collection[str]) -> list[str]:
+        """Return the text of each row of these memories. One may have the text below it too."""
+        return [text for id, text in self._db.execute("SELECT id, text FROM memories") if id in ids]
 
     def expired(self, today: str) -> set[int]:
         query = "SELECT row FROM memories WHERE expires < ?"

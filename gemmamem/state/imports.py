@@ -106,7 +106,7 @@ def _place(source: Source) -> str:
 
 
 def _file(project: Project) -> Path:
-    return project.home.data / "imports" / "origins.json"
+    return project.home.imports / "origins.json"
 
 
 def _read(project: Project) -> _Record:

@@ -109,7 +109,7 @@ class Session:
             tell(by_checksum[key])
 
 
-def checksum(project: Project, path: Path) -> int:
+def daily_checksum(project: Project, path: Path) -> int:
     """Return what changes with the file, and with the day, on which a memory may expire."""
     return zlib.crc32(
         project.files.read_bytes(real(path)) or b"", zlib.crc32(project.today.encode())
@@ -121,7 +121,7 @@ def changed_files(project: Project, given: Given) -> list[str]:
     changed = []
     for path, watched in given.watched.items():
         with suppress(FileError):  # What cannot be read just now has not been removed.
-            if watched.checksum != checksum(project, Path(path)):
+            if watched.checksum != daily_checksum(project, Path(path)):
                 changed.append(path)
     return changed
 

@@ -78,7 +78,7 @@ def leave_out(project: Project, store: Store, error: FileError) -> None:
     """Warn that a list cannot be read. For a user's, which is all that was asked for, raise."""
     if store.active.scope == "user":
         raise error
-    project.warn(f"{error} It is left out.")
+    project.warn_left_out(error)
 
 
 def readable_with_archives(

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from gemmamem import limits
 from gemmamem.disk import git, writing
-from gemmamem.disk.paths import confined, lineage, real
+from gemmamem.disk.paths import confined, in_real_folder, lineage, real
 from gemmamem.disk.reading import check_size, decode, read_bytes
 from gemmamem.errors import FileError
 from gemmamem.markdown import loose_text
@@ -239,9 +239,7 @@ def _git_ignore_archive(file: Path, archive: Path, name: str) -> None:
     top = git.repository_of(archive.parent)
     if top is None:
         return
-    spellings = [
-        path for path in (real(file.parent) / file.name, real(file)) if top in path.parents
-    ]
+    spellings = [path for path in (in_real_folder(file), real(file)) if top in path.parents]
     ignored = git.ignored(top, [*spellings, archive])
     if ignored and archive not in ignored:
         line = f"/{git.literal(archive.relative_to(top).as_posix())}\n"

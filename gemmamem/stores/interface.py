@@ -67,6 +67,9 @@ class MemoryList(ABC):
     def memories(self) -> list[Memory]:
         """Return a memory for each of `entries`."""
 
+    def all_found(self) -> list[Found]:
+        return list(map(Found._make, zip(self.entries(), self.memories(), strict=True)))
+
     @abstractmethod
     def find(self, entries: Collection[Entry]) -> list[Found]:
         """Return the list's duplicates of `entries`, in order."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 from gemmamem.credentials import REDACTED, find_credentials, redacted, redaction_notice
 from gemmamem.disk.paths import is_inside, real
 from gemmamem.errors import FileError
-from gemmamem.markdown.escapes import as_code
+from gemmamem.markdown.escapes import escape, folder_label
 from gemmamem.model.core import Memory
 from gemmamem.phrases import full_text
 from gemmamem.project import discovery
@@ -42,4 +42,9 @@ def placed_text(project: Project, memory: Memory) -> str:
         folder = next((s.folder for s in sources if s.path.parent == memory.file.parent), None)
     if folder is None or folder == project.root or not is_inside(folder, project.root):
         return full_text(memory)
-    return f"In {as_code(folder.relative_to(project.root).as_posix() + '/')}: {full_text(memory)}"
+    return f"{folder_label(folder.relative_to(project.root).parts)} {full_text(memory)}"
+
+
+def markdown_for_model(project: Project, memory: Memory) -> str:
+    """Return the memory as a hook tells it: redacted, placed and escaped."""
+    return escape(placed_text(project, for_model(project, memory)))

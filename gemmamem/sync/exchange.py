@@ -38,7 +38,7 @@ from gemmamem.sync.names import GLOBAL, canonical, file_names, is_note, slot_of,
 from gemmamem.sync.plan import Plan, Planner, Theirs, after_split, read_theirs
 from gemmamem.sync.regrouping import owners_from
 from gemmamem.sync.replica import Replica
-from gemmamem.sync.repository import LostRaceError, Repository, shown
+from gemmamem.sync.repository import LostRaceError, Repository, without_login
 from gemmamem.sync.texts import Sides, memories_in, parsed
 
 
@@ -52,7 +52,7 @@ class Exchange:
         self._dry_run, self._yes = dry_run, yes
         names = repository.clone(before.branch)
         data = repository.read([manifest.NAME]).get(manifest.NAME)
-        self._manifest = old = manifest.parse(data, names, shown(repository.address))
+        self._manifest = old = manifest.parse(data, names, without_login(repository.address))
         # In a new repository the projects keep their slots, which the tombstones go by.
         owners = old.projects if names else owners_from(before.slots)
         names = [name for name in names if slot_of(name) in (GLOBAL, *owners)]
@@ -325,7 +325,7 @@ class Exchange:
             elif len(memories) > 1:
                 wordings.append(memories)
         return SyncResult(
-            remote=shown(self._repository.address),
+            remote=without_login(self._repository.address),
             first=self._before.repository != self._manifest.id,
             came=[_difference(files[n], files[n].text, text) for n, text in last.coming.items()],
             went=[
@@ -391,7 +391,7 @@ def _erase(
     going = [
         (memory_list, entry, memory)
         for memory_list in lists
-        for entry, memory in zip(memory_list.entries(), memory_list.memories(), strict=True)
+        for entry, memory in memory_list.all_found()
         if entry.key in keys
     ]
     writes = [

@@ -24,7 +24,7 @@ from gemmamem.sync.merge import (
 from gemmamem.sync.regrouping import Owner, new_token, owners_from
 
 NAME, FORMAT = "gemmamem.json", 2
-ID_DIGITS = 12
+TAG_DIGITS = 12
 _SLOT = re.compile(r"projects/[a-z0-9-]{1,80}")
 _PUSH = re.compile(r"[0-9]{10}-[0-9a-f]+")
 
@@ -87,7 +87,7 @@ def token_after(*earlier: str) -> str:
 
 def id_for(*parts: object) -> str:
     """Return an id on which all machines agree."""
-    return hashlib.sha256(" ".join(map(str, parts)).encode()).hexdigest()[:ID_DIGITS]
+    return hashlib.sha256(" ".join(map(str, parts)).encode()).hexdigest()[:TAG_DIGITS]
 
 
 def from_mark(mark: str) -> Tombstone:

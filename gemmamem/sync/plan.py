@@ -15,9 +15,10 @@ from gemmamem.sync.local_files import LocalFile, Reading
 from gemmamem.sync.manifest import Manifest
 from gemmamem.sync.merge import DELETED, Address, Cell, Side, TombstoneIndex, merge
 from gemmamem.sync.names import GLOBAL, canonical, file_names, is_note, slot_of, unit_of
+from gemmamem.sync.observer import Observer
 from gemmamem.sync.prose import extended, is_earlier, shared_base
 from gemmamem.sync.regrouping import Group, Split
-from gemmamem.sync.replica import Found, Observer, Replica
+from gemmamem.sync.replica import Found, Replica
 from gemmamem.sync.texts import Sides, keys_in, memories_in, parsed, prose, without
 
 

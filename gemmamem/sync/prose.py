@@ -16,7 +16,7 @@ from gemmamem.project.project import Project
 from gemmamem.state import sync_state
 from gemmamem.state.sync_state import State
 from gemmamem.sync.manifest import id_for
-from gemmamem.sync.texts import Sides, keys_in, parsed, prose, without
+from gemmamem.sync.texts import Sides, keys_in, lines_outside_memories, prose, without
 
 #: The versions of a file's prose by id, oldest first. For a version that this machine has had, the
 #: value has a digest of each line; for the others it is empty.
@@ -38,7 +38,7 @@ def is_earlier(text: str, name: str, ids: Sequence[str]) -> bool:
 
 def after_sync(lineage: Lineage, ids: Sequence[str], text: str, name: str) -> Lineage:
     """Return the lineage once `text`, the last of the repository's `ids`, has been synced."""
-    lines = {ids[-1]: " ".join(map(_digest, _lines_outside_memories(text, name)))} if ids else {}
+    lines = {ids[-1]: " ".join(map(_digest, lines_outside_memories(text, name)))} if ids else {}
     return {id: lineage.get(id, "") for id in ids} | lines
 
 
@@ -50,7 +50,7 @@ def shared_base(lineage: Lineage, ids: Sequence[str], ours: str, theirs: str, na
     known = {
         _digest(line): line
         for text in (ours, theirs)
-        for line in _lines_outside_memories(text, name)
+        for line in lines_outside_memories(text, name)
     }
     return "".join(known.get(digest, "") for digest in digests.split())
 
@@ -93,12 +93,6 @@ def overruled_after(
 
 def _is_version(ids: Sequence[str], number: int, text: str, name: str) -> bool:
     return ids[number] == id_for(*ids[:number][-1:], *prose(text, name))
-
-
-def _lines_outside_memories(text: str, name: str) -> list[str]:
-    document = parsed(text, name)
-    items = {number for item in document.items for number in item.lines}
-    return [line for number, line in enumerate(document.lines) if number not in items]
 
 
 def _lost_lines(sides: Sides, result: str, name: str) -> set[str]:

@@ -141,13 +141,15 @@ class Repository:
         done = self._run(*arguments)
         if not done.returncode:
             return done.stdout.decode(errors="replace")
-        said = " ".join(shown(done.stderr.decode(errors="replace")).split())
+        said = " ".join(without_login(done.stderr.decode(errors="replace")).split())
         kind, fault = UnavailableError, "cannot be reached"
         if "push" in arguments:
             fault = "did not take the push"
             if re.search(_LOST_RACE, said):
                 kind = LostRaceError
-        raise kind(f"{shown(self.address)} {fault}, so nothing was synced. Git says: {said}")
+        raise kind(
+            f"{without_login(self.address)} {fault}, so nothing was synced. Git says: {said}"
+        )
 
     def _run(self, *arguments: str, stdin: bytes = b"") -> "subprocess.CompletedProcess[bytes]":
         place = self._clone.parent
@@ -164,7 +166,9 @@ class Repository:
                 timeout=_UNATTENDED_TIMEOUT if self.unattended else None,
             )
         except subprocess.TimeoutExpired:
-            raise UnavailableError(f"{shown(self.address)} gave no answer in time.") from None
+            raise UnavailableError(
+                f"{without_login(self.address)} gave no answer in time."
+            ) from None
 
 
 def checked_remote(project: Project, remote: str) -> str:
@@ -178,13 +182,13 @@ def checked_remote(project: Project, remote: str) -> str:
         own = own.union(*(_resolved_urls(url, top) for url in _remote_urls(top)))
         if not own.isdisjoint(_resolved_urls(address, project.folder)):
             raise RefusedError(
-                f"{shown(remote)} is this project's own repository, where others would see your "
-                "global and private memories. Sync needs a private one of its own."
+                f"{without_login(remote)} is this project's own repository, where others would "
+                "see your global and private memories. Sync needs a private one of its own."
             )
     return address
 
 
-def shown(text: str) -> str:
+def without_login(text: str) -> str:
     """Return an address, or git's words about one, without a user name, password or query."""
     return re.sub(r"(?<=://)[^/\s]*@|\?\S*", "", text)
 

@@ -19,7 +19,13 @@ from gemmamem.state import last_runs, sync_state
 from gemmamem.state.sync_state import State
 from gemmamem.sync import local_files, names, slots
 from gemmamem.sync.regrouping import new_token, owners_from
-from gemmamem.sync.repository import LostRaceError, Repository, checked_remote, remove, shown
+from gemmamem.sync.repository import (
+    LostRaceError,
+    Repository,
+    checked_remote,
+    remove,
+    without_login,
+)
 
 _TRIES = 12
 _LOCK_TIMEOUT = 600
@@ -161,4 +167,6 @@ def _result_if_idle(project: Project, repository: Repository, state: State) -> S
         return None
     for warning in warnings:
         project.warn(warning)
-    return SyncResult(remote=shown(state.remote), waiting=found.waiting, conflicts=state.unsettled)
+    return SyncResult(
+        remote=without_login(state.remote), waiting=found.waiting, conflicts=state.unsettled
+    )

@@ -69,11 +69,15 @@ def without(text: str, name: str, keys: Collection[str]) -> str:
     return splicing.apply(document, Splice(remove=going)).text if going else text
 
 
-def prose(text: str, name: str) -> list[str]:
-    """Return the lines that are neither blank, nor our heading, nor part of a memory."""
+def lines_outside_memories(text: str, name: str) -> list[str]:
     document = parsed(text, name)
     items = {number for item in document.items for number in item.lines}
-    lines = (line.rstrip() for number, line in enumerate(document.lines) if number not in items)
+    return [line for number, line in enumerate(document.lines) if number not in items]
+
+
+def prose(text: str, name: str) -> list[str]:
+    """Return the lines that are neither blank, nor our heading, nor part of a memory."""
+    lines = map(str.rstrip, lines_outside_memories(text, name))
     return [line for line in lines if line and line != HEADING]
 
 

@@ -43,7 +43,7 @@ class Manifests:
 
     def lacks_target(self, name: str) -> bool:
         plain, patterns = self._targets
-        return name not in plain and not _has_target(patterns, name)
+        return name not in plain and not _matches_pattern(patterns, name)
 
     @cached_property
     def package_names(self) -> list[str]:
@@ -149,11 +149,8 @@ def _parse_makefile(text: str) -> _Makefile:
     return _Makefile(["%" if name == ".DEFAULT" else name for name in targets], includes)
 
 
-def _has_target(targets: Iterable[str], name: str) -> bool:
-    for target in targets:
-        prefix, wildcard, _ = target.partition("%")
-        if name == target or (
-            wildcard and name.startswith(prefix) and name.endswith(target.rpartition("%")[2])
-        ):
-            return True
-    return False
+def _matches_pattern(patterns: Iterable[str], name: str) -> bool:
+    return any(
+        name.startswith(pattern.partition("%")[0]) and name.endswith(pattern.rpartition("%")[2])
+        for pattern in patterns
+    )

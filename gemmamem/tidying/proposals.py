@@ -25,6 +25,7 @@ from gemmamem.markdown.entry import (
     adds_nothing,
     effective_dates,
     extra_copies,
+    fact_id,
     lasts_as_long,
     normal_text,
 )
@@ -69,7 +70,7 @@ class Member(NamedTuple):
         return self.memory_list, self.entry.key
 
     @property
-    def exact_id(self) -> str:
+    def unambiguous_id(self) -> str:
         """Its id, with more digits if another memory in its file has the same."""
         id, key = self.entry.id, self.entry.key
         return key if any(e.id == id and e.key != key for e in self.memory_list.entries()) else id
@@ -126,7 +127,7 @@ def candidates(project: Project, lists: Sequence[MemoryList]) -> list[Candidate]
     offer(_duplicates(project, list(filter(None, unexpired))))
     offer(_extra_copies(project, groups.values()))
     rest = [group[0] for group in unexpired if group and group[0].key not in leaving]
-    offer(_copies(project, [m for m in rest if m.source.scope in ("global", "private")]))
+    offer(_imported_copies(project, [m for m in rest if m.source.scope in ("global", "private")]))
     rest = [member for member in rest if member.key not in leaving]
     offer(_stale(tree, [member for member in rest if member.source.folder]))
     offer(_similar(project, rest))
@@ -170,11 +171,11 @@ def as_proposal(project: Project, candidate: Candidate, user: str | None) -> Pro
     target = candidate.members[0]
     memories = [member.memory for member in candidate.members]
     if candidate.kind == "misfiled":
-        fix = ["move", target.exact_id, "--scope", "private"]
+        fix = ["move", target.unambiguous_id, "--scope", "private"]
     elif candidate.extra_only:
-        fix = ["remove", target.exact_id, EXTRA_COPIES]
+        fix = ["remove", target.unambiguous_id, EXTRA_COPIES]
     else:
-        fix = [removal_command(project, target.entry, target.source.scope), target.exact_id]
+        fix = [removal_command(project, target.entry, target.source.scope), target.unambiguous_id]
     fix += locating_arguments(project, memories[0], user, in_project=candidate.kind == "misfiled")
     return Proposal(kind=candidate.kind, memories=memories, reason=candidate.reason, fix=fix)
 
@@ -245,14 +246,16 @@ def _duplicates(project: Project, groups: Sequence[list[Member]]) -> Iterator[Ca
                 yield Candidate("duplicate", [group[0], keeper], reason)
 
 
-def _copies(project: Project, members: Sequence[Member]) -> Iterator[Candidate]:
+def _imported_copies(project: Project, members: Sequence[Member]) -> Iterator[Candidate]:
     """Yield the imported copies of rules that are read in place, or that their source has lost."""
     if not members:
         return
     origins = imports.origins(project)
     in_place = copies.sources_by_id(project, other_rules.in_chain(project)[1].read)
     for member in members:
-        rule, origin = in_place.get(member.entry.id), origins.get(member.entry.id)
+        spelled_out = fact_id(with_labels(member.entry.text, member.entry.under))
+        rule = in_place.get(member.entry.id) or in_place.get(spelled_out)
+        origin = origins.get(member.entry.id)
         # A project's rule cannot stand for a memory that every project gets.
         if rule and covers(rule, member.source) and not member.entry.stamp.pinned:
             yield Candidate(

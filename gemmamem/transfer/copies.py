@@ -5,12 +5,16 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from gemmamem.disk.paths import real
 from gemmamem.errors import GemmamemError
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project
 from gemmamem.state import imports
 from gemmamem.state.imports import Origin
-from gemmamem.transfer.gathering import Gatherer, Location
+from gemmamem.transfer.facts import read_markdown
+from gemmamem.transfer.gathering import Gatherer
+from gemmamem.transfer.locations import Location
+from gemmamem.transfer.parsing import plain_text
 
 
 def is_outdated(project: Project, origin: Origin, text: str) -> bool:
@@ -37,7 +41,16 @@ def _said_by(project: Project, tool: str, file: Path) -> set[str] | None:
     gatherer = _gathered(project, tool)
     if gatherer is None or (file.exists() and file not in gatherer.visited):
         return None  # It is another checkout's, or cannot be read.
-    return {member.entry.text for member in gatherer.incoming}
+    return {member.entry.text for member in gatherer.incoming} | _as_plain_markdown(project, file)
+
+
+@lru_cache(maxsize=8)
+def _as_plain_markdown(project: Project, file: Path) -> set[str]:
+    """Return what an import by path would take. It keeps a heading apart from a rule's text."""
+    with suppress(GemmamemError):
+        text = plain_text(project.files.read_bytes(real(file)) or b"", file.name)
+        return {note.entry.text for note in read_markdown(text, file.name, prose=True).notes}
+    return set()
 
 
 @lru_cache(maxsize=8)

@@ -34,7 +34,7 @@ def export(project: Project, format: str, scope: str | None, user: str | None) -
         pair
         for store in access.visible(project, all=True, user=user, scope=scope)
         for memory_list in (store.active, store.archive)
-        for pair in zip(memory_list.entries(), memory_list.memories(), strict=True)
+        for pair in memory_list.all_found()
     ]
     if format == "gemma":
         return [

@@ -1,147 +1,31 @@
-"""Finds and reads the files of another tool or of a folder. A bad one is named and left out."""
+"""Reads the files of another tool or of a folder. A bad one is named and left out."""
 
-import json
 import os
-import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
 
 from gemmamem import limits
 from gemmamem.disk.git import git, main_worktree, repository_of, split_at_nul
-from gemmamem.disk.paths import confined, is_inside, lineage, real
+from gemmamem.disk.paths import confined, in_real_folder, is_inside, real
 from gemmamem.disk.reading import read_bytes
 from gemmamem.errors import FileError, RefusedError
-from gemmamem.hosts import HOSTS, rule_files
+from gemmamem.hosts import rule_files
 from gemmamem.markdown.entry import Entry
-from gemmamem.markdown.escapes import as_code
+from gemmamem.markdown.escapes import folder_label
 from gemmamem.markdown.moments import rebased
 from gemmamem.markdown.stamps import Stamp
 from gemmamem.model.reports import Importable, LeftOut
 from gemmamem.project import discovery
-from gemmamem.project.gemini_settings import dig, read_json
 from gemmamem.project.project import Project
 from gemmamem.state.imports import Origin, checksum
+from gemmamem.transfer.locations import TOOLS, Location, rules_of
 from gemmamem.transfer.parsing import MARKDOWN, Incoming, from_note, line_count, plain_text
-from gemmamem.transfer.readers.codex import read_codex
-from gemmamem.transfer.readers.interface import InputFile, Note, Notes, Reader
-from gemmamem.transfer.readers.rules_and_topics import read_any_markdown, read_serena
+from gemmamem.transfer.readers.interface import InputFile, Note, Notes
+from gemmamem.transfer.readers.rules_and_topics import read_any_markdown
 
-_CLAUDE_KEY_LENGTH = 200
-_MOST_CHATS = 200
 _INDEX = "MEMORY.md"
-
-
-class Location(NamedTuple):
-    """A file, or a folder whose files with one of these `endings` count."""
-
-    path: Path
-    scope: str | None
-    boundary: Path | None = None  # No link or import may lead out of it.
-    read: Reader = read_any_markdown
-    endings: tuple[str, ...] = (".md",)
-    base: tuple[str, ...] = ()  # The subfolder that its rules are for.
-
-
-def _home(variable: str, name: str) -> Path:
-    return Path(os.path.abspath(os.environ.get(variable) or Path.home() / name))
-
-
-def _project_folder_name(folder: Path) -> str:
-    """Return the name under which Claude Code and Qwen Code keep a project's files.
-
-    They are in JavaScript, where a character beyond U+FFFF counts twice.
-    """
-    return re.sub("[^A-Za-z0-9]", lambda sign: "--" if sign[0] > "\uffff" else "-", str(folder))
-
-
-def _folders_of_project(
-    project: Project, tool: str, projects: Path, tops: Sequence[Path]
-) -> Iterator[Path]:
-    """Yield the folders in `projects` that a tool keeps for the checkouts at `tops`."""
-    for key in dict.fromkeys(map(_project_folder_name, tops)):
-        folders = [projects / (key.lower() if tool == "qwen" and os.name == "nt" else key)]
-        if tool == "claude" and len(key) > _CLAUDE_KEY_LENGTH:
-            folders = list(projects.glob(f"{key[:_CLAUDE_KEY_LENGTH]}-*"))
-        if len(folders) > 1:
-            project.warn(f"Several folders in {projects} may be this project's. Name one.")
-        elif folders and (other := _other_project_in(folders[0], key, tops)):
-            project.warn(
-                f"{project.show(folders[0] / 'memory')} is left out, since {other} has the same "
-                "folder there. If its memories are this project's, import it by its path."
-            )
-        else:
-            yield from folders
-
-
-def _other_project_in(folder: Path, key: str, tops: Sequence[Path]) -> Path | None:
-    """Return another project that has the same key, and has left a chat in `folder`."""
-    for chat in islice(chain(folder.glob("*.jsonl"), folder.glob("chats/*.jsonl")), _MOST_CHATS):
-        with suppress(OSError, ValueError), chat.open("rb") as file:
-            found = re.search(rb'"cwd": ?("(?:[^"\\]|\\.)*")', file.read(limits.MIB // 4))
-            for place in lineage(Path(json.loads(found[1]))) if found else ():
-                if _project_folder_name(place) == key and real(place) not in tops:
-                    return place
-    return None
-
-
-def _claude(project: Project) -> Iterator[Location]:
-    home, top = HOSTS["claude"].folder(), project.repository or project.root
-    # Only the user's settings count: a project's must not make us read outside it.
-    with suppress(FileError):
-        if isinstance(moved := dig(read_json(home / "settings.json"), "autoMemoryDirectory"), str):
-            yield Location(home / os.path.expanduser(moved), "private")
-    for folder in _folders_of_project(
-        project, "claude", home / "projects", [main_worktree(top), top]
-    ):
-        yield Location(folder / "memory", "private")
-
-
-def _codex(project: Project) -> Iterator[Location]:
-    yield Location(HOSTS["codex"].folder() / "memories/MEMORY.md", "global", read=read_codex)
-
-
-def _qwen(project: Project) -> Iterator[Location]:
-    home = Path(os.path.expanduser(os.environ.get("QWEN_RUNTIME_DIR") or HOSTS["qwen"].folder()))
-    yield Location(home / "memories", "global")
-    tops = [project.repository or project.root]
-    for folder in _folders_of_project(project, "qwen", home / "projects", tops):
-        yield Location(folder / "memory", "private")
-    yield Location(project.root / ".qwen/team-memory", "private", project.root)
-
-
-def _rules(project: Project, tool: str) -> Iterator[Location]:
-    """Yield the tool's rule files and folders: the user's, the root's, then the subfolders'."""
-    if tool in HOSTS:
-        host, root = HOSTS[tool], project.root
-        for name in host.rules.in_settings:
-            yield Location(host.folder() / name, "global", endings=host.rules.endings)
-        for folder in rule_files.folders_in_tree(project, rule_files.search(project)):
-            below = folder.parts[len(root.parts) :]
-            for name in host.rules.in_folder:
-                yield Location(
-                    folder / name, "private", root, endings=host.rules.endings, base=below
-                )
-
-
-def _serena(project: Project) -> Iterator[Location]:
-    yield Location(_home("SERENA_HOME", ".serena") / "memories/global", "global", read=read_serena)
-    yield Location(project.root / ".serena/memories", "private", project.root, read_serena)
-
-
-#: Where each tool keeps what it has remembered. Its description says where its rules are.
-TOOLS: dict[str, Callable[[Project], Iterator[Location]]] = {
-    "claude": _claude,
-    "codex": _codex,
-    "qwen": _qwen,
-    "cursor": lambda _: iter(()),
-    "copilot": lambda _: iter(()),
-    "serena": _serena,
-}
 
 
 @dataclass
@@ -166,7 +50,7 @@ class Gatherer:
         if tool not in TOOLS:
             raise RefusedError(f"The tool must be one of {', '.join(TOOLS)}.")
         self._tool = tool
-        for place in (*(_rules(self.project, tool) if rules else ()), *TOOLS[tool](self.project)):
+        for place in (*(rules_of(self.project, tool) if rules else ()), *TOOLS[tool](self.project)):
             self.add(place)
 
     def add_folder(self, folder: Path) -> None:
@@ -177,7 +61,7 @@ class Gatherer:
 
     def add(self, place: Location) -> None:
         """Read the files of `place`, an index before the others."""
-        labels = [f"In {as_code('/'.join([*place.base, '']))}:"] if place.base else []
+        labels = [folder_label(place.base)] if place.base else []
         for path in sorted(self._files(place), key=lambda path: path != place.path / _INDEX):
             self._add_file(place, path, labels)
 
@@ -235,7 +119,7 @@ class Gatherer:
             raise _too_much(f"{limits.IMPORT_FILES:,} files")
         if target in self._ours or (self._tool and path.name in self.project.names):
             return False
-        return self.tracked or not {target, real(path.parent) / path.name} & self._tracked
+        return self.tracked or not {target, in_real_folder(path)} & self._tracked
 
     def _text(self, path: Path, name: str) -> str:
         data = read_bytes(path, name)
@@ -327,7 +211,7 @@ def _too_much(limit: str) -> RefusedError:
 
 
 def _lies_in_project(project: Project, path: Path) -> bool:
-    spellings = (os.path.normpath(path), real(path.parent) / path.name, real(path))
+    spellings = (os.path.normpath(path), in_real_folder(path), real(path))
     return project.scannable and any(is_inside(spelled, project.root) for spelled in spellings)
 
 

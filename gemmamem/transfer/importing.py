@@ -109,12 +109,12 @@ def _import_file(project: Project, file: PathLike, options: ImportOptions) -> Im
     if parsed.imports:
         project.warn(f"Left out what {name} imports: {', '.join(parsed.imports)}.")
     if any(member.scope in exporting.PROJECT_SCOPES for member in incoming):
-        exporting.warn_if_foreign(project, parsed.origin, name)
+        exporting.warn_if_foreign(project, parsed.exported_from, name)
     for problem in parsed.problems:
         project.warn(f"Left out: {problem}")
-    if not parsed.is_export and belongs_to_project(project, path):
+    if not parsed.is_json and belongs_to_project(project, path):
         incoming = [member._replace(scope="private") for member in incoming]
-    if not parsed.is_export:
+    if not parsed.is_json:
         path = Path(os.path.abspath(path))
         origin = Origin(str(path), rule_files.owner_of(project, path), zlib.crc32(data))
         incoming = [member._replace(origin=origin) for member in incoming]
@@ -242,6 +242,7 @@ def _plan(project: Project, store: Store, group: list[Incoming], on_demand: bool
     Copies of one memory become one. A backup's copy adds its labels to one that is stored.
     """
     stored = {entry.key: entry for entry in (*store.archive.entries(), *store.active.entries())}
+    spelled_out = set(map(_with_labels_in_text, stored.values()))
     was_active = {entry.key for entry in store.active.entries()}
     loaded = set() if on_demand else {member.entry.key for member in group if not member.archived}
     restored = {member.entry.key for member in group if member.is_backup}
@@ -255,7 +256,7 @@ def _plan(project: Project, store: Store, group: list[Incoming], on_demand: bool
             # What the limit has archived stays there, unless the backup has it pinned.
             is_loaded = entry.key in was_active or (is_loaded and entry.stamp.pinned)
             entry = old.restamped(merged_stamp(entry, old))
-        elif entry.key not in restored and _with_labels_in_text(entry) in stored:
+        elif entry.key not in restored and _with_labels_in_text(entry) in spelled_out:
             continue
         (active if is_loaded else archived).append(entry)
     return planning.plan(project, store, active, archived, restamp=True)
@@ -298,8 +299,7 @@ def _group_by_store(
     for number, member in enumerate(incoming, 1):
         try:
             store = store_for(member.scope, member.file, member.user, member.ignored)
-            origin = _base_of(member)
-            entry = rebased(member.entry, origin, store.active.base)
+            entry = rebased(member.entry, _base_of(member), store.active.base)
             groups.setdefault(store, []).append(member._replace(entry=entry))
         except RefusedError as error:
             raise error.framed(f"{name}, entry {number}: ", "\nNothing was imported.") from None

@@ -51,10 +51,10 @@ class Parsed(NamedTuple):
 
     incoming: list[Incoming]
     left_out: Sequence[LeftOut] = ()
-    origin: Any = None  # What our own export says of its project.
+    exported_from: Any = None  # What our own export says of its project.
     is_tool_file: bool = False
     imports: Sequence[str] = ()  # The `@path` imports, which are not followed.
-    is_export: bool = False
+    is_json: bool = False
     problems: Sequence[str] = ()  # A sentence for each entry that is left out.
 
 
@@ -144,9 +144,11 @@ def _parse_json(data: bytes, name: str, allow_secret: bool) -> Parsed:
     places = [f"{name}, entry {number + 1}" for number in range(len(records))]
     if ours:
         incoming = _each(records, places, lambda record: _from_export(record, loaded))
-        return _restorable(incoming, places, allow_secret)._replace(origin=loaded.get("project"))
+        return _restorable(incoming, places, allow_secret)._replace(
+            exported_from=loaded.get("project")
+        )
     incoming = _each(records, places, lambda record: _from_gemma(record, allow_secret))
-    return Parsed(incoming, is_export=True)
+    return Parsed(incoming, is_json=True)
 
 
 def _restorable(incoming: list[Incoming], places: list[str], allow_secret: bool) -> Parsed:
@@ -165,7 +167,7 @@ def _restorable(incoming: list[Incoming], places: list[str], allow_secret: bool)
         else:
             stamp = entry.stamp._replace(allowed=entry.stamp.allowed or bool(found))
             kept.append(member._replace(entry=entry.restamped(stamp)))
-    return Parsed(kept, is_export=True, problems=problems)
+    return Parsed(kept, is_json=True, problems=problems)
 
 
 def _each_note(found: Notes, name: str, read: Callable[[Note], Incoming]) -> list[Incoming]:

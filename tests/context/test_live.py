@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from gemmamem import RefusedError
+from gemmamem import RefusedError, Workspace
 from gemmamem.markdown.markers import BEGIN, END
 from tests.support import commit, git, read, section, write
 
@@ -49,3 +49,13 @@ def test_changed_refreshes_only_for_a_file_that_plays_a_part(space):
     assert "imported" in read(live) and "nested" in read(live)
     space.refresh(changed=write(".gitignore", "a/"))
     assert "nested" not in read(live)
+
+
+@pytest.mark.git
+def test_a_work_tree_follows_the_exclude_file_that_git_uses(repo, tmp_path):
+    git(repo, "commit", "-q", "--allow-empty", "-m", "start")
+    git(repo, "worktree", "add", "-q", tree := tmp_path.resolve() / "tree")
+    write(tree / "drafts/GEMINI.md", "A draft\n")
+    assert "A draft" in read(live := Workspace(tree).refresh())
+    Workspace(tree).refresh(changed=write(repo / ".git/info/exclude", "drafts/\n"))
+    assert "A draft" not in read(live)

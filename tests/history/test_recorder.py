@@ -1,4 +1,6 @@
+import json
 import os
+import zlib
 
 import pytest
 
@@ -102,3 +104,19 @@ def test_turning_history_off_erases_only_our_files_behind_a_link(space, home, mo
     monkeypatch.setenv("GEMMAMEM_HISTORY_DAYS", "0")
     space.remove(id)
     assert os.listdir(theirs.parent) == ["notes.txt"]
+
+
+def test_a_short_password_after_a_line_break_stays_out_of_history(space, global_file, home):
+    write(global_file, section("The staging database password is\n  Xk9mQ2pL7"))
+    space.add("Likes tea")
+    assert not any(b"Xk9mQ2pL7" in d for d in files_below(home / ".gemini/gemmamem").values())
+
+
+def test_a_baseline_from_weaker_rules_is_cleaned_and_shows_no_edit(space, global_file, home):
+    write(global_file, section("Run mysql -u root -pHx7kd92mq"))
+    space.history()
+    [baseline] = home.rglob("*.baseline")
+    header, text = json.loads(read(baseline).partition("\n")[0]), global_file.read_bytes()
+    del header["rules"]
+    write(baseline, json.dumps(header | {"crc": zlib.crc32(text)}).encode() + b"\n" + text)
+    assert space.history() == [] and "Hx7kd92mq" not in read(baseline)

@@ -65,3 +65,13 @@ def test_naming_the_old_memorys_own_file_keeps_its_labels(space, warnings, was_a
     new = space.add("Uses bun", scope="global", replaces=old.id).memory
     assert (new.pinned, new.category, new.when) == (True, "tools", ("package.json",))
     assert space.memories() == [new] and warnings == []
+
+
+def test_labels_follow_into_another_file_with_patterns_for_its_folder(space, warnings):
+    write("api/GEMINI.md", "")
+    old = space.add("Deploy by hand", for_="api", pin=True, category="ops", when="/deploy/").memory
+    new = space.add("Deploy with Kamal", scope="project", replaces=old.id).memory
+    assert (new.pinned, new.category, new.when) == (True, "ops", ("api/deploy/",))
+    write("web/GEMINI.md", "")
+    last = space.add("Deploy with Helm", for_="web", replaces=new.id).memory
+    assert (last.pinned, last.when) == (True, ()) and "lacks the old memory's" in warnings[0]

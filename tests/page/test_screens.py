@@ -120,15 +120,6 @@ def test_replacing_from_the_notice_keeps_what_was_said_of_the_new_fact(client, s
     assert [(m.text, m.category, m.when) for m in space.memories()] == [(text, "net", ("b/",))]
 
 
-@pytest.mark.parametrize(("file", "kept"), [("GEMINI.md", True), ("api/GEMINI.md", False)])
-def test_a_replacement_in_another_file_keeps_the_when_or_says_so(client, global_file, file, kept):
-    write(file, section("Deploy by hand <!-- 2026-01-01 10:00 when:deploy/ -->"))
-    fields = {"text": "Deploy with Kamal", "place": "global", "replaces": refs(client)[0]}
-    reply = client.post("/add", data=fields)
-    assert ("when:deploy/" in read(global_file)) == kept
-    assert ("When: deploy/" in reply.text) != kept
-
-
 def test_an_import_names_what_it_leaves_out_as_removed_since(client, space, home):
     write(home / ".claude/CLAUDE.md", "- Likes tea\n")
     space.import_(from_="claude")

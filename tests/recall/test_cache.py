@@ -37,3 +37,11 @@ def test_a_delete_prunes_a_large_index_and_leaves_no_trace_in_it(space, home, mo
     [last] = space.recall("41993")
     assert (last.text, last.line) == (notes[-1], 6001) and space.recall("zanzibar") == []
     assert 0 < len(indexed) < 500
+
+
+def test_a_credential_that_is_removed_by_hand_leaves_the_index(space, home):
+    write("GEMINI.archive.md", section("Likes tea", "Run mysql -u root -p Hx7kd92mq -pHx7kd92mq"))
+    assert space.recall("mysql")
+    write("GEMINI.archive.md", section("Likes tea"))
+    assert space.recall("mysql") == []
+    assert not any(b"7kd92mq" in data for data in files_below(home).values())

@@ -150,3 +150,15 @@ def test_a_tool_gets_no_copy_of_what_it_loads_or_of_a_folder_that_is_gone(space,
     rule.parent.rmdir()
     assert "- " not in opening("claude", repo) and "Remembered" in opening("codex", repo)
     assert [texts(proposal.memories) for proposal in space.tidy()] == [["Deleted with its folder"]]
+
+
+def test_a_rule_that_was_imported_by_its_path_is_known_as_that_rule(space, repo):
+    rules = "# Rules\n\n## Database\n\n- Run the migrations before each deploy.\n"
+    write("GEMINI.md", "Be brief.\n")
+    space.import_(write("CLAUDE.md", rules))
+    assert "migrations" not in opening("claude", repo)
+    assert space.import_(from_="claude").added == 0
+    write("CLAUDE.md", rules + "- Name each index.\n")
+    assert "stale" not in [proposal.kind for proposal in space.tidy()]
+    write("CLAUDE.md", "# Rules\n\n- Name each index.\n")
+    assert [proposal.kind for proposal in space.tidy()] == ["stale"]

@@ -5,7 +5,7 @@ import pytest
 
 from gemmamem import RefusedError, Workspace
 from gemmamem.cli.commands import transfer
-from gemmamem.transfer.gathering import TOOLS
+from gemmamem.transfer.locations import TOOLS
 from tests.support import FIXTURES, TOKEN, files_below, git, read, texts, write
 
 WEB = "For files matching `*.tsx`, `web/**/*.{css,scss}`:"

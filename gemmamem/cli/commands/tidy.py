@@ -18,9 +18,7 @@ from gemmamem.workspace import Workspace
 
 @click.command()
 @click.argument("ids", nargs=-1, metavar="[--keep ID...]", shell_complete=completion.ids)
-@click.option(
-    "--yes", "-y", is_flag=True, help="Take duplicate and expired ones out of your files."
-)
+@click.option("--yes", "-y", is_flag=True, help="Take duplicate, copied and expired ones out.")
 @click.option("--keep", is_flag=True, help="Stop the proposal about just these memories.")
 @click.option("--for-agent", is_flag=True, help="Print the whole job as a prompt for a model.")
 @click.option("--budget", type=int, metavar="TOKENS", help="With --for-agent; 12,000 at first.")

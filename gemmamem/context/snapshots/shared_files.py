@@ -8,11 +8,11 @@ from pathlib import Path
 from gemmamem.context.load import Files
 from gemmamem.disk import git
 from gemmamem.disk.git_index import GitIndex
-from gemmamem.disk.paths import identity, is_inside, real
+from gemmamem.disk.paths import identity, in_real_folder, is_inside, real
 from gemmamem.disk.reading import decode
 from gemmamem.errors import FileError
 from gemmamem.project import discovery, gemini_settings, scan
-from gemmamem.project.project import Project, first_with_marker
+from gemmamem.project.project import Project
 from gemmamem.project.scan import GEMINIIGNORE, GITIGNORE, IgnoreRules
 
 
@@ -46,7 +46,7 @@ class SharedFiles(Files):
         found = super().locate(path, boundary, name)
         if found is None or identity(found) in self._personal:
             return None
-        names = {found, real(path.parent) / path.name}
+        names = {found, in_real_folder(path)}
         self._check_ignored(names)
         return None if any(self._ignored[name] for name in names) else found
 
@@ -61,8 +61,7 @@ class SharedFiles(Files):
         own = {
             path
             for path in new
-            if is_inside(path, root)
-            and not first_with_marker(project.folders_from_root(path.parent)[1:], [".git"])
+            if is_inside(path, root) and not project.in_nested_repository(path.parent)
         }
         if project.repository:
             own -= git.ignored(root, own)

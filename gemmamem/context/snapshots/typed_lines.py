@@ -26,7 +26,7 @@ from gemmamem.markdown.equivalence import KnownText, Line, lines_of
 from gemmamem.markdown.escapes import as_code
 from gemmamem.markdown.generated import block_text, find_blocks, quoted, unprotected
 from gemmamem.markdown.imports import gemini_imports
-from gemmamem.markdown.lines import BOM, bare, split_lines
+from gemmamem.markdown.lines import BOM, bare_lines, split_lines
 from gemmamem.project.project import Project
 
 _SAVED_SUFFIX = ".dropped.md"
@@ -302,7 +302,7 @@ def _hash(text: str) -> str:
 
 
 def _lines(text: str) -> list[str]:
-    return [bare(line) for line in split_lines(text.removeprefix(BOM))]
+    return bare_lines(text.removeprefix(BOM))
 
 
 def _among(lines: list[Line], block: str) -> list[Line]:

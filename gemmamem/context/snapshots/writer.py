@@ -22,10 +22,8 @@ from gemmamem.markdown.stamps import without_last_day_notes
 from gemmamem.model.reports import Snapshot
 from gemmamem.project import discovery
 from gemmamem.project.gemini_settings import DEFAULT_NAME
-from gemmamem.project.project import Project, first_with_marker
+from gemmamem.project.project import Project
 from gemmamem.project.settings import PROJECT_FILE
-
-CODEX_LIMIT = 32 * 1024
 
 
 class Built(NamedTuple):
@@ -62,7 +60,7 @@ def location(project: Project, name: str) -> Path:
     lowered = target.name.lower()  # A teammate's Windows or macOS ignores the case of names.
     if target.suffix.lower() != path.suffix.lower() or lowered.endswith(".archive.md"):
         raise RefusedError(f"The snapshot {name} would overwrite {project.show(target)}.")
-    if first_with_marker(project.folders_from_root(target.parent)[1:], [".git"]):
+    if project.in_nested_repository(target.parent):
         raise RefusedError(f"The snapshot {name} lies in another repository.")
     own = [source.path for source in discovery.global_sources(project)]
     _refuse_same_file(
@@ -343,7 +341,7 @@ def _rewrite(
                 break
         project.files.forget(path)
         typed.note_generated([block_text(text, name) or "", *([quoted(also)] if also else [])])
-    if new != old and len(new) > CODEX_LIMIT:
+    if new != old and len(new) > limits.CODEX_READS_BYTES:
         project.warn(f"{name} is larger than 32 KiB, where Codex cuts it off.")
     return new != old
 

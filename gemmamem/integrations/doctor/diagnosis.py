@@ -18,7 +18,7 @@ from gemmamem.integrations.agents.config import missing_for_extraction
 from gemmamem.integrations.doctor.trials import try_command
 from gemmamem.integrations.installed_commands import Command, installed_commands
 from gemmamem.integrations.steps import Options
-from gemmamem.phrases import count
+from gemmamem.phrases import LEFT_OUT, count
 from gemmamem.project.gemini_settings import dig, read_json
 from gemmamem.project.project import Project
 from gemmamem.state import last_runs, sync_state
@@ -131,7 +131,7 @@ def _rules(name: str, project: Project) -> Diagnosis:
     choice = other_rules.in_tree(project)[1]
     said = [f"Read in place: {other_rules.names(project, choice.read)}."] if choice.read else []
     said += [other_rules.passed_over_note(project, choice)] if choice.passed_over else []
-    unread = [problem for problem in problems if problem.endswith("It is left out.")]
+    unread = [problem for problem in problems if problem.endswith(LEFT_OUT)]
     if not (said or unread):
         return Diagnosis(name, "absent", "No other tool has rules here.")
     return _verdict(name, unread, " ".join(said))

@@ -72,7 +72,6 @@ def add(visit: Visiting, draft: Annotated[Addition, Form()]) -> Response:
         if not visit.has_history:
             confirm(draft.sure, "Replace this memory for good?", "Replace", [old])
         route = {} if draft.replaces_there else route
-        options |= _inherited(draft, old, route)
         options |= {"replaces": memory_key(old), **visit.where(old)}
     with field("text"):
         result = visit.space.add(draft.text, **route | options)
@@ -130,18 +129,6 @@ def save_as_new(visit: Visiting, draft: Annotated[Revision, Form()]) -> Response
             allow_secret=draft.allow_secret and visit.is_owner,
         )
     return _added(visit, draft, result, joined=draft.has_lines and not is_markdown)
-
-
-def _inherited(draft: Draft, old: Memory, route: dict[str, Any]) -> dict[str, Any]:
-    """Return the labels that a replacement takes over. `add` does so only within one file."""
-    labels: dict[str, Any] = {
-        "pin": draft.pin or old.pinned,
-        "category": draft.category or old.category,
-    }
-    # In a subfolder's file, a pattern starts from that folder, and would mean other files.
-    if old.when and not draft.when and old.scope != "directory" and "target" not in route:
-        labels["when"] = list(old.when)
-    return labels
 
 
 def _edit(visit: Visit, old: Memory, draft: Draft) -> Memory:

@@ -9,7 +9,8 @@ from pathlib import Path
 from gemmamem.disk.paths import is_inside, real
 from gemmamem.language.qualifiers import qualifies
 from gemmamem.markdown.entry import Entry
-from gemmamem.markdown.lines import bare, one_line, split_lines
+from gemmamem.markdown.escapes import folder_label
+from gemmamem.markdown.lines import bare_lines, one_line
 from gemmamem.markdown.stamps import NO_STAMP
 from gemmamem.model.reports import LeftOut
 from gemmamem.phrases import as_label
@@ -29,7 +30,7 @@ _ANYWHERE = ("any", "all", "global", "*")
 
 def read_codex(file: InputFile) -> Notes:
     """Return the notes of the task groups that are about this project, or about any."""
-    lines = [bare(line) for line in split_lines(file.text)]
+    lines = bare_lines(file.text)
     starts = [number for number, line in enumerate(lines) if _GROUP.match(line)]
     notes: list[Note] = []
     left_out = []
@@ -88,7 +89,7 @@ def _place(cwd: str, roots: Sequence[Path]) -> list[str] | None:
         for root in roots:
             if os.path.isabs(folder) and is_inside(real(folder), root):
                 below = real(folder).relative_to(root)
-                return [f"In `{below.as_posix()}/`:"] if below.parts else []
+                return [folder_label(below.parts)] if below.parts else []
     return None
 
 

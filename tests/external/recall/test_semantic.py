@@ -11,7 +11,7 @@ import pytest
 from gemmamem import SettingsError
 from gemmamem.agents.hook import respond
 from gemmamem.recall.semantic import from_hub
-from tests.support import PROJECT, texts
+from tests.support import PROJECT, read, texts, write
 
 FACTS = ["Has a golden retriever named Biscuit", "Deploys go out on Fridays"]
 
@@ -33,6 +33,8 @@ def copy_model(space, tmp_path, monkeypatch):
 
 def test_a_paraphrase_is_found_and_a_deleted_memory_leaves_no_vector(space, home, monkeypatch):
     space.add_many(FACTS, on_demand=True)
+    archive = home / ".gemini/GEMINI.archive.md"
+    write(archive, read(archive).replace("-->\n", "-->\n\nIts name is Rex.\n\n", 1))
     assert space.recall("what kind of dog") == []
     monkeypatch.setenv("GEMMAMEM_SEMANTIC", "1")
     found = space.recall("what kind of dog")

@@ -8,13 +8,13 @@ from gemmamem.credentials import find_credentials
 from gemmamem.markdown.entry import memory_key
 from gemmamem.model.core import Memory, Scope
 from gemmamem.project.project import Project
-from gemmamem.state.sessions import Given, Watched, Wording, checksum, history_days
+from gemmamem.state.sessions import Given, Watched, Wording, daily_checksum, history_days
 
 if TYPE_CHECKING:
     from gemmamem.context.load import Part
 
 
-def watch(project: Project, given: Given, memories: Iterable[Memory]) -> Given:
+def track(project: Project, given: Given, memories: Iterable[Memory]) -> Given:
     for memory in memories:
         if memory.file:
             wording = _without_credential([memory.text, *memory.under])
@@ -22,10 +22,10 @@ def watch(project: Project, given: Given, memories: Iterable[Memory]) -> Given:
     return given
 
 
-def watch_parts(
+def track_parts(
     project: Project, given: Given, parts: Sequence["Part"], keys: Collection[str]
 ) -> Given:
-    """Watch those memories of `parts` that have one of `keys`, and have not expired."""
+    """Track those memories of `parts` that have one of `keys`, and have not expired."""
     for source, loaded in parts:
         wordings: dict[str, Wording] = {
             entry.key: [entry.text, *entry.under]
@@ -44,10 +44,10 @@ def _with(
 ) -> Given:
     if not history_days(project):  # Then no removed text may stay on the disk.
         wordings = {key: [] for key in wordings}
-    old = given.watched.get(str(path)) or Watched(scope, checksum(project, path), {})
+    old = given.watched.get(str(path)) or Watched(scope, daily_checksum(project, path), {})
     new = old._replace(
         # If the file returns to its earlier bytes, it will lack these memories.
-        checksum=old.checksum if old.checksum == checksum(project, path) else 0,
+        checksum=old.checksum if old.checksum == daily_checksum(project, path) else 0,
         wordings={**old.wordings, **wordings},
         retracted=[key for key in old.retracted if key not in wordings],
     )

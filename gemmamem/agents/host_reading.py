@@ -23,7 +23,7 @@ from gemmamem.markdown.imports import ImportMention
 from gemmamem.markdown.lines import count_line_ends, one_line
 from gemmamem.markdown.markers import END
 from gemmamem.phrases import AGENT_LABEL, CODE_LABEL, PATHS_LABEL
-from gemmamem.project import discovery
+from gemmamem.project import discovery, private
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project
 from gemmamem.state import imports
@@ -71,7 +71,7 @@ def reading(
     following = [part for part in parts if host.follows_imports(part.source.path)]
     imported = [loaded.document for loaded in with_imports(following)[len(following) :]]
     return Reading(
-        parts, [*_up_to(host.read_limit(), parts), *imported], host.reads_files(subagent)
+        parts, [*_up_to(host.read_limit(project), parts), *imported], host.reads_files(subagent)
     )
 
 
@@ -83,8 +83,10 @@ def left_to_give(
     known = {*known, *own.keys}
     entries = [e for part in parts for e in part.loaded.document.entries if e.key not in known]
     in_place = [part for part in parts if part.source.owner]
-    imported = Imported(host, project, own if host.needs_rules else Reading([], []), in_place)
-    return parts, known | {entry.key for entry in entries if imported.has(entry.id, entry.text)}
+    imported = ImportedCopies(host, project, own if host.needs_rules else Reading([], []), in_place)
+    return parts, known | {
+        entry.key for entry in entries if imported.must_withhold(entry.id, entry.text)
+    }
 
 
 def _less_surplus_rules(
@@ -95,7 +97,10 @@ def _less_surplus_rules(
     if not others:
         return chain
     folders = {source.folder or project.root for source in others} if own.is_read else set()
-    paths = {*own.paths, *(path for folder in folders for path in host.rule_files(project, folder))}
+    paths = {
+        *own.paths,
+        *(path for folder in folders for path in host.loaded_rule_files(project, folder)),
+    }
     quiet, covered, loaded = project.silent(), set(), set()
     for source in _sources(
         host, project, sorted(filter(os.path.isfile, paths)), host.trusts(project)
@@ -159,7 +164,7 @@ def _not_read_by_host(root: Path, parts: list[Part], own: Reading) -> list[Part]
     return wanted
 
 
-class Imported:
+class ImportedCopies:
     """Tells whether a memory is a copy, made by `import`, that the host must not be given.
 
     Either the host has that rule, from its own files or from those `in_place` that we give it. Or
@@ -171,7 +176,7 @@ class Imported:
     ) -> None:
         self._project, self._reads_files = project, own.is_read
         self._origins = {id: o for id, o in imports.origins(project).items() if o.tool == host.name}
-        paths = host.rule_files(project, project.root) if own.is_read else []
+        paths = host.loaded_rule_files(project, project.root) if own.is_read else []
         rules = _load(host, project, paths, host.trusts(project)) if paths else []
         rules += in_place
         documents = [*own.documents[: len(own.parts)], *(part.loaded.document for part in rules)]
@@ -185,11 +190,14 @@ class Imported:
         others = [*own.documents, *(loaded.document for loaded in with_imports(following))]
         self._texts = list({document.text for document in (*documents, *others)})
 
-    def has(self, id: str, text: str) -> bool:
+    def must_withhold(self, id: str, text: str) -> bool:
+        origin = self._origins.get(id)
         # Parsing the files as `import` does is slow, so compare words first: that rules out most.
-        if self._texts and _words(text) <= self._vocabulary and id in self._ids:
-            return True
-        if not (origin := self._origins.get(id)):
+        if self._texts and _words(text) <= self._vocabulary:
+            came_from_one = origin and any(str(file.path) == origin.file for file in self._files)
+            if came_from_one or id in self._ids:
+                return True
+        if not origin:
             return False
         is_loaded = origin.loaded_in and is_inside(self._project.root, origin.loaded_in)
         return bool(is_loaded and self._reads_files) or self._is_outdated(origin, text)
@@ -236,7 +244,7 @@ def _sources(host: Host, project: Project, paths: list[Path], trusted: bool) -> 
     sources = []
     for path in paths:
         if is_inside(path, project.home.gemini):
-            sources.append(Source(path, "private" if path.name == "MEMORY.md" else "global"))
+            sources.append(Source(path, "private" if path.name == private.FILE_NAME else "global"))
         elif is_inside(path, host.folder()) or not is_inside(path, project.root):
             sources.append(Source(path, "global"))
         elif trusted:

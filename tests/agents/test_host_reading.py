@@ -24,3 +24,12 @@ def test_codex_gets_the_memories_of_a_snapshot_that_it_cuts_off(cli, repo):
     cli("add", "--scope", "project", "The staging cluster is named heron")
     assert read("AGENTS.md").index("heron") > 32 * 1024
     assert "heron" in given(cli, repo)
+
+
+def test_codex_cuts_off_where_a_trusted_projects_config_says(cli, repo, home):
+    write(".gemmamem.toml", 'snapshots = ["AGENTS.md"]')
+    write(".codex/config.toml", "project_doc_max_bytes = 100")
+    cli("add", "--scope", "project", "The staging cluster is named heron")
+    assert "heron" not in given(cli, repo)
+    write(home / ".codex/config.toml", f"projects.{json.dumps(str(repo))}.trust_level='trusted'")
+    assert "heron" in given(cli, repo)
