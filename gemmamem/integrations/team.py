@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-import tomlkit
-
 from gemmamem.disk import git
 from gemmamem.disk.paths import confined, real
 from gemmamem.errors import FileError, RefusedError
 from gemmamem.integrations.git.install import COMMAND_KEY, HOOK_NAMES, snapshot_setting
 from gemmamem.integrations.json_files import JsonObject, json_step
 from gemmamem.integrations.steps import FileStep
+from gemmamem.integrations.toml_files import with_setting
 from gemmamem.markdown.lines import BOM, leading_bom, line_ending, split_lines, with_paragraph
 from gemmamem.project.commit_guard import FRAMEWORK_CONFIG, HUSKY
 from gemmamem.project.gemini_settings import DEFAULT_NAME
@@ -97,15 +96,7 @@ def _file_name_step(project: Project) -> FileStep:
 
 def _sorting_step(path: Path) -> FileStep:
     def add(text: str) -> str:
-        try:
-            document = tomlkit.parse(text.removeprefix(BOM))
-        except ValueError:
-            raise FileError(path, "is not valid TOML. Mend it and try again.") from None
-        key = next((key for key in document if key.lower() == "insert"), "insert")
-        if document.get(key) == "sorted":
-            return text
-        document[key] = "sorted"
-        return leading_bom(text) + tomlkit.dumps(document)
+        return with_setting(text, path, "insert", lambda _: "sorted")
 
     return FileStep(path, add, _keep)
 

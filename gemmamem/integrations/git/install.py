@@ -14,8 +14,6 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-import tomlkit
-
 from gemmamem.context.snapshots import writer
 from gemmamem.disk.git import git, git_path
 from gemmamem.disk.paths import confined, is_inside, real
@@ -38,7 +36,8 @@ from gemmamem.integrations.steps import (
     remove_receipt,
     write_receipt,
 )
-from gemmamem.markdown.lines import BOM, leading_bom, unified_diff
+from gemmamem.integrations.toml_files import with_setting
+from gemmamem.markdown.lines import unified_diff
 from gemmamem.project.commit_guard import HUSKY, calls_us
 from gemmamem.project.project import Project
 from gemmamem.project.settings import PROJECT_FILE
@@ -166,21 +165,14 @@ def _driver_command(command: str) -> str:
 def snapshot_setting(project: Project, path: Path, names: tuple[str, ...]) -> FileStep:
     """Return the step that adds snapshots to the team's settings. `uninstall` leaves them."""
 
+    def extended(listed: object) -> list[str]:
+        listed = listed if isinstance(listed, list) else list(project.snapshots)
+        listed.extend(name for name in dict.fromkeys(names) if name not in project.snapshots)
+        return listed
+
     def add(text: str) -> str:
-        known = project.snapshots
-        if set(names) <= set(known):
-            return text
-        try:
-            document = tomlkit.parse(text.removeprefix(BOM))
-        except ValueError:
-            raise FileError(path, "is not valid TOML. Mend it and try again.") from None
-        key = next((key for key in document if key.lower() == "snapshots"), "snapshots")
-        if not isinstance(document.get(key), list):
-            document[key] = list(known)
-        listed = document[key]
-        assert isinstance(listed, list)
-        listed.extend(name for name in dict.fromkeys(names) if name not in known)
-        return leading_bom(text) + tomlkit.dumps(document)
+        is_done = set(names) <= set(project.snapshots)
+        return text if is_done else with_setting(text, path, "snapshots", extended)
 
     return FileStep(path, add, lambda text, _: text)
 
