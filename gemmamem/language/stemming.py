@@ -104,9 +104,8 @@ def library_versions() -> tuple[str, str]:
 
     if library := _pystemmer():
         return library.version(), stop_words.get_version()
-    from importlib.metadata import version
-
-    return f"snowballstemmer {version('snowballstemmer')}", stop_words.get_version()
+    # snowballstemmer gives its version only in docstrings, and importlib.metadata is slow to load.
+    return str(_stemmer(ENGLISH).__doc__), stop_words.get_version()
 
 
 @cache

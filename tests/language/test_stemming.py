@@ -1,3 +1,4 @@
+import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -6,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gemmamem.language.similarity import most_similar, similar_pairs
-from gemmamem.language.stemming import TEXT_LANGUAGES, stem
+from gemmamem.language.stemming import TEXT_LANGUAGES, library_versions, stem
 from gemmamem.language.terms import stems_of_each, terms
 from gemmamem.language.words import folded
 
@@ -100,3 +101,7 @@ def test_threads_get_the_stems_that_one_thread_gets():
     finally:
         sys.setswitchinterval(before)
     assert together == [alone] * 4
+
+
+def test_the_versions_that_a_cache_records_hold_a_release_number():
+    assert all(re.search(r"\d+\.\d+\.\d+", version) for version in library_versions())
