@@ -22,6 +22,7 @@ from gemmamem.integrations.git.install import (
 from gemmamem.integrations.steps import FileStep, Options
 from gemmamem.model.reports import ImportResult
 from gemmamem.phrases import count
+from gemmamem.project import discovery
 from gemmamem.project.project import Project
 from gemmamem.workspace import Workspace
 
@@ -131,9 +132,17 @@ def _finish_team(plan: SetupPlan, project: Project, space: Workspace) -> Iterato
     """Write the first snapshot, and name the files to commit."""
     paths = [path for paths in plan.team.values() for path in paths]
     paths += [snapshot.path for snapshot in space.snapshot()] if project.snapshots else []
+    paths += _untracked_memory_files(project)
     if "git" not in plan.installs and config_value(project, COMMAND_KEY):
         for action in registry.installation("git", project, plan.options):  # The new merge rules.
             action.run()
     yield f"Set up the team. Commit {', '.join(map(project.show, dict.fromkeys(paths)))}"
     if ignored := sorted(map(project.show, git.ignored(project.root, paths))):
         yield f"  Git ignores {', '.join(ignored)}, which therefore needs `git add -f`."
+
+
+def _untracked_memory_files(project: Project) -> list[Path]:
+    """Return the team's files that no commit has yet. A commit's snapshot would leave them out."""
+    listing = git.git(project.root, "ls-files", "-z", "--others", "--exclude-standard")
+    untracked = {project.root / name for name in git.split_at_nul(listing)}
+    return [source.path for source in discovery.tree(project) if source.path in untracked]

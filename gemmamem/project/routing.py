@@ -82,7 +82,7 @@ def _nearest(project: Project, folder: Path, *, create: bool = False) -> Source:
         )
     found = _existing([source for place in folders for source in candidates(place)])
     if not found and create and not folder.is_dir():
-        raise RefusedError(f"The folder {folder} does not exist, and only a file is created.")
+        raise RefusedError(f"The folder {folder} does not exist. Create it first.")
     if not os.path.isdir(folder):
         project.warn(f"There is no folder {project.show(folder)}, so a file above it is used.")
     return found or candidates(folders[-1])[0]

@@ -184,3 +184,11 @@ def test_our_lines_in_a_tracked_hook_run_and_keep_its_verdict(repo, cli, own, fa
     write("GEMINI.md", section(f"The key is {fact}"))
     git(repo, "add", "-A")
     git(repo, "commit", "-qm", "work", code=code)
+
+
+def test_committing_just_the_files_that_init_names_gives_the_team_its_memories(space, repo, cli):
+    space.add("Deploys go out on Fridays", scope="project")
+    said = cli("init", "--team", "--yes").stdout
+    git(repo, "add", *said.partition("Commit ")[2].splitlines()[0].split(", "))
+    git(repo, "commit", "-qm", "Share memories")
+    assert "Fridays" in git(repo, "show", "HEAD:AGENTS.md")

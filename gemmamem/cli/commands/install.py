@@ -81,10 +81,13 @@ def uninstall(names: tuple[str, ...], all: bool, dry_run: bool) -> None:
     if all and not (wanted := registry.installed(here, output.workspace().known_projects())):
         output.result("Nothing is installed")
     for name, project in wanted:
-        if project.root != here.root:
-            output.result(f"In {project.root}:")
         try:
-            _carry_out(registry.removal(name, project), dry_run, f"{name} is not installed")
+            actions = registry.removal(name, project)
+            if all and not actions:  # It went with that of another work tree.
+                continue
+            if project.root != here.root:
+                output.result(f"In {project.root}:")
+            _carry_out(actions, dry_run, f"{name} is not installed")
             for note in () if dry_run else notes_after_removal(name, project):
                 output.note(note)
         except GemmamemError as error:

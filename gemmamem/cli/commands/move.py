@@ -27,7 +27,10 @@ def move(ids: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
     if not options.check_routing(chosen | {"user": None}) and chosen["user"] is None:
         raise click.UsageError("Say where to, with --scope, --for, --target or --user.")
     space = output.workspace()
-    _report(space, "Moved", space.move(*ids, **chosen), as_json)
+    results = space.move(*ids, **chosen)
+    _report(space, "Moved", results, as_json)
+    if chosen["for_"] and not chosen["create"] and all(r.before == r.memory for r in results):
+        output.note("That is the nearest memory file. To make one in that folder, add --create.")
 
 
 @click.command()
