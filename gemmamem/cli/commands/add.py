@@ -20,7 +20,7 @@ from gemmamem.workspace import FrontEndWorkspace
 @click.argument("text", nargs=-1, required=True)
 @options.routing
 @options.category("Such as personal, project or preference.")
-@click.option("--pin", is_flag=True, help="Never archive or drop it to save tokens.")
+@click.option("--pin", is_flag=True, help="Never archive it or leave it out to save tokens.")
 @click.option(
     "--replaces",
     multiple=True,
