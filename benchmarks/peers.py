@@ -58,7 +58,13 @@ def against_peers(root: Path) -> None:
     compare("the same with no cache", commands.cold(commands.searching()), None, [search], "that")
     samples.global_file(0)
     merge = ruler({root: samples.packages(root, 20 * SCALE)})
-    refresh = Command([PROGRAM, "refresh"], before=Path(call(PROGRAM, "refresh")).unlink)
+    live = Path(call(PROGRAM, "refresh"))
+
+    def remove_results() -> None:
+        live.unlink()
+        (root / "AGENTS.md").unlink(missing_ok=True)  # Or we would merge ruler's result too.
+
+    refresh = Command([PROGRAM, "refresh"], before=remove_results)
     compare(f"merge {20 * SCALE} files", refresh, 0.4, [merge], "ruler")
     compare("the same with no cache", commands.cold(refresh), None, [merge], "ruler")
 

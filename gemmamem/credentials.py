@@ -179,7 +179,7 @@ _KINDS = [
     ),
 ]
 _KEYWORDS = [keyword for kind in _KINDS for keyword in kind.keywords]
-_ASCII_KEYWORDS = list(filter(str.isascii, _KEYWORDS))
+_ASCII_KEYWORDS = list(dict.fromkeys(filter(str.isascii, _KEYWORDS)))
 #: Looser patterns, for `blanked`. The group is the label, which stays.
 _SUSPECT = [
     r"(?i)((?:pass|pwd|secret|token|key)\w{0,20}[\"']? {0,20}[:=] {0,20})"

@@ -42,12 +42,11 @@ def full_text(memory: "Memory") -> str:
 
 def has_words(memory: "Memory", words: Sequence[str]) -> bool:
     """Tell whether each of the casefolded `words` occurs in the memory, if only within a word."""
-    text = full_text(memory).casefold()
-    return all(word in text for word in words)
+    return all(map(full_text(memory).casefold().__contains__, words))
 
 
 def with_labels(text: str, headings: Sequence[str]) -> str:
-    return " ".join([*map(as_label, headings), text])
+    return " ".join([*map(as_label, headings), text]) if headings else text
 
 
 def as_label(text: str) -> str:

@@ -9,6 +9,7 @@ import sys
 import zlib
 from collections.abc import Collection
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -73,7 +74,8 @@ class CachedFiles(Files):
 
 def _header(entries: bytes | memoryview) -> bytes:
     """Return the cache's header: the versions that its entries depend on, and their checksum."""
-    import markdown_it
-
-    versions = f"{VERSION} {__version__} {markdown_it.__version__} {sys.hexversion}\n"
+    # The parser's first file has its version. To import it would add a third to a refresh.
+    spec = find_spec("markdown_it")
+    parser = zlib.crc32(read_bytes(Path(spec.origin)) or b"") if spec and spec.origin else 0
+    versions = f"{VERSION} {__version__} {parser} {sys.hexversion}\n"
     return versions.encode() + zlib.crc32(entries).to_bytes(4)

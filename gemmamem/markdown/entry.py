@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 ID_DIGITS = 8
 _NEWEST = "9999"  # Sorts after any date.
-_KEEPS_CASE = re.compile(rf"{CODE_SPAN.pattern}|(?<![^\s(\[\"'/|])--?[A-Za-z][\w-]*")
+_KEEPS_CASE = re.compile(rf"{CODE_SPAN.pattern}|-(?<![^\s(\[\"'/|]-)-?[A-Za-z][\w-]*")
 _NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 

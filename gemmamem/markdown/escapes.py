@@ -19,7 +19,8 @@ _BLOCK = re.compile(
     re.VERBOSE,
 )
 
-CODE_SPAN = re.compile(r"(?<![`\\])(`+)(?!`).+?(?<!`)\1(?!`)", re.DOTALL)
+#: It starts with a plain backtick, which makes a search much faster. The group has any more.
+CODE_SPAN = re.compile(r"`(?<![`\\]`)(`*+).+?(?<!`)`\1(?!`)", re.DOTALL)
 
 
 def escape(fact: str) -> str:

@@ -18,10 +18,11 @@ _DATE = re.compile(
     r"(?:(?:T|\s+)(\d\d?):(\d\d)(?::\d\d(?:\.\d+)?)?(?:\s*([ap])m|Z|[+-]\d\d:?\d\d)?)?(?=\s|$)",
     re.IGNORECASE | re.ASCII,
 )
-#: A fast path for stamps as we write them. Days 29 to 31 may not exist, so `_DATE` reads those.
+#: A fast path for most stamps as we write them. `_DATE` reads the days that may not exist.
 _PLAIN = re.compile(
-    r"<!-- ([1-9]\d{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8]) (?:[01]\d|2[0-3]):[0-5]\d)"
-    r"((?: (?:#|auto|pinned|until:|cues:|when:)[^>]*)?) -->",
+    r"<!-- ([1-9]\d{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8]|(?<!02-)(?:29|30)) "
+    r"(?:[01]\d|2[0-3]):[0-5]\d)(?: #([a-z0-9_-]+))?( auto)?( pinned)?"
+    r"(?: cues:([\w-]+(?:,[\w-]+)*))? -->",
     re.ASCII,
 )
 _LABEL = r"(?:auto|pinned|allowed)(?!\S)|until:|cues:|#"
@@ -148,7 +149,9 @@ def restamped_item(item: str, comment: str) -> str:
 def parse_stamp(comment: str) -> Stamp:
     """Return what a comment says, or `NO_STAMP` itself if it is no stamp."""
     if plain := _PLAIN.fullmatch(comment):
-        return Stamp._make((plain[1], *_parse_words(plain[2])[1:]))
+        created, category, auto, pinned, cues = plain.groups()
+        cues = tuple(cues.split(",")) if cues else ()
+        return Stamp(created, category, bool(auto), bool(pinned), cues=cues)
     inside = comment[4:-3].strip()
     created, rest = leading_time(inside)
     words = _parse_words(rest)

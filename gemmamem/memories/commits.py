@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from contextlib import suppress
 from datetime import datetime
-from functools import lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,7 +49,15 @@ class Commits:
     """Reads the log of each file once, when it is first asked about."""
 
     def __init__(self, project: Project) -> None:
-        self._project, self._head = project, b""
+        self._project = project
+        self._lines = cache(lambda file: split_lines(project.files.read_text(file) or ""))
+
+    @cached_property
+    def _head(self) -> bytes:
+        """The present commit, or nothing before the first."""
+        with suppress(GemmamemError):
+            return git.git(self._project.repository or self._project.root, "rev-parse", "HEAD")
+        return b""
 
     def adding(self, memory: Memory) -> Change | None:
         """Return the latest commit that added the memory's words. A new label or a move is none."""
@@ -57,9 +65,8 @@ class Commits:
         if not (top and file and memory.line and memory.scope in SHARED and is_inside(file, top)):
             return None
         with suppress(GemmamemError, IndexError):
-            self._head = self._head or git.git(top, "rev-parse", "HEAD")
-            line = split_lines(self._project.files.read_text(file) or "")[memory.line - 1]
-            if commit := _additions(top, file, self._head).get(_words(line)):
+            additions = _additions(top, file, self._head) if self._head else {}
+            if commit := additions.get(_words(self._lines(file)[memory.line - 1])):
                 return Change(
                     change=0,
                     time=commit.time,

@@ -62,7 +62,8 @@ def prose(text: str) -> Markup:
     """Set code spans as code. Everything else, links and HTML too, stays text."""
     pieces, end = [], 0
     for span in CODE_SPAN.finditer(text):
-        code = span[0][len(span[1]) : -len(span[1])]
+        ticks = len(span[1]) + 1
+        code = span[0][ticks:-ticks]
         pieces += [escape(text[end : span.start()]), Markup('<code dir="ltr">%s</code>') % code]
         end = span.end()
     return Markup().join([*pieces, text[end:]])

@@ -57,7 +57,7 @@ def ui(port: int, no_open: bool) -> None:
         from gemmamem.page.app import PageApp
         from gemmamem.page.auth import OwnerAuthenticator
 
-    gc.enable()
+    _collect_garbage()
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
@@ -98,8 +98,7 @@ def serve(host: str, port: int) -> None:
 
         from gemmamem.serving import http_api, service
 
-    gc.enable()
-    gc.set_threshold(20_000)  # The usual one would have it walk the cached memories all the time.
+    _collect_garbage()
     app = http_api.create_app(service.start(), secret)
     try:
         uvicorn.run(app, host=host, port=port, access_log=False)
@@ -150,3 +149,10 @@ def _secret() -> str:
     """Return GEMMAMEM_SECRET, or nothing if it is too short to be safe."""
     secret = os.environ.get("GEMMAMEM_SECRET", "").strip()
     return secret if len(secret) >= _SHORTEST_SECRET else ""
+
+
+def _collect_garbage() -> None:
+    """Turn the collector on, but so that it does not walk the memories and modules all the time."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+    gc.enable()
