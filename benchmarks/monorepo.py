@@ -68,6 +68,13 @@ def monorepo(root: Path) -> None:
         _watch(files)
     if SCALE == 1:
         ruler = peers.ruler({file.parent: [file] for file in files}, "--nested")
+
+        def remove_results() -> None:
+            live.unlink()
+            for file in files:  # Or we would merge ruler's results too.
+                file.with_name("AGENTS.md").unlink(missing_ok=True)
+
+        refresh = refresh._replace(before=remove_results)
         compare("monorepo: refresh", refresh, 1 / 8, [ruler], "ruler --nested", 3)
         compare("the same with no cache", commands.cold(refresh), None, [ruler], "that", 3)
 

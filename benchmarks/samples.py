@@ -122,7 +122,7 @@ def history(changes: int) -> None:
     global_file(500)
     for fact in facts(50, 1):
         Workspace().add(fact)
-    (Path.home() / ".gemini/GEMINI.archive.md").unlink()
+    (Path.home() / ".gemini/GEMINI.archive.md").unlink(missing_ok=True)
     [log] = Path.home().rglob("changes.log")
     header, *lines = log.read_text().splitlines(keepends=True)
     real = [json.loads(line.partition(" ")[2]) for line in lines]

@@ -780,11 +780,13 @@ class FrontEndWorkspace(Workspace):
         with self._call(user, private_folders=False) as project:
             return overview.version(project, user)
 
-    def search(self, among: Sequence[Memory], query: str, user: str | None) -> list[Memory]:
+    def search(
+        self, inventory: Inventory, among: Sequence[Memory], query: str, user: str | None
+    ) -> list[Memory]:
         from gemmamem.memories import overview
 
         with self._call(user, private_folders=False) as project:
-            return overview.search(project, user, among, query)
+            return overview.search(project, inventory.stores, among, query)
 
     def authors(self) -> Mapping[str, str]:
         """Return, by id, who last saved each memory."""

@@ -21,7 +21,7 @@ from gemmamem.phrases import has_words
 from gemmamem.project import private
 from gemmamem.project.files import Source
 from gemmamem.project.project import Project
-from gemmamem.recall.search import recall
+from gemmamem.recall.search import best_matches
 from gemmamem.stores import access
 from gemmamem.stores.interface import MemoryList, Store
 
@@ -35,6 +35,7 @@ class Tally(NamedTuple):
 
 class Inventory(NamedTuple):
     version: str
+    stores: Sequence[Store]
     sources: list[Source]
     memories: list[Memory]  # Archived ones too. In merge order, and in each list newest first.
 
@@ -78,6 +79,7 @@ def inventory(project: Project, user: str | None) -> Inventory:
     stores = access.visible(project, all=True, user=user)
     return Inventory(
         _version(stores),
+        stores,
         [store.active.source for store in stores if store.active.source],
         [
             memory
@@ -87,12 +89,14 @@ def inventory(project: Project, user: str | None) -> Inventory:
     )
 
 
-def search(project: Project, user: str | None, among: Sequence[Memory], query: str) -> list[Memory]:
+def search(
+    project: Project, stores: Sequence[Store], among: Sequence[Memory], query: str
+) -> list[Memory]:
     """Return `recall`'s matches in its order, then those that merely contain what was typed.
 
     The second kind finds half a word, and the expired memories that `recall` passes over.
     """
-    ranked = recall(project, query, limit=_MOST_RANKED, all=True, user=user).memories
+    ranked = best_matches(project, stores, query, _MOST_RANKED)
     ranks = {(memory.file, memory.line, memory.id): n for n, memory in enumerate(ranked)}
     ids, words = {memory.id for memory in ranked}, query.casefold().split()
     found = []

@@ -18,7 +18,7 @@ from gemmamem.project.project import Project
 from gemmamem.recall.index import SearchIndex, best_first, with_index
 from gemmamem.recall.keys import distinct_words, has_only_stop_words, query_terms, stop_word_scores
 from gemmamem.stores import access
-from gemmamem.stores.interface import MemoryList
+from gemmamem.stores.interface import MemoryList, Store
 from gemmamem.stores.redacting import for_model, placed_text
 
 DEFAULT_LIMIT = 10
@@ -57,6 +57,17 @@ def recall(
                 last.asked, last.block = asked, _everything(project, lists, budget, limit)
             return replace(last.block, memories=list(last.block.memories))
 
+    is_here = user is None and not all
+    stores = access.searched(project) if is_here else access.visible(project, all=all, user=user)
+    found = [for_model(project, memory) for memory in best_matches(project, stores, query, limit)]
+    return block(found, ranked=True, budget=budget, text=partial(placed_text, project))
+
+
+def best_matches(
+    project: Project, stores: Sequence[Store], query: str, limit: int | None
+) -> list[Memory]:
+    """Return the unexpired memories that best match `query`, as they are stored."""
+
     def best(index: SearchIndex) -> list[Memory]:
         scores = index.scores(distinct_words(query_terms(query)))
         if has_only_stop_words(query):
@@ -69,10 +80,7 @@ def recall(
         rows = [row for row in best_first(scores) if row not in expired]
         return index.memories(rows[: DEFAULT_LIMIT if limit is None else limit])
 
-    is_here = user is None and not all
-    stores = access.searched(project) if is_here else access.visible(project, all=all, user=user)
-    found = [for_model(project, memory) for memory in with_index(project, stores, best)]
-    return block(found, ranked=True, budget=budget, text=partial(placed_text, project))
+    return with_index(project, stores, best)
 
 
 def by_category(memories: Sequence[Memory]) -> list[Memory]:

@@ -40,7 +40,7 @@ def screen(visit: Visiting, view: Annotated[View, Query()]) -> Response:
     everything, searching = visit.inventory.memories, bool(view.q.strip())
     found = list(filter(view.shows, everything))
     if searching:
-        found = visit.space.search(found, view.q, visit.user)
+        found = visit.space.search(visit.inventory, found, view.q, visit.user)
     page = Paged(found, view.page, _PAGE_SIZE)
     rows = zip(page.members, visit.refs(page.members), strict=True)
     groups = groupby(rows, lambda row: None if searching else row[0].file)
