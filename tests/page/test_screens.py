@@ -2,21 +2,11 @@ import html
 import re
 
 import pytest
-from starlette.testclient import TestClient
 
-from gemmamem.page.app import PageApp
-from gemmamem.page.auth import OwnerAuthenticator
+from tests.page.owner import signed_in
 from tests.support import HEADING, TOKEN, read, section, write
 
-ADDRESS = "http://127.0.0.1:8765"
 LAID_OUT = "Release like this, as @docs/release.md says:\n  ```sh\n  make tag\n  make push\n  ```"
-
-
-def signed_in(folder):
-    auth = OwnerAuthenticator(folder, 8765)
-    client = TestClient(PageApp(auth), ADDRESS, headers={"Origin": ADDRESS})
-    client.base_url = client.get(auth.link).url
-    return client
 
 
 @pytest.fixture

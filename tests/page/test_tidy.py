@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.page.test_screens import signed_in
+from tests.page.owner import signed_in
 from tests.support import read, section, write
 
 EXPIRED = "The freeze is on <!-- 2020-01-01 09:00 until:2020-02-01 -->"
