@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
 
-from gemmamem.disk.paths import lineage, real
+from gemmamem.disk.paths import EXTENDED, lineage, real
 from gemmamem.errors import FileError
 
 _TIMEOUT = 30.0  # Seconds.
@@ -94,8 +94,7 @@ if sys.platform == "win32":
 
         import filelock
 
-        # A real path keeps this prefix if its folder goes just as it is looked up.
-        name = os.path.normcase(folder).removeprefix("\\\\?\\")
+        name = os.path.normcase(folder).removeprefix(EXTENDED)
         digest = hashlib.sha256(os.fsencode(name)).hexdigest()[:32]
         lock = filelock.FileLock(Path(tempfile.gettempdir(), f"gemmamem-{digest}.lock"))
         try:

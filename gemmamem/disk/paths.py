@@ -8,6 +8,7 @@ from pathlib import Path
 from gemmamem.errors import FileError
 
 PathLike = str | os.PathLike[str]
+EXTENDED = "\\\\?\\"  # Windows takes a path with this prefix as it is.
 
 
 class OutsideError(FileError):
@@ -16,6 +17,10 @@ class OutsideError(FileError):
 
 def real(path: PathLike) -> Path:
     resolved = os.path.realpath(path)
+    if sys.platform == "win32" and not os.fspath(path).startswith(EXTENDED):
+        # The prefix stays if the file goes just as it is looked up. One folder would then have two
+        # names, and a change that locks both would wait for itself.
+        resolved = resolved.replace(f"{EXTENDED}UNC", "\\", 1).removeprefix(EXTENDED)
     # Making a Path costs as much as resolving one, and most paths are real already.
     return path if isinstance(path, Path) and resolved == str(path) else Path(resolved)
 
